@@ -21,13 +21,13 @@ import pandas as pd
 from scipy import stats
 
 from mirsieve.cohort.loading import load
-from mirsieve.search.data import Dataset
+from mirsieve.core.estimate import Estimate
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import tune
 from mirsieve.search.workers import workers
 from mirsieve.simulate import Population, Simulated
-from mirsieve.validation.estimate import Estimate
 from mirsieve.validation.nested import OuterFold, cross_validate, outer_splits
 from mirsieve.validation.performance import Performance, cross_validated, held_out
 from mirsieve.validation.permutation import permutation_test

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from timing import DATA, Row, Timed, call, cold, command
 
 import mirsieve as ms
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import workers

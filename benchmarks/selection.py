@@ -21,9 +21,9 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 from timing import DATA, R_ON_ONE_THREAD
 
-from mirsieve.analysis.prune import prune
-from mirsieve.analysis.rank import rank
 from mirsieve.selection.ranking import RANKINGS
+from mirsieve.workflows.prune import prune
+from mirsieve.workflows.rank import rank
 
 CUTOFF = 0.75
 Answer = TypeVar("Answer")

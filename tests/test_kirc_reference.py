@@ -5,12 +5,12 @@ import pytest
 import rdata
 from numpy.testing import assert_allclose
 
-from mirsieve.analysis.prune import prune, prune_cohort
-from mirsieve.analysis.rank import rank, rank_cohort
-from mirsieve.analysis.split import split
 from mirsieve.cohort import load
-from mirsieve.output import write_files
+from mirsieve.core.writing import write_files
 from mirsieve.preprocess.filter import coefficient_of_variation
+from mirsieve.workflows.prune import prune, prune_cohort
+from mirsieve.workflows.rank import rank, rank_cohort
+from mirsieve.workflows.split import split
 
 pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("ignore:Unknown encoding")]
 

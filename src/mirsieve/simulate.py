@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 
 _N_FACTORS = 8  # shared programmes that make miRNAs correlate
 _DEPTH = 2e6

@@ -2,6 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mirsieve.cohort.loading import assemble
+from mirsieve.cohort.tables import read_tables
+from mirsieve.core.options.samples import LoadOptions
+
 
 @pytest.fixture
 def counts():
@@ -21,3 +25,14 @@ def study(counts):
     """Twelve samples, S1 to S12, and their sheet: the odd ones are tumours."""
     ids = [f"S{number}" for number in range(1, 13)]
     return counts(ids), pd.DataFrame({"sample": ids, "tissue": ["tumour", "normal"] * 6})
+
+
+@pytest.fixture
+def load_for_ct_panel():
+    """Loads a table as a panel that was trained on Ct values does."""
+
+    def load(table, **given):
+        options = LoadOptions(**given)
+        return assemble(read_tables(table, None, options), options, panel_scale="ct")
+
+    return load

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from mirsieve import load, read_expression, read_samples
-from mirsieve.cohort.labels import stage_of
-from mirsieve.errors import InputError
-from mirsieve.names import match_names
+from mirsieve.cohort.samples.labels import stage_of
+from mirsieve.core.errors import InputError
+from mirsieve.mirnas.names import match_names
 
 IDS = [f"S{number:02d}" for number in range(1, 25)]
 LABELS = ["tumour", "normal"] * 12
@@ -199,13 +199,13 @@ def test_words_for_no_ct(word, file):
     assert (cohort.scale, cohort.expression.isna().to_numpy().sum()) == ("ct", 1)
 
 
-def test_a_samples_cts_do_not_depend_on_its_company():
+def test_a_samples_cts_do_not_depend_on_its_company(load_for_ct_panel):
     rows = [[22.5, 25.5, 35.0, 0], [23.1, 40.0, 30.2, 28.8], [3.2, 41.7, 35.0, 29.0]]
     table = pd.DataFrame(rows, list("abc"), [f"miR-{n}" for n in range(1, 5)])
-    together = load(table, scale="ct", expected_scale="ct").expression
+    together = load_for_ct_panel(table, scale="ct").expression
     assert together.isna().sum(axis=1).tolist() == [1, 1, 0]
     for name in table.index:
-        alone = load(table.loc[[name]], scale="ct", expected_scale="ct").expression
+        alone = load_for_ct_panel(table.loc[[name]], scale="ct").expression
         assert alone.equals(together.loc[[name]])
 
 
@@ -267,7 +267,7 @@ def test_a_sample_is_not_taken_for_the_missing_names(counts, file):
 
 def test_a_clinical_table_is_not_taken_for_expression():
     clinical = sheet(height=170, **{f"question {n}": "yes" for n in range(20)})
-    with pytest.raises(InputError, match="give it with --samples"):
+    with pytest.raises(InputError, match="give it with `samples=`"):
         load(clinical)
     assert list(load(clinical.assign(probe_1=range(100, 124)), label="y").expression) == ["probe_1"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 
 def test_controls_and_copies_of_the_label_are_no_candidates(counts):
@@ -69,7 +69,7 @@ def test_tables_of_different_kinds_are_not_joined(counts):
     for scale in (None, "linear"):
         with pytest.raises(InputError, match="different scales"):
             load([first, np.log2(second + 1)], scale=scale)
-    with pytest.raises(InputError, match="--scale linear"):
+    with pytest.raises(InputError, match='`scale="linear"`'):
         load([first, second / 1.2345])
     with pytest.raises(InputError, match="share no miRNA"):
         load([first, second.rename(columns=lambda name: name[:-3].lower())])

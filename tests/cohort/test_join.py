@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 
 def labels_of(expression, **columns):

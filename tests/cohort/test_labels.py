@@ -1,9 +1,9 @@
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.cohort.cohort import Log
-from mirsieve.cohort.labels import ordered_classes, recoded, stage_of
-from mirsieve.errors import InputError
+from mirsieve.cohort.samples.labels import ordered_classes, recoded, stage_of
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_the_names_decide_the_positive_class(pair):
 
 def test_positive_overrides_the_names():
     assert ordered_classes(["normal", "tumour"], "NORMAL", Log()) == ("tumour", "normal")
-    with pytest.raises(InputError, match="'tumr' is not a class"):
+    with pytest.raises(InputError, match='"tumr"` is not a class'):
         ordered_classes(["normal", "tumour"], "tumr", Log())
 
 
@@ -91,7 +91,7 @@ def test_recoding(recode):
         ({"recode": ["a=tumour", "b=tumour"]}, "in both"),
         ({"recode": "tumour"}, "NAME=VALUE"),
         ({"recode": "stage"}, "finds no stage"),
-        ({"scale": "log2"}, "--scale cannot be 'log2'"),
+        ({"scale": "log2"}, "`scale=` cannot be 'log2'"),
     ],
 )
 def test_mistakes_are_named(study, options, message):

@@ -42,9 +42,9 @@ def test_a_written_cohort_reads_back_the_same(messy, tmp_path):
     pd.testing.assert_frame_equal(in_order(cohort), in_order(again))
 
 
-def test_one_sample_of_two_mirnas_loads():
+def test_one_sample_of_two_mirnas_loads(load_for_ct_panel):
     table = pd.DataFrame({"miR-21-5p": [24.31], "miR-16-5p": [19.87]}, index=["new"])
-    cohort = load(table, expected_scale="ct")
+    cohort = load_for_ct_panel(table)
     assert repr(cohort) == "<Cohort: 1 sample of 1 patient; 2 miRNAs (ct)>"
     assert (cohort.labels, cohort.classes) == (None, ())
 

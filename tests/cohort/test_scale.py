@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.cohort.scale import guess_missing, guess_scale
-from mirsieve.errors import InputError
+from mirsieve.cohort.values.scale import guess_missing, guess_scale
+from mirsieve.core.errors import InputError
 
 RNG = np.random.default_rng(0)
 LEVELS = np.exp(RNG.normal(0, 4, 400).clip(max=12) + RNG.normal(0, 0.7, (30, 400)))
@@ -35,7 +35,7 @@ def test_the_scale_is_the_same_for_a_batch_and_for_one_sample(name):
 
 
 def test_ct_against_log2_is_asked_unless_the_gaps_tell():
-    with pytest.raises(InputError, match="--scale ct or --scale log"):
+    with pytest.raises(InputError, match='`scale="ct"` or `scale="log"`'):
         guess_scale(CT)
     assert guess_scale(np.where(CT > 33, np.nan, CT)) == "ct"
     assert guess_scale(np.where(CT < 20, np.nan, CT)) == "log"
@@ -46,7 +46,7 @@ def test_the_expected_scale_settles_doubt_but_not_evidence():
     assert guess_scale(np.array([[16.5, 18.1]]), "log") == "log"
     assert guess_scale(np.array([[12.5, 14.1]]), "ct") == "log"
     for other_platform in ("counts", "linear", "log"):
-        with pytest.raises(InputError, match="--scale ct"):
+        with pytest.raises(InputError, match='`scale="ct"`'):
             guess_scale(np.array([[24.3, 28.1, 31.7]]), other_platform)
     assert guess_scale(np.array([[12.5, 3.1]]), "linear") == "linear"
     assert guess_scale(COUNTS, "log") == "counts"

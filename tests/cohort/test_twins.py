@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort.twins import twins
+from mirsieve.cohort.samples.twins import twins
 
 
 def pairs(leaders):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mirsieve.analysis import ladder
+from mirsieve.workflows import ladder
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.models.base import Training
 from mirsieve.models.lasso import Lasso
 from mirsieve.models.logistic import ELASTIC_NET, LASSO

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.models.base import Training
 from mirsieve.models.logistic import ELASTIC_NET, LASSO, LOGISTIC
 from mirsieve.models.qda import QDA

@@ -4,7 +4,7 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.models.base import Training
 from mirsieve.models.qda import QDA
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.models.base import Training
 from mirsieve.models.scorers import Linear, worst_margins
 from mirsieve.models.svm import LINEAR_SVM, RBF_SVM

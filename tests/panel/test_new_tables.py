@@ -36,7 +36,7 @@ def test_differences_of_ct_are_never_scored_backwards(study, new, trained_on):
     panel = fitted(values, study, scale=trained_on, assay=True, max_size=8).panel_
     cts = cts_of(new.counts, panel)
     differences = cts.sub(cts[list(panel.references)].mean(axis=1), axis=0)
-    with pytest.raises(ms.InputError, match="--scale ct"):
+    with pytest.raises(ms.InputError, match='`scale="ct"`'):
         panel.predict(differences)
     np.testing.assert_allclose(
         panel.predict(differences, scale="ct")["score"], panel.predict(cts, scale="ct")["score"]
@@ -44,7 +44,7 @@ def test_differences_of_ct_are_never_scored_backwards(study, new, trained_on):
 
 
 def test_whole_cts_do_not_pass_for_counts(assay, new):
-    with pytest.raises(ms.InputError, match="--scale ct"):
+    with pytest.raises(ms.InputError, match='`scale="ct"`'):
         assay.predict(cts_of(new.counts, assay).round())
 
 

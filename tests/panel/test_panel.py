@@ -69,7 +69,7 @@ def test_a_sample_scores_the_same_alone_in_any_order_spelling_or_unit(panel, new
 def test_what_cannot_be_scored_safely_is_refused_by_name(panel, new):
     with pytest.raises(ms.InputError, match=f"lacks 1 of .*{panel.mirnas[0]}"):
         panel.predict(new.counts.drop(columns=panel.mirnas[0]))
-    with pytest.raises(ms.InputError, match=r"lacks \d+% of their reads.*--assay"):
+    with pytest.raises(ms.InputError, match=r"lacks \d+% of their reads.*`assay=True`"):
         panel.predict(new.counts[list(panel.mirnas)])
     with pytest.raises(ms.InputError, match="trained on read counts, but the table holds log"):
         panel.predict(np.log2(new.counts + 1))

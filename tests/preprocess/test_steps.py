@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.preprocess.balance import balanced
 from mirsieve.preprocess.batches import without_batch_effects
 from mirsieve.preprocess.filter import detected

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import expression_tables, read_expression
 
 

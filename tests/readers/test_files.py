@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import expression_tables, files, limits, read_expression
 
 TABLE = b"x,A,B\nmiR-1,1,2\nmiR-2,3,4\n"

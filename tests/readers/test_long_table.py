@@ -1,6 +1,6 @@
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 
 def test_tidy_table(table):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import read_expression
 
 
@@ -37,7 +37,7 @@ def test_the_table_settles_the_mark(write, cells, delimiter, first):
 @pytest.mark.parametrize("delimiter", ";,\t")
 def test_ambiguity_is_refused_until_told(write, delimiter):
     path = write(column(["7", "26,495"], delimiter))
-    with pytest.raises(InputError, match=r"line 3, column 'A': '26,495' could be 26495.*--decimal"):
+    with pytest.raises(InputError, match=r"line 3, column 'A': '26,495' could be 26495.*`decimal="):
         read_expression(path)
     assert read_expression(path, decimal=",").iloc[0, 1] == 26.495
     assert read_expression(path, decimal=".").iloc[0, 1] == 26_495

@@ -1,6 +1,6 @@
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import expression_tables, read_expression, stack
 
 EXPECTED = {"miR-1": {"a": 1, "b": 3}, "miR-2": {"a": 2, "b": 4}}

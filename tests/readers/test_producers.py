@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import expression_tables, read_expression, read_samples, sample_tables
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"

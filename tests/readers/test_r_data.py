@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import read_expression, read_samples
 
 FOLDER = Path(__file__).parent / "r_objects"

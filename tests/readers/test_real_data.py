@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import expression_tables, read_expression, read_samples
 
 pytestmark = pytest.mark.real_data

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import ReadHints, read_samples, sample_tables
 
 

@@ -7,7 +7,7 @@ import pytest
 import xlwt
 
 from mirsieve import load
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import read_expression, read_samples
 
 COUNTS = [

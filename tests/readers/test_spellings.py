@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import read_expression, read_samples
 
 IDS = ["007", "NA12878", "Müller", "P 4", "é5", "1e3", "S-7", "a,b"]
@@ -62,7 +62,7 @@ def test_expression_reads_back(write, seed):
         try:
             read = read_expression(path)
         except InputError as error:
-            if "--decimal" not in str(error):
+            if error.option != "decimal":
                 raise
             refused += 1
             read = read_expression(path, decimal=mark)

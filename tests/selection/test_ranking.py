@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mirsieve.choices import Ranking
+from mirsieve.core.options.words import Ranking
 from mirsieve.selection.ranking import PAIRED_RANKINGS, RANKINGS, q_values
 
 R = json.loads((Path(__file__).parent / "frozen" / "ranking.json").read_text())

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from mirsieve.analysis.fit import fit
 from mirsieve.cohort.loading import load
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
 from mirsieve.validation.batches import batch_splits
+from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 8, "jobs": 1}
 

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.analysis.fit import fit
 from mirsieve.cohort.loading import load
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
 from mirsieve.validation.covariates import _fold_pair, typed
 from mirsieve.validation.nested import outer_fold, outer_splits
+from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 4, "repeats": 1, "jobs": 1}
 

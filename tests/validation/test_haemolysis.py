@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mirsieve.analysis.fit import fit
 from mirsieve.cohort.loading import load
 from mirsieve.simulate import Population
+from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 4, "jobs": 1}
 RED = ["hsa-miR-451a", "hsa-miR-16-5p"]

@@ -6,7 +6,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 import mirsieve as ms
 from mirsieve.models.catalogue import MODELS
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population

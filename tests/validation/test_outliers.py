@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirsieve.cohort.loading import load
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
 from mirsieve.validation.levels import usual_levels
 from mirsieve.validation.outliers import find_outliers

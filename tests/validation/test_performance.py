@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.panel.calibration import softmax
 from mirsieve.preprocess.balance import patient_weights
-from mirsieve.search.folds import assign_folds
 from mirsieve.search.metrics import auc
+from mirsieve.search.splits import assign_folds
 from mirsieve.validation.curves import precision_recall
 from mirsieve.validation.intervals import auc_estimate
 from mirsieve.validation.nested import Split

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mirsieve.cohort import load
-from mirsieve.errors import InputError
-from mirsieve.search.data import Dataset
+from mirsieve.core.errors import InputError
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import workers
@@ -74,7 +74,7 @@ def test_pairs_split_over_batches_are_no_signal():
 
 
 def test_the_number_of_shuffles_is_checked():
-    with pytest.raises(InputError, match="--permutations is -1"):
+    with pytest.raises(InputError, match="`permutations=` is -1"):
         permutation_test(space_of(np.arange(20) % 2), -1)
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from mirsieve.analysis.fit import fit
 from mirsieve.cohort.loading import load
 from mirsieve.simulate import Population
 from mirsieve.validation.stability import nogueira_index
+from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "repeats": 1, "max_size": 5, "jobs": 1}
 

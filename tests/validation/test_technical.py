@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.analysis.fit import fit
 from mirsieve.cohort.loading import load
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
 from mirsieve.validation.nested import cross_validate, outer_splits
 from mirsieve.validation.technical import is_technical, screen
+from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 5, "jobs": 1}
 STUDY = Population(60, effect=1.5).draw((40, 40), twice=0.3)
@@ -29,7 +29,7 @@ def test_a_plate_that_leans_to_a_class_is_in_the_verdict_without_undoing_real_si
     result = fitted(plate=np.where(leaning, "A", "B"), lane=np.arange(len(CASE)) % 4)
     assert flagged(result) == ["plate"]
     assert result.verdict.status == "signal"
-    assert "--batch plate" in str(result.verdict)
+    assert '`batch="plate"`' in str(result.verdict)
 
 
 def test_depth_and_dates_are_screened():

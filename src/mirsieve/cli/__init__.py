@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 

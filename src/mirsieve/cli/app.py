@@ -10,11 +10,11 @@ from cyclopts import App, Parameter
 import mirsieve as ms
 from mirsieve.cli import messages
 from mirsieve.cli.options import Input, Output, Papers
-from mirsieve.errors import InputError
-from mirsieve.output import check_writable
+from mirsieve.core.errors import InputError
+from mirsieve.core.writing import check_writable
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.literature import LiteratureTable
+    from mirsieve.workflows.literature import LiteratureTable
 
 app = App(
     name="mirsieve",

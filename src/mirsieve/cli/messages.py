@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mirsieve.cli.terminal import say, table
-from mirsieve.errors import counted
+from mirsieve.core.wording import counted
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.compare import Comparison
-    from mirsieve.analysis.predict import Prediction
-    from mirsieve.analysis.rank import RankResult
-    from mirsieve.analysis.result import Result
     from mirsieve.cohort import Cohort
-    from mirsieve.validation.estimate import Estimate
+    from mirsieve.core.estimate import Estimate
+    from mirsieve.workflows.compare import Comparison
+    from mirsieve.workflows.predict import Prediction
+    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.result import Result
 
 _TOP = 10
 

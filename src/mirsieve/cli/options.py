@@ -1,13 +1,17 @@
 """The groups of options that commands share. Each field is a keyword of the library."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from mirsieve.choices import Balance, DecimalMark, Missing, Normalisation, Scale, Selection
-from mirsieve.errors import InputError
+from mirsieve.core.mentions import as_flag, reworded
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import Kind, Option, options_of
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.validation import RunOptions, ValidationOptions
 
 Expression = Annotated[
     list[str],
@@ -17,63 +21,61 @@ Expression = Annotated[
     ),
 ]
 Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
+_TYPES: dict[Kind, Any] = {
+    "text": str,
+    "column": str,
+    "file": Path,
+    "number": float,
+    "whole": int,
+    "flag": bool,
+}
+_SAMPLES = Option(
+    "samples",
+    "Sample sheet",
+    "The sample sheet or clinical table, unless the label is with the values.",
+    "files",
+    (),
+    (),
+    None,
+)
 
 
 def _flat(title: str, position: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=position))
 
 
-class _Keywords:
-    def keywords(self) -> dict[str, Any]:
-        """What was given, by the library's names."""
-        given = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-        return {name: value for name, value in given.items() if value is not None and value != ()}
+def _flags(title: str, position: int, *options: Option) -> Any:
+    """A group of flags, whose ``keywords()`` are what was given, by the library's names."""
+
+    def declared(one: Option) -> tuple[str, Any, Any]:
+        about = Parameter(help=reworded(one.help, as_flag))
+        if one.kind not in _TYPES:
+            several = Parameter(consume_multiple=one.kind != "files", show_default=False)
+            return one.name, Annotated[tuple[str, ...], about, several], ()
+        kind = Literal[one.choices] if one.choices else _TYPES[one.kind]
+        return one.name, Annotated[kind | None, about], one.default
+
+    def keywords(self: object) -> dict[str, Any]:
+        given = ((one, getattr(self, one.name)) for one in options)
+        return {
+            one.name: split_commas(value) if one.kind in ("names", "columns") else value
+            for one, value in given
+            if value is not None and value != ()
+        }
+
+    fields = map(declared, options)
+    made = make_dataclass(
+        title, fields, namespace={"keywords": keywords}, frozen=True, kw_only=True
+    )
+    made.__module__ = __name__  # Cyclopts takes a class of the module "types" for a built-in
+    return _flat(title, position)(made)
 
 
-@_flat("Input", 1)
-@dataclass(frozen=True, kw_only=True)
-class Input(_Keywords):
-    """
-    Parameters
-    ----------
-    samples
-        The sample sheet or clinical table, unless the label is with the values.
-    label
-        The column that holds the classes; 'source' for the table that a sample came from.
-    recode
-        'stage' for early against late, or NAME=VALUE,VALUE for each class.
-    positive
-        The class to detect. By default the names decide: tumour, not normal.
-    group
-        The patient's column, a pattern over ids or titles, or 'none'.
-    batch
-        The batch's column or pattern, or 'none'. By default a column named batch.
-    scale
-        What the values are. By default it is told from them.
-    missing
-        Whether a gap means not detected (low) or not measured (impute).
-    where
-        COLUMN=VALUE,VALUE: keep only the samples that match. May be repeated.
-    leave_out
-        Samples or patients to leave out, with commas between, or a file that lists them.
-    aliases
-        miRBase's aliases.txt, to map accessions and old names.
-    decimal
-        The decimal mark, where numbers such as 26,495 are ambiguous.
-    """
-
-    samples: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
-    label: str | None = None
-    recode: Several = ()
-    positive: str | None = None
-    group: str | None = None
-    batch: str | None = None
-    scale: Scale | None = None
-    missing: Missing | None = None
-    where: Several = ()
-    leave_out: Several = ()
-    aliases: Path | None = None
-    decimal: DecimalMark | None = None
+Input: Any = _flags("Input", 1, _SAMPLES, *options_of(LoadOptions).values())
+Search: Any = _flags("Search", 3, *options_of(SearchOptions).values())
+Threshold: Any = _flags("Threshold", 4, *options_of(ThresholdOptions).values())
+Validation: Any = _flags("Validation", 5, *options_of(ValidationOptions).values())
+Running: Any = _flags("Running", 6, *options_of(RunOptions).values())
 
 
 @_flat("Output", 2)
@@ -92,114 +94,6 @@ class Output:
     force: bool = False
 
 
-@_flat("Search", 3)
-@dataclass(frozen=True, kw_only=True)
-class Search(_Keywords):
-    """
-    Parameters
-    ----------
-    max_size
-        The most miRNAs in a panel. By default 30, or 50 for more than two classes.
-    model
-        One or several, with commas between: guided-lda (the default), lda, qda, linear-svm, svm,
-        logistic, lasso, elastic-net.
-    selection
-        How miRNAs are ordered for a model that does not choose its own. Alone, it implies lda.
-    assay
-        Build a panel that needs only its own members, as for qPCR.
-    references
-        The stable miRNAs of an assay panel. By default two are chosen in training.
-    include
-        miRNAs that the panel must hold, with commas between.
-    exclude
-        miRNAs that it must not hold.
-    only
-        The whole panel, as when validating a published one.
-    normalise
-        By default total for counts and linear values, and none for logs. For Ct it is
-        global-mean, or in a short table a control such as U6.
-    balance
-        How unequal classes are evened out in training.
-    prune
-        Drop candidates that correlate more than this with another.
-    min_cv
-        Drop candidates with a lower coefficient of variation.
-    p_cutoff
-        Drop candidates with a higher p-value.
-    """
-
-    max_size: int | None = None
-    model: Several = ()
-    selection: Selection | None = None
-    assay: bool = False
-    references: Several = ()
-    include: Several = ()
-    exclude: Several = ()
-    only: Several = ()
-    normalise: Normalisation | None = None
-    balance: Balance = "weights"
-    prune: float | None = None
-    min_cv: float | None = None
-    p_cutoff: float | None = None
-
-    def keywords(self) -> dict[str, Any]:
-        given = super().keywords()
-        return given | {
-            key: split_commas(value) for key, value in given.items() if type(value) is tuple
-        }
-
-
-@_flat("Threshold", 4)
-@dataclass(frozen=True, kw_only=True)
-class Threshold(_Keywords):
-    """
-    Parameters
-    ----------
-    sensitivity
-        Set the threshold for this sensitivity, such as 0.9. By default it is balanced.
-    specificity
-        Set it for this specificity.
-    prevalence
-        The positive class's share where the panel will be used, or CLASS=SHARE for each class.
-    """
-
-    sensitivity: float | None = None
-    specificity: float | None = None
-    prevalence: Several = ()
-
-    def keywords(self) -> dict[str, Any]:
-        given = super().keywords()
-        if parts := [part.rpartition("=") for part in split_commas(self.prevalence)]:
-            try:
-                shares = {name: float(share) for name, _, share in parts}
-            except ValueError as error:
-                raise InputError(
-                    f"Cannot read --prevalence {' '.join(self.prevalence)}. Write a share such "
-                    "as 0.05, or CLASS=SHARE for each class."
-                ) from error
-            given["prevalence"] = shares[""] if len(parts) == 1 and "" in shares else shares
-        return given
-
-
-@_flat("Running", 6)
-@dataclass(frozen=True, kw_only=True)
-class Running(_Keywords):
-    """
-    Parameters
-    ----------
-    seed
-        The same seed gives the same result.
-    jobs
-        Cores to use. By default all.
-    scheduler
-        The address of a Dask scheduler to run on.
-    """
-
-    seed: int = 0
-    jobs: int | None = None
-    scheduler: str | None = None
-
-
 @_flat("Literature", 7)
 @dataclass(frozen=True, kw_only=True)
 class Papers:
@@ -214,9 +108,6 @@ class Papers:
 
     literature: Path | None = None
     disease: str | None = None
-
-
-VALIDATION = Group("Validation", sort_key=5)
 
 
 def split_commas(words: tuple[str, ...]) -> list[str]:

@@ -9,19 +9,17 @@ import mirsieve as ms
 from mirsieve.cli import messages
 from mirsieve.cli.app import COMMAND_LINE, app, begin, finish, read_papers
 from mirsieve.cli.options import (
-    VALIDATION,
     Expression,
     Input,
     Output,
     Papers,
     Running,
     Search,
-    Several,
     Threshold,
-    split_commas,
+    Validation,
 )
 from mirsieve.cli.terminal import progress_bar, say, show
-from mirsieve.output import check_writable, csv_bytes, write_files
+from mirsieve.core.writing import check_writable, csv_bytes, write_files
 
 _FIT_FILES = ("report.html", "panel.json", "predictions.csv", "summary.json")
 _DEMO_INPUTS = ("expression.csv", "samples.csv")
@@ -79,40 +77,18 @@ def fit(
     output: Output,
     search: Search = Search(),
     threshold: Threshold = Threshold(),
-    permutations: Annotated[int, Parameter(group=VALIDATION)] = 199,
-    folds: Annotated[int, Parameter(group=VALIDATION)] = 5,
-    repeats: Annotated[int, Parameter(group=VALIDATION)] = 5,
-    holdout: Annotated[str | None, Parameter(group=VALIDATION)] = None,
-    covariates: Annotated[Several, Parameter(group=VALIDATION)] = (),
+    validation: Validation = Validation(),
     running: Running = Running(),
     papers: Papers = Papers(),
 ) -> None:
-    """Find a panel, validate it, and write it with a report.
-
-    Parameters
-    ----------
-    permutations
-        Shuffles of the labels in the test for any signal; 0 skips it.
-    folds
-        Outer folds of the nested cross-validation.
-    repeats
-        How often it is repeated.
-    holdout
-        A share of patients, or COLUMN=VALUE, set aside to score the final panel on once.
-    covariates
-        Clinical columns, with commas between, to compare the panel with.
-    """
+    """Find a panel, validate it, and write it with a report."""
     cohort = begin(expression, given, output, *_FIT_FILES)
     table = read_papers(papers)
     with progress_bar() as progress:
         result = ms.fit(
             cohort,
-            permutations=permutations,
-            folds=folds,
-            repeats=repeats,
-            holdout=holdout,
-            covariates=split_commas(covariates),
             progress=progress,
+            **validation.keywords(),
             **running.keywords(),
             **search.keywords(),
             **threshold.keywords(),

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import mirsieve as ms
-from mirsieve.choices import Balance, Normalisation, Ranking
 from mirsieve.cli import messages
 from mirsieve.cli.app import COMMAND_LINE, app, begin, finish, read_papers
 from mirsieve.cli.options import Expression, Input, Output, Papers, Running, Several, split_commas
 from mirsieve.cli.terminal import progress_bar, say
-from mirsieve.errors import counted
+from mirsieve.core.options.words import Balance, Normalisation, Ranking
+from mirsieve.core.wording import counted
 
 AsStored = Annotated[
     bool, Parameter(help="Use the values as they are, and count every sample of a patient.")

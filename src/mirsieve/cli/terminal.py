@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
+from mirsieve.core.mentions import as_flag, reworded
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _WIDEST = 100
 
@@ -24,6 +26,7 @@ def _write(stream: TextIO, text: str, bold: bool = False) -> None:
 
 
 def _wrapped(stream: TextIO, text: str, indent: str = "") -> str:
+    text = reworded(text, as_flag)
     if not stream.isatty():
         return indent + text
     width = min(shutil.get_terminal_size().columns, _WIDEST)
@@ -40,7 +43,7 @@ def say(text: str = "", *, indent: str = "", bold: bool = False) -> None:
 
 def show(text: str) -> None:
     """Text that is laid out already."""
-    _write(sys.stdout, text)
+    _write(sys.stdout, reworded(text, as_flag))
 
 
 def complain(text: str) -> None:

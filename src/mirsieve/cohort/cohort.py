@@ -8,31 +8,12 @@ from html import escape
 
 import pandas as pd
 
-from mirsieve.arrays import Mask
-from mirsieve.choices import FEW_MIRNAS, Missing, Scale
-from mirsieve.errors import counted
-from mirsieve.names import is_housekeeping, match_names
+from mirsieve.core.arrays import Mask
+from mirsieve.core.decisions import Decision
+from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
+from mirsieve.core.wording import counted
+from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.readers.table import Source
-
-
-@dataclass(frozen=True)
-class Decision:
-    """One thing that was guessed, changed or left out while loading."""
-
-    topic: str  # format, join, samples, labels, patients, batches, scale or miRNAs
-    message: str
-
-
-class Log:
-    """The decisions made so far."""
-
-    def __init__(self) -> None:
-        self.decisions: list[Decision] = []
-
-    def add(self, topic: str, message: str) -> None:
-        """Record one, unless it is there already."""
-        if (decision := Decision(topic, message)) not in self.decisions:
-            self.decisions.append(decision)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

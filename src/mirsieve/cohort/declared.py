@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mirsieve.cohort.cohort import Log
-from mirsieve.cohort.columns import distinct, find_column, texts
-from mirsieve.cohort.options import Options
+from mirsieve.cohort.samples.columns import distinct, find_column, texts
+from mirsieve.core.decisions import Log
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.samples import LoadOptions
 from mirsieve.readers.table import ExpressionTable
 
 
-def with_declared(options: Options, tables: Sequence[ExpressionTable], log: Log) -> Options:
+def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:
     """Fill in each option that the user left open and that every table declares alike."""
 
     def held(column: str) -> set[str | None]:
@@ -33,6 +34,6 @@ def with_declared(options: Options, tables: Sequence[ExpressionTable], log: Log)
     ):
         declared.pop("positive", None)
     if declared:
-        flags = " ".join(f"--{option} {value}" for option, value in declared.items())
+        flags = " ".join(mention(option, value) for option, value in declared.items())
         log.add("format", f"The table's mirsieve_ columns set {flags}.")
     return replace(options, **declared)

@@ -1,31 +1,36 @@
 """From files or DataFrames to a Cohort."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort import tcga
-from mirsieve.cohort.choosing import Reasons
-from mirsieve.cohort.cohort import Cohort, Log
-from mirsieve.cohort.columns import Texts, folded
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.features import label_copies
-from mirsieve.cohort.ids import unique_ids
-from mirsieve.cohort.labels import ordered_classes, recoded
-from mirsieve.cohort.options import Inputs, LoadOptions, Options
-from mirsieve.cohort.patients import batches_of, links, merge, require_match
-from mirsieve.cohort.samples import Samples, describe
-from mirsieve.cohort.tables import Measured, Tables, combine, read_tables
-from mirsieve.cohort.twins import twins
-from mirsieve.cohort.values import empty_samples
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.cohort.rules import Inputs
+from mirsieve.cohort.samples import tcga
+from mirsieve.cohort.samples.columns import Texts, text_keys
+from mirsieve.cohort.samples.exclusions import Reasons
+from mirsieve.cohort.samples.ids import unique_ids
+from mirsieve.cohort.samples.labels import ordered_classes, recoded
+from mirsieve.cohort.samples.patients import batches_of, links, merge, require_match
+from mirsieve.cohort.samples.sheet import Samples, describe
+from mirsieve.cohort.samples.twins import twins
+from mirsieve.cohort.tables import Tables, read_tables
+from mirsieve.cohort.values.cleaning import empty_samples
+from mirsieve.cohort.values.features import label_copies
+from mirsieve.cohort.values.measured import Measured, combine
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import takes
+from mirsieve.core.options.words import Scale
+from mirsieve.core.wording import counted, quoted
 
 
-def load(
-    expression: Inputs, samples: Inputs | None = None, **options: Unpack[LoadOptions]
-) -> Cohort:
+@takes(LoadOptions)
+def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Cohort:
     """Join expression values to what is known about the samples.
 
     Parameters
@@ -34,24 +39,11 @@ def load(
         A path or DataFrame, or several to be joined on the miRNAs they share.
     samples
         A sample sheet or clinical table, or several. Not needed if the label is with the values.
-    label
-        The column that holds the classes. Without it the cohort has no labels.
-    recode
-        ``"stage"`` (I-II early, III-IV late), ``"NAME=VALUE,VALUE"`` rules, or a mapping.
-    positive
-        The class to detect. By default the names decide: tumour, not normal.
-    group, batch
-        The patient's and the batch's column, a pattern over ids or titles, or ``"none"``.
-    scale, missing, decimal
-        What the values are, what a gap means, and the decimal mark, where these are not clear.
-    where
-        ``"COLUMN=VALUE,VALUE"`` conditions, or a mapping, that samples must meet.
-    leave_out
-        Ids of samples or patients, or a file that lists them.
-    aliases
-        miRBase's aliases.txt, to give accessions and old names their current names.
-    expected_scale
-        The scale to assume only where the values could be on several.
+    **options
+
+    Returns
+    -------
+    The cohort, with every guess that was made in its ``log``.
 
     Examples
     --------
@@ -61,22 +53,22 @@ def load(
     >>> cohort.labels.tolist(), cohort.classes, cohort.scale
     (['tumour', 'normal'], ('normal', 'tumour'), 'counts')
     """
-    chosen = Options(**options)
+    chosen = LoadOptions(**options)
     return assemble(read_tables(expression, samples, chosen), chosen)
 
 
-def assemble(tables: Tables, options: Options) -> Cohort:
-    """Make a cohort of tables that have been read."""
+def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None = None) -> Cohort:
+    """Make a cohort of tables that have been read, for a panel on ``panel_scale`` if given."""
     log = Log()
     options = with_declared(options, tables.expression, log)
-    measured = combine(tables.expression, options, log)
+    measured = combine(tables.expression, options, log, panel_scale)
     samples = describe(measured, tables.sheets, options, log)
     values = measured.values.to_numpy()
     unique = unique_ids(samples.ids, values, samples.sheet)
 
     label, written = options.label, None
     if label is not None:
-        written, column = samples.values_of(label, "--label")
+        written, column = samples.values_of(label, "label")
         label = column or label
     patients, evidence = _patients(samples, measured, unique, written, options, log)
     reasons = Reasons(samples, unique)
@@ -87,7 +79,9 @@ def assemble(tables: Tables, options: Options) -> Cohort:
         labels = _labels(reasons, written, label, filtered, options, log)
     reasons.report(log)
     kept = reasons.kept
-    _check(samples, measured, kept, options)
+    _check_group(samples, kept, options)
+    if panel_scale is None or label is not None:  # a panel leaves an empty sample unscored
+        _refuse_empty(samples, measured, kept)
 
     index = pd.Index([unique[row] for row in kept], name="sample")
 
@@ -131,7 +125,7 @@ def _patients(
     measured: Measured,
     unique: list[str],
     written: Texts | None,
-    options: Options,
+    options: LoadOptions,
     log: Log,
 ) -> tuple[list[str], list[str]]:
     if renamed := sorted(set(unique) - set(samples.ids)):
@@ -155,7 +149,7 @@ def _log_patients(patients: list[str], evidence: list[str], log: Log) -> None:
         log.add("patients", f"{sizes}, grouped by {' and '.join(evidence)}.")
     elif n_patients > 1:
         log.add(
-            "patients", "Nothing shows that two samples share a patient. If some do, use --group."
+            "patients", "Nothing shows that two samples share a patient. If some do, use `group=`."
         )
 
 
@@ -164,7 +158,7 @@ def _labels(
     written: Texts,
     column: str,
     filtered: set[str | None],
-    options: Options,
+    options: LoadOptions,
     log: Log,
 ) -> Texts:
     samples = reasons.samples
@@ -172,28 +166,29 @@ def _labels(
     written = [value if row in kept else None for row, value in enumerate(written)]
     if not any(map(tcga.is_type_column, filtered)):
         reason = f"not a primary tumour, which is what {column} describes"
-        reasons.drop(tcga.not_primary(samples.barcodes, folded(written), column), reason)
+        reasons.drop(tcga.not_primary(samples.barcodes, text_keys(written), column), reason)
     samples.refuse_conflicts(column, reasons.kept)
     labels = recoded(written, column, options.recode, log) if any(written) else written
     reasons.unlabelled(written, labels, column)
     return labels
 
 
-def _check(samples: Samples, measured: Measured, kept: list[int], options: Options) -> None:
+def _check_group(samples: Samples, kept: list[int], options: LoadOptions) -> None:
     if options.group is not None and options.group.casefold() != "none":
-        groups, column = samples.values_of(options.group, "--group")
+        groups, column = samples.values_of(options.group, "group")
         samples.refuse_conflicts(column, kept)
         if column is None:
             ids = [samples.ids[row] for row in kept]
-            require_match([groups[row] for row in kept], ids, "--group")
-    if options.expected_scale is not None and options.label is None:
-        return  # a panel leaves an empty sample unscored, and scores the others
+            require_match([groups[row] for row in kept], ids, "group")
+
+
+def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None:
     empty = empty_samples(measured.values.to_numpy(), measured.scale)
     if rows := [row for row in kept if empty[row]]:
         names = sorted(samples.ids[row] for row in rows)
         raise InputError(
             f"{measured.origins[rows[0]]} has nothing measured in {counted(len(rows), 'sample')}: "
-            f"{quoted(names)}. Remove {'it' if len(rows) == 1 else 'them'}, or use --leave-out."
+            f"{quoted(names)}. Remove {'it' if len(rows) == 1 else 'them'}, or use `leave_out=`."
         )
 
 

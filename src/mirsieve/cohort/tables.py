@@ -1,4 +1,4 @@
-"""Reading the inputs, and making one matrix of their expression tables."""
+"""Reading the inputs, and choosing among the tables that each holds."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,22 +9,11 @@ from typing import TypeVar
 
 import pandas as pd
 
-from mirsieve.choices import Missing, Scale
-from mirsieve.cohort import features
-from mirsieve.cohort.cohort import Log
-from mirsieve.cohort.columns import find_column
-from mirsieve.cohort.join import id_columns, join
-from mirsieve.cohort.options import WHERE_FORM, Input, Inputs, Options, listed, parse_rules
-from mirsieve.cohort.scale import undetected_codes
-from mirsieve.cohort.values import (
-    checked,
-    refuse_unlike_logs,
-    settle_missing,
-    settle_scale,
-    without_codes,
-)
-from mirsieve.errors import InputError
-from mirsieve.names import main_species
+from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
+from mirsieve.cohort.samples.columns import find_column
+from mirsieve.cohort.samples.join import id_columns, join
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
 from mirsieve.readers import expression_tables, sample_tables, stack
 from mirsieve.readers.table import ExpressionTable, ReadHints, SampleTable, several_fit
 
@@ -39,27 +28,10 @@ class Tables:
     sheets: list[list[SampleTable]]  # for each file, the tables in it that could be meant
 
 
-@dataclass(frozen=True)
-class Measured:
-    """The samples of all expression tables, on one scale and one set of miRNAs."""
-
-    values: pd.DataFrame
-    ids: pd.Index  # they may repeat
-    controls: pd.DataFrame
-    annotations: pd.DataFrame  # indexed by position
-    origins: list[str]  # each sample's table
-    tables: Sequence[ExpressionTable]
-    scale: Scale
-    scale_is_guessed: bool
-    undetected: tuple[float, ...]
-    missing: Missing
-    has_ids: bool
-
-
 def read_tables(
     expression: Inputs,
     samples: Inputs | None,
-    options: Options,
+    options: LoadOptions,
     name_map: Mapping[str, str] | None = None,
 ) -> Tables:
     """Read every input, telling the readers which columns, ids and assays to expect."""
@@ -121,7 +93,7 @@ def _joining(table: ExpressionTable, sheets: Sequence[SampleTable]) -> list[Samp
 
 
 def _choose(
-    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], options: Options
+    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], options: LoadOptions
 ) -> ExpressionTable:
     """The only table of a file that has the label or joins the sheet."""
     if len(candidates) > 1:
@@ -150,65 +122,3 @@ def _sheets_beside(
         return []
     found = _joining(table, [one for one in others if one.source.name != table.source.name])
     return [found] if found else []
-
-
-def combine(tables: Sequence[ExpressionTable], options: Options, log: Log) -> Measured:
-    """Tidy each table's features and values, then stack them."""
-    names = [table.source.name for table in tables]
-    parts = []
-    for table, name in zip(tables, names, strict=True):
-        way = f", samples in {table.samples_in}" * (table.source.format != "long table")
-        log.add("format", f"Read {name}: {table.source.format}{way}.")
-        for note in table.notes:
-            log.add("format", note if len(tables) == 1 else f"{name}: {note}")
-        parts.append(features.split_controls(table.values, name, log))
-    scale = settle_scale([part[0].to_numpy() for part in parts], tables, options, log)
-    frames, controls, undetected = [], [], set[float]()
-    for (frame, control), name in zip(parts, names, strict=True):
-        if scale == "ct":
-            # A panel knows its own codes. The file's would make a score depend on other samples.
-            codes = undetected_codes(frame.to_numpy(), own=options.expected_scale is None)
-            frame, control = without_codes(frame, codes, log), without_codes(control, codes, Log())
-            undetected.update(codes)
-        frame = checked(frame, scale, name, log)
-        if options.aliases is not None:
-            frame = features.renamed(frame, options.aliases, log)
-        frames.append(features.collapsed(frame, scale, log))
-        controls.append(features.collapsed(control, scale, Log()))
-    values = frames[0] if len(frames) == 1 else features.on_shared(frames, names, log)
-    origins = [name for name, frame in zip(names, frames, strict=True) for _ in frame.index]
-    if len(frames) > 1 and scale == "log" and options.scale is None:
-        refuse_unlike_logs(values.to_numpy(), origins)
-
-    declared = {table.missing for table in tables} - {None}
-    missing = declared.pop() if len(declared) == 1 else None
-    return Measured(
-        values=values,
-        ids=_ids(tables),
-        controls=pd.concat(controls, join="inner"),
-        annotations=pd.concat([table.annotations for table in tables], ignore_index=True),
-        origins=origins,
-        tables=tables,
-        scale=scale,
-        scale_is_guessed=not (options.scale or tables[0].scale),
-        undetected=tuple(sorted(undetected)),
-        missing=settle_missing(values.to_numpy(), scale, missing, options, log),
-        has_ids=any(table.has_ids for table in tables),
-    )
-
-
-def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:
-    """All ids. An id in two tables is one patient, unless it is a row number or species differ."""
-    first, *others = (table.values.index for table in tables)
-    if not others:
-        return first
-    species = {main_species(table.values.columns) for table in tables} - {""}
-    tally = Counter(name for table in tables for name in set(table.values.index))
-    ids = [
-        f"{table.source.name}:{name}"
-        if not table.has_ids or (len(species) > 1 and tally[name] > 1)
-        else name
-        for table in tables
-        for name in table.values.index
-    ]
-    return pd.Index(ids, name=first.name)

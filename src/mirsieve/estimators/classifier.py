@@ -1,7 +1,6 @@
 """The panel search as a scikit-learn classifier."""
 
-from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -9,24 +8,27 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Balance, Missing, Normalisation, Scale, Selection
-from mirsieve.cohort.cohort import Log, usual_references
-from mirsieve.cohort.features import split_controls
-from mirsieve.cohort.labels import ordered_classes
-from mirsieve.cohort.twins import twins
+from mirsieve.cohort.cohort import usual_references
+from mirsieve.cohort.samples.labels import ordered_classes
+from mirsieve.cohort.samples.twins import twins
+from mirsieve.cohort.values.features import split_controls
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Missing, Scale, split_names
 from mirsieve.estimators.inputs import labelled_values, new_values, settled
-from mirsieve.models.catalogue import ModelChoice
-from mirsieve.names import match_names
-from mirsieve.search.data import Dataset, codes_by_values, codes_of
-from mirsieve.search.locking import remembering
-from mirsieve.search.recipe import Names, Prevalence, Recipe, require_whole, split_names
+from mirsieve.mirnas.names import match_names
+from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
+from mirsieve.search.final_fit import with_fingerprints
+from mirsieve.search.recipe import Recipe, require_whole
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import FEWEST_TO_TUNE, tune
 from mirsieve.search.workers import workers
 
 
-class PanelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class PanelClassifier(ThresholdOptions, SearchOptions, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Normalise, filter, choose a few miRNAs, and calibrate: `fit` without its outer loop.
 
     ``scale``, ``missing`` and ``positive`` are as in `load`, and unless given are judged from the
@@ -50,50 +52,11 @@ class PanelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     True
     """
 
-    def __init__(
-        self,
-        scale: Scale | None = None,
-        *,
-        missing: Missing | None = None,
-        positive: str | None = None,
-        model: ModelChoice | Sequence[ModelChoice] | None = None,
-        selection: Selection | None = None,
-        max_size: int | None = None,
-        balance: Balance = "weights",
-        normalise: Normalisation | None = None,
-        assay: bool = False,
-        references: Names = (),
-        include: Names = (),
-        exclude: Names = (),
-        only: Names = (),
-        prune: float | None = None,
-        min_cv: float | None = None,
-        p_cutoff: float | None = None,
-        sensitivity: float | None = None,
-        specificity: float | None = None,
-        prevalence: Prevalence | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.scale = scale
-        self.missing = missing
-        self.positive = positive
-        self.model = model
-        self.selection = selection
-        self.max_size = max_size
-        self.balance = balance
-        self.normalise = normalise
-        self.assay = assay
-        self.references = references
-        self.include = include
-        self.exclude = exclude
-        self.only = only
-        self.prune = prune
-        self.min_cv = min_cv
-        self.p_cutoff = p_cutoff
-        self.sensitivity = sensitivity
-        self.specificity = specificity
-        self.prevalence = prevalence
-        self.random_state = random_state
+    scale: Scale | None = None
+    _: KW_ONLY
+    missing: Missing | None = None
+    positive: str | None = None
+    random_state: int = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
@@ -124,7 +87,7 @@ class PanelClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             winner = tune(
                 Space.of(data, recipe), rows, np.random.default_rng([self.random_state, 0])
             )
-        self.panel_ = remembering(winner.panel, data)
+        self.panel_ = with_fingerprints(winner.panel, data)
         position = {name: at for at, name in enumerate(names)}
         self._inputs = np.array([position[name] for name in self.panel_.inputs])
         return self

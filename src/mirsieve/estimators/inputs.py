@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Missing, Scale
-from mirsieve.cohort.options import Options
-from mirsieve.cohort.scale import guess_missing, guess_scale, undetected_codes
-from mirsieve.errors import InputError
+from mirsieve.cohort.values.scale import guess_missing, guess_scale, undetected_codes
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.words import Missing, Scale
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -42,7 +42,7 @@ def settled(
     values: Floats, scale: Scale | None, missing: Missing | None
 ) -> tuple[Floats, Scale, Missing, tuple[float, ...]]:
     """The values, their scale, what a gap means, and the Cts that were made gaps."""
-    Options(scale=scale, missing=missing)
+    LoadOptions(scale=scale, missing=missing)
     scale = scale or guess_scale(values, None, "X")
     if scale == "counts" and np.nanmin(values) < 0:
         raise InputError("X has values below zero, which counts cannot be. Check scale.")

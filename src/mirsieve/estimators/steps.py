@@ -8,16 +8,16 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from mirsieve.analysis.differences import best_first
-from mirsieve.analysis.prune import prune
-from mirsieve.analysis.rank import checked_codes
-from mirsieve.arrays import Floats, Mask
-from mirsieve.choices import Missing, Normalisation, Ranking, Scale
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
 from mirsieve.estimators.inputs import labelled_values, new_values, settled, training_values
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
 from mirsieve.search.recipe import Recipe, require_whole
 from mirsieve.selection.ranking import RANKINGS
+from mirsieve.workflows.differences import best_first
+from mirsieve.workflows.prune import prune
+from mirsieve.workflows.rank import checked_codes
 
 
 class _TakesGaps(BaseEstimator):  # type: ignore[misc]

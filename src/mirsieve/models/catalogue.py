@@ -1,6 +1,7 @@
 """The models, by the names that options use."""
 
-from mirsieve.errors import InputError, closest
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import closest
 from mirsieve.models.base import Model
 from mirsieve.models.external import Classifier, external
 from mirsieve.models.guided import GUIDED_LDA

@@ -7,7 +7,7 @@ The objective is glmnet's (Friedman, Hastie and Tibshirani 2010): the weighted m
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
+from mirsieve.core.arrays import Floats, Ints, compiled
 
 _TOLERANCE = 1e-9  # the most that one coordinate may still gain in mean loss
 _FORCED_RIDGE = 1e-6  # keeps the fit finite when the forced miRNAs alone separate the classes

@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Scorer
 

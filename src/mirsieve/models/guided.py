@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
+from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Linear
 from mirsieve.models.settings import fractions, positives

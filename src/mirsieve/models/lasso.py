@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models import descent
 from mirsieve.models.base import Training
 

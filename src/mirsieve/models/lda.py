@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import lapack
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Linear
 from mirsieve.models.settings import fractions

@@ -10,8 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.errors import InputError, counted
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted
 from mirsieve.models import newton
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.lasso import Lasso

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
+from mirsieve.core.arrays import Floats, Ints, compiled
 
 _TOLERANCE = 1e-9  # of the loss; the last step, taken unchecked, about squares it
 _MOST_STEPS = 200

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Linear
 

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.errors import InputError, counted
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Quadratic
 from mirsieve.models.settings import fractions

@@ -11,8 +11,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from mirsieve.arrays import Floats
-from mirsieve.stored import Cube, Matrix, Record, Vector
+from mirsieve.core.arrays import Floats
+from mirsieve.core.records import Cube, Matrix, Record, Vector
 
 _BLOCK = 1 << 20  # kernel values held at once
 
@@ -92,7 +92,7 @@ class Quadratic(_Scorer):
         return scores
 
 
-class _Duels(_Scorer):
+class _OneVsOne(_Scorer):
     """A margin for each pair of classes, in the order that `worst_margins` takes."""
 
     weights: Matrix  # (terms, pairs)
@@ -114,7 +114,7 @@ class _Duels(_Scorer):
         return worst_margins(_product(terms, self.weights) + self.intercepts, self._n_classes)
 
 
-class Pairwise(_Duels):
+class Pairwise(_OneVsOne):
     """A weighted sum of the miRNAs for each pair of classes."""
 
     kind: Literal["pairwise"] = "pairwise"
@@ -129,7 +129,7 @@ class Pairwise(_Duels):
         return self._decide(x)
 
 
-class Kernel(_Duels):
+class Kernel(_OneVsOne):
     """A weighted sum of likenesses to some training samples, for each pair of classes."""
 
     kind: Literal["kernel"] = "kernel"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirsieve.arrays import Floats
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
 from mirsieve.models.base import Setting
 
 

@@ -9,7 +9,7 @@ gradients move every coefficient that is off its bounds at once.
 import numpy as np
 from numpy.typing import NDArray
 
-from mirsieve.arrays import Floats, compiled
+from mirsieve.core.arrays import Floats, compiled
 
 _TOLERANCE = 1e-4  # in margins; a tenth of LIBSVM's, so that the starting point hardly shows
 _MOST_STEPS = 1_000_000

@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats, Ints, compiled
+from mirsieve.core.errors import InputError
 from mirsieve.models import smo
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.scorers import Kernel, Linear, Pairwise, worst_margins

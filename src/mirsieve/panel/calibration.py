@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.stored import Record, Vector
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.records import Record, Vector
 
 _LEAST_SLOPE = 0.01  # per standard deviation of the scores: no evidence, but the order survives
 

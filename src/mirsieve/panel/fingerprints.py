@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Mask
-from mirsieve.choices import Scale
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.words import Scale
+from mirsieve.core.records import Record
 from mirsieve.preprocess.normalise import ABUNDANCES
-from mirsieve.stored import Record
 
 _STEPS_PER_DOUBLING = 200
 

@@ -11,23 +11,24 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
-from mirsieve.arrays import Floats, Ints, Mask
-from mirsieve.choices import Conclusion, Scale
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import Conclusion, Scale
+from mirsieve.core.records import Matrix, Record, Vector
+from mirsieve.core.version import __version__
+from mirsieve.core.wording import counted, quoted
+from mirsieve.core.writing import write_files
 from mirsieve.models.scorers import Linear, Scorer
-from mirsieve.output import write_files
 from mirsieve.panel.calibration import Calibration
 from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
-from mirsieve.stored import Matrix, Record, Vector
-from mirsieve.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from mirsieve.cohort.cohort import Cohort
-    from mirsieve.cohort.options import Inputs
+    from mirsieve.cohort.rules import Inputs
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 256 * 2**20

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats
-from mirsieve.choices import Scale
-from mirsieve.cohort.scale import SCALE_WORDS, possible_scales
-from mirsieve.errors import InputError
+from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import Scale
 from mirsieve.panel.panel import Panel, distances
 from mirsieve.preprocess.normalise import ABUNDANCES
 
@@ -27,8 +28,9 @@ def on_own_platform(panel: Panel, scale: Scale, values: Floats) -> bool:
         return False
     raise InputError(
         f"The panel was trained on {SCALE_WORDS[own]}, but the table holds {SCALE_WORDS[scale]}. "
-        f"Give it {SCALE_WORDS[own]}, or --scale {own} if that is what they are. Only a linear "
-        "panel from `fit --assay` carries over to another platform."
+        f"Give it {SCALE_WORDS[own]}, or {mention('scale', own)} if that is what they are. Only a "
+        "linear "
+        "panel from a fit with `assay=True` carries over to another platform."
     )
 
 
@@ -42,6 +44,6 @@ def refuse_upside_down(
     if is_mirrored or (scale in ABUNDANCES and possible_scales(values)[-1:] == ("ct",)):
         raise InputError(
             f"Read as {SCALE_WORDS[scale]}, these samples are unlike those that trained the panel, "
-            "and every score could be backwards. Say what the values are: --scale ct if higher "
+            'and every score could be backwards. Say what the values are: `scale="ct"` if higher '
             "means less RNA (Ct, or a difference of Cts), and otherwise log, linear or counts."
         )

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats, Mask
-from mirsieve.choices import Scale
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.loading import assemble
-from mirsieve.cohort.options import Inputs, Options
-from mirsieve.cohort.scale import SCALE_WORDS
+from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.tables import read_tables
-from mirsieve.cohort.values import empty_samples
-from mirsieve.errors import InputError, counted, quoted
-from mirsieve.names import match_names
+from mirsieve.cohort.values.cleaning import empty_samples
+from mirsieve.cohort.values.scale import SCALE_WORDS
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.words import Scale
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas.names import match_names
 from mirsieve.panel.panel import Panel, distances
 from mirsieve.panel.platform import on_own_platform, refuse_upside_down
 from mirsieve.preprocess.normalise import ABUNDANCES
@@ -42,10 +44,10 @@ def as_cohort(
     """Load new samples, taking them to be on the panel's scale unless they cannot be."""
     if isinstance(expression, Cohort):
         return expression
-    options = Options(
-        scale=scale, expected_scale=panel.normaliser.scale, group="none", batch="none"
+    options = LoadOptions(scale=scale, group="none", batch="none")
+    return assemble(
+        read_tables(expression, None, options, names), options, panel_scale=panel.normaliser.scale
     )
-    return assemble(read_tables(expression, None, options, names), options)
 
 
 def score_cohort(panel: Panel, cohort: Cohort, names: Mapping[str, str] | None = None) -> Scored:
@@ -70,7 +72,7 @@ def score_cohort(panel: Panel, cohort: Cohort, names: Mapping[str, str] | None =
             f"These {SCALE_WORDS[cohort.scale]} come from another platform than the "
             f"{SCALE_WORDS[panel.normaliser.scale]} that trained the panel. Scores may keep their "
             "order, but the threshold does not carry over, so there are no calls or probabilities "
-            "until `mirsieve recalibrate`."
+            "until `recalibrate`."
         )
     with np.errstate(over="ignore", invalid="ignore"):
         levels = reader.levels(values, absent)
@@ -148,8 +150,8 @@ def _inputs(panel: Panel, table: pd.DataFrame) -> tuple[Floats, Mask]:
         raise InputError(
             f"The table lacks {len(lacking)} of the panel's {counted(len(panel.mirnas), 'miRNA')}: "
             f"{quoted(lacking, 30)}. Its own names look like {quoted(table.columns[:3])}. "
-            "If they go by other names, give a map with --names, or miRBase's aliases.txt "
-            "with --aliases."
+            "If they go by other names, give a map with `names=`, or miRBase's aliases.txt "
+            "with `aliases=`."
         )
     absent = np.array([name not in found for name in panel.inputs])
     normaliser = panel.normaliser
@@ -162,7 +164,7 @@ def _inputs(panel: Panel, table: pd.DataFrame) -> tuple[Floats, Mask]:
             f"The panel normalises each sample over {counted(len(stakes), 'miRNA')}, and the table "
             f"lacks {lost / stakes.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
             f"{quoted(panel.inputs[at] for at in heaviest if absent[at])}. Give the whole table, "
-            "or build a panel that needs only its own members with `fit --assay`."
+            "or build a panel that needs only its own members with `assay=True`."
         )
     values = np.full((len(table), len(absent)), np.nan)
     values[:, ~absent] = table[[found[name] for name in panel.inputs if name in found]]

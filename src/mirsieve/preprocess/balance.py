@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Balance
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Balance
 
 
 def patient_weights(y: Ints, patients: Ints) -> Floats:

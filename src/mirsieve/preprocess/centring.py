@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.preprocess.method import Method
 
 

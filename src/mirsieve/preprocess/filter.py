@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Mask
-from mirsieve.choices import Missing, Scale
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.words import Missing, Scale
 
 USUAL_DETECTION = 0.3
 _LEAST_PRESENT = 0.5  # of a miRNA whose gaps are imputed

@@ -7,7 +7,7 @@ none. Here, with fewer than ten such miRNAs, the most widely found ones are used
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.preprocess.method import Method
 
 _LEAST_MIRNAS = 10

@@ -6,16 +6,17 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from mirsieve.arrays import Floats, Ints, Mask
-from mirsieve.choices import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
+from mirsieve.core.records import Positions, Record, Vector
 from mirsieve.preprocess.centring import MEAN, NONE, TOTAL
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.median_of_ratios import MEDIAN_OF_RATIOS
 from mirsieve.preprocess.method import Method
 from mirsieve.preprocess.quantile import QUANTILE
 from mirsieve.preprocess.tmm import TMM
-from mirsieve.stored import Positions, Record, Vector
 
 METHODS: dict[Normalisation, Method] = {
     "total": TOTAL,
@@ -146,7 +147,8 @@ def learn_normaliser(
     on_logs = METHODS[method].on_logs
     if not on_logs and scale not in ABUNDANCES:
         raise InputError(
-            f"--normalise {method} needs counts or linear values, but these are on the {scale} "
+            f"{mention('normalise', method)} needs counts or linear values, but these are on the "
+            f"{scale} "
             "scale. Choose quantile, global-mean, reference or none."
         )
     # Ratios to a reference must not depend on the amount loaded, so they take no fixed limit.
@@ -174,7 +176,7 @@ def learn_normaliser(
     if method != "none" and not len(used):
         raise InputError(
             f"No miRNA is detected widely enough to normalise by {method}. Check the table and "
-            "its scale with `mirsieve inspect`, or choose another --normalise."
+            "its scale with `inspect`, or choose another `normalise=`."
         )
     return Normaliser(**dict(draft), over=pool[used], reference=reference, typical=typical[used])
 

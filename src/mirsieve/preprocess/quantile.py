@@ -6,7 +6,7 @@ training samples' mean distribution, as by preprocessCore's ``normalize.quantile
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.preprocess.method import Method
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Missing, Scale
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import Missing, Scale
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.normalise import learn_normaliser
 
@@ -24,7 +24,7 @@ def stable_references(values: Floats, scale: Scale, missing: Missing, allowed: I
         raise InputError(
             f"Only {len(pool)} of the miRNAs are detected in {RELIABLE_DETECTION:.0%} of the "
             f"samples, too few to choose {N_REFERENCES} references and a marker from. Name the "
-            "references with --references."
+            "references with `references=`."
         )
     logs = learn_normaliser(values, scale, missing, "reference", reliable.tolist()).apply(
         values, pool

@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Missing
-from mirsieve.stored import Record, Vector
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Missing
+from mirsieve.core.records import Record, Vector
 
 _POOLING = 0.3  # how far each variance is pulled toward the median one
 _CONSTANT = 1e-9  # a spread below this share of the level is rounding error

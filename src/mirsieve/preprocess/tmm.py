@@ -7,7 +7,7 @@ so that a new sample needs no others.
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, Mask
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.preprocess.method import Method
 
 _RATIO_TRIM, _ABUNDANCE_TRIM = 0.3, 0.05

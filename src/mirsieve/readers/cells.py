@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Ints
-from mirsieve.choices import DecimalMark
+from mirsieve.core.arrays import Ints
+from mirsieve.core.options.words import DecimalMark
 from mirsieve.readers.numerals import SEPARATOR, Numbers, parse_numbers
 from mirsieve.readers.words import Texts, as_text
 

@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError, closest, counted, quoted
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.expression import interpret
 from mirsieve.readers.files import Unpacker, locate
 from mirsieve.readers.grid import Grid, frame_grid

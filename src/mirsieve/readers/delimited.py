@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import limits
 from mirsieve.readers.cells import TextCells
 from mirsieve.readers.numerals import SEPARATOR

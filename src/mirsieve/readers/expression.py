@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats, Ints, Mask
-from mirsieve.errors import InputError, counted, quoted
-from mirsieve.names import looks_like_mirna
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers import limits
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.layout import (
@@ -40,7 +41,7 @@ def interpret(grid: Grid, hints: ReadHints) -> ExpressionTable:
         advice = "Give the file that holds the miRNA levels."
         if grid.sheet is not None:
             advice = (
-                "Give it with --samples, and the study's supplementary table as the expression."
+                "Give it with `samples=`, and the study's supplementary table as the expression."
             )
         raise NoTableError(f"{grid.name} has a header but no values. {advice}")
     column, notes = feature_column(grid, hints)

@@ -15,7 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from mirsieve.errors import InputError, closest
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import closest
 from mirsieve.readers import limits
 from mirsieve.readers.table import NoTableError
 

@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Ints, Mask
-from mirsieve.choices import DecimalMark, Missing, Scale
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.core.arrays import Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import DecimalMark, Missing, Scale
+from mirsieve.core.wording import counted, quoted
 from mirsieve.readers.cells import Cells, TypedCells
 from mirsieve.readers.numerals import Numbers
 from mirsieve.readers.words import (
@@ -110,7 +111,7 @@ class Grid:
         )
         advice = "Correct each one, or leave the cell empty if there is no value."
         if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells):
-            advice = "Other cells, or --decimal, have the other decimal mark. Use one throughout."
+            advice = "Other cells, or `decimal=`, have the other decimal mark. Use one throughout."
         raise InputError(
             f"{self.name} has {counted(is_wrong.sum(), 'value')} that cannot be read as a number: "
             f"{examples}. {advice}"

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers import limits
 from mirsieve.readers.files import File, reading
 from mirsieve.readers.grid import Grid

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from mirsieve.arrays import Ints
-from mirsieve.errors import counted, quoted
-from mirsieve.names import looks_like_mirna
+from mirsieve.core.arrays import Ints
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers.cells import Cells
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.layout import names_samples

@@ -7,9 +7,9 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Mask
-from mirsieve.errors import quoted
-from mirsieve.names import assay_name, is_control, looks_like_mirna
+from mirsieve.core.arrays import Mask
+from mirsieve.core.wording import quoted
+from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
 from mirsieve.readers.words import (
@@ -74,7 +74,7 @@ def feature_column(grid: Grid, hints: ReadHints) -> tuple[int | None, list[str]]
     if is_wide and is_text(grid.probe(list(range(width))).ravel()):
         raise NotExpressionError(
             f"{grid.name} has no miRNA names and more words than numbers. If it describes the "
-            "samples, give it with --samples, and the table of miRNA levels as the expression."
+            "samples, give it with `samples=`, and the table of miRNA levels as the expression."
         )
     named = [name for name in grid.header if name]
     only_numbers = all(map(is_numeral, named)) and not _are_serial_numbers(named)

@@ -1,6 +1,6 @@
 """How much input is accepted. Anything larger is refused before it is parsed."""
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 MAX_SAMPLES = 100_000
 MAX_FEATURES = 500_000

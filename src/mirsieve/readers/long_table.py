@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Mask
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.core.arrays import Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import limits
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.layout import are_samples, id_column

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats, Mask
-from mirsieve.choices import DecimalMark
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import DecimalMark
 from mirsieve.readers.words import GAPS, NO_CT, NOT_DETECTED, is_gap
 
 SEPARATOR = "\x1f"
@@ -148,8 +149,9 @@ def _ambiguous(place: str, cell: str) -> InputError:
     mark: DecimalMark = "." if "." in cell else ","
     return InputError(
         f"{place}: {cell!r} could be {cell.replace(mark, '')} or a number with three decimals, and "
-        f"nothing in the table settles it. Give --decimal '{_OTHER[mark]}' for the first or "
-        f"--decimal '{mark}' for the second."
+        f"nothing in the table settles it. Give {mention('decimal', _OTHER[mark])} for the first "
+        "or "
+        f"{mention('decimal', mark)} for the second."
     )
 
 

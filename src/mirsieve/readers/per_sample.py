@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import limits
 from mirsieve.readers.table import ExpressionTable, Source
 

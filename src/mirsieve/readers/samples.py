@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirsieve.errors import quoted
+from mirsieve.core.wording import quoted
 from mirsieve.readers.expression import interpret
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.layout import names_samples

@@ -6,8 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from mirsieve.choices import DecimalMark, Missing, Scale
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import DecimalMark, Missing, Scale
 
 
 class NoTableError(InputError):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mirsieve.names import looks_like_mirna
+from mirsieve.mirnas.names import looks_like_mirna
 
 Texts = NDArray[np.object_]
 

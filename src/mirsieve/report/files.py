@@ -9,19 +9,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from mirsieve.errors import InputError
-from mirsieve.output import csv_bytes
+from mirsieve.core.errors import InputError
+from mirsieve.core.writing import csv_bytes
 from mirsieve.panel.members import spreadsheet_formula
 from mirsieve.report import plot
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE
 from mirsieve.report.page import json_bytes, page_files
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.compare import Comparison
-    from mirsieve.analysis.explore import Exploration
-    from mirsieve.analysis.literature import Literature
-    from mirsieve.analysis.rank import RankResult
-    from mirsieve.analysis.result import Result
+    from mirsieve.workflows.compare import Comparison
+    from mirsieve.workflows.explore import Exploration
+    from mirsieve.workflows.literature import Literature
+    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.result import Result
 
 
 def fit_files(

@@ -13,19 +13,19 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from mirsieve.analysis.summary import plain
-from mirsieve.errors import counted
-from mirsieve.output import csv_bytes
-from mirsieve.report import plot, words
+from mirsieve.core.version import __version__
+from mirsieve.core.wording import counted
+from mirsieve.core.writing import csv_bytes
+from mirsieve.report import formatting, plot
 from mirsieve.report.figures.canvas import Chart
-from mirsieve.version import __version__
+from mirsieve.workflows.summary import plain
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.compare import Comparison
-    from mirsieve.analysis.explore import Exploration
-    from mirsieve.analysis.literature import Literature
-    from mirsieve.analysis.rank import RankResult
-    from mirsieve.analysis.result import Result
+    from mirsieve.workflows.compare import Comparison
+    from mirsieve.workflows.explore import Exploration
+    from mirsieve.workflows.literature import Literature
+    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.result import Result
 
 _AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
 _GROUP_ID = re.compile(r'<g id="[^"]*"')
@@ -50,11 +50,11 @@ def tabulate(frame: pd.DataFrame, columns: Mapping[str, Column] | None, most: in
     flat = frame.head(most).reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     parts: list[tuple[str, Callable[[Any], str], pd.Series[Any]]]
     if columns is None:
-        parts = [(str(name), words.cell, values) for name, values in flat.items()]
+        parts = [(str(name), formatting.cell, values) for name, values in flat.items()]
     else:
         parts = [(*column, flat[name]) for name, column in columns.items() if name in flat]
     texts = [
-        [words.NONE if pd.isna(value) else write(value) for value in values]
+        [formatting.NONE if pd.isna(value) else write(value) for value in values]
         for _, write, values in parts
     ]
     return Table(
@@ -96,7 +96,7 @@ def page_files(
         )
     )
     return {
-        "report.html": _BLANK_LINES.sub("\n", words.printable(page)).lstrip().encode(),
+        "report.html": _BLANK_LINES.sub("\n", formatting.printable(page)).lstrip().encode(),
         **{f"figures/{name}.svg": drawing.encode() for name, drawing in drawings.items()},
         **{f"tables/{name}.csv": csv_bytes(table) for name, table in tables.items()},
     }
@@ -144,13 +144,13 @@ def _environment() -> Environment:
         optimized=False,  # each template is rendered once, so optimising costs more than it saves
     )
     writers = (
-        words.area,
-        words.fixed,
-        words.percent,
-        words.significant,
-        words.cell,
-        words.heading,
-        words.with_interval,
+        formatting.area,
+        formatting.fixed,
+        formatting.percent,
+        formatting.significant,
+        formatting.cell,
+        formatting.heading,
+        formatting.with_interval,
         counted,
     )
     environment.globals |= {writer.__name__: writer for writer in writers}

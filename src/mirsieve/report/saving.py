@@ -10,12 +10,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mirsieve.errors import InputError
-from mirsieve.output import csv_bytes, write_files
+from mirsieve.core.errors import InputError
+from mirsieve.core.writing import csv_bytes, write_files
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.predict import Prediction
-    from mirsieve.validation.estimate import Estimate
+    from mirsieve.core.estimate import Estimate
+    from mirsieve.workflows.predict import Prediction
 
 
 def save(

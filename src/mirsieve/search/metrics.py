@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
+from mirsieve.core.arrays import Floats, Ints, compiled
 
 
 def log_odds(logits: Floats) -> Floats:

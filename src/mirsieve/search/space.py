@@ -7,14 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.errors import InputError, closest, counted, quoted
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import Names, split_names
+from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.mirnas.names import match_names
 from mirsieve.models.base import Model
-from mirsieve.names import match_names
 from mirsieve.preprocess.references import N_REFERENCES
-from mirsieve.search.choice import Choice, choose
-from mirsieve.search.data import Dataset
-from mirsieve.search.recipe import Names, Recipe, class_mix, split_names
+from mirsieve.search.candidates import Choice, choose
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.recipe import Recipe, class_mix
 
 _EVERY_SIZE_UP_TO = 100
 
@@ -47,8 +50,9 @@ class Space:
         taken = np.concatenate([forced, named["exclude"], references])
         if len(twice := np.flatnonzero(np.bincount(taken) > 1)):
             raise InputError(
-                f"{quoted(data.names[at] for at in twice)} can be only one of a marker (--include, "
-                "--only), a reference (--references) and left out (--exclude)."
+                f"{quoted(data.names[at] for at in twice)} can be only one of a marker "
+                "(`include=`, "
+                "`only=`), a reference (`references=`) and left out (`exclude=`)."
             )
         others = np.setdiff1d(np.arange(len(data.names)), taken)
         free = others[:0] if len(named["only"]) else others
@@ -60,7 +64,9 @@ class Space:
             parts = counted(least, "marker") + f" and {counted(n_references, 'reference')}" * bool(
                 n_references
             )
-            raise InputError(f"--max-size {recipe.max_size} leaves no room for {parts}. Raise it.")
+            raise InputError(
+                f"{mention('max_size', recipe.max_size)} leaves no room for {parts}. Raise it."
+            )
         most = max(min(most, len(forced) + len(free)), least)
         recipe.check_targets(data.classes)
         models = recipe.models()
@@ -84,5 +90,7 @@ def _columns(wanted: Names, names: tuple[str, ...], option: str) -> Ints:
     found = match_names(listed, names)
     for name in listed:
         if name not in found:
-            raise InputError(f"--{option}: the table has no miRNA {name!r}. {closest(name, names)}")
+            raise InputError(
+                f"{mention(option)}: the table has no miRNA {name!r}. {closest(name, names)}"
+            )
     return np.unique([names.index(name) for name in found.values()])

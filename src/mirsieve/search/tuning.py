@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.panel import Panel
 from mirsieve.panel.calibration import calibrate
-from mirsieve.search.choice import Choice
-from mirsieve.search.fold import prepare, rarest_share
-from mirsieve.search.folds import assign_folds, patients_per_class
-from mirsieve.search.locking import lock
+from mirsieve.search.candidates import Choice
+from mirsieve.search.final_fit import lock
 from mirsieve.search.metrics import concordance, macro_auc
+from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.space import Space
+from mirsieve.search.splits import assign_folds, patients_per_class
 
 INNER_FOLDS = 5
 FEWEST_TO_TUNE = 2  # patients in each class

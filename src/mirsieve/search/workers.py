@@ -12,7 +12,7 @@ import joblib
 import scipy.linalg  # noqa: F401  # its own BLAS must be loaded before threads are limited
 from threadpoolctl import ThreadpoolController
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -49,7 +49,7 @@ def workers(
     BLAS keeps to one thread, which avoids oversubscription and keeps its rounding the same.
     """
     if jobs == 0:
-        raise InputError("--jobs is 0. Give the number of cores to use, or leave it out for all.")
+        raise InputError("`jobs=` is 0. Give the number of cores to use, or leave it out for all.")
     with ExitStack() as stack:
         stack.enter_context(_blas().limit(limits=1))
         client = stack.enter_context(_connect(scheduler)) if scheduler else None
@@ -120,14 +120,14 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask. Install mirsieve with its 'dask' extra."
+            "`scheduler=` needs Dask. Install mirsieve with its 'dask' extra."
         ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, such as "
-            "tcp://host:8786, or leave out --scheduler to run on this computer."
+            "tcp://host:8786, or leave out `scheduler=` to run on this computer."
         ) from error
     try:
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)

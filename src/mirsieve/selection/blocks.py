@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats
+from mirsieve.core.arrays import Floats
 from mirsieve.selection.moments import ratio
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 
 # Correlations are held as whole multiples of 1 / UNIT, about 1e-9. Sums of them are then exact,
 # so identical miRNAs tie however many others have been added and taken away.

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from mirsieve.arrays import Floats, Mask
+from mirsieve.core.arrays import Floats, Mask
 
 _BITS = 36  # about 11 digits
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, compiled
+from mirsieve.core.arrays import Floats, Ints, compiled
 
 SHORTLIST = 200  # miRNAs that enter the multivariate step, which keeps its cost linear
 _TWINS = 0.98  # a miRNA this correlated with a chosen one would be the same assay twice

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.selection.blocks import blocks
 from mirsieve.selection.evidence import Evidence, evidence, f_tail, signed_root
 from mirsieve.selection.moments import class_moments, ratio

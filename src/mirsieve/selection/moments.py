@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 
 # Weights such as 1/3 add up to one patient only within rounding.
 _ROUNDING = 1e-9

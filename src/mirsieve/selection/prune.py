@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, Mask
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.selection.correlations import UNIT, Fixed, Triangle
 from mirsieve.selection.evidence import rounded
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.choices import Ranking
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Ranking
 from mirsieve.selection.evidence import Evidence
 from mirsieve.selection.moderated import moderated, paired_moderated
 from mirsieve.selection.welch import paired_t, welch

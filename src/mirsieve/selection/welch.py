@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.selection.blocks import blocks
 from mirsieve.selection.evidence import Evidence, evidence, f_tail, signed_root
 from mirsieve.selection.moments import Moments, class_moments, ratio

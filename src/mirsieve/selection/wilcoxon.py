@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.preprocess.quantile import ties
 from mirsieve.selection.blocks import blocks
 from mirsieve.selection.evidence import Evidence, evidence

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Ints
-from mirsieve.search.data import Dataset
-from mirsieve.search.folds import assign_folds
+from mirsieve.core.arrays import Ints
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
+from mirsieve.search.splits import assign_folds
 from mirsieve.search.tuning import FEWEST_TO_TUNE
 from mirsieve.validation.factors import Factor, examine, separable
 from mirsieve.validation.nested import OuterFold, Split, cross_validate, outer_splits

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats, Ints
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.columns import distinct, find_column, no_column, texts, unified
-from mirsieve.errors import InputError
+from mirsieve.cohort.samples.columns import distinct, find_column, no_column, texts, unified
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.words import Names, split_names
 from mirsieve.models.base import Training
 from mirsieve.models.logistic import LOGISTIC
 from mirsieve.preprocess.balance import balanced
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.metrics import auc
-from mirsieve.search.recipe import Names, split_names
 from mirsieve.search.workers import run_tasks
-from mirsieve.validation.estimate import Estimate
 from mirsieve.validation.intervals import auc_estimate, paired_difference
 from mirsieve.validation.nested import OuterFold
 
@@ -45,15 +45,15 @@ def covariate_table(cohort: Cohort, wanted: Names) -> pd.DataFrame:
     for name in split_names(wanted):
         column = find_column(name, cohort.sheet.columns)
         if column is None:
-            raise no_column(name, list(cohort.sheet.columns), "The sample sheet", "--covariates")
+            raise no_column(name, list(cohort.sheet.columns), "The sample sheet", "covariates")
         if column == cohort.label:
-            raise InputError(f"--covariates: {column!r} is the label itself. Leave it out.")
+            raise InputError(f"`covariates=`: {column!r} is the label itself. Leave it out.")
         values = columns[column] = typed(cohort.sheet[column])
         if values.nunique() < 2:
-            raise InputError(f"--covariates: {column!r} does not vary here. Leave it out.")
+            raise InputError(f"`covariates=`: {column!r} does not vary here. Leave it out.")
         if values.dtype.kind != "f" and values.nunique() > _MOST_LEVELS:
             raise InputError(
-                f"--covariates: {column!r} holds {values.nunique():,} different texts, such as "
+                f"`covariates=`: {column!r} holds {values.nunique():,} different texts, such as "
                 f"{values.dropna().min()!r}. Give numbers, or at most {_MOST_LEVELS} categories."
             )
     return pd.DataFrame(columns, index=cohort.sheet.index)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Mask
-from mirsieve.validation.estimate import proportion
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.estimate import proportion
 from mirsieve.validation.predictions import Predictions, totals
 
 _MOST_POINTS = 200

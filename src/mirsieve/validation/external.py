@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mirsieve.arrays import Floats
+from mirsieve.core.arrays import Floats
 from mirsieve.panel import Panel
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.validation.factors import separable
 from mirsieve.validation.performance import Performance, held_out
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.search.data import Dataset
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.metrics import auc, concordance
 from mirsieve.validation.nested import OuterFold, Split
 

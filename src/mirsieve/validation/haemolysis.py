@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.columns import texts, words
-from mirsieve.names import identities, stem
-from mirsieve.search.data import Dataset
+from mirsieve.cohort.samples.columns import texts, words
+from mirsieve.mirnas.names import identities, stem
+from mirsieve.search.dataset import Dataset
 from mirsieve.validation.factors import FALSE_ALARMS, Factor, binned, examine
 from mirsieve.validation.levels import Levels
 from mirsieve.validation.nested import OuterFold

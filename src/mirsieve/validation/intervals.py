@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mirsieve.arrays import Floats
+from mirsieve.core.arrays import Floats
+from mirsieve.core.estimate import UNKNOWN, Estimate, Z, proportion
 from mirsieve.search.metrics import concordance, macro_auc
-from mirsieve.validation.estimate import UNKNOWN, Estimate, Z, proportion
 from mirsieve.validation.predictions import Judged, Predictions, totals
 from mirsieve.validation.roc import Area
 
 if TYPE_CHECKING:
-    from mirsieve.search.data import Dataset
+    from mirsieve.search.dataset import Dataset
 
 # Variances after cross-validation, as multiples of a fixed panel's. They were set by simulation,
 # and benchmarks/honesty.py checks them.

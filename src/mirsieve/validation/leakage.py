@@ -8,8 +8,8 @@ import numpy as np
 from mirsieve.models.base import Training
 from mirsieve.models.lda import LDA
 from mirsieve.preprocess.balance import balanced
-from mirsieve.search.fold import prepare, rarest_share
 from mirsieve.search.metrics import concordance, macro_auc
+from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import Winner
 from mirsieve.validation.nested import Split

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.search.data import Dataset
-from mirsieve.search.folds import assign_folds, patients_per_class
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.metrics import auc
 from mirsieve.search.recipe import require_whole
 from mirsieve.search.space import Space
+from mirsieve.search.splits import assign_folds, patients_per_class
 from mirsieve.search.tuning import Winner, tune
 from mirsieve.search.workers import run_tasks
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.search.data import Dataset
+from mirsieve.search.dataset import Dataset
 from mirsieve.validation.levels import Levels
 
 _MOST_MIRNAS = 200  # the most abundant, whose levels depend least on depth

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mirsieve.arrays import Floats, Ints
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import UNKNOWN, Estimate, posterior, proportion
 from mirsieve.panel.calibration import softmax
 from mirsieve.preprocess.balance import patient_weights
 from mirsieve.search.metrics import log_odds
 from mirsieve.validation.curves import Curves, net_benefit, precision_recall, reliability
-from mirsieve.validation.estimate import UNKNOWN, Estimate, posterior, proportion
 from mirsieve.validation.intervals import after_search, of_fixed_panel, share_after_search
 from mirsieve.validation.predictions import Judged, Predictions, totals
 from mirsieve.validation.roc import Area, Roc
 
 if TYPE_CHECKING:
-    from mirsieve.search.data import Dataset
+    from mirsieve.search.dataset import Dataset
 
 # A success rate and the number of patients behind it, to an interval.
 _Share = Callable[[float, float], Estimate]
@@ -110,7 +110,7 @@ def held_out(
     if not len(kept):
         raise InputError(
             "No labelled sample could be scored, so there is no accuracy to measure. "
-            "Leave out --label to see each sample's flags."
+            "Leave out `label=` to see each sample's flags."
         )
     owners, zeros = _codes(patients, kept), np.zeros_like(kept)
     rows = Predictions(

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, Mask
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.preprocess.balance import patient_weights
-from mirsieve.search.fold import prepare, rarest_share
-from mirsieve.search.folds import assign_folds
 from mirsieve.search.metrics import concordance, macro_auc
+from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.recipe import require_whole
 from mirsieve.search.space import Space
+from mirsieve.search.splits import assign_folds
 from mirsieve.search.tuning import INNER_FOLDS
 from mirsieve.search.workers import n_workers, run_tasks
 from mirsieve.validation.shuffles import Shuffler

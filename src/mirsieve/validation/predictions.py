@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from mirsieve.search.data import Dataset
+    from mirsieve.search.dataset import Dataset
     from mirsieve.validation.nested import Split
 
 

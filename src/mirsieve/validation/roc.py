@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mirsieve.arrays import Floats, Ints, Mask
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.search.metrics import log_odds
 from mirsieve.validation.predictions import Predictions
 

@@ -7,7 +7,7 @@ from math import exp, lgamma, log
 
 import numpy as np
 
-from mirsieve.arrays import Ints, Mask
+from mirsieve.core.arrays import Ints, Mask
 
 MOST_COUNTED = 10**9
 

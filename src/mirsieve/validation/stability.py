@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.arrays import Floats
-from mirsieve.search.data import Dataset
+from mirsieve.core.arrays import Floats
+from mirsieve.search.dataset import Dataset
 from mirsieve.validation.levels import Levels
 
 LEAST_CORRELATION = 0.7

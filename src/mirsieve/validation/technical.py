@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.choices import LEAST_TYPICAL_CT
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.columns import Texts, distinct, texts, unified, words
-from mirsieve.cohort.tcga import barcodes
-from mirsieve.search.data import Dataset
+from mirsieve.cohort.samples.columns import Texts, distinct, texts, unified, words
+from mirsieve.cohort.samples.tcga import barcodes
+from mirsieve.core.options.words import LEAST_TYPICAL_CT
+from mirsieve.search.dataset import Dataset
 from mirsieve.validation.factors import FALSE_ALARMS, UNKNOWN, Factor, binned, examine
 from mirsieve.validation.nested import OuterFold
 

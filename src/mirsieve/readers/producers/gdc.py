@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError, counted, quoted
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.table import ExpressionTable, SampleTable
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.readers.delimited import split_cells
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.words import text_frame

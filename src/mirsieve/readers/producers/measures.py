@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from mirsieve.choices import Scale
+from mirsieve.core.options.words import Scale
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.words import is_not_a_sample, is_text, mirna_share, plain
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mirsieve.errors import InputError, quoted
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import quoted
 from mirsieve.readers.delimited import split_cells
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.header import find_header

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from mirsieve.errors import quoted
-from mirsieve.names import is_control, looks_like_mirna
+from mirsieve.core.wording import quoted
+from mirsieve.mirnas.names import is_control, looks_like_mirna
 from mirsieve.readers.delimited import split_cells
 from mirsieve.readers.grid import Grid
 from mirsieve.readers.header import find_header

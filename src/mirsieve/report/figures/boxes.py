@@ -15,11 +15,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from mirsieve.arrays import Floats
+from mirsieve.core.arrays import Floats
 from mirsieve.report.figures.canvas import WIDTH, Chart, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, class_colour, has_colour_each
 from mirsieve.report.figures.labels import all_fitted, fitted, widest
-from mirsieve.report.words import significant
+from mirsieve.report.formatting import significant
 
 _TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches
 _MOST_DOTS = 12_000

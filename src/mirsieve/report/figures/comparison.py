@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import AMOUNT, BLUE, DARK, INK, MUTED, RED
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import CHANCE, auc_curve, log_ticks, name_columns, name_rows
-from mirsieve.report.words import area, fixed, significant
+from mirsieve.report.formatting import area, fixed, significant
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.compare import Comparison, Rung
+    from mirsieve.workflows.compare import Comparison, Rung
 
 _TUNED = {"size": "Number of miRNAs", "reg_param": "Regularisation", "C": "C"}
 

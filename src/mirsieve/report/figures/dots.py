@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from mirsieve.arrays import Floats, Mask
+from mirsieve.core.arrays import Floats, Mask
 from mirsieve.report.figures.canvas import legend
 from mirsieve.report.figures.colours import class_colour, class_marker
 

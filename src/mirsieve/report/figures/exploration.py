@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from mirsieve.arrays import Mask
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Mask
+from mirsieve.core.errors import InputError
 from mirsieve.report.figures.boxes import Boxes, box_grid
 from mirsieve.report.figures.canvas import WIDTH, Chart, chart, legend, styled
 from mirsieve.report.figures.colours import (
@@ -25,10 +25,10 @@ from mirsieve.report.figures.colours import (
 from mirsieve.report.figures.dots import dots_by_group
 from mirsieve.report.figures.labels import all_fitted, widest
 from mirsieve.report.figures.marks import colour_key, log_ticks, name_rows
-from mirsieve.report.words import heading, percent
+from mirsieve.report.formatting import heading, percent
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.explore import Exploration
+    from mirsieve.workflows.explore import Exploration
 
 _MOST_GROUPS = 24
 _NAME_SIZE = 7.0

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from mirsieve.report.words import printable
+from mirsieve.report.formatting import printable
 
 FONT_SIZE = 8.5
 _LONGEST = 200  # no figure has room for more characters

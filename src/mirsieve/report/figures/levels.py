@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from mirsieve.analysis.rank import RankResult
-from mirsieve.errors import InputError, closest
-from mirsieve.names import match_names
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import closest
+from mirsieve.mirnas.names import match_names
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart
+from mirsieve.workflows.rank import RankResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mirsieve.analysis.result import Result
+    from mirsieve.workflows.result import Result
 
 _TOP = 8
 

@@ -12,7 +12,7 @@ from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import bars, name_rows
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.literature import Literature
+    from mirsieve.workflows.literature import Literature
 
 _MOST_CANCERS = 12
 

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from mirsieve.arrays import Floats
-from mirsieve.errors import InputError
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
 from mirsieve.report.figures.canvas import WIDTH, Chart, chart, legend, styled
 from mirsieve.report.figures.colours import (
     AMOUNT,
@@ -23,7 +23,7 @@ from mirsieve.report.figures.colours import (
 )
 from mirsieve.report.figures.labels import FONT_SIZE, all_fitted, widest
 from mirsieve.report.figures.marks import CHANCE, name_columns, name_rows
-from mirsieve.report.words import area, percent, with_interval
+from mirsieve.report.formatting import area, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.validation.performance import Performance

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mirsieve.errors import InputError
+from mirsieve.core.errors import InputError
 from mirsieve.report.figures.boxes import Boxes
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, INK, MUTED, class_colour, has_colour_each
@@ -21,11 +21,11 @@ from mirsieve.report.figures.performance import (
     performance_of,
     square,
 )
-from mirsieve.report.words import fixed
+from mirsieve.report.formatting import fixed
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.result import Result
     from mirsieve.validation.curves import Curves
+    from mirsieve.workflows.result import Result
 
 
 def _curves(result: Judged) -> tuple[Sequence[Curves], list[str]]:

@@ -9,14 +9,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from mirsieve.arrays import Floats
+from mirsieve.core.arrays import Floats
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, RED, RULE
 from mirsieve.report.figures.dots import dots
 from mirsieve.report.figures.labels import all_fitted, widest
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.rank import RankResult
+    from mirsieve.workflows.rank import RankResult
 
 FALSE_DISCOVERY_RATE = 0.05
 _NAMED, _NAME_SIZE = 8, 7.5

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from mirsieve.errors import InputError, counted
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, INK, RED, class_colour
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import auc_curve, bars, name_rows
-from mirsieve.report.words import area, significant
+from mirsieve.report.formatting import area, significant
 
 if TYPE_CHECKING:
-    from mirsieve.analysis.result import Result
+    from mirsieve.workflows.result import Result
 
 _OTHERS = 10  # miRNAs outside the panel whose frequency is shown
 

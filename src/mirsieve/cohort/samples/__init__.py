@@ -1,0 +1,1 @@
+"""Who each sample is: the join, column roles, patients and labels."""

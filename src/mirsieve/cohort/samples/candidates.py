@@ -1,0 +1,78 @@
+"""The columns that could serve as a label."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.samples import tcga
+from mirsieve.cohort.samples.columns import texts, unified, words
+from mirsieve.cohort.samples.labels import stage_of, without_placeholders
+
+_LEAST_PER_CLASS = 3
+_MOST_CLASSES = 10
+# Names that suggest an outcome, the strongest first.
+_LIKELY = (
+    r"label|class|group|condition|outcome|phenotype|disease(?: state| status)?|diagnosis|status",
+    r".*\b(?:stage|subtype|response|sample type)\b.*",
+    r".*\b(?:diagnosis|disease|group|class|grade|status|tissue|type|treatment|source)\b.*",
+)
+_TECHNICAL = re.compile(
+    r"\b(?:batch|fold|split|plate|lane|run|machine|platform|protocol|flow ?cell|date|year|days|id"
+    r"|form|file|version|edition|system|in sheet|sex|gender|race|ethnicity|table)\b"
+)
+
+
+@dataclass(frozen=True)
+class LabelCandidate:
+    """A column that could serve as the label."""
+
+    column: str
+    counts: Mapping[str, int]  # samples per class, after ``recode``
+    n_missing: int
+    recode: str | None = None  # "stage" where the column holds stages
+
+    def __str__(self) -> str:
+        counts = [f"{name} {count:,}" for name, count in self.counts.items()]
+        none = f"; {self.n_missing:,} with none" if self.n_missing else ""
+        return ", ".join(counts) + none + (' (with `recode="stage"`)' if self.recode else "")
+
+
+def label_candidates(cohort: Cohort) -> tuple[LabelCandidate, ...]:
+    """The columns that put the samples into a few classes, the likeliest label first."""
+    codes = tcga.barcodes(list(cohort.sheet.index), cohort.sheet)
+    found = []
+    for column in cohort.sheet.columns:
+        values = unified(without_placeholders(texts(cohort.sheet[column])))
+        unused = tcga.not_primary(codes, values, column)
+        tally = Counter(value for value, out in zip(values, unused, strict=True) if not out)
+        found.append(_candidate(column, tally))
+    return tuple(sorted(filter(None, found), key=_unlikeliness))
+
+
+def _candidate(column: str, tally: Counter[str | None]) -> LabelCandidate | None:
+    counts = {value: count for value, count in tally.items() if value is not None}
+    recode = None
+    if len(counts) > 2 and "stag" in f"{column} {min(counts)} {max(counts)}".casefold():
+        halves = {
+            half: sum(count for value, count in counts.items() if stage_of(value) == half)
+            for half in ("early", "late")
+        }
+        if min(halves.values()) >= _LEAST_PER_CLASS:
+            counts, recode = halves, "stage"
+    usable = [count for count in counts.values() if count >= _LEAST_PER_CLASS]
+    if len(usable) < 2 or len(counts) > _MOST_CLASSES or 10 * sum(usable) < tally.total():
+        return None
+    n_missing = tally.total() - sum(counts.values())
+    return LabelCandidate(column, dict(sorted(counts.items())), n_missing, recode)
+
+
+def _unlikeliness(one: LabelCandidate) -> tuple[bool, bool, int, bool, int, str]:
+    name = words(one.column)
+    tail = words(one.column.rpartition(".")[2])
+    fits = (at for at, pattern in enumerate(_LIKELY) if re.fullmatch(pattern, tail))
+    sizes = one.counts.values()
+    thin = one.n_missing > sum(sizes) or min(sizes) < max(_LEAST_PER_CLASS, sum(sizes) / 30)
+    technical = bool(_TECHNICAL.search(name))
+    return technical, thin, next(fits, len(_LIKELY)), not one.recode, one.n_missing, one.column

@@ -1,0 +1,141 @@
+"""Which samples are used, and why each of the others is not."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from os.path import isfile
+
+import pandas as pd
+
+from mirsieve.cohort.rules import WHERE_FORM, parse_rules
+from mirsieve.cohort.samples import tcga
+from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_keys
+from mirsieve.cohort.samples.sheet import Samples
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import File, Rules
+from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.readers.plain import plain_text
+
+_HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
+
+
+class Reasons:
+    """For each sample, the first reason found to leave it out."""
+
+    def __init__(self, samples: Samples, unique: Sequence[str]) -> None:
+        self.samples, self.unique = samples, unique
+        self.reasons = [""] * len(unique)
+
+    @property
+    def kept(self) -> list[int]:
+        """The rows still in use."""
+        return [row for row, reason in enumerate(self.reasons) if not reason]
+
+    def drop(self, flags: Iterable[bool], reason: str) -> None:
+        """Leave out the flagged samples."""
+        for row, flag in enumerate(flags):
+            if flag and not self.reasons[row]:
+                self.reasons[row] = reason
+
+    def leave_out(self, entries: File | Iterable[File], patients: Sequence[str]) -> None:
+        """Leave out samples by id, or all of a patient's."""
+        if not (names := _listed_ids(entries)):
+            return
+        known: list[Sequence[str | None]] = [self.samples.ids, self.unique, patients]
+        known += [titles for _, titles in self.samples.names()]
+        indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in known]
+        for index, values in zip(indexes, known, strict=True):
+            for row, value in enumerate(values):
+                index[(value or "").casefold()].append(row)
+        rows = set()
+        for name in names:
+            found = next(filter(None, (index.get(name.casefold()) for index in indexes)), [])
+            if not found and (code := tcga.parse(name)):
+                codes = enumerate(self.samples.barcodes)
+                found = [row for row, own in codes if own and own[: len(code)] == code[: len(own)]]
+            if not found:
+                raise InputError(
+                    f"`leave_out=` names {name!r}, which is no sample, patient or file. "
+                    f"{closest(name, sorted({*self.unique, *patients}))}"
+                )
+            rows.update(found)
+        self.drop((row in rows for row in range(len(self.unique))), "named in `leave_out=`")
+
+    def where(self, rules: Rules) -> set[str | None]:
+        """Keep the samples that meet every condition; return the columns that were used."""
+        columns = set()
+        for spec, wanted in parse_rules(rules, WHERE_FORM):
+            values, column = self.samples.values_of(spec, "where")
+            self.samples.refuse_conflicts(column, self.kept)
+            keys, absent = known_values(wanted, values)
+            if absent:
+                raise InputError(
+                    f"`where=`: no sample has {absent[0]!r} in {spec!r}. "
+                    f"{closest(absent[0], sorted(distinct(values)))}"
+                )
+            reason = f"{column or spec} is not {' or '.join(map(str.strip, wanted))}"
+            self.drop((key not in keys for key in text_keys(values)), reason)
+            columns.add(column)
+        return columns
+
+    def unlabelled(self, written: Texts, labels: Texts, column: str) -> None:
+        """Leave out the samples that have no class."""
+        for join in self.samples.joins:
+            if column in join.sheet:
+                absent = (not rows and not written[row] for row, rows in enumerate(join.rows))
+                self.drop(absent, f"not in {join.table.source.name}")
+        for row, (value, label) in enumerate(zip(written, labels, strict=True)):
+            if label is None and not self.reasons[row]:
+                why = f"{value!r} is in no class" if value else f"no value for {column}"
+                self.reasons[row] = why
+
+    def report(self, log: Log) -> None:
+        """Log what was left out, and stop if that is everything."""
+        names = defaultdict(list)
+        for name, reason in zip(self.unique, self.reasons, strict=True):
+            names[reason].append(name)
+        lines = [
+            f"{counted(len(found), 'sample')} ({quoted(sorted(found), 3)}): {reason}"
+            for reason, found in sorted(names.items())
+            if reason
+        ]
+        if "" not in names:
+            raise InputError(f"No sample is left. Left out {'; '.join(lines)}.")
+        for line in lines:
+            log.add("samples", f"Left out {line}.")
+
+    def table(self, origins: Sequence[str]) -> pd.DataFrame:
+        """What became of every sample and every row of a sheet."""
+        records = list(zip(origins, self.unique, self.reasons, strict=True))
+        for join in self.samples.joins:
+            ids = join.ids
+            fates = ["no expression values"] * len(ids)
+            for rows, reason in zip(join.rows, self.reasons, strict=True):
+                for row in rows:
+                    fates[row] = min(fates[row], reason and f"its sample is left out: {reason}")
+            joined = {row for rows in join.rows for row in rows}
+            matched = distinct(ids[row] for row in joined)
+            for row, name in enumerate(ids):
+                passed_over = row not in joined and name in matched
+                fate = "another row with this id is used" if passed_over else fates[row]
+                records.append((join.table.source.name, name or "", fate))
+        frame = pd.DataFrame(records, columns=["source", "id", "reason"])
+        frame.insert(2, "used", frame["reason"] == "")
+        return frame
+
+
+def _listed_ids(entries: File | Iterable[File]) -> list[str]:
+    names = []
+    for entry in [entries] if isinstance(entries, str | PathLike) else entries or ():
+        if isinstance(entry, PathLike) or isfile(str(entry)):  # noqa: PTH113 (ids may be long)
+            lines = [line for line in plain_text(entry).splitlines() if line.strip()]
+            cells = [re.split(r"[,;\t]", line) for line in lines if not line.startswith("#")]
+            # One line lists ids side by side; of several lines, the first column holds them.
+            found = cells[0] if len(cells) == 1 else [row[0] for row in cells]
+            found = [name.strip().strip('"') for name in found]
+            names += found[1:] if found and _HEADER.fullmatch(found[0]) else found
+        else:
+            names += str(entry).split(",")
+    return [name.strip() for name in names if name.strip()]

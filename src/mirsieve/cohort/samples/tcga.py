@@ -1,0 +1,105 @@
+"""TCGA barcodes (and TARGET's, which follow them): who the patient is, and what the sample."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from mirsieve.cohort.samples.columns import Texts, distinct, texts, words
+
+# Patient, sample type, vial, portion, analyte, plate, centre: as many as are written.
+Barcode = tuple[str, ...]
+
+_BARCODE = re.compile(
+    r"(?<![A-Z])(TCGA-[A-Z\d]{2}-[A-Z\d]{4}|TARGET-\d\d-[A-Z\d]{6})"
+    r"(?:-(\d\d)(?:([A-Z])(?:-(\d\d)(?:([A-Z])(?:-([A-Z\d]{4})(?:-(\d\d))?)?)?)?)?)?(?![A-Z\d])"
+)
+_DASHES = str.maketrans("._ ", "---")
+_PARTNER = re.compile("match|normal|control", re.IGNORECASE)  # a column naming another sample
+_PRIMARY = ("01", "03", "09")  # solid, peripheral blood, bone marrow
+
+
+def parse(text: str | None) -> Barcode:
+    """The parts of a barcode in any case or spelling; none where there is no barcode.
+
+    >>> parse("tcga.a3.3307.01a")
+    ('TCGA-A3-3307', '01', 'A')
+    """
+    found = _BARCODE.search(text.upper().translate(_DASHES)) if text else None
+    return tuple(filter(None, found.groups())) if found else ()
+
+
+def match(ids: Iterable[str], others: Iterable[str]) -> dict[str, list[str]]:
+    """For each barcode, the others that agree with it longest and name no different sample."""
+    by_patient = defaultdict(list)
+    for other in others:
+        if code := parse(other):
+            by_patient[code[0]].append((code, other))
+    matches = {}
+    for name in ids if by_patient else ():
+        code = parse(name)
+        agreement = {
+            other: next(n for n in range(len(code), 0, -1) if code[:n] == theirs[:n])
+            for theirs, other in (by_patient.get(code[0], ()) if code else ())
+            if len(code) == 1 or len(theirs) == 1 or code[1] == theirs[1]
+        }
+        if agreement:
+            longest = max(agreement.values())
+            matches[name] = sorted(other for other in agreement if agreement[other] == longest)
+    return matches
+
+
+def barcodes(ids: Sequence[str], sheet: pd.DataFrame) -> list[Barcode]:
+    """Each sample's barcode: its id, or else the fullest that the sheet gives for it."""
+    codes = [parse(name) for name in ids]
+    if all(codes) or sheet.empty:
+        return codes
+    own = list(map(bool, codes))
+    for name in sorted(sheet.columns):
+        values = texts(sheet[name])
+        if parse(max(distinct(values), default="")) and not _PARTNER.search(name):
+            found = zip(own, codes, map(parse, values), strict=True)
+            codes = [old if is_own else max(old, new, key=len) for is_own, old, new in found]
+    return codes
+
+
+def sample_types(codes: Sequence[Barcode]) -> Texts:
+    """Types 01-09 are tumours and 10-19 normal tissue; controls and cell lines are neither."""
+    kinds = {"0": "tumour", "1": "normal"}
+    return [kinds.get(code[1][0]) if len(code) > 1 else None for code in codes]
+
+
+def is_type_column(name: str | None) -> bool:
+    """Whether a column holds the kind of sample: tumour, normal, metastasis."""
+    return words(name or "").startswith("sample type")
+
+
+def not_primary(codes: Sequence[Barcode], labels: Texts, column: str) -> list[bool]:
+    """Which samples to leave out because the label describes the patient's primary tumour.
+
+    A label describes the sample instead if it differs between a patient's kinds of sample.
+    """
+    if is_type_column(column) or column == "source":
+        return [False] * len(codes)
+    kinds = [code[1] if len(code) > 1 and code[1] not in _PRIMARY else "" for code in codes]
+    primary: defaultdict[str, set[str]] = defaultdict(set)
+    others = defaultdict(list)
+    for code, kind, label in zip(codes, kinds, labels, strict=True):
+        if code and label is not None:
+            if kind:
+                others[kind].append((code[0], label))
+            else:
+                primary[code[0]].add(label)
+    classes = {label for own in primary.values() for label in own}
+
+    def is_inherited(samples: list[tuple[str, str]]) -> bool:
+        paired = [label in primary[patient] for patient, label in samples if patient in primary]
+        votes = paired or [label in classes for _, label in samples]
+        return 2 * sum(votes) > len(votes)
+
+    normals = [sample for kind in others if kind.startswith("1") for sample in others[kind]]
+    if normals and not is_inherited(normals):
+        return [False] * len(codes)
+    unwanted = {kind for kind in others if normals or is_inherited(others[kind])}
+    return [kind in unwanted for kind in kinds]

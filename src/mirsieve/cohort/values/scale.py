@@ -1,0 +1,165 @@
+"""What the numbers are: counts, linear, log or Ct values; and what a gap among them means."""
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Scale
+from mirsieve.readers.words import NO_CT_CODES
+
+SCALE_WORDS: dict[Scale, str] = {
+    "counts": "read counts",
+    "linear": "linear values",
+    "log": "log values",
+    "ct": "Ct values",
+}
+_MOST_CYCLES = 50  # no qPCR runs longer, and no log2 abundance comes near
+_FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
+_ENOUGH_VALUES = 200_000
+
+
+def _thinned(values: Floats) -> Floats:
+    """Enough samples to judge by, picked by their totals so that row order does not matter."""
+    step = min(values.size // _ENOUGH_VALUES, len(values) // 20)
+    if step < 2:
+        return values
+    totals = values.sum(axis=1, where=np.isfinite(values))
+    return values[np.argsort(totals)[step // 2 :: step]]
+
+
+def last_cycle(values: Floats) -> float | None:
+    """The Ct that stands for "not detected": a round or much repeated maximum, such as 40."""
+    top = float(np.max(values, where=np.isfinite(values), initial=0))
+    repeats = np.count_nonzero(values == top)
+    piled = repeats >= max(3, values.size / 200)
+    return top if top >= 30 and (piled or top in (35, 40, 45, 50)) else None
+
+
+def undetected_codes(cts: Floats, *, own: bool = True) -> tuple[float, ...]:
+    """The Cts that mean "not detected": the customary ones and, with ``own``, this table's."""
+    codes = {*NO_CT_CODES, last_cycle(cts) if own else None}
+    # Zero is a real value of a difference of Cts, but no real Ct.
+    if np.count_nonzero(cts >= 10) > 9 * np.count_nonzero((cts < 10) & (cts != 0)):
+        codes.add(0.0)
+    return tuple(sorted(code for code in codes if code is not None))
+
+
+def possible_scales(values: Floats) -> tuple[Scale, ...]:
+    """The scales that values (samples x miRNAs, NaN for a gap) could be on, likeliest first.
+
+    >>> possible_scales(np.array([[5056.0, 0, 27]])), possible_scales(np.array([[-0.5, 2.1]]))
+    (('counts', 'linear'), ('log',))
+    """
+    values = _thinned(np.atleast_2d(values))
+    seen = values[np.isfinite(values)]
+    positive = seen[seen > 0]
+    if not seen.any():
+        return ("counts", "linear", "log", "ct")
+    few = values.shape[1] < FEW_MIRNAS
+    whole = bool((seen == np.rint(seen)).all())
+    top, ceiling = seen.max(), last_cycle(values)
+    if ceiling is not None and not whole:
+        top = np.max(seen, where=seen < ceiling, initial=0)  # some write 99 for "not detected"
+    if seen.min() < 0:
+        # Background subtraction leaves small negatives under large values; logs are more even.
+        if top > _MOST_CYCLES and top > 10 * -seen.min():
+            return ("counts", "linear") if whole else ("linear",)
+        return ("log",)
+    if top > _MOST_CYCLES:
+        # Reads shared between miRNAs make some counts fractional.
+        mostly_whole = whole or np.mean(positive == np.rint(positive)) > 0.5
+        return ("counts", "linear") if mostly_whole else ("linear",)
+    low, middle = np.quantile(positive, [0.01, 0.5])
+    could_be_ct = low >= 5 and middle >= LEAST_TYPICAL_CT
+    scales: list[Scale]
+    if whole:
+        scales = ["counts", "linear"]
+        if few:
+            scales += ["log", "ct"] if could_be_ct else ["log"]
+    elif could_be_ct:
+        side = 0.0 if few else _side_of_gaps(values)
+        if ceiling is not None or (side > 0 and middle >= 20):
+            return ("ct",)
+        scales = ["log"] if side < 0 else ["ct", "log"] if middle >= 20 else ["log", "ct"]
+    elif top <= 1 or _looks_linear(values, positive):
+        scales = ["linear", "log"] if few else ["linear"]
+    else:
+        scales = ["log"]
+    unproven = few and len(values) < _FEW_SAMPLES and not could_be_ct
+    return tuple(dict.fromkeys([*scales, "linear"] if unproven else scales))
+
+
+def _looks_linear(values: Floats, positive: Floats) -> bool:
+    """Small linear values, such as percentages and 2^-dCt, are skewed where logs are not."""
+    filled = np.nan_to_num(values, posinf=0, neginf=0)
+    low, high, top = np.quantile(positive, [0.1, 0.9, 1])
+    is_peaked = top > 20 * high or top > 10_000 * low
+    if np.allclose(filled.sum(axis=1), 100, rtol=1e-3) or is_peaked:
+        return True
+    if len(values) < _FEW_SAMPLES:
+        return False
+    means = filled.mean(axis=0)
+    abundant = values[:, (means >= np.quantile(means, 0.9)) & (means > 0)]
+    abundant = np.where(np.isfinite(abundant) & (abundant > 0), abundant, np.nan)
+    mean = np.nanmean(abundant, axis=0)
+    variation = np.nanstd(abundant, axis=0) / mean
+    skew = np.nanmean((abundant / mean - 1) ** 3, axis=0) / np.maximum(variation, 1e-9) ** 3
+    return bool(np.median(variation) > 0.3 and np.median(skew) > 0.5)
+
+
+def _side_of_gaps(values: Floats) -> float:
+    """-1 if gaps gather in the columns of low values, 1 in those of high values, else 0."""
+    seen = np.isfinite(values)
+    n_seen = seen.sum(axis=0)
+    gaps = (len(values) - n_seen)[n_seen > 0]
+    if not gaps.any():
+        return 0.0
+    means = values.sum(axis=0, where=seen)[n_seen > 0] / n_seen[n_seen > 0]
+    ordered = np.sort(means)
+    ranks = (ordered.searchsorted(means) + ordered.searchsorted(means, "right")) / 2 / len(means)
+    shift = float(np.average(ranks, weights=gaps)) - 0.5
+    # Where most cells are gaps, their mean rank cannot move far from the middle.
+    room = 1 - gaps.sum() / (len(values) * len(gaps))
+    chance = 2 * np.sqrt(room / 12 / gaps.sum())
+    return float(np.sign(shift)) if abs(shift) > max(0.15 * room, chance) else 0.0
+
+
+def guess_scale(values: Floats, expected: Scale | None = None, name: str = "The table") -> Scale:
+    """The scale of these values. ``expected`` settles a doubt but never overrides them.
+
+    Raises ``AmbiguousScaleError`` where they could as well be Ct as log2 values.
+    """
+    scales = possible_scales(values)
+    # Logs are rarely as high as usual Cts, and the mistake would turn every marker round.
+    # Whole numbers are better called counts, which serve wherever linear values do.
+    yields = (scales[0], expected) in (("ct", "log"), ("counts", "linear"))
+    if expected is not None and expected in scales and not yields:
+        return expected
+    if {*scales[:2]} == {"ct", "log"}:
+        low, top = np.nanmin(values), np.nanmax(values)
+        raise AmbiguousScaleError(
+            f"{name} has values from {low:.3g} to {top:.3g}, which could be Ct (higher means "
+            'less RNA) or log2 (higher means more). Say which with `scale="ct"` or `scale="log"`.'
+        )
+    return scales[0]
+
+
+class AmbiguousScaleError(InputError):
+    """The values could be Ct or log2, and only the user can say which."""
+
+
+def guess_missing(values: Floats, scale: Scale) -> Missing:
+    """Whether a gap means "not detected" (low) or a failed measurement (impute).
+
+    >>> guess_missing(np.array([[np.nan, 30.1], [25.0, 31.2]]), "ct")
+    'low'
+    """
+    if scale == "ct":
+        return "low"
+    values = _thinned(values)
+    gaps = np.isnan(values)
+    if scale == "counts" and not (values == 0).any():
+        return "low"  # the blanks are the zeros
+    if gaps.sum() < 10 or values.shape[1] < 10 or len(values) < 3:
+        return "impute" if scale == "log" else "low"
+    return "low" if _side_of_gaps(values) < 0 else "impute"

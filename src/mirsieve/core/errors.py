@@ -1,0 +1,29 @@
+"""The one error that bad input raises."""
+
+from collections.abc import Iterable
+
+from mirsieve.core.mentions import mentioned
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place, the cause and the remedy.
+
+    Attributes
+    ----------
+    evidence
+        The message.
+    option
+        The option that would mend it, if any: by default the first that the message names.
+    alternatives
+        Values of that option to choose among, the likeliest first.
+    """
+
+    def __init__(
+        self, evidence: str, *, option: str | None = None, alternatives: Iterable[object] = ()
+    ) -> None:
+        super().__init__(evidence)
+        named = mentioned(evidence)
+        self.evidence = evidence
+        self.option = option or next((name for name, _ in named), None)
+        proposed = (value for name, value in named if name == self.option and value is not None)
+        self.alternatives = tuple(alternatives) or tuple(proposed)

@@ -1,0 +1,36 @@
+"""The words that options take."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal
+
+File = str | PathLike[str]
+Names = str | Sequence[str]
+Rules = str | Sequence[str] | Mapping[str, object]
+
+Scale = Literal["counts", "linear", "log", "ct"]
+Missing = Literal["low", "impute"]
+DecimalMark = Literal[".", ","]
+Normalisation = Literal[
+    "total", "tmm", "median-of-ratios", "quantile", "global-mean", "reference", "none"
+]
+Ranking = Literal["welch", "moderated", "wilcoxon"]
+Balance = Literal["weights", "oversample", "none"]
+Selection = Literal["welch", "moderated", "wilcoxon", "forward"]
+ModelName = Literal[
+    "guided-lda", "lda", "qda", "linear-svm", "svm", "logistic", "lasso", "elastic-net"
+]
+Conclusion = Literal["signal", "inconclusive", "no evidence", "confounded"]
+
+LEAST_TYPICAL_CT = 15  # raw Cts lie above this, and differences of Ct below
+FEW_MIRNAS = 30  # a table of fewer holds chosen markers, whose range, total and mean say little
+
+
+def split_names(given: Names) -> list[str]:
+    """Names from a list, or from text with commas.
+
+    >>> split_names("miR-21, miR-16"), split_names(["x0", 1])
+    (['miR-21', 'miR-16'], ['x0', '1'])
+    """
+    parts = given.split(",") if isinstance(given, str) else map(str, given)
+    return [name.strip() for name in parts if name.strip()]

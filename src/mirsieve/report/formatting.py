@@ -1,0 +1,80 @@
+"""How numbers and users' text are written, in pages and figures alike."""
+
+import math
+import re
+from collections.abc import Callable
+from numbers import Integral, Real
+
+from mirsieve.core import wording
+from mirsieve.core.estimate import Estimate
+
+MINUS, NONE = "\N{MINUS SIGN}", "\N{EN DASH}"
+
+# Not allowed in XML or UTF-8, or able to reorder the text around them.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SPELLINGS = {"auc": "AUC", "mirna": "miRNA", "mirnas": "miRNAs", "ppv": "PPV", "npv": "NPV"}
+
+
+def printable(text: object) -> str:
+    """Text with a visible mark in place of each control character."""
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", str(text))
+
+
+def fixed(value: float | None, digits: int = 2, sign: str = "") -> str:
+    """``0.74``; with ``sign="+"``, ``+0.74``; a dash where there is no number."""
+    if value is None or math.isnan(value):
+        return NONE
+    return f"{value:{sign}z,.{digits}f}".replace("-", MINUS).replace("inf", "∞")
+
+
+def area(value: float | None) -> str:
+    """An AUC as the verdict writes it, or a dash."""
+    return NONE if value is None or math.isnan(value) else wording.area(value)
+
+
+def percent(value: float | None) -> str:
+    """A share as the verdict writes it, or a dash. Only none is 0%.
+
+    >>> percent(0.738), percent(0.999), percent(0.002)
+    ('74%', '99.9%', '0.2%')
+    """
+    if value is None or math.isnan(value):
+        return NONE
+    return f"{significant(100 * value, 1)}%" if 1e-5 < value < 0.01 else wording.percent(value)
+
+
+def significant(value: float | None, digits: int = 2) -> str:
+    """A number of any size, such as a p-value, to some significant digits."""
+    if value is None or not math.isfinite(value):
+        return fixed(value)
+    if value == 0 or 1e-3 <= abs(value) < 1e7:
+        whole = abs(value) >= 10 ** (digits - 1)
+        return fixed(value, 0) if whole else f"{value:.{digits}g}".replace("-", MINUS)
+    mantissa, exponent = f"{value:.1e}".split("e")
+    power = str(int(exponent)).translate(_RAISED)
+    return f"{fixed(float(mantissa), 1)}\N{MULTIPLICATION SIGN}10{power}"
+
+
+def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> str:
+    """``0.74 (0.68 to 0.80)``."""
+    if not estimate.known:
+        return NONE
+    return f"{write(estimate.value)} ({write(estimate.low)} to {write(estimate.high)})"
+
+
+def cell(value: object) -> str:
+    """Any value of a table."""
+    if isinstance(value, Integral):
+        return fixed(int(value), 0)
+    if isinstance(value, Real):
+        return significant(float(value), 3)
+    return NONE if value is None else str(value)
+
+
+def heading(name: object) -> str:
+    """A column's name as a heading: ``balanced_accuracy`` is ``Balanced accuracy``."""
+    text = " ".join(_SPELLINGS.get(word, word) for word in str(name).split("_"))
+    return text if text.startswith("miRNA") else text[:1].upper() + text[1:]

@@ -1,0 +1,90 @@
+"""Fitting the chosen candidate and packing it, with all it depends on, into a panel."""
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.records import Record
+from mirsieve.panel import Panel
+from mirsieve.panel.calibration import Calibration
+from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.panel.panel import Background, distances
+from mirsieve.preprocess.standardise import Standardiser
+from mirsieve.search.candidates import Choice
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.preparation import Fold
+from mirsieve.selection.moments import class_moments
+
+_LEAST_REACH = 3.0
+_FINGERPRINT_MIRNAS = 16
+
+
+def lock(
+    fold: Fold, choice: Choice, calibration: Calibration, rng: np.random.Generator
+) -> tuple[Panel, Ints]:
+    """The panel, and the data's columns that are its inputs."""
+    space, data = fold.space, fold.space.data
+    model, y = space.models[choice.model], data.y[fold.rows]
+    training, offered = fold.trainings(y, rng)[choice.model]
+    size = min(int(space.sizes[choice.model][choice.size]), training.x.shape[1])
+    used, scorer = model.fit(training, size, model.grid[choice.setting])
+    chosen = np.arange(len(fold.columns))[offered][used]
+    markers, over = fold.columns[chosen], fold.normaliser.over
+    inputs = np.concatenate([markers, np.setdiff1d(over, markers)])
+    position = np.zeros(len(data.names), np.intp)
+    position[inputs] = np.arange(len(inputs))
+    names = tuple(data.names[at] for at in inputs.tolist())
+    n_mirnas = len(markers) + len(over) * bool(space.n_references)
+    standardiser = fold.standardiser.take(chosen)
+    levels = fold.normaliser.apply(data.values, markers, fold.rows)
+    # Someone else's classifier is no record, so it can be neither validated nor saved.
+    make = Panel if isinstance(scorer, Record) else Panel.model_construct
+    panel = make(
+        label=data.label,
+        classes=data.classes,
+        mirnas=names[:n_mirnas],
+        precursors=data.precursors,
+        model=model.title,
+        setting=dict(model.grid[choice.setting]),
+        scorer=scorer,
+        calibration=calibration,
+        standardiser=standardiser,
+        baseline=names[n_mirnas:],
+        normaliser=fold.normaliser.model_copy(
+            update={"over": position[over], "undetected": data.undetected}
+        ),
+        training=background(
+            levels, standardiser, y, data.weights[fold.rows], data.patients[fold.rows]
+        ),
+    )
+    return panel, inputs
+
+
+def background(
+    levels: Floats, standardiser: Standardiser, y: Ints, weights: Floats, patients: Ints
+) -> Background:
+    """Summarise training samples' normalised logs (samples, markers)."""
+    filled = np.where(np.isnan(levels), standardiser.fill, levels)
+    deviations = np.maximum(filled.std(axis=0), standardiser.spread)
+    usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
+    return Background(
+        n_samples=len(y),
+        n_patients=len(np.unique(patients)),
+        class_means=class_moments(filled, y, weights, int(y.max()) + 1).means,
+        deviations=deviations,
+        reach=max(_LEAST_REACH, 1.25 * float(usual)),
+    )
+
+
+def with_fingerprints(panel: Panel, data: Dataset) -> Panel:
+    """Add hashes by which the panel knows these samples, in a whole table or its own columns."""
+    levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
+    abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
+    own = [data.names.index(name) for name in panel.mirnas]
+    prints = tuple(
+        Fingerprints.of([data.names[at] for at in columns], data.values[:, columns], data.scale)
+        for columns in (abundant[:_FINGERPRINT_MIRNAS].tolist(), own)
+    )
+    known = (*panel.training.fingerprints, *(one for one in prints if one.hashes))
+    return panel.model_copy(
+        update={"training": panel.training.model_copy(update={"fingerprints": known})}
+    )

@@ -1,0 +1,262 @@
+"""The ladder of classical classifiers, judged on the same outer folds as `fit`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.words import Balance, Normalisation
+from mirsieve.core.wording import counted
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.recipe import Recipe
+from mirsieve.search.workers import Progress, run_tasks, workers
+from mirsieve.validation.batches import settle_batches
+from mirsieve.validation.intervals import auc_estimate, paired_difference
+from mirsieve.validation.performance import Performance, cross_validated
+from mirsieve.workflows.ladder import RungFold, Step, climb, ladder
+
+_SAME = Estimate(0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rung:
+    """One classifier's results.
+
+    Attributes
+    ----------
+    performance
+        On held-out patients: ``auc``, ``accuracy``, ``class_accuracy``, ``confusion`` and more.
+    training_accuracy
+        On the rows that each fold's model learned from, weighted as ``performance.accuracy`` is.
+    n_mirnas
+        The mean over outer folds.
+    difference
+        Its AUC less the best rung's, paired by patient.
+    n_picked
+        In how many outer folds the inner scores alone would have picked it.
+    tuning
+        None if nothing is tuned. Otherwise indexed by what is: ``size``, ``reg_param``, ``C``, or
+        ``C`` and ``gamma_factor`` (gamma over scikit-learn's "scale"). It has the inner ``auc``
+        averaged over outer folds, its ``lowest`` and ``highest`` in any, and ``n_chosen``.
+    """
+
+    name: str
+    title: str
+    description: str
+    performance: Performance
+    training_accuracy: float
+    n_mirnas: float
+    difference: Estimate
+    n_picked: int
+    tuning: pd.DataFrame | None
+
+    def __repr__(self) -> str:
+        return f"<Rung: {self.title}, AUC {_interval(self.performance.auc)}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Every rung, simplest first, and what to conclude.
+
+    ``best`` has the highest held-out AUC, which that choice flatters. ``nested_auc`` is the honest
+    figure for trying them all: each outer fold uses the rung that its training rows prefer.
+    """
+
+    cohort: Cohort
+    rungs: Mapping[str, Rung]
+    best: Rung
+    nested_auc: Estimate
+    # The default panel's commonest miRNAs: ``n_folds``, and ``log_fold_change`` in the last class.
+    markers: pd.DataFrame
+    n_folds: int
+    n_repeats: int
+    seed: int
+    notes: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        """The conclusion, in a few sentences."""
+        best = self.best
+        others = [rung for rung in self.rungs.values() if rung is not best]
+        joint = "joint " * any(rung.difference.value > -1e-10 for rung in others)
+        sentences = [
+            f"{best.title} scored {joint}highest, with AUC {_interval(best.performance.auc)}. That "
+            f"figure is flattered by being the best of {len(self.rungs)} on the same patients.",
+            f"Choosing the classifier from training rows alone gives AUC "
+            f"{_interval(self.nested_auc)}: quote that if you choose by this ladder.",
+        ]
+        if round(self.nested_auc.value, 2) > round(best.performance.auc.value, 2):
+            sentences.append("Here it happens to be the higher, as folds chose different rungs.")
+        if not self.nested_auc.low > 0.5:
+            sentences.append("That is not clearly better than chance, which is 0.5.")
+        elif close := [rung for rung in others if rung.difference.high >= 0]:
+            smallest = min(close, key=lambda rung: rung.n_mirnas)
+            sentences.append(
+                f"{counted(len(close), 'other rung')} cannot be told apart from the best."
+            )
+            if round(smallest.n_mirnas) < round(best.n_mirnas):
+                sentences.append(
+                    f"Of those, {smallest.title} needs the fewest miRNAs: about "
+                    f"{smallest.n_mirnas:,.0f} against {best.n_mirnas:,.0f}."
+                )
+        return " ".join(sentences)
+
+    def table(self) -> pd.DataFrame:
+        """A row per rung. ``accuracy`` and all that follows it are on held-out patients."""
+
+        def limits(name: str, estimate: Estimate) -> dict[str, float]:
+            return {
+                name: estimate.value,
+                f"{name}_low": estimate.low,
+                f"{name}_high": estimate.high,
+            }
+
+        def row(rung: Rung) -> dict[str, object]:
+            found = rung.performance
+            by_class = zip(found.classes, found.class_accuracy, strict=True)
+            return {
+                "title": rung.title,
+                "n_mirnas": rung.n_mirnas,
+                "training_accuracy": rung.training_accuracy,
+                "accuracy": found.accuracy.value,
+                **limits("auc", found.auc),
+                **limits("difference", rung.difference),
+                **{f"accuracy_{name}": share.value for name, share in by_class},
+                "n_picked": rung.n_picked,
+            }
+
+        return pd.DataFrame(map(row, self.rungs.values()), pd.Index(list(self.rungs), name="rung"))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Comparison: {len(self.rungs)} rungs; best {self.best.title}, AUC "
+            f"{self.best.performance.auc.value:.2f}; nested AUC {_interval(self.nested_auc)}>"
+        )
+
+
+def compare(
+    cohort: Cohort,
+    *,
+    folds: int = 5,
+    repeats: int = 2,
+    balance: Balance = "weights",
+    normalise: Normalisation | None = None,
+    max_size: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Validate the classical classifiers, two baselines and the default panel on the same folds.
+
+    Each is prepared, tuned and fitted within every outer fold's training rows.
+    ``max_size`` bounds every rung that selects miRNAs: by default 100 (after the filter, at most
+    half the patients), and for the default panel what it is in `fit`. The other options are
+    `fit`'s, and with the same seed these folds are those of its first ``repeats`` repeats.
+
+    >>> from mirsieve.cohort import load
+    >>> from mirsieve.simulate import Population
+    >>> study = Population(n_mirnas=40, effect=3).draw((6, 6))
+    >>> result = compare(load(study.counts, study.sheet, label="diagnosis"), folds=2, repeats=1)
+    >>> list(result.table().index)
+    ['plain-lda', 'filtered-lda', 'qda', 'linear-svm', 'svm', 'lasso', 'forest', 'guided-lda']
+    """
+    recipe, searched = Recipe(balance=balance, normalise=normalise, max_size=max_size).settled(
+        cohort
+    )
+    data, splits = settle_batches(Dataset.of(searched), folds, repeats, seed)
+    steps = ladder(data, recipe)
+    with workers(jobs, scheduler, progress):
+        outcomes = run_tasks("Comparing", climb, steps, splits)
+
+    by_rung = {name: [outcome[name] for outcome in outcomes] for name in steps}
+    picks = [_highest({n: (f.inner_auc, len(f.mirnas)) for n, f in o.items()}) for o in outcomes]
+    found = {name: cross_validated(data, own) for name, own in by_rung.items()}
+    sizes = {name: float(np.mean([len(f.mirnas) for f in own])) for name, own in by_rung.items()}
+    best = _highest({name: (found[name].auc.value, sizes[name]) for name in steps})
+    rungs = {
+        name: Rung(
+            name=name,
+            title=steps[name].title,
+            description=steps[name].description,
+            performance=found[name],
+            training_accuracy=_training_accuracy(data, own),
+            n_mirnas=sizes[name],
+            difference=_SAME if name == best else paired_difference(data, own, by_rung[best]),
+            n_picked=picks.count(name),
+            tuning=_tuning(steps[name], own),
+        )
+        for name, own in by_rung.items()
+    }
+    nested = auc_estimate(data, [each[name] for each, name in zip(outcomes, picks, strict=True)])
+    n_folds = len(splits) // repeats
+    return Comparison(
+        cohort=cohort,
+        rungs=rungs,
+        best=rungs[best],
+        nested_auc=nested,
+        markers=_usual_markers(by_rung["guided-lda"]),
+        n_folds=n_folds,
+        n_repeats=repeats,
+        seed=seed,
+        notes=tuple(_notes(cohort, data, n_folds if n_folds < folds else None)),
+    )
+
+
+def _notes(cohort: Cohort, data: Dataset, fewer_folds: int | None) -> Iterator[str]:
+    if fewer_folds:
+        yield f"The smallest class has {fewer_folds} patients, so there are {fewer_folds} folds."
+    if data.batches is not None:
+        yield "AUCs compare samples within a batch only; accuracies do not."
+    elif cohort.batches is not None:
+        yield (
+            "Too few batches hold several classes to compare within them, so every figure here may "
+            "reflect the batches and not biology."
+        )
+
+
+def _usual_markers(folds: Sequence[RungFold]) -> pd.DataFrame:
+    """As many miRNAs as a panel had on average, the most often taken first."""
+    taken = pd.concat([fold.mirnas for fold in folds])
+    changes = taken.groupby("mirna")
+    table = pd.DataFrame({"n_folds": changes.size(), "log_fold_change": changes.mean()})
+    usual = table.sort_values("n_folds", ascending=False, kind="stable")
+    return usual.head(round(len(taken) / len(folds)))
+
+
+def _highest(rungs: Mapping[str, tuple[float, float]]) -> str:
+    """By AUC, given with a number of miRNAs. Ties go to fewer miRNAs, then the simpler rung."""
+    return min(rungs, key=lambda name: (-round(rungs[name][0], 10), rungs[name][1]))
+
+
+def _training_accuracy(data: Dataset, folds: Sequence[RungFold]) -> float:
+    rows = np.concatenate([fold.split.train for fold in folds])
+    calls = np.concatenate([fold.training_calls for fold in folds])
+    return float(np.average(calls == data.y[rows], weights=data.weights[rows]))
+
+
+def _tuning(step: Step, folds: Sequence[RungFold]) -> pd.DataFrame | None:
+    """A size curve is drawn at each outer fold's own setting, and settings at its own size."""
+    sizes, grid = step.space.sizes[0], step.space.models[0].grid
+    if step.follows:
+        index = pd.DataFrame(grid).set_index(list(grid[0])).index
+        curves = [(fold.aucs[0], fold.choice.setting) for fold in folds]
+    elif len(sizes) > 1:
+        index = pd.Index(sizes, name="size")
+        curves = [(fold.aucs[:, fold.choice.setting], fold.choice.size) for fold in folds]
+    else:
+        return None
+    aucs = pd.DataFrame([curve for curve, _ in curves], columns=index)
+    chosen = Counter(at for _, at in curves)
+    table = pd.DataFrame({"auc": aucs.mean(), "lowest": aucs.min(), "highest": aucs.max()})
+    return table.assign(n_chosen=[chosen[at] for at in range(len(index))])
+
+
+def _interval(estimate: Estimate) -> str:
+    return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"

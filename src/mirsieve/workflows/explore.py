@@ -1,0 +1,222 @@
+"""A first look at a cohort: what is expressed, what varies, and what sets samples apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Scale
+from mirsieve.core.wording import counted
+from mirsieve.preprocess.filter import coefficient_of_variation, found
+from mirsieve.preprocess.normalise import ABUNDANCES
+from mirsieve.search.dataset import digests
+from mirsieve.workflows.profiles import preparation_notes, profiles
+
+ALL_SAMPLES = "all samples"  # the one class of a cohort without labels
+_HEAT_MAP_MIRNAS = 50
+_HEAT_MAP_SAMPLES = 400
+_MOST_EXPRESSED = 9
+_PCA_MIRNAS = 500
+_STORED_UNITS = {"counts": "count", "linear": "level", "log": "level (log)", "ct": "Ct"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration:
+    """Descriptions of a cohort. Every sample counts, and nothing here estimates accuracy.
+
+    Attributes
+    ----------
+    classes
+        The cohort's, or ``("all samples",)`` if it has no labels.
+    samples
+        A row per sample: ``class``, ``batch`` if there are batches, ``depth`` (named by
+        ``depth_name``), ``detected`` (a number of miRNAs), ``PC1`` and ``PC2``.
+    components
+        A row for each of PC1 and PC2: its share of the ``variance`` of the 500 most variable
+        miRNAs, and the share of it that lies between classes, ``by_class``, and between batches,
+        ``by_batch``; NaN where there are none.
+    heat_map
+        Up to 50 miRNAs x 400 samples in drawing order, in standard deviations from each miRNA's
+        mean. Higher is more RNA, and NaN is a gap. ``samples`` has each column's class.
+    most_expressed
+        Samples x the nine most expressed miRNAs, highest first, in ``unit``.
+    most_expressed_by_class
+        Their box plots, indexed by ``mirna`` and ``class``: ``n``, ``min``, ``q1``, ``median``,
+        ``mean``, ``q3``, ``max``, ``whisker_low`` and ``whisker_high``.
+    variation, variation_summary
+        Each miRNA's coefficient of variation on a linear scale, and the same figures for those.
+    """
+
+    cohort: Cohort
+    as_stored: bool
+    classes: tuple[str, ...]
+    unit: str
+    depth_name: str
+    samples: pd.DataFrame
+    components: pd.DataFrame
+    heat_map: pd.DataFrame
+    most_expressed: pd.DataFrame
+    most_expressed_by_class: pd.DataFrame
+    variation: pd.Series[float]
+    variation_summary: pd.Series[float]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Exploration: {counted(len(self.samples), 'sample')}, "
+            f"{counted(len(self.variation), 'varying miRNA')}; "
+            f"most expressed {self.most_expressed.columns[0]}>"
+        )
+
+
+def explore(cohort: Cohort, *, as_stored: bool = False) -> Exploration:
+    """Describe a cohort, with or without labels, normalised as `fit` does unless ``as_stored``.
+
+    >>> from mirsieve.cohort import load
+    >>> counts = pd.DataFrame({"miR-16": [50, 40, 60], "miR-21": [900, 700, 200]})
+    >>> explore(load(counts), as_stored=True).variation.round(2).to_dict()
+    {'miR-16': 0.2, 'miR-21': 0.6}
+    """
+    stored = _in_fixed_order(cohort.expression)
+    controls = None if cohort.controls is None else cohort.controls.loc[stored.index]
+    table = profiles(replace(cohort, expression=stored, controls=controls), as_stored=as_stored)
+    table = table.rename_axis(columns="mirna")
+    scale = cohort.scale if as_stored else "log"
+    levels = -table.to_numpy() if scale == "ct" else table.to_numpy()
+    means, variation, variances = _moments(levels, scale)
+    variable = table.iloc[:, _highest(variances, _PCA_MIRNAS)]
+    centred = (variable - variable.mean()) * (-1 if scale == "ct" else 1)
+    scores, shares = _principal_components(centred.fillna(0).to_numpy())
+
+    classes = (ALL_SAMPLES,) if cohort.labels is None else cohort.classes
+    samples = pd.DataFrame(index=table.index)
+    samples["class"] = ALL_SAMPLES if cohort.labels is None else cohort.labels
+    if cohort.batches is not None:
+        samples["batch"] = cohort.batches
+    depth_name, samples["depth"], samples["detected"] = _coverage(stored.to_numpy(), cohort.scale)
+    samples["PC1"], samples["PC2"] = scores.T
+    members = {name: np.flatnonzero(samples["class"] == name) for name in classes}
+    heat_map = _heat_map(centred.iloc[:, :_HEAT_MAP_MIRNAS], list(members.values()), scores[:, 0])
+    top = table.iloc[:, _highest(means, _MOST_EXPRESSED)]
+    boxes = {
+        (mirna, name): _box(top[mirna].to_numpy()[rows])
+        for mirna in top.columns
+        for name, rows in members.items()
+    }
+
+    notes = preparation_notes(cohort, table, as_stored=as_stored)
+    if heat_map.shape[1] < len(table):
+        notes.append(
+            f"The heat map shows {heat_map.shape[1]:,} of {len(table):,} samples, spread evenly "
+            "along PC1 within each class."
+        )
+    if cohort.scale == "log":
+        notes.append("The coefficient of variation takes the stored logs to be in base 2.")
+    return Exploration(
+        cohort=cohort,
+        as_stored=as_stored,
+        classes=classes,
+        unit=_STORED_UNITS[cohort.scale] if as_stored else "normalised level (log2)",
+        depth_name=depth_name,
+        samples=samples.loc[cohort.expression.index],
+        components=_components(samples, shares),
+        heat_map=heat_map,
+        most_expressed=top.loc[cohort.expression.index],
+        most_expressed_by_class=pd.DataFrame(boxes).T.rename_axis(["mirna", "class"]),
+        variation=pd.Series(variation, table.columns, name="coefficient_of_variation").dropna(),
+        variation_summary=pd.Series(_box(variation)),
+        notes=tuple(notes),
+    )
+
+
+def _in_fixed_order(table: pd.DataFrame) -> pd.DataFrame:
+    """So that neither ties nor rounding depend on how the file was arranged."""
+    values = table.to_numpy(dtype=np.float64)
+    rows = np.lexsort((table.index.to_numpy(dtype=str), digests(values)))
+    columns = np.argsort(table.columns.to_numpy(dtype=str))
+    ordered = values[np.ix_(rows, columns)]
+    return pd.DataFrame(ordered, table.index[rows], table.columns[columns], copy=False)
+
+
+def _highest(values: Floats, most: int) -> Ints:
+    return np.argsort(-values, kind="stable")[:most]
+
+
+def _moments(levels: Floats, scale: Scale) -> Floats:
+    """Each miRNA's mean, linear coefficient of variation and variance, a few at a time."""
+    parts = []
+    for block in np.array_split(levels, min(levels.size // 2**18 + 1, levels.shape[1]), axis=1):
+        linear = block if scale in ABUNDANCES else np.exp2(block - np.nanmax(block, axis=0))
+        mean, variance = np.nanmean(block, axis=0), np.nanvar(block, axis=0)
+        parts.append([mean, coefficient_of_variation(linear), variance])
+    return np.hstack(parts)
+
+
+def _coverage(stored: Floats, scale: Scale) -> tuple[str, Floats, Ints]:
+    """What stands for depth on this scale, each sample's, and how many miRNAs it detected."""
+    seen = found(stored, scale, least_share=0)
+    if scale in ABUNDANCES:
+        name = "total reads" if scale == "counts" else "total of the stored values"
+        return name, np.nansum(stored, axis=1), seen.sum(axis=1)
+    mean = stored.sum(axis=1, where=seen) / np.where(seen.any(axis=1), seen.sum(axis=1), np.nan)
+    return f"mean {_STORED_UNITS[scale]} of detected miRNAs", mean, seen.sum(axis=1)
+
+
+def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
+    """Scores (samples, 2) and shares of the variance. Each axis's largest loading is positive."""
+    padded = np.pad(centred, ((0, 0), (0, max(2 - centred.shape[1], 0))))
+    variances, axes = np.linalg.eigh(padded.T @ padded)
+    shares, axes = variances[:-3:-1] / variances.sum(), axes[:, :-3:-1]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    return padded @ axes * (shares > 1e-12), shares * (shares > 1e-12)
+
+
+def _components(samples: pd.DataFrame, shares: Floats) -> pd.DataFrame:
+    scores = samples[["PC1", "PC2"]]
+    table = pd.DataFrame(
+        {"variance": shares, "by_class": np.nan, "by_batch": np.nan}, scores.columns
+    )
+    for kind in ("class", "batch"):
+        if kind in samples and samples[kind].nunique() > 1:
+            between = scores.groupby(samples[kind]).transform("mean")
+            table[f"by_{kind}"] = (between**2).sum() / (scores**2).sum()
+    return table
+
+
+def _heat_map(centred: pd.DataFrame, members: list[Ints], first: Floats) -> pd.DataFrame:
+    """miRNAs are clustered by correlation. Small classes keep all their samples."""
+    z = centred / centred.std()
+    order = np.arange(z.shape[1], dtype=np.int32)
+    if len(order) > 2:
+        order = leaves_list(linkage(z.fillna(0).to_numpy().T, "average", optimal_ordering=True))
+    sizes = np.array([len(rows) for rows in members])
+    taken = np.minimum(sizes, np.arange(1, _HEAT_MAP_SAMPLES + 1)[:, None])
+    fitting = max(np.count_nonzero(taken.sum(axis=1) <= _HEAT_MAP_SAMPLES) - 1, 0)
+    shown = [
+        rows[np.argsort(first[rows], kind="stable")][np.linspace(0, len(rows) - 1, n).astype(int)]
+        for rows, n in zip(members, taken[fitting], strict=True)
+    ]
+    return z.iloc[np.concatenate(shown), order].T
+
+
+def _box(values: Floats) -> dict[str, float]:
+    """Whiskers reach the furthest values within 1.5 interquartile ranges of the box."""
+    present = pd.Series(values).dropna()
+    q1, median, q3 = present.quantile([0.25, 0.5, 0.75])
+    inside = present[present.between(q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))]
+    return {
+        "n": len(present),
+        "min": present.min(),
+        "q1": q1,
+        "median": median,
+        "mean": present.mean(),
+        "q3": q3,
+        "max": present.max(),
+        "whisker_low": min(inside.min(), q1),
+        "whisker_high": max(inside.max(), q3),
+    }

@@ -1,0 +1,104 @@
+"""Patients set aside before anything is learned, and scored once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.rules import parse_rules
+from mirsieve.cohort.samples.columns import column_or_pattern, distinct, known_values, text_keys
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.wording import closest, quoted
+from mirsieve.panel import Panel
+from mirsieve.panel.scoring import score_cohort
+from mirsieve.search.dataset import Dataset
+from mirsieve.validation.external import judge
+from mirsieve.validation.nested import FEWEST_PATIENTS
+from mirsieve.validation.performance import Performance
+from mirsieve.workflows.split import split
+
+_FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
+
+
+@dataclass(frozen=True, eq=False)
+class SetAside:
+    """The part of a cohort that is kept for testing."""
+
+    cohort: Cohort
+    rule: str  # how they were chosen, in words: "20% of the patients, chosen at random"
+    n_dropped: int  # samples left out of training since their patient is held out
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout(SetAside):
+    """The final panel on patients that played no part in finding it."""
+
+    within_batches: bool  # whether its AUC compares samples within a batch only
+    performance: Performance
+    predictions: pd.DataFrame  # sample, patient, label, predicted, p_<class>, score, flag
+
+
+def set_aside(cohort: Cohort, holdout: float | str, seed: int) -> tuple[Cohort, SetAside]:
+    """Split into the samples to learn from and the rest, with no patient on both sides."""
+    by_column = isinstance(holdout, str) and "=" in holdout
+    train, aside = (
+        _by_column(cohort, str(holdout)) if by_column else _by_share(cohort, holdout, seed)
+    )
+    if train.labels is not None:
+        left = train.patients.groupby(train.labels).nunique()
+        if few := [name for name in cohort.classes if left.get(name, 0) < FEWEST_PATIENTS]:
+            raise InputError(
+                f"{mention('holdout', holdout)} leaves fewer than {FEWEST_PATIENTS} patients of "
+                f"{quoted(few)} to learn from; a patient with any sample held out is not trained "
+                "on. Hold out a smaller part, or none."
+            )
+    return train, aside
+
+
+def _by_share(cohort: Cohort, holdout: float | str, seed: int) -> tuple[Cohort, SetAside]:
+    try:
+        fraction = float(holdout) if isinstance(holdout, str | Real) else np.nan
+    except ValueError:
+        fraction = np.nan
+    if not 0 < fraction < 1:
+        raise InputError(f"Cannot hold out {holdout!r}. Write it as {_FORM}.")
+    parts = split(cohort, test_fraction=fraction, seed=seed)
+    rule = f"{100 * fraction:.3g}% of the patients, chosen at random"
+    return parts.train, SetAside(parts.test, rule, 0)
+
+
+def _by_column(cohort: Cohort, rule: str) -> tuple[Cohort, SetAside]:
+    ((spec, wanted),) = parse_rules(rule, _FORM)
+    ids = cohort.expression.index.tolist()
+    values, column = column_or_pattern(spec, ids, cohort.sheet, "The sample sheet", "holdout")
+    keys, absent = known_values(wanted, values)
+    if absent:
+        raise InputError(
+            f"`holdout=`: no sample has {absent[0]!r} in {spec!r}. "
+            f"{closest(absent[0], sorted(distinct(values)))}"
+        )
+    aside = np.array([key in keys for key in text_keys(values)])
+    shared = cohort.patients.isin(cohort.patients[aside]).to_numpy()
+    words = f"those whose {column or spec} is {' or '.join(map(str.strip, wanted))}"
+    return cohort.take(~shared), SetAside(cohort.take(aside), words, int((shared & ~aside).sum()))
+
+
+def score_holdout(part: SetAside, panel: Panel, seed: int) -> Holdout:
+    """Score the part as `predict` would, within its batches where they allow it."""
+    data, scored = Dataset.of(part.cohort), score_cohort(panel, part.cohort)
+    performance, within = judge(panel, data, scored.scores[data.origin], seed=seed)
+    known = pd.DataFrame({"patient": part.cohort.patients, "label": part.cohort.labels})
+    table = pd.concat([known, scored.table], axis=1).iloc[data.origin].rename_axis("sample")
+    return Holdout(
+        part.cohort,
+        part.rule,
+        part.n_dropped,
+        within,
+        performance,
+        table.reset_index(),
+    )

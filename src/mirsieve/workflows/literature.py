@@ -1,0 +1,168 @@
+"""What papers found for a panel's miRNAs, from the miRCancer table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas.names import stem
+from mirsieve.panel import Panel
+from mirsieve.workflows.compare import Comparison
+from mirsieve.workflows.ladder import marker_changes
+from mirsieve.workflows.mircancer import DIRECTIONS, LiteratureTable, read_literature
+from mirsieve.workflows.rank import RankResult
+
+__all__ = ["Literature", "LiteratureTable", "literature", "read_literature"]
+
+_TOP_RANKED = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Literature:
+    """Our miRNAs beside the papers. A paper counts once for each stem and direction.
+
+    Attributes
+    ----------
+    contrast
+        What our directions compare, such as ``late against early``; None if that is not known.
+    table
+        Indexed by ``mirna``: ``stem``; ``ours``, up, down or missing; the numbers of papers that
+        found it ``up`` and ``down`` in the disease; and ``agreement`` with most of them, which is
+        ``agrees``, ``disagrees``, ``papers split``, ``no papers`` or ``no direction``.
+    papers
+        Those papers: ``mirna``, ``name`` as the table has it, ``cancer``, ``direction``, ``title``.
+    by_cancer
+        For every cancer with a paper on any of the miRNAs, most first: associations ``up`` and
+        ``down``, and whether it is ``matched`` by the disease.
+    """
+
+    source: str
+    disease: str
+    cancers: tuple[str, ...]
+    contrast: str | None
+    table: pd.DataFrame
+    papers: pd.DataFrame
+    by_cancer: pd.DataFrame
+    n_malformed: int
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        tally = self.table["agreement"].value_counts().sort_index()
+        listed = ", ".join(f"{verdict} {number}" for verdict, number in tally.items()) or "none"
+        return f"<Literature: {counted(len(self.table), 'miRNA')} in {self.disease}: {listed}>"
+
+
+def literature(
+    subject: Panel | RankResult | Comparison | Mapping[str, str | None],
+    table: LiteratureTable,
+    *,
+    contrast: str | None = None,
+) -> Literature:
+    """Look up some miRNAs by stem, since most rows name no arm.
+
+    They are a panel's markers, a ranking's top 20, a comparison's ``markers``, or names mapped to
+    ``"up"``, ``"down"`` or None. A result of two classes gives its own directions and
+    ``contrast``; one of more classes has no direction to agree with.
+
+    >>> rows = [["hsa-mir-21", "renal cell carcinoma", "up", "A made-up title."]]
+    >>> frame = pd.DataFrame(rows, columns=["mirId", "Cancer", "Profile", "PubMed Article"])
+    >>> literature({"miR-21-5p": "up", "miR-16-5p": "down"}, read_literature(frame, "renal"))
+    <Literature: 2 miRNAs in renal: agrees 1, no papers 1>
+    """
+    notes = []
+    if not isinstance(subject, Mapping):
+        which, changes, classes = _markers(subject)
+        notes.append(f"These are {which}.")
+        if len(classes) == 2:
+            contrast = f"{classes[1]} against {classes[0]}"
+        ways = {1: "up", -1: "down"} if len(classes) == 2 else {}
+        subject = {str(name): ways.get(np.sign(change)) for name, change in changes.items()}
+    if odd := [name for name, way in subject.items() if way not in (*DIRECTIONS, None)]:
+        raise InputError(f"The direction of {quoted(odd)} must be 'up', 'down' or None.")
+    ours = pd.DataFrame(
+        [(name, stem(name), way) for name, way in subject.items()],
+        columns=["mirna", "stem", "ours"],
+    )
+    rows = table.rows[table.rows["stem"].isin(ours["stem"])]
+    rows = rows.sort_values(["direction", "title", "cancer", "name"])
+    paper = ["stem", "direction", "title"]
+    papers = ours.merge(rows[rows["cancer"].isin(table.cancers)].drop_duplicates(paper), on="stem")
+    summary = ours.set_index("mirna").join(_tally(papers, "mirna", ours["mirna"]))
+    summary["agreement"] = _agreement(summary)
+    by_cancer = _tally(
+        rows.drop_duplicates([*paper, "cancer"]), "cancer", sorted({*rows["cancer"]})
+    )
+    by_cancer = by_cancer.iloc[np.argsort(-by_cancer.sum(axis=1).to_numpy(), kind="stable")]
+    return Literature(
+        source=table.source,
+        disease=table.disease,
+        cancers=table.cancers,
+        contrast=contrast,
+        table=summary,
+        papers=papers[["mirna", "name", "cancer", "direction", "title"]],
+        by_cancer=by_cancer.assign(matched=by_cancer.index.isin(table.cancers)),
+        n_malformed=table.n_malformed,
+        notes=(*notes, *_notes(table, contrast, has_directions=any(subject.values()))),
+    )
+
+
+def _markers(
+    result: Panel | RankResult | Comparison,
+) -> tuple[str, pd.Series[float], tuple[str, ...]]:
+    """Which miRNAs these are, their changes from the first class to the last, and the classes."""
+    if isinstance(result, Panel):
+        return "the panel's markers", marker_changes(result), result.classes
+    if isinstance(result, RankResult):
+        top = result.table["log2_fold_change"].head(_TOP_RANKED)
+        return f"the top {len(top)} of the ranking", top, result.cohort.classes
+    if isinstance(result, Comparison):
+        which = "the miRNAs that the default panel took most often"
+        return which, result.markers["log_fold_change"], result.cohort.classes
+    raise InputError(
+        f"A {type(result).__name__} cannot be looked up. Give a panel, such as result.panel, a "
+        "ranking, a comparison, or a dict of miRNAs and 'up', 'down' or None."
+    )
+
+
+def _tally(rows: pd.DataFrame, key: str, index: Iterable[str]) -> pd.DataFrame:
+    counts = {way: rows.loc[rows["direction"] == way, key].value_counts() for way in DIRECTIONS}
+    return pd.DataFrame(counts, pd.Index(list(index), name=key)).fillna(0).astype(int)
+
+
+def _agreement(table: pd.DataFrame) -> list[str]:
+    def verdict(ours: object, up: int, down: int) -> str:
+        if not up + down:
+            return "no papers"
+        if ours not in DIRECTIONS:
+            return "no direction"
+        if up == down:
+            return "papers split"
+        return "agrees" if (ours == "up") == (up > down) else "disagrees"
+
+    return list(map(verdict, table["ours"], table["up"], table["down"]))
+
+
+def _notes(
+    table: LiteratureTable, contrast: str | None, *, has_directions: bool
+) -> tuple[str, ...]:
+    notes = [
+        f"{table.disease!r} matched {quoted(table.cancers, 12)}.",
+        "miRNAs are matched by name without species, arm or copy number, so a paper may be about "
+        "the other arm.",
+    ]
+    if has_directions:
+        ours = f"Our direction is {contrast}" if contrast else "Our directions are as given"
+        notes.append(
+            f"{ours}. A paper's is whether the miRNA is up or down in the cancer, so agreement "
+            "means less where our contrast is not cancer against normal."
+        )
+    else:
+        notes.append("We have no single up or down for these miRNAs, so agreement is not judged.")
+    if table.n_malformed:
+        notes.append(f"Left out of {table.source}: {counted(table.n_malformed, 'malformed row')}.")
+    return tuple(notes)

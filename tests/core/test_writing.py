@@ -1,0 +1,94 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from mirsieve.core.errors import InputError
+from mirsieve.core.writing import check_writable, csv_bytes, write_files
+
+OLD = {"a.txt": b"old a", "figures/b.txt": b"old b"}
+NEW = {"a.txt": b"new a", "figures/b.txt": b"new b"}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("[!.]*.*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_an_earlier_result_needs_force_and_other_files_are_never_touched(tmp_path):
+    write_files(tmp_path, OLD, force=False, manifest=".list")
+    (tmp_path / "figures/mine.txt").write_bytes(b"mine")
+    with pytest.raises(InputError, match="`force=True`"):
+        write_files(tmp_path, NEW, force=False, manifest=".list")
+    write_files(tmp_path, {"a.txt": b"new a"}, force=True, manifest=".list")
+    assert contents(tmp_path) == {"a.txt": b"new a", "figures/mine.txt": b"mine"}
+
+
+def test_a_manifest_cannot_remove_anything_outside_its_folder(tmp_path):
+    write_files(tmp_path, {"keep.txt": b"", "out/.list": b'["../keep.txt"]'}, force=False)
+    write_files(tmp_path / "out", NEW, force=True, manifest=".list")
+    assert (tmp_path / "keep.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("failure", "seen"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), InputError),
+        (KeyboardInterrupt(), KeyboardInterrupt),
+    ],
+)
+def test_a_full_disk_or_ctrl_c_while_writing_leaves_the_earlier_result(
+    tmp_path, monkeypatch, failure, seen
+):
+    write_files(tmp_path, OLD, force=False)
+    outcomes = iter([None, failure])
+
+    def fsync(_descriptor):
+        if error := next(outcomes):
+            raise error
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(seen):
+        write_files(tmp_path, NEW, force=True)
+    assert contents(tmp_path) == OLD
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_ctrl_c_between_renames_waits_for_the_last(tmp_path, monkeypatch):
+    write_files(tmp_path, OLD, force=False)
+    replace = Path.replace
+    monkeypatch.setattr(
+        Path, "replace", lambda *paths: (replace(*paths), signal.raise_signal(signal.SIGINT))
+    )
+    with pytest.raises(KeyboardInterrupt):
+        write_files(tmp_path, NEW, force=True)
+    assert contents(tmp_path) == NEW
+
+
+def test_a_kill_while_writing_leaves_the_earlier_result(tmp_path):
+    write_files(tmp_path, OLD, force=False)
+    script = f"""
+import os, pathlib, mirsieve.core.writing
+os.fsync = lambda _: os._exit(9)
+mirsieve.core.writing.write_files(pathlib.Path({str(tmp_path)!r}), {NEW!r}, force=True)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert contents(tmp_path) == OLD
+
+
+def test_an_unwritable_place_is_found_without_writing(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="Cannot write"):
+        check_writable(tmp_path / "file" / "out", ["a.txt"], force=True)
+    check_writable(tmp_path / "new" / "out", ["a.txt"], force=False)
+    assert not (tmp_path / "new").exists()
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    table = pd.DataFrame({"=head": ["@x", "-", "-1.5", "ER+"], "n": [-1, 2, 3, 4]})
+    table.index = pd.Index(["=1+1", "007", "+a", "b"], name="id")
+    assert csv_bytes(table) == b"id,'=head,n\n'=1+1,'@x,-1\n007,-,2\n'+a,-1.5,3\nb,ER+,4\n"
