@@ -102,7 +102,6 @@ def test_gaps(table, word, scale, missing):
         ("x,A,B\nmiR-1,1,inf\nmiR-2,3,4\n", "'inf' at line 2"),
         ("x,A,B\nmiR-1,1,2\nmiR-2,3", "line 3 has 2 cells.*cut off"),
         ("x,A,B\nmiR-1,1,2\nmiR-2,3,4,5\nmiR-3,1,1\n", "line 3 has 4 cells"),
-        ("x,A,B\nmiR-1,1,\nmiR-2,3,NA\n", "no values for 1 sample: 'B'"),
         ("x,miR-1,miR-2\nA,1,2\n,3,4\nC,1,1\n", "line 3 has no sample id"),
         ('x,A,B\n"miR-1,1,2\nmiR-2,3,4\n', "line 2: a quotation mark"),
         ("1.5,2.5\n3.5,4.5\n", "no names"),

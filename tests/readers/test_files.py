@@ -11,7 +11,8 @@ import zipfile
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, files, limits, read_expression
+from mirsieve.readers import expression_tables, limits, read_expression
+from mirsieve.readers.containers import files
 
 TABLE = b"x,A,B\nmiR-1,1,2\nmiR-2,3,4\n"
 

@@ -14,8 +14,15 @@ from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.join import id_columns, join
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.readers import expression_tables, sample_tables, stack
-from mirsieve.readers.table import ExpressionTable, ReadHints, SampleTable, several_fit
+from mirsieve.readers import (
+    ExpressionTable,
+    ReadHints,
+    SampleTable,
+    expression_tables,
+    sample_tables,
+    several_fit,
+    stack,
+)
 
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
 
@@ -40,7 +47,7 @@ def read_tables(
         raise InputError("No expression table was given. Give a file, a folder or a DataFrame.")
     named = [options.label, options.group, options.batch]
     named += [column for column, _ in parse_rules(options.where, WHERE_FORM)]
-    hints = ReadHints(options.decimal, annotation_names=frozenset(filter(None, named)))
+    hints = ReadHints(decimal=options.decimal, annotation_names=frozenset(filter(None, named)))
     sheets = [
         [_named(table, source, "the sample sheet") for table in sample_tables(source, hints)]
         for source in listed(samples)

@@ -1,19 +1,50 @@
 """Files to tables. A file is recognised by its content, never by its name."""
 
+from mirsieve.readers.cells.columns import (
+    column_dates,
+    column_numbers,
+    dates_or_none,
+    numbers_or_none,
+)
+from mirsieve.readers.cells.dates import same_days
+from mirsieve.readers.cells.placeholders import NO_CT_CODES, is_placeholder
+from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
+from mirsieve.readers.layout.headings import says_cycles
 from mirsieve.readers.per_sample import stack
-from mirsieve.readers.table import ExpressionTable, ReadHints, SampleTable, Source
+from mirsieve.readers.plain import plain_grids, plain_text
+from mirsieve.readers.table import (
+    Caption,
+    ExpressionTable,
+    ReadHints,
+    SampleTable,
+    Source,
+    several_fit,
+)
 
 __all__ = [
+    "NO_CT_CODES",
+    "Caption",
     "ExpressionTable",
     "ReadHints",
     "SampleTable",
     "Source",
     "TableSource",
+    "column_dates",
+    "column_numbers",
+    "dates_or_none",
     "expression_tables",
+    "heading_words",
+    "is_placeholder",
+    "numbers_or_none",
+    "plain_grids",
+    "plain_text",
     "read_expression",
     "read_samples",
+    "same_days",
     "sample_tables",
+    "says_cycles",
+    "several_fit",
     "stack",
 ]

@@ -11,13 +11,14 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.readers.cells.grid import Grid, frame_grid
+from mirsieve.readers.cells.text import mirna_share
+from mirsieve.readers.containers.files import Unpacker, locate
+from mirsieve.readers.containers.opening import grids
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.files import Unpacker, locate
-from mirsieve.readers.grid import Grid, frame_grid
 from mirsieve.readers.per_sample import stack
 from mirsieve.readers.producers import gdc
 from mirsieve.readers.samples import holds_expression, sample_sheet
-from mirsieve.readers.sources import grids
 from mirsieve.readers.table import (
     ExpressionTable,
     NoTableError,
@@ -25,7 +26,6 @@ from mirsieve.readers.table import (
     ReadHints,
     SampleTable,
 )
-from mirsieve.readers.words import mirna_share
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)

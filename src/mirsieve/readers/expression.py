@@ -10,16 +10,18 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers import limits
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.layout import (
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.numerals import Numbers
+from mirsieve.readers.cells.text import is_text, text_frame, unguarded
+from mirsieve.readers.layout.axes import (
     are_samples,
     describes_samples,
     feature_column,
     id_column,
     sample_columns,
 )
-from mirsieve.readers.long_table import pivoted
-from mirsieve.readers.numerals import Numbers
+from mirsieve.readers.layout.headings import says_cycles
+from mirsieve.readers.layout.long_table import pivoted
 from mirsieve.readers.per_sample import sample_name
 from mirsieve.readers.producers import EXPRESSION
 from mirsieve.readers.table import (
@@ -29,7 +31,6 @@ from mirsieve.readers.table import (
     ReadHints,
     Source,
 )
-from mirsieve.readers.words import is_text, says_cycles, text_frame, unguarded
 
 
 def interpret(grid: Grid, hints: ReadHints) -> ExpressionTable:
@@ -190,12 +191,8 @@ def _table(
     if (is_log_of_zero := np.isneginf(values.to_numpy())).any():
         values, missing = values.mask(is_log_of_zero), "low"
         grid = grid.noting("Read -Inf as not detected.")
-    is_empty = np.isnan(values.to_numpy()).all(axis=1)
-    if is_empty.any():
-        raise (NoTableError if is_empty.all() else InputError)(
-            f"{grid.name} has no values for {counted(is_empty.sum(), 'sample')}: "
-            f"{quoted(values.index[is_empty])}. Fill them in, or delete those samples."
-        )
+    if np.isnan(values.to_numpy()).all():
+        raise NoTableError(f"{grid.name} has names but no values. Give the table that holds them.")
     annotations.index = values.index
     if grid.sheet is not None:
         sheet = grid.sheet.set_index(grid.sheet.columns[0])

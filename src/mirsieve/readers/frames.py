@@ -4,7 +4,7 @@ import pandas as pd
 
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
-from mirsieve.readers.layout import id_column
+from mirsieve.readers.layout.axes import id_column
 from mirsieve.readers.table import ReadHints, several_fit
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from mirsieve.readers.cells.grid import Grid, frame_grid
 from mirsieve.readers.collect import TableSource
-from mirsieve.readers.files import Unpacker, locate
-from mirsieve.readers.grid import Grid, frame_grid
-from mirsieve.readers.sources import grids
+from mirsieve.readers.containers.files import Unpacker, locate
+from mirsieve.readers.containers.opening import grids
 
 
 def plain_text(path: str | os.PathLike[str]) -> str:

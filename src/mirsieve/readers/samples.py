@@ -3,12 +3,12 @@
 import numpy as np
 
 from mirsieve.core.wording import quoted
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import heading_words, is_text, mirna_share, text_frame
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.layout import names_samples
+from mirsieve.readers.layout.axes import names_samples
 from mirsieve.readers.producers import CLINICAL, SIDEWAYS
 from mirsieve.readers.table import NoTableError, ReadHints, SampleTable, Source
-from mirsieve.readers.words import is_text, mirna_share, plain, text_frame
 
 
 def holds_expression(grid: Grid) -> bool:
@@ -55,7 +55,7 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
     wanted, first = hints.annotation_names, grid.column(0)
     if wanted.isdisjoint(grid.header) and not wanted.isdisjoint(first):
         return SampleTable(grid.sideways(), source, (*grid.notes, "Samples are in columns."))
-    if len(first) and plain(first[-1]) in ("total", "grand total"):
+    if len(first) and heading_words(first[-1]) in ("total", "grand total"):
         grid = grid.keeping(grid.rows != grid.rows[-1], f"Set aside the row {first[-1]!r}.")
     cells = grid.text(np.arange(len(grid.header)))
     is_used = np.array([bool(name) for name in grid.header], dtype=bool) | (cells != "").any(axis=0)

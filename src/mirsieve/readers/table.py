@@ -1,13 +1,18 @@
 """What every reader returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
 
+from mirsieve.core.arrays import Mask
+from mirsieve.core.decisions import Decision, Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import DecimalMark, Missing, Scale
+from mirsieve.core.options.reading import ReadingOptions
+from mirsieve.core.options.words import Missing, Scale
+
+LONG_TABLE = "long table"
 
 
 class NoTableError(InputError):
@@ -27,6 +32,14 @@ class Source:
     sha256: str  # of the file as given; empty for a DataFrame
 
 
+@dataclass(frozen=True)
+class Caption:
+    """Words around a table that may say what its numbers are."""
+
+    place: Literal["heading", "title", "sheet", "file"]
+    text: str
+
+
 def several_fit(tables: Sequence[tuple[Source, pd.DataFrame]]) -> InputError:
     """The error for a file that holds more than one table that could be meant."""
     sizes = ", ".join("{} ({:,} x {:,})".format(one.name, *rows.shape) for one, rows in tables[:8])
@@ -35,13 +48,12 @@ def several_fit(tables: Sequence[tuple[Source, pd.DataFrame]]) -> InputError:
     )
 
 
-@dataclass(frozen=True)
-class ReadHints:
+@dataclass(frozen=True, kw_only=True)
+class ReadHints(ReadingOptions):
     """What the caller knows and a file may not say."""
 
-    decimal: DecimalMark | None = None
-    sample_ids: frozenset[str] = frozenset()  # settles orientation where names are unfamiliar
-    assays: frozenset[str] = frozenset()  # so do the names in a name map
+    sample_ids: frozenset[str] = frozenset()  # what the sample sheet lists is a sample
+    assays: frozenset[str] = frozenset()  # and what a name map lists is a feature
     annotation_names: frozenset[str] = frozenset()  # label, group, batch: kept as text
 
 
@@ -54,11 +66,23 @@ class ExpressionTable:
     source: Source
     samples_in: Literal["rows", "columns"]
     has_ids: bool = True  # False: the index only numbers the rows
-    scale: Scale | None = None  # where the producer declares it
-    missing: Missing | None = None
-    notes: tuple[str, ...] = ()  # every guess made and everything set aside, as sentences
+    scale: Scale | None = None  # where the producer, or the values' own heading, declares it
+    missing: Missing | None = None  # what the gaps mean, other than those in ``not_run``
+    not_run: Mask | None = None  # like ``values``: the gaps that are known to be unmeasured
+    controls: pd.DataFrame | None = None  # probes that the producer marks so; not in ``values``
+    housekeeping: frozenset[str] = frozenset()  # those of them that are the sample's own RNA
+    captions: tuple[Caption, ...] = ()
+    decisions: tuple[Decision, ...] = ()  # every guess made and everything set aside
+    notes: tuple[str, ...] = ()
     per_sample: bool = False  # one sample's file, which ``stack`` can put together with others
     omits_zeros: bool = False  # the producer lists only what it saw
+
+    def record(self, log: Log, *, named: bool = False) -> None:
+        """Log how the table was read; if ``named``, with its name before each decision."""
+        way = "" if self.source.format == LONG_TABLE else f", samples in {self.samples_in}"
+        log.add("format", f"Read {self.source.name}: {self.source.format}{way}.")
+        decisions = (*self.decisions, *(Decision("format", note) for note in self.notes))
+        _record(decisions, log, f"{self.source.name}: " if named else "")
 
 
 @dataclass(frozen=True)
@@ -68,4 +92,16 @@ class SampleTable:
     rows: pd.DataFrame  # text, with NaN for blanks and placeholders; row names are a column
     source: Source
     notes: tuple[str, ...] = ()
-    id_column: str | None = None  # where the producer fixes which column identifies a row
+    id_column: str | None = None  # where the producer or the user says which column is the id
+    decisions: tuple[Decision, ...] = ()
+
+    def record(self, log: Log) -> None:
+        """Log how the table was read."""
+        if self.source.format != "DataFrame":
+            log.add("format", f"Read {self.source.name}: {self.source.format}.")
+        _record((*self.decisions, *(Decision("format", note) for note in self.notes)), log, "")
+
+
+def _record(decisions: Sequence[Decision], log: Log, prefix: str) -> None:
+    for decision in decisions:
+        log.add(**vars(replace(decision, evidence=prefix + decision.evidence)))

@@ -5,7 +5,7 @@ A recogniser returns None for another producer's file, and the first to return s
 
 from collections.abc import Callable
 
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.producers import (
     biotab,
     cbioportal,

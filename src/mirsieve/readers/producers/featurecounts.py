@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import is_text
 from mirsieve.readers.per_sample import sample_name
-from mirsieve.readers.words import is_text
 
 
 def counts(grid: Grid) -> Grid | None:

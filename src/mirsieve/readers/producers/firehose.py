@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.table import SampleTable, Source
 
 _BARCODE = "patient.bcr_patient_barcode"

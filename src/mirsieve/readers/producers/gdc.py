@@ -8,7 +8,7 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.table import ExpressionTable, SampleTable
 
 _COUNTS = "Read the read counts, not the reads per million."

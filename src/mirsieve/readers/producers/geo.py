@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers.delimited import split_cells
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.words import text_frame
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import text_frame
+from mirsieve.readers.layout.delimited import split_cells
 
 
 def series_matrix(name: str, lines: list[str]) -> Grid | None:

@@ -8,8 +8,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 from mirsieve.core.options.words import Scale
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.words import is_not_a_sample, is_text, mirna_share, plain
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import heading_words, is_text, mirna_share
+from mirsieve.readers.layout.headings import is_not_a_sample
 
 # Some of Applied Biosystems' software writes the t of Ct in Cyrillic.
 CT = re.compile(r"(mean )?c[tqp\u0442]|c[tqp\u0442] (mean|value)|crt")
@@ -67,7 +68,7 @@ def several_measures(grid: Grid) -> Grid | None:
         columns: defaultdict[str, dict[int, str]] = defaultdict(dict)
         for at, name in enumerate(grid.header):
             if (found := pattern.fullmatch(name)) and not is_not_a_sample(found["sample"]):
-                columns[plain(found["measure"])][at] = found["sample"]
+                columns[heading_words(found["measure"])][at] = found["sample"]
         names = {frozenset(samples.values()) for samples in columns.values()}
         if len(columns) > 1 and len(names) == 1:
             measures = list(columns)

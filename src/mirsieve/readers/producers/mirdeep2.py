@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.words import is_numeral
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import is_numeral
 
 
 def quantifier(grid: Grid) -> Grid | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
 
 _ISOMIRS = ["seq", "mir", "mism", "add", "t5", "t3"]
 _COUNTS = ["UID", "Read", "miRNA", "Variant"]

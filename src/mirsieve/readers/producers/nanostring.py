@@ -6,9 +6,9 @@ import numpy as np
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import quoted
-from mirsieve.readers.delimited import split_cells
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.header import find_header
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.layout.delimited import split_cells
+from mirsieve.readers.layout.header import find_header
 
 
 def rcc(name: str, lines: list[str]) -> Grid | None:

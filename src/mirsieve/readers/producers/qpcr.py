@@ -8,9 +8,9 @@ import numpy as np
 
 from mirsieve.core.wording import quoted
 from mirsieve.mirnas.names import is_control, looks_like_mirna
-from mirsieve.readers.delimited import split_cells
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.header import find_header
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.layout.delimited import split_cells
+from mirsieve.readers.layout.header import find_header
 
 _ROLE_COLUMNS = ("assay type", "target type", "code class", "class name", "probe type")
 _CONTROL = re.compile(r"(?i)spike|ipc|calib|blank|ntc|pos|neg|ligation|control")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mirsieve.readers.grid import Grid
+from mirsieve.readers.cells.grid import Grid
 
 
 def mature_strands(grid: Grid) -> Grid | None:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints
 from mirsieve.core.options.words import DecimalMark
-from mirsieve.readers.numerals import SEPARATOR, Numbers, parse_numbers
-from mirsieve.readers.words import Texts, as_text
+from mirsieve.readers.cells.numerals import SEPARATOR, Numbers, parse_numbers
+from mirsieve.readers.cells.text import Texts, as_text
 
 Place = Callable[[int, int], str]
 

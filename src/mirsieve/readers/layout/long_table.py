@@ -10,12 +10,14 @@ from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import limits
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.layout import are_samples, id_column
-from mirsieve.readers.matrices import matrix_grid
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.matrices import matrix_grid
+from mirsieve.readers.cells.placeholders import NO_CT_CODES
+from mirsieve.readers.cells.text import Texts, is_text, mirna_share, text_frame
+from mirsieve.readers.layout.axes import are_samples, id_column
+from mirsieve.readers.layout.headings import says_cycles
 from mirsieve.readers.producers.measures import CT, best_measure
 from mirsieve.readers.table import ReadHints
-from mirsieve.readers.words import NO_CT_CODES, Texts, is_text, mirna_share, says_cycles, text_frame
 
 _ABOUT_THE_ASSAY = re.compile(r"well|target|detector|assay|reporter|quencher|fluor|task")
 _ASSAY_NAME = re.compile(r"(target|detector|assay)( name| id)?")

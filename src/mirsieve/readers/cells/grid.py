@@ -13,15 +13,9 @@ from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import DecimalMark, Missing, Scale
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.cells import Cells, TypedCells
-from mirsieve.readers.numerals import Numbers
-from mirsieve.readers.words import (
-    Texts,
-    as_text,
-    plain,
-    text_frame,
-    unguarded,
-)
+from mirsieve.readers.cells.numerals import Numbers
+from mirsieve.readers.cells.rows import Cells, TypedCells
+from mirsieve.readers.cells.text import Texts, as_text, heading_words, text_frame, unguarded
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ class Grid:
     @cached_property
     def keys(self) -> list[str]:
         """The start of the header in plain lower-case words, which is how producers are known."""
-        return [plain(name) for name in self.header[:40]]
+        return [heading_words(name) for name in self.header[:40]]
 
     def column(self, column: int) -> Texts:
         """One column of the body, as text."""

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.readers.grid import Grid, frame_grid
-from mirsieve.readers.words import text_frame
+from mirsieve.readers.cells.grid import Grid, frame_grid
+from mirsieve.readers.cells.text import text_frame
 
 
 def matrix_grid(name: str, format: str, values: pd.DataFrame, sheet: pd.DataFrame) -> Grid:

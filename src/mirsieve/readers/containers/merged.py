@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mirsieve.readers.words import Texts, as_text, is_text, mirna_share
+from mirsieve.readers.cells.text import Texts, as_text, is_text, mirna_share
 
 _Cell = tuple[int, int]
 

@@ -8,11 +8,13 @@ import numpy as np
 from mirsieve.core.arrays import Ints
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers.cells import Cells
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.layout import names_samples
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.placeholders import is_gap
+from mirsieve.readers.cells.rows import Cells
+from mirsieve.readers.cells.text import is_numeral, is_text, unguarded
+from mirsieve.readers.layout.axes import names_samples
+from mirsieve.readers.layout.headings import suggests_feature
 from mirsieve.readers.table import NoTableError
-from mirsieve.readers.words import is_gap, is_numeral, is_text, suggests_feature, unguarded
 
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`]|:( |$)| = | \S+ ")

@@ -10,19 +10,15 @@ import pandas as pd
 from mirsieve.core.arrays import Mask
 from mirsieve.core.wording import quoted
 from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
-from mirsieve.readers.words import (
-    Texts,
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.text import Texts, heading_words, is_numeral, is_text, mirna_share
+from mirsieve.readers.layout.headings import (
     is_clinical,
     is_not_a_sample,
-    is_numeral,
     is_summary_of_group,
-    is_text,
-    mirna_share,
-    plain,
     suggests_feature,
 )
+from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
 
 _MOST_CLASSES = 20
 _FEWEST_CLINICAL_COLUMNS = 20
@@ -118,7 +114,7 @@ def _guess_orientation(
             return not in_columns, "going by the features' names"
     if not any(header):
         return True, "since there is no header to name features"
-    corner = plain(header[first])
+    corner = heading_words(header[first])
     if _FEATURE_ID.match(corner) or _SAMPLE_ID.fullmatch(corner):
         return bool(_FEATURE_ID.match(corner)), f"going by the heading {header[first]!r}"
     if not texts and corner and not _ANY_ID.fullmatch(corner):
@@ -131,7 +127,7 @@ def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:
 
     def merit(at: int) -> float:
         name, cells = columns[at]
-        key, distinct = plain(name), set(cells) - {""}
+        key, distinct = heading_words(name), set(cells) - {""}
         varied = len(distinct) / max(len(cells), 1)
         if not distinct:
             return 0
@@ -156,7 +152,7 @@ def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:
 
 def names_samples(heading: str) -> bool:
     """Whether a column with this heading holds the samples' ids."""
-    return bool(_SAMPLE_ID.fullmatch(plain(heading)))
+    return bool(_SAMPLE_ID.fullmatch(heading_words(heading)))
 
 
 def is_unnamed(name: str) -> bool:
@@ -207,7 +203,7 @@ def are_samples(names: list[str]) -> Mask:
     # SD, SD.1, SD.2 have stable disease; "P1 mean", "P2 mean" are all the samples there are.
     is_other = [
         is_not_a_sample(name)
-        and (family_sizes[name] == 1 or plain(name).startswith("ntc") or len(name) > 3)
+        and (family_sizes[name] == 1 or heading_words(name).startswith("ntc") or len(name) > 3)
         for name in names
     ]
     if is_summary.sum() > len(names) / 2:
@@ -246,6 +242,6 @@ def sample_columns(grid: Grid, name_column: int) -> dict[int, str]:
 
 def _numbers_the_rows(grid: Grid, column: int) -> bool:
     """Whether a column left of the features' names is an id of theirs, not a sample."""
-    if re.fullmatch(r"(?i)|x|id( ref)?|no?|nr|number|1", plain(grid.header[column])):
+    if re.fullmatch(r"(?i)|x|id( ref)?|no?|nr|number|1", heading_words(grid.header[column])):
         return True
     return not column and list(grid.column(0)) == [str(row + 1) for row in range(len(grid.rows))]

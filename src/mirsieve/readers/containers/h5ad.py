@@ -7,10 +7,10 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.readers import limits
-from mirsieve.readers.files import File, reading
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.matrices import matrix_grid
-from mirsieve.readers.words import mirna_share
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.matrices import matrix_grid
+from mirsieve.readers.cells.text import mirna_share
+from mirsieve.readers.containers.files import File, reading
 
 
 def h5ad_grid(file: File) -> Grid:

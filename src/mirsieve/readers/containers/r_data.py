@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.readers.files import File, reading
-from mirsieve.readers.grid import Grid, frame_grid
-from mirsieve.readers.matrices import matrix_grid
+from mirsieve.readers.cells.grid import Grid, frame_grid
+from mirsieve.readers.cells.matrices import matrix_grid
+from mirsieve.readers.containers.files import File, reading
 
 # A node of rdata's parse tree. Its own converter gives up on a whole workspace for one object that
 # it does not know, and on repeated names, so the few kinds that hold tables are converted here.

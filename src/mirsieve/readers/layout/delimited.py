@@ -10,8 +10,8 @@ import numpy as np
 
 from mirsieve.core.errors import InputError
 from mirsieve.readers import limits
-from mirsieve.readers.cells import TextCells
-from mirsieve.readers.numerals import SEPARATOR
+from mirsieve.readers.cells.numerals import SEPARATOR
+from mirsieve.readers.cells.rows import TextCells
 
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.readers import limits
-from mirsieve.readers.cells import TypedCells
-from mirsieve.readers.delimited import split_cells, split_lines
-from mirsieve.readers.files import File, reading
-from mirsieve.readers.grid import Grid
-from mirsieve.readers.h5ad import h5ad_grid
-from mirsieve.readers.header import find_header
-from mirsieve.readers.merged import spread
+from mirsieve.readers.cells.grid import Grid
+from mirsieve.readers.cells.rows import TypedCells
+from mirsieve.readers.containers.files import File, reading
+from mirsieve.readers.containers.h5ad import h5ad_grid
+from mirsieve.readers.containers.merged import spread
+from mirsieve.readers.containers.r_data import r_grids
+from mirsieve.readers.layout.delimited import split_cells, split_lines
+from mirsieve.readers.layout.header import find_header
 from mirsieve.readers.producers import SECTIONED
-from mirsieve.readers.r_data import r_grids
 
 # Unopened grids by name, so that a fault in one does not hide the others.
 Grids = dict[str, Callable[[], Grid]]

@@ -16,7 +16,7 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark
-from mirsieve.readers.words import GAPS, NO_CT, NOT_DETECTED, is_gap
+from mirsieve.readers.cells.placeholders import GAPS, NO_CT, NOT_DETECTED, is_gap
 
 SEPARATOR = "\x1f"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}

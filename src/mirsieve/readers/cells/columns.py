@@ -1,0 +1,110 @@
+"""A column of a sample sheet as numbers or dates."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import DecimalMark
+from mirsieve.core.wording import counted, quoted
+from mirsieve.readers.cells.dates import readings, settled_days
+from mirsieve.readers.cells.numerals import SEPARATOR, parse_numbers
+from mirsieve.readers.cells.placeholders import is_placeholder
+from mirsieve.readers.cells.text import as_text, is_numeral
+
+Days = NDArray[np.datetime64]
+
+
+def column_numbers(
+    cells: Iterable[object], name: str, decimal: DecimalMark | None = None
+) -> Floats:
+    """A column as numbers, with NaN for blanks and placeholders.
+
+    Raises ``InputError`` for any other word, and for a ``1,234`` that could be read two ways.
+
+    >>> column_numbers(["1,5", "[Not Available]", None, "1.234,5"], "dose").tolist()
+    [1.5, nan, nan, 1234.5]
+    """
+    texts = _filled(cells)
+    numbers = parse_numbers(
+        lambda start, stop: SEPARATOR.join(texts[start:stop]),
+        (len(texts), 1),
+        lambda row, column: f"The column {name!r}",
+        decimal,
+        # Unless a comma shows otherwise, 1.234 in a sheet is a little over one.
+        delimiter="" if any("," in text for text in texts) else ",",
+    )
+    values = numbers.values[:, 0]
+    if wrong := [texts[row] for row in np.flatnonzero(~np.isfinite(values)) if texts[row]]:
+        raise _unreadable(name, wrong, "a number")
+    return values
+
+
+def numbers_or_none(
+    cells: Iterable[object], decimal: DecimalMark | None = None, least_share: float = 1
+) -> Floats | None:
+    """The same, or None unless ``least_share`` of the known cells are numbers. Words become NaN.
+
+    >>> numbers_or_none(["61", "NA"]).tolist(), numbers_or_none(["61", "old"])
+    ([61.0, nan], None)
+    """
+    texts = _filled(cells)
+    numerals = [text if is_numeral(text) else "" for text in texts]
+    n_known, n_numerals = (len(some) - some.count("") for some in (texts, numerals))
+    if not n_numerals or n_numerals < least_share * n_known:
+        return None
+    try:
+        return column_numbers(numerals, "", decimal)
+    except InputError:
+        return None
+
+
+def column_dates(cells: Iterable[object], name: str) -> Days:
+    """A column as days, with NaT for blanks and placeholders.
+
+    Raises ``InputError`` for any other word, and where nothing tells the day from the month.
+
+    >>> column_dates(["03/04/2021", "25/04/2021", "NA"], "seen").astype(str).tolist()
+    ['2021-04-03', '2021-04-25', 'NaT']
+    """
+    texts = _filled(cells)
+    possible = settled_days(dict.fromkeys(filter(None, texts)))
+    if wrong := [text for text in texts if text and not possible[text]]:
+        raise _unreadable(name, wrong, "a date")
+    for text, days in possible.items():
+        if len(days) > 1:
+            raise InputError(
+                f"In the column {name!r}, {text!r} could be {min(days)} or {max(days)}, and the "
+                "other dates do not settle it. Write the dates as year-month-day."
+            )
+    return np.array([min(possible[text]) if text else None for text in texts], "datetime64[D]")
+
+
+def dates_or_none(cells: Iterable[object]) -> Days | None:
+    """The same, or None if the column is empty or cannot be read as dates.
+
+    >>> dates_or_none(["3 Apr 2021"]).astype(str).tolist(), dates_or_none(["61"])
+    (['2021-04-03'], None)
+    """
+    texts = _filled(cells)
+    if not readings(next(filter(None, texts), "")):
+        return None
+    try:
+        return column_dates(texts, "")
+    except InputError:
+        return None
+
+
+def _filled(cells: Iterable[object]) -> list[str]:
+    texts = [as_text(cell) for cell in cells]
+    empty = set(filter(is_placeholder, set(texts)))
+    return ["" if text in empty else text for text in texts]
+
+
+def _unreadable(name: str, cells: list[str], kind: str) -> InputError:
+    return InputError(
+        f"The column {name!r} has {counted(len(cells), 'value')} that cannot be read as {kind}: "
+        f"{quoted(dict.fromkeys(cells), 3)}. Correct each one, or leave the cell empty."
+    )

@@ -1,0 +1,1 @@
+"""Where a table's header, names and values lie among its cells."""
