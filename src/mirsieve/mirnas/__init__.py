@@ -1,1 +1,17 @@
-"""What is known of miRNAs, whatever the study."""
+"""What is known of miRNAs, whatever the study: spellings, miRBase and typical abundance."""
+
+from mirsieve.mirnas.abundance import dominant_arm, typical_abundance
+from mirsieve.mirnas.matching import Match, columns_of, match_mirnas
+from mirsieve.mirnas.mirbase import Entry, entries, proper_names, withdrawn
+
+__all__ = [
+    "Entry",
+    "Match",
+    "columns_of",
+    "dominant_arm",
+    "entries",
+    "match_mirnas",
+    "proper_names",
+    "typical_abundance",
+    "withdrawn",
+]

@@ -22,6 +22,7 @@ _STAR = re.compile(r"[*#]|[-._]star\b|\.$")  # R writes a star as a final dot
 _ARM = re.compile(r"-(?:[35]p|star)(?![a-z0-9])")
 _SEPARATORS = re.compile(r"[\W_]+")
 _SHIFT = re.compile(r"\+(?=\d)")  # an isomiR's +1 is not its -1
+_MERGE = re.compile(r"\s*(?:[/;,]+|\+(?=\s*[a-z]))\s*", re.IGNORECASE)
 _DASHES = re.compile("[\u2010-\u2015\u2212]")  # as pasted from a paper
 # What a qPCR table adds to an assay's name: "Ct_U6", "miR-21 (Cq)", "miR-21 rep2".
 _WELL = re.compile(
@@ -115,6 +116,20 @@ def looks_like_mirna(name: str) -> bool:
     [True, True, True, False]
     """
     return _parse(name).familiar
+
+
+def merged_parts(name: str) -> list[str]:
+    """The miRNAs that one probe or row cannot tell apart; of any other name, that name.
+
+    >>> merged_parts("hsa-miR-20a-5p+hsa-miR-20b-5p|0"), merged_parts("hsa-miR-103a-3p/107")
+    (['hsa-miR-20a-5p', 'hsa-miR-20b-5p|0'], ['hsa-miR-103a-3p', 'hsa-miR-107'])
+    """
+    first, *others = _MERGE.split(name)
+    if not others or not looks_like_mirna(first):
+        return [name]
+    start = first[: found.end()] if (found := _NAME.search(first)) else ""
+    parts = [first, *(start + part if part[:1].isdigit() else part for part in others)]
+    return parts if all(map(looks_like_mirna, parts)) else [name]
 
 
 def main_species(names: Iterable[str]) -> str:

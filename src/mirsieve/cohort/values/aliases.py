@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import File
 from mirsieve.mirnas.names import identities
-from mirsieve.readers.plain import plain_text
+from mirsieve.readers import plain_text
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted
-from mirsieve.readers.table import ExpressionTable
+from mirsieve.readers import ExpressionTable
 
 _LARGEST = 1e30
 _LARGEST_LOG = 100

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -15,11 +15,12 @@ from mirsieve.cohort.values.cleaning import (
     without_codes,
 )
 from mirsieve.cohort.values.scale import undetected_codes
+from mirsieve.cohort.values.units import Units
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import main_species
-from mirsieve.readers.table import ExpressionTable
+from mirsieve.readers import ExpressionTable
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Measured:
     undetected: tuple[float, ...]
     missing: Missing
     has_ids: bool
+    units: Units = field(default_factory=Units)
+    not_run: pd.DataFrame | None = None  # like ``values``: the gaps that were never measured
 
 
 def combine(
@@ -46,10 +49,7 @@ def combine(
     names = [table.source.name for table in tables]
     parts = []
     for table, name in zip(tables, names, strict=True):
-        way = f", samples in {table.samples_in}" * (table.source.format != "long table")
-        log.add("format", f"Read {name}: {table.source.format}{way}.")
-        for note in table.notes:
-            log.add("format", note if len(tables) == 1 else f"{name}: {note}")
+        table.record(log, named=len(tables) > 1)
         parts.append(features.split_controls(table.values, name, log))
     scale = settle_scale([part[0].to_numpy() for part in parts], tables, options, log, panel_scale)
     frames, controls, undetected = [], [], set[float]()

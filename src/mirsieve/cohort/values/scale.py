@@ -5,7 +5,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Scale
-from mirsieve.readers.words import NO_CT_CODES
+from mirsieve.readers import NO_CT_CODES
 
 SCALE_WORDS: dict[Scale, str] = {
     "counts": "read counts",

@@ -1,0 +1,81 @@
+"""How abundant each miRNA typically is, and so which arm of a precursor gives most of its reads."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+
+from mirsieve.mirnas.mirbase import (
+    HUMAN,
+    Entry,
+    by_accession,
+    entries,
+    known_species,
+    meanings,
+    name_key,
+    plain_identities,
+)
+from mirsieve.mirnas.names import Identity, merged_parts
+
+# The name up to its arm, and without the letter that one species has and another lacks.
+_UP_TO_ARM = re.compile(r"(.*?-[35]p)-.*")
+_FIRST_COPY = re.compile(r"(?<=\d)a(?=-|$)")
+
+
+@cache
+def _levels() -> dict[str, float]:
+    words = files("mirsieve.mirnas").joinpath("data/abundance.tsv").read_text().split()
+    return dict(zip(words[::2], map(float, words[1::2]), strict=True))
+
+
+def level_of(entry: Entry) -> float:
+    """A human entry's mean log2(reads per million + 1) in TCGA; NaN if that did not count it."""
+    return _levels().get(entry.accession, math.nan)
+
+
+def typical_abundance(names: Iterable[str]) -> list[float]:
+    """For each name of one table, the mean log2(reads per million + 1) in TCGA's tissues.
+
+    Another animal's miRNA has its human namesake's level, and a merged probe that of its most
+    abundant part. It is NaN where there is none.
+
+    >>> [round(level) for level in typical_abundance(["miR-21-5p", "mmu-miR-21a-3p", "miR-3153"])]
+    [17, 11, 0]
+    """
+    names = list(names)
+    known = entries(names)
+    levels = [level_of(known[name]) if name in known else math.nan for name in names]
+    for at, name in enumerate(names):
+        if math.isnan(levels[at]):
+            parts = [known[name].name] if name in known else merged_parts(name)
+            found = [level_of(entry) for one in plain_identities(parts) for entry in _human(one)]
+            levels[at] = max((one for one in found if not math.isnan(one)), default=math.nan)
+    return levels
+
+
+def _human(one: Identity) -> list[Entry]:
+    if not one.familiar or (one.species and one.species not in known_species()):
+        return []
+    name = _UP_TO_ARM.sub(r"\1", one.name)
+    spellings = (replace(one, name=key, accession="") for key in (name, _FIRST_COPY.sub("", name)))
+    return next(filter(None, (meanings(spelling, HUMAN) for spelling in spellings)), [])
+
+
+def dominant_arm(precursor: Entry) -> Entry | None:
+    """The product that a precursor's reads mostly are; None where nothing shows which.
+
+    It is the only product, else the most abundant in TCGA, else the one that was named without
+    an arm or a star, which is how miRBase used to mark it.
+
+    >>> dominant_arm(by_accession("MI0000077")).name
+    'hsa-miR-21-5p'
+    """
+    arms = [entry for entry in map(by_accession, precursor.arms) if entry]
+    levels = [_levels().get(entry.accession, 0.0) for entry in arms]
+    arms = [entry for entry, level in zip(arms, levels, strict=True) if level == max(levels)]
+    if len(arms) > 1:
+        marks = ("-5p", "-3p", "-star")
+        arms = [one for one in arms if not all(name_key(old).endswith(marks) for old in one.names)]
+    return arms[0] if len(arms) == 1 else None
