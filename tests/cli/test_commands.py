@@ -9,6 +9,7 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.cli import main
+from mirsieve.commands.demo import simulated_demo
 
 QUICK = "--permutations 19 --repeats 1"
 INPUT = "expression.csv --samples samples.csv --label diagnosis"
@@ -36,6 +37,9 @@ def test_the_demo_finds_its_markers_and_writes_what_is_promised(demo):
     assert 0.8 < summary["auc_interval"][0] < summary["auc"] < summary["auc_interval"][1]
     assert summary["permutation_p"] == 0.005
     assert summary["mirnas"] == list(ms.Panel.load(demo).mirnas)
+    found, planted = set(summary["mirnas"]), set(simulated_demo().markers)
+    assert len(found & planted) >= 5
+    assert len(found & planted) > len(found - planted)
     assert len(pd.read_csv(demo / "predictions.csv")) == 5 * 132
     assert "mirsieve fit " in (demo / "report.html").read_text()
 
@@ -85,7 +89,7 @@ def test_split_fit_and_predict_chain(run):
     assert panel.calibration.prevalence.tolist() == [0.9, 0.1]
     status, out, _ = run("predict fit parts/test.csv --label diagnosis --out scored")
     assert status == 0
-    assert "External performance" in out
+    assert "AUC" in out
     assert "training" not in out
 
 

@@ -13,13 +13,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     from cyclopts import CycloptsError
 
-    from mirsieve.cli import panels, steps, terminal  # noqa: F401  # they add the commands
-    from mirsieve.cli.app import COMMAND_LINE, app
+    from mirsieve.cli import terminal
+    from mirsieve.cli.parser import parser
 
     words = list(sys.argv[1:] if arguments is None else arguments)
-    COMMAND_LINE.set(shlex.join(["mirsieve", *words]))
     try:
-        app(words, exit_on_error=False, print_error=False)
+        parser(shlex.join(["mirsieve", *words]))(words, exit_on_error=False, print_error=False)
     except (InputError, CycloptsError) as error:
         terminal.complain(str(error))
         return _BAD_INPUT

@@ -1,0 +1,74 @@
+"""What each command does once its words are parsed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import mirsieve as ms
+from mirsieve.cli.terminal import progress_bar, say, show, table
+from mirsieve.commands.analysis import Analysis
+from mirsieve.commands.briefs import Brief
+from mirsieve.commands.catalogue import COMMANDS
+from mirsieve.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
+from mirsieve.core.writing import check_writable, write_files
+
+
+def demo(*, out: Path = Path("mirsieve-demo"), force: bool = False) -> None:
+    """Simulate a cohort, write its two files as examples, and run fit on them.
+
+    Parameters
+    ----------
+    out
+        The folder to write to.
+    force
+        Replace an earlier demo there.
+    """
+    fit = COMMANDS["fit"]
+    check_writable(out, [EXPRESSION_FILE, SAMPLES_FILE, *fit.writes], force=force)
+    simulated = simulated_demo()
+    write_files(out, simulated.files, force=force)
+    options = {"samples": [str(out / SAMPLES_FILE)], "label": LABEL}
+    analysis = Analysis(fit, [str(out / EXPRESSION_FILE)], None, options)
+    command_line = analysis.command_line(str(out))
+    say(f"Simulated a cohort in which these differ: {', '.join(simulated.markers)}.")
+    show(f"Running: {command_line}\n")
+    analyse(analysis, out, force=force, command_line=command_line)
+
+
+def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
+    """Print every decision."""
+    show(str(ms.inspect(expression, **options)))
+
+
+def analyse(analysis: Analysis, out: Path, *, force: bool, command_line: str) -> None:
+    """Run an analysis, print what it comes to, and write its files."""
+    check_writable(out, analysis.command.writes, force=force)
+    with progress_bar() as progress:
+        finished = analysis.run(progress)
+    _tell(analysis.command.brief(finished.result))
+    _list_files(out, finished.save(out, force=force, command=command_line))
+
+
+def _tell(brief: Brief) -> None:
+    if brief.read:
+        say(f"Read {brief.read}.")
+        say()
+    say(brief.headline, bold=True)
+    for sentence in brief.sentences:
+        say(sentence)
+    if brief.table:
+        say()
+        table(brief.table)
+    if brief.warnings:
+        say()
+        say("Needs attention:", bold=True)
+    for warning in brief.warnings:
+        say(warning, indent="  - ")
+
+
+def _list_files(folder: Path, paths: Sequence[Path]) -> None:
+    """The main files by name, and the others by their folder."""
+    inner = (path.relative_to(folder).parts for path in paths)
+    names = dict.fromkeys(f"{parts[0]}/" if parts[1:] else parts[0] for parts in inner)
+    say()
+    say(f"Wrote to {folder}: {', '.join(sorted(names, key=lambda name: name != 'report.html'))}")

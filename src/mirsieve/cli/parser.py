@@ -1,0 +1,80 @@
+"""The commands as Cyclopts parses them. Each analysis is made from the catalogue."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App, Group, Parameter
+
+from mirsieve.cli import actions
+from mirsieve.cli.flags import flag, given, keyword, positional
+from mirsieve.commands.analysis import Analysis
+from mirsieve.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command
+from mirsieve.core.options.schema import Option
+from mirsieve.core.version import __version__
+
+_OUTPUT = Group("Output", sort_key=1)
+
+
+def parser(command_line: str) -> App:
+    """Every command. A report quotes ``command_line``."""
+    app = App(
+        name="mirsieve",
+        help="From a microRNA table and a sample sheet to a small panel, with an honest estimate "
+        "of its accuracy. Start with 'mirsieve demo', or in your browser with 'mirsieve app'.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    functions: dict[str, Callable[..., None]] = {"demo": actions.demo, "inspect": _inspect()}
+    functions |= {name: _analysis(command, command_line) for name, command in COMMANDS.items()}
+    for place, (name, function) in enumerate(functions.items()):
+        app.command(function, name=name, sort_key=place)
+    return app
+
+
+def _inspect() -> Callable[..., None]:
+    def run(expression: list[str], /, **values: Any) -> None:
+        """Show what is understood of your files, and propose a fit command."""
+        actions.inspect(expression, given(values, INPUT))
+
+    return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0)])
+
+
+def _analysis(command: Command, command_line: str) -> Callable[..., None]:
+    inputs = [PANEL] if command.takes_panel else []
+    flags = list(_flags(command.sections(), 2))
+    if command.takes_samples:
+        inputs.append(EXPRESSION)
+        flags = [*_flags({"Input": INPUT}, 0), *flags]
+    flags += [
+        keyword("out", Path, Parameter(help="The folder to write to.", group=_OUTPUT)),
+        keyword(
+            "force", bool, Parameter(help="Replace an earlier result there.", group=_OUTPUT), False
+        ),
+    ]
+
+    def run(*paths: Any, out: Path, force: bool = False, **values: Any) -> None:
+        named = {option.name: path for option, path in zip(inputs, paths, strict=True)}
+        options = given(values, command.options())
+        analysis = Analysis(command, named.get("expression", []), named.get("panel"), options)
+        actions.analyse(analysis, out, force=force, command_line=command_line)
+
+    run.__doc__ = command.help
+    return _taking(run, [*map(positional, inputs), *flags])
+
+
+def _flags(sections: Mapping[str, Mapping[str, Option]], first: int) -> Iterator[inspect.Parameter]:
+    for place, (heading, options) in enumerate(sections.items(), start=first):
+        group = Group(heading, sort_key=place)
+        yield from (flag(option, group) for option in options.values())
+
+
+def _taking(
+    function: Callable[..., None], parameters: list[inspect.Parameter]
+) -> Callable[..., None]:
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {one.name: one.annotation for one in parameters}
+    return function

@@ -1,0 +1,137 @@
+"""A command with its inputs and options: running it, and writing it down to be run again."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mirsieve as ms
+from mirsieve.commands.catalogue import INPUT, Command
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import as_flag
+
+Progress = Callable[[str, int, int], None]  # a stage's name, the tasks done and their total
+
+_FOR_SAVING = {"plot": "mirnas", "format": "format"}  # by the names that `save` gives them
+_LINE = 88
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A result, with what else its files need."""
+
+    result: Any
+    details: Mapping[str, Any]
+
+    def save(self, folder: Path, *, force: bool = False, command: str) -> list[Path]:
+        """Write the files, with the command for a report to quote."""
+        details = dict(self.details)
+        if type(self.result).__name__ in ("Result", "RankResult", "Exploration", "Comparison"):
+            details["command"] = command
+        return ms.save(self.result, folder, force=force, **details)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """``options`` holds only what was given, as text, numbers, True and lists of text."""
+
+    command: Command
+    expression: list[str]
+    panel: str | None
+    options: Mapping[str, Any]
+
+    def run(self, progress: Progress | None = None) -> Finished:
+        """Do the work, and write nothing."""
+        papers = self._papers()  # first, so that a mistake in it costs no finished fit
+        function, keywords = getattr(ms, self.command.function), self._keywords()
+        if self.command.reports_progress:
+            keywords["progress"] = progress
+        if not self.command.takes_samples:
+            result = function(self.panel, **keywords)
+        elif self.command.takes_panel:
+            result = function(self.panel, self.expression, **self._input(), **keywords)
+        else:
+            result = function(ms.load(self.expression, **self._input()), **keywords)
+        details = self._details()
+        if papers is not None:
+            details["literature"] = ms.literature(getattr(result, "panel", result), papers)
+        return Finished(result, details)
+
+    def command_line(self, out: str) -> str:
+        """The same analysis for a POSIX shell."""
+        paths = [self.panel, *self.expression] if self.panel else self.expression
+        words = ["mirsieve", self.command.name]
+        words += [shlex.quote(f"./{path}" if path.startswith("-") else path) for path in paths]
+        declared = self.command.options()
+        for name, value in self.options.items():
+            with_commas = declared[name].kind in ("names", "columns")
+            words.append(as_flag(name, ",".join(value) if with_commas else value))
+        return " ".join([*words, as_flag("out", out)])
+
+    def python(self, out: str) -> str:
+        """The same analysis as a script."""
+        lines = ["import mirsieve as ms", ""]
+        arguments = [_literal(self.panel)] if self.panel else []
+        given = [_literal(self.expression), *_assigned(self._input())]
+        if not self.command.takes_panel:
+            lines.append(_call("cohort = ms.load", given))
+            arguments.append("cohort")
+        elif self.command.takes_samples:
+            arguments += given
+        arguments += _assigned(self._keywords())
+        lines.append(_call(f"result = ms.{self.command.function}", arguments))
+        details = _assigned(self._details())
+        if "literature" in self.options:
+            table = [_literal(self.options[name]) for name in ("literature", "disease")]
+            lines.append(_call("papers = ms.read_literature", table))
+            subject = "result.panel" if self.command.name == "fit" else "result"
+            details.append(f"literature=ms.literature({subject}, papers)")
+        return "\n".join([*lines, _call("ms.save", ["result", _literal(out), *details])])
+
+    def _input(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name in INPUT}
+
+    def _keywords(self) -> dict[str, Any]:
+        elsewhere = {*INPUT, *_FOR_SAVING, "literature", "disease"}
+        keywords = {name: value for name, value in self.options.items() if name not in elsewhere}
+        if keywords.pop("signed", False):
+            keywords["absolute"] = False
+        return keywords
+
+    def _details(self) -> dict[str, Any]:
+        return {
+            own: self.options[name] for name, own in _FOR_SAVING.items() if name in self.options
+        }
+
+    def _papers(self) -> Any:
+        table, disease = self.options.get("literature"), self.options.get("disease")
+        if table is None and disease is None:
+            return None
+        if table is None or disease is None:
+            raise InputError(
+                "`literature=` and `disease=` go together: a table, and a cancer in it.",
+                option="disease" if table else "literature",
+            )
+        return ms.read_literature(table, disease)
+
+
+def _literal(value: object) -> str:
+    """A value as Python source. Wherever the library takes a list, it takes a lone text too."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str | list) else repr(value)
+
+
+def _assigned(keywords: Mapping[str, object]) -> list[str]:
+    return [f"{name}={_literal(value)}" for name, value in keywords.items()]
+
+
+def _call(start: str, arguments: list[str]) -> str:
+    line = f"{start}({', '.join(arguments)})"
+    if len(line) <= _LINE:
+        return line
+    return "\n".join([f"{start}(", *(f"    {argument}," for argument in arguments), ")"])

@@ -1,0 +1,175 @@
+"""Every analysis that a user can ask for, with the groups of options that it takes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mirsieve.commands import briefs
+from mirsieve.core.options import steps
+from mirsieve.core.options.panels import NewSampleOptions
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import Option, options_of
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.validation import RunOptions, ValidationOptions
+
+EXPRESSION = Option(
+    name="expression",
+    title="Measurements",
+    help="Expression tables, archives or folders of per-sample files. FILE:NAME picks one table "
+    "of an R file or a workbook.",
+    kind="files",
+    default=(),
+    choices=(),
+    least=None,
+)
+SAMPLES = Option(
+    name="samples",
+    title="Sample sheet",
+    help="The sample sheet or clinical table, unless the outcome is with the values.",
+    kind="files",
+    default=(),
+    choices=(),
+    least=None,
+)
+PANEL = Option(
+    name="panel",
+    title="Panel",
+    help="A panel.json, or the folder that holds it.",
+    kind="file",
+    default=None,
+    choices=(),
+    least=None,
+)
+INPUT = {SAMPLES.name: SAMPLES, **options_of(LoadOptions)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """One analysis: a command of the command line, and a choice in the app."""
+
+    name: str
+    title: str  # as a button says it
+    help: str
+    function: str  # its name in the library
+    groups: Mapping[str, tuple[type, ...]]  # its options beside the input's, under their headings
+    brief: Callable[[Any], briefs.Brief]
+    writes: tuple[str, ...] = ()  # checked before the work; an earlier result holds one of them
+    takes_panel: bool = False  # such a function loads the samples itself
+    takes_samples: bool = True
+    reports_progress: bool = False
+    tests_outcome: bool = False  # so trying it in many ways is fishing
+    main_options: tuple[str, ...] = ()  # those that a newcomer needs
+
+    def sections(self) -> dict[str, dict[str, Option]]:
+        """Its own options by name, under their headings."""
+        return {
+            heading: {name: one for group in groups for name, one in options_of(group).items()}
+            for heading, groups in self.groups.items()
+        }
+
+    def options(self) -> dict[str, Option]:
+        """Every option that it takes, the input's first."""
+        own = {name: one for section in self.sections().values() for name, one in section.items()}
+        return INPUT | own if self.takes_samples else own
+
+
+_COMMANDS = (
+    Command(
+        name="fit",
+        title="Find a panel",
+        help="Find a small panel of miRNAs, and estimate how well it works in new patients.",
+        function="fit",
+        groups={
+            "Search": (SearchOptions,),
+            "Threshold": (ThresholdOptions,),
+            "Validation": (ValidationOptions,),
+            "Running": (RunOptions,),
+            "Literature": (steps.LiteratureOptions,),
+        },
+        brief=briefs.fitted,
+        writes=("report.html", "panel.json", "predictions.csv", "summary.json"),
+        reports_progress=True,
+        tests_outcome=True,
+        main_options=("assay", "max_size", "covariates"),
+    ),
+    Command(
+        name="predict",
+        title="Score samples",
+        help="Score new samples with a saved panel.",
+        function="predict",
+        groups={"Panel": (NewSampleOptions,)},
+        brief=briefs.predicted,
+        writes=("predictions.csv",),
+        takes_panel=True,
+    ),
+    Command(
+        name="recalibrate",
+        title="Recalibrate a panel",
+        help="Refit a panel's probabilities and threshold on your own labelled patients.",
+        function="recalibrate",
+        groups={"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
+        brief=briefs.recalibrated,
+        writes=("panel.json",),
+        takes_panel=True,
+        main_options=("sensitivity", "specificity"),
+    ),
+    Command(
+        name="explore",
+        title="Explore the data",
+        help="Draw a heat map, the most expressed miRNAs, variation, depth and components.",
+        function="explore",
+        groups={"Values": (steps.ExploreOptions,)},
+        brief=briefs.explored,
+        writes=("report.html",),
+    ),
+    Command(
+        name="rank",
+        title="Rank the miRNAs",
+        help="Test each miRNA against the outcome, with a volcano plot.",
+        function="rank_cohort",
+        groups={
+            "Test": (steps.RankOptions, steps.RankFileOptions),
+            "Literature": (steps.LiteratureOptions,),
+        },
+        brief=briefs.ranked,
+        writes=("ranking.csv", "report.html"),
+        tests_outcome=True,
+        main_options=("method",),
+    ),
+    Command(
+        name="compare",
+        title="Compare models",
+        help="Compare LDA, QDA, SVMs, the lasso and a random forest on the same folds.",
+        function="compare",
+        groups={
+            "Models": (steps.CompareOptions,),
+            "Running": (RunOptions,),
+            "Literature": (steps.LiteratureOptions,),
+        },
+        brief=briefs.compared,
+        writes=("report.html", "compare.csv", "summary.json"),
+        reports_progress=True,
+        tests_outcome=True,
+    ),
+    Command(
+        name="prune",
+        title="Prune correlated miRNAs",
+        help="Drop miRNAs until no two are highly correlated, and say which stands for each.",
+        function="prune_cohort",
+        groups={"Pruning": (steps.PruneOptions,)},
+        brief=briefs.pruned,
+        writes=("pruning.csv",),
+        main_options=("cutoff",),
+    ),
+    Command(
+        name="split",
+        title="Split the patients",
+        help="Split into training and test files, with each patient on one side.",
+        function="split",
+        groups={"Split": (steps.SplitOptions, steps.SplitFileOptions)},
+        brief=briefs.split,
+        main_options=("test_fraction",),
+    ),
+)
+COMMANDS = {command.name: command for command in _COMMANDS}
