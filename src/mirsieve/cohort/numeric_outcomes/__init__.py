@@ -1,0 +1,1 @@
+"""Reading survival and quantities from a sample sheet."""
