@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cbook import boxplot_stats
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
@@ -23,8 +24,7 @@ from mirsieve.report.formatting import significant
 
 _TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches
 _MOST_DOTS = 12_000
-_SMALL = 7.5
-_BOLD = 1.1  # times as wide
+_SMALL = 8.0
 
 
 @styled()
@@ -36,10 +36,10 @@ def box_grid(
     pitch = 0.36 if k <= 2 else 0.24 if has_colour_each(k) else 0.14
     size = _SMALL + has_colour_each(k)
     left, strip = min(widest(classes, size), 1.6) + 0.12, _TITLE + k * pitch + _FOOT
-    fits_two = _BOLD * widest(map(str, values)) < (WIDTH - left) / 2 - 0.1
+    fits_two = widest(map(str, values), bold=True) < (WIDTH - left) / 2 - 0.1
     across = 2 if n > 1 and fits_two else 1
     span, n_strips = (WIDTH - left) / across - _GAP, -(-n // across)
-    titles = all_fitted(list(values), (span + _GAP - 0.1) / _BOLD)
+    titles = all_fitted(list(values), span + _GAP - 0.1, bold=True)
     names = all_fitted(classes, left - 0.12, size)
     members = [np.flatnonzero(labels.loc[values.index] == name) for name in classes]
     middles = _TITLE + (np.arange(k) + 0.5) * pitch
@@ -84,12 +84,11 @@ class Boxes:
         values = np.sort(values[np.isfinite(values)])
         if not len(values):
             return
-        low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
-        reach = 1.5 * (high - low)
-        inside = np.r_[low, values[(values >= low - reach) & (values <= high + reach)], high]
+        (box,) = boxplot_stats(values)
+        low, median, high = box["q1"], box["med"], box["q3"]
         top, bottom = y - self._half, y + self._half
         self._outlines.append(np.array([[low, top], [high, top], [high, bottom], [low, bottom]]))
-        ends = [inside.min(), low, np.nan, high, inside.max()]
+        ends = [box["whislo"], low, np.nan, high, box["whishi"]]
         self._whiskers.append(np.column_stack([ends, np.full(5, y)]))
         self._medians.append(np.array([[median, top], [median, bottom]]))
         self._colours.append(colour)

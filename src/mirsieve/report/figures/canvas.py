@@ -9,28 +9,35 @@ from __future__ import annotations
 import io
 import math
 import re
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from html import unescape
+from typing import Any, cast
+from weakref import WeakKeyDictionary
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from mirsieve.report.figures.colours import INK, MUTED, RULE
-from mirsieve.report.figures.labels import FONT_SIZE, all_fitted, fitted, widest
+from mirsieve.report.figures.labels import FAMILY, FONT_SIZE, all_fitted, fitted, widest
 
 WIDTH = 4.4  # inches: legible on a phone, and still so in one column of a journal
+SIDE = 2.8  # inches, of a square plot
 _LINE = 0.18  # inches for a line of a key
 
 _STYLE: dict[str, Any] = {
-    "font.family": "DejaVu Sans",
+    "font.family": [FAMILY, "DejaVu Sans"],
     "font.size": FONT_SIZE,
     "text.color": INK,
+    "text.hinting": "none",  # which would make text wider at some resolutions
     "text.parse_math": False,
     "axes.edgecolor": MUTED,
     "axes.labelcolor": INK,
@@ -70,22 +77,29 @@ _DEFAULTS: dict[str, Any] = {
     for key in matplotlib.rcParamsDefault
     if _DRAWING.match(key)
 }
-# Text is laid out in Matplotlib's own font, and shown in a narrower one that journals ask for.
-_FONT = re.compile(r"""(<text style="[^"]*?)'DejaVu Sans'""")
+_TEXT = re.compile(r'<text style="([^"]*)"([^>]*)>([^<]*)</text>')
+_SIZE = re.compile(r"([\d.]+)px")
+_FAMILIES = re.compile(f"'{FAMILY}'[^;]*")
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+_ROOM: WeakKeyDictionary[Axes, float] = WeakKeyDictionary()  # inches for each chart's key
+_STYLING = threading.RLock()  # Matplotlib's settings are shared by all threads
 
 
 @contextmanager
 def styled() -> Iterator[None]:
     """Apply the house style for a while. Also a decorator: ``@styled()``."""
     current: Any = matplotlib.rcParams
-    changes: Any = {
-        key: value for key, value in (_DEFAULTS | _STYLE).items() if current[key] != value
-    }
-    with matplotlib.rc_context(changes), warnings.catch_warnings():
-        # A browser finds such a glyph in another font.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
-        yield
+    with _STYLING:
+        if current["svg.hashsalt"] == _STYLE["svg.hashsalt"]:  # it is applied already
+            yield
+            return
+        changes: Any = {
+            key: value for key, value in (_DEFAULTS | _STYLE).items() if current[key] != value
+        }
+        with matplotlib.rc_context(changes), warnings.catch_warnings():
+            # A browser finds such a glyph in another font.
+            warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not")
+            yield
 
 
 class Chart(Figure):
@@ -109,10 +123,25 @@ class Chart(Figure):
             FigureCanvasSVG(self).print_svg(text, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
         self.set_canvas(canvas)
         self.set_dpi(dpi)
-        return _FONT.sub(r"\1Helvetica, Arial, sans-serif", text.getvalue())
+        return _TEXT.sub(_pinned, text.getvalue())
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+
+def _pinned(text: re.Match[str]) -> str:
+    """A text that takes the width it was laid out at, whichever font the reader has."""
+    style, place, words = text.groups()
+    size = float(_SIZE.findall(style)[0])
+    width = 72 * widest([unescape(words)], size, bold="700" in style)
+    style = _FAMILIES.sub("Arial, Helvetica, sans-serif", style)
+    length = f'textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs"'
+    return f'<text style="{style}"{place} {length}>{words}</text>'
+
+
+def width_of(ax: Axes | None) -> float:
+    """How many inches wide a `chart` on ``ax`` can be, with its margins."""
+    return WIDTH if ax is None else ax.bbox.width / ax.figure.dpi
 
 
 def chart(
@@ -125,24 +154,44 @@ def chart(
     right: float = 0.16,
     top: float = 0.12,
     key: Sequence[str] = (),
+    equal: bool = False,
+    ax: Axes | None = None,
 ) -> tuple[Chart, Axes]:
-    """A figure with one Axes, ``height`` inches high, and room for a `legend` of ``key``."""
-    top += _LINE * math.ceil(len(key) / _columns(key, WIDTH - left))
-    total = bottom + height + top
-    figure = Chart(figsize=(WIDTH, total), dpi=100)
-    span = WIDTH - left - right
-    axes = figure.add_axes((left / WIDTH, bottom / total, span / WIDTH, height / total))
-    axes.set_xlabel(fitted(xlabel, min(WIDTH - 0.1, span + 2 * right)), va="bottom")
-    axes.set_ylabel(fitted(ylabel, height + 2 * min(top, bottom)), va="top")
-    axes.xaxis.set_label_coords(0.5, (0.04 - bottom) / height)
-    axes.yaxis.set_label_coords((0.04 - left) / span, 0.5)
-    axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    """A figure with one Axes, ``height`` inches high, and room for a `legend` of ``key``.
+
+    Given ``ax``, the plot and its margins take its place. With ``equal``, the plot is square.
+    """
+    width = width_of(ax)
+    top += _LINE * math.ceil(len(key) / _columns(key, width - left))
+    if ax is None:
+        ax = Chart(figsize=(width, bottom + height + top), dpi=100).add_axes((0, 0, 1, 1))
+    x, y, _, total = np.divide(ax.bbox.bounds, ax.figure.dpi)
+    span, height = width - left - right, total - bottom - top
+    if equal:
+        span = height = min(span, height)
+    plot = Bbox.from_bounds(x + left, y + total - top - height, span, height)
+    ax.set_position(plot.transformed(ax.figure.dpi_scale_trans - ax.figure.transSubfigure))
+    ax.set_xlabel(fitted(xlabel, span + 2 * min(width - left - span, left) - 0.04), va="bottom")
+    ax.set_ylabel(fitted(ylabel, height + 2 * min(top, bottom)), va="top")
+    ax.xaxis.set_label_coords(0.5, (0.04 - bottom) / height)
+    ax.yaxis.set_label_coords((0.04 - left) / span, 0.5)
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    _ROOM[ax] = width - left
+    return cast("Chart", ax.get_figure(root=True)), ax
+
+
+def square(
+    xlabel: str, ylabel: str, key: Sequence[str] = (), *, ax: Axes | None = None
+) -> tuple[Chart, Axes]:
+    """A plot of one share against another."""
+    figure, axes = chart(xlabel, ylabel, height=SIDE, key=key, equal=True, ax=ax)
+    axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     return figure, axes
 
 
 def legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
-    """Name the handles above the Axes, where no data can be covered."""
-    span = (axes.figure.bbox.x1 - axes.bbox.x0) / axes.figure.dpi
+    """Name the handles above the Axes of a `chart`, where no data can be covered."""
+    span = _ROOM[axes]
     axes.legend(
         handles,
         all_fitted(key, span - 0.3),
@@ -151,6 +200,14 @@ def legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
         bbox_to_anchor=(0, 1 + 0.07 * axes.figure.dpi / axes.bbox.height),
         borderaxespad=0,
     )
+
+
+def corner_legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
+    """Name the handles in the lower right corner, which ROC curves leave empty."""
+    size = 8 if len(key) <= 6 else 7.5
+    texts = all_fitted(key, axes.bbox.width / axes.figure.dpi - 0.4, size)
+    frame: dict[str, Any] = {"frameon": True, "edgecolor": "none", "framealpha": 0.7}
+    axes.legend(handles, texts, loc="lower right", fontsize=size, labelspacing=0.25, **frame)
 
 
 def _columns(key: Sequence[str], span: float) -> int:

@@ -12,8 +12,9 @@ AMOUNT = LinearSegmentedColormap.from_list(
     "amount", [(0, "#f5f9fc"), (0.45, "#8fc3e3"), (0.7, "#1c76ab"), (1, "#00436a")]
 )
 DARK = 0.61  # from where on that scale text must be white
+# In hues that no class has.
 DEVIATION = LinearSegmentedColormap.from_list(
-    "deviation", ["#004f7c", "#5aa7d6", "#f7f7f5", "#eb9a5a", "#9c3f00"]
+    "deviation", ["#4d5208", "#b3b556", "#f8f8f6", "#9d85c9", "#3c1a73"]
 ).with_extremes(bad=FAINT)
 
 

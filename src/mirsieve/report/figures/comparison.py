@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
@@ -21,13 +22,17 @@ _TUNED = {"size": "Number of miRNAs", "reg_param": "Regularisation", "C": "C"}
 
 
 @styled()
-def ladder(result: Comparison) -> Chart:
+def ladder(result: Comparison, *, ax: Axes | None = None) -> Chart:
     """Each rung's held-out AUC with its interval, and the AUC of choosing among them."""
     names = [*(rung.title for rung in result.rungs.values()), "Choosing among them"]
     aucs = [*(rung.performance.auc for rung in result.rungs.values()), result.nested_auc]
     room = widest(names)
     figure, axes = chart(
-        "Held-out AUC with 95% interval", height=0.29 * len(names), left=room + 0.1, right=0.5
+        "Held-out AUC with 95% interval",
+        height=0.29 * len(names),
+        left=room + 0.1,
+        right=0.5,
+        ax=ax,
     )
     name_rows(axes, names, room)
     axes.set_xlim(min(0.47, *(auc.low - 0.02 for auc in aucs)), 1.005)

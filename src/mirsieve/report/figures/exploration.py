@@ -43,7 +43,7 @@ def heat_map(result: Exploration) -> Chart:
     room = min(widest(map(str, table.index), _NAME_SIZE), 1.4)
     above = 0.0 if has_colour_each(k) else min(widest(result.classes, _NAME_SIZE), 1.2)
     height = max(0.108 * (len(table) + 1.5), 1.0)
-    figure, axes = chart(left=room + 0.1, height=height, bottom=0.62, top=above + 0.12, key=key)
+    figure, axes = chart(left=room + 0.1, height=height, bottom=0.46, top=above + 0.12, key=key)
     axes.set_axis_off()
     image = axes.imshow(
         table.to_numpy(), DEVIATION, vmin=-3, vmax=3, aspect="auto", interpolation="none"
@@ -56,7 +56,7 @@ def heat_map(result: Exploration) -> Chart:
             result.classes,
             above,
         )
-    colour_key(figure, image, "Standard deviations from the miRNA's mean", (room + WIDTH) / 2)
+    colour_key(axes, image, "SD from the miRNA's mean")
     return figure
 
 
@@ -84,10 +84,10 @@ def most_expressed(result: Exploration) -> Chart:
 
 
 @styled()
-def variation(result: Exploration) -> Chart:
+def variation(result: Exploration, *, ax: Axes | None = None) -> Chart:
     """A box plot of every miRNA's coefficient of variation."""
     values = np.asarray(result.variation, dtype=np.float64)
-    figure, axes = chart("Coefficient of variation", height=0.9, left=0.2)
+    figure, axes = chart("Coefficient of variation", height=0.9, left=0.2, ax=ax)
     low, high = values.min(initial=np.inf), values.max(initial=0.01)
     axes.set(xlim=(min(low, 0), 1.03 * high), ylim=(-1, 1), yticks=[])
     if 0 < 10 * low < high:
@@ -101,12 +101,12 @@ def variation(result: Exploration) -> Chart:
 
 
 @styled()
-def depth(result: Exploration) -> Chart:
+def depth(result: Exploration, *, ax: Axes | None = None) -> Chart:
     """Each sample's depth against the number of miRNAs that it detected."""
     samples = result.samples
     groups, key = _groups(samples["class"], result.classes)
     figure, axes = chart(
-        heading(result.depth_name), "miRNAs detected", left=0.66, right=0.3, key=key
+        heading(result.depth_name), "miRNAs detected", left=0.66, right=0.3, key=key, ax=ax
     )
     x = samples["depth"].to_numpy()
     dots_by_group(axes, x, samples["detected"].to_numpy(), groups, key)
@@ -121,7 +121,9 @@ def depth(result: Exploration) -> Chart:
 
 
 @styled()
-def pca(result: Exploration, by: Literal["class", "batch"] = "class") -> Chart:
+def pca(
+    result: Exploration, by: Literal["class", "batch"] = "class", *, ax: Axes | None = None
+) -> Chart:
     """The first two principal components, with samples marked by class or by batch."""
     samples = result.samples
     if by not in ("class", "batch") or by not in samples:
@@ -131,7 +133,7 @@ def pca(result: Exploration, by: Literal["class", "batch"] = "class") -> Chart:
         f"{name} ({percent(share)} of variance)"
         for name, share in result.components["variance"].items()
     )
-    figure, axes = chart(x, y, left=0.66, key=key)
+    figure, axes = chart(x, y, left=0.66, key=key, ax=ax)
     dots_by_group(axes, samples["PC1"].to_numpy(), samples["PC2"].to_numpy(), groups, key)
     return figure
 

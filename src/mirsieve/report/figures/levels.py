@@ -5,11 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+from matplotlib.axes import Axes
+
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
 from mirsieve.mirnas.names import match_names
 from mirsieve.report.figures.boxes import box_grid
-from mirsieve.report.figures.canvas import Chart
+from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
+from mirsieve.report.figures.colours import DEVIATION
+from mirsieve.report.figures.labels import widest
+from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
 from mirsieve.workflows.rank import RankResult
 
 if TYPE_CHECKING:
@@ -18,10 +24,14 @@ if TYPE_CHECKING:
     from mirsieve.workflows.result import Result
 
 _TOP = 8
+_MOST_BOXES = 24
 
 
 def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> Chart:
-    """Box plots by class of a panel's markers, the top of a ranking, or the ``mirnas`` named."""
+    """Box plots by class of a panel's markers, the top of a ranking, or the ``mirnas`` named.
+
+    Where more than two classes would need many boxes, and none is named, they are one heat map.
+    """
     cohort, unit = result.cohort, "normalised level (log2)"
     if isinstance(result, RankResult):
         values, shown = result.values, list(result.table.index[:_TOP])
@@ -35,7 +45,43 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
             if name not in found:
                 raise InputError(_why_not(name, result, list(values)))
         shown = list(dict.fromkeys(found[name] for name in wanted))
-    return box_grid(values[shown], cast("pd.Series[str]", cohort.labels), cohort.classes, unit)
+    labels = cast("pd.Series[str]", cohort.labels)
+    if not wanted and len(cohort.classes) > 2 and len(cohort.classes) * len(shown) > _MOST_BOXES:
+        return class_heat_map(values[shown], labels, cohort.classes)
+    return box_grid(values[shown], labels, cohort.classes, unit)
+
+
+@styled()
+def class_heat_map(
+    values: pd.DataFrame, labels: pd.Series[str], classes: Sequence[str], *, ax: Axes | None = None
+) -> Chart:
+    """Each class's median of each column of ``values``, with like miRNAs side by side."""
+    from scipy.cluster.hierarchy import leaves_list, linkage  # slow to import, and seldom needed
+
+    scaled = (values - values.mean()) / values.std().replace(0, 1)
+    medians = scaled.groupby(labels.loc[values.index]).median().reindex(list(classes)).T
+    tree = None
+    if len(medians) > 2:
+        tree = linkage(medians.fillna(0).to_numpy(), "average", optimal_ordering=True)
+        medians = medians.iloc[leaves_list(tree)]
+    names, width = list(medians.index), width_of(ax)
+    pitch = 0.15 if len(names) <= 30 else 0.115
+    if ax is not None:
+        pitch = min(pitch, (ax.bbox.height / ax.figure.dpi - 1.2) / len(names))
+    size, below_size = min(8.0, 66 * pitch), min(8.0, 130 / len(classes))
+    room, below = min(widest(names, size), 0.33 * width), min(widest(classes, below_size), 0.75)
+    figure, axes = chart(
+        height=max(pitch * len(names), 0.6), left=room + 0.1, right=0.45, bottom=below + 0.48, ax=ax
+    )
+    axes.set_axis_off()
+    rows, columns = (np.arange(n + 1) - 0.5 for n in medians.shape)
+    image = axes.pcolormesh(columns, rows, medians.to_numpy(), cmap=DEVIATION, vmin=-2.5, vmax=2.5)
+    name_rows(axes, names, room, size)
+    name_columns(axes, classes, below, below_size)
+    if tree is not None:
+        dendrogram(axes, tree, 0.35)
+    colour_key(axes, image, "Median, in SD", below + 0.24)
+    return figure
 
 
 def _why_not(name: str, result: Result | RankResult, known: Sequence[object]) -> str:

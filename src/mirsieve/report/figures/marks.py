@@ -1,30 +1,37 @@
 """Marks that several figures share, each drawn in the quickest way."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from mirsieve.core.arrays import Floats
 from mirsieve.report.figures.colours import FAINT, MUTED
 from mirsieve.report.figures.labels import FONT_SIZE, all_fitted
+from mirsieve.report.formatting import significant
 
 CHANCE: dict[str, Any] = {"c": FAINT, "lw": 1, "ls": (0, (3, 3)), "zorder": 1}
 
 
-def name_rows(axes: Axes, names: Sequence[str], room: float, size: float = FONT_SIZE) -> None:
+def name_rows(
+    axes: Axes,
+    names: Sequence[str],
+    room: float,
+    size: float = FONT_SIZE,
+    bold: Sequence[bool] = (),
+) -> None:
     """Write a name left of each of the rows 0, 1, ..., top down: much quicker than ticks."""
     axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
     x = -0.06 * axes.figure.dpi / axes.bbox.width
-    place = axes.get_yaxis_transform()
-    for row, text in enumerate(all_fitted(names, room, size)):
-        axes.text(x, row, text, transform=place, ha="right", va="center", size=size)
+    style = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center", "size": size}
+    for row, text in enumerate(all_fitted(names, room, size, bold=any(bold))):
+        axes.text(x, row, text, style, weight="bold" if bold and bold[row] else "normal")
 
 
 def name_columns(axes: Axes, names: Sequence[str], room: float, size: float = FONT_SIZE) -> None:
@@ -39,26 +46,50 @@ def name_columns(axes: Axes, names: Sequence[str], room: float, size: float = FO
         axes.text(column, y, text, transform=axes.get_xaxis_transform(), size=size, **turn)
 
 
-def log_ticks(axes: Axes) -> None:
-    """Make the x axis logarithmic, with plain numbers on it."""
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    steps = (1, 2, 5) if high < 100 * low else (1,)
-    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=7))
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_locator(NullLocator())
+def tick_label(value: float) -> str:
+    """A round number, as short as it can be: ``0.0001``, ``10⁻⁵``."""
+    return (
+        f"{value:g}"
+        if 9e-5 < value < 1
+        else significant(value, 3).removeprefix("1.0\N{MULTIPLICATION SIGN}")
+    )
 
 
-def colour_key(figure: Figure, image: AxesImage, title: str, middle: float) -> None:
-    """A level colour bar at the foot of a figure, centred ``middle`` inches from its left."""
-    width, height = figure.get_size_inches()
-    bar = figure.add_axes(((middle - 0.8) / width, 0.4 / height, 1.6 / width, 0.08 / height))
-    scale = figure.colorbar(
+def log_ticks(axes: Axes, which: Literal["x", "y"] = "x") -> None:
+    """Make an axis logarithmic, with as many plain numbers on it as there is room for."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    inches = (axes.bbox.width if which == "x" else axes.bbox.height) / axes.figure.dpi
+    low, high = axis.get_view_interval()
+    decade = inches / np.log10(high / low)
+    steps = (1, 2, 5) if decade > 1.1 else (1, 3) if decade > 0.7 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=9 if decade > 0.4 else 4))
+    axis.set_major_formatter(lambda value, _: tick_label(value))
+    axis.set_minor_locator(NullLocator())
+
+
+def colour_key(axes: Axes, image: ScalarMappable, title: str, below: float = 0.22) -> None:
+    """A level colour bar, so many inches ``below`` a plot, ending where the plot does."""
+    width, height = np.divide(axes.bbox.size, axes.figure.dpi)
+    bar = axes.inset_axes((1 - 1.7 / width, -below / height, 1.6 / width, 0.08 / height))
+    scale = axes.figure.colorbar(
         image, bar, orientation="horizontal", ticks=MaxNLocator(4, steps=[1, 2, 5, 10])
     )
-    scale.set_label(title, size=7.5, color=MUTED)
-    bar.tick_params(labelsize=7.5)
-    bar.spines["outline"].set_visible(False)
+    bar.text(-0.05, 0.5, title, transform=bar.transAxes, ha="right", va="center", size=8)
+    bar.tick_params(labelsize=8)
+    scale.outline.set_visible(False)
+
+
+def dendrogram(axes: Axes, tree: Floats, room: float) -> None:
+    """Draw SciPy's linkage of a heat map's rows, in ``room`` inches to its right."""
+    from scipy.cluster import hierarchy  # slow to import, and few reports need it
+
+    links = hierarchy.dendrogram(tree, no_plot=True)
+    rows, depths = np.array(links["icoord"]) / 10 - 0.5, np.array(links["dcoord"])
+    x = 1 + (0.03 + room * depths / (depths.max() or 1)) * axes.figure.dpi / axes.bbox.width
+    lines = LineCollection(list(np.dstack([x, rows])), colors=MUTED, lw=0.6, clip_on=False)
+    lines.set_transform(axes.get_yaxis_transform())
+    axes.add_collection(lines, autolim=False)
 
 
 def bars(axes: Axes, rows: ArrayLike, start: ArrayLike, end: ArrayLike, colour: str) -> Artist:

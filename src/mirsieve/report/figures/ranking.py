@@ -23,7 +23,7 @@ _NAMED, _NAME_SIZE = 8, 7.5
 
 
 @styled()
-def volcano(result: RankResult) -> Chart:
+def volcano(result: RankResult, *, ax: Axes | None = None) -> Chart:
     """Each miRNA's fold change against its p-value, with the best few named."""
     table, classes = (
         result.table.dropna(subset=["p_value", "log2_fold_change"]),
@@ -42,7 +42,7 @@ def volcano(result: RankResult) -> Chart:
             f"higher in {classes[1]}": (found & (x >= 0), RED),
         }
     key = list(groups) if found.any() else []
-    figure, axes = chart("log2 fold change", "\N{MINUS SIGN}log10 p", height=3.0, key=key)
+    figure, axes = chart("log2 fold change", "\N{MINUS SIGN}log10 p", height=3.0, key=key, ax=ax)
     axes.set_ylim(0, 1.08 * y.max(initial=1))
     axes.axvline(0, c=RULE, lw=0.8, zorder=0)
     dots(axes, x, y, ~found, FAINT)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from mirsieve.core.errors import InputError
@@ -22,12 +23,12 @@ _OTHERS = 10  # miRNAs outside the panel whose frequency is shown
 
 
 @styled()
-def size_curve(result: Result) -> Chart:
+def size_curve(result: Result, *, ax: Axes | None = None) -> Chart:
     """Inner cross-validated AUC against the number of miRNAs, with the size that was chosen."""
     table = result.size_curve
     models = list(dict.fromkeys(table["model"]))
     key = [*(models if len(models) > 1 else ["mean of outer folds"]), "the panel's size"]
-    figure, axes = chart("miRNAs in the panel", "Inner AUC", height=2.4, left=0.66, key=key)
+    figure, axes = chart("miRNAs in the panel", "Inner AUC", height=2.4, left=0.66, key=key, ax=ax)
     lines = []
     for at, model in enumerate(models):
         own = table[table["model"] == model]
@@ -42,7 +43,7 @@ def size_curve(result: Result) -> Chart:
 
 
 @styled()
-def permutation(result: Result) -> Chart:
+def permutation(result: Result, *, ax: Axes | None = None) -> Chart:
     """The best scores that shuffled labels reached, beside that of the real labels."""
     test = result.permutation
     if test is None:
@@ -51,7 +52,7 @@ def permutation(result: Result) -> Chart:
         counted(test.n_permutations, "shuffle"),
         f"real labels: {area(test.observed)}, p = {significant(test.p_value)}",
     ]
-    figure, axes = chart("Best inner AUC of any candidate", "Shuffles", height=1.9, key=key)
+    figure, axes = chart("Best inner AUC of any candidate", "Shuffles", height=1.9, key=key, ax=ax)
     null = test.null[np.isfinite(test.null)]
     low, high = null.min(initial=min(test.observed, 0.5)), null.max(initial=test.observed)
     margin = 0.04 * (high - low) + 0.005
@@ -64,7 +65,7 @@ def permutation(result: Result) -> Chart:
 
 
 @styled()
-def stability(result: Result) -> Chart:
+def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     """How often the outer folds chose each of the panel's markers, and the commonest others."""
     table = result.stability.frequencies
     table = table[table["in_panel"] | ((~table["in_panel"]).cumsum() <= _OTHERS)]
@@ -73,7 +74,7 @@ def stability(result: Result) -> Chart:
     room, key = min(widest(names, size), 1.7), ["in the panel", "not in it"]
     title = f"Share of the {result.stability.n_panels} outer folds' panels"
     height = size / 52 * (len(names) + 0.5)
-    figure, axes = chart(title, height=height, left=room + 0.12, right=0.24, key=key)
+    figure, axes = chart(title, height=height, left=room + 0.12, right=0.24, key=key, ax=ax)
     axes.set_xlim(0, 1)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")

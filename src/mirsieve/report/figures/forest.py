@@ -1,0 +1,63 @@
+"""Estimates with their intervals, one above another."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
+from mirsieve.report.figures.colours import BLUE, INK
+from mirsieve.report.figures.labels import widest
+from mirsieve.report.figures.marks import CHANCE, log_ticks, name_rows
+from mirsieve.report.formatting import fixed, with_interval
+
+_SIZE = 8.5
+_FURTHEST = 100  # a ratio's interval is cut off this many times above or below the reference
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of a forest plot. One without an estimate is a heading."""
+
+    name: str
+    estimate: Estimate | None = None
+    strong: bool = False
+
+
+@styled()
+def forest(
+    rows: Sequence[Row],
+    xlabel: str,
+    *,
+    reference: float,
+    log: bool = False,
+    write: Callable[[float], str] = fixed,
+    ax: Axes | None = None,
+) -> Chart:
+    """Each row's name, its interval about a dashed ``reference``, and its numbers."""
+    known = {at: row.estimate for at, row in enumerate(rows) if row.estimate and row.estimate.known}
+    numbers = {at: with_interval(estimate, write) for at, estimate in known.items()}
+    names, bold = [row.name for row in rows], [row.strong or not row.estimate for row in rows]
+    right = min(widest(numbers.values(), _SIZE), 1.5) + 0.14
+    room = min(widest(names, _SIZE, bold=any(bold)), width_of(ax) - right - 1.3)
+    figure, axes = chart(xlabel, height=0.22 * len(rows), left=room + 0.1, right=right, ax=ax)
+    name_rows(axes, names, room, _SIZE, bold=bold)
+    axes.spines["left"].set_visible(False)
+    ends = np.array([[own.low, own.value, own.high] for own in known.values()]).reshape(-1, 3)
+    if log:
+        ends = ends.clip(reference / _FURTHEST, reference * _FURTHEST)
+    colours = [INK if rows[at].strong else BLUE for at in known]
+    axes.axvline(reference, **CHANCE)
+    axes.hlines(list(known), ends[:, 0], ends[:, 2], colors=colours, lw=1.3)
+    axes.scatter(ends[:, 1], list(known), s=22, c=colours, marker="s", lw=0, zorder=3)
+    if log:
+        log_ticks(axes)
+    else:
+        axes.locator_params("x", nbins=4)
+    edge, place = 1 + 0.1 * axes.figure.dpi / axes.bbox.width, axes.get_yaxis_transform()
+    for at, text in numbers.items():
+        size = _SIZE * min(1, (right - 0.12) / widest([text], _SIZE))
+        axes.text(edge, at, text, transform=place, va="center", size=size)
+    return figure
