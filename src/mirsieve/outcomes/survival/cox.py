@@ -1,0 +1,177 @@
+"""Cox regression, with Efron's treatment of ties.
+
+Importing a library for this takes over ten times as long as its fit, so it is written here and
+tested against R's survival package.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from mirsieve.core.arrays import Floats
+from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
+from mirsieve.outcomes.survival.lifetimes import Lifetimes, sums_from
+
+_MOST_STEPS = 25
+_CONVERGED = 1e-12  # twice the gain in log-likelihood that a step may still bring
+_LONGEST_STEP = 2.0  # in log hazard for each standard deviation
+_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class CoxFit:
+    """Log hazard ratios. One that the data cannot tell has an infinite variance."""
+
+    coefficients: Floats
+    covariance: Floats
+    log_likelihood: float
+    null_log_likelihood: float
+
+    @property
+    def errors(self) -> Floats:
+        """The standard errors."""
+        return np.sqrt(self.covariance.diagonal())
+
+
+class _Likelihood:
+    """The partial likelihood, for values that are in the order of the risk sets."""
+
+    def __init__(self, lifetimes: Lifetimes) -> None:
+        self.sets = sets = lifetimes.risk_sets
+        self.weights = lifetimes.weights[sets.order]
+        n_tied, onward = sets.after - sets.first, sums_from(self.weights)
+        # Tied events share their mean weight, and leave the risk set by equal parts.
+        self.shares = (onward[sets.first] - onward[sets.after]) / n_tied
+        self.gone = (sets.events - sets.first) / n_tied
+        self.own = self.weights[sets.events]
+
+    def at_risk(self, values: Floats) -> Floats:
+        """For each event, the sum of ``values`` (rows, columns) over those at risk."""
+        onward, sets, gone = sums_from(values), self.sets, self.gone[:, None]
+        sums: Floats = (1 - gone) * onward[sets.first] + gone * onward[sets.after]
+        return sums - onward[sets.end]
+
+    def risks(self, scores: Floats) -> Floats:
+        """Weighted relative hazards (rows, columns)."""
+        risks: Floats = self.weights[:, None] * np.exp(scores.clip(-200, 200))
+        return risks
+
+    def value(self, scores: Floats) -> float:
+        totals = self.at_risk(self.risks(scores[:, None]))[:, 0]
+        return float(
+            self.own @ scores[self.sets.events] - self.shares @ np.log(totals.clip(1e-300))
+        )
+
+    def moments(self, x: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """Each event's part in the gradient (events, p) and in the information (events, p, p)."""
+        risks, (n, p) = self.risks(scores[:, None]), x.shape
+        totals = self.at_risk(risks).clip(1e-300)
+        means = self.at_risk(risks * x) / totals
+        squares = self.at_risk(risks * (x[:, :, None] * x[:, None]).reshape(n, -1)) / totals
+        spreads = squares.reshape(-1, p, p) - means[:, :, None] * means[:, None]
+        gradients = self.own[:, None] * x[self.sets.events] - self.shares[:, None] * means
+        return gradients, self.shares[:, None, None] * spreads
+
+
+def _standardised(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats]:
+    """``x`` in the order of the risk sets, and each column's unit."""
+    ordered = x[lifetimes.risk_sets.order]
+    spread = ordered.std(axis=0)
+    varies = spread > 1e-12 * np.abs(ordered).max(axis=0)
+    units = np.where(varies, spread, 1.0)
+    return (ordered - ordered.mean(axis=0)) / units * varies, units
+
+
+def cox(x: Floats, lifetimes: Lifetimes, penalty: float = 0.0) -> CoxFit:
+    """Fit ``x`` (rows, terms). ``penalty`` is a prior's precision for each standard deviation.
+
+    >>> lifetimes = Lifetimes.of(np.arange(6.0), np.ones(6, bool))
+    >>> cox(np.array([[1.0], [1], [0], [1], [0], [0]]), lifetimes).coefficients.round(3)
+    array([1.688])
+    """
+    likelihood, (z, units) = _Likelihood(lifetimes), _standardised(x, lifetimes)
+    ridge = (penalty + 1e-10) * np.eye(z.shape[1])
+
+    def objective(point: Floats) -> float:
+        return likelihood.value(z @ point) - float(point @ ridge @ point) / 2
+
+    point = np.zeros(z.shape[1])
+    null = best = objective(point)
+    for _ in range(_MOST_STEPS):
+        gradients, spreads = likelihood.moments(z, z @ point)
+        gradient, information = gradients.sum(axis=0) - ridge @ point, spreads.sum(axis=0) + ridge
+        step = np.linalg.lstsq(information, gradient)[0]
+        if gradient @ step < _CONVERGED:
+            break
+        step /= max(np.abs(step).max() / _LONGEST_STEP, 1)
+        while (trial := objective(point + step)) < best - 1e-10 and np.abs(step).max() > 1e-9:
+            step /= 2
+        point, best = point + step, trial
+    variances, axes = np.linalg.eigh(information)
+    covariance = axes / variances.clip(1e-10) @ axes.T
+    # A term that is constant, repeats others or orders the events perfectly has no estimate.
+    untold = np.flatnonzero(covariance.diagonal() > 1e5)
+    covariance[untold, untold] = np.inf
+    return CoxFit(
+        point / units, covariance / np.outer(units, units), likelihood.value(z @ point), null
+    )
+
+
+def cox_of_each(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats, Floats]:
+    """Each column of ``x`` alone: its log hazard ratio, standard error and score statistic.
+
+    The statistic is the signed root of the score test, which for two groups is the log-rank test.
+    """
+    likelihood, step = _Likelihood(lifetimes), max(_BLOCK // len(x), 1)
+    parts = [
+        _each(likelihood, *_standardised(x[:, start : start + step], lifetimes))
+        for start in range(0, x.shape[1], step)
+    ]
+    coefficients, errors, statistics = np.concatenate(parts, axis=1)
+    return coefficients, errors, statistics
+
+
+def _each(likelihood: _Likelihood, z: Floats, units: Floats) -> Floats:
+    observed = likelihood.own @ z[likelihood.sets.events]
+    point, information, statistics = np.zeros((3, z.shape[1]))
+    active, longest = np.arange(z.shape[1]), np.full(z.shape[1], _LONGEST_STEP / 2)
+    last = np.zeros(z.shape[1])
+    for number in range(2 * _MOST_STEPS):
+        own = z[:, active]
+        risks = likelihood.risks(own * point[active])
+        totals = likelihood.at_risk(risks).clip(1e-300)
+        means = likelihood.at_risk(risks * own) / totals
+        spreads = likelihood.at_risk(risks * own**2) / totals - means**2
+        gradient = observed[active] - likelihood.shares @ means
+        information[active] = (likelihood.shares @ spreads).clip(1e-10)
+        if number == 0:
+            statistics = gradient / np.sqrt(information)
+        # Newton's steps can swing about a lopsided optimum, so each turn halves their reach.
+        longest[active] /= np.where(gradient * last[active] < 0, 2, 1)
+        last[active] = step = (gradient / information[active]).clip(
+            -longest[active], longest[active]
+        )
+        point[active] += step
+        active = active[gradient * step > _CONVERGED]
+        if not len(active):
+            break
+    errors = np.where(information > 1e-5, 1 / np.sqrt(information), np.inf)
+    return np.array([point / units, errors / units, statistics])
+
+
+def proportional_hazards(x: Floats, lifetimes: Lifetimes, fit: CoxFit) -> Floats:
+    """For each term, the p-value of a hazard ratio that drifts with time.
+
+    It is the score test of R's ``cox.zph``, with time on the Kaplan-Meier scale.
+    """
+    likelihood, (z, units) = _Likelihood(lifetimes), _standardised(x, lifetimes)
+    gradients, spreads = likelihood.moments(z, z @ (fit.coefficients * units))
+    sets = likelihood.sets
+    curve = kaplan_meier(Lifetimes.of(lifetimes.times, lifetimes.events))
+    clock = 1 - curve.just_before(lifetimes.times[sets.order[sets.events]])
+    clock -= clock.mean()
+    plain, mixed, drifting = (np.tensordot(clock**power, spreads, 1) for power in range(3))
+    variances = (drifting - mixed @ np.linalg.pinv(plain, hermitian=True) @ mixed).diagonal()
+    statistics = (clock @ gradients) ** 2 / np.where(variances > 1e-9, variances, np.nan)
+    return chdtrc(1, statistics)

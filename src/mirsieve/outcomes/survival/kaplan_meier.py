@@ -1,0 +1,101 @@
+"""The Kaplan-Meier estimate, the log-rank statistic, and the baseline hazard of a score."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.estimate import UNKNOWN, Estimate, Z
+from mirsieve.outcomes.survival.lifetimes import Lifetimes, sums_from
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Survival from each distinct time until the next."""
+
+    times: Floats
+    at_risk: Floats
+    events: Floats
+    censored: Floats
+    survival: Floats
+    errors: Floats  # Greenwood's, of the log of survival
+
+    @property
+    def band(self) -> tuple[Floats, Floats]:
+        """The 95% limits, on the log-log scale, which stays between 0 and 1."""
+        inside = (self.survival > 0) & (self.survival < 1)
+        logs = np.log(np.where(inside, self.survival, 0.5))
+        power = np.exp(np.where(inside, -Z * self.errors / logs, 0.0))
+        return self.survival**power, self.survival ** (1 / power)
+
+    def just_before(self, times: Floats) -> Floats:
+        """Survival up to these times, without the events at them."""
+        return np.append(1.0, self.survival)[self.times.searchsorted(times)]
+
+    def n_at_risk(self, times: Floats) -> Floats:
+        """How many were followed until these times."""
+        return np.append(self.at_risk, 0.0)[self.times.searchsorted(times)]
+
+    def at(self, time: float) -> Estimate:
+        """Survival at a time; unknown if all were censored before it."""
+        if not len(self.times) or (time > self.times[-1] and self.survival[-1] > 0):
+            return UNKNOWN
+        step = int(self.times.searchsorted(time, "right")) - 1
+        value = float(self.survival[step]) if step >= 0 else 1.0
+        if 0 < value < 1:
+            return Estimate(value, *(float(limit[step]) for limit in self.band))
+        # With none or all failed Greenwood's error says nothing, and a binomial's limit serves.
+        n = float(self.n_at_risk(np.array(time))) if value else float(self.events.sum())
+        edge = 0.025 ** (1 / n)
+        return Estimate(value, edge, 1.0) if value else Estimate(value, 0.0, 1 - edge)
+
+    @property
+    def median(self) -> float:
+        """When half have failed; NaN if that is not reached."""
+        reached, passed = (self.times[self.survival < 0.5 + slack] for slack in (1e-9, -1e-9))
+        if not len(reached):
+            return np.nan
+        return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
+
+
+def kaplan_meier(lifetimes: Lifetimes) -> Curve:
+    """Of all rows together, whatever their strata.
+
+    >>> curve = kaplan_meier(Lifetimes.of(np.arange(1.0, 5), np.array([True, False, True, False])))
+    >>> curve.survival, curve.median
+    (array([0.75 , 0.75 , 0.375, 0.375]), 3.0)
+    """
+    times, step = np.unique(lifetimes.times, return_inverse=True)
+    leaving = np.bincount(step, lifetimes.weights).astype(np.float64)
+    events = np.bincount(step, lifetimes.weights * lifetimes.events).astype(np.float64)
+    at_risk = sums_from(leaving)[:-1]
+    left = (at_risk - events).clip(0)
+    errors = np.sqrt((events / (at_risk * np.where(left > 0, left, np.nan))).cumsum())
+    return Curve(times, at_risk, events, leaving - events, (left / at_risk).cumprod(), errors)
+
+
+def median_follow_up(lifetimes: Lifetimes) -> float:
+    """By the reverse Kaplan-Meier method, in which an event censors the follow-up."""
+    return kaplan_meier(replace(lifetimes, events=~lifetimes.events)).median
+
+
+def log_rank(group: Mask, lifetimes: Lifetimes) -> float:
+    """The statistic for one group against the rest, within strata, signed by its excess of events.
+
+    Its square has one degree of freedom. Every row counts once. NaN if nothing is compared.
+    """
+    sets = lifetimes.risk_sets
+    member = group[sets.order].astype(np.float64)
+    onward, n, n_tied = sums_from(member), sets.end - sets.first, sets.after - sets.first
+    share = (onward[sets.first] - onward[sets.end]) / n
+    variance = float((share * (1 - share)) @ ((n - n_tied) / np.maximum(n - 1, 1)))
+    return float((member[sets.events] - share).sum()) / variance**0.5 if variance > 0 else np.nan
+
+
+def baseline_hazard(scores: Floats, lifetimes: Lifetimes, times: Floats) -> Floats:
+    """Breslow's cumulative hazard at ``times``, for a log relative hazard of 0."""
+    order = np.argsort(lifetimes.times)
+    sorted_times, weights = lifetimes.times[order], lifetimes.weights[order]
+    at_risk = sums_from(weights * np.exp(scores[order]))[sorted_times.searchsorted(sorted_times)]
+    hazard = np.append(0.0, (weights * lifetimes.events[order] / at_risk).cumsum())
+    return hazard[sorted_times.searchsorted(times, "right")]
