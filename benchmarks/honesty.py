@@ -22,6 +22,7 @@ from scipy import stats
 
 from mirsieve.cohort.loading import load
 from mirsieve.core.estimate import Estimate
+from mirsieve.outcomes.classes.performance import Performance, cross_validated, held_out
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
@@ -29,7 +30,6 @@ from mirsieve.search.tuning import tune
 from mirsieve.search.workers import workers
 from mirsieve.simulate import Population, Simulated
 from mirsieve.validation.nested import OuterFold, cross_validate, outer_splits
-from mirsieve.validation.performance import Performance, cross_validated, held_out
 from mirsieve.validation.permutation import permutation_test
 
 N_MIRNAS, N_NEW_PATIENTS = 200, 2000

@@ -11,6 +11,7 @@ from .readers import read_expression as read_expression
 from .readers import read_samples as read_samples
 from .report import plot as plot
 from .report.saving import save as save
+from .results.fit import Result as Result
 from .workflows.compare import compare as compare
 from .workflows.explore import explore as explore
 from .workflows.fit import fit as fit
@@ -23,6 +24,5 @@ from .workflows.prune import prune_cohort as prune_cohort
 from .workflows.rank import rank as rank
 from .workflows.rank import rank_cohort as rank_cohort
 from .workflows.recalibrate import recalibrate as recalibrate
-from .workflows.result import Result as Result
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep

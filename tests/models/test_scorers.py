@@ -39,7 +39,7 @@ def test_a_corrupted_field_fails_validation(kind):
 @pytest.mark.parametrize(
     ("kind", "changes"),
     [
-        ("linear", {"weights": [[1]], "intercepts": [0]}),
+        ("linear", {"weights": [[]], "intercepts": []}),
         ("linear", {"intercepts": [0, 1]}),
         ("linear", {"kind": "pickle"}),
         ("pairwise", {"weights": [[1, 2]], "intercepts": [0, 1]}),

@@ -8,7 +8,7 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.models.catalogue import MODELS
-from mirsieve.panel.panel import FORMAT_VERSION
+from mirsieve.panel.migration import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"
 each_panel = pytest.mark.parametrize(
@@ -30,8 +30,14 @@ def test_it_predicts_what_it_did(path):
 
 @each_panel
 def test_it_opens_whole(path):
-    assert json.loads(ms.Panel.load(path).to_json()) == json.loads(path.read_text())
+    def kept(old, new):
+        if isinstance(old, dict):
+            return all(key in new and kept(value, new[key]) for key, value in old.items())
+        return old == new
+
+    saved = json.loads(path.read_text()) | {"version": FORMAT_VERSION}
+    assert kept(saved, json.loads(ms.Panel.load(path).to_json()))
 
 
-def test_every_model_has_one_in_the_current_format():
-    assert set(MODELS) <= {path.stem for path in RELEASED.glob(f"{FORMAT_VERSION}/*.json")}
+def test_every_model_has_one():
+    assert set(MODELS) <= {path.stem for path in RELEASED.glob("*/*.json")}

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from mirsieve.core.errors import InputError
+from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.search.candidates import Choice, choose
-from mirsieve.search.splits import assign_folds, holdout_rows, patients_per_class
+from mirsieve.search.splits import assign_folds, holdout_rows
 
 
 def design(seed):
@@ -19,7 +20,7 @@ def test_folds_keep_patients_whole_and_classes_even_in_any_row_order(seed):
     y, patients = design(seed)
     folds = assign_folds(y, patients, 5, np.random.default_rng(0))
     assert all(len(set(folds[patients == patient])) == 1 for patient in patients)
-    counts = np.array([patients_per_class(y[folds == k], patients[folds == k]) for k in range(5)])
+    counts = np.array([patients_per_stratum(y[folds == k], patients[folds == k]) for k in range(5)])
     assert counts.min() >= 1
     assert np.ptp(counts, axis=0).max() <= 2
     order = np.random.default_rng(seed).permutation(len(y))
@@ -44,12 +45,12 @@ def test_a_class_of_one_patient_cannot_be_split():
 
 def test_ties_go_to_the_smaller_panel_then_the_stronger_regularisation():
     sizes, perfect = np.arange(1, 31), np.ones((30, 3))
-    assert choose([sizes, sizes], [perfect, perfect], np.array([20, 20])) == Choice(0, 0, 0)
+    assert choose([sizes, sizes], [perfect, perfect], 40, 1) == Choice(0, 0, 0)
 
 
 def test_a_lucky_size_is_not_chased_but_a_real_gain_is():
-    sizes, patients = np.arange(1, 31), np.array([30, 30])
+    sizes, patients = np.arange(1, 31), 60
     lucky = np.where(sizes == 29, 0.76, 0.7)[:, None]
-    assert sizes[choose([sizes], [lucky], patients).size] <= 10
+    assert sizes[choose([sizes], [lucky], patients, 1).size] <= 10
     rising = (0.6 + 0.012 * sizes)[:, None]
-    assert sizes[choose([sizes], [rising], patients).size] == 30
+    assert sizes[choose([sizes], [rising], patients, 1).size] == 30

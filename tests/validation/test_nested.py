@@ -10,6 +10,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
+from mirsieve.validation.evaluation import evaluate, fold_concordance
 from mirsieve.validation.nested import cross_validate, outer_fold, outer_splits
 
 RECIPES = [
@@ -28,23 +29,23 @@ def dataset(study, **options):
 
 def mean_auc(data, **recipe):
     folds = cross_validate(Space.of(data, Recipe(**recipe)), outer_splits(data, 5, 1, 0))
-    return np.mean([fold.auc for fold in folds])
+    return evaluate(data, folds).headline.value
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=str)
 def test_test_rows_change_nothing_that_is_learned(study, recipe):
     data = dataset(study)
     split = outer_splits(data, 5, 1, 0)[0]
-    values, y = data.values.copy(), data.y.copy()
+    values, y = data.values.copy(), data.outcome.codes.copy()
     values[split.test] = np.random.default_rng(0).poisson(900, values[split.test].shape)
     y[split.test] = 1 - y[split.test]
     before, after = (
         outer_fold(Space.of(own, Recipe(**recipe)), split)
-        for own in (data, replace(data, values=values, y=y))
+        for own in (data, replace(data, values=values, outcome=replace(data.outcome, codes=y)))
     )
     assert before.winner.panel.to_json() == after.winner.panel.to_json()
-    assert before.auc > 0.8
-    assert not np.allclose(before.logits, after.logits)
+    assert fold_concordance(data, [before], None) > 0.8
+    assert not np.allclose(before.predictor, after.predictor)
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +98,7 @@ def test_any_classifier_can_be_validated_but_not_saved(study, tmp_path):
     data = dataset(study)
     space = Space.of(data, Recipe(model=ExtraTreesClassifier(5), max_size=4))
     first, again = (outer_fold(space, outer_splits(data, 5, 1, 0)[0]) for _ in range(2))
-    assert first.auc == again.auc > 0.7
+    assert (first.scores == again.scores).all()
+    assert fold_concordance(data, [first], None) > 0.7
     with pytest.raises(ms.InputError, match="holds no code"):
         first.winner.panel.save(tmp_path / "panel.json")

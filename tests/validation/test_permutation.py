@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mirsieve.cohort import load
-from mirsieve.core.errors import InputError
+from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
@@ -23,7 +23,9 @@ def space_of(y, patients=None, batches=None, shift=0.0, seed=0, **recipe):
         values += 2.0 * batches[:, None]
     rows, classes = np.arange(len(y)), tuple("abc"[: y.max() + 1])
     patients, names = rows if patients is None else patients, tuple(f"m{at}" for at in range(12))
-    data = Dataset(values, names, y, patients, batches, rows, "label", classes, "log", "low")
+    data = Dataset(
+        values, names, Classes("label", classes, y), patients, batches, rows, "log", "low"
+    )
     return Space.of(data, Recipe(max_size=4, **recipe))
 
 
@@ -71,11 +73,6 @@ def test_pairs_split_over_batches_are_no_signal():
     batches = np.where(patients < 21, y, 1 - y)
     found = [permutation_test(space_of(y, patients, batches, seed=s), 9, s) for s in range(40)]
     assert sum(test.p_value <= 0.1 for test in found) <= 9
-
-
-def test_the_number_of_shuffles_is_checked():
-    with pytest.raises(InputError, match="`permutations=` is -1"):
-        permutation_test(space_of(np.arange(20) % 2), -1)
 
 
 def n_significant(effect, n_studies):

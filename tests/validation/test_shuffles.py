@@ -23,7 +23,7 @@ from mirsieve.validation.shuffles import MOST_COUNTED, Shuffler
 def test_draws_are_uniform_over_the_arrangements_counted(y, patients, batches, distinct, words):
     y, patients, batches = (text and np.array(list(text), int) for text in (y, patients, batches))
     shuffler, rng = Shuffler.of(y, patients, batches), np.random.default_rng(0)
-    seen = Counter(tuple(shuffler.draw(rng)) for _ in range(1000))
+    seen = Counter(tuple(y[shuffler.draw(rng)]) for _ in range(1000))
     assert len(seen) == shuffler.count() == distinct
     assert tuple(y) in seen
     assert distinct == 1 or stats.chisquare(list(seen.values())).pvalue > 0.001
@@ -37,7 +37,7 @@ def test_a_shuffle_keeps_the_design(seed):
     y = np.where(rng.random(120) < 0.2, 0, patients % 3)
     batches = rng.integers(0, 2, 120)
     shuffler = Shuffler.of(y, patients, batches)
-    shuffled = shuffler.draw(rng)
+    shuffled = y[shuffler.draw(rng)]
     assert (shuffled != y).any()
     whole = np.zeros(120, bool)
     for patient in set(patients):

@@ -67,8 +67,10 @@ def test_the_nested_figure_follows_the_inner_scores(result, climbed):
     areas = []
     for outcome in outcomes:
         fold = max(outcome.values(), key=lambda f: (round(f.inner_auc, 10), -len(f.mirnas)))
-        test, odds = fold.split.test, fold.logits[:, 1] - fold.logits[:, 0]
-        areas.append(roc_auc_score(data.y[test], odds, sample_weight=data.weights[test]))
+        test, odds = fold.split.test, fold.predictor[:, 1] - fold.predictor[:, 0]
+        areas.append(
+            roc_auc_score(data.outcome.codes[test], odds, sample_weight=data.weights[test])
+        )
     assert result.nested_auc.value == pytest.approx(np.mean(areas))
     assert "flattered" in result.verdict
     assert f"alone gives AUC {np.mean(areas):.2f}" in result.verdict
@@ -84,14 +86,19 @@ def test_three_rungs_take_the_filtered_mirnas(climbed):
 def test_test_rows_teach_nothing(climbed):
     data, (before, *_) = climbed
     split = before["svm"].split
-    values, y = data.values.copy(), data.y.copy()
+    values, y = data.values.copy(), data.outcome.codes.copy()
     values[split.test], y[split.test] = values[split.test, ::-1], 1 - y[split.test]
-    after = ladder.climb(ladder.ladder(replace(data, values=values, y=y), Recipe()), split)
+    after = ladder.climb(
+        ladder.ladder(
+            replace(data, values=values, outcome=replace(data.outcome, codes=y)), Recipe()
+        ),
+        split,
+    )
     for name, fold in before.items():
         assert fold.inner_auc == after[name].inner_auc
         assert fold.mirnas.equals(after[name].mirnas)
         assert (fold.training_calls == after[name].training_calls).all()
-        assert not np.allclose(fold.logits, after[name].logits)
+        assert not np.allclose(fold.predictor, after[name].predictor)
 
 
 def test_tuning_pictures(result):

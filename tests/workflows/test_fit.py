@@ -2,18 +2,18 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from mirsieve.checks.base import Finding
+from mirsieve.checks.verdict import verdict_of
 from mirsieve.cohort.loading import load
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.search.dataset import Dataset
-from mirsieve.search.recipe import Recipe
-from mirsieve.search.space import Space
-from mirsieve.search.tuning import tune
+from mirsieve.estimators import PanelClassifier
 from mirsieve.simulate import Population
 from mirsieve.workflows.fit import fit
 
@@ -47,9 +47,10 @@ def test_a_clean_signal_is_found_and_raises_no_warning(result):
 
 
 def test_the_panel_is_the_search_on_all_rows_and_knows_its_samples(study, result):
-    data = Dataset.of(cohort_of(study))
-    space, rows = Space.of(data, Recipe(max_size=8)), np.arange(len(data.y))
-    assert result.panel.scorer == tune(space, rows, np.random.default_rng([0, 0])).panel.scorer
+    alone = PanelClassifier(max_size=8).fit(
+        study.counts, study.sheet["diagnosis"], groups=study.sheet["patient"]
+    )
+    assert result.panel.scorer == alone.panel_.scorer
     assert result.panel.predict(study.counts)["flag"].str.contains("used in training").all()
 
 
@@ -118,7 +119,7 @@ def test_noise_gets_no_evidence_first_while_leakage_would_have_claimed_much():
     found = fit(cohort_of(study), **QUICK | {"permutations": 19, "max_size": 20})
     assert found.verdict.status == "no evidence"
     assert str(found.verdict).startswith("No evidence")
-    assert found.leakage.auc > 0.9
+    assert found.check("leakage").details.auc > 0.9
 
 
 @pytest.mark.parametrize(
@@ -134,8 +135,10 @@ def test_noise_gets_no_evidence_first_while_leakage_would_have_claimed_much():
 )
 def test_verdict_weighs_test_and_interval(result, p, low, status):
     performance = replace(result.performance, auc=Estimate(0.7, low, 0.9))
-    test = p and replace(result.permutation, p_value=p)
-    assert replace(result, performance=performance, permutation=test).verdict.status == status
+    data = SimpleNamespace(outcome=result.outcome, batches=None)
+    context = SimpleNamespace(data=data, performance=performance, panel=result.panel)
+    test = Finding("permutation", "", "note", "", supports=p and p <= 0.05)
+    assert verdict_of(context, [test]).status == status
 
 
 def test_too_few_distinct_shuffles_are_said():
@@ -189,7 +192,7 @@ def test_labels_stay_text_in_a_notebook(study):
         ({"holdout": 20}, "between 0 and 1"),
         ({"holdout": "age"}, "COLUMN=VALUE"),
         ({"holdout": "sex=mael"}, "Closest: 'male'"),
-        ({"holdout": "diagnosis=tumour"}, "fewer than 4 patients of 'tumour'"),
+        ({"holdout": "diagnosis=tumour"}, "too few to learn from.*'tumour' has 0"),
         ({"covariates": "agee"}, "Closest: 'age'"),
         ({"covariates": "diagnosis"}, "label itself"),
         ({"covariates": "patient"}, "different texts"),

@@ -46,7 +46,9 @@ def test_held_out_values_teach_nothing_and_a_failure_there_withholds_the_verdict
     scrambled = study.counts.copy()
     scrambled.iloc[given] = np.random.default_rng(0).permutation(study.counts[given].to_numpy())
     sound, broken = (fitted(c, study.sheet, "part=validation") for c in (study.counts, scrambled))
-    assert sound.panel.to_json() == broken.panel.to_json()
+    learned = [one.panel.model_dump(exclude={"validation"}) for one in (sound, broken)]
+    assert learned[0] == learned[1]
+    assert broken.panel.validation.verdict == "inconclusive"
     assert sound.auc == broken.auc
     assert (sound.verdict.status, broken.verdict.status) == ("signal", "inconclusive")
 

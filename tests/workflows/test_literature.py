@@ -108,7 +108,7 @@ def test_bad_input_is_refused(path):
 def test_a_panel_has_directions_only_between_two_classes(n_classes):
     study = Population(60, n_classes, effect=3).draw([20] * n_classes)
     data = Dataset.of(load(study.counts, study.sheet, label="diagnosis"))
-    rows = np.arange(len(data.y))
+    rows = np.arange(len(data.outcome.codes))
     panel = tune(Space.of(data, Recipe(max_size=4)), rows, np.random.default_rng(0)).panel
     shares = study.counts.div(study.counts.sum(axis=1), axis=0)
     means = shares.groupby(study.sheet["diagnosis"] != "normal").mean()

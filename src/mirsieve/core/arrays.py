@@ -1,6 +1,7 @@
 """Names for the array types that the numerical layers pass around."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar, cast
 
 import numpy as np
@@ -18,5 +19,8 @@ def compiled(function: _Function) -> _Function:
     import numba
 
     # Reassociation lets sums vectorise; unlike full fastmath it keeps NaN and infinity meaningful.
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-    return cast("_Function", jit(function))
+    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    try:
+        return cast("_Function", jit(cache=True)(function))
+    except RuntimeError:  # no folder is writable, as in a read-only container
+        return cast("_Function", jit(cache=False)(function))

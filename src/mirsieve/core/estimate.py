@@ -19,6 +19,11 @@ class Estimate:
         """Whether there was anything to measure."""
         return not math.isnan(self.value)
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The interval."""
+        return self.low, self.high
+
     def complement(self) -> "Estimate":
         """One minus this."""
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low)

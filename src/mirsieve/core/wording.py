@@ -1,6 +1,6 @@
 """Numbers and lists as they appear in sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from mirsieve.core.estimate import Estimate
@@ -15,9 +15,12 @@ def area(value: float) -> str:
     return f"{min(value, 0.999):.3f}" if 0.99 < value < 1 - 1e-9 else f"{value:.2f}"
 
 
-def area_with_interval(estimate: Estimate) -> str:
-    """``0.75 (95% interval 0.70 to 0.79)``."""
-    return f"{area(estimate.value)} (95% interval {area(estimate.low)} to {area(estimate.high)})"
+def with_interval(
+    estimate: Estimate, write: Callable[[float], str] = area, *, named: bool = True
+) -> str:
+    """``0.75 (95% interval 0.70 to 0.79)``, or unless ``named`` ``0.75 (0.70 to 0.79)``."""
+    name = "95% interval " if named else ""
+    return f"{write(estimate.value)} ({name}{write(estimate.low)} to {write(estimate.high)})"
 
 
 def percent(share: float) -> str:
@@ -57,3 +60,6 @@ def closest(wanted: str, known: Iterable[object]) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """``1 sample``, ``1,200 samples``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+area_with_interval = with_interval

@@ -16,14 +16,16 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.options.words import Missing, Scale, split_names
 from mirsieve.estimators.inputs import labelled_values, new_values, settled
 from mirsieve.mirnas.names import match_names
+from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
 from mirsieve.search.final_fit import with_fingerprints
-from mirsieve.search.recipe import Recipe, require_whole
+from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
-from mirsieve.search.tuning import FEWEST_TO_TUNE, tune
+from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
 from mirsieve.search.workers import workers
 
 
@@ -61,7 +63,7 @@ class PanelClassifier(ThresholdOptions, SearchOptions, ClassifierMixin, BaseEsti
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
         recipe = Recipe(**{field.name: getattr(self, field.name) for field in fields(Recipe)})
-        require_whole("seed", self.random_state, 0)
+        RunOptions(seed=self.random_state)
         values, self.classes_, codes = labelled_values(self, X, y)
         values, scale, missing, undetected = settled(values, self.scale, self.missing)
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(values.shape[1])])
@@ -73,20 +75,15 @@ class PanelClassifier(ThresholdOptions, SearchOptions, ClassifierMixin, BaseEsti
         data = Dataset.arranged(
             values if len(columns) == len(names) else values[:, columns],
             [names[at] for at in columns],
-            self._in_panel[codes],
+            Classes(str(getattr(y, "name", None) or "y"), classes, self._in_panel[codes]),
             _patients(X, values, groups, scale),
-            label=str(getattr(y, "name", None) or "y"),
-            classes=classes,
             scale=scale,
             missing=missing,
             undetected=undetected,
         )
-        rows = np.arange(len(codes))
-        data.require_patients(rows, FEWEST_TO_TUNE)
+        data.outcome.require(data.patients, FEWEST_TO_TUNE)
         with workers(1):
-            winner = tune(
-                Space.of(data, recipe), rows, np.random.default_rng([self.random_state, 0])
-            )
+            winner = tune_on_all(Space.of(data, recipe), self.random_state)
         self.panel_ = with_fingerprints(winner.panel, data)
         position = {name: at for at, name in enumerate(names)}
         self._inputs = np.array([position[name] for name in self.panel_.inputs])
@@ -105,11 +102,7 @@ class PanelClassifier(ThresholdOptions, SearchOptions, ClassifierMixin, BaseEsti
     def decision_function(self, X: Any) -> Floats:
         """Of two, log-odds of ``classes_[1]`` past the threshold; of more, balanced logits."""
         scores = self._scores(X)
-        logits = self.panel_.calibration.logits(scores)
-        if len(self.classes_) > 2:
-            return logits[:, self._in_panel]
-        margins = logits[:, 1] - logits[:, 0] - self.panel_.calibration.threshold
-        return margins if self._in_panel[1] else -margins
+        return self.panel_.calibration.decision_function(scores, self._in_panel)
 
     def _scores(self, X: Any) -> Floats:
         values = new_values(self, X)

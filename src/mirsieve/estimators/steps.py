@@ -1,5 +1,6 @@
 """Single steps of the workflow as transformers, for a scikit-learn Pipeline."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +10,15 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.schema import options_of
+from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
 from mirsieve.estimators.inputs import labelled_values, new_values, settled, training_values
+from mirsieve.outcomes.classes.differences import best_first
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
-from mirsieve.search.recipe import Recipe, require_whole
+from mirsieve.search.recipe import Recipe
 from mirsieve.selection.ranking import RANKINGS
-from mirsieve.workflows.differences import best_first
 from mirsieve.workflows.prune import prune
 from mirsieve.workflows.rank import checked_codes
 
@@ -84,7 +87,7 @@ class RankSelector(_Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rank the values as given."""
-        require_whole("size", self.size, 1)
+        replace(options_of(SearchOptions)["max_size"], name="size", default=10).check(self.size)
         values, classes, codes = labelled_values(self, X, y)
         checked_codes(pd.Series(classes[codes]), classes, self.method, "sample")
         evidence = RANKINGS[self.method](values, codes, np.ones(len(codes)), len(classes))

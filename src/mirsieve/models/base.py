@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.scorers import Scorer
@@ -11,7 +12,7 @@ Setting = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Training:
-    """The rows a model learns from. Every class has at least one."""
+    """The rows that a classifier learns from. Every class has at least one."""
 
     x: Floats  # (samples, miRNAs), best miRNA first
     y: Ints  # (samples,) in range(n_classes)
@@ -22,7 +23,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Model:
-    """One kind of classifier.
+    """One kind of model. It learns from what its outcome's ``training`` gives.
 
     ``path(training, test, sizes, settings)``, for rising sizes, returns scores of shape (sizes,
     settings, test samples, classes), where the largest names the class. A candidate that cannot be
@@ -31,8 +32,8 @@ class Model:
     """
 
     title: str
-    path: Callable[[Training, Floats, Ints, Sequence[Setting]], Floats]
-    fit: Callable[[Training, int, Setting], tuple[Ints, Scorer]]
+    path: Callable[[Any, Floats, Ints, Sequence[Setting]], Floats]
+    fit: Callable[[Any, int, Setting], tuple[Ints, Scorer]]
     grid: tuple[Setting, ...]  # searched on standardised values; strongest regularisation first
     defaults: Setting  # scikit-learn's; a setting may leave any of these out
     selects: bool = False  # is given every miRNA and picks at most ``size`` of them itself

@@ -39,7 +39,7 @@ class Linear(_Scorer):
     def _check_shapes(self) -> Self:
         if self.weights.shape[1] != len(self.intercepts):
             raise ValueError("weights and intercepts differ in their number of classes")
-        _check_size(self.shape)
+        _check_size(self.shape, fewest_scores=1)
         return self
 
     @property
@@ -192,6 +192,6 @@ def _product(x: Floats, weights: Floats) -> Floats:
     return total
 
 
-def _check_size(shape: tuple[int, int]) -> None:
-    if shape[0] < 1 or shape[1] < 2:
-        raise ValueError("a model needs at least one miRNA and two classes")
+def _check_size(shape: tuple[int, int], fewest_scores: int = 2) -> None:
+    if shape[0] < 1 or shape[1] < fewest_scores:
+        raise ValueError("a model needs at least one miRNA and a score for each class")

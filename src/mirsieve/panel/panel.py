@@ -1,67 +1,34 @@
-"""A panel: names, weights and a threshold, with all that is needed to score one sample alone."""
+"""The panel that users hold: a locked model that scores tables, and is saved and loaded."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
 
-import numpy as np
-from pydantic import Field, ValidationError, model_validator
+import pandas as pd
+from pydantic import ValidationError
 
-from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Conclusion, Scale
-from mirsieve.core.records import Matrix, Record, Vector
+from mirsieve.core.options.words import Scale
+from mirsieve.core.records import Record
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
-from mirsieve.models.scorers import Linear, Scorer
-from mirsieve.panel.calibration import Calibration
-from mirsieve.panel.fingerprints import Fingerprints
-from mirsieve.preprocess.normalise import Normaliser
-from mirsieve.preprocess.standardise import Standardiser
+from mirsieve.panel.members import member_table
+from mirsieve.panel.migration import FORMAT_VERSION, migrated
+from mirsieve.panel.model import LockedModel
+from mirsieve.panel.scoring import as_cohort, score_cohort
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from mirsieve.cohort.cohort import Cohort
-    from mirsieve.cohort.rules import Inputs
-
-FORMAT_VERSION = 1
 _LARGEST_FILE = 256 * 2**20
 
 
-class Background(Record):
-    """What the panel remembers of its training samples."""
-
-    n_samples: int = Field(ge=1)
-    n_patients: int = Field(ge=1)
-    class_means: Matrix  # (classes, markers), normalised logs
-    deviations: Vector  # (markers,), of the normalised logs
-    reach: float = Field(gt=0)  # a sample further out than this is flagged
-    fingerprints: tuple[Fingerprints, ...] = ()
-
-
-class Validation(Record):
-    """What cross-validation concluded, so that it goes wherever the panel goes."""
-
-    verdict: Conclusion
-    auc: float | None
-    auc_interval: tuple[float, float] | None
-
-
-def distances(levels: Floats, centre: Floats, deviations: Floats) -> Floats:
-    """How many training deviations each sample lies from the centre: a root mean square."""
-    squares = np.nan_to_num((levels - centre) / deviations) ** 2
-    root_mean: Floats = np.sqrt(squares.mean(axis=1))
-    return root_mean
-
-
-class Panel(Record):
-    """A locked classifier.
+class Panel(LockedModel):
+    """A locked model of a few miRNAs, which scores one new sample alone.
 
     Attributes
     ----------
@@ -70,85 +37,8 @@ class Panel(Record):
     baseline
         Other miRNAs that a table must hold, since samples are normalised over them.
     classes
-        Of two, the positive one is last.
+        Of two, the positive one is last. Empty for an outcome that has none.
     """
-
-    format: Literal["mirsieve-panel"] = "mirsieve-panel"
-    version: Literal[1] = 1
-    made_with: str = __version__
-    label: str
-    classes: tuple[str, ...]
-    mirnas: tuple[str, ...]
-    precursors: bool
-    model: str
-    setting: dict[str, float]
-    scorer: Scorer
-    calibration: Calibration
-    standardiser: Standardiser
-    baseline: tuple[str, ...]
-    normaliser: Normaliser  # its columns are ``inputs``
-    training: Background
-    validation: Validation | None = None  # None from an estimator, which has no outer folds
-
-    @model_validator(mode="after")
-    def _check_parts(self) -> Self:
-        size, n_classes = self.scorer.shape
-        if {len(self.classes), len(set(self.classes)), len(self.calibration.intercepts)} != {
-            n_classes
-        }:
-            raise ValueError("classes, scorer and calibration differ in their classes")
-        if len(self.mirnas) != size + self.is_assay * len(self.normaliser.over):
-            raise ValueError("mirnas and scorer differ in their number of miRNAs")
-        lengths = {len(self.standardiser.centre), len(self.training.deviations)}
-        if lengths != {size} or self.training.class_means.shape != (n_classes, size):
-            raise ValueError("standardiser or training does not fit the scorer")
-        if (self.training.deviations <= 0).any():
-            raise ValueError("deviations must be positive")
-        if len(set(self.inputs)) < len(self.inputs):
-            raise ValueError("a miRNA is listed twice")
-        if self.normaliser.over.max(initial=0) >= len(self.inputs):
-            raise ValueError("the normaliser uses a miRNA that is not listed")
-        return self
-
-    @property
-    def is_assay(self) -> bool:
-        """Whether the panel is measured against its own references, and needs nothing else."""
-        return self.normaliser.method == "reference"
-
-    @property
-    def markers(self) -> tuple[str, ...]:
-        """The miRNAs that the model weighs."""
-        return self.mirnas[: self.scorer.shape[0]]
-
-    @property
-    def references(self) -> tuple[str, ...]:
-        """The stable miRNAs that an assay panel's markers are measured against."""
-        return self.mirnas[self.scorer.shape[0] :]
-
-    @property
-    def inputs(self) -> tuple[str, ...]:
-        """Every miRNA that scoring reads, in the order of the arrays that methods here take."""
-        return self.mirnas + self.baseline
-
-    def levels(self, values: Floats, absent: Mask | None = None) -> Floats:
-        """Stored values (samples, inputs) to the markers' normalised logs, with NaN for a gap."""
-        markers: Ints = np.arange(len(self.markers))
-        lacking = None if absent is None else absent[self.normaliser.over]
-        return self.normaliser.apply(values, markers, absent=lacking)
-
-    def scores(self, levels: Floats) -> Floats:
-        """Normalised logs (samples, markers) to scores (samples, classes) for `calibration`."""
-        return self.scorer.scores(self.standardiser.apply(levels.copy()))
-
-    def linear_form(self) -> tuple[Floats, Floats] | None:
-        """Weights (markers, classes) and intercepts that give class-balanced log-probabilities
-        from normalised logs, once those are filled and clipped. None if the model has no weights.
-        """
-        if not isinstance(self.scorer, Linear):
-            return None
-        weights = self.scorer.weights / self.standardiser.spread[:, None]
-        offsets = self.scorer.intercepts - self.standardiser.centre @ weights
-        return self.calibration.slope * weights, self.calibration.logits(offsets)
 
     def predict(
         self,
@@ -163,8 +53,6 @@ class Panel(Record):
         ``flag`` that gives any cause for doubt. ``names`` maps the table's names to the panel's,
         and ``scale`` says what its values are where that is not clear.
         """
-        from mirsieve.panel.scoring import as_cohort, score_cohort
-
         pairs = dict({} if names is None else names)
         return score_cohort(self, as_cohort(self, expression, scale, pairs), pairs).table
 
@@ -200,13 +88,13 @@ class Panel(Record):
             ) from error
         if not isinstance(content, dict) or content.get("format") != "mirsieve-panel":
             raise InputError(f"{file} is not a panel. Give the panel.json that fit wrote.")
-        if content.get("version") != FORMAT_VERSION:
+        if content.get("version") not in range(1, FORMAT_VERSION + 1):
             raise InputError(
                 f"{file} has format version {quoted([content.get('version')])}, but mirsieve "
-                f"{__version__} reads version {FORMAT_VERSION}. Upgrade mirsieve."
+                f"{__version__} reads up to version {FORMAT_VERSION}. Upgrade mirsieve."
             )
         try:
-            return cls.model_validate(content)
+            return cls.model_validate(migrated(content))
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the panel"
@@ -217,21 +105,17 @@ class Panel(Record):
 
     def members(self) -> pd.DataFrame:
         """A row per miRNA: its role, direction, mean in each class and, if any, weight."""
-        from mirsieve.panel.members import member_table
-
         return member_table(self)
 
     def __repr__(self) -> str:
         return (
             f"<Panel: {self.model} of {counted(len(self.mirnas), 'miRNA')} for "
-            f"{' / '.join(self.classes)}: {quoted(self.mirnas, 8)}>"
+            f"{' / '.join(self.classes) or self.label}: {quoted(self.mirnas, 8)}>"
         )
 
     __str__ = __repr__
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        title = f"{self.model} for {self.label}: {' / '.join(self.classes)}"
+        title = f"{self.model} for {self.label}: {' / '.join(self.classes)}".removesuffix(": ")
         table = self.members().to_html(float_format="{:.3f}".format, na_rep="")
         return f"<p><b>Panel.</b> {escape(title)}</p>{table}"

@@ -7,14 +7,14 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Scale
-from mirsieve.panel.panel import Panel, distances
+from mirsieve.panel.model import LockedModel, distances
 from mirsieve.preprocess.normalise import ABUNDANCES
 
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
 _LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below
 
 
-def on_own_platform(panel: Panel, scale: Scale, values: Floats) -> bool:
+def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
     """False where an assay panel meets another platform; an error for any other mismatch."""
     normaliser = panel.normaliser
     own, portable = normaliser.scale, panel.is_assay and panel.linear_form() is not None
@@ -35,7 +35,7 @@ def on_own_platform(panel: Panel, scale: Scale, values: Floats) -> bool:
 
 
 def refuse_upside_down(
-    panel: Panel, scale: Scale, values: Floats, levels: Floats, calibrated: bool
+    panel: LockedModel, scale: Scale, values: Floats, levels: Floats, calibrated: bool
 ) -> None:
     """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
     centre, deviations = panel.standardiser.centre, panel.training.deviations

@@ -18,7 +18,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import match_names
-from mirsieve.panel.panel import Panel, distances
+from mirsieve.panel.model import LockedModel, distances
 from mirsieve.panel.platform import on_own_platform, refuse_upside_down
 from mirsieve.preprocess.normalise import ABUNDANCES
 
@@ -39,7 +39,7 @@ class Scored:
 
 
 def as_cohort(
-    panel: Panel, expression: Inputs | Cohort, scale: Scale | None, names: Mapping[str, str]
+    panel: LockedModel, expression: Inputs | Cohort, scale: Scale | None, names: Mapping[str, str]
 ) -> Cohort:
     """Load new samples, taking them to be on the panel's scale unless they cannot be."""
     if isinstance(expression, Cohort):
@@ -50,7 +50,9 @@ def as_cohort(
     )
 
 
-def score_cohort(panel: Panel, cohort: Cohort, names: Mapping[str, str] | None = None) -> Scored:
+def score_cohort(
+    panel: LockedModel, cohort: Cohort, names: Mapping[str, str] | None = None
+) -> Scored:
     """Apply the panel to each sample alone. ``names`` maps the table's names to the panel's."""
     table = cohort.expression
     if cohort.controls is not None and cohort.controls.shape[1]:
@@ -92,26 +94,15 @@ def score_cohort(panel: Panel, cohort: Cohort, names: Mapping[str, str] | None =
 
 
 def prediction_table(
-    panel: Panel, scores: Floats, samples: pd.Index, calibrated: bool = True
+    panel: LockedModel, scores: Floats, samples: pd.Index, calibrated: bool = True
 ) -> pd.DataFrame:
-    """Calls, probabilities and class-balanced log-odds from ``scores`` (samples, classes)."""
-    called = ~np.isnan(scores[:, 0]) & calibrated
-    classes = np.array(panel.classes, dtype=object)
-    probabilities = np.where(called[:, None], panel.calibration.probabilities(scores), np.nan)
-    logits = panel.calibration.logits(scores)
-    calls = classes[panel.calibration.calls(scores)]
-    calls[~called] = None
-    columns = {"predicted": calls}
-    columns |= {f"p_{name}": p for name, p in zip(classes, probabilities.T, strict=True)}
-    if len(classes) == 2:
-        columns["score"] = logits[:, 1] - logits[:, 0]
-    else:
-        centred = logits - logits.mean(axis=1, keepdims=True)
-        columns |= {f"score_{name}": s for name, s in zip(classes, centred.T, strict=True)}
+    """The answers that ``scores`` (samples, scores) give; only scores unless ``calibrated``."""
+    answered = ~np.isnan(scores[:, 0]) & calibrated
+    columns = panel.calibration.columns(scores, panel.classes, answered)
     return pd.DataFrame(columns, index=samples.rename("sample"))
 
 
-def _renamed(table: pd.DataFrame, panel: Panel, names: Mapping[str, str]) -> pd.DataFrame:
+def _renamed(table: pd.DataFrame, panel: LockedModel, names: Mapping[str, str]) -> pd.DataFrame:
     if not names:
         return table
     # A map may be written either way round.
@@ -133,7 +124,7 @@ def _renamed(table: pd.DataFrame, panel: Panel, names: Mapping[str, str]) -> pd.
     return table.loc[:, ~table.columns.isin(displaced)].rename(columns=renaming)
 
 
-def _lacks_everything(panel: Panel, values: Floats, gaps: Mask) -> Mask:
+def _lacks_everything(panel: LockedModel, values: Floats, gaps: Mask) -> Mask:
     """Samples with no baseline to normalise by, or whose every marker would be made up."""
     normaliser = panel.normaliser
     over = values[:, normaliser.over]
@@ -144,7 +135,7 @@ def _lacks_everything(panel: Panel, values: Floats, gaps: Mask) -> Mask:
     return np.asarray(invented | (~present.any(axis=1) & (normaliser.method != "none")))
 
 
-def _inputs(panel: Panel, table: pd.DataFrame) -> tuple[Floats, Mask]:
+def _inputs(panel: LockedModel, table: pd.DataFrame) -> tuple[Floats, Mask]:
     found = match_names(panel.inputs, table.columns)
     if lacking := [name for name in panel.mirnas if name not in found]:
         raise InputError(
@@ -156,13 +147,13 @@ def _inputs(panel: Panel, table: pd.DataFrame) -> tuple[Floats, Mask]:
     absent = np.array([name not in found for name in panel.inputs])
     normaliser = panel.normaliser
     by_abundance = normaliser.method == "total"
-    stakes = normaliser.typical if by_abundance else np.ones(len(normaliser.over))
-    lost = stakes[absent[normaliser.over]].sum()
-    if lost > _MOST_ABSENT * stakes.sum():
-        heaviest = normaliser.over[np.argsort(-stakes, kind="stable")]
+    shares = normaliser.typical if by_abundance else np.ones(len(normaliser.over))
+    lost = shares[absent[normaliser.over]].sum()
+    if lost > _MOST_ABSENT * shares.sum():
+        heaviest = normaliser.over[np.argsort(-shares, kind="stable")]
         raise InputError(
-            f"The panel normalises each sample over {counted(len(stakes), 'miRNA')}, and the table "
-            f"lacks {lost / stakes.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
+            f"The panel normalises each sample over {counted(len(shares), 'miRNA')}, and the table "
+            f"lacks {lost / shares.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
             f"{quoted(panel.inputs[at] for at in heaviest if absent[at])}. Give the whole table, "
             "or build a panel that needs only its own members with `assay=True`."
         )
@@ -171,7 +162,7 @@ def _inputs(panel: Panel, table: pd.DataFrame) -> tuple[Floats, Mask]:
     return values, absent
 
 
-def _seen(panel: Panel, table: pd.DataFrame, cohort: Cohort) -> Mask | None:
+def _seen(panel: LockedModel, table: pd.DataFrame, cohort: Cohort) -> Mask | None:
     answers = []
     for prints in panel.training.fingerprints:
         found = match_names(prints.mirnas, table.columns)
@@ -182,7 +173,12 @@ def _seen(panel: Panel, table: pd.DataFrame, cohort: Cohort) -> Mask | None:
 
 
 def _flags(
-    panel: Panel, levels: Floats, gaps: Mask, unscored: Mask, seen: Mask | None, calibrated: bool
+    panel: LockedModel,
+    levels: Floats,
+    gaps: Mask,
+    unscored: Mask,
+    seen: Mask | None,
+    calibrated: bool,
 ) -> list[str]:
     far = distances(levels, panel.standardiser.centre, panel.training.deviations)
     gap = "undetected" if panel.is_assay or panel.normaliser.missing == "low" else "imputed"

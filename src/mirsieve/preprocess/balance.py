@@ -35,3 +35,9 @@ def balanced(y: Ints, weights: Floats, how: Balance, rng: np.random.Generator) -
             result[rows] += rng.multinomial(round(totals.max() - total), weights[rows] / total)
     scaled: Floats = result * (weights.sum() / result.sum())
     return scaled
+
+
+def patients_per_stratum(strata: Ints, patients: Ints, n_strata: int = 0) -> Ints:
+    """How many patients have a sample in each stratum."""
+    totals = np.bincount(strata, patient_weights(strata, patients), n_strata)
+    return np.rint(totals).astype(np.intp)

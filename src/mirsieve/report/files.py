@@ -7,21 +7,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
 from mirsieve.panel.members import spreadsheet_formula
 from mirsieve.report import plot
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE
-from mirsieve.report.page import json_bytes, page_files
+from mirsieve.report.page import page_files
 
 if TYPE_CHECKING:
+    from mirsieve.results.fit import Result
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
-    from mirsieve.workflows.result import Result
 
 
 def fit_files(
@@ -33,9 +34,10 @@ def fit_files(
     if result.permutation is not None:
         drawn.append(plot.permutation)
     figures = {draw.__name__: draw(result) for draw in drawn}
-    if (holdout := result.holdout) is not None:
+    holdout: Any = result.holdout
+    if holdout is not None:
         figures["holdout_confusion"] = plot.confusion(holdout)
-        if holdout.performance.auc.known:
+        if holdout.performance.headline.known:
             figures["holdout_roc"] = plot.roc(holdout)
     panel = result.panel
     files = {

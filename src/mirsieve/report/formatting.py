@@ -62,7 +62,7 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> s
     """``0.74 (0.68 to 0.80)``."""
     if not estimate.known:
         return NONE
-    return f"{write(estimate.value)} ({write(estimate.low)} to {write(estimate.high)})"
+    return wording.with_interval(estimate, write, named=False)
 
 
 def cell(value: object) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,14 +17,13 @@ from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting, plot
 from mirsieve.report.figures.canvas import Chart
-from mirsieve.workflows.summary import plain
 
 if TYPE_CHECKING:
+    from mirsieve.results.fit import Result
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
-    from mirsieve.workflows.result import Result
 
 _AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
 _GROUP_ID = re.compile(r'<g id="[^"]*"')
@@ -100,11 +98,6 @@ def page_files(
         **{f"figures/{name}.svg": drawing.encode() for name, drawing in drawings.items()},
         **{f"tables/{name}.csv": csv_bytes(table) for name, table in tables.items()},
     }
-
-
-def json_bytes(summary: Mapping[str, object]) -> bytes:
-    """A summary as a JSON file."""
-    return (json.dumps(plain(summary), indent=2, allow_nan=False) + "\n").encode()
 
 
 def _fates(rows: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError
 
 _SMOOTHING = 0.4  # width of the kernel, in natural logs of the size
 _PRICE = 0.006  # AUC that an e-fold larger panel must gain
-_USUAL_SIZE = 10  # for two classes; it grows with the root of the number of contrasts
+_USUAL_SIZE = 10  # for one contrast; it grows with the root of their number
 _PULL = 0.4  # standard errors that a panel e-fold from the usual size must gain
 
 
@@ -23,7 +23,7 @@ class Choice:
     setting: int
 
 
-def merit(sizes: Ints, aucs: Floats, error: float, n_classes: int) -> Floats:
+def merit(sizes: Ints, aucs: Floats, error: float, n_contrasts: int) -> Floats:
     """AUCs (sizes, settings) smoothed over neighbouring sizes, less a price for size.
 
     The best of many noisy AUCs is mostly luck. So the larger their standard ``error``, the more
@@ -34,24 +34,26 @@ def merit(sizes: Ints, aucs: Floats, error: float, n_classes: int) -> Floats:
     kernel = np.exp(-(((logs - logs.T) / _SMOOTHING) ** 2) / 2) * spacing
     fitted = ~np.isnan(aucs)
     smooth = kernel @ np.where(fitted, aucs, 0.0) / np.maximum(kernel @ fitted, 1e-300)
-    unusual = _PULL * (logs - np.log(_USUAL_SIZE * np.sqrt(n_classes - 1))) ** 2
+    unusual = _PULL * (logs - np.log(_USUAL_SIZE * np.sqrt(n_contrasts))) ** 2
     doubt = error * (unusual + np.linspace(0, 1, aucs.shape[1]))
     return np.where(fitted, smooth - _PRICE * logs - doubt, -np.inf)
 
 
-def choose(sizes: Sequence[Ints], aucs: Sequence[Floats], class_sizes: Ints) -> Choice:
+def choose(
+    sizes: Sequence[Ints], aucs: Sequence[Floats], n_patients: int, n_contrasts: int
+) -> Choice:
     """The best merit. Ties go to the smaller panel, the stronger setting, then the first model."""
     best_auc = max(float(np.nan_to_num(own).max()) for own in aucs)
-    error = np.sqrt(max(best_auc * (1 - best_auc), 1e-4) / class_sizes.sum())
+    error = np.sqrt(max(best_auc * (1 - best_auc), 1e-4) / n_patients)
     ranked = []
     for model, (own_sizes, own_aucs) in enumerate(zip(sizes, aucs, strict=True)):
-        merits = merit(own_sizes, own_aucs, error, len(class_sizes)).round(10)
+        merits = merit(own_sizes, own_aucs, error, n_contrasts).round(10)
         size, setting = divmod(int(merits.argmax()), merits.shape[1])
         ranked.append((-merits[size, setting], own_sizes[size], model, size, setting))
     best = min(ranked)
     if np.isinf(best[0]):
         raise InputError(
-            "The model could not be fitted at any panel size: the classes have too few samples "
+            "The model could not be fitted at any panel size: there are too few samples "
             "for it. Use the default `model=`."
         )
     return Choice(*best[2:])

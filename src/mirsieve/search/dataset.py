@@ -7,50 +7,41 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Missing, Scale
-from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import are_precursors
-from mirsieve.preprocess.balance import patient_weights
-from mirsieve.search.splits import patients_per_class
+from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.catalogue import outcome_of
 
 _BLOCK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows are sorted by patient and columns by name. Classes, patients and batches are codes."""
+    """Rows are sorted by patient and columns by name. Patients and batches are codes."""
 
     values: Floats  # (samples, miRNAs) as stored
     names: tuple[str, ...]
-    y: Ints
+    outcome: Outcome
     patients: Ints
     batches: Ints | None  # when given, samples are compared within a batch only
     origin: Ints  # each row's position in the cohort
-    label: str
-    classes: tuple[str, ...]
     scale: Scale
     missing: Missing
     undetected: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, cohort: Cohort) -> Dataset:
-        """Arrange a labelled cohort."""
-        if cohort.labels is None or cohort.label is None:
-            raise InputError("There is no label to predict. Name its column with `label=`.")
+        """Arrange a cohort that has an outcome."""
         return cls.arranged(
             cohort.expression.to_numpy(dtype=np.float64),
             cohort.expression.columns.tolist(),
-            pd.Index(cohort.classes).get_indexer(pd.Index(cohort.labels)),
+            outcome_of(cohort),
             encode_patients(cohort),
             None if cohort.batches is None else codes_of(cohort.batches),
-            label=cohort.label,
-            classes=cohort.classes,
             scale=cohort.scale,
             missing=cohort.missing,
             undetected=cohort.undetected,
@@ -61,28 +52,24 @@ class Dataset:
         cls,
         values: Floats,
         names: Sequence[str],
-        y: Ints,
+        outcome: Outcome,
         patients: Ints,
         batches: Ints | None = None,
         *,
-        label: str,
-        classes: tuple[str, ...],
         scale: Scale,
         missing: Missing,
         undetected: tuple[float, ...],
     ) -> Dataset:
         """Sort arrays that are in any order."""
-        rows = np.lexsort((digests(values), y, patients))
+        rows = np.lexsort((digests(values), outcome.codes, patients))
         columns = sorted(range(len(names)), key=names.__getitem__)
         return cls(
             values=np.ascontiguousarray(values[np.ix_(rows, np.array(columns))]),
             names=tuple(names[at] for at in columns),
-            y=y[rows],
+            outcome=outcome.take(rows),
             patients=patients[rows],
             batches=None if batches is None else batches[rows],
             origin=rows,
-            label=label,
-            classes=classes,
             scale=scale,
             missing=missing,
             undetected=undetected,
@@ -90,33 +77,18 @@ class Dataset:
 
     @cached_property
     def weights(self) -> Floats:
-        """Each sample's share of its patient within its class."""
-        return patient_weights(self.y, self.patients)
+        """Each sample's share of its patient."""
+        return self.outcome.weights(self.patients)
 
     @cached_property
     def precursors(self) -> bool:
         """Whether the table measures precursors rather than mature miRNAs."""
         return are_precursors(self.names)
 
-    def require_patients(self, rows: Ints, least: int) -> None:
-        """Refuse rows that have too few classes, or too few patients in one."""
-        if len(self.classes) < 2:
-            raise InputError(
-                f"{self.label} has only 1 class, {quoted(self.classes)}, and a panel needs two or "
-                "more to tell apart. Choose another `label=`, or loosen `where=`."
-            )
-        counts = np.zeros(len(self.classes), np.intp)
-        found = patients_per_class(self.y[rows], self.patients[rows])
-        counts[: len(found)] = found
-        if few := [at for at, count in enumerate(counts) if count < least]:
-            listed = ", ".join(f"{self.classes[at]!r} has {counts[at]}" for at in few[:6])
-            more = f", and {counted(len(few) - 6, 'more class', 'more classes')} too few" * (
-                len(few) > 6
-            )
-            raise InputError(
-                f"Each class of {self.label} needs at least {least} patients, but {listed}{more}. "
-                "Merge classes with `recode=`, leave some out with `where=`, or add samples."
-            )
+    def concordance(self, scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        """Wins and pairs of ``scores`` (..., rows, scores), within any batches."""
+        batches = None if self.batches is None else self.batches[rows]
+        return self.outcome.take(rows).concordance(scores, self.weights[rows], batches)
 
 
 def encode_patients(cohort: Cohort) -> Ints:

@@ -1,30 +1,33 @@
 """Fitting the chosen candidate and packing it, with all it depends on, into a panel."""
 
+from typing import cast
+
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.records import Record
+from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel import Panel
-from mirsieve.panel.calibration import Calibration
 from mirsieve.panel.fingerprints import Fingerprints
-from mirsieve.panel.panel import Background, distances
+from mirsieve.panel.model import Background, distances
 from mirsieve.preprocess.standardise import Standardiser
 from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.preparation import Fold
-from mirsieve.selection.moments import class_moments
+from mirsieve.search.preparation import PreparedFold
 
 _LEAST_REACH = 3.0
 _FINGERPRINT_MIRNAS = 16
 
 
-def lock(
-    fold: Fold, choice: Choice, calibration: Calibration, rng: np.random.Generator
+def refit(
+    fold: PreparedFold, choice: Choice, calibration: Calibration, rng: np.random.Generator
 ) -> tuple[Panel, Ints]:
     """The panel, and the data's columns that are its inputs."""
     space, data = fold.space, fold.space.data
-    model, y = space.models[choice.model], data.y[fold.rows]
-    training, offered = fold.trainings(y, rng)[choice.model]
+    model, outcome = space.models[choice.model], data.outcome.take(fold.rows)
+    training, offered = fold.trainings(outcome, rng)[choice.model]
     size = min(int(space.sizes[choice.model][choice.size]), training.x.shape[1])
     used, scorer = model.fit(training, size, model.grid[choice.setting])
     chosen = np.arange(len(fold.columns))[offered][used]
@@ -39,37 +42,37 @@ def lock(
     # Someone else's classifier is no record, so it can be neither validated nor saved.
     make = Panel if isinstance(scorer, Record) else Panel.model_construct
     panel = make(
-        label=data.label,
-        classes=data.classes,
+        label=outcome.name,
+        classes=outcome.classes,
         mirnas=names[:n_mirnas],
         precursors=data.precursors,
         model=model.title,
         setting=dict(model.grid[choice.setting]),
         scorer=scorer,
-        calibration=calibration,
+        calibration=cast("StoredCalibration", calibration),
         standardiser=standardiser,
         baseline=names[n_mirnas:],
         normaliser=fold.normaliser.model_copy(
             update={"over": position[over], "undetected": data.undetected}
         ),
         training=background(
-            levels, standardiser, y, data.weights[fold.rows], data.patients[fold.rows]
+            levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
         ),
     )
     return panel, inputs
 
 
 def background(
-    levels: Floats, standardiser: Standardiser, y: Ints, weights: Floats, patients: Ints
+    levels: Floats, standardiser: Standardiser, outcome: Outcome, weights: Floats, patients: Ints
 ) -> Background:
     """Summarise training samples' normalised logs (samples, markers)."""
     filled = np.where(np.isnan(levels), standardiser.fill, levels)
     deviations = np.maximum(filled.std(axis=0), standardiser.spread)
     usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
     return Background(
-        n_samples=len(y),
+        n_samples=len(levels),
         n_patients=len(np.unique(patients)),
-        class_means=class_moments(filled, y, weights, int(y.max()) + 1).means,
+        class_means=outcome.marker_means(filled, weights),
         deviations=deviations,
         reach=max(_LEAST_REACH, 1.25 * float(usual)),
     )

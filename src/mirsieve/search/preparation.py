@@ -1,28 +1,28 @@
 """One fold's work. Tuning, validation, the permutation test and the final fit all come here."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
-from mirsieve.models.base import Model, Training
-from mirsieve.preprocess.balance import balanced, patient_weights
+from mirsieve.core.options.words import Ranking
+from mirsieve.models.base import Model
+from mirsieve.outcomes.base import Outcome
 from mirsieve.preprocess.batches import without_batch_effects
 from mirsieve.preprocess.filter import coefficient_of_variation, detected, least_detection
 from mirsieve.preprocess.normalise import Normaliser, learn_normaliser
 from mirsieve.preprocess.references import RELIABLE_DETECTION, stable_references
 from mirsieve.preprocess.standardise import Standardiser, learn_standardiser
 from mirsieve.search.space import Space
-from mirsieve.selection.forward import forward_order
 from mirsieve.selection.prune import prune_correlated
-from mirsieve.selection.ranking import RANKINGS
 
 _TAIL = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class PreparedFold:
     """Training rows made ready. No label went into this, so shuffled labels can share it."""
 
     space: Space
@@ -38,32 +38,33 @@ class Fold:
             self.normaliser.apply(self.space.data.values, self.columns, rows)
         )
 
-    def trainings(self, y: Ints, rng: np.random.Generator) -> list[tuple[Training, Ints | slice]]:
-        """For each model, what it learns from under these labels, and which columns of `x`."""
-        space, recipe = self.space, self.space.recipe
-        n_classes, n_forced = len(space.data.classes), len(space.forced)
-        weights = patient_weights(y, space.data.patients[self.rows])
-        x = self.x
+    def trainings(
+        self, outcome: Outcome, rng: np.random.Generator
+    ) -> list[tuple[Any, Ints | slice]]:
+        """For each model, what it learns from under these rows' ``outcome``, and which of `x`."""
+        space, recipe, n_forced = self.space, self.space.recipe, len(self.space.forced)
+        x, weights = self.x, outcome.weights(space.data.patients[self.rows])
         if space.data.batches is not None:
-            x = without_batch_effects(x, y, space.data.batches[self.rows], weights)
+            batches = space.data.batches[self.rows]
+            x = without_batch_effects(x, outcome.targets(weights), batches, weights)
         ranked = np.arange(x.shape[1])
         if recipe.p_cutoff or not all(model.selects for model in space.models):
-            ranked = self._ranked(x, y, weights)
-        weights = balanced(y, weights, recipe.balance, rng)
+            ranked = self._ranked(x, outcome, weights)
+        weights = outcome.balanced(weights, recipe.balance, rng)
 
         def columns_for(model: Model, most: int) -> Ints | slice:
             if model.selects:
                 return ranked if recipe.p_cutoff else slice(None)
             if recipe.selection == "forward":
-                return ranked[forward_order(x[:, ranked], y, weights, n_classes, n_forced, most)]
+                return ranked[outcome.forward_order(x[:, ranked], weights, n_forced, most)]
             return ranked[:most]
 
         chosen = map(columns_for, space.models, (int(sizes[-1]) for sizes in space.sizes))
-        return [(Training(x[:, at], y, weights, n_classes, n_forced), at) for at in chosen]
+        return [(outcome.training(x[:, at], weights, n_forced), at) for at in chosen]
 
-    def paths(self, y: Ints, test: Floats, rng: np.random.Generator) -> list[Floats]:
-        """For each model, scores (sizes, settings, samples, classes) of transformed test rows."""
-        work = zip(self.space.models, self.space.sizes, self.trainings(y, rng), strict=True)
+    def paths(self, outcome: Outcome, test: Floats, rng: np.random.Generator) -> list[Floats]:
+        """For each model, scores (sizes, settings, samples, scores) of transformed test rows."""
+        work = zip(self.space.models, self.space.sizes, self.trainings(outcome, rng), strict=True)
         paths = []
         for model, sizes, (training, columns) in work:
             # A fold may have fewer candidates than the largest sizes, which then repeat the last.
@@ -76,14 +77,14 @@ class Fold:
             paths.append(scores)
         return paths
 
-    def _ranked(self, x: Floats, y: Ints, weights: Floats) -> Ints:
+    def _ranked(self, x: Floats, outcome: Outcome, weights: Floats) -> Ints:
         recipe, n_forced = self.space.recipe, len(self.space.forced)
-        method = (
+        method: Ranking = (
             "welch"
             if recipe.selection is None or recipe.selection == "forward"
             else recipe.selection
         )
-        evidence = RANKINGS[method](x, y, weights, len(self.space.data.classes))
+        evidence = outcome.evidence(x, weights, method)
         order = n_forced + np.argsort(-evidence.strength[n_forced:], kind="stable")
         if recipe.p_cutoff:
             passing = order[evidence.p_value[order] < recipe.p_cutoff]
@@ -91,15 +92,15 @@ class Fold:
         return np.concatenate([np.arange(n_forced), order])
 
 
-def rarest_share(y: Ints) -> float:
-    """The smallest class's share of the rows, which no shuffle of the labels changes."""
-    return float(np.bincount(y).min() / len(y))
+def rarest_share(outcome: Outcome) -> float:
+    """The smallest stratum's share of the rows, which no shuffle of the labels changes."""
+    return float(np.bincount(outcome.strata).min() / len(outcome.strata))
 
 
-def prepare(space: Space, rows: Ints, rarest: float) -> Fold:
+def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     """Learn normalisation, filters and scaling from ``rows``.
 
-    A marker may be present, or high, in the smallest class alone, so that class's share of the
+    A marker may be present, or high, in the smallest stratum alone, so that stratum's share of the
     rows, ``rarest``, bounds both the detection asked for and the tails that are pulled in.
     """
     data, recipe = space.data, space.recipe
@@ -124,7 +125,7 @@ def prepare(space: Space, rows: Ints, rarest: float) -> Fold:
             columns[usable],
             standardiser.take(usable),
         )
-    return Fold(space, rows, normaliser, standardiser, columns, x)
+    return PreparedFold(space, rows, normaliser, standardiser, columns, x)
 
 
 def _normaliser_and_candidates(

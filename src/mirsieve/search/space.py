@@ -17,7 +17,7 @@ from mirsieve.models.base import Model
 from mirsieve.preprocess.references import N_REFERENCES
 from mirsieve.search.candidates import Choice, choose
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.recipe import Recipe, class_mix
+from mirsieve.search.recipe import Recipe
 
 _EVERY_SIZE_UP_TO = 100
 
@@ -35,8 +35,7 @@ class Space:
     references: Ints  # named by the user; if there are none, an assay panel chooses its own
     reference_pool: Ints
     n_references: int
-    prevalence: Floats | None
-    choose: Callable[[Sequence[Ints], Sequence[Floats], Ints], Choice] = choose
+    choose: Callable[[Sequence[Ints], Sequence[Floats], int, int], Choice] = choose
 
     @classmethod
     def of(cls, data: Dataset, recipe: Recipe) -> Space:
@@ -58,23 +57,19 @@ class Space:
         free = others[:0] if len(named["only"]) else others
         n_references = (len(references) or N_REFERENCES) * (recipe.normalisation == "reference")
         least = max(len(forced), 1)
-        usual = 30 if len(data.classes) == 2 else 50
+        usual = min(10 + 20 * data.outcome.n_contrasts, 50)
         most = (recipe.max_size or max(usual, least + n_references)) - n_references
         if most < least:
-            parts = counted(least, "marker") + f" and {counted(n_references, 'reference')}" * bool(
-                n_references
-            )
+            parts = counted(least, "marker")
+            if n_references:
+                parts += f" and {counted(n_references, 'reference')}"
             raise InputError(
                 f"{mention('max_size', recipe.max_size)} leaves no room for {parts}. Raise it."
             )
         most = max(min(most, len(forced) + len(free)), least)
-        recipe.check_targets(data.classes)
-        models = recipe.models()
+        models = data.outcome.models(recipe, recipe)
         sizes = tuple(_sizes(least, most, model) for model in models)
-        prevalence = class_mix(recipe.prevalence, data.classes)
-        return cls(
-            data, recipe, models, sizes, forced, free, references, others, n_references, prevalence
-        )
+        return cls(data, recipe, models, sizes, forced, free, references, others, n_references)
 
 
 def _sizes(least: int, most: int, model: Model) -> Ints:

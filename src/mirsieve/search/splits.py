@@ -1,52 +1,69 @@
 """Stratified splits that keep each patient's samples together."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
 
 
-def assign_folds(
-    y: Ints, patients: Ints, n_folds: int, rng: np.random.Generator, batches: Ints | None = None
-) -> Ints:
-    """Give each sample a fold, so that every class's patients are spread evenly.
+@dataclass(frozen=True)
+class Split:
+    """Rows of the data to learn from and to test on."""
 
-    Patients are lined up by the classes they have samples in, then by batch, then at random, and
+    repeat: int
+    fold: int
+    train: Ints
+    test: Ints
+    seed: tuple[int, ...]
+
+
+def assign_folds(
+    strata: Ints,
+    patients: Ints,
+    n_folds: int,
+    rng: np.random.Generator,
+    batches: Ints | None = None,
+) -> Ints:
+    """Give each sample a fold, so that every stratum's patients are spread evenly.
+
+    Patients are lined up by the strata they have samples in, then by batch, then at random, and
     dealt out in turn. Only the order of the patient codes matters, never that of the rows.
     """
     _, patient_of = np.unique(patients, return_inverse=True)
-    has_class = _classes_held(y, patient_of)
-    line = _line_up(has_class, patient_of, rng, batches)
+    has_stratum = _strata_held(strata, patient_of)
+    line = _line_up(has_stratum, patient_of, rng, batches)
     fold_of = np.empty(len(line), np.intp)
-    if has_class.sum() == len(line):
+    if has_stratum.sum() == len(line):
         fold_of[line] = np.arange(len(line)) % n_folds
         return fold_of[patient_of]
-    # Dealing in turn could starve a fold of a class whose patients are of several kinds.
-    held = np.zeros((n_folds, has_class.shape[1]))
-    rarity = 1 / np.maximum(has_class.sum(axis=0), 1)
+    # Dealing in turn could starve a fold of a stratum whose patients are of several kinds.
+    held = np.zeros((n_folds, has_stratum.shape[1]))
+    rarity = 1 / np.maximum(has_stratum.sum(axis=0), 1)
     for patient in line:
-        crowding = held @ (has_class[patient] * rarity)
+        crowding = held @ (has_stratum[patient] * rarity)
         fold_of[patient] = np.argmin(crowding + 1e-9 * held.sum(axis=1))
-        held[fold_of[patient]] += has_class[patient]
+        held[fold_of[patient]] += has_stratum[patient]
     return fold_of[patient_of]
 
 
-def holdout_rows(y: Ints, patients: Ints, fraction: float, seed: int) -> Mask:
-    """Choose whole patients, about ``fraction`` of each class, to set aside."""
+def holdout_rows(strata: Ints, patients: Ints, fraction: float, seed: int) -> Mask:
+    """Choose whole patients, about ``fraction`` of each stratum, to set aside."""
     if not 0 < fraction < 1:
         raise InputError(f"The share to set aside must lie between 0 and 1, not {fraction:g}.")
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
     _, patient_of = np.unique(patients, return_inverse=True)
-    has_class = _classes_held(y, patient_of)
-    line = _line_up(has_class, patient_of, np.random.default_rng(seed), None)
+    has_stratum = _strata_held(strata, patient_of)
+    line = _line_up(has_stratum, patient_of, np.random.default_rng(seed), None)
     quota = np.round(np.arange(len(line) + 1) * fraction)
     aside = np.zeros(len(line), bool)
     aside[line] = np.diff(quota) > 0
-    for members in has_class[line].T:
+    for members in has_stratum[line].T:
         if members.sum() > 1 and len(set(aside[line[members]])) == 1:
             aside[line[members][-1]] ^= True
-    if (has_class[aside].any(axis=0) != has_class[~aside].any(axis=0)).any():
+    if (has_stratum[aside].any(axis=0) != has_stratum[~aside].any(axis=0)).any():
         raise InputError(
             "A class has too few patients to be on both sides of a split: it needs at least 2. "
             "Leave it out with `where=`, or merge it with another with `recode=`."
@@ -54,23 +71,17 @@ def holdout_rows(y: Ints, patients: Ints, fraction: float, seed: int) -> Mask:
     return aside[patient_of]
 
 
-def patients_per_class(y: Ints, patients: Ints) -> Ints:
-    """How many patients have a sample in each class."""
-    counts: Ints = _classes_held(y, patients).sum(axis=0)
-    return counts
-
-
-def _classes_held(y: Ints, patients: Ints) -> Mask:
-    has_class = np.zeros((patients.max() + 1, y.max() + 1), bool)
-    has_class[patients, y] = True
-    return has_class
+def _strata_held(strata: Ints, patients: Ints) -> Mask:
+    has_stratum = np.zeros((patients.max() + 1, strata.max() + 1), bool)
+    has_stratum[patients, strata] = True
+    return has_stratum
 
 
 def _line_up(
-    has_class: Mask, patient_of: Ints, rng: np.random.Generator, batches: Ints | None
+    has_stratum: Mask, patient_of: Ints, rng: np.random.Generator, batches: Ints | None
 ) -> Ints:
-    batch_of = np.zeros(len(has_class), np.intp)
+    batch_of = np.zeros(len(has_stratum), np.intp)
     if batches is not None:
         np.maximum.at(batch_of, patient_of, batches)
-    shuffled = rng.permutation(len(has_class))
-    return np.lexsort((shuffled, batch_of, *has_class.T, -has_class.sum(axis=1)))
+    shuffled = rng.permutation(len(has_stratum))
+    return np.lexsort((shuffled, batch_of, *has_stratum.T, -has_stratum.sum(axis=1)))

@@ -16,7 +16,7 @@ from mirsieve.core.errors import InputError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Done = TypeVar("Done")
 
 # Called with a stage's name, the tasks done and their total.
 Progress = Callable[[str, int, int], None]
@@ -65,30 +65,30 @@ def n_workers() -> int:
 
 
 def run_tasks(
-    stage: str, work: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task]
-) -> list[Outcome]:
+    stage: str, work: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
+) -> list[Done]:
     """``[work(shared, task) for task in tasks]``. ``work`` must be a module's own function."""
     pool = _POOL.get(_Pool())
-    outcomes: list[Outcome] = []
+    results: list[Done] = []
     if pool.progress:
         pool.progress(stage, 0, len(tasks))
-    for outcome in (_on_cluster if pool.client else _on_cores)(pool, work, shared, tasks):
-        outcomes.append(outcome)
+    for result in (_on_cluster if pool.client else _on_cores)(pool, work, shared, tasks):
+        results.append(result)
         if pool.progress:
-            pool.progress(stage, len(outcomes), len(tasks))
-    return outcomes
+            pool.progress(stage, len(results), len(tasks))
+    return results
 
 
 def _on_cores(
-    pool: _Pool, work: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task]
-) -> Iterator[Outcome]:
+    pool: _Pool, work: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
+) -> Iterator[Done]:
     parallel = joblib.Parallel(pool.jobs, backend="threading", return_as="generator")
     yield from parallel(joblib.delayed(work)(shared, task) for task in tasks)
 
 
 def _on_cluster(
-    pool: _Pool, work: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task]
-) -> Iterator[Outcome]:
+    pool: _Pool, work: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
+) -> Iterator[Done]:
     import cloudpickle
 
     if id(shared) not in pool.sent:
@@ -103,7 +103,7 @@ def _on_cluster(
         yield from parallel(joblib.delayed(_remotely)(work, copy, task) for task in tasks)
 
 
-def _remotely(work: Callable[[Any, Task], Outcome], shared: Any, task: Task) -> Outcome:
+def _remotely(work: Callable[[Any, Task], Done], shared: Any, task: Task) -> Done:
     from distributed import Future
 
     if isinstance(

@@ -1,71 +1,56 @@
-"""Whether classes can be compared within batches, and what the batches alone would give."""
-
-from __future__ import annotations
+"""Whether samples can be compared within batches, and splits that hold whole batches out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from mirsieve.core.arrays import Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.space import Space
-from mirsieve.search.splits import assign_folds
+from mirsieve.search.splits import Split, assign_folds
 from mirsieve.search.tuning import FEWEST_TO_TUNE
-from mirsieve.validation.factors import Factor, examine, separable
-from mirsieve.validation.nested import OuterFold, Split, cross_validate, outer_splits
 
 _MOST_FOLDS = 5
+_FEWEST_MATCHES = 5
+_LEAST_MATCHED = 0.1  # of a class
 
 
-@dataclass(frozen=True, eq=False)
-class Batches:
-    """What the batches have to do with the classes."""
+def separable(data: Dataset, codes: Ints, parts: Sequence[Ints] = ()) -> bool:
+    """Whether every stratum has enough patients to compare within a group, in all rows or in parts.
 
-    factor: Factor
-    within: bool  # whether the search and the headline AUC compare samples within a batch only
-    auc_held_out: float | None  # of the whole search on unseen batches; None if none can be spared
-
-    @property
-    def confounded(self) -> bool:
-        """Whether biology and batch cannot be told apart."""
-        return not self.within and self.factor.follows_classes()
-
-
-def settle_batches(
-    data: Dataset, n_folds: int, n_repeats: int, seed: int
-) -> tuple[Dataset, list[Split]]:
-    """The data and its outer splits, with batches only if test folds can compare within them."""
-    splits = outer_splits(data, n_folds, n_repeats, seed)
-    if data.batches is None or separable(data, data.batches, [split.test for split in splits]):
-        return data, splits
-    data = replace(data, batches=None)
-    return data, outer_splits(data, n_folds, n_repeats, seed)
+    A patient counts if one of another stratum, in the same group, can be matched to them alone.
+    """
+    parts = parts or [np.arange(len(codes))]
+    matches, possible = np.zeros((2, len(data.outcome.stratum_names)))
+    for rows in parts:
+        table = crossed(data, codes, rows, data.weights)
+        matches += np.minimum(table, table.sum(axis=1, keepdims=True) - table).sum(axis=0)
+        possible += np.minimum(table.sum(axis=0), table.sum() - table.sum(axis=0))
+    passes = sum(map(len, parts)) / len(codes)
+    needed = np.clip(_FEWEST_MATCHES * passes, _LEAST_MATCHED * possible, possible / 2)
+    return bool((matches >= needed - 1e-9).all())
 
 
-def check_batches(
-    space: Space, levels: pd.Categorical[str], folds: Sequence[OuterFold], seed: int
-) -> Batches:
-    """Examine the batch of each row, and repeat the search with whole batches held out."""
-    splits = batch_splits(space.data, levels.codes.astype(np.intp), seed)
-    areas = [fold.auc for fold in cross_validate(space, splits, "Holding out batches")]
-    return Batches(
-        factor=examine("batch", levels, space.data, folds),
-        within=space.data.batches is not None,
-        auc_held_out=None if np.isnan(areas).all() else float(np.nanmean(areas)),
-    )
+def crossed(data: Dataset, codes: Ints, rows: Ints | slice, weights: Floats) -> Floats:
+    """The weight of some rows (codes, strata)."""
+    shape = (codes.max() + 1, len(data.outcome.stratum_names))
+    cells = codes[rows] * shape[1] + data.outcome.strata[rows]
+    return np.bincount(cells, weights[rows], shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
 
 def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
     """Splits that test on whole batches. A tested patient's other samples are not trained on."""
     n_folds = min(_MOST_FOLDS, len(np.unique(batches)))
-    folds = assign_folds(data.y, batches, n_folds, np.random.default_rng([seed, 4]))
+    folds = assign_folds(data.outcome.strata, batches, n_folds, np.random.default_rng([seed, 4]))
     splits = []
     for fold in range(n_folds):
         test = np.flatnonzero(folds == fold)
         train = np.flatnonzero(~np.isin(data.patients, data.patients[test]))
-        patients = np.bincount(data.y[train], data.weights[train], len(data.classes))
-        if len(np.unique(data.y[test])) > 1 and patients.round().min() >= FEWEST_TO_TUNE:
+        patients = np.bincount(
+            data.outcome.strata[train], data.weights[train], len(data.outcome.stratum_names)
+        )
+        if (
+            len(np.unique(data.outcome.strata[test])) > 1
+            and patients.round().min() >= FEWEST_TO_TUNE
+        ):
             splits.append(Split(0, fold, train, test, (seed, 5, fold)))
     return splits

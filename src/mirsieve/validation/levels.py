@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.panel import Panel
 from mirsieve.preprocess.filter import detected
-from mirsieve.preprocess.normalise import learn_normaliser
-from mirsieve.preprocess.standardise import fills
+from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.search.dataset import Dataset
 
 
@@ -19,11 +19,15 @@ class Levels:
     logs: Floats  # (samples, columns)
 
 
-def usual_levels(data: Dataset, also: Ints) -> Levels:
-    """Normalise as is usual for the scale, keeping the columns ``also`` even if rarely detected."""
-    columns = np.union1d(np.flatnonzero(detected(data.values, data.scale, data.missing)), also)
-    logs = learn_normaliser(data.values, data.scale, data.missing).apply(data.values, columns)
-    for at in np.flatnonzero(np.isnan(logs.sum(axis=0))):
-        column = logs[:, at : at + 1]
-        column[np.isnan(column)] = fills(column, data.missing)[0]
+def usual_levels(data: Dataset, panel: Panel) -> Levels:
+    """Normalise as is usual for the scale, or against an assay panel's references.
+
+    The panel's markers are kept even if rarely detected.
+    """
+    place = {name: at for at, name in enumerate(data.names)}
+    markers = [place[name] for name in panel.markers if name in place]
+    columns = np.union1d(np.flatnonzero(detected(data.values, data.scale, data.missing)), markers)
+    references = [place[name] for name in panel.references if name in place]
+    columns = columns.astype(np.intp)
+    logs = normalised_levels(data.values, columns, data.scale, data.missing, references=references)
     return Levels(columns, logs)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.preprocess.balance import patient_weights
-from mirsieve.search.metrics import concordance, macro_auc
+from mirsieve.outcomes.base import Outcome, mean_concordance
 from mirsieve.search.preparation import prepare, rarest_share
-from mirsieve.search.recipe import require_whole
 from mirsieve.search.space import Space
 from mirsieve.search.splits import assign_folds
 from mirsieve.search.tuning import INNER_FOLDS
@@ -41,7 +39,7 @@ class PermutationTest:
 @dataclass(frozen=True)
 class _Task:
     tests: Mask  # (folds, samples): the folds whose scores are compared with each other
-    labels: Ints  # (shuffles, samples)
+    sources: Ints  # (shuffles, samples): the sample whose outcome each one takes
     first: int  # the number of the first of them
     seed: tuple[int, ...]
 
@@ -52,22 +50,24 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     The folds are drawn without the labels, so real and shuffled labels are treated exactly alike,
     and each fold is normalised and filtered once for all of them.
     """
-    require_whole("permutations", n_permutations, 1)
-    require_whole("seed", seed, 0)
     data, rng = space.data, np.random.default_rng([seed, 3])
-    shuffler = Shuffler.of(data.y, data.patients, data.batches)
-    folds = assign_folds(np.zeros_like(data.y), data.patients, INNER_FOLDS, rng, shuffler.kinds)
-    labels = np.array([data.y, *(shuffler.draw(rng) for _ in range(n_permutations))])
+    shuffler = Shuffler.of(data.outcome.codes, data.patients, data.batches)
+    folds = assign_folds(
+        np.zeros_like(data.patients), data.patients, INNER_FOLDS, rng, shuffler.kinds
+    )
+    sources = np.array(
+        [np.arange(len(folds)), *(shuffler.draw(rng) for _ in range(n_permutations))]
+    )
     tests = folds == np.unique(folds)[:, None]
     groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
-    step = -(-len(labels) // min(n_workers(), 1 + len(labels) // 20))
+    step = -(-len(sources) // min(n_workers(), 1 + len(sources) // 20))
     tasks = [
-        _Task(group, labels[first : first + step], first, (seed, 4, number))
+        _Task(group, sources[first : first + step], first, (seed, 4, number))
         for number, group in enumerate(groups)
-        for first in range(0, len(labels), step)
+        for first in range(0, len(sources), step)
     ]
     wins, pairs, margins = (
-        np.concatenate(part).reshape(len(groups), len(labels), *part[0].shape[1:]).sum(axis=0)
+        np.concatenate(part).reshape(len(groups), len(sources), *part[0].shape[1:]).sum(axis=0)
         for part in zip(*run_tasks("Shuffling labels", _count, space, tasks), strict=True)
     )
     best = _statistics(wins, pairs)
@@ -75,9 +75,9 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     outdone = (best[0] == 1) & (best == 1) & (margins < margins[0] - 1e-9)
     p_value = float(((best >= best[0]) & ~outdone).mean())
     distinct = shuffler.count()
-    shuffling = shuffler.describe() + " Ties at an AUC of 1 went to the wider margin." * bool(
-        outdone.any()
-    )
+    shuffling = shuffler.describe()
+    if outdone.any():
+        shuffling += " Ties at an AUC of 1 went to the wider margin."
     return PermutationTest(
         p_value, float(best[0]), best[1:], distinct, distinct < _TOO_FEW, shuffling
     )
@@ -92,7 +92,7 @@ def _statistics(wins: Floats, pairs: Floats) -> Floats:
     """
     leads, roots = np.zeros((2, len(pairs)))
     for at, own in enumerate(pairs):
-        if not np.isnan(aucs := macro_auc(wins[at], own)).all():
+        if not np.isnan(aucs := mean_concordance(wins[at], own)).all():
             leads[at] = np.nanmax(aucs) - 0.5
             roots[at] = np.count_nonzero(own) / np.sqrt((1 / own[own > 0]).sum())
     scales = roots / roots[0] if roots[0] else 0.0
@@ -100,39 +100,42 @@ def _statistics(wins: Floats, pairs: Floats) -> Floats:
 
 
 def _count(space: Space, task: _Task) -> tuple[Floats, Floats, Floats]:
-    """Some folds' wins (shuffles, candidates, classes), pairs (shuffles, classes) and margins."""
-    data, n_classes = space.data, len(space.data.classes)
-    folds = [prepare(space, np.flatnonzero(~test), rarest_share(data.y)) for test in task.tests]
+    """Some folds' wins (shuffles, candidates, n), pairs (shuffles, n) and margins (shuffles,)."""
+    data, rarest = space.data, rarest_share(space.data.outcome)
+    folds = [prepare(space, np.flatnonzero(~test), rarest) for test in task.tests]
     tests = [np.flatnonzero(test) for test in task.tests]
     unseen = [fold.transform(test) for fold, test in zip(folds, tests, strict=True)]
     n_candidates = sum(
         len(sizes) * len(model.grid) for model, sizes in zip(space.models, space.sizes, strict=True)
     )
-    pairs = np.zeros((len(task.labels), 1 if n_classes == 2 else n_classes))
-    wins = np.zeros((len(pairs), n_candidates, pairs.shape[1]))
-    margins = np.zeros(len(pairs))
-    logits = np.empty((n_candidates, task.tests.sum(), n_classes))
-    for at, y in enumerate(task.labels):
+    logits = np.zeros((n_candidates, task.tests.sum(), data.outcome.n_scores))
+    n_parts = len(data.concordance(logits[0, : len(tests[0])], tests[0])[1])
+    pairs, margins = np.zeros((len(task.sources), n_parts)), np.zeros(len(task.sources))
+    wins, n_strata = np.zeros((len(pairs), n_candidates, n_parts)), data.outcome.strata.max() + 1
+    for at, source in enumerate(task.sources):
         rng, rows = np.random.default_rng([*task.seed, task.first + at]), tests[0][:0]
         for fold, test, values in zip(folds, tests, unseen, strict=True):
-            # Without a class no model can be fitted, so the fold adds no pair.
-            if np.bincount(y[fold.rows], minlength=n_classes).all():
+            known = data.outcome.take(source[fold.rows])
+            # Without a stratum no model can be fitted, so the fold adds no pair.
+            if np.bincount(known.strata, minlength=n_strata).all():
                 np.concatenate(
-                    [p.reshape(-1, *p.shape[2:]) for p in fold.paths(y[fold.rows], values, rng)],
+                    [p.reshape(-1, *p.shape[2:]) for p in fold.paths(known, values, rng)],
                     out=logits[:, len(rows) : len(rows) + len(test)],
                 )
                 rows = np.concatenate([rows, test])
         if len(rows):
-            scores, weights = logits[:, : len(rows)], patient_weights(y[rows], data.patients[rows])
+            tested, scores = data.outcome.take(source[rows]), logits[:, : len(rows)]
+            weights = tested.weights(data.patients[rows])
             batches = None if data.batches is None else data.batches[rows]
-            wins[at], pairs[at] = concordance(scores, y[rows], weights, batches)
+            wins[at], pairs[at] = tested.concordance(scores, weights, batches)
             if batches is None and len(task.tests) > 1:
-                margins[at] = _margin(np.nansum(scores, axis=0), y[rows], weights)
+                margins[at] = _margin(np.nansum(scores, axis=0), tested, weights)
     return wins, pairs, margins
 
 
-def _margin(logits: Floats, y: Ints, weights: Floats) -> float:
-    """How far samples' scores for their own class stand out, in standard deviations."""
-    centred = logits - logits.mean(axis=1, keepdims=True)
+def _margin(scores: Floats, outcome: Outcome, weights: Floats) -> float:
+    """How far samples' scores go with their outcome, in standard deviations."""
+    centred = scores - scores.mean(axis=1, keepdims=True)
     centred -= np.average(centred, axis=0, weights=weights)
-    return float(np.average(centred[np.arange(len(y)), y], weights=weights) / (centred.std() or 1))
+    along = (centred * outcome.targets(weights)).sum(axis=1)
+    return float(np.average(along, weights=weights) / (centred.std() or 1))

@@ -16,15 +16,16 @@ MOST_COUNTED = 10**9
 class Shuffler:
     """Units exchange labels within their block.
 
-    A patient of one class is a unit, in a block with those who have as many samples in each
-    batch. A patient of several classes is a block, and each of their samples a unit.
+    A patient of one outcome is a unit, in a block with those who have as many samples in each
+    batch. A patient of several outcomes is a block, and each of their samples a unit.
     """
 
     units: Ints  # (samples,)
     blocks: Ints  # (units,) rising
     labels: Ints  # (units,)
+    first: Ints  # (units,) a sample of each
     kinds: Ints  # (samples,) patients alike in all that no shuffle changes
-    mixed: Mask  # (samples,) of a patient with several classes
+    mixed: Mask  # (samples,) of a patient with several outcomes
     batched: bool
 
     @classmethod
@@ -42,11 +43,11 @@ class Shuffler:
         block = np.where(mixed, len(kind) + owner, kind[owner])
         member = np.where(mixed, np.arange(len(y)), owner)
         _, first, units = np.unique(block * len(y) + member, return_index=True, return_inverse=True)
-        return cls(units, block[first], y[first], kind[owner], mixed, batches is not None)
+        return cls(units, block[first], y[first], first, kind[owner], mixed, batches is not None)
 
     def draw(self, rng: np.random.Generator) -> Ints:
-        """Labels (samples,), with every allowed arrangement equally likely."""
-        return self.labels[np.lexsort((rng.random(len(self.blocks)), self.blocks))][self.units]
+        """The sample whose outcome each sample takes, in any allowed arrangement alike."""
+        return self.first[np.lexsort((rng.random(len(self.blocks)), self.blocks))][self.units]
 
     def count(self) -> int:
         """How many arrangements there are, the real one among them, up to `MOST_COUNTED`."""

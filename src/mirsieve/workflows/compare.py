@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.validation import RunOptions, ValidationOptions
 from mirsieve.core.options.words import Balance, Normalisation
-from mirsieve.core.wording import counted
+from mirsieve.core.wording import counted, with_interval
+from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.workers import Progress, run_tasks, workers
-from mirsieve.validation.batches import settle_batches
-from mirsieve.validation.intervals import auc_estimate, paired_difference
-from mirsieve.validation.performance import Performance, cross_validated
+from mirsieve.validation.evaluation import difference, evaluate
+from mirsieve.validation.nested import outer_design
 from mirsieve.workflows.ladder import RungFold, Step, climb, ladder
 
 _SAME = Estimate(0.0, 0.0, 0.0)
@@ -57,7 +59,7 @@ class Rung:
     tuning: pd.DataFrame | None
 
     def __repr__(self) -> str:
-        return f"<Rung: {self.title}, AUC {_interval(self.performance.auc)}>"
+        return f"<Rung: {self.title}, AUC {with_interval(self.performance.auc)}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,10 +88,11 @@ class Comparison:
         others = [rung for rung in self.rungs.values() if rung is not best]
         joint = "joint " * any(rung.difference.value > -1e-10 for rung in others)
         sentences = [
-            f"{best.title} scored {joint}highest, with AUC {_interval(best.performance.auc)}. That "
+            f"{best.title} scored {joint}highest, with AUC {with_interval(best.performance.auc)}. "
+            "That "
             f"figure is flattered by being the best of {len(self.rungs)} on the same patients.",
             f"Choosing the classifier from training rows alone gives AUC "
-            f"{_interval(self.nested_auc)}: quote that if you choose by this ladder.",
+            f"{with_interval(self.nested_auc)}: quote that if you choose by this ladder.",
         ]
         if round(self.nested_auc.value, 2) > round(best.performance.auc.value, 2):
             sentences.append("Here it happens to be the higher, as folds chose different rungs.")
@@ -136,7 +139,7 @@ class Comparison:
     def __repr__(self) -> str:
         return (
             f"<Comparison: {len(self.rungs)} rungs; best {self.best.title}, AUC "
-            f"{self.best.performance.auc.value:.2f}; nested AUC {_interval(self.nested_auc)}>"
+            f"{self.best.performance.auc.value:.2f}; nested AUC {with_interval(self.nested_auc)}>"
         )
 
 
@@ -167,17 +170,18 @@ def compare(
     >>> list(result.table().index)
     ['plain-lda', 'filtered-lda', 'qda', 'linear-svm', 'svm', 'lasso', 'forest', 'guided-lda']
     """
-    recipe, searched = Recipe(balance=balance, normalise=normalise, max_size=max_size).settled(
-        cohort
-    )
-    data, splits = settle_batches(Dataset.of(searched), folds, repeats, seed)
+    ValidationOptions(folds=folds, repeats=repeats), RunOptions(seed=seed)
+    recipe, searched = Recipe(
+        balance=balance, normalise=normalise, max_size=max_size
+    ).with_references(cohort)
+    data, splits = outer_design(Dataset.of(searched), folds, repeats, seed)
     steps = ladder(data, recipe)
     with workers(jobs, scheduler, progress):
         outcomes = run_tasks("Comparing", climb, steps, splits)
 
     by_rung = {name: [outcome[name] for outcome in outcomes] for name in steps}
     picks = [_highest({n: (f.inner_auc, len(f.mirnas)) for n, f in o.items()}) for o in outcomes]
-    found = {name: cross_validated(data, own) for name, own in by_rung.items()}
+    found = {name: cast("Performance", evaluate(data, own)) for name, own in by_rung.items()}
     sizes = {name: float(np.mean([len(f.mirnas) for f in own])) for name, own in by_rung.items()}
     best = _highest({name: (found[name].auc.value, sizes[name]) for name in steps})
     rungs = {
@@ -188,13 +192,15 @@ def compare(
             performance=found[name],
             training_accuracy=_training_accuracy(data, own),
             n_mirnas=sizes[name],
-            difference=_SAME if name == best else paired_difference(data, own, by_rung[best]),
+            difference=_SAME if name == best else difference(data, own, by_rung[best]),
             n_picked=picks.count(name),
             tuning=_tuning(steps[name], own),
         )
         for name, own in by_rung.items()
     }
-    nested = auc_estimate(data, [each[name] for each, name in zip(outcomes, picks, strict=True)])
+    nested = evaluate(
+        data, [each[name] for each, name in zip(outcomes, picks, strict=True)]
+    ).headline
     n_folds = len(splits) // repeats
     return Comparison(
         cohort=cohort,
@@ -238,7 +244,7 @@ def _highest(rungs: Mapping[str, tuple[float, float]]) -> str:
 def _training_accuracy(data: Dataset, folds: Sequence[RungFold]) -> float:
     rows = np.concatenate([fold.split.train for fold in folds])
     calls = np.concatenate([fold.training_calls for fold in folds])
-    return float(np.average(calls == data.y[rows], weights=data.weights[rows]))
+    return float(np.average(calls == data.outcome.codes[rows], weights=data.weights[rows]))
 
 
 def _tuning(step: Step, folds: Sequence[RungFold]) -> pd.DataFrame | None:
@@ -256,7 +262,3 @@ def _tuning(step: Step, folds: Sequence[RungFold]) -> pd.DataFrame | None:
     chosen = Counter(at for _, at in curves)
     table = pd.DataFrame({"auc": aucs.mean(), "lowest": aucs.min(), "highest": aucs.max()})
     return table.assign(n_chosen=[chosen[at] for at in range(len(index))])
-
-
-def _interval(estimate: Estimate) -> str:
-    return f"{estimate.value:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})"

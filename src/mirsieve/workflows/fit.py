@@ -2,54 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from mirsieve.checks.base import Context, Search
+from mirsieve.checks.catalogue import run_checks
+from mirsieve.checks.verdict import verdict_of
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Names
-from mirsieve.panel.panel import Validation
+from mirsieve.core.options.schema import picked, takes
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.validation import RunOptions, ValidationOptions
+from mirsieve.results.fit import Result
+from mirsieve.results.provenance import Provenance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.final_fit import with_fingerprints
-from mirsieve.search.recipe import Recipe, require_whole
+from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
-from mirsieve.search.tuning import Winner, tune
-from mirsieve.search.workers import Progress, run_tasks, workers
-from mirsieve.validation.batches import check_batches, settle_batches
-from mirsieve.validation.covariates import compare_covariates, covariate_table
-from mirsieve.validation.haemolysis import check_haemolysis
-from mirsieve.validation.leakage import leakage
-from mirsieve.validation.levels import usual_levels
-from mirsieve.validation.nested import OuterFold, Split, outer_fold
-from mirsieve.validation.outliers import find_outliers
-from mirsieve.validation.performance import cross_validated
+from mirsieve.search.workers import Progress, workers
+from mirsieve.validation.covariates import covariate_table
+from mirsieve.validation.evaluation import evaluate
+from mirsieve.validation.holdout import score_holdout, set_aside
+from mirsieve.validation.nested import outer_design, search_and_validate
 from mirsieve.validation.permutation import permutation_test
-from mirsieve.validation.stability import stability
-from mirsieve.validation.technical import screen
-from mirsieve.workflows.characteristics import cohort_table
-from mirsieve.workflows.fold_tables import marker_levels, out_of_fold, size_curve
-from mirsieve.workflows.holdout import score_holdout, set_aside
-from mirsieve.workflows.provenance import Provenance
-from mirsieve.workflows.result import Result
 
 
-def fit(
-    cohort: Cohort,
-    *,
-    permutations: int = 199,
-    folds: int = 5,
-    repeats: int = 5,
-    holdout: float | str | None = None,
-    covariates: Names = (),
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-    **recipe: Any,
-) -> Result:
+@takes(ValidationOptions, RunOptions, SearchOptions, ThresholdOptions)
+def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> Result:
     """Find a small panel, estimate its accuracy by nested cross-validation, and check the claim.
 
     The same seed gives the same result on any number of cores and in any order of rows and columns.
@@ -57,22 +36,14 @@ def fit(
     Parameters
     ----------
     cohort
-        Labelled samples, from `load`.
-    permutations
-        How often the search is repeated on shuffled labels; 0 skips the test.
-    folds, repeats
-        Of the outer cross-validation. There are fewer folds where a class has fewer patients.
-    holdout
-        A share of the patients, or ``"COLUMN=VALUE"``, to set aside first and score once. A
-        patient with any sample in it is not trained on.
-    covariates
-        Columns of the sample sheet to compare the panel with, alone and combined.
-    jobs, scheduler
-        The number of cores, by default all; or the address of a Dask scheduler.
+        Samples with their outcome, from `load`.
     progress
         Called with a stage's name, the tasks done and their total.
-    **recipe
-        How the panel is found: the fields of `Recipe`.
+    **options
+
+    Returns
+    -------
+    The panel, how well it works, and what each check found.
 
     Examples
     --------
@@ -85,69 +56,29 @@ def fit(
     """
     if not isinstance(cohort, Cohort):
         raise InputError("fit takes a Cohort. Make one with load(expression, samples, label=...).")
-    require_whole("permutations", permutations, 0)
-    require_whole("seed", seed, 0)
-    training, aside = (cohort, None) if holdout is None else set_aside(cohort, holdout, seed)
-    how, cohort = Recipe(**recipe).settled(training)
-    data, splits = settle_batches(Dataset.of(cohort), folds, repeats, seed)
-    space, clinical = Space.of(data, how), covariate_table(cohort, covariates)
-    options: dict[str, object] = {"permutations": permutations, "folds": folds, "repeats": repeats}
-    options |= {"holdout": holdout, "covariates": list(clinical.columns), **recipe}
-    tasks: list[Split | int] = [seed, *splits]
+    plan, running = picked(ValidationOptions, options), picked(RunOptions, options)
+    seed, aside = running.seed, None
+    if plan.holdout is not None:
+        cohort, aside = set_aside(cohort, plan.holdout, seed)
+    recipe, searched = picked(Recipe, options).with_references(cohort)
+    data, splits = outer_design(Dataset.of(searched), plan.folds, plan.repeats, seed)
+    space = Space.of(data, recipe)
+    covariates = covariate_table(cohort, plan.covariates).iloc[data.origin]
 
-    with workers(jobs, scheduler, progress):
-        searches = run_tasks("Validating", _search, space, tasks)
-        final, outer = cast("Winner", searches[0]), cast("list[OuterFold]", searches[1:])
+    with workers(running.jobs, running.scheduler, progress):
+        final, folds = search_and_validate(space, splits, seed)
         panel = with_fingerprints(final.panel, data)
-        permutation = permutation_test(space, permutations, seed) if permutations else None
-        batches = compared = None
-        if cohort.batches is not None and cohort.batches.nunique() > 1:
-            by_row = pd.Categorical(cohort.batches.iloc[data.origin])
-            batches = check_batches(space, by_row, outer, seed)
-        if len(clinical.columns):
-            compared = compare_covariates(data, clinical.iloc[data.origin], outer)
-        # These come first, so that only one step at a time holds a copy of the matrix.
-        leaked, predictions = leakage(space, final, splits, seed), out_of_fold(cohort, data, outer)
-        samples = cohort.expression.index[data.origin].rename("sample")
-        levels = usual_levels(data, final.inputs[: len(panel.markers)])
-        panels = [fold.winner.panel.markers for fold in outer]
-        result = Result(
-            cohort=training,
-            recipe=how,
-            panel=panel,
-            performance=cross_validated(data, outer, space.prevalence),
-            n_folds=len(splits) // repeats,
-            n_repeats=repeats,
-            permutation=permutation,
-            predictions=predictions,
-            holdout=score_holdout(aside, panel, seed) if aside else None,
-            size_curve=size_curve(space, final, outer),
-            levels=marker_levels(final, data, samples),
-            cohort_table=cohort_table(cohort, data, list(clinical.columns)),
-            stability=stability(data, levels, panel.markers, panels, fixed=not len(space.free)),
-            batches=batches,
-            technical=screen(cohort, data, outer),
-            covariates=compared,
-            outliers=find_outliers(data, levels, samples),
-            haemolysis=check_haemolysis(cohort, data, levels, panel.mirnas, outer),
-            leakage=leaked,
-            provenance=Provenance.of(cohort, seed, options),
+        search = Search(
+            space,
+            final,
+            folds,
+            permutation_test(space, plan.permutations, seed) if plan.permutations else None,
+            score_holdout(aside, panel, seed) if aside else None,
         )
-    return replace(result, panel=panel.model_copy(update={"validation": _validation(result)}))
-
-
-def _validation(result: Result) -> Validation:
-    """Without the holdout, which must leave no trace in the panel."""
-    known = result.performance.auc.known
-    return Validation(
-        verdict=replace(result, holdout=None).verdict.status,
-        auc=result.auc if known else None,
-        auc_interval=result.auc_interval if known else None,
-    )
-
-
-def _search(space: Space, task: Split | int) -> OuterFold | Winner:
-    """An outer fold or, given a seed, the search on all rows, so that they share the cores."""
-    if isinstance(task, Split):
-        return outer_fold(space, task)
-    return tune(space, np.arange(len(space.data.y)), np.random.default_rng([task, 0]))
+        performance = evaluate(data, folds, seed)
+        context = Context(cohort, data, panel, folds, splits, performance, covariates, seed, search)
+        findings = run_checks(context)
+        given = {name: value for name, value in options.items() if name not in vars(running)}
+        used = vars(plan) | given | {"covariates": list(covariates.columns)}
+        provenance = Provenance.of(cohort, seed, used)
+        return Result.of(context, search, findings, verdict_of(context, findings), provenance)

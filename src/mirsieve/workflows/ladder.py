@@ -17,13 +17,15 @@ from mirsieve.models.plain_lda import PLAIN_LDA
 from mirsieve.models.qda import QDA
 from mirsieve.models.svm import LINEAR_SVM, RBF_SVM
 from mirsieve.panel import Panel
+from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
-from mirsieve.search.splits import patients_per_class
+from mirsieve.search.splits import Split
 from mirsieve.search.tuning import Winner, pooled_auc
-from mirsieve.validation.nested import Split, outer_fold
+from mirsieve.validation.evaluation import Tested
+from mirsieve.validation.nested import outer_fold
 
 _P_CUTOFF = 0.01
 _LARGEST = 100  # miRNAs, after the filter or in the lasso
@@ -62,13 +64,10 @@ class Step:
     calibrated: bool = True  # calls by a threshold from inner folds, not by the highest score
 
 
-@dataclass(frozen=True)
-class RungFold:
+@dataclass(frozen=True, eq=False)
+class RungFold(Tested):
     """What one rung did in one outer fold. The fitted model, which may be large, is not kept."""
 
-    split: Split
-    logits: Floats
-    calls: Ints
     training_calls: Ints
     mirnas: pd.Series[float]  # as `marker_changes` gives them
     choice: Choice
@@ -141,13 +140,14 @@ def climb(steps: Mapping[str, Step], split: Split) -> dict[str, RungFold]:
             space, inherited = replace(space, sizes=(size,)), leader.optimism
         outer = outer_fold(space, split)
         winner = outer.winner
-        scores = winner.scores(space.data.values)
-        calls = winner.panel.calibration.calls(scores) if step.calibrated else scores.argmax(axis=1)
+        scores = winner.scores(space.data, split.train)
+        call = winner.panel.calibration.calls if step.calibrated else _highest_score
         folds[name] = RungFold(
             split=split,
-            logits=outer.logits,
-            calls=calls[split.test],
-            training_calls=calls[split.train],
+            predictor=outer.predictor,
+            calls=call(outer.scores),
+            calibration=outer.calibration,
+            training_calls=call(scores),
             mirnas=marker_changes(winner.panel),
             choice=winner.choice,
             aucs=winner.aucs[0],
@@ -156,13 +156,20 @@ def climb(steps: Mapping[str, Step], split: Split) -> dict[str, RungFold]:
     return folds
 
 
+def _highest_score(scores: Floats) -> Ints:
+    calls: Ints = scores.argmax(axis=1)
+    return calls
+
+
 def marker_changes(panel: Panel) -> pd.Series[float]:
     """Each marker's mean normalised log in the last class, less that in the first."""
     means = panel.training.class_means
     return pd.Series(means[-1] - means[0], pd.Index(panel.markers, name="mirna"))
 
 
-def _highest_auc(sizes: Sequence[Ints], aucs: Sequence[Floats], class_sizes: Ints) -> Choice:
+def _highest_auc(
+    sizes: Sequence[Ints], aucs: Sequence[Floats], n_patients: int, n_contrasts: int
+) -> Choice:
     """As a grid search chooses. Ties go to the smaller panel, then the stronger setting."""
     best = int(np.nan_to_num(aucs[0], nan=-1.0).round(10).argmax())
     return Choice(0, *divmod(best, aucs[0].shape[1]))
@@ -171,11 +178,12 @@ def _highest_auc(sizes: Sequence[Ints], aucs: Sequence[Floats], class_sizes: Int
 def _optimism(space: Space, rows: Ints, winner: Winner) -> float:
     """How much less each inner fold scores when only the other folds choose its candidate."""
     counts, fitted = winner.counts, winner.aucs[0]
-    class_sizes = patients_per_class(space.data.y[rows], space.data.patients[rows])
+    outcome = space.data.outcome
+    n_patients = int(patients_per_stratum(outcome.strata[rows], space.data.patients[rows]).sum())
     unflattered = []
     for at, (wins, pairs) in enumerate(counts):
         others = np.where(np.isnan(fitted), np.nan, pooled_auc(counts[:at] + counts[at + 1 :]))
-        choice = space.choose(space.sizes, [others], class_sizes)
+        choice = space.choose(space.sizes, [others], n_patients, outcome.n_contrasts)
         unflattered.append((wins[choice.size, choice.setting], pairs))
     return float(fitted[winner.choice.size, winner.choice.setting] - pooled_auc(unflattered))
 

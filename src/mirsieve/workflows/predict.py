@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,13 @@ from mirsieve.cohort.rules import Inputs
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
-from mirsieve.core.wording import counted
+from mirsieve.core.wording import counted, with_interval
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 if TYPE_CHECKING:
-    from mirsieve.validation.performance import Performance
+    from mirsieve.outcomes.classes.performance import Performance
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +74,9 @@ def predict(
 
 
 def _standing(panel: Panel) -> list[str]:
-    if (found := panel.validation) is None or found.auc_interval is None:
+    if (found := panel.validation) is None or not found.headline.known:
         return []
-    low, high = found.auc_interval
-    line = f"In cross-validation the panel had AUC {found.auc:.2f} ({low:.2f} to {high:.2f})"
+    line = f"In cross-validation the panel had AUC {with_interval(found.headline, named=False)}"
     if found.verdict == "signal":
         return [f"{line}."]
     return [f"{line}, and the verdict was '{found.verdict}'. Do not rely on these calls."]
@@ -88,7 +87,7 @@ def _judged(
 ) -> tuple[Performance | None, int, bool]:
     # These load compiled code, which scoring alone does without.
     from mirsieve.search.dataset import Dataset
-    from mirsieve.validation.external import judge
+    from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
 
     rows = scored.table.index.get_indexer(labelled.expression.index)
     y, patients = np.asarray(labelled.labels), labelled.patients
@@ -113,8 +112,10 @@ def _judged(
         return None, 0, external
     data = Dataset.of(labelled.take(keep))
     scores = scored.scores[rows[keep][data.origin]]
-    performance, within = judge(panel, data, scores, calibrated=scored.calibrated)
-    if within:
+    usable = with_usable_batches(data)
+    tested = Tested.of_cohort(panel.calibration, scores, calibrated=scored.calibrated)
+    performance = cast("Performance", evaluate(usable, [tested]))
+    if usable.batches is not None:
         notes.append("The AUC compares samples within a batch only.")
     elif data.batches is not None and data.batches.any():
         notes.append(

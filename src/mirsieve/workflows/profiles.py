@@ -10,8 +10,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import detected, least_detection
-from mirsieve.preprocess.normalise import learn_normaliser
-from mirsieve.preprocess.standardise import fills
+from mirsieve.preprocess.levels import normalised_levels
 
 
 def profiles(cohort: Cohort, *, as_stored: bool = False) -> pd.DataFrame:
@@ -27,8 +26,6 @@ def profiles(cohort: Cohort, *, as_stored: bool = False) -> pd.DataFrame:
         rarest = 1.0 if cohort.labels is None else cohort.labels.value_counts(normalize=True).min()
         keep = detected(stored, cohort.scale, cohort.missing, least_detection(rarest))
         values = _normalised(cohort)
-        if cohort.missing == "low":
-            values = np.where(np.isnan(values), fills(values, "low"), values)
     keep = keep & (np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
     if not keep.any():
         raise InputError(
@@ -42,10 +39,10 @@ def _normalised(cohort: Cohort) -> Floats:
     own = np.arange(cohort.expression.shape[1])
     values = cohort.with_controls(cohort.usual_references).expression.to_numpy(dtype=np.float64)
     references = range(len(own), values.shape[1])
-    normaliser = learn_normaliser(
-        values, cohort.scale, cohort.missing, "reference" if references else None, references
+    filled = cohort.missing == "low"
+    return normalised_levels(
+        values, own, cohort.scale, cohort.missing, references=references, filled=filled
     )
-    return normaliser.apply(values, own)
 
 
 def per_patient(

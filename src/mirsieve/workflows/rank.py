@@ -16,9 +16,9 @@ from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.outcomes.classes.differences import differences
 from mirsieve.preprocess.batches import share_within_batches, without_batch_effects
 from mirsieve.workflows.as_given import numeric_table, per_sample
-from mirsieve.workflows.differences import differences
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
 # For two classes and for more; then the same for a paired design.
@@ -173,7 +173,7 @@ def _within_batches(
         )
         return values, 1.0, note
     filled = values.fillna(values.mean()).to_numpy(dtype=np.float64)
-    adjusted = without_batch_effects(filled, y, codes, np.ones(len(y)))
+    adjusted = without_batch_effects(filled, np.eye(y.max() + 1)[y], codes, np.ones(len(y)))
     note = f"Batch levels were removed, which leaves {share:.0%} of the evidence for the tests."
     return pd.DataFrame(adjusted, values.index, values.columns).where(values.notna()), share, note
 

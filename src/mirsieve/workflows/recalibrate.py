@@ -15,15 +15,14 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.threshold import Prevalence
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import counted, quoted
+from mirsieve.outcomes.base import mean_concordance
 from mirsieve.panel import Panel
-from mirsieve.panel.calibration import calibrate
 from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.final_fit import background, with_fingerprints
-from mirsieve.search.metrics import auc
-from mirsieve.search.recipe import Recipe, class_mix
+from mirsieve.search.recipe import Recipe
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 FEWEST_TO_RECALIBRATE = 10  # patients in each class
@@ -58,7 +57,7 @@ def recalibrate(
     one, probabilities assume these patients' mix of classes. Other options are those of `load`.
     """
     old = as_panel(panel)
-    Recipe(sensitivity=sensitivity, specificity=specificity).check_targets(old.classes)
+    asked = Recipe(sensitivity=sensitivity, specificity=specificity, prevalence=prevalence)
     pairs = name_map(old, names, options.get("aliases"))
     _, cohort = load_for(old, expression, samples, pairs, options)
     if cohort is None:
@@ -67,28 +66,27 @@ def recalibrate(
     keep = ~np.isnan(scored.scores[:, 0])
     inputs = pd.DataFrame(scored.inputs, index=cohort.expression.index, columns=list(old.inputs))
     data = Dataset.of(replace(cohort, expression=inputs).take(keep))
-    data.require_patients(np.arange(len(data.y)), FEWEST_TO_RECALIBRATE)
+    data.outcome.models(asked, asked)
+    data.outcome.require(data.patients, FEWEST_TO_RECALIBRATE)
     rows = np.flatnonzero(keep)[data.origin]
-    area = auc(old.calibration.logits(scored.scores[rows]), data.y, data.weights)
+    area = float(
+        mean_concordance(
+            *data.outcome.concordance(old.calibration.rescaled(scored.scores[rows]), data.weights)
+        )
+    )
     if area <= 0.5:
         raise InputError(
             f"The panel's scores do not rank these samples by class (AUC {area:.2f}), and no "
             "threshold can mend that. Check `scale=`, the name map and the labels."
         )
     new = _moved(old, scored, data, rows) if old.is_assay and old.linear_form() else old
-    before, mix = old.calibration, class_mix(prevalence, old.classes)
+    before = old.calibration
     if sensitivity is None and specificity is None:
         sensitivity, specificity = before.sensitivity, before.specificity
-    if mix is None and before.prevalence_given:
-        mix = before.prevalence
-    calibration = calibrate(
-        new.scores(scored.levels[rows]),
-        data.y,
-        data.weights,
-        prevalence=mix,
-        sensitivity=sensitivity,
-        specificity=specificity,
-    )
+    if prevalence is None and before.prevalence_given:
+        prevalence = dict(zip(old.classes, before.prevalence, strict=True))
+    wanted = Recipe(sensitivity=sensitivity, specificity=specificity, prevalence=prevalence)
+    calibration = data.outcome.calibrate(new.scores(scored.levels[rows]), data.weights, wanted)
     targets = {"sensitivity": sensitivity, "specificity": specificity}
     notes = [f"The threshold aims at {n} {aim:.0%}." for n, aim in targets.items() if aim]
     if scored.seen is not None and (n_seen := int(scored.seen.sum())):
@@ -111,7 +109,7 @@ def _moved(old: Panel, scored: Scored, data: Dataset, rows: Ints) -> Panel:
     normaliser = normaliser.model_copy(update={"undetected": data.undetected})
     centred = {"fill": fills(levels, missing), "centre": np.nanmean(levels, axis=0)}
     standardiser = old.standardiser.model_copy(update=centred)
-    training = background(levels, standardiser, data.y, data.weights, data.patients)
+    training = background(levels, standardiser, data.outcome, data.weights, data.patients)
     training = training.model_copy(update={"fingerprints": old.training.fingerprints})
     parts = {"normaliser": normaliser, "standardiser": standardiser, "training": training}
     return old.model_copy(update=parts)

@@ -16,7 +16,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.catalogue import find_model
-from mirsieve.search.metrics import concordance, macro_auc
+from mirsieve.outcomes.base import mean_concordance
+from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.search.workers import run_tasks, workers
 from mirsieve.selection.ranking import RANKINGS
 from mirsieve.workflows.as_given import numeric_table, per_sample
@@ -155,7 +156,7 @@ def _fold_scores(shared: _Sweep, split: tuple[Ints, Ints]) -> Floats:
     training = Training(x.take(order, axis=1), y, ones, shared.n_classes)
     scores = shared.model.path(training, shared.x[test][:, order], shared.sizes, shared.settings)
     if shared.metric in ("roc_auc", "auc"):
-        return macro_auc(*concordance(scores, truth, np.ones(len(truth))))
+        return mean_concordance(*concordance(scores, truth, np.ones(len(truth))))
     shares = (
         1 / np.bincount(truth)[truth]
         if shared.metric == "balanced_accuracy"

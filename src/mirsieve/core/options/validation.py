@@ -33,6 +33,13 @@ class ValidationOptions(Checked):
     covariates: Names = option(
         "Compare with", "Clinical columns to compare the panel with.", "columns", ()
     )
+    analyses_tried: int = option(
+        "Analyses tried",
+        "How many analyses were run on these data, this one included, for the methods paragraph.",
+        "whole",
+        1,
+        least=1,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

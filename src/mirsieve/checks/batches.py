@@ -1,0 +1,92 @@
+"""What the batches alone would give, and the panel within, across and beyond them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.checks.base import Context, Finding, Status
+from mirsieve.checks.factors import Factor, examine
+from mirsieve.core.wording import area
+from mirsieve.validation.batches import batch_splits
+from mirsieve.validation.evaluation import evaluate
+from mirsieve.validation.nested import cross_validate
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    """What the batches have to do with the outcome."""
+
+    factor: Factor
+    within: bool  # whether the search and the headline compare samples within a batch only
+    auc_held_out: float | None  # the headline on unseen batches; None if none can be spared
+
+    @property
+    def confounded(self) -> bool:
+        """Whether biology and batch cannot be told apart."""
+        return not self.within and self.factor.follows_classes()
+
+
+def run(context: Context) -> Finding | None:
+    """Examine the batch of each row, and repeat any search with whole batches held out."""
+    cohort, data, outcome = context.cohort, context.data, context.data.outcome
+    if cohort.batches is None or cohort.batches.nunique() < 2:
+        return None
+    by_row = pd.Categorical(cohort.batches.iloc[data.origin])
+    factor, held_out = examine("batch", by_row, context), None
+    parts = [
+        f"Batch alone predicts {outcome.terms.noun} with {outcome.terms.concordance} "
+        f"{area(factor.auc_alone)}."
+    ]
+    if context.search is not None:
+        parts.append("No batch could be held out whole.")
+        if splits := batch_splits(data, by_row.codes.astype(np.intp), context.seed):
+            folds = cross_validate(context.search.space, splits, "Holding out batches")
+            if (found := evaluate(data, folds).headline).known:
+                held_out = found.value
+                parts[-1] = (
+                    f"With whole batches held out, the {outcome.measure.name} is {area(held_out)}."
+                )
+    batches = Batches(factor, data.batches is not None, held_out)
+    status, opening = _judged(batches, context)
+    methods = f"Too few patients shared a batch to allow for it in predicting {outcome.terms.noun}."
+    if batches.within:
+        methods = f"Only samples from the same one of {len(factor.counts):,} batches were compared."
+        if context.search is not None:
+            methods += " Batch levels were removed from training samples."
+    return Finding(
+        "batches",
+        "Batches",
+        status,
+        " ".join([opening, *parts]),
+        in_verdict=status == "warning",
+        confounders=("batch",) if batches.confounded else (),
+        methods=methods,
+        summary={"within": batches.within, "confounded": batches.confounded}
+        | {"auc_held_out": held_out, **factor.figures()},
+        tables={"batches": factor.counts},
+        details=batches,
+    )
+
+
+def _judged(batches: Batches, context: Context) -> tuple[Status, str]:
+    factor, outcome = batches.factor, context.data.outcome
+    if batches.confounded:
+        return "warning", (
+            f"Batch follows {outcome.terms.noun} so closely that biology and batch cannot be told "
+            f"apart: the {outcome.measure.name} includes any batch effect."
+        )
+    if not batches.within:
+        return "note", (
+            f"The {len(factor.counts):,} batches are too small to compare samples within, so they "
+            f"were ignored. They do not clearly follow {outcome.terms.noun}."
+        )
+    status: Status = "note" if factor.follows_classes() else "ok"
+    if batches.auc_held_out is not None and batches.auc_held_out < context.performance.headline.low:
+        status = "warning"
+    return status, (
+        f"Samples were compared within each of {len(factor.counts):,} batches; ignoring batch, "
+        f"the {outcome.terms.concordance} is {area(factor.auc_across)}."
+    )

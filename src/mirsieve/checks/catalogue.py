@@ -1,0 +1,28 @@
+"""The checks, in the order that they are run and shown."""
+
+from importlib import import_module
+from typing import cast
+
+from mirsieve.checks.base import Check, Context, Finding
+
+# Those that search again come before those that hold `Context.levels`, to spare memory.
+CHECKS = (
+    "permutation",
+    "holdout",
+    "target",
+    "covariates",
+    "leakage",
+    "batches",
+    "technical",
+    "haemolysis",
+    "stability",
+    "outliers",
+    "precursors",
+    "privacy",
+)
+
+
+def run_checks(context: Context) -> tuple[Finding, ...]:
+    """What each check that applies has found."""
+    checks = (cast("Check", import_module(f"mirsieve.checks.{name}")) for name in CHECKS)
+    return tuple(found for check in checks if (found := check.run(context)))

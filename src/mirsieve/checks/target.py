@@ -1,0 +1,22 @@
+"""A target for the threshold, beside what unseen patients got."""
+
+from mirsieve.checks.base import Context, Finding, Status
+from mirsieve.core.wording import percent, with_interval
+from mirsieve.outcomes.classes.calibration import ClassCalibration
+
+
+def run(context: Context) -> Finding | None:
+    """Only a panel of classes has such a target."""
+    calibration, metrics = context.panel.calibration, context.performance.metrics()
+    target = calibration.target if isinstance(calibration, ClassCalibration) else None
+    if target is None or target.name not in metrics or target.cost not in metrics:
+        return None
+    got, cost = metrics[target.name], metrics[target.cost]
+    status: Status = "note" if got.value < target.share else "ok"
+    line = (
+        f"The threshold was set for a {target.name} of {percent(target.share)}. In unseen patients "
+        f"it gave {with_interval(got, percent)}, at a {target.cost} of {percent(cost.value)}."
+    )
+    return Finding(
+        "target", "Target", "warning" if got.high < target.share else status, line, in_verdict=True
+    )

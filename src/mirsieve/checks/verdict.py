@@ -1,0 +1,77 @@
+"""What a fit comes to, in plain words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mirsieve.checks.base import Context, Finding
+from mirsieve.core.options.words import Conclusion
+from mirsieve.core.wording import counted, listed, with_interval
+
+_STRENGTHS = ("better than chance", "moderately well", "well", "very well")
+_ADVICE: dict[Conclusion, str] = {
+    "no evidence": "Do not use this panel: its miRNAs may have been chosen by chance.",
+    "inconclusive": "Test the panel on more patients before relying on it.",
+    "confounded": "Before relying on the panel, test it on samples collected and run together.",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the terminal and the report's first screen say."""
+
+    status: Conclusion
+    headline: str
+    sentences: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join((self.headline, *self.sentences))
+
+
+def verdict_of(context: Context, findings: Sequence[Finding]) -> Verdict:
+    """Weigh the interval against what the checks found."""
+    outcome = context.data.outcome
+    task = f"{outcome.terms.verb} {outcome.terms.aim}"
+    above_chance = context.performance.headline.low > outcome.measure.chance
+    votes = {found.supports for found in findings}
+    causes = dict.fromkeys(cause for found in findings for cause in found.confounders)
+    status: Conclusion
+    if not above_chance and True not in votes:
+        status, headline = "no evidence", f"No evidence that these miRNAs {task}."
+    elif causes:
+        status = "confounded"
+        headline = f"Confounded: biology and {listed(causes, 3, 'or')} cannot be told apart."
+    elif not above_chance or False in votes:
+        status, headline = "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
+    else:
+        panel = f"A panel of {counted(len(context.panel.mirnas), 'miRNA')}"
+        how = _strength(context)
+        status, headline = "signal", f"{panel} {outcome.terms.verb}s {outcome.terms.aim} {how}."
+    return Verdict(status, headline, tuple(_sentences(context, findings, status)))
+
+
+def _strength(context: Context) -> str:
+    """Judged halfway down to the interval's lower end, so that luck earns no strong word."""
+    found = context.performance.headline
+    cautious = (found.value + found.low) / 2
+    earned = sum(cautious >= least for least in context.data.outcome.measure.strengths)
+    return _STRENGTHS[min(earned, 2) if context.performance.is_uneven else earned]
+
+
+def _sentences(context: Context, findings: Sequence[Finding], status: Conclusion) -> Iterator[str]:
+    measure, found = context.data.outcome.measure, context.performance.headline
+    within = "" if context.data.batches is None else " within batches"
+    yield (
+        f"On patients left out of the search, the {measure.name}{within} was "
+        f"{with_interval(found)}, where {measure.chance:g} is chance and 1 is perfect."
+    )
+    if status == "signal" and all(one.key != "target" for one in findings):
+        yield context.performance.in_words()
+    for one in findings:
+        if one.in_verdict:
+            yield one.finding
+        if one.key == "permutation" and one.supports and not found.low > measure.chance:
+            yield "The test points to a signal, but the interval still includes chance."
+        elif one.key == "permutation" and one.supports is False and found.low > measure.chance:
+            yield "The interval lies above chance, but the test does not confirm it."
+    if status in _ADVICE:
+        yield _ADVICE[status]

@@ -1,0 +1,1 @@
+"""What is predicted, behind one protocol. The engine never asks which outcome it has."""

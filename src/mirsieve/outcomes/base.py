@@ -1,0 +1,170 @@
+"""What the search, the folds, the permutation test and the checks ask of an outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Balance, Ranking
+from mirsieve.models.base import Model
+from mirsieve.models.scorers import Linear
+from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.predictions import Predictions
+from mirsieve.selection.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The headline figure of an outcome."""
+
+    key: str  # in summary.json and on a result: "auc"
+    name: str  # in a sentence: "the AUC was"
+    chance: float
+    strengths: tuple[float, float, float]  # from which it is moderately well, well and very well
+
+
+@dataclass(frozen=True)
+class Terms:
+    """An outcome in sentences."""
+
+    verb: str  # "these miRNAs tell ..."
+    aim: str  # "... late from early"
+    noun: str  # "batch alone predicts the class"
+    concordance: str  # what `Outcome.concordance` is called
+    regression: str  # what `Outcome.regress` is called
+
+
+class Evaluation(Protocol):
+    """How a panel did on patients it had not seen: in folds, a holdout or another cohort."""
+
+    @property
+    def headline(self) -> Estimate:
+        """The outcome's `Measure`."""
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether the headline hides a part of the task that is done badly."""
+
+    def in_words(self) -> str:
+        """What the headline means for a patient, as a sentence of the verdict."""
+
+    def metrics(self) -> dict[str, Any]:
+        """Every known `Estimate` by name, and any others by ``by_class`` and then by name."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What is worth a file beside the metrics, by name."""
+
+
+class Outcome(Protocol):
+    """What is known of each row: its class, its survival or a quantity.
+
+    Scores are arrays (..., rows, n_scores), as the outcome's models give them.
+    """
+
+    @property
+    def name(self) -> str:
+        """Of its column."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """What each column of a score stands for; empty where a score is one number."""
+
+    @property
+    def n_scores(self) -> int: ...
+
+    @property
+    def n_contrasts(self) -> int:
+        """How many independent things a score has to tell."""
+
+    @property
+    def measure(self) -> Measure: ...
+
+    @property
+    def terms(self) -> Terms: ...
+
+    @property
+    def plain_model(self) -> Model:
+        """A lightly shrunk linear model of the columns in the order given, at its defaults."""
+
+    @property
+    def codes(self) -> Ints:
+        """Equal for rows whose outcome is the same, and independent of the rows' order."""
+
+    @property
+    def strata(self) -> Ints:
+        """A few groups of rows, which every fold needs a share of."""
+
+    @property
+    def stratum_names(self) -> tuple[str, ...]: ...
+
+    def take(self, rows: Ints) -> Self:
+        """The outcome of these rows, in this order. Strata keep their meaning."""
+
+    def columns(self) -> Mapping[str, np.ndarray[Any, Any]]:
+        """The outcome of each row, as columns of a table of predictions."""
+
+    def weights(self, patients: Ints) -> Floats:
+        """Each row's share of its patient."""
+
+    def require(self, patients: Ints, least: int) -> None:
+        """Refuse an outcome with too few patients for ``least`` folds."""
+
+    def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
+        """The models to choose among. Refuses options that do not apply to this outcome."""
+
+    def targets(self, weights: Floats) -> Floats:
+        """(rows, n_scores) that a linear score should follow: indicators, residuals, a number."""
+
+    def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
+        """How clearly each column of ``x`` alone goes with the outcome."""
+
+    def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
+        """The weights to train with."""
+
+    def training(self, x: Floats, weights: Floats, n_forced: int) -> Any:
+        """What this outcome's models learn from. Its ``x`` is the one given."""
+
+    def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:
+        """Columns by greedy forward selection, for a model that does not choose its own."""
+
+    def regress(self, x: Floats, weights: Floats) -> Linear:
+        """The usual regression on a few standardised columns, lightly penalised."""
+
+    def concordance(
+        self, scores: Floats, weights: Floats, batches: Ints | None = None
+    ) -> tuple[Floats, Floats]:
+        """Wins (..., n) out of pairs (n,) within batches, which add up over folds.
+
+        Their ratio is 0.5 by chance and 1 at best; the search maximises it. NaN scores give NaN.
+        """
+
+    def calibrate(self, scores: Floats, weights: Floats, options: ThresholdOptions) -> Calibration:
+        """What a panel stores to turn a score into an answer, from out-of-fold ``scores``."""
+
+    def marker_means(self, levels: Floats, weights: Floats) -> Floats:
+        """Means (groups, markers): of each class, or else at a low and at a high outcome."""
+
+    def evaluate(self, predictions: Predictions, seed: int) -> Evaluation:
+        """Every metric with its interval. The outcome has a row for each of the predictions'."""
+
+    def difference(self, first: Predictions, second: Predictions) -> Estimate:
+        """The first's headline less the second's, on the same rows."""
+
+    def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
+        """Sentences for a paper on what is particular to this outcome."""
+
+
+def mean_concordance(wins: Floats, pairs: Floats) -> Floats:
+    """The mean of wins over pairs, where there are pairs; NaN if there are none."""
+    if not pairs.any():
+        return np.full(wins.shape[:-1], np.nan)
+    mean: Floats = (wins[..., pairs > 0] / pairs[pairs > 0]).mean(axis=-1)
+    return mean

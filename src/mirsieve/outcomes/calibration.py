@@ -1,0 +1,46 @@
+"""The part of a panel that turns scores into answers. NumPy only, so that predict starts fast."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+from pydantic import Field
+
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.records import Record, Vector
+
+
+class Calibration(Record):
+    """Each outcome extends this. ``classes`` are the panel's, and empty if it has none."""
+
+    slope: float = Field(gt=0)
+    intercepts: Vector  # (scores,)
+
+    def rescaled(self, scores: Floats) -> Floats:
+        """A scorer's (samples, scores) in the outcome's own unit."""
+        return self.slope * scores + self.intercepts
+
+    def predictor(self, scores: Floats) -> Floats:
+        """What an evaluation judges."""
+        return self.rescaled(scores)
+
+    def reported(self, rescaled: Floats, classes: Sequence[str]) -> dict[str, Floats]:
+        """The scores that users see, by the ending of their name. It is linear, so that it serves
+        for weights too.
+        """
+        return {"": rescaled[..., 0]}
+
+    @abstractmethod
+    def calls(self, scores: Floats) -> Ints:
+        """Each sample's class or risk group."""
+
+    @abstractmethod
+    def columns(
+        self, scores: Floats, classes: Sequence[str], answered: Mask
+    ) -> dict[str, NDArray[Any]]:
+        """The table of predictions. A sample that is not ``answered`` gets only its score."""
+
+    @abstractmethod
+    def member_columns(self, means: Floats, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
+        """How each marker goes with the outcome, from `Outcome.marker_means`."""

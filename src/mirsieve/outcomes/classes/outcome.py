@@ -1,0 +1,176 @@
+"""Classes behind the `Outcome` protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Balance, Ranking
+from mirsieve.core.wording import listed, percent, quoted
+from mirsieve.models.base import Model, Training
+from mirsieve.models.catalogue import find_model
+from mirsieve.models.lda import LDA
+from mirsieve.models.logistic import LOGISTIC
+from mirsieve.models.scorers import Linear
+from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.classes.auc import concordance
+from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.classes.intervals import paired_difference
+from mirsieve.outcomes.classes.performance import Performance, evaluate
+from mirsieve.outcomes.classes.platt import calibrate
+from mirsieve.outcomes.classes.prevalence import class_mix
+from mirsieve.outcomes.predictions import Predictions
+from mirsieve.preprocess.balance import balanced, patient_weights, patients_per_stratum
+from mirsieve.selection.evidence import Evidence
+from mirsieve.selection.forward import forward_order
+from mirsieve.selection.moments import class_moments
+from mirsieve.selection.ranking import RANKINGS
+
+_BALANCED: dict[Balance, str] = {
+    "weights": "Classes were weighted equally",
+    "oversample": "Smaller classes were oversampled within training sets",
+    "none": "Classes were not reweighted",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Each row's class. Of two, the positive one is last."""
+
+    name: str
+    classes: tuple[str, ...]
+    codes: Ints
+
+    measure = Measure("auc", "AUC", chance=0.5, strengths=(0.7, 0.8, 0.9))
+    plain_model = replace(LDA, defaults={"shrinkage": 0.5})
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.classes)
+
+    @property
+    def n_contrasts(self) -> int:
+        return len(self.classes) - 1
+
+    @property
+    def terms(self) -> Terms:
+        classes = self.classes
+        if len(classes) == 2:
+            aim = f"{classes[1]} from {classes[0]}"
+        else:
+            aim = f"{listed(classes) if len(classes) <= 4 else f'the {len(classes)} classes'} apart"
+        return Terms("tell", aim, "the class", "AUC", "logistic regression")
+
+    @property
+    def strata(self) -> Ints:
+        return self.codes
+
+    @property
+    def stratum_names(self) -> tuple[str, ...]:
+        return self.classes
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, codes=self.codes[rows])
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {"label": np.array(self.classes, dtype=object)[self.codes]}
+
+    def weights(self, patients: Ints) -> Floats:
+        return patient_weights(self.codes, patients)
+
+    def require(self, patients: Ints, least: int) -> None:
+        if len(self.classes) < 2:
+            raise InputError(
+                f"{self.name} has only 1 class, {quoted(self.classes)}, and a panel needs two or "
+                "more to tell apart. Choose another `label=`, or loosen `where=`."
+            )
+        counts = patients_per_stratum(self.codes, patients, len(self.classes))
+        sizes = zip(self.classes, counts, strict=True)
+        if few := [f"{name!r} has {count}" for name, count in sizes if count < least]:
+            raise InputError(
+                f"Each class of {self.name} needs at least {least} patients, but {listed(few, 6)}. "
+                "Merge classes with `recode=`, leave some out with `where=`, or add samples."
+            )
+
+    def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
+        if len(self.classes) > 2 and (threshold.sensitivity or threshold.specificity):
+            raise InputError(
+                f"`sensitivity=` and `specificity=` need two classes, not {quoted(self.classes)}. "
+                "Merge some with `recode=`."
+            )
+        class_mix(threshold.prevalence, self.classes)
+        chosen = search.model
+        if chosen is None or (isinstance(chosen, list | tuple) and not chosen):
+            chosen = "lda" if search.selection else "guided-lda"
+        return tuple(map(find_model, chosen if isinstance(chosen, list | tuple) else [chosen]))
+
+    def targets(self, weights: Floats) -> Floats:
+        return np.eye(len(self.classes))[self.codes]
+
+    def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
+        return RANKINGS[method](x, self.codes, weights, len(self.classes))
+
+    def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
+        return balanced(self.codes, weights, how, rng)
+
+    def training(self, x: Floats, weights: Floats, n_forced: int) -> Training:
+        return Training(x, self.codes, weights, len(self.classes), n_forced)
+
+    def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:
+        return forward_order(x, self.codes, weights, len(self.classes), n_forced, most)
+
+    def regress(self, x: Floats, weights: Floats) -> Linear:
+        even = self.balanced(weights, "weights", np.random.default_rng(0))
+        return cast("Linear", LOGISTIC.fit(self.training(x, even, 0), x.shape[1], {"C": 1.0})[1])
+
+    def concordance(
+        self, scores: Floats, weights: Floats, batches: Ints | None = None
+    ) -> tuple[Floats, Floats]:
+        return concordance(scores, self.codes, weights, batches)
+
+    def calibrate(
+        self, scores: Floats, weights: Floats, options: ThresholdOptions
+    ) -> ClassCalibration:
+        return calibrate(
+            scores,
+            self.codes,
+            weights,
+            prevalence=class_mix(options.prevalence, self.classes),
+            sensitivity=options.sensitivity,
+            specificity=options.specificity,
+        )
+
+    def marker_means(self, levels: Floats, weights: Floats) -> Floats:
+        return class_moments(levels, self.codes, weights, len(self.classes)).means
+
+    def evaluate(self, predictions: Predictions, seed: int) -> Performance:
+        return evaluate(predictions, self.classes, seed)
+
+    def difference(self, first: Predictions, second: Predictions) -> Estimate:
+        return paired_difference(first, second)
+
+    def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
+        own = cast("ClassCalibration", calibration)
+        yield f"{_BALANCED[search.balance]}, and each patient counted once in a class."
+        calls, mix = "to weigh the classes equally", "the study's mix of classes"
+        if target := own.target:
+            calls = f"for a {target.name} of {percent(target.share)}"
+        if own.prevalence_given:
+            shares = zip(self.classes, own.prevalence, strict=True)
+            mix = listed((f"{100 * share:.3g}% {name}" for name, share in shares), 30)
+        yield (
+            f"The inner out-of-fold scores were used to calibrate probabilities, which assume "
+            f"{mix}, and to set calls {calls}."
+        )
+        if len(self.classes) > 2:
+            yield "An AUC is the mean over classes, each against the rest."

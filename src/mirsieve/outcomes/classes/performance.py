@@ -1,0 +1,225 @@
+"""Every headline metric with its interval, from outer folds or from a held-out set."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.estimate import UNKNOWN, Estimate, posterior, proportion
+from mirsieve.core.wording import percent
+from mirsieve.outcomes.classes.auc import log_odds
+from mirsieve.outcomes.classes.calibration import ClassCalibration, softmax
+from mirsieve.outcomes.classes.curves import Curves, net_benefit, precision_recall, reliability
+from mirsieve.outcomes.classes.intervals import after_search, of_fixed_panel, share_after_search
+from mirsieve.outcomes.classes.roc import Area, Roc
+from mirsieve.outcomes.predictions import Predictions, totals
+
+_OVERALL = (
+    *("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity"),
+    *("brier", "average_precision"),
+)
+_UNEVEN = 0.7  # of a class called rightly
+# A success rate and the number of patients behind it, to an interval.
+_Share = Callable[[float, float], Estimate]
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """How well a classifier did on patients it had not seen, each counting once in a class.
+
+    What cannot be measured is an `Estimate` that is not ``known``. Tuples follow ``classes``.
+    Only the AUCs and ROC curves compare within batches.
+    """
+
+    classes: tuple[str, ...]
+    n_patients: tuple[int, ...]
+    auc: Estimate
+    roc: Roc  # its area is ``auc``
+    class_auc: tuple[Estimate, ...]  # each against the rest; empty for two classes
+    class_roc: tuple[Roc, ...]  # likewise
+    class_accuracy: tuple[Estimate, ...]  # of two classes: specificity, sensitivity
+    predictive_values: tuple[Estimate, ...]  # at ``prevalence``; of two: negative, positive
+    prevalence: tuple[float, ...]  # as the probabilities assume, among the classes present
+    balanced_accuracy: Estimate = UNKNOWN
+    accuracy: Estimate = UNKNOWN  # at the study's own mix of classes
+    brier: Estimate = UNKNOWN  # at ``prevalence``; half the sum over classes, so from 0 to 1
+    brier_of_prevalence: float = np.nan  # of giving everyone ``prevalence`` as probabilities
+    average_precision: Estimate = UNKNOWN  # at ``prevalence``; the mean over ``curves``
+    # Patients (true class, called class), averaged over repeats; empty if there are no calls.
+    confusion: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    curves: tuple[Curves, ...] = ()  # of the positive class, or of each one present among more
+
+    @property
+    def has_calls(self) -> bool:
+        """False where there were only scores, and so there are only AUCs and ROC curves."""
+        return bool(self.confusion.size)
+
+    @property
+    def sensitivity(self) -> Estimate:
+        """Of two classes, the share of the positive one that is called so."""
+        return self.class_accuracy[1] if len(self.classes) == 2 else UNKNOWN
+
+    @property
+    def specificity(self) -> Estimate:
+        """Of two classes, the share of the negative one that is called so."""
+        return self.class_accuracy[0] if len(self.classes) == 2 else UNKNOWN
+
+    @property
+    def headline(self) -> Estimate:
+        """The AUC."""
+        return self.auc
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether a mean over classes hides one that the panel often gets wrong."""
+        return len(self.classes) > 2 and min(one.value for one in self.class_accuracy) < _UNEVEN
+
+    def in_words(self) -> str:
+        """How often the calls were right."""
+        if not self.balanced_accuracy.known:
+            return f"{percent(self.accuracy.value)} of the calls were right."
+        if len(self.classes) == 2:
+            return (
+                f"Calls were right for {percent(self.sensitivity.value)} of {self.classes[1]} "
+                f"samples (sensitivity) and {percent(self.specificity.value)} of {self.classes[0]} "
+                "samples (specificity)."
+            )
+        shares = zip(self.class_accuracy, self.classes, strict=True)
+        least, hardest = min((share.value, name) for share, name in shares if share.known)
+        mean = percent(self.balanced_accuracy.value)
+        line = f"Averaged over the classes, {mean} of calls were right."
+        return (
+            line if least > 0.995 else f"{line} The hardest class was {hardest} ({percent(least)})."
+        )
+
+    def metrics(self) -> dict[str, Any]:
+        """Every known figure: overall, and under ``by_class``."""
+        overall = {name: one for name in _OVERALL if (one := getattr(self, name)).known}
+        of_classes = {
+            "auc": self.class_auc,
+            "accuracy": self.class_accuracy,
+            "predictive_value": self.predictive_values,
+        }
+        by_class = {
+            name: {metric: values[at] for metric, values in of_classes.items() if values}
+            for at, name in enumerate(self.classes)
+        }
+        return overall | {"by_class": by_class}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The confusion matrix, if there were calls."""
+        if not self.has_calls:
+            return {}
+        classes = pd.Index(self.classes, name="true_class")
+        return {
+            "confusion": pd.DataFrame(self.confusion, classes, "called_" + classes.rename(None))
+        }
+
+
+def evaluate(rows: Predictions, classes: tuple[str, ...], seed: int) -> Performance:
+    """Without calls, only the AUCs and ROC curves are measured."""
+    areas = _areas(rows)
+    aucs = list(map(after_search, areas)) if rows.after_search else of_fixed_panel(areas, seed)
+    mix = rows.n_patients
+    for calibration in rows.calibrations[:1]:
+        if isinstance(calibration, ClassCalibration) and calibration.prevalence_given:
+            mix = calibration.prevalence
+    ranked = _of_scores(areas, aucs, classes, mix)
+    if rows.calls is None:
+        return ranked
+    return _with_calls(ranked, rows, share_after_search if rows.after_search else proportion)
+
+
+def _areas(rows: Predictions) -> list[Area]:
+    """The whole AUC, and of more than two classes each one's."""
+    whole = Area.of(rows)
+    return [whole, *whole.by_class()] if len(whole.parts) > 1 else [whole]
+
+
+def _of_scores(
+    areas: list[Area], aucs: list[Estimate], classes: tuple[str, ...], mix: Floats
+) -> Performance:
+    rows = areas[0].rows
+    mix = mix * (rows.n_patients > 0)
+    return Performance(
+        classes=classes,
+        n_patients=tuple(round(n) for n in rows.n_patients),
+        auc=aucs[0],
+        roc=areas[0].curve(),
+        class_auc=tuple(aucs[1:]),
+        class_roc=tuple(own.curve() for own in areas[1:]),
+        class_accuracy=(UNKNOWN,) * len(classes),
+        predictive_values=(UNKNOWN,) * len(classes),
+        prevalence=tuple((mix / mix.sum()).tolist()),
+    )
+
+
+def _with_calls(found: Performance, rows: Predictions, share: _Share) -> Performance:
+    n_classes, mix = len(found.classes), np.array(found.prevalence)
+    cells = totals(rows.strata * n_classes + np.asarray(rows.calls), rows.weights, n_classes**2)
+    confusion = cells.reshape(n_classes, n_classes).round(9)
+    sizes = rows.n_patients
+    rates = confusion / np.maximum(sizes, 1e-9)[:, None]
+    right = tuple(map(share, rates.diagonal(), sizes))
+    found = replace(
+        found,
+        confusion=confusion,
+        class_accuracy=right,
+        accuracy=share(confusion.trace() / confusion.sum(), sizes.sum()),
+    )
+    if np.count_nonzero(mix) < 2:
+        return found
+    predictive = []
+    for code in range(n_classes):
+        spared = _mean_rate(1 - rates[:, code], mix * (np.arange(n_classes) != code), sizes, share)
+        predictive.append(posterior(float(mix[code]), right[code], spared.complement()))
+    found = replace(
+        found,
+        balanced_accuracy=_mean_rate(rates.diagonal(), np.sign(mix), sizes, share),
+        predictive_values=tuple(predictive),
+    )
+    return _with_probabilities(found, rows, share)
+
+
+def _mean_rate(rates: Floats, weights: Floats, sizes: Floats, share: _Share) -> Estimate:
+    """Over classes. Unequal weights are worth fewer patients (Kish's effective size)."""
+    parts = weights / weights.sum()
+    return share(parts @ rates, 1 / (parts**2 / np.maximum(sizes, 1)).sum())
+
+
+def _with_probabilities(found: Performance, rows: Predictions, share: _Share) -> Performance:
+    mix = np.array(found.prevalence)
+    probabilities, weights = softmax(rows.scores), rows.weights_at(mix)
+    losses = ((probabilities - np.eye(len(mix))[rows.strata]) ** 2).sum(axis=1) / 2
+    odds = log_odds(rows.scores)
+    curves, averages, influences = [], [], []
+    for code, scores in enumerate(odds, start=len(odds) == 1):
+        if mix[code]:
+            own = probabilities[:, code], rows.strata == code, weights
+            curve, average, influence = precision_recall(scores, *own[1:])
+            parts = curve, reliability(rows, *own), net_benefit(*own)
+            curves.append(Curves(found.classes[code], float(mix[code]), *parts))
+            averages.append(average)
+            influences.append(influence)
+
+    def bounded(value: float, influence: Floats, most: float = np.inf) -> Estimate:
+        # Half a patient's doubt in each class stands for errors too rare to have been seen.
+        doubt = ((mix / np.maximum(rows.n_patients, 1)) ** 2).sum() / 4
+        variance = rows.variance(influence) + doubt
+        return share(value, min((value * (1 - value) + np.sqrt(doubt)) / variance, most))
+
+    n_positive = rows.n_patients[-len(odds) :].sum()
+    return replace(
+        found,
+        brier=bounded(1 - weights @ losses, weights * losses).complement(),
+        brier_of_prevalence=float(1 - mix @ mix) / 2,
+        average_precision=bounded(
+            float(np.mean(averages)), np.mean(influences, axis=0), n_positive
+        ),
+        curves=tuple(curves),
+    )

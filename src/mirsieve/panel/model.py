@@ -1,0 +1,144 @@
+"""A locked model: names, weights and all else that is needed to score one sample alone."""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.core.options.words import Conclusion
+from mirsieve.core.records import Matrix, Record, Vector
+from mirsieve.core.version import __version__
+from mirsieve.models.scorers import Linear, Scorer
+from mirsieve.outcomes.stored import StoredCalibration
+from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.preprocess.normalise import Normaliser
+from mirsieve.preprocess.standardise import Standardiser
+
+
+class Background(Record):
+    """What the panel remembers of its training samples."""
+
+    n_samples: int = Field(ge=1)
+    n_patients: int = Field(ge=1)
+    class_means: Matrix  # `Outcome.marker_means` of the normalised logs
+    deviations: Vector  # (markers,), of the normalised logs
+    reach: float = Field(gt=0)  # a sample further out than this is flagged
+    fingerprints: tuple[Fingerprints, ...] = ()
+
+
+class Validation(Record):
+    """What cross-validation concluded, so that it goes wherever the panel goes."""
+
+    verdict: Conclusion
+    auc: float | None = None
+    auc_interval: tuple[float, float] | None = None
+    c_index: float | None = None
+    c_index_interval: tuple[float, float] | None = None
+    r2: float | None = None
+    r2_interval: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, verdict: Conclusion, key: str, headline: Estimate) -> Self:
+        """With the headline under its `Measure.key`."""
+        figures = {key: headline.value, f"{key}_interval": headline.limits}
+        return cls.model_validate({"verdict": verdict, **(figures if headline.known else {})})
+
+    @property
+    def headline(self) -> Estimate:
+        """Whichever of the figures it has."""
+        for key in ("auc", "c_index", "r2"):
+            value, interval = getattr(self, key), getattr(self, f"{key}_interval")
+            if value is not None and interval is not None:
+                return Estimate(value, *interval)
+        return UNKNOWN
+
+
+def distances(levels: Floats, centre: Floats, deviations: Floats) -> Floats:
+    """How many training deviations each sample lies from the centre: a root mean square."""
+    squares = np.nan_to_num((levels - centre) / deviations) ** 2
+    root_mean: Floats = np.sqrt(squares.mean(axis=1))
+    return root_mean
+
+
+class LockedModel(Record):
+    """The content of panel.json, and its arithmetic. `Panel` adds tables and files."""
+
+    format: Literal["mirsieve-panel"] = "mirsieve-panel"
+    version: Literal[2] = 2
+    made_with: str = __version__
+    label: str
+    classes: tuple[str, ...]
+    mirnas: tuple[str, ...]
+    precursors: bool
+    model: str
+    setting: dict[str, float]
+    scorer: Scorer
+    calibration: StoredCalibration
+    standardiser: Standardiser
+    baseline: tuple[str, ...]
+    normaliser: Normaliser  # its columns are ``inputs``
+    training: Background
+    validation: Validation | None = None  # None from an estimator, which has no outer folds
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        size, n_scores = self.scorer.shape
+        named = {len(self.classes) or 1, len(set(self.classes)) or 1}
+        if named | {len(self.calibration.intercepts)} != {n_scores}:
+            raise ValueError("classes, scorer and calibration differ in their classes")
+        if len(self.mirnas) != size + self.is_assay * len(self.normaliser.over):
+            raise ValueError("mirnas and scorer differ in their number of miRNAs")
+        lengths = {len(self.standardiser.centre), len(self.training.deviations)}
+        if lengths != {size} or self.training.class_means.shape != (max(n_scores, 2), size):
+            raise ValueError("standardiser or training does not fit the scorer")
+        if (self.training.deviations <= 0).any():
+            raise ValueError("deviations must be positive")
+        if len(set(self.inputs)) < len(self.inputs):
+            raise ValueError("a miRNA is listed twice")
+        if self.normaliser.over.max(initial=0) >= len(self.inputs):
+            raise ValueError("the normaliser uses a miRNA that is not listed")
+        return self
+
+    @property
+    def is_assay(self) -> bool:
+        """Whether the panel is measured against its own references, and needs nothing else."""
+        return self.normaliser.method == "reference"
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """The miRNAs that the model weighs."""
+        return self.mirnas[: self.scorer.shape[0]]
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The stable miRNAs that an assay panel's markers are measured against."""
+        return self.mirnas[self.scorer.shape[0] :]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every miRNA that scoring reads, in the order of the arrays that methods here take."""
+        return self.mirnas + self.baseline
+
+    def levels(self, values: Floats, absent: Mask | None = None) -> Floats:
+        """Stored values (samples, inputs) to the markers' normalised logs, with NaN for a gap."""
+        markers: Ints = np.arange(len(self.markers))
+        lacking = None if absent is None else absent[self.normaliser.over]
+        return self.normaliser.apply(values, markers, absent=lacking)
+
+    def scores(self, levels: Floats) -> Floats:
+        """Normalised logs (samples, markers) to scores (samples, scores) for `calibration`."""
+        return self.scorer.scores(self.standardiser.apply(levels.copy()))
+
+    def linear_form(self) -> tuple[Floats, Floats] | None:
+        """Weights (markers, scores) and intercepts that give `Calibration.rescaled` scores
+        from normalised logs, once those are filled and clipped. None if the model has no weights.
+        """
+        if not isinstance(self.scorer, Linear):
+            return None
+        weights = self.scorer.weights / self.standardiser.spread[:, None]
+        offsets = self.scorer.intercepts - self.standardiser.centre @ weights
+        return self.calibration.slope * weights, self.calibration.rescaled(offsets)

@@ -1,0 +1,29 @@
+"""The one normalised view of a whole table, for describing it. It estimates no accuracy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Missing, Normalisation, Scale
+from mirsieve.preprocess.normalise import learn_normaliser
+from mirsieve.preprocess.standardise import fills
+
+
+def normalised_levels(
+    values: Floats,
+    columns: Ints,
+    scale: Scale,
+    missing: Missing,
+    *,
+    method: Normalisation | None = None,
+    references: Sequence[int] = (),
+    filled: bool = True,
+) -> Floats:
+    """Some ``columns`` of ``values`` in logs, on which higher means more RNA."""
+    method = "reference" if references else method
+    logs = learn_normaliser(values, scale, missing, method, references).apply(values, columns)
+    for at in np.flatnonzero(np.isnan(logs.sum(axis=0)) & filled):
+        column = logs[:, at : at + 1]
+        column[np.isnan(column)] = fills(column, missing)[0]
+    return logs

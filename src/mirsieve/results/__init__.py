@@ -1,0 +1,1 @@
+"""What a fit found, as a record, as tables and in words."""

@@ -1,0 +1,81 @@
+"""The table with which a paper describes its cohort."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.samples.columns import words
+from mirsieve.core.arrays import Ints
+from mirsieve.search.dataset import Dataset
+from mirsieve.validation.covariates import typed
+
+_USUAL = (r"\bage\b", r"\b(?:sex|gender)\b", r"\bstage\b", r"\bgrade\b", r"\bsmok")
+_MOST_LEVELS = 8
+_FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
+
+
+def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd.DataFrame:
+    """Samples, patients, and the patients' covariates and usual traits, by stratum and in all."""
+    members = [
+        np.flatnonzero(data.outcome.strata == code)
+        for code in range(len(data.outcome.stratum_names))
+    ]
+    members.append(np.arange(len(data.outcome.strata)))
+    patients = [rows[np.unique(data.patients[rows], return_index=True)[1]] for rows in members]
+    lines = {
+        "Samples": [f"{len(rows):,}" for rows in members],
+        "Patients": [f"{len(rows):,}" for rows in patients],
+    }
+    for column in dict.fromkeys([*_usual_columns(cohort), *covariates]):
+        lines |= _described(column, typed(cohort.sheet[column].iloc[data.origin]), patients)
+    whole = "All classes" if "All" in data.outcome.stratum_names else "All"
+    table = pd.DataFrame.from_dict(
+        lines, orient="index", columns=[*data.outcome.stratum_names, whole]
+    )
+    return table.rename_axis("characteristic")
+
+
+def _usual_columns(cohort: Cohort) -> Iterator[str]:
+    names = sorted(cohort.sheet.columns, key=lambda name: (len(name), name))
+    for pattern in _USUAL:
+        found = [name for name in names if re.search(pattern, words(name))]
+        if cohort.label not in found:
+            yield from [name for name in found if _is_informative(cohort.sheet[name])][:1]
+
+
+def _is_informative(column: pd.Series[str]) -> bool:
+    return column.nunique() > 1 and 3 * column.count() > len(column)
+
+
+def _described(
+    name: str, values: pd.Series[Any], groups: Sequence[Ints]
+) -> Iterator[tuple[str, list[str]]]:
+    def shares(has: pd.Series[bool]) -> list[str]:
+        marks = has.to_numpy()
+        return [f"{marks[rows].sum():,} ({marks[rows].mean():.0%})" for rows in groups]
+
+    numeric = values.dtype.kind == "f"
+    if numeric and values.nunique() >= _FEWEST_NUMBERS:
+        yield f"{name}, median (quartiles)", [_quartiles(values.iloc[rows]) for rows in groups]
+    else:
+        tally = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        shown = sorted(tally.index[:_MOST_LEVELS])
+        for level in shown:
+            yield f"{name}: {level:g}" if numeric else f"{name}: {level}", shares(values == level)
+        if len(shown) < len(tally):
+            yield f"{name}: all others", shares(values.notna() & ~values.isin(shown))
+    if values.isna().any():
+        yield f"{name}: not known", shares(values.isna())
+
+
+def _quartiles(values: pd.Series[float]) -> str:
+    if not values.count():
+        return ""
+    low, median, high = np.nanquantile(values.to_numpy(), [0.25, 0.5, 0.75])
+    return f"{median:,.5g} ({low:,.5g} to {high:,.5g})"

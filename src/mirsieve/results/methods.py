@@ -1,0 +1,118 @@
+"""A methods paragraph, written from what a fit did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from mirsieve.checks.base import Context, Finding, Search
+from mirsieve.cohort.values.scale import SCALE_WORDS
+from mirsieve.core.options.words import Normalisation, Selection, split_names
+from mirsieve.core.wording import counted, listed, with_interval
+from mirsieve.preprocess.balance import patients_per_stratum
+from mirsieve.results.provenance import Provenance
+from mirsieve.search.tuning import INNER_FOLDS
+
+_NORMALISED: dict[Normalisation, str] = {
+    "total": "scaled to each sample's total",
+    "tmm": "normalised by the trimmed mean of M-values against a stored reference",
+    "median-of-ratios": "normalised by the median of ratios to a stored reference",
+    "quantile": "quantile-normalised to a stored reference",
+    "global-mean": "normalised to each sample's mean",
+    "reference": "normalised to the mean of reference miRNAs",
+    "none": "not normalised further",
+}
+_ORDERED: dict[Selection, str] = {
+    "welch": "Welch's test",
+    "moderated": "a moderated test",
+    "wilcoxon": "a rank-sum test",
+    "forward": "greedy forward selection",
+}
+
+
+def methods_of(
+    context: Context, search: Search, findings: Sequence[Finding], provenance: Provenance
+) -> str:
+    """The data, the search, its validation and the checks, in the past tense."""
+    panel, cohort, outcome = context.panel, context.cohort, context.data.outcome
+    counts = patients_per_stratum(outcome.strata, context.data.patients)
+    sizes = (f"{n:,} {name}" for name, n in zip(outcome.stratum_names, counts, strict=True))
+    sentences = [
+        f"{counted(cohort.expression.shape[1], 'miRNA')} ({SCALE_WORDS[cohort.scale]}) in "
+        f"{counted(len(cohort.expression), 'sample')} from "
+        f"{counted(cohort.patients.nunique(), 'patient')} ({listed(sizes, 30)}) were analysed with "
+        f"mirsieve {provenance.versions['mirsieve']}, seed {provenance.seed}.",
+        *_preparation(context, search),
+        *_search(search),
+        *outcome.methods(search.space.recipe, panel.calibration),
+        *_validation(context, search),
+        *(found.methods for found in findings if found.methods),
+        f"The final panel, {panel.model} of {counted(len(panel.mirnas), 'miRNA')}, came from the "
+        f"same search on all {len(cohort.expression):,} samples.",
+    ]
+    if (n_tried := cast("int", provenance.options["analyses_tried"])) > 1:
+        sentences.append(
+            f"This was one of {n_tried:,} analyses tried on these data; its "
+            "interval and p-value do not allow for choosing among them."
+        )
+    return " ".join(sentences)
+
+
+def _preparation(context: Context, search: Search) -> Iterator[str]:
+    panel, recipe = context.panel, search.space.recipe
+    steps = [_NORMALISED[panel.normaliser.method]]
+    if panel.is_assay:
+        steps[0] += f" ({listed(panel.references, 30)})"
+    if context.cohort.scale in ("counts", "linear"):
+        steps.append("log2-transformed")
+    if panel.standardiser.limits:
+        steps.append("winsorised")
+    yield f"Values were {listed([*steps, 'standardised'])}."
+    if context.cohort.expression.isna().any(axis=None):
+        low = context.cohort.missing == "low"
+        yield f"Missing values were set {'below the lowest level' if low else 'to the mean'}."
+    if split_names(recipe.only):
+        yield "The markers were specified in advance."
+        return
+    dropped = ["rarely detected", "constant"]
+    if recipe.min_cv:
+        dropped.append(f"below a coefficient of variation of {recipe.min_cv:g}")
+    if recipe.prune:
+        dropped.append(f"correlated above {recipe.prune:g} with one that was kept")
+    if recipe.p_cutoff:
+        dropped.append(f"without a difference at p < {recipe.p_cutoff:g}")
+    yield f"miRNAs were removed if {', '.join(dropped[:-1])} or {dropped[-1]}."
+    for names, fate in ((recipe.include, "Always included"), (recipe.exclude, "Excluded")):
+        if split_names(names):
+            yield f"{fate}: {listed(split_names(names), 30)}."
+
+
+def _search(search: Search) -> Iterator[str]:
+    space, recipe, models = search.space, search.space.recipe, search.space.models
+    titles = [model.title for model in models]
+    yield f"The {'model was' if len(models) == 1 else 'candidates were'} {listed(titles, 30)}."
+    if "Guided LDA" in titles:
+        yield (
+            "Guided LDA is a linear discriminant whose miRNAs are added one at a time to reproduce "
+            "a ridge regression on many."
+        )
+    if not split_names(recipe.only) and not all(model.selects for model in models):
+        yield f"miRNAs were ordered by {_ORDERED[recipe.selection or 'welch']}."
+    tuned = ["model"] if len(models) > 1 else []
+    if len(space.sizes[0]) > 1:
+        most = space.sizes[0][-1] + space.n_references
+        tuned.append(f"panel size (at most {most}, with a small penalty on size)")
+    yield (
+        f"The {space.data.outcome.terms.concordance} in an inner cross-validation of up to "
+        f"{INNER_FOLDS} folds chose the {listed([*tuned, 'regularisation'])}."
+    )
+
+
+def _validation(context: Context, search: Search) -> Iterator[str]:
+    repeated = f" repeated {search.n_repeats} times" if search.n_repeats > 1 else ""
+    yield (
+        "All of these steps were repeated on the training part of each split of a stratified "
+        f"{search.n_folds}-fold cross-validation{repeated}, with each patient's samples kept "
+        f"together. Over the test folds, the {context.data.outcome.measure.name} was "
+        f"{with_interval(context.performance.headline)}."
+    )

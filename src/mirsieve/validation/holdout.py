@@ -1,0 +1,110 @@
+"""Patients set aside before anything is learned, and scored once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.rules import parse_rules
+from mirsieve.cohort.samples.columns import column_or_pattern, distinct, known_values, text_keys
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.wording import closest
+from mirsieve.outcomes.base import Evaluation
+from mirsieve.outcomes.catalogue import outcome_of
+from mirsieve.panel import Panel
+from mirsieve.panel.scoring import score_cohort
+from mirsieve.search.dataset import Dataset, encode_patients
+from mirsieve.search.splits import holdout_rows
+from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
+from mirsieve.validation.nested import FEWEST_PATIENTS
+
+_FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
+
+
+@dataclass(frozen=True, eq=False)
+class SetAside:
+    """The part of a cohort that is kept for testing."""
+
+    cohort: Cohort
+    rule: str  # how they were chosen, in words: "20% of the patients, chosen at random"
+    n_dropped: int  # samples left out of training since their patient is held out
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout(SetAside):
+    """The final panel on patients that played no part in finding it."""
+
+    within_batches: bool  # whether its AUC compares samples within a batch only
+    performance: Evaluation
+    predictions: pd.DataFrame  # sample, patient, label, predicted, p_<class>, score, flag
+
+
+def set_aside(cohort: Cohort, holdout: float | str, seed: int) -> tuple[Cohort, SetAside]:
+    """Split into the samples to learn from and the rest, with no patient on both sides."""
+    by_column = isinstance(holdout, str) and "=" in holdout
+    train, aside = (
+        _by_column(cohort, str(holdout)) if by_column else _by_share(cohort, holdout, seed)
+    )
+    if train.expression.empty:
+        raise InputError(f"{mention('holdout', holdout)} leaves nobody to learn from.")
+    try:
+        outcome_of(train).require(encode_patients(train), FEWEST_PATIENTS)
+    except InputError as error:
+        raise InputError(
+            f"{mention('holdout', holdout)} leaves too few to learn from, as a patient with any "
+            f"sample held out is not trained on. Hold out a smaller part, or none. {error}"
+        ) from error
+    return train, aside
+
+
+def _by_share(cohort: Cohort, holdout: float | str, seed: int) -> tuple[Cohort, SetAside]:
+    try:
+        fraction = float(holdout) if isinstance(holdout, str | Real) else np.nan
+    except ValueError:
+        fraction = np.nan
+    if not 0 < fraction < 1:
+        raise InputError(f"Cannot hold out {holdout!r}. Write it as {_FORM}.")
+    aside = holdout_rows(outcome_of(cohort).strata, encode_patients(cohort), fraction, seed)
+    rule = f"{100 * fraction:.3g}% of the patients, chosen at random"
+    return cohort.take(~aside), SetAside(cohort.take(aside), rule, 0)
+
+
+def _by_column(cohort: Cohort, rule: str) -> tuple[Cohort, SetAside]:
+    ((spec, wanted),) = parse_rules(rule, _FORM)
+    ids = cohort.expression.index.tolist()
+    values, column = column_or_pattern(spec, ids, cohort.sheet, "The sample sheet", "holdout")
+    keys, absent = known_values(wanted, values)
+    if absent:
+        raise InputError(
+            f"`holdout=`: no sample has {absent[0]!r} in {spec!r}. "
+            f"{closest(absent[0], sorted(distinct(values)))}"
+        )
+    aside = np.array([key in keys for key in text_keys(values)])
+    shared = cohort.patients.isin(cohort.patients[aside]).to_numpy()
+    words = f"those whose {column or spec} is {' or '.join(map(str.strip, wanted))}"
+    return cohort.take(~shared), SetAside(cohort.take(aside), words, int((shared & ~aside).sum()))
+
+
+def score_holdout(part: SetAside, panel: Panel, seed: int) -> Holdout:
+    """Score the part as `predict` would, within its batches where they allow it."""
+    data, scored = Dataset.of(part.cohort), score_cohort(panel, part.cohort)
+    known = {"patient": part.cohort.patients, **outcome_of(part.cohort).columns()}
+    table = pd.concat([pd.DataFrame(known), scored.table], axis=1).iloc[data.origin]
+    has_score = ~np.isnan(scored.scores[:, 0])
+    if not has_score.any():
+        raise InputError("No held-out sample could be scored. Choose others with `holdout=`.")
+    data = with_usable_batches(data if has_score.all() else Dataset.of(part.cohort.take(has_score)))
+    tested = Tested.of_cohort(
+        panel.calibration, scored.scores[has_score][data.origin], calibrated=True
+    )
+    return Holdout(
+        **vars(part),
+        within_batches=data.batches is not None,
+        performance=evaluate(data, [tested], seed),
+        predictions=table.rename_axis("sample").reset_index(),
+    )
