@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from mirsieve.checks.covariates import _fold_pair
+from mirsieve.cohort.clinical import typed
 from mirsieve.cohort.loading import load
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
-from mirsieve.validation.covariates import typed
 from mirsieve.validation.nested import outer_fold, outer_splits
 from mirsieve.workflows.fit import fit
 

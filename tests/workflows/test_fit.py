@@ -194,7 +194,7 @@ def test_labels_stay_text_in_a_notebook(study):
         ({"holdout": "sex=mael"}, "Closest: 'male'"),
         ({"holdout": "diagnosis=tumour"}, "too few to learn from.*'tumour' has 0"),
         ({"covariates": "agee"}, "Closest: 'age'"),
-        ({"covariates": "diagnosis"}, "label itself"),
+        ({"covariates": "diagnosis"}, "outcome itself"),
         ({"covariates": "patient"}, "different texts"),
         ({"model": "ldaa"}, "no model"),
     ],

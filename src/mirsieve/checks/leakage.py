@@ -51,11 +51,15 @@ def _leaky(search: Search, seed: int) -> tuple[float, int]:
     data, model, rng = space.data, space.models[chosen.model], np.random.default_rng([seed, 6])
     fold = prepare(space, np.arange(len(data.patients)), rarest_share(data.outcome))
     training, offered = fold.trainings(data.outcome, rng)[chosen.model]
-    order = np.arange(min(space.sizes[chosen.model][-1], training.x.shape[1]))
+    order = np.arange(min(fold.n_clinical + space.sizes[chosen.model][-1], training.x.shape[1]))
     if model.selects:
         order = model.fit(training, len(order), model.grid[chosen.setting])[0]
     x = fold.x[:, np.arange(fold.x.shape[1])[offered][order]]
-    sizes, found, plain = np.arange(1, len(order) + 1), [], data.outcome.plain_model
+    sizes, found, plain = (
+        np.arange(fold.n_clinical + 1, len(order) + 1),
+        [],
+        data.outcome.plain_model,
+    )
     for outer in search.folds:
         train, test = outer.split.train, outer.split.test
         known = data.outcome.take(train)
@@ -65,4 +69,4 @@ def _leaky(search: Search, seed: int) -> tuple[float, int]:
         if pairs.any():
             found.append(mean_concordance(wins, pairs))
     means = np.nan_to_num(np.mean(found, axis=0))
-    return float(means.max()), int(sizes[means.argmax()])
+    return float(means.max()), int(sizes[means.argmax()]) - fold.n_clinical

@@ -91,6 +91,10 @@ class Outcome(Protocol):
     def terms(self) -> Terms: ...
 
     @property
+    def tail(self) -> float:
+        """The most of each end of a miRNA's levels that is pulled in."""
+
+    @property
     def plain_model(self) -> Model:
         """A lightly shrunk linear model of the columns in the order given, at its defaults."""
 
@@ -129,8 +133,12 @@ class Outcome(Protocol):
     def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
         """The weights to train with."""
 
-    def training(self, x: Floats, weights: Floats, n_forced: int) -> Any:
-        """What this outcome's models learn from. Its ``x`` is the one given."""
+    def training(self, x: Floats, weights: Floats, n_forced: int, n_clinical: int = 0) -> Any:
+        """What this outcome's models learn from. Its ``x`` is the one given.
+
+        The first ``n_forced`` columns are in every panel, and the first ``n_clinical`` of those
+        are clinical terms, which must not be shrunk away.
+        """
 
     def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:
         """Columns by greedy forward selection, for a model that does not choose its own."""

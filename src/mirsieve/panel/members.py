@@ -19,7 +19,7 @@ def member_table(panel: LockedModel) -> pd.DataFrame:
     table = pd.DataFrame({"role": "marker", **columns}, pd.Index(panel.markers, name="mirna"))
     table = table.reindex(pd.Index(panel.mirnas, name="mirna")).fillna({"role": "reference"})
     if form := panel.linear_form():
-        weights = form[0]
+        weights = form.weights
         if n_references := len(panel.references):
             weights = np.vstack([weights, *[-weights.sum(axis=0) / n_references] * n_references])
         for ending, column in panel.calibration.reported(weights, panel.classes).items():
@@ -39,13 +39,13 @@ class Formula:
 def spreadsheet_formula(panel: LockedModel, *, for_ct: bool = False) -> Formula | None:
     """The ``score`` of a linear assay panel, from values on its own scale or from Ct values."""
     form = panel.linear_form()
-    if form is None or not panel.is_assay:
+    if form is None or not panel.is_assay or panel.clinical:
         return None
     cells = {name: f"{_column(at + 2)}2" for at, name in enumerate(panel.mirnas)}
     scale = "ct" if for_ct else panel.normaliser.scale
     terms = [f"LOG({cell},2)" if scale in ABUNDANCES else cell for cell in cells.values()]
     weights = member_table(panel).filter(regex="^weight").to_numpy() * (-1 if scale == "ct" else 1)
-    constants = panel.calibration.reported(form[1], panel.classes)
+    constants = panel.calibration.reported(form.intercepts, panel.classes)
     names = (panel.classes or (panel.label,))[-len(constants) :]
     scores = {
         name: f"={constant:.6f}"

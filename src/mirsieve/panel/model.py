@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -15,6 +15,7 @@ from mirsieve.core.version import __version__
 from mirsieve.models.scorers import Linear, Scorer
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
 
@@ -57,6 +58,14 @@ class Validation(Record):
         return UNKNOWN
 
 
+class LinearForm(NamedTuple):
+    """What gives `Calibration.rescaled` scores from filled and clipped normalised logs."""
+
+    weights: Floats  # (markers, scores)
+    intercepts: Floats  # (scores,)
+    clinical: Floats  # (terms, scores), for `Variable.raw`
+
+
 def distances(levels: Floats, centre: Floats, deviations: Floats) -> Floats:
     """How many training deviations each sample lies from the centre: a root mean square."""
     squares = np.nan_to_num((levels - centre) / deviations) ** 2
@@ -73,6 +82,7 @@ class LockedModel(Record):
     label: str
     classes: tuple[str, ...]
     mirnas: tuple[str, ...]
+    clinical: tuple[Variable, ...] = ()  # their terms are the scorer's first columns
     precursors: bool
     model: str
     setting: dict[str, float]
@@ -86,7 +96,9 @@ class LockedModel(Record):
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
-        size, n_scores = self.scorer.shape
+        size, n_scores = self._n_markers, self.scorer.shape[1]
+        if size < 1:
+            raise ValueError("the scorer weighs no miRNA")
         named = {len(self.classes) or 1, len(set(self.classes)) or 1}
         if named | {len(self.calibration.intercepts)} != {n_scores}:
             raise ValueError("classes, scorer and calibration differ in their classes")
@@ -104,6 +116,15 @@ class LockedModel(Record):
         return self
 
     @property
+    def clinical_terms(self) -> tuple[str, ...]:
+        """What the scorer's first columns stand for."""
+        return tuple(term for variable in self.clinical for term in variable.terms)
+
+    @property
+    def _n_markers(self) -> int:
+        return self.scorer.shape[0] - len(self.clinical_terms)
+
+    @property
     def is_assay(self) -> bool:
         """Whether the panel is measured against its own references, and needs nothing else."""
         return self.normaliser.method == "reference"
@@ -111,12 +132,12 @@ class LockedModel(Record):
     @property
     def markers(self) -> tuple[str, ...]:
         """The miRNAs that the model weighs."""
-        return self.mirnas[: self.scorer.shape[0]]
+        return self.mirnas[: self._n_markers]
 
     @property
     def references(self) -> tuple[str, ...]:
         """The stable miRNAs that an assay panel's markers are measured against."""
-        return self.mirnas[self.scorer.shape[0] :]
+        return self.mirnas[self._n_markers :]
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -129,16 +150,21 @@ class LockedModel(Record):
         lacking = None if absent is None else absent[self.normaliser.over]
         return self.normaliser.apply(values, markers, absent=lacking)
 
-    def scores(self, levels: Floats) -> Floats:
-        """Normalised logs (samples, markers) to scores (samples, scores) for `calibration`."""
-        return self.scorer.scores(self.standardiser.apply(levels.copy()))
+    def scores(self, levels: Floats, clinical: Clinical | None = None) -> Floats:
+        """Normalised logs (samples, markers) to scores (samples, scores) for `calibration`.
 
-    def linear_form(self) -> tuple[Floats, Floats] | None:
-        """Weights (markers, scores) and intercepts that give `Calibration.rescaled` scores
-        from normalised logs, once those are filled and clipped. None if the model has no weights.
+        Without ``clinical`` they are the miRNAs' part, as of patients who are average otherwise.
         """
+        terms = clinical_terms(self.clinical, clinical or {}, len(levels))
+        return self.scorer.scores(np.hstack([terms, self.standardiser.apply(levels.copy())]))
+
+    def linear_form(self) -> LinearForm | None:
+        """None if the model has no weights."""
         if not isinstance(self.scorer, Linear):
             return None
-        weights = self.scorer.weights / self.standardiser.spread[:, None]
-        offsets = self.scorer.intercepts - self.standardiser.centre @ weights
-        return self.calibration.slope * weights, self.calibration.rescaled(offsets)
+        centre = np.hstack([*(one.centre for one in self.clinical), self.standardiser.centre])
+        spread = np.hstack([*(one.spread for one in self.clinical), self.standardiser.spread])
+        weights = self.scorer.weights / spread[:, None]
+        intercepts = self.calibration.rescaled(self.scorer.intercepts - centre @ weights)
+        clinical, markers = np.split(self.calibration.slope * weights, [len(self.clinical_terms)])
+        return LinearForm(markers, intercepts, clinical)

@@ -18,6 +18,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import match_names
+from mirsieve.panel.clinical import clinical_flags, clinical_values
 from mirsieve.panel.model import LockedModel, distances
 from mirsieve.panel.platform import on_own_platform, refuse_upside_down
 from mirsieve.preprocess.normalise import ABUNDANCES
@@ -78,7 +79,8 @@ def score_cohort(
         )
     with np.errstate(over="ignore", invalid="ignore"):
         levels = reader.levels(values, absent)
-        scores = panel.scores(levels)
+        clinical = clinical_values(panel, cohort)
+        scores = panel.scores(levels, clinical)
         gaps = np.isnan(reader.normaliser.as_method_takes(values[:, : len(panel.mirnas)]))
         unscored = empty_samples(cohort.expression.to_numpy(), cohort.scale)
         unscored |= _lacks_everything(reader, values, gaps) | ~np.isfinite(scores).all(axis=1)
@@ -89,6 +91,8 @@ def score_cohort(
             )
         seen = _seen(panel, table, cohort)
         flags = _flags(panel, levels, gaps, unscored, seen, calibrated)
+        filled = clinical_flags(panel, clinical, len(flags))
+        flags = ["; ".join(filter(None, both)) for both in zip(flags, filled, strict=True)]
         result = prediction_table(panel, scores, table.index, calibrated).assign(flag=flags)
     return Scored(result, values, levels, scores, seen, calibrated, tuple(notes))
 

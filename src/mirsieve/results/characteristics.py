@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from mirsieve.cohort.clinical import known_column, typed
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples.columns import words
 from mirsieve.core.arrays import Ints
 from mirsieve.search.dataset import Dataset
-from mirsieve.validation.covariates import typed
 
 _USUAL = (r"\bage\b", r"\b(?:sex|gender)\b", r"\bstage\b", r"\bgrade\b", r"\bsmok")
 _MOST_LEVELS = 8
@@ -33,7 +33,11 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
         "Patients": [f"{len(rows):,}" for rows in patients],
     }
     for column in dict.fromkeys([*_usual_columns(cohort), *covariates]):
-        lines |= _described(column, typed(cohort.sheet[column].iloc[data.origin]), patients)
+        lines |= _described(
+            column,
+            typed(cast("pd.Series", known_column(cohort, column)).iloc[data.origin]),
+            patients,
+        )
     whole = "All classes" if "All" in data.outcome.stratum_names else "All"
     table = pd.DataFrame.from_dict(
         lines, orient="index", columns=[*data.outcome.stratum_names, whole]

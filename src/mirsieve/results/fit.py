@@ -100,7 +100,7 @@ class Result(Headline):
             holdout=search.holdout,
             size_curve=size_curve(search.space, search.final, search.folds),
             levels=marker_levels(search.final, data, context.samples),
-            cohort_table=cohort_table(cohort, data, list(context.covariates.columns)),
+            cohort_table=cohort_table(cohort, data, [*data.clinical, *context.covariates]),
             stability=cast("Stability", context.stability),
             checks=findings,
             verdict=verdict,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from mirsieve.cohort.cohort import Cohort
@@ -15,6 +16,7 @@ from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
+from mirsieve.preprocess.clinical import Clinical
 
 _BLOCK = 1 << 20
 
@@ -32,6 +34,7 @@ class Dataset:
     scale: Scale
     missing: Missing
     undetected: tuple[float, ...] = ()
+    clinical: Clinical = field(default_factory=dict)  # what a panel holds beside its miRNAs
 
     @classmethod
     def of(cls, cohort: Cohort) -> Dataset:
@@ -74,6 +77,15 @@ class Dataset:
             missing=missing,
             undetected=undetected,
         )
+
+    def with_clinical(self, table: pd.DataFrame) -> Dataset:
+        """With the columns of a table whose rows are in the cohort's order."""
+        columns = {str(name): column.to_numpy()[self.origin] for name, column in table.items()}
+        return replace(self, clinical=columns)
+
+    def clinical_of(self, rows: Ints) -> Clinical:
+        """The clinical variables of some rows."""
+        return {name: values[rows] for name, values in self.clinical.items()}
 
     @cached_property
     def weights(self) -> Floats:

@@ -28,9 +28,9 @@ def refit(
     space, data = fold.space, fold.space.data
     model, outcome = space.models[choice.model], data.outcome.take(fold.rows)
     training, offered = fold.trainings(outcome, rng)[choice.model]
-    size = min(int(space.sizes[choice.model][choice.size]), training.x.shape[1])
+    size = min(fold.n_clinical + int(space.sizes[choice.model][choice.size]), training.x.shape[1])
     used, scorer = model.fit(training, size, model.grid[choice.setting])
-    chosen = np.arange(len(fold.columns))[offered][used]
+    chosen = np.arange(-fold.n_clinical, len(fold.columns))[offered][used][fold.n_clinical :]
     markers, over = fold.columns[chosen], fold.normaliser.over
     inputs = np.concatenate([markers, np.setdiff1d(over, markers)])
     position = np.zeros(len(data.names), np.intp)
@@ -45,6 +45,7 @@ def refit(
         label=outcome.name,
         classes=outcome.classes,
         mirnas=names[:n_mirnas],
+        clinical=fold.variables,
         precursors=data.precursors,
         model=model.title,
         setting=dict(model.grid[choice.setting]),

@@ -11,14 +11,14 @@ from mirsieve.core.options.words import Ranking
 from mirsieve.models.base import Model
 from mirsieve.outcomes.base import Outcome
 from mirsieve.preprocess.batches import without_batch_effects
+from mirsieve.preprocess.clinical import Variable, clinical_terms, learn_variables
 from mirsieve.preprocess.filter import coefficient_of_variation, detected, least_detection
 from mirsieve.preprocess.normalise import Normaliser, learn_normaliser
 from mirsieve.preprocess.references import RELIABLE_DETECTION, stable_references
 from mirsieve.preprocess.standardise import Standardiser, learn_standardiser
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
 from mirsieve.selection.prune import prune_correlated
-
-_TAIL = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,19 +30,29 @@ class PreparedFold:
     normaliser: Normaliser
     standardiser: Standardiser
     columns: Ints  # the candidates among the data's columns, forced ones first
-    x: Floats  # (rows, columns), standardised
+    variables: tuple[Variable, ...]  # clinical ones
+    x: Floats  # (rows, their terms and then the columns), standardised
+
+    @property
+    def n_clinical(self) -> int:
+        """The leading columns of `x` that are no miRNAs. Panel sizes do not count them."""
+        return sum(len(variable.terms) for variable in self.variables)
 
     def transform(self, rows: Ints) -> Floats:
         """Any rows of the data, treated as the training rows were."""
-        return self.standardiser.apply(
-            self.normaliser.apply(self.space.data.values, self.columns, rows)
-        )
+        data = self.space.data
+        x = self.standardiser.apply(self.normaliser.apply(data.values, self.columns, rows))
+        return _with_clinical(x, self.variables, data, rows)
 
     def trainings(
         self, outcome: Outcome, rng: np.random.Generator
     ) -> list[tuple[Any, Ints | slice]]:
         """For each model, what it learns from under these rows' ``outcome``, and which of `x`."""
-        space, recipe, n_forced = self.space, self.space.recipe, len(self.space.forced)
+        space, recipe, n_forced = (
+            self.space,
+            self.space.recipe,
+            self.n_clinical + len(self.space.forced),
+        )
         x, weights = self.x, outcome.weights(space.data.patients[self.rows])
         if space.data.batches is not None:
             batches = space.data.batches[self.rows]
@@ -59,14 +69,19 @@ class PreparedFold:
                 return ranked[outcome.forward_order(x[:, ranked], weights, n_forced, most)]
             return ranked[:most]
 
-        chosen = map(columns_for, space.models, (int(sizes[-1]) for sizes in space.sizes))
-        return [(outcome.training(x[:, at], weights, n_forced), at) for at in chosen]
+        chosen = map(
+            columns_for, space.models, (self.n_clinical + int(sizes[-1]) for sizes in space.sizes)
+        )
+        return [
+            (outcome.training(x[:, at], weights, n_forced, self.n_clinical), at) for at in chosen
+        ]
 
     def paths(self, outcome: Outcome, test: Floats, rng: np.random.Generator) -> list[Floats]:
         """For each model, scores (sizes, settings, samples, scores) of transformed test rows."""
         work = zip(self.space.models, self.space.sizes, self.trainings(outcome, rng), strict=True)
         paths = []
-        for model, sizes, (training, columns) in work:
+        for model, markers, (training, columns) in work:
+            sizes = markers + self.n_clinical
             # A fold may have fewer candidates than the largest sizes, which then repeat the last.
             possible = sizes[: sizes.searchsorted(training.x.shape[1]) + 1].clip(
                 max=training.x.shape[1]
@@ -78,7 +93,7 @@ class PreparedFold:
         return paths
 
     def _ranked(self, x: Floats, outcome: Outcome, weights: Floats) -> Ints:
-        recipe, n_forced = self.space.recipe, len(self.space.forced)
+        recipe, n_forced = self.space.recipe, self.n_clinical + len(self.space.forced)
         method: Ranking = (
             "welch"
             if recipe.selection is None or recipe.selection == "forward"
@@ -107,7 +122,7 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     normaliser, columns = _normaliser_and_candidates(space, data.values[rows], rarest)
     logs = normaliser.apply(data.values, columns, rows)
     # On another platform each marker shifts by its own amount, which fixed limits would cut off.
-    tail = 0.0 if space.n_references else min(_TAIL, rarest / 2)
+    tail = 0.0 if space.n_references else min(data.outcome.tail, rarest / 2)
     standardiser, usable = learn_standardiser(logs, data.missing, tail)
     x = standardiser.apply(logs)
     usable = usable[usable >= len(space.forced)]
@@ -125,7 +140,15 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
             columns[usable],
             standardiser.take(usable),
         )
-    return PreparedFold(space, rows, normaliser, standardiser, columns, x)
+    variables = learn_variables(data.clinical_of(rows))
+    x = _with_clinical(x, variables, data, rows)
+    return PreparedFold(space, rows, normaliser, standardiser, columns, variables, x)
+
+
+def _with_clinical(x: Floats, variables: tuple[Variable, ...], data: Dataset, rows: Ints) -> Floats:
+    if not variables:
+        return x
+    return np.hstack([clinical_terms(variables, data.clinical_of(rows), len(rows)), x])
 
 
 def _normaliser_and_candidates(

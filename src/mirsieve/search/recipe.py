@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import pandas as pd
+
+from mirsieve.cohort.clinical import clinical_names, clinical_table
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
@@ -40,9 +43,16 @@ class Recipe(ThresholdOptions, SearchOptions, Checked):
         return "reference" if self.assay or self.references else self.normalise
 
     def with_references(self, cohort: Cohort) -> tuple[Self, Cohort]:
-        """Take up the cohort's usual references, and put any references among its columns."""
+        """Take up the cohort's usual references, and put named controls among its columns."""
         recipe = self.or_references(cohort.usual_references)
-        return recipe, cohort.with_controls(split_names(recipe.references))
+        named = (recipe.references, recipe.include, recipe.only)
+        return recipe, cohort.with_controls([name for some in named for name in split_names(some)])
+
+    def without_clinical(self, cohort: Cohort) -> tuple[Self, pd.DataFrame]:
+        """With only miRNAs to ``include``, and the clinical variables that it named."""
+        clinical = clinical_names(cohort, self.include)
+        mirnas = [name for name in split_names(self.include) if name not in clinical]
+        return replace(self, include=mirnas), clinical_table(cohort, clinical, "include")
 
     def or_references(self, usual: Sequence[str]) -> Self:
         """With these references, unless others or another normalisation were asked for."""

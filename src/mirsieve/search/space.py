@@ -12,7 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.mirnas.names import match_names
+from mirsieve.mirnas import match_mirnas, withdrawn
 from mirsieve.models.base import Model
 from mirsieve.preprocess.references import N_REFERENCES
 from mirsieve.search.candidates import Choice, choose
@@ -53,7 +53,8 @@ class Space:
                 "(`include=`, "
                 "`only=`), a reference (`references=`) and left out (`exclude=`)."
             )
-        others = np.setdiff1d(np.arange(len(data.names)), taken)
+        dead = [data.names.index(name) for name in withdrawn(data.names)]
+        others = np.setdiff1d(np.arange(len(data.names)), [*taken, *dead])
         free = others[:0] if len(named["only"]) else others
         n_references = (len(references) or N_REFERENCES) * (recipe.normalisation == "reference")
         least = max(len(forced), 1)
@@ -82,10 +83,10 @@ def _sizes(least: int, most: int, model: Model) -> Ints:
 def _columns(wanted: Names, names: tuple[str, ...], option: str) -> Ints:
     if not (listed := split_names(wanted)):
         return np.empty(0, np.intp)
-    found = match_names(listed, names)
+    found = match_mirnas(listed, names)
     for name in listed:
         if name not in found:
             raise InputError(
                 f"{mention(option)}: the table has no miRNA {name!r}. {closest(name, names)}"
             )
-    return np.unique([names.index(name) for name in found.values()])
+    return np.unique([names.index(match.name) for match in found.values()])

@@ -36,7 +36,7 @@ class Winner:
 
     def scores(self, data: Dataset, rows: Ints) -> Floats:
         """Score rows of the data through the panel."""
-        return self.panel.scores(self.levels(data, rows))
+        return self.panel.scores(self.levels(data, rows), data.clinical_of(rows))
 
 
 def tune_on_all(space: Space, seed: int) -> Winner:

@@ -7,12 +7,14 @@ from typing import Any
 from mirsieve.checks.base import Context, Search
 from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.verdict import verdict_of
+from mirsieve.cohort.clinical import clinical_table
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.validation import RunOptions, ValidationOptions
+from mirsieve.core.options.words import split_names
 from mirsieve.results.fit import Result
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.dataset import Dataset
@@ -20,7 +22,6 @@ from mirsieve.search.final_fit import with_fingerprints
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
-from mirsieve.validation.covariates import covariate_table
 from mirsieve.validation.evaluation import evaluate
 from mirsieve.validation.holdout import score_holdout, set_aside
 from mirsieve.validation.nested import outer_design, search_and_validate
@@ -60,10 +61,13 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
     seed, aside = running.seed, None
     if plan.holdout is not None:
         cohort, aside = set_aside(cohort, plan.holdout, seed)
-    recipe, searched = picked(Recipe, options).with_references(cohort)
-    data, splits = outer_design(Dataset.of(searched), plan.folds, plan.repeats, seed)
+    recipe, included = picked(Recipe, options).without_clinical(cohort)
+    recipe, searched = recipe.with_references(cohort)
+    data = Dataset.of(searched).with_clinical(included)
+    data, splits = outer_design(data, plan.folds, plan.repeats, seed)
     space = Space.of(data, recipe)
-    covariates = covariate_table(cohort, plan.covariates).iloc[data.origin]
+    covariates = clinical_table(cohort, split_names(plan.covariates), "covariates")
+    covariates = covariates.iloc[data.origin]
 
     with workers(running.jobs, running.scheduler, progress):
         final, folds = search_and_validate(space, splits, seed)

@@ -40,7 +40,12 @@ class SearchOptions:
         "names",
         (),
     )
-    include: Names = option("Always include", "miRNAs that the panel must hold.", "names", ())
+    include: Names = option(
+        "Always include",
+        "miRNAs, and columns of the sample sheet such as age, that the panel must hold.",
+        "names",
+        (),
+    )
     exclude: Names = option("Never include", "miRNAs that it must not hold.", "names", ())
     only: Names = option(
         "Only these", "The whole panel, as when validating a published one.", "names", ()

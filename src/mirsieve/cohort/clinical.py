@@ -1,0 +1,78 @@
+"""Columns of the sample sheet as clinical variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.samples.columns import find_column, no_column, texts, unified
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import Names, split_names
+from mirsieve.mirnas import match_mirnas
+from mirsieve.mirnas.names import looks_like_mirna
+from mirsieve.readers import is_placeholder, numbers_or_none
+
+_MOST_CATEGORIES = 30
+
+
+def known_column(cohort: Cohort, name: str) -> pd.Series | None:
+    """A column of the sheet, or one such as a protein that stood among the miRNAs."""
+    for table in (cohort.sheet, cohort.controls):
+        if table is not None and (column := find_column(name, table.columns)) is not None:
+            return (
+                table[column].replace(-np.inf, np.nan)
+                if table is cohort.controls
+                else table[column]
+            )
+    return None
+
+
+def clinical_names(cohort: Cohort, names: Names) -> list[str]:
+    """Those of the ``names`` that are clinical variables rather than miRNAs."""
+    others = [name for name in split_names(names) if not looks_like_mirna(name)]
+    measured = match_mirnas(others, cohort.expression.columns) if others else {}
+    return [name for name in others if name not in measured]
+
+
+def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.DataFrame:
+    """The named columns, as numbers or as text. Refuses those that cannot serve."""
+    columns = {}
+    for name in names:
+        if (found := known_column(cohort, name)) is None:
+            raise no_column(name, list(cohort.sheet.columns), "The sample sheet", option)
+        column, values = str(found.name), typed(found)
+        if column == cohort.label:
+            raise InputError(f"{mention(option)}: {column!r} is the outcome itself. Leave it out.")
+        if values.nunique() < 2:
+            raise InputError(f"{mention(option)}: {column!r} does not vary here. Leave it out.")
+        if values.dtype.kind != "f" and values.nunique() > _MOST_CATEGORIES:
+            raise InputError(
+                f"{mention(option)}: {column!r} holds {values.nunique():,} different texts, such "
+                "as "
+                f"{values.dropna().min()!r}. Give numbers, or at most {_MOST_CATEGORIES} "
+                "categories."
+            )
+        columns[column] = values
+    return pd.DataFrame(columns, index=cohort.sheet.index).sort_index(axis=1)
+
+
+def typed(column: pd.Series, least_share: float = 0.9) -> pd.Series:
+    """Numbers where that share of the known values are such, and else text in one spelling.
+
+    A capped value, such as ``>89`` or ``90+``, counts as its cap.
+    """
+    if column.dtype.kind == "f":
+        return column
+    values = unified(texts(column))
+    bare = [value and value.lstrip("<>=≤≥ ").rstrip("+") for value in values]
+    if (numbers := numbers_or_none(bare, least_share=least_share)) is not None:
+        return pd.Series(numbers, column.index, name=column.name)
+    # "None" and "-" are answers where the question is a treatment or a stain.
+    gaps = {text for text in set(values) if text and is_placeholder(text)}
+    gaps -= {text for text in gaps if text.casefold() in ("none", "-")}
+    known = [None if value in gaps else value for value in values]
+    return pd.Series(known, column.index, object, name=column.name)

@@ -1,0 +1,99 @@
+"""Clinical variables to standardised terms of a model, as learned from training rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.records import Record, Vector
+
+# By name, a value for each sample: floats with NaN for a gap, or texts with None.
+Clinical = Mapping[str, NDArray[Any]]
+
+_SKEWED = 4.0  # the top tenth lies this much further above the median than the bottom tenth below
+_FEWEST_IN_CATEGORY = 3
+
+
+class Variable(Record):
+    """One column. A gap, or a category that training did not show, takes the training mean."""
+
+    name: str
+    categories: tuple[str, ...] = ()  # the commonest, then one for each term; none for a number
+    floor: float | None = Field(None, gt=0)  # if given, the term is log2 of at least this
+    centre: Vector  # (terms,)
+    spread: Vector
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        if not len(self.centre) == len(self.spread) == len(self.terms) or (self.spread <= 0).any():
+            raise ValueError("centre and a positive spread are needed for each term")
+        return self
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """What each of its weights is for."""
+        if self.categories:
+            return tuple(f"{self.name} = {category}" for category in self.categories[1:])
+        return (f"log2({self.name})" if self.floor else self.name,)
+
+    def raw(self, values: NDArray[Any]) -> Floats:
+        """(samples, terms) before standardising, with NaN for what is not known."""
+        if not self.categories:
+            numbers = values.astype(np.float64)[:, None]
+            return np.log2(np.maximum(numbers, self.floor)) if self.floor else numbers
+        marks = values[:, None] == np.array(self.categories, dtype=object)
+        return np.where(marks.any(axis=1, keepdims=True), marks[:, 1:], np.nan)
+
+    def gaps(self, values: NDArray[Any]) -> Mask:
+        """The samples for which the training mean stands in."""
+        return np.isnan(self.raw(values)[:, 0])
+
+
+def learn_variables(clinical: Clinical) -> tuple[Variable, ...]:
+    """Those that vary among these training rows.
+
+    >>> learn_variables({"sex": np.array(list("FFFFMMM"), object)})[0].terms
+    ('sex = M',)
+    """
+    learned = []
+    for name, values in clinical.items():
+        draft = _number(name, values) if values.dtype.kind == "f" else _categories(name, values)
+        if draft is not None:
+            raw = draft.raw(values)
+            moments = {"centre": np.nanmean(raw, axis=0), "spread": np.nanstd(raw, axis=0)}
+            learned.append(Variable(**dict(draft) | moments))
+    return tuple(learned)
+
+
+def clinical_terms(variables: Sequence[Variable], clinical: Clinical, n_samples: int) -> Floats:
+    """Standardised terms (samples, terms). A variable that is not given counts as a gap."""
+    blocks = [
+        np.nan_to_num((one.raw(clinical[one.name]) - one.centre) / one.spread)
+        if one.name in clinical
+        else np.zeros((n_samples, len(one.terms)))
+        for one in variables
+    ]
+    return np.hstack([np.empty((n_samples, 0)), *blocks])
+
+
+def _number(name: str, values: Floats) -> Variable | None:
+    """A concentration such as CA125 acts through its logarithm; as it is, a few would rule."""
+    known = values[~np.isnan(values)]
+    if not len(known) or known.min() == known.max():
+        return None
+    low, middle, high = np.quantile(known, [0.1, 0.5, 0.9])
+    is_skewed = known.min() > 0 and middle > low and high - middle > _SKEWED * (middle - low)
+    return Variable.model_construct(name=name, floor=float(known.min()) / 2 if is_skewed else None)
+
+
+def _categories(name: str, values: NDArray[Any]) -> Variable | None:
+    known, counts = np.unique([one for one in values if one is not None], return_counts=True)
+    common = known[counts >= _FEWEST_IN_CATEGORY].tolist()
+    if len(common) < 2:
+        return None
+    reference = str(known[counts.argmax()])
+    others = (category for category in common if category != reference)
+    return Variable.model_construct(name=name, categories=(reference, *others))
