@@ -2,8 +2,9 @@
 
     python scripts/derive_mirbase.py ../shared/data/annotation
 
-The archive has a table for each species, so that a study loads only its own, and an index of
-accessions. An accession that has aliases but is no longer in miRNA.dat has been withdrawn.
+The archive has a table for each species, so that a study loads only its own, an index of
+accessions and a list of the viruses. An accession that has aliases but is no longer in
+miRNA.dat has been withdrawn.
 """
 
 import gzip
@@ -21,7 +22,7 @@ def derive(folder: Path) -> dict[str, str]:
     """The archive's members. A row: accession, names (latest last), sequence, products."""
     lines = (line.split("\t") for line in (folder / "aliases.txt").read_text().splitlines())
     names = {accession: text.strip(";").split(";") for accession, text in lines}
-    sequences, products = {}, {}
+    sequences, products, viruses = {}, {}, set()
 
     def call(accession: str, name: str) -> None:
         names[accession] = [*(old for old in names.get(accession, ()) if old != name), name]
@@ -30,6 +31,8 @@ def derive(folder: Path) -> dict[str, str]:
     for record in filter(str.strip, records):
         precursor = re.search(r"^AC +(\w+)", record, re.MULTILINE)[1]
         call(precursor, record.split()[1])
+        if re.search(r"^DE .*virus|^DE +Epstein", record, re.MULTILINE | re.IGNORECASE):
+            viruses.add(record.split()[1].split("-")[0])
         hairpin = re.sub(r"[^a-z]", "", record.split("\nSQ ")[1].partition("\n")[2]).upper()
         found = sorted(_PRODUCT.findall(record), key=lambda product: int(product[0]))
         products[precursor] = list(dict.fromkeys(accession for _, _, accession, _ in found))
@@ -49,7 +52,7 @@ def derive(folder: Path) -> dict[str, str]:
         accessions[species].append(accession)
     members = {f"{species}.tsv": "\n".join(rows[species]) for species in sorted(rows)}
     index = (" ".join([species, *accessions[species]]) for species in sorted(rows))
-    return members | {"index.txt": "\n".join(index)}
+    return members | {"index.txt": "\n".join(index), "viruses.txt": " ".join(sorted(viruses))}
 
 
 if __name__ == "__main__":

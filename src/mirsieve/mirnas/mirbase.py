@@ -57,6 +57,12 @@ def known_species() -> frozenset[str]:
     return frozenset(name[:-4] for name in _archive().namelist() if name.endswith(".tsv"))
 
 
+@cache
+def viruses() -> frozenset[str]:
+    """Those of the prefixes that are viruses', whose miRNAs are found in their hosts."""
+    return frozenset(_archive().read("viruses.txt").decode().split())
+
+
 def name_key(name: str) -> str:
     """One of miRBase's own names as ``Identity.name`` has it, without the cost of parsing."""
     key = name.lower().partition("-")[2].replace("*", "-star").replace(".", "-").replace("_", "-")

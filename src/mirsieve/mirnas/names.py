@@ -18,6 +18,7 @@ _NAME = re.compile(
 _ACCESSION = re.compile(r"(?<![a-z0-9])MI(?:MAT)?\d{7}(?!\d)", re.IGNORECASE)
 # Vendors' tails: an Affymetrix probe set, a TaqMan assay number, a NanoString factor.
 _VENDOR_TAIL = re.compile(r"(?:(?:_[sx])?_st|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?|\|[\d.]*)$")
+_ASSAY_NUMBER = re.compile(r"^X?\d{6}[-._ ]")
 _STAR = re.compile(r"[*#]|[-._]star\b|\.$")  # R writes a star as a final dot
 _ARM = re.compile(r"-(?:[35]p|star)(?![a-z0-9])")
 _SEPARATORS = re.compile(r"[\W_]+")
@@ -34,6 +35,7 @@ _SPIKE_IN = re.compile(
     r"(?:cel-(?:mir-(?:2|54|238|248|254)|lin-4)|(?:cel|elegans)?-mir-39|osa-mir-(?:414|442))\b"
     r"|ath-mir-159a"
 )
+_ADDED = re.compile(r"spike|unisp|ercc|^cel-?(?:mir)?39")
 _HOUSEKEEPING = (
     r"(?:hsa-|mmu-|hs-|mm-)?(?:(?:mamm|snrna-)?u6(?:-?snrna|b)?|rnu-?\d+(?:[a-z]\d?)?"
     r"|sno(?:rna)?-?\d+|u(?:47|54|75|87)|y1"
@@ -139,7 +141,8 @@ def main_species(names: Iterable[str]) -> str:
 
 
 def _probe(name: str) -> str:
-    return _plain(assay_name(name.split("|")[0]))
+    """A name without its vendor's marks: OpenArray puts the assay's number first."""
+    return _plain(_VENDOR_TAIL.sub("", _ASSAY_NUMBER.sub("", assay_name(name.split("|")[0]))))
 
 
 def is_control(name: str, species: str = "") -> bool:
@@ -166,6 +169,15 @@ def is_housekeeping(name: str) -> bool:
     (True, False)
     """
     return bool(re.fullmatch(_HOUSEKEEPING, _probe(name)))
+
+
+def is_spike_in(name: str) -> bool:
+    """Whether this control was added to each sample in a fixed amount.
+
+    >>> [is_spike_in(name) for name in ("UniSp6", "cel-miR-39-3p", "U6", "NEG_A")]
+    [True, True, False, False]
+    """
+    return is_control(name) and (looks_like_mirna(name) or bool(_ADDED.search(_probe(name))))
 
 
 def _table_level(found: list[Identity]) -> Level:
@@ -219,9 +231,12 @@ def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, st
         return {name: name for name in wanted}
     species = main_species(available) or main_species(wanted)
     index: defaultdict[str, list[tuple[str, Identity]]] = defaultdict(list)
+    probes: defaultdict[str, list[str]] = defaultdict(list)
     for name, one in zip(available, identities(available), strict=True):
         for key in {one.name, one.accession} - {""}:
             index[key].append((name, one))
+        if not one.familiar:
+            probes[_probe(name)].append(name)
 
     matches = {}
     for name, one in zip(wanted, identities(wanted), strict=True):
@@ -232,6 +247,8 @@ def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, st
             and len({theirs.level, one.level} - {""}) < 2
             and not (one.accession and theirs.accession)
         ]
+        if not same and is_control(name):
+            same = probes[_probe(name)]
         if len(same) > 1:
             same = [other for other in same if _plain(other) == _plain(name)]
         if name in exact or len(same) == 1:

@@ -3,17 +3,19 @@
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.options.words import Missing, Scale
+from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 
 USUAL_DETECTION = 0.3
 _LEAST_PRESENT = 0.5  # of a miRNA whose gaps are imputed
+_DOUBLINGS = 19  # from one read in a million to a sample's most abundant miRNA
 
 
 def found(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
     """Which ``values`` (samples, miRNAs) were detected.
 
     An abundance is detected above ``least_share`` of its sample, and any other value above the
-    weakest in the table, on which tables pile up what they did not detect.
+    weakest in the table, on which tables pile up what they did not detect. Unless ``least_share``
+    is 0, a log must also be clear of the table's floor.
     """
     if scale in ("counts", "linear"):
         totals = values.sum(axis=1, keepdims=True)
@@ -23,7 +25,25 @@ def found(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
     weakest = values == (np.fmax if scale == "ct" else np.fmin).reduce(values, axis=None)
     # A single weakest value is a measurement like any other.
     seen: Mask = ~(weakest & (np.count_nonzero(weakest) > 1)) & ~np.isnan(values)
+    if scale == "log" and least_share and values.shape[1] >= FEW_MIRNAS:
+        seen &= _above_floor(values)
     return seen
+
+
+def _above_floor(logs: Floats) -> Mask:
+    """Which logs are about one read in a million or more, or on an array above the background.
+
+    After a pseudocount that is the lowest nineteenth of the range, in any base. It is a floor only
+    if values crowd there: a table that has been filtered already has none.
+    """
+    lows, tops = np.fmin.reduce(logs, axis=1), np.fmax.reduce(logs, axis=1)
+    if np.isnan(tops).all():
+        return np.zeros(logs.shape, dtype=bool)
+    low, top = np.nanmedian(lows), np.nanmedian(tops)
+    floor = low + (top - low) / _DOUBLINGS
+    if np.count_nonzero(logs <= floor) < 2 / _DOUBLINGS * np.count_nonzero(~np.isnan(logs)):
+        floor = -np.inf
+    return np.asarray(logs > np.maximum(floor, tops - _DOUBLINGS)[:, None])
 
 
 def least_detection(rarest: float) -> float:

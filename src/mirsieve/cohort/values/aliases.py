@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mirsieve.cohort.values.probes import probe_names
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import File
 from mirsieve.mirnas.names import identities
 from mirsieve.readers import plain_text
+
+_LINE = re.compile(r"^(MI(?:MAT)?\d{7})\t(\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,14 +22,19 @@ class Renaming:
     ambiguous: list[str]  # names that have meant more than one miRNA; they stay as they are
 
 
+def is_alias_table(path: File) -> bool:
+    """Whether this is miRBase's aliases.txt, and not an array's annotation."""
+    try:
+        return bool(_LINE.match(plain_text(path)))
+    except InputError:  # a workbook is no text; if it cannot be read at all, that is said later
+        return False
+
+
 def current_names(names: Sequence[str], aliases: File) -> Renaming:
-    """Map one table's accessions and old names to the latest name in miRBase's aliases.txt."""
-    lines = re.findall(r"^(MI(?:MAT)?\d{7})\t(\S+)", plain_text(aliases), re.MULTILINE)
-    if not lines:
-        raise InputError(
-            f"{aliases} is not miRBase's aliases.txt, whose lines hold an accession, a tab and "
-            "names separated by semicolons."
-        )
+    """Map one table's names to the latest in miRBase's aliases.txt, or by an array's annotation."""
+    if not is_alias_table(aliases):
+        return Renaming(probe_names(aliases, names), [])
+    lines = _LINE.findall(plain_text(aliases))
     history = {accession: text.strip(";").split(";") for accession, text in lines}
     found = identities(names)
     species = tuple({f"{one.species}-" for one in found})

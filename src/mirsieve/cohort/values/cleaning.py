@@ -5,70 +5,46 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.scale import (
-    SCALE_WORDS,
-    guess_missing,
-    guess_scale,
-    possible_scales,
-)
+from mirsieve.cohort.values.scale import MOST_CYCLES, SCALE_WORDS, bulk_range, odd_cells
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.words import Missing, Scale
-from mirsieve.core.wording import counted
-from mirsieve.readers import ExpressionTable
+from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
+from mirsieve.core.wording import counted, listed
+from mirsieve.readers import NO_CT_CODES
 
+ENOUGH_MIRNAS = 10
 _LARGEST = 1e30
 _LARGEST_LOG = 100
-_ENOUGH_MIRNAS = 10
 
 
-def settle_scale(
-    values: Sequence[Floats],
-    tables: Sequence[ExpressionTable],
-    options: LoadOptions,
-    log: Log,
-    panel_scale: Scale | None,
-) -> Scale:
-    """The scale of all tables, as the user, else the producer, else the values say."""
-    scales: dict[str, Scale] = {}
-    for own, table in zip(values, tables, strict=True):
-        name = table.source.name
-        scales[name] = options.scale or table.scale or guess_scale(own, panel_scale, name)
-        why = "known from the format" if table.scale else "judged by their range"
-        if scales[name] == "log" and not table.scale and (own < 0).any():
-            why += '; if they are differences of Ct, give `scale="ct"`'
-        whose = f" in {name}" if len(tables) > 1 else ""
-        held = f"{SCALE_WORDS[scales[name]]}{whose}"
-        log.add("scale", f"{held[0].upper()}{held[1:]}, {'as given' if options.scale else why}.")
-    if options.scale and len(tables) > 1:
-        # One `scale=` may settle a doubt, but cannot make logs of one table and counts of another.
-        possible = dict(zip(scales, map(possible_scales, values), strict=True))
-        if not set.intersection(*map(set, possible.values())):
-            scales = {name: found[0] for name, found in possible.items()}
-    if len(kinds := set(scales.values())) > 1:
-        each = "; ".join(f"{name} holds {SCALE_WORDS[scale]}" for name, scale in scales.items())
-        also = ', or give `scale="linear"` to take them as they are'
-        raise InputError(
-            f"The tables are on different scales: {each}. Put them on one scale"
-            f"{also if kinds == {'counts', 'linear'} else ''}."
-        )
-    return kinds.pop()
+def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> Mask | None:
+    """The few cells, if any, that no log or Ct can be, such as one with a slipped decimal point."""
+    if scale not in ("log", "ct"):
+        return None
+    values = frame.to_numpy()
+    seen = np.isfinite(values) & ~np.isin(values, NO_CT_CODES if scale == "ct" else ())
+    if not seen.any():
+        return None
+    low, top = bulk_range(values[seen])
+    are_raw_cts = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
+    least = 0 if are_raw_cts else min(low, -MOST_CYCLES)
+    wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
+    if not 0 < (n_wrong := int(wrong.sum())) <= 2 * odd_cells(int(seen.sum())):
+        return None
+    cells = sorted(_cell(frame, row, column) for row, column in np.argwhere(wrong))
+    log.add(
+        "scale",
+        f"In {name}, {counted(n_wrong, 'cell')} cannot be among {SCALE_WORDS[scale]}, and "
+        f"{'was' if n_wrong == 1 else 'were'} taken as not measured: {listed(cells, 3)}.",
+        sure=False,
+    )
+    return wrong
 
 
-def refuse_unlike_logs(values: Floats, origins: Sequence[str]) -> None:
-    """Logs to base 2 spread 1.4 times as far as natural logs, and 3.3 times as far as base 10."""
-    if values.shape[1] < _ENOUGH_MIRNAS:
-        return
-    spreads = pd.DataFrame(values).std(axis=1).groupby(np.array(origins)).median()
-    if spreads.max() > 1.35 * spreads.min():
-        raise InputError(
-            f"The logs in {spreads.idxmax()} and {spreads.idxmin()} seem to differ in base or "
-            f"normalisation: over the same miRNAs, a sample's standard deviation is "
-            f"{spreads.max():.2g} in one and {spreads.min():.2g} in the other. Put them on one "
-            'scale, or give `scale="log"` to take them as they are.'
-        )
+def _cell(frame: pd.DataFrame, row: int, column: int) -> str:
+    value = frame.to_numpy()[row, column]
+    return f"{value:g} for {frame.columns[column]!r} in sample {frame.index[row]!r}"
 
 
 def checked(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> pd.DataFrame:
@@ -77,12 +53,8 @@ def checked(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> pd.DataFr
     low, top = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
 
     def refuse(wrong: Mask, what: str, remedy: str) -> InputError:
-        row, column = np.argwhere(wrong)[0]
-        return InputError(
-            f"{name} has {counted(int(wrong.sum()), 'value')} {what}, such as "
-            f"{values[row, column]:g} for {frame.columns[column]!r} in sample "
-            f"{frame.index[row]!r}. {remedy}"
-        )
+        n_wrong, example = counted(int(wrong.sum()), "value"), _cell(frame, *np.argwhere(wrong)[0])
+        return InputError(f"{name} has {n_wrong} {what}, such as {example}. {remedy}")
 
     if max(top, -low) > _LARGEST:
         remedy = "Correct them or leave the cells empty."
@@ -111,24 +83,8 @@ def without_codes(frame: pd.DataFrame, codes: Sequence[float], log: Log) -> pd.D
     return frame
 
 
-def settle_missing(
-    values: Floats, scale: Scale, declared: Missing | None, options: LoadOptions, log: Log
-) -> Missing:
-    """What a gap means, as the user, else the producer, else the gaps' pattern says."""
-    missing = options.missing or declared or guess_missing(values, scale)
-    if n_gaps := int(np.isnan(values).sum()):
-        meaning = "not detected" if missing == "low" else "not measured, so imputed"
-        if options.missing or declared:
-            why = "as given" if options.missing else "going by the format"
-        else:
-            why = "going by the scale and where they fall; `missing=` overrides this"
-        share = f"{n_gaps / values.size:.1%}"
-        log.add("scale", f"{counted(n_gaps, 'gap')} ({share} of the values): {meaning}, {why}.")
-    return missing
-
-
 def empty_samples(values: Floats, scale: Scale) -> Mask:
     """Samples with nothing measured. Among a few miRNAs, all may truly be undetected."""
     top, low = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
     empty: Mask = np.isnan(top) | ((top == 0) & (low == 0))
-    return empty if values.shape[1] >= _ENOUGH_MIRNAS else np.zeros_like(empty)
+    return empty if values.shape[1] >= ENOUGH_MIRNAS else np.zeros_like(empty)

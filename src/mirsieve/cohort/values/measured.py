@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mirsieve.cohort.values import features
-from mirsieve.cohort.values.cleaning import (
-    checked,
-    refuse_unlike_logs,
-    settle_missing,
-    settle_scale,
-    without_codes,
-)
-from mirsieve.cohort.values.scale import undetected_codes
+from mirsieve.cohort.values.candidates import note_withdrawn, refuse_unknown_keep
+from mirsieve.cohort.values.gaps import settle_missing
+from mirsieve.cohort.values.judging import is_in_doubt
+from mirsieve.cohort.values.part import Part, tidy
+from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.scale import possible_scales
+from mirsieve.cohort.values.stacking import on_shared, refuse_unlike_scales, unlike_logs
+from mirsieve.cohort.values.studies import anchor_of, on_platform_of, share_a_platform
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import main_species
@@ -38,52 +38,92 @@ class Measured:
     undetected: tuple[float, ...]
     missing: Missing
     has_ids: bool
-    units: Units = field(default_factory=Units)
-    not_run: pd.DataFrame | None = None  # like ``values``: the gaps that were never measured
+    units: Units
+    not_run: pd.DataFrame | None  # like ``values``: the gaps that were never measured
 
 
 def combine(
-    tables: Sequence[ExpressionTable], options: LoadOptions, log: Log, panel_scale: Scale | None
+    tables: Sequence[ExpressionTable],
+    options: LoadOptions,
+    log: Log,
+    reading: Reading | Scale | None,
 ) -> Measured:
     """Tidy each table's features and values, then stack them."""
-    names = [table.source.name for table in tables]
-    parts = []
-    for table, name in zip(tables, names, strict=True):
-        table.record(log, named=len(tables) > 1)
-        parts.append(features.split_controls(table.values, name, log))
-    scale = settle_scale([part[0].to_numpy() for part in parts], tables, options, log, panel_scale)
-    frames, controls, undetected = [], [], set[float]()
-    for (frame, control), name in zip(parts, names, strict=True):
-        if scale == "ct":
-            # A panel knows its own codes. The file's would make a score depend on other samples.
-            codes = undetected_codes(frame.to_numpy(), own=panel_scale is None)
-            frame, control = without_codes(frame, codes, log), without_codes(control, codes, Log())
-            undetected.update(codes)
-        frame = checked(frame, scale, name, log)
-        if options.aliases is not None:
-            frame = features.renamed(frame, options.aliases, log)
-        frames.append(features.collapsed(frame, scale, log))
-        controls.append(features.collapsed(control, scale, Log()))
-    values = frames[0] if len(frames) == 1 else features.on_shared(frames, names, log)
-    origins = [name for name, frame in zip(names, frames, strict=True) for _ in frame.index]
-    if len(frames) > 1 and scale == "log" and options.scale is None:
-        refuse_unlike_logs(values.to_numpy(), origins)
+    if not isinstance(reading, Reading):
+        old = {"finds_direction": False, "sets_oddities_aside": False}
+        reading = Reading.for_panel(reading, **old) if reading else Reading()
+    refuse_unknown_keep(options, [name for table in tables for name in table.values.columns])
+    are_studies = (options.batch or "").casefold() in ("source", "table")
+    parts = [
+        tidy(table, own, reading, log, alone=len(tables) == 1)
+        for table, own in zip(tables, _options_of_each(tables, options, are_studies), strict=True)
+    ]
+    if len(parts) > 1:
+        parts = _as_studies(parts, options, log) if are_studies else _as_one(parts, options, log)
+    values = _stacked([part.values for part in parts])
+    not_run = _stacked([part.not_run for part in parts])
+    note_withdrawn(values.columns.tolist(), log)
 
-    declared = {table.missing for table in tables} - {None}
-    missing = declared.pop() if len(declared) == 1 else None
+    scale, anchor = parts[0].scale, parts[0].units.anchor
+    declared = {part.missing for part in parts} - {None}
+    meaning = declared.pop() if len(declared) == 1 else None
+    bases = {part.units.log_base for part in parts}
     return Measured(
         values=values,
         ids=_ids(tables),
-        controls=pd.concat(controls, join="inner"),
+        controls=pd.concat([part.controls for part in parts], join="inner"),
         annotations=pd.concat([table.annotations for table in tables], ignore_index=True),
-        origins=origins,
+        origins=[part.name for part in parts for _ in range(len(part.values))],
         tables=tables,
         scale=scale,
         scale_is_guessed=not (options.scale or tables[0].scale),
-        undetected=tuple(sorted(undetected)),
-        missing=settle_missing(values.to_numpy(), scale, missing, options, log),
+        undetected=tuple(sorted({code for part in parts for code in part.undetected})),
+        missing=settle_missing(
+            values.to_numpy(), not_run.to_numpy(), scale, options.missing, meaning, log
+        ),
         has_ids=any(table.has_ids for table in tables),
+        units=Units(
+            direction_known=all(part.units.direction_known for part in parts),
+            log_base=bases.pop() if len(bases) == 1 else None,
+            anchor=anchor,
+        ),
+        not_run=not_run if not_run.to_numpy().any() else None,
     )
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return frames[0] if len(frames) == 1 else pd.concat(frames)
+
+
+def _options_of_each(
+    tables: Sequence[ExpressionTable], options: LoadOptions, are_studies: bool
+) -> list[LoadOptions]:
+    """One `scale=` may settle a doubt, but cannot make logs of one table and counts of another."""
+    if options.scale is None or len(tables) == 1:
+        return [options] * len(tables)
+    judged = replace(options, scale=None)
+    if are_studies:
+        return [options if is_in_doubt(table, options.scale) else judged for table in tables]
+    possible = [set(possible_scales(table.values.to_numpy())) for table in tables]
+    return [options if set.intersection(*possible) else judged] * len(tables)
+
+
+def _as_one(parts: list[Part], options: LoadOptions, log: Log) -> list[Part]:
+    refuse_unlike_scales(parts)
+    # The names come from the same table in whatever order the tables were given.
+    leader = min(parts, key=lambda part: sorted(part.values.columns))
+    parts = on_shared(parts, leader, log, near=False)
+    if options.scale is None and (complaint := unlike_logs(parts)):
+        raise InputError(complaint)
+    return parts
+
+
+def _as_studies(parts: list[Part], options: LoadOptions, log: Log) -> list[Part]:
+    anchor = parts.index(anchor_of(parts))
+    parts = on_shared(parts, parts[anchor], log, near=True)
+    if share_a_platform(parts):
+        return parts
+    return on_platform_of(parts[anchor], parts, options.missing, log)
 
 
 def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:

@@ -1,4 +1,6 @@
-"""What the numbers are: counts, linear, log or Ct values; and what a gap among them means."""
+"""What the range of the numbers says: counts, linear, log or Ct; and what a gap means."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,14 +15,15 @@ SCALE_WORDS: dict[Scale, str] = {
     "log": "log values",
     "ct": "Ct values",
 }
-_MOST_CYCLES = 50  # no qPCR runs longer, and no log2 abundance comes near
+MOST_CYCLES = 50  # no qPCR runs longer, and no log2 abundance comes near
+_USUAL_CT = 20  # a median from here up is likelier a Ct than a log
 _FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
 _ENOUGH_VALUES = 200_000
 
 
-def _thinned(values: Floats) -> Floats:
+def thinned(values: Floats, enough: int = _ENOUGH_VALUES) -> Floats:
     """Enough samples to judge by, picked by their totals so that row order does not matter."""
-    step = min(values.size // _ENOUGH_VALUES, len(values) // 20)
+    step = min(values.size // enough, len(values) // 20)
     if step < 2:
         return values
     totals = values.sum(axis=1, where=np.isfinite(values))
@@ -44,17 +47,34 @@ def undetected_codes(cts: Floats, *, own: bool = True) -> tuple[float, ...]:
     return tuple(sorted(code for code in codes if code is not None))
 
 
-def possible_scales(values: Floats) -> tuple[Scale, ...]:
-    """The scales that values (samples x miRNAs, NaN for a gap) could be on, likeliest first.
+def odd_cells(n_values: int) -> int:
+    """How many cells at either end of a table's range have no say in its scale."""
+    return 0 if n_values < 20 else max(1, n_values // 500)
+
+
+def bulk_range(seen: Floats) -> tuple[float, float]:
+    """The least and greatest of some finite values, but for odd cells."""
+    ends = [odd_cells(len(seen)), len(seen) - 1 - odd_cells(len(seen))]
+    low, top = np.partition(seen, ends)[ends]
+    return float(low), float(top)
+
+
+def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]:
+    """The scales that the range of values (samples x miRNAs) allows, likeliest first.
+
+    If ``robust``, a few odd cells cannot change them.
 
     >>> possible_scales(np.array([[5056.0, 0, 27]])), possible_scales(np.array([[-0.5, 2.1]]))
     (('counts', 'linear'), ('log',))
     """
-    values = _thinned(np.atleast_2d(values))
+    values = thinned(np.atleast_2d(values))
     seen = values[np.isfinite(values)]
-    positive = seen[seen > 0]
     if not seen.any():
         return ("counts", "linear", "log", "ct")
+    if robust and any(bulk := bulk_range(seen)):
+        values = np.where(np.isfinite(values), np.clip(values, *bulk), values)
+        seen = values[np.isfinite(values)]
+    positive = seen[seen > 0]
     few = values.shape[1] < FEW_MIRNAS
     whole = bool((seen == np.rint(seen)).all())
     top, ceiling = seen.max(), last_cycle(values)
@@ -62,25 +82,27 @@ def possible_scales(values: Floats) -> tuple[Scale, ...]:
         top = np.max(seen, where=seen < ceiling, initial=0)  # some write 99 for "not detected"
     if seen.min() < 0:
         # Background subtraction leaves small negatives under large values; logs are more even.
-        if top > _MOST_CYCLES and top > 10 * -seen.min():
+        if top > MOST_CYCLES and top > 10 * -seen.min():
             return ("counts", "linear") if whole else ("linear",)
         return ("log",)
-    if top > _MOST_CYCLES:
+    if top > MOST_CYCLES:
         # Reads shared between miRNAs make some counts fractional.
         mostly_whole = whole or np.mean(positive == np.rint(positive)) > 0.5
         return ("counts", "linear") if mostly_whole else ("linear",)
     low, middle = np.quantile(positive, [0.01, 0.5])
     could_be_ct = low >= 5 and middle >= LEAST_TYPICAL_CT
+    on_logs: list[Scale] = ["ct", "log"] if middle >= _USUAL_CT else ["log", "ct"]
     scales: list[Scale]
-    if whole:
-        scales = ["counts", "linear"]
-        if few:
-            scales += ["log", "ct"] if could_be_ct else ["log"]
+    if whole and few:
+        scales = ["counts", "linear", "log", "ct"] if could_be_ct else ["counts", "linear", "log"]
+    elif whole:
+        # Counts of many miRNAs never all lie in so narrow a range; rounded Cts do.
+        scales = [*on_logs, "counts", "linear"] if could_be_ct else ["counts", "linear"]
     elif could_be_ct:
-        side = 0.0 if few else _side_of_gaps(values)
-        if ceiling is not None or (side > 0 and middle >= 20):
+        side = 0.0 if few else side_of_gaps(values)
+        if ceiling is not None or (side > 0 and middle >= _USUAL_CT):
             return ("ct",)
-        scales = ["log"] if side < 0 else ["ct", "log"] if middle >= 20 else ["log", "ct"]
+        scales = ["log"] if side < 0 else on_logs
     elif top <= 1 or _looks_linear(values, positive):
         scales = ["linear", "log"] if few else ["linear"]
     else:
@@ -107,7 +129,7 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
     return bool(np.median(variation) > 0.3 and np.median(skew) > 0.5)
 
 
-def _side_of_gaps(values: Floats) -> float:
+def side_of_gaps(values: Floats) -> float:
     """-1 if gaps gather in the columns of low values, 1 in those of high values, else 0."""
     seen = np.isfinite(values)
     n_seen = seen.sum(axis=0)
@@ -124,24 +146,28 @@ def _side_of_gaps(values: Floats) -> float:
     return float(np.sign(shift)) if abs(shift) > max(0.15 * room, chance) else 0.0
 
 
-def guess_scale(values: Floats, expected: Scale | None = None, name: str = "The table") -> Scale:
-    """The scale of these values. ``expected`` settles a doubt but never overrides them.
+def likeliest(scales: Sequence[Scale], values: Floats, likely: Scale | None, name: str) -> Scale:
+    """One of the possible ``scales``. ``likely`` settles a doubt but never overrides the values.
 
     Raises ``AmbiguousScaleError`` where they could as well be Ct as log2 values.
     """
-    scales = possible_scales(values)
     # Logs are rarely as high as usual Cts, and the mistake would turn every marker round.
     # Whole numbers are better called counts, which serve wherever linear values do.
-    yields = (scales[0], expected) in (("ct", "log"), ("counts", "linear"))
-    if expected is not None and expected in scales and not yields:
-        return expected
+    yields = (scales[0], likely) in (("ct", "log"), ("counts", "linear"))
+    if likely is not None and likely in scales and not yields:
+        return likely
     if {*scales[:2]} == {"ct", "log"}:
-        low, top = np.nanmin(values), np.nanmax(values)
+        low, top = bulk_range(values[np.isfinite(values)])
         raise AmbiguousScaleError(
             f"{name} has values from {low:.3g} to {top:.3g}, which could be Ct (higher means "
             'less RNA) or log2 (higher means more). Say which with `scale="ct"` or `scale="log"`.'
         )
     return scales[0]
+
+
+def guess_scale(values: Floats, likely: Scale | None = None, name: str = "The table") -> Scale:
+    """The scale of values that have no names, by their range."""
+    return likeliest(possible_scales(values), values, likely, name)
 
 
 class AmbiguousScaleError(InputError):
@@ -156,10 +182,10 @@ def guess_missing(values: Floats, scale: Scale) -> Missing:
     """
     if scale == "ct":
         return "low"
-    values = _thinned(values)
+    values = thinned(values)
     gaps = np.isnan(values)
     if scale == "counts" and not (values == 0).any():
         return "low"  # the blanks are the zeros
     if gaps.sum() < 10 or values.shape[1] < 10 or len(values) < 3:
         return "impute" if scale == "log" else "low"
-    return "low" if _side_of_gaps(values) < 0 else "impute"
+    return "low" if side_of_gaps(values) < 0 else "impute"

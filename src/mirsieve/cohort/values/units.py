@@ -10,6 +10,7 @@ class Units:
 
     direction_known: bool = True  # False: a higher value may mean more RNA or less
     log_base: float | None = 2.0  # of the normalised logs; None where nothing shows it
+    anchor: str | None = None  # the study on whose platform the other studies were put
 
     @property
     def to_log2(self) -> float | None:

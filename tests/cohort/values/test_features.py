@@ -9,7 +9,7 @@ from mirsieve.core.errors import InputError
 def test_controls_and_copies_of_the_label_are_no_candidates(counts):
     table = counts([f"S{n}" for n in range(24)])
     extra = {"cel-miR-39-3p": 900, "UniSp6": 70, "novel_1": range(24), "y": ["a", "b"] * 12}
-    copies = {"x_17": [0, 1] * 12, "x_18": [1, 3, 2, 4] * 6}
+    copies = {"probe_17": [0, 1] * 12, "probe_18": [1, 3, 2, 4] * 6}
     cohort = load(table.assign(**extra, **copies), label="y")
     assert list(cohort.expression) == [*table, "novel_1"]
     assert list(cohort.controls) == ["cel-miR-39-3p", "UniSp6"]

@@ -1,0 +1,33 @@
+"""How far a table is left to speak for itself."""
+
+from dataclasses import dataclass
+
+from mirsieve.core.options.words import Scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """By default all is judged from the table, as for training. A panel brings what it knows."""
+
+    likely_scale: Scale | None = None  # settles a doubt, but never overrides the values
+    finds_direction: bool = True  # False: the range alone gives the scale
+    sets_oddities_aside: bool = True  # impossible cells, and columns that are no small RNA
+    finds_last_cycle: bool = True  # False: only the customary codes mean "not detected"
+    keeps_empty_samples: bool = False
+
+    @classmethod
+    def for_panel(
+        cls, scale: Scale, *, finds_direction: bool = True, sets_oddities_aside: bool = True
+    ) -> "Reading":
+        """For samples to be scored, each as it would be alone, and an empty one not at all.
+
+        A panel whose own direction is unknown does without ``finds_direction``. One of format 1
+        does without both, since its training table was read so.
+        """
+        return cls(
+            likely_scale=scale,
+            finds_direction=finds_direction,
+            sets_oddities_aside=sets_oddities_aside,
+            finds_last_cycle=False,
+            keeps_empty_samples=True,
+        )

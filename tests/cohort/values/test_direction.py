@@ -1,0 +1,198 @@
+"""Which way a table runs, the base of its logs, and cells that it cannot hold."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mirsieve.cohort import load
+from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.values.measured import combine
+from mirsieve.cohort.values.reading import Reading
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.readers import Caption
+
+
+def read(table, reading=Reading(), captions=(), declared=None, **given):  # noqa: B008
+    """The measured values, and the decisions that the user should look at."""
+    options, log = LoadOptions(**given), Log()
+    (one,) = read_tables(table, None, options).expression
+    one = replace(one, captions=tuple(captions), scale=declared)
+    measured = combine([one], options, log, reading)
+    return measured, [decision for decision in log.decisions if not decision.sure]
+
+
+def rpm(counts):
+    return counts.div(counts.sum(axis=1), axis=0) * 1e6
+
+
+def blurred(counts):
+    """Logs with nothing in them to undo."""
+    return np.log2(counts + 1) + np.random.default_rng(0).normal(0, 0.2, counts.shape)
+
+
+def unnamed(table):
+    return table.set_axis([f"probe_{number}" for number in range(table.shape[1])], axis=1)
+
+
+def by_sample(table):
+    return table.sub(table.mean(axis=1), axis=0).div(table.std(axis=1), axis=0)
+
+
+DOWNWARD = {
+    "raw": lambda logs: 38 - logs,
+    "whole cycles": lambda logs: (38 - logs).round(),
+    "positive differences": lambda logs: 22 - logs,
+    "whole differences": lambda logs: (22 - logs).round(),
+    "differences about zero": lambda logs: 8 - logs,
+    "standardised": lambda logs: by_sample(-logs),
+}
+
+
+@pytest.mark.parametrize("form", DOWNWARD)
+@pytest.mark.parametrize("n_mirnas", [25, 150])
+def test_typical_abundance_tells_which_way_a_table_runs(realistic, form, n_mirnas):
+    table = DOWNWARD[form](blurred(realistic(n_mirnas=n_mirnas)))
+    measured, doubts = read(table)
+    assert (measured.scale, measured.units.direction_known, doubts) == ("ct", True, [])
+    assert measured.units.to_log2 == (None if form == "standardised" else 1)
+
+
+def test_forty_minus_ct_runs_upward_although_it_looks_like_ct(realistic):
+    measured, doubts = read(blurred(realistic()) + 20)
+    assert (measured.scale, measured.units.direction_known, doubts) == ("log", True, [])
+
+
+def test_chance_seldom_gives_a_direction_and_hardly_ever_turns_a_table_round(realistic):
+    rng, logs = np.random.default_rng(0), blurred(realistic(8, 20))
+    found = [read(logs.set_axis(rng.permutation(logs.columns), axis=1))[0] for _ in range(100)]
+    assert sum(one.scale == "ct" for one in found) <= 1
+    assert sum(one.units.direction_known for one in found) <= 6
+
+
+def test_centred_mirnas_show_no_direction_whatever_their_skew(realistic):
+    logs = blurred(realistic(60))
+    noise = np.random.default_rng(1).exponential(1, logs.shape)
+    skewed = logs + noise * (logs.mean() - logs.mean().mean()).to_numpy()
+    measured, (doubt,) = read(skewed - skewed.mean())
+    assert (measured.scale, measured.units.to_log2) == ("log", None)
+    assert (doubt.option, doubt.alternatives[:2]) == ("scale", ("log", "ct"))
+    assert read(skewed - skewed.mean(), scale="log")[0].units.direction_known
+
+
+@pytest.mark.parametrize(("sign", "scale"), [(1, "log"), (-1, "ct")])
+def test_without_names_what_was_not_detected_tells(realistic, sign, scale):
+    logs = unnamed(blurred(realistic()))
+    for table in (logs.where(logs > 4), logs.clip(lower=4)):
+        measured, doubts = read(sign * (table - 9))
+        assert (measured.scale, measured.units.direction_known, doubts) == (scale, True, [])
+
+
+def test_words_decide_only_what_the_values_leave_open(realistic):
+    logs, delta = blurred(realistic()), [Caption("sheet", "dCt")]
+    assert read(unnamed(logs), captions=delta)[0].scale == "ct"
+    assert not read(unnamed(logs), captions=[Caption("sheet", "-dCt")])[0].units.direction_known
+    assert read(logs, captions=delta)[0].scale == "log"
+    measured, (doubt,) = read(logs, declared="ct")
+    assert (measured.scale, doubt.alternatives[0]) == ("log", "ct")
+
+
+def test_the_user_has_the_last_word_but_hears_of_the_evidence(realistic):
+    measured, (doubt,) = read(20 - blurred(realistic()), scale="log")
+    assert measured.scale == "log"
+    assert "run the other way" in doubt.message
+    measured, (doubt,) = read(2 ** (25 - blurred(realistic())))
+    assert (measured.scale, measured.units.direction_known) == ("linear", False)
+
+
+PROVABLE = {
+    "per million": lambda counts: rpm(counts) + 1,
+    "shares": lambda counts: rpm(counts + 0.5) / 7,
+    "counts": lambda counts: counts + 1,
+    "scaled counts": lambda counts: counts.mul(np.linspace(1.1, 1.9, len(counts)), axis=0) + 1,
+}
+
+
+@pytest.mark.parametrize("form", PROVABLE)
+@pytest.mark.parametrize("base", [2, np.e, 10])
+def test_the_base_is_found_by_undoing_the_logs(realistic, form, base):
+    logs = np.log(PROVABLE[form](unnamed(realistic(n_mirnas=350, least=0)))) / np.log(base)
+    measured, doubts = read(logs.round(3))
+    assert (measured.scale, measured.units.log_base, doubts) == ("log", base, [])
+    assert measured.units.direction_known
+
+
+@pytest.mark.parametrize("digits", [1, 2, 6])
+def test_a_base_that_does_not_show_is_not_claimed(realistic, digits):
+    logs = (blurred(realistic(n_mirnas=350, least=0)) * np.log10(2)).round(digits)
+    assert read(logs)[0].units.to_log2 is None
+    assert read(logs, log_base=10)[0].units.log_base == 10
+    assert read(logs, captions=[Caption("title", "Log10 signal")])[0].units.log_base == 10
+
+
+def test_quantile_normalised_logs_have_one_total_in_every_base(realistic):
+    logs = blurred(realistic()) / 3
+    levels = np.sort(logs, axis=1).mean(axis=0)[logs.rank(axis=1).astype(int) - 1]
+    assert read(pd.DataFrame(levels, logs.index, logs.columns))[0].units.log_base is None
+
+
+@pytest.mark.parametrize("odd", [-1, 278.74, -999, 1e35])
+@pytest.mark.parametrize("named", [True, False])
+def test_one_odd_cell_is_named_and_changes_nothing_else(realistic, odd, named):
+    cts = (38 - blurred(realistic())).clip(upper=35)
+    cts = cts if named else unnamed(cts)
+    clean = read(cts)[0].values.copy()
+    cts.iloc[3, 5], clean.iloc[3, 5] = odd, np.nan
+    measured, (doubt,) = read(cts)
+    assert f"{odd:g} for {cts.columns[5]!r} in sample {cts.index[3]!r}" in doubt.message
+    assert measured.scale == "ct"
+    assert measured.values.equals(clean)
+    assert np.argwhere(measured.not_run).tolist() == [[3, 5]]
+
+
+def test_an_odd_cell_among_logs_is_named_and_many_are_refused(realistic):
+    logs = blurred(realistic())
+    logs.iloc[0, 0] = 1213.0
+    measured, (doubt,) = read(logs)
+    assert (measured.scale, "1213 for" in doubt.message) == ("log", True)
+    logs.iloc[0] = 1213.0
+    with pytest.raises(InputError, match="150 values too large for log"):
+        read(logs, scale="log")
+
+
+def test_a_panel_of_format_1_gets_a_table_as_it_was_read_then(realistic):
+    as_then = {"finds_direction": False, "sets_oddities_aside": False}
+    logs = blurred(realistic())
+    slipped = 38 - logs
+    slipped.iloc[0, 0] = 278.74
+    for table, scale in [(22 - logs, "log"), ((38 - logs).round(), "counts"), (slipped, "linear")]:
+        measured = read(table, Reading.for_panel(scale, **as_then))[0]
+        assert measured.scale == scale
+        np.testing.assert_array_equal(measured.values, table)
+        assert read(table, Reading.for_panel(scale))[0].scale == "ct"
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(
+    ("path", "scale", "base"),
+    [
+        ("cohorts/ovarian_serum/expression.csv.gz", "log", None),
+        ("cohorts/colorectal_response/expression.csv.gz", "log", None),
+        ("cohorts/neuroblastoma_qpcr/expression.csv.gz", "ct", 2),
+        ("outcomes/escc_survival/expression.csv.gz", "log", 2),
+        ("pairs/oral_seq_to_qpcr/test_expression.csv.gz", "ct", 2),
+        ("pairs/liver_seq_to_array/test_expression.csv.gz", "linear", 2),
+        ("pairs/breast_seq_to_array/test_expression.csv.gz", "log", 2),
+        ("formats/xena/miRNA_HiSeq_gene.gz", "log", 2),
+        ("formats/cbioportal/data_mirna.txt", "log", 2),
+    ],
+)
+def test_real_tables_raise_no_doubt(data, path, scale, base):
+    cohort = load(data / path, group="none")
+    measured = read(data / path)[0]
+    assert (cohort.scale, measured.units.direction_known) == (scale, True)
+    assert measured.units.log_base == base
+    assert [one for one in cohort.log if one.topic in ("scale", "miRNAs") and not one.sure] == []
