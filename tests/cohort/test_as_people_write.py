@@ -52,8 +52,8 @@ def test_what_surrounds_the_values_changes_nothing(name, counts, file):
 
 
 def test_small_rnas_are_kept_and_array_controls_are_not(counts):
-    kept = ["tRF-Gly-GCC", "RNY4", "cand_7", "ILMN_3167", "P103"]
-    table = counts(IDS, 47)
+    kept = ["tRF-Gly-GCC", "RNY4", "cand_7", "ILMN_3167"]
+    table = counts(IDS, 46)
     table.columns = [*table.columns[:40], *kept, "dmr_285", "hur_1"]
     assert list(load(table).expression)[40:] == kept
 

@@ -33,12 +33,12 @@ def test_it_proposes_a_label_and_a_command(files):
         *[
             "--recode",
             "stage",
-            "--scale",
-            "ct",
             "--where",
             "sex=f,m",
             "--leave-out",
             "S5",
+            "--scale",
+            "ct",
             "--out",
             "results",
         ],
@@ -52,12 +52,12 @@ def test_an_unclear_scale_is_a_question(files):
     found = inspect(*files, label="sex")
     assert found.scale is None
     assert found.classes == {"f": 10, "m": 10}
-    assert '`scale="ct"` or `scale="log"`' in found.questions[0]
+    assert '`scale="ct"` or `scale="log"`' in str(found.questions[0])
     assert "log values" not in str(found)
 
 
 def test_without_a_sheet_it_asks_for_one(files):
-    assert "`samples=`" in inspect(files[0], scale="log").questions[0]
+    assert "`samples=`" in inspect(files[0], scale="log").assumption
 
 
 @pytest.mark.real_data

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 
 import pandas as pd
 
+from mirsieve.cohort.numeric_outcomes.records import NumericOutcome
+from mirsieve.cohort.samples.profiles import ColumnProfile
+from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
-from mirsieve.readers.table import Source
+from mirsieve.readers import Source
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,12 +33,18 @@ class Cohort:
     scale: Scale
     missing: Missing
     log: tuple[Decision, ...]
-    rows: pd.DataFrame  # every input row: ``source``, ``id``, ``used`` and ``reason``
+    rows: pd.DataFrame  # every input row: source, id, used, reason, kind and patient
     sources: tuple[Source, ...]
     has_ids: bool = True  # False: ids were made up from the rows' positions
     controls: pd.DataFrame | None = None  # spike-ins and reference genes; never candidates
     scale_is_guessed: bool = False
     undetected: tuple[float, ...] = ()  # the Cts that were read as gaps
+    units: Units = field(default_factory=Units)
+    not_run: pd.DataFrame | None = None  # True for the gaps that were never measured
+    numeric: NumericOutcome | None = None  # survival or a quantity, in place of labels
+    batches_are_studies: bool = False  # each batch is one of several expression tables
+    positive_is_known: bool = False  # False: the last class is positive by convention only
+    profiles: tuple[ColumnProfile, ...] = ()  # of the sheet's columns, and of parts of the ids
 
     def in_brief(self) -> str:
         """Samples, patients, miRNAs and classes in a line."""
@@ -47,6 +56,8 @@ class Cohort:
         if self.labels is not None:
             sizes = (f"{name} {(self.labels == name).sum():,}" for name in self.classes)
             parts.append(f"{self.label}: {', '.join(sizes)}")
+        if self.numeric is not None:
+            parts.append(self.numeric.in_brief())
         return "; ".join(parts)
 
     def __repr__(self) -> str:
@@ -81,6 +92,9 @@ class Cohort:
             labels=None if self.labels is None else self.labels[keep],
             batches=None if self.batches is None else self.batches[keep],
             controls=None if self.controls is None else self.controls[keep],
+            not_run=None if self.not_run is None else self.not_run[keep],
+            numeric=None if self.numeric is None else self.numeric.take(keep),
+            profiles=tuple(profile.take(keep) for profile in self.profiles),
         )
 
 

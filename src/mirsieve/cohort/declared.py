@@ -8,7 +8,7 @@ from mirsieve.cohort.samples.columns import distinct, find_column, texts
 from mirsieve.core.decisions import Log
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.readers.table import ExpressionTable
+from mirsieve.readers import ExpressionTable
 
 
 def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:

@@ -8,13 +8,15 @@ import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.declared import with_declared
+from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.columns import Texts, text_keys
 from mirsieve.cohort.samples.exclusions import Reasons
 from mirsieve.cohort.samples.ids import unique_ids
-from mirsieve.cohort.samples.labels import ordered_classes, recoded
+from mirsieve.cohort.samples.labels import recoded
 from mirsieve.cohort.samples.patients import batches_of, links, merge, require_match
+from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.cohort.samples.sheet import Samples, describe
 from mirsieve.cohort.samples.twins import twins
 from mirsieve.cohort.tables import Tables, read_tables
@@ -77,12 +79,14 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
     labels = None
     if label is not None and written is not None:
         labels = _labels(reasons, written, label, filtered, options, log)
+    numeric = read_numeric_outcome(reasons, patients, filtered, options, log)
     reasons.report(log)
     kept = reasons.kept
     _check_group(samples, kept, options)
-    if panel_scale is None or label is not None:  # a panel leaves an empty sample unscored
+    if panel_scale is None or options.outcome_columns:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
+    rows = np.array(kept)
     index = pd.Index([unique[row] for row in kept], name="sample")
 
     def of_kept(values: Sequence[str | None], name: str) -> "pd.Series[str]":
@@ -92,9 +96,9 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
         return (frame if len(kept) == len(frame) else frame.take(kept)).set_axis(index)
 
     expression = rows_of(measured.values)
-    classes: tuple[str, ...] = ()
+    order = ClassOrder((), positive_is_known=False)
     if labels is not None:
-        classes = ordered_classes([labels[row] for row in kept], options.positive, log)
+        order = class_order([labels[row] for row in kept], options.positive, log)
         expression = _without_label(expression, of_kept(labels, "label").tolist(), log)
     if evidence or options.group != "none":
         _log_patients([patients[row] for row in kept], evidence, log)
@@ -107,16 +111,23 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
         labels=None if labels is None else of_kept(labels, "label"),
         batches=None if batches is None else pd.Series(batches, index=index, name="batch"),
         label=label,
-        classes=classes,
+        classes=order.classes,
+        positive_is_known=order.positive_is_known,
+        profiles=tuple(profile.take(rows) for profile in samples.profiles),
         scale=measured.scale,
         missing=measured.missing,
         log=tuple(log.decisions),
-        rows=reasons.table(measured.origins),
+        rows=reasons.table(measured.origins, patients),
         sources=(*(table.source for table in measured.tables), *sheets),
         has_ids=measured.has_ids,
         controls=rows_of(measured.controls),
         scale_is_guessed=measured.scale_is_guessed,
         undetected=measured.undetected,
+        units=measured.units,
+        not_run=None if measured.not_run is None else rows_of(measured.not_run),
+        numeric=numeric,
+        batches_are_studies=len(measured.tables) > 1
+        and batches == [measured.origins[row] for row in kept],
     )
 
 

@@ -1,25 +1,35 @@
 """What was understood of the input, before anything is fitted."""
 
+from __future__ import annotations
+
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from os import PathLike, fspath
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.loading import assemble
-from mirsieve.cohort.rules import Inputs, is_stage, listed, parse_rules
+from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
+from mirsieve.cohort.rules import Inputs, listed, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.samples.exclusions import PartialJoinError
+from mirsieve.cohort.samples.labels import MOST_CLASSES
+from mirsieve.cohort.samples.profiles import ColumnProfile
+from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
 from mirsieve.core.decisions import Decision
-from mirsieve.core.mentions import as_flag
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
+from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import takes
-from mirsieve.core.options.words import Rules, Scale
+from mirsieve.core.options.schema import Option, options_of, picked, takes
+from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 
 _SHOWN = 10
@@ -36,6 +46,24 @@ class TableSummary:
     n_features: int
 
 
+@dataclass(frozen=True)
+class SheetColumn:
+    """One column of the joined sheet."""
+
+    name: str
+    counts: Mapping[str, int]  # samples per value; empty where there are too many for classes
+    n_missing: int
+    span: tuple[float, float] | None  # the least and the greatest, of numbers
+
+
+@dataclass(frozen=True, eq=False)
+class _Input:
+    expression: Inputs
+    samples: Inputs | None
+    options: LoadOptions
+    tables: Tables
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Inspection:
     """What ``load`` makes of the input. Print it for a summary."""
@@ -46,132 +74,245 @@ class Inspection:
     n_patients: int
     n_mirnas: int
     classes: Mapping[str, int]  # empty without a label
+    preview: pd.DataFrame  # a corner of the values, as stored
     rows: pd.DataFrame  # every input row, and why it is not used
+    columns: tuple[SheetColumn, ...]
     candidates: tuple[LabelCandidate, ...]  # the likeliest first
+    follow_ups: tuple[FollowUpColumns, ...]  # the same for survival
     log: tuple[Decision, ...]
-    questions: tuple[str, ...]  # what only the user can settle
-    command: str  # for a POSIX shell
+    questions: tuple[InputError, ...]  # what stops ``load`` until the user settles it
+    cohort: Cohort | None  # what ``load`` returns; None while there are questions
+    proposed: Mapping[str, Any]  # the options for a fit: those given, and the likeliest outcome
+    assumption: str  # what ``proposed`` adds to the given options, in words
+    _input: _Input
+
+    @property
+    def command(self) -> str:
+        """The proposed fit, for a POSIX shell."""
+        options = dict(self.proposed)
+        if not LoadOptions(**options).outcome_columns:
+            options["label"] = "COLUMN"
+        if self.scale is None:
+            options["scale"] = "ct-or-log"
+        paths = [_path(source, "EXPRESSION") for source in listed(self._input.expression)]
+        flags = [as_flag("samples", _path(one, "SHEET")) for one in listed(self._input.samples)]
+        for name, option in options_of(LoadOptions).items():
+            if name in options:
+                flags.append(as_flag(name, _typed(option, options[name])))
+        return " ".join([shlex.join(["mirsieve", "fit", *paths]), *flags, "--out results"])
+
+    @takes(LoadOptions)
+    def again(self, **options: Any) -> Inspection:
+        """Inspect the same input with other options, reading it anew only if they call for that.
+
+        Parameters
+        ----------
+        **options
+
+        Returns
+        -------
+        What ``inspect`` would return for these options alone.
+        """
+        old, new = self._input, LoadOptions(**options)
+        is_stale = picked(ReadingOptions, vars(new)) != picked(ReadingOptions, vars(old.options))
+        named = [*new.outcome_columns, new.group, new.batch]
+        named += [column for column, _ in parse_rules(new.where, "COLUMN=VALUE")]
+        # A column that is not in the sheet may have been read as a miRNA, or be in another table.
+        if is_stale or not set(named) <= {None, "none", *(one.name for one in self.columns)}:
+            return inspect(old.expression, old.samples, **options)
+        return _inspected(replace(old, options=new))
+
+    def text(self, spelling: Spelling = mention, width: int = 100) -> str:
+        """The summary, with options in that ``spelling``, in lines of at most ``width``."""
+
+        def wrapped(heading: str, text: str, indent: int) -> str:
+            # A flag stays on one line with its value.
+            glued = reworded(text, lambda *option: spelling(*option).replace(" ", "\0"))
+            return textwrap.fill(
+                glued,
+                width=width,
+                initial_indent=heading.ljust(indent),
+                subsequent_indent=" " * (indent + 2 * bool(indent)),
+                break_long_words=False,
+                break_on_hyphens=False,
+            ).replace("\0", " ")
+
+        blocks = ("\n".join(wrapped(*line) for line in block) for block in self._blocks())
+        return "\n\n".join([*blocks, f"Next:\n  {self.command}"])
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
+        return self.text()
 
-    def _lines(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[list[tuple[str, str, int]]]:
+        """Paragraphs, as lines of a heading, a text and its indent."""
         scale = SCALE_WORDS[self.scale] if self.scale else "Ct or log2 values"
-        yield (
-            f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}, "
-            f"{counted(self.n_mirnas, 'miRNA')}, {scale}"
-        )
-        topics: dict[str, list[str]] = {}
-        for decision in self.log:
-            topics.setdefault(decision.topic, []).append(decision.message)
-        for topic, messages in topics.items():
-            yield ""
-            for number, message in enumerate(messages):
-                heading = topic if topic == "miRNAs" else topic.capitalize()
-                yield _wrapped("" if number else heading, message, 10)
+        samples = f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
+        yield [("", f"{samples}, {counted(self.n_mirnas, 'miRNA')}, {scale}", 0)]
+        for topic in dict.fromkeys(decision.topic for decision in self.log):
+            first, *others = (one.message for one in self.log if one.topic == topic)
+            heading = topic if topic == "miRNAs" else topic.capitalize()
+            yield [(heading, first, 10), *(("", message, 10) for message in others)]
         if self.candidates:
-            yield "\nColumns that could be the label"
-            shown = self.candidates[:_SHOWN]
-            width = min(max(len(one.column) for one in shown), 44) + 4
-            yield from (_wrapped(f"  {one.column}  ", str(one), width) for one in shown)
-            if rest := self.candidates[_SHOWN:]:
-                yield _wrapped("  Also: ", quoted((one.column for one in rest), 15), 8)
-        for question in self.questions:
-            yield "\n" + _wrapped("", question, 0)
-        yield f"\nNext:\n  {self.command}"
+            named = {one.column: str(one) for one in self.candidates}
+            yield _list("Columns that could be the label", named)
+        if self.follow_ups:
+            named = {one.event: str(one) for one in self.follow_ups}
+            yield _list("Survival could be predicted from", named)
+        for paragraph in filter(None, [*map(str, self.questions), self.assumption]):
+            yield [("", paragraph, 0)]
 
 
-def _wrapped(heading: str, text: str, indent: int) -> str:
-    return textwrap.fill(
-        text,
-        width=100,
-        initial_indent=heading.ljust(indent),
-        subsequent_indent=" " * (indent + 2 * bool(indent)),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+def _list(title: str, entries: Mapping[str, str]) -> list[tuple[str, str, int]]:
+    names = list(entries)
+    width = min(max(map(len, names[:_SHOWN])), 44) + 4
+    lines = [("", title, 0), *((f"  {name}  ", entries[name], width) for name in names[:_SHOWN])]
+    if names[_SHOWN:]:
+        lines.append(("  Also: ", quoted(names[_SHOWN:], 15), 8))
+    return lines
 
 
 @takes(LoadOptions)
 def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Inspection:
-    """Show what ``load`` understands of the input, and propose a ``fit`` command.
+    """Show what ``load`` understands of the input, and propose a fit.
 
-    Takes the options of ``load``. A missing label or an unclear scale is no error here.
+    A missing outcome, an unclear scale and samples that the sheet lacks are no errors here.
 
+    Parameters
+    ----------
+    expression
+        A path or DataFrame, or several to be joined on the miRNAs they share.
+    samples
+        A sample sheet or clinical table, or several.
+    **options
+
+    Returns
+    -------
+    What was read and guessed, the columns that could be the outcome, and the ``proposed`` options.
+
+    Examples
+    --------
     >>> table = pd.DataFrame({"miR-21": [900, 700, 800, 70, 90, 80], "tissue": list("TTTNNN")})
     >>> found = inspect(table)
-    >>> found.scale, found.candidates[0].counts
-    ('counts', {'N': 3, 'T': 3})
+    >>> found.scale, found.candidates[0].counts, found.proposed
+    ('counts', {'N': 3, 'T': 3}, {'label': 'tissue'})
     """
     given = LoadOptions(**options)
-    tables = read_tables(expression, samples, given)
-    questions = []
-    scale: Scale | None
-    try:
-        cohort = assemble(tables, given)
-        scale, log = cohort.scale, cohort.log
-    except AmbiguousScaleError as error:
-        questions.append(str(error))
-        cohort = assemble(tables, replace(given, scale="log"))
-        scale, log = None, tuple(one for one in cohort.log if one.topic != "scale")
-    candidates = label_candidates(cohort)
-    proposed = given
-    if given.label is None and candidates:
-        proposed = replace(given, label=candidates[0].column, recode=candidates[0].recode)
-        questions.append(f"No label was given; the command below assumes {proposed.label!r}.")
-    elif given.label is None:
-        questions.append(
-            "No column divides the samples into classes. Give a sample sheet with `samples=`, "
-            "and name its column in place of COLUMN."
-        )
-    elif not given.recode and any(one.recode for one in candidates if one.column == cohort.label):
-        proposed = replace(given, recode="stage", positive=None)
-        questions.append('The command below compares stages I-II with III-IV, by `recode="stage"`.')
+    return _inspected(_Input(expression, samples, given, read_tables(expression, samples, given)))
+
+
+def _inspected(given: _Input) -> Inspection:
+    cohort, questions = _provisional(given.tables, given.options)
+    has_scale = not any(isinstance(one, AmbiguousScaleError) for one in questions)
+    follow_ups = find_follow_ups(cohort.sheet)
+    events = {one.event for one in follow_ups}
+    candidates = tuple(one for one in label_candidates(cohort) if one.column not in events)
+    proposed, assumption = _proposal(given.options, cohort, candidates, follow_ups)
     sizes = Counter([] if cohort.labels is None else cohort.labels)
+    profiles = {one.name: one for one in cohort.profiles if one.in_sheet}
     return Inspection(
         tables=tuple(
             TableSummary(one.source.name, one.source.format, one.samples_in, *one.values.shape)
-            for one in tables.expression
+            for one in given.tables.expression
         ),
-        scale=scale,
+        scale=cohort.scale if has_scale else None,
         n_samples=len(cohort.expression),
         n_patients=cohort.patients.nunique(),
         n_mirnas=cohort.expression.shape[1],
         classes={name: sizes[name] for name in cohort.classes},
+        preview=_preview(cohort),
         rows=cohort.rows,
+        columns=tuple(_described(profiles[name]) for name in cohort.sheet.columns),
         candidates=candidates,
-        log=log,
-        questions=tuple(questions),
-        command=shlex.join(_command(expression, samples, proposed, scale is None)),
+        follow_ups=follow_ups,
+        log=tuple(one for one in cohort.log if has_scale or one.topic != "scale"),
+        questions=questions,
+        cohort=None if questions else cohort,
+        proposed={
+            own.name: value
+            for own in fields(proposed)
+            if (value := getattr(proposed, own.name)) is not own.default and _is_given(value)
+        },
+        assumption=assumption,
+        _input=given,
     )
 
 
-def _command(
-    expression: Inputs, samples: Inputs | None, options: LoadOptions, ask_scale: bool
-) -> Iterator[str]:
-    def path(source: object, stand_in: str) -> str:
-        text = stand_in if isinstance(source, pd.DataFrame) else str(source)
-        return f"./{text}" if text.startswith("-") else text
+def _provisional(tables: Tables, options: LoadOptions) -> tuple[Cohort, tuple[InputError, ...]]:
+    """The cohort, with stand-ins for the answers that only the user has."""
+    try:
+        return assemble(tables, options), ()
+    except AmbiguousScaleError as error:
+        cohort, questions = _provisional(tables, replace(options, scale="log"))
+        return cohort, (error, *questions)
+    except PartialJoinError as error:
+        cohort, questions = _provisional(tables, replace(options, partial_join=True))
+        return cohort, (error, *questions)
 
-    def rules(given: Rules | None) -> list[str]:
-        if is_stage(given):
-            return ["stage"]
-        return [f"{name}={','.join(values)}" for name, values in parse_rules(given, "NAME=VALUE")]
 
-    out = options.leave_out or ()
-    pairs = [
-        *(("samples", path(sheet, "SHEET")) for sheet in listed(samples)),
-        ("label", options.label or "COLUMN"),
-        *(("recode", rule) for rule in rules(options.recode)),
-        *((name, getattr(options, name)) for name in ("positive", "group", "batch")),
-        ("scale", "ct-or-log" if ask_scale else options.scale),
-        *((name, getattr(options, name)) for name in ("missing", "decimal", "aliases")),
-        *(("where", rule) for rule in rules(options.where)),
-        *(("leave-out", one) for one in ([out] if isinstance(out, str | PathLike) else out)),
-        ("out", "results"),
-    ]
-    yield from ("mirsieve", "fit", *(path(source, "EXPRESSION") for source in listed(expression)))
-    for name, value in pairs:
-        if value is not None:
-            text = fspath(value) if isinstance(value, PathLike) else str(value)
-            yield from shlex.split(as_flag(name, text))
+def _proposal(
+    given: LoadOptions,
+    cohort: Cohort,
+    candidates: tuple[LabelCandidate, ...],
+    follow_ups: tuple[FollowUpColumns, ...],
+) -> tuple[LoadOptions, str]:
+    def survival(found: FollowUpColumns) -> LoadOptions:
+        keywords: dict[str, Any] = {"label": None, "recode": None, "positive": None}
+        keywords.update(found.options)
+        return replace(given, **keywords)
+
+    if not given.outcome_columns:
+        if candidates:
+            proposed = replace(given, label=candidates[0].column, recode=candidates[0].recode)
+            return proposed, f"No outcome was given; the command below assumes {proposed.label!r}."
+        if follow_ups:
+            return survival(follow_ups[0]), "No outcome was given; the command assumes survival."
+        return given, (
+            "No column divides the samples into classes. Give a sample sheet with `samples=` and "
+            "name its column in place of COLUMN, or name a column of numbers with `quantity=`."
+        )
+    for found in follow_ups:
+        if found.event == cohort.label:
+            return survival(found), (
+                f"{found.event!r} depends on how long each patient was followed, so the command "
+                "below predicts survival."
+            )
+    if not given.recode and any(one.recode for one in candidates if one.column == cohort.label):
+        proposed = replace(given, recode="stage", positive=None)
+        return proposed, 'The command below compares stages I-II with III-IV, by `recode="stage"`.'
+    return given, ""
+
+
+def _preview(cohort: Cohort) -> pd.DataFrame:
+    """The first samples, on the miRNAs that they have most of."""
+    first = cohort.expression.iloc[:5]
+    ranks = first.rank(axis=1, ascending=cohort.scale == "ct", na_option="bottom").sum()
+    return first[ranks.nsmallest(8).index]
+
+
+def _described(column: ColumnProfile) -> SheetColumn:
+    is_few = len(column.levels) <= MOST_CLASSES
+    counts = dict(zip(column.levels, column.sizes.tolist(), strict=True)) if is_few else {}
+    numbers = column.numbers
+    span = None if numbers is None else (float(np.nanmin(numbers)), float(np.nanmax(numbers)))
+    return SheetColumn(column.name, counts, len(column.codes) - column.n_known, span)
+
+
+def _is_given(value: object) -> bool:
+    return not (isinstance(value, list | tuple | dict) and not value)
+
+
+def _path(source: object, stand_in: str) -> str:
+    text = stand_in if isinstance(source, pd.DataFrame) else str(source)
+    return f"./{text}" if text.startswith("-") else text
+
+
+def _typed(option: Option, value: Any) -> object:
+    """An option's value as it is typed: one text, or a list for a flag that is repeated."""
+    if isinstance(value, pd.DataFrame):
+        return option.name.upper()
+    if isinstance(value, Mapping):
+        value = [f"{name}={','.join(own)}" for name, own in parse_rules(value, "NAME=VALUE")]
+    if isinstance(value, str | PathLike) or not isinstance(value, Iterable):
+        return value
+    texts = list(map(str, value))
+    return texts if option.kind in ("texts", "files") else ",".join(texts)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import texts, unified, words
-from mirsieve.cohort.samples.labels import stage_of, without_placeholders
+from mirsieve.cohort.samples.labels import stage_of
+from mirsieve.readers import heading_words
 
 _LEAST_PER_CLASS = 3
 _MOST_CLASSES = 10
+_MOST_STAGES = 60  # with their substages, in several spellings
 # Names that suggest an outcome, the strongest first.
 _LIKELY = (
     r"label|class|group|condition|outcome|phenotype|disease(?: state| status)?|diagnosis|status",
@@ -43,11 +44,12 @@ def label_candidates(cohort: Cohort) -> tuple[LabelCandidate, ...]:
     """The columns that put the samples into a few classes, the likeliest label first."""
     codes = tcga.barcodes(list(cohort.sheet.index), cohort.sheet)
     found = []
-    for column in cohort.sheet.columns:
-        values = unified(without_placeholders(texts(cohort.sheet[column])))
-        unused = tcga.not_primary(codes, values, column)
-        tally = Counter(value for value, out in zip(values, unused, strict=True) if not out)
-        found.append(_candidate(column, tally))
+    for column in cohort.profiles:
+        if column.in_sheet and 1 < len(column.levels) <= _MOST_STAGES:
+            values = column.values
+            unused = tcga.not_primary(codes, values, column.name)
+            tally = Counter(value for value, out in zip(values, unused, strict=True) if not out)
+            found.append(_candidate(column.name, tally))
     return tuple(sorted(filter(None, found), key=_unlikeliness))
 
 
@@ -69,8 +71,8 @@ def _candidate(column: str, tally: Counter[str | None]) -> LabelCandidate | None
 
 
 def _unlikeliness(one: LabelCandidate) -> tuple[bool, bool, int, bool, int, str]:
-    name = words(one.column)
-    tail = words(one.column.rpartition(".")[2])
+    name = heading_words(one.column)
+    tail = heading_words(one.column.rpartition(".")[2])
     fits = (at for at, pattern in enumerate(_LIKELY) if re.fullmatch(pattern, tail))
     sizes = one.counts.values()
     thin = one.n_missing > sum(sizes) or min(sizes) < max(_LEAST_PER_CLASS, sum(sizes) / 30)

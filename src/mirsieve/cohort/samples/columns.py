@@ -12,11 +12,14 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest, quoted
+from mirsieve.readers import heading_words, is_placeholder
 
+words = heading_words
 Texts = list[str | None]  # one value per sample; None where it is not known
 
 _LOOSE_SPACE = re.compile(r"(?<!\d)[ _]+|[ _]+(?!\d)")  # "batch 1" is "batch1"; "1 1" is not "11"
 _ABBREVIATED = ("yes", "no", "male", "female")
+_NO_ANSWER = re.compile(r"\[\D*\]|-?999+(?:\.0+)?")  # [0,5] is a range
 _PATTERN_MARKS = re.compile(r"[\\\[(^$*+?]")
 
 
@@ -55,15 +58,28 @@ def unified(values: Texts) -> Texts:
     return [None if value is None else best[keys[value]] for value in values]
 
 
+def without_placeholders(values: Texts) -> Texts:
+    """``Unknown`` and its like are no value, though ``None`` may be one, and ``-`` beside ``+``."""
+    known = distinct(values)
+    void = {
+        value
+        for value in known
+        if (is_placeholder(value) or _NO_ANSWER.fullmatch(value)) and value.casefold() != "none"
+    }
+    if "+" in known:
+        void.discard("-")
+    return [None if value in void else value for value in values]
+
+
+def natural_order(name: str) -> list[tuple[float, str]]:
+    """A key that sorts ``G2`` before ``G10``."""
+    parts = re.findall(r"(^-?\d+\.?\d*|\d+)|(\D+)", text_key(name))
+    return [(float(number), "") if number else (float("inf"), text) for number, text in parts]
+
+
 def distinct(values: Iterable[str | None]) -> set[str]:
     """The known values."""
     return {value for value in values if value is not None}
-
-
-def words(name: str) -> str:
-    """A column's name as lower-case words: ``sampleID`` is ``sample id``."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:
@@ -71,12 +87,12 @@ def find_column(wanted: str, columns: Iterable[str]) -> str | None:
     names = list(columns)
     if wanted in names:
         return wanted
-    key = words(wanted).replace(" ", "")
+    key = heading_words(wanted).replace(" ", "")
     for spelled in (names, [name.rpartition(".")[2] for name in names]):
         same = [
             name
             for name, text in zip(names, spelled, strict=True)
-            if words(text).replace(" ", "") == key
+            if heading_words(text).replace(" ", "") == key
         ]
         if same:
             return same[0] if len(same) == 1 else None

@@ -16,9 +16,13 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import File, Rules
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.readers.plain import plain_text
+from mirsieve.readers import plain_text
 
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
+
+
+class PartialJoinError(InputError):
+    """Too many samples are in no sheet for that to pass unasked."""
 
 
 class Reasons:
@@ -106,7 +110,7 @@ class Reasons:
         for line in lines:
             log.add("samples", f"Left out {line}.")
 
-    def table(self, origins: Sequence[str]) -> pd.DataFrame:
+    def table(self, origins: Sequence[str], patients: Sequence[str]) -> pd.DataFrame:
         """What became of every sample and every row of a sheet."""
         records = list(zip(origins, self.unique, self.reasons, strict=True))
         for join in self.samples.joins:
@@ -123,6 +127,9 @@ class Reasons:
                 records.append((join.table.source.name, name or "", fate))
         frame = pd.DataFrame(records, columns=["source", "id", "reason"])
         frame.insert(2, "used", frame["reason"] == "")
+        n_sheet_rows = len(frame) - len(patients)
+        frame["kind"] = ["sample"] * len(patients) + ["sheet"] * n_sheet_rows
+        frame["patient"] = [*patients, *[""] * n_sheet_rows]
         return frame
 
 

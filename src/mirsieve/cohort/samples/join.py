@@ -15,12 +15,11 @@ from mirsieve.cohort.samples.columns import (
     known_values,
     text_keys,
     texts,
-    words,
 )
 from mirsieve.cohort.samples.ids import match_ids
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.table import SampleTable
+from mirsieve.readers import SampleTable, heading_words
 
 Conditions = Sequence[tuple[str, list[str]]]
 
@@ -89,7 +88,7 @@ def id_columns(rows: pd.DataFrame) -> dict[str, set[str]]:
 
 
 def _is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(words(name)))
+    return bool(_ID_NAME.fullmatch(heading_words(name)))
 
 
 def _numbers_the_rows(name: str, values: set[str]) -> bool:
@@ -130,7 +129,7 @@ def join(ids: pd.Index | None, known: pd.DataFrame, table: SampleTable, prefer: 
 
 
 def _names_samples(name: str, values: set[str], n_rows: int) -> bool:
-    return len(values) == n_rows and _is_id_name(name) and words(name).startswith("sample")
+    return len(values) == n_rows and _is_id_name(name) and heading_words(name).startswith("sample")
 
 
 def _has_ids(columns: dict[str, set[str]], n_rows: int) -> bool:
@@ -170,8 +169,8 @@ def _best_match(
                 told_apart = len({tuple(found) for found in matches.values()})
                 real = not _numbers_the_rows(column, others) and 2 * len(matches) > len(names)
                 named = (
-                    words(column) == words(through or id_name),
-                    bool(re.search("sampl|specimen", words(column))),
+                    heading_words(column) == heading_words(through or id_name),
+                    bool(re.search("sampl|specimen", heading_words(column))),
                     _is_id_name(column),
                 )
                 same = sum(found == [name] for name, found in matches.items())

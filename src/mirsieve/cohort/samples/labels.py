@@ -1,7 +1,6 @@
-"""From a column's values to classes, and which of them is the positive one."""
+"""From a column's values to classes."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 
 from mirsieve.cohort.rules import is_stage, parse_rules
@@ -12,51 +11,26 @@ from mirsieve.cohort.samples.columns import (
     text_key,
     text_keys,
     unified,
+    without_placeholders,
 )
+from mirsieve.cohort.samples.positive import class_order
+from mirsieve.cohort.samples.positive import names_controls as names_controls
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, quoted
 
-_NUMERAL = r"(iv|i{1,3}|[1-4])(?: ?[a-e]\d?(?:i{1,2})?)?"
+# A substage (IIIA1i), then FIGO's marks of how it was found (r, p) or of its molecular class (m),
+# or Ann Arbor's of spread (E, S, X). Stage IS of the testis is no stage I.
+_NUMERAL = r"(?!is\b|ix\b)(iv|i{1,3}|[1-4])(?: ?[a-e]\d?i{0,2}[rpm]?)?(?:[ +]?[esx]){0,3}[ab]?"
 _STAGE = re.compile(
     rf"(?:(?:ajcc|figo|uicc|tnm|clinical|patholog\w+|stage|stg|st|[ycp]{{1,2}})[\W_]*){{0,4}}{_NUMERAL}"
     rf"(?:(?:[-/+&, ]|or|and|to)+(?:stage ?)?{_NUMERAL})?"
     rf"(?:\W+(?:nos|(?!stage|iii)[a-z]{{4,}}))*\W*"
 )
+_SUBSTAGE = re.compile(r"(?<=[a-e]\d) ?\(i{1,2}\)")
 _ASIDE = re.compile(r"[()\[\];]|\b[ycp]*t\w{1,2} ?[cp]?n\w{1,2} ?[cp]?m\w{1,2}")  # or a TNM code
-# The first rule that fits a class places it; of two classes, the higher is positive.
-_PLACES = (
-    (-4, r"normals?|controls?|ctrls?|ctl|con|cont|healthy|hc|nc|adjacent|nat|sham|placebo|vehicle"),
-    (-3, r"no|non\w*|not|without|never|free|un(?:affected|treated|infected|exposed)"),
-    (-2, r"neg|negative|false|absent|n|wt|wild ?type|baseline|pre|before|benign|alive|living|hd"),
-    (-1, r"early|low|mild|locali[sz]ed|stable|indolent|sensitive|good|remission"),
-    (2, r"late|advanced|high|severe|metasta\w+|recurr\w+|relaps\w+|progr\w*|resistant|poor"),
-    (1, r"tumors?|t|cancers?|\w+omas?|malignant|cases?|diseased?|patients?|affected|infected"),
-    (1, r"pos|positive|yes|y|true|present|dead|deceased|mut\w*|treated|post|after|responders?"),
-)
-_MOST_CLASSES = 30
-_PLACEHOLDER = re.compile(
-    r"\[.*\]|unknown|unk|missing|n[/.]a\.?|nan|tbd|pending|[?.]|-?999+"
-    r"|not (?:available|applicable|reported|evaluated|assessed|known|determined|specified)"
-)
-
-
-def without_placeholders(values: Texts) -> Texts:
-    """``Unknown`` and its like are no class, though ``None`` and ``-`` may be."""
-    known = distinct(values)
-    void = {value for value in known if _PLACEHOLDER.fullmatch(text_key(value))}
-    void = {value for value in void if not re.search(r"\[.*\d", value)}  # [0,5] is a range
-    void |= set() if "+" in known else {"-"}
-    return [None if value in void else value for value in values]
-
-
-def names_controls(value: str) -> bool:
-    """Whether a value is a word such as ``control``, ``healthy donor`` or ``none``."""
-    return bool(re.fullmatch(r"\D{4,}", value)) and (
-        _place(value) == -4 or text_key(value) == "none"
-    )
+MOST_CLASSES = 30
 
 
 def stage_of(value: str) -> str | None:
@@ -65,7 +39,7 @@ def stage_of(value: str) -> str | None:
     >>> [stage_of(value) for value in ("IIA", "stage iiic2", "4", "Stage IS", "Stage 0")]
     ['early', 'late', 'late', None, None]
     """
-    text = text_key(value)
+    text = _SUBSTAGE.sub("", text_key(value))
     if found := re.fullmatch(r"(early|late)(?: stage)?", text):
         return found[1]
     parts = (
@@ -102,7 +76,7 @@ def _as_written(values: Texts, column: str, log: Log) -> Texts:
     values = without_placeholders(values)
     labels = unified(values)
     classes = distinct(labels)
-    if len(classes) > _MOST_CLASSES:
+    if len(classes) > MOST_CLASSES:
         raise InputError(
             f"{column!r} has {len(classes):,} different values, such as "
             f"{quoted(sorted(classes)[:3])}, which is too many for classes. "
@@ -113,6 +87,11 @@ def _as_written(values: Texts, column: str, log: Log) -> Texts:
         read = ", ".join(f"{old!r} as {new!r}" for old, new in sorted(changes))
         log.add("labels", f"Read {read}.")
     return labels
+
+
+def ordered_classes(labels: Texts, positive: str | None, log: Log) -> tuple[str, ...]:
+    """The classes, with the positive one last."""
+    return class_order(labels, positive, log).classes
 
 
 def _classes_by_rule(values: Texts, column: str, recode: Rules) -> dict[str, str]:
@@ -137,46 +116,3 @@ def _classes_by_rule(values: Texts, column: str, recode: Rules) -> dict[str, str
             f"{closest(absent[0], sorted(distinct(values)))}"
         )
     return classes
-
-
-def _place(name: str) -> int:
-    text = re.sub(r"non ?(?:small|hodgkin|alcoholic|muscle)", "", text_key(name))  # still diseases
-    if text.endswith(("+", "-")):
-        return 1 if text.endswith("+") else -2
-    tokens = re.findall(r"wild ?type|[a-z]+", text)
-    for place, pattern in _PLACES:
-        # A lone letter means something only as the whole name: "T", but not "T cell" or "N1".
-        if any(re.fullmatch(pattern, word) and (len(word) > 1 or word == text) for word in tokens):
-            return place
-    return 0
-
-
-def _natural(name: str) -> list[tuple[float, str]]:
-    parts = re.findall(r"(^-?\d+\.?\d*|\d+)|(\D+)", text_key(name))
-    return [(float(number), "") if number else (float("inf"), text) for number, text in parts]
-
-
-def ordered_classes(labels: Texts, positive: str | None, log: Log) -> tuple[str, ...]:
-    """The classes, with the positive one last. Their names alone decide, never their sizes.
-
-    >>> ordered_classes(["Tumour", "normal"], None, Log())
-    ('normal', 'Tumour')
-    """
-    tally = Counter(label for label in labels if label is not None)
-    classes = sorted(tally, key=_natural)
-    why = "it sorts last; `positive=` chooses another"
-    if len(classes) == 2 and _place(classes[0]) != _place(classes[1]):
-        classes.sort(key=_place)
-        why = "of what the names mean; `positive=` chooses another"
-    if positive is not None and len(classes) > 1:
-        if text_key(str(positive)) not in map(text_key, classes):
-            raise InputError(
-                f"{mention('positive', positive)} is not a class. The classes are "
-                f"{quoted(classes, 10)}."
-            )
-        classes.sort(key=lambda name: text_key(name) == text_key(str(positive)))
-        why = "of `positive=`"
-    log.add("labels", f"Classes: {', '.join(f'{name!r} {tally[name]:,}' for name in classes)}.")
-    if len(classes) == 2:
-        log.add("labels", f"{classes[-1]!r} is the positive class because {why}.")
-    return tuple(classes)

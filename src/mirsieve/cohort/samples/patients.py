@@ -12,15 +12,15 @@ from mirsieve.cohort.samples.columns import (
     text_keys,
     texts,
     unified,
-    words,
+    without_placeholders,
 )
-from mirsieve.cohort.samples.dates import same_days
-from mirsieve.cohort.samples.labels import names_controls, without_placeholders
+from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted, quoted
+from mirsieve.readers import heading_words, same_days
 
 Link = tuple[str, Texts]  # the evidence in words, and a key that a patient's samples share
 
@@ -37,7 +37,7 @@ def patient_columns(samples: Samples) -> list[str]:
     """Columns that name the patient, fullest first. One of answers or diagnoses does not."""
     found = []
     for name in samples.sheet.columns:
-        if _PATIENT_COLUMN.fullmatch(words(name)):
+        if _PATIENT_COLUMN.fullmatch(heading_words(name)):
             values = text_keys(texts(samples.sheet[name]))
             n_known, n_distinct = len(values) - values.count(None), len(distinct(values))
             known = distinct(values)

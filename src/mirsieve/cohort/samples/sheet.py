@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,13 +20,14 @@ from mirsieve.cohort.samples.columns import (
     texts,
 )
 from mirsieve.cohort.samples.join import Conditions, Join, join
+from mirsieve.cohort.samples.profiles import ColumnProfile, profiles_of
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.table import SampleTable
+from mirsieve.readers import SampleTable
 
 # For a column, the rows to which two files give different values, and the later file's name.
 Disputes = dict[str, dict[int, str]]
@@ -41,6 +43,11 @@ class Samples:
     barcodes: list[tcga.Barcode]
     place: str  # where columns are looked for, for messages
     disputes: Disputes
+
+    @cached_property
+    def profiles(self) -> list[ColumnProfile]:
+        """What each column, and each part of the samples' names, holds."""
+        return profiles_of(self.ids, self.sheet, parts=not all(self.barcodes))
 
     def values_of(self, spec: str, option: str) -> tuple[Texts, str | None]:
         """The values of a column or pattern, and the column's name if it is one."""
@@ -91,10 +98,7 @@ def describe(
         one = _choose(
             measured.ids if measured.has_ids else None, sheet, candidates, options, where, log
         )
-        if one.table.source.format != "DataFrame":
-            log.add("format", f"Read {one.table.source.name}: {one.table.source.format}.")
-        for note in one.table.notes:
-            log.add("format", note)
+        one.table.record(log)
         log.add("join", one.describe(ids))
         if n_several := sum(len(rows) > 1 for rows in one.rows):
             several = counted(n_several, "sample")
@@ -186,7 +190,7 @@ def _derived(
     if any(types) and not _wants_own_types(own, types, options):
         if any(own):
             yield "sample_type_in_sheet", own
-        log.add("labels", "'sample_type' is read from the barcodes: 01-09 tumour, 10-19 normal.")
+        log.add("labels", "'sample_type', tumour or normal, is read from the barcodes.")
         found = zip(types, own, samples.barcodes, strict=True)
         yield "sample_type", [new if len(code) > 1 else old for new, old, code in found]
     if "class" not in sheet and not samples.joins and measured.has_ids:

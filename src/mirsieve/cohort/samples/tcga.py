@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, texts, words
+from mirsieve.cohort.samples.columns import Texts, distinct, texts
+from mirsieve.readers import heading_words
 
 # Patient, sample type, vial, portion, analyte, plate, centre: as many as are written.
 Barcode = tuple[str, ...]
 
 _BARCODE = re.compile(
-    r"(?<![A-Z])(TCGA-[A-Z\d]{2}-[A-Z\d]{4}|TARGET-\d\d-[A-Z\d]{6})"
+    r"(?<![A-Z])(TCGA-[A-Z\d]{2}-[A-Z\d]{4}|TARGET-\d\d-[A-Z\d]{3,})"
     r"(?:-(\d\d)(?:([A-Z])(?:-(\d\d)(?:([A-Z])(?:-([A-Z\d]{4})(?:-(\d\d))?)?)?)?)?)?(?![A-Z\d])"
 )
 _DASHES = str.maketrans("._ ", "---")
@@ -65,14 +66,14 @@ def barcodes(ids: Sequence[str], sheet: pd.DataFrame) -> list[Barcode]:
 
 
 def sample_types(codes: Sequence[Barcode]) -> Texts:
-    """Types 01-09 are tumours and 10-19 normal tissue; controls and cell lines are neither."""
-    kinds = {"0": "tumour", "1": "normal"}
+    """Types 01-09 and 40-49 are tumours, 10-19 normal; controls and cell lines are neither."""
+    kinds = {"0": "tumour", "4": "tumour", "1": "normal"}
     return [kinds.get(code[1][0]) if len(code) > 1 else None for code in codes]
 
 
 def is_type_column(name: str | None) -> bool:
     """Whether a column holds the kind of sample: tumour, normal, metastasis."""
-    return words(name or "").startswith("sample type")
+    return heading_words(name or "").startswith("sample type")
 
 
 def not_primary(codes: Sequence[Barcode], labels: Texts, column: str) -> list[bool]:

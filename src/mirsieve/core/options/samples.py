@@ -26,7 +26,8 @@ class SampleOptions(Checked):
         "texts",
     )
     positive: str | None = option(
-        "Class to detect", "The class to detect. By default the names decide: tumour, not normal."
+        "Class to detect",
+        "The class to detect. Plain names, such as tumour and normal, settle it themselves.",
     )
     group: str | None = option(
         "Patient", "The patient's column, a pattern over ids or titles, or 'none'.", "column"
@@ -48,6 +49,12 @@ class SampleOptions(Checked):
         "texts",
         (),
     )
+    partial_join: bool = option(
+        "Allow samples that the sheet lacks",
+        "Go on even if more than a fifth of the samples are not in the sample sheet.",
+        "flag",
+        False,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,3 +67,8 @@ class SampleOptions(Checked):
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions(ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions):
     """Every keyword of ``load``."""
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        """The columns that hold what is to be predicted, as the user typed them."""
+        return self.numeric_columns if self.label is None else (self.label,)
