@@ -79,3 +79,16 @@ def dominant_arm(precursor: Entry) -> Entry | None:
         marks = ("-5p", "-3p", "-star")
         arms = [one for one in arms if not all(name_key(old).endswith(marks) for old in one.names)]
     return arms[0] if len(arms) == 1 else None
+
+
+def assay_targets(names: Iterable[str]) -> dict[str, Entry]:
+    """For each name of one table, the mature miRNA that it is or whose precursor it is, if known.
+
+    >>> assay_targets(["hsa.mir.126"])["hsa.mir.126"].name
+    'hsa-miR-126-3p'
+    """
+    mature = {
+        name: entry if entry.level == "mature" else dominant_arm(entry)
+        for name, entry in entries(names).items()
+    }
+    return {name: entry for name, entry in mature.items() if entry}

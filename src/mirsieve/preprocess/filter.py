@@ -1,9 +1,10 @@
-"""Which values were detected, and which miRNAs are worth considering."""
+"""Which values were detected or never measured, and which miRNAs are worth considering."""
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
+from mirsieve.preprocess.standardise import fills
 
 USUAL_DETECTION = 0.3
 _LEAST_PRESENT = 0.5  # of a miRNA whose gaps are imputed
@@ -60,6 +61,27 @@ def detected(
     if missing == "impute":
         enough &= np.isnan(values).mean(axis=0) <= 1 - _LEAST_PRESENT
     return enough
+
+
+def impute_not_run(
+    logs: Floats, not_run: Mask | None, missing: Missing, centre: Floats | None = None
+) -> Floats:
+    """Give the ``logs`` (samples, miRNAs) of wells that were never run a neutral value, in place.
+
+    That is the training rows' ``centre`` or, if these are the training rows, the mean of the wells
+    that were run, with other gaps counted as ``missing`` says. Those stay gaps.
+
+    >>> logs = np.array([[4.0], [8.0], [np.nan], [np.nan]])
+    >>> impute_not_run(logs, np.array([[False], [False], [False], [True]]), "low").T
+    array([[ 4.,  8., nan,  5.]])
+    """
+    if not_run is None or not not_run.any():
+        return logs
+    if centre is None:
+        run = np.where(np.isnan(logs), fills(logs, missing), logs) * ~not_run
+        centre = run.sum(axis=0) / (~not_run).sum(axis=0).clip(1)
+    np.copyto(logs, centre, where=not_run)
+    return logs
 
 
 def coefficient_of_variation(values: Floats) -> Floats:

@@ -1,23 +1,77 @@
 """Choosing stable miRNAs to measure a panel against, where no library total exists."""
 
+from dataclasses import dataclass
+from functools import lru_cache
+
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Missing, Scale
+from mirsieve.mirnas import columns_of
+from mirsieve.mirnas.haemolysis import RED_CELL, known_followers
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.normalise import learn_normaliser
 
 N_REFERENCES = 2
 RELIABLE_DETECTION = 0.95
+_FOLLOWING = 0.5  # the least correlation with the red cells' own miRNA, if it is beyond chance
 
 
-def stable_references(values: Floats, scale: Scale, missing: Missing, allowed: Ints) -> Ints:
-    """The ``allowed`` columns that vary least around the mean of all reliably detected miRNAs.
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Some columns as references. Each array has an entry, or a column, for each."""
 
-    Only the more abundant half compete, since a reference must never drop out. The result is the
-    same whatever amount of each sample was loaded.
-    """
+    columns: Ints
+    logs: Floats  # (samples, columns), about the mean of all reliably detected miRNAs
+    follow_red_cells: Mask  # by report or, in these samples, by correlation
+
+    def best_first(self) -> Ints:
+        """Positions by steadiness, with those last that are scarce or follow red cells.
+
+        Haemolysis would move every marker through such a reference, and in tissue so would blood.
+        """
+        level, variance = np.nanmean(self.logs, axis=0), np.nanvar(self.logs, axis=0)
+        scarce = np.isnan(self.logs).any(axis=0) | (level < np.median(level))
+        # Copies of one miRNA share their variance, and a second copy would steady nothing.
+        distinct = np.unique(variance, return_index=True)[1]
+        return distinct[np.lexsort((scarce[distinct], self.follow_red_cells[distinct]))]
+
+
+def as_references(
+    values: Floats,
+    scale: Scale,
+    missing: Missing,
+    reliable: Ints,
+    columns: Ints,
+    names: tuple[str, ...] = (),
+) -> Candidates:
+    """Measure ``columns`` against the ``reliable`` ones, whatever amount of a sample was loaded."""
+    normaliser = learn_normaliser(values, scale, missing, "reference", reliable.tolist())
+    logs = normaliser.apply(values, columns)
+    reported, own = _red_cell_columns(names)
+    follow = np.isin(columns, reported)
+    if len(measured := np.intersect1d(own, reliable)):
+        red, others = (_unit(one) for one in (normaliser.apply(values, measured[:1]), logs))
+        follow |= (red.T @ others)[0] > max(_FOLLOWING, 3 / np.sqrt(len(values)))
+    return Candidates(columns, logs, follow)
+
+
+@lru_cache(maxsize=4)
+def _red_cell_columns(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
+    reported, own = known_followers(names), columns_of(RED_CELL, names)
+    return [names.index(name) for name in reported], [names.index(name) for name in own]
+
+
+def _unit(logs: Floats) -> Floats:
+    centred = np.nan_to_num(logs - np.nanmean(logs, axis=0))
+    return np.asarray(centred / np.linalg.norm(centred, axis=0).clip(1e-9))
+
+
+def stable_references(
+    values: Floats, scale: Scale, missing: Missing, allowed: Ints, names: tuple[str, ...] = ()
+) -> Ints:
+    """The best of the ``allowed`` columns that are reliably detected."""
     reliable = np.flatnonzero(detected(values, scale, missing, RELIABLE_DETECTION))
     pool = np.intersect1d(reliable, allowed)
     if len(pool) <= N_REFERENCES:
@@ -26,11 +80,5 @@ def stable_references(values: Floats, scale: Scale, missing: Missing, allowed: I
             f"samples, too few to choose {N_REFERENCES} references and a marker from. Name the "
             "references with `references=`."
         )
-    logs = learn_normaliser(values, scale, missing, "reference", reliable.tolist()).apply(
-        values, pool
-    )
-    level, variance = np.nanmean(logs, axis=0), np.nanvar(logs, axis=0)
-    unfit = np.isnan(logs).any(axis=0) | (level < np.median(level))
-    # Copies of one miRNA share their variance, and a second copy would steady nothing.
-    distinct = np.unique(variance, return_index=True)[1]
-    return np.sort(pool[distinct[np.argsort(unfit[distinct], kind="stable")[:N_REFERENCES]]])
+    order = as_references(values, scale, missing, reliable, pool, names).best_first()
+    return np.sort(pool[order[:N_REFERENCES]])

@@ -1,5 +1,7 @@
 """What the gaps of a cohort mean: not detected, or not measured."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,13 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted
+
+
+def not_run_in(not_run: pd.DataFrame | None, columns: Sequence[str]) -> Mask | None:
+    """A cohort's marks for any ``columns``, of which controls have none."""
+    if not_run is None:
+        return None
+    return not_run.reindex(columns=list(columns), fill_value=False).to_numpy(dtype=bool)
 
 
 def settle_missing(

@@ -67,6 +67,9 @@ def combine(
     scale, anchor = parts[0].scale, parts[0].units.anchor
     declared = {part.missing for part in parts} - {None}
     meaning = declared.pop() if len(declared) == 1 else None
+    missing = settle_missing(
+        values.to_numpy(), not_run.to_numpy(), scale, options.missing, meaning, log
+    )
     bases = {part.units.log_base for part in parts}
     return Measured(
         values=values,
@@ -78,9 +81,7 @@ def combine(
         scale=scale,
         scale_is_guessed=not (options.scale or tables[0].scale),
         undetected=tuple(sorted({code for part in parts for code in part.undetected})),
-        missing=settle_missing(
-            values.to_numpy(), not_run.to_numpy(), scale, options.missing, meaning, log
-        ),
+        missing=missing,
         has_ids=any(table.has_ids for table in tables),
         units=Units(
             direction_known=all(part.units.direction_known for part in parts),
