@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mirsieve.outcomes.survival.concordance import concordance, pairs_by_row
+from mirsieve.outcomes.numeric.concordance import concordance, pairs_by_row
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.cox import cox, cox_of_each, proportional_hazards
 from mirsieve.outcomes.survival.horizons import failed_by
 from mirsieve.outcomes.survival.kaplan_meier import (
@@ -17,7 +18,6 @@ from mirsieve.outcomes.survival.kaplan_meier import (
     log_rank,
     median_follow_up,
 )
-from mirsieve.outcomes.survival.lifetimes import Lifetimes
 
 FROZEN = json.loads((Path(__file__).parent / "frozen" / "survival.json").read_text())
 

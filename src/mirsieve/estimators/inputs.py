@@ -31,6 +31,14 @@ def labelled_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Any, Ints]:
     return values, classes, codes
 
 
+def measured_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """The same with a number for each sample."""
+    values, numbers = validate_data(
+        estimator, X, y, ensure_min_samples=2, y_numeric=True, **_FLOATS
+    )
+    return values, numbers.astype(np.float64)
+
+
 def new_values(estimator: Any, X: Any) -> Floats:
     """Check that the estimator is fitted and that X has the columns it was fitted on."""
     check_is_fitted(estimator)

@@ -1,5 +1,13 @@
 """The calibrations that a panel file may hold, told apart by their ``kind``."""
 
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from typing import Annotated
 
-StoredCalibration = ClassCalibration
+from pydantic import Field
+
+from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.quantity.calibration import QuantityCalibration
+from mirsieve.outcomes.survival.calibration import SurvivalCalibration
+
+StoredCalibration = Annotated[
+    ClassCalibration | SurvivalCalibration | QuantityCalibration, Field(discriminator="kind")
+]

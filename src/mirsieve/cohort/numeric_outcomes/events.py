@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key, words
+from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers import is_placeholder
+from mirsieve.readers import heading_words, is_placeholder
 
 _CODE = re.compile(r"([01]) ?[:=] ?[^\W\d].*")  # cBioPortal's "1:DECEASED"
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), True) | dict.fromkeys(
@@ -67,7 +67,7 @@ def meanings(values: Texts, column: str, named: Sequence[str] = ()) -> dict[str,
     found = {}
     for value in statuses:
         meaning = spelled_out(value)
-        if meaning is None and not _REVERSIBLE.search(words(column)):
+        if meaning is None and not _REVERSIBLE.search(heading_words(column)):
             meaning = _ANSWERS.get(text_key(value))
         if meaning is None:
             raise _ask(column, statuses)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.events import is_coded, known_statuses, spelled_out
 from mirsieve.cohort.numeric_outcomes.times import share_filled, unit_in
-from mirsieve.cohort.samples.columns import text_key, texts, words
+from mirsieve.cohort.samples.columns import text_key, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted
-from mirsieve.readers import numbers_or_none
+from mirsieve.readers import heading_words, numbers_or_none
 
 _LEAST_EVENTS = 3
 _ENDPOINT = r"os|dss|dfs|dfi|pfs|pfi|rfs|efs|css|dmfs|recur\w*|relaps\w*|progression"
@@ -100,7 +100,7 @@ def _status(name: str, sheet: pd.DataFrame) -> _Status | None:
     statuses = known_statuses(values)
     if not 1 < len(statuses) <= 6:
         return None
-    heading, keys = words(name), sorted(set(map(text_key, statuses)))
+    heading, keys = heading_words(name), sorted(set(map(text_key, statuses)))
     meaning = {value: spelled_out(value) for value in statuses}
     is_spelled_out = set(meaning.values()) == {True, False}
     is_named = bool(_STATUS.search(heading)) or heading == "status"
@@ -116,7 +116,7 @@ def _status(name: str, sheet: pd.DataFrame) -> _Status | None:
         known=np.array([value in meaning for value in values]),
         is_spelled_out=is_spelled_out,
         is_clear=is_spelled_out or (is_coded(keys) and "cens" not in heading),
-        endpoint=_endpoint(heading) or _endpoint(words(" ".join(events))),
+        endpoint=_endpoint(heading) or _endpoint(heading_words(" ".join(events))),
     )
     return status if status.events.sum() >= _LEAST_EVENTS else None
 
@@ -125,7 +125,7 @@ def _durations(sheet: pd.DataFrame) -> dict[str, Floats]:
     """The columns of many different numbers, nearly none negative, whose heading tells of time."""
     found = {}
     for name in sheet.columns:
-        heading = words(name)
+        heading = heading_words(name)
         tells = unit_in(name) or _DURATION.search(heading) or _FOLLOW_UP.search(heading)
         if not (tells or _endpoint(heading)) or _NOT_FOLLOW_UP.search(heading):
             continue
@@ -151,7 +151,7 @@ def _split_time(status: _Status, times: dict[str, Floats]) -> tuple[str, ...]:
     last = [
         name
         for name, numbers in times.items()
-        if _FOLLOW_UP.search(words(name)) and share_filled(numbers, censored) > 0.5
+        if _FOLLOW_UP.search(heading_words(name)) and share_filled(numbers, censored) > 0.5
     ]
     if not own or not last or _named_alike(status, times):
         return ()
@@ -164,7 +164,9 @@ def _split_time(status: _Status, times: dict[str, Floats]) -> tuple[str, ...]:
 def _stem(name: str) -> set[str]:
     """The words of a heading that say what is followed."""
     generic = {"time", "to", "status", "ind", "indicator"}
-    return {word for word in words(name).split() if word not in generic and not unit_in(word)}
+    return {
+        word for word in heading_words(name).split() if word not in generic and not unit_in(word)
+    }
 
 
 def _whole(status: _Status, times: dict[str, Floats]) -> list[str]:
@@ -186,16 +188,16 @@ def _one_time(status: _Status, times: dict[str, Floats]) -> tuple[str, ...]:
         return (alike[0],)
 
     def rank(name: str) -> int:
-        heading = words(name)
+        heading = heading_words(name)
         if endpoint := _endpoint(heading):
             is_unnamed = status.endpoint is None and _stem(status.name) <= {"event"}
             return 3 if endpoint == status.endpoint or is_unnamed else 0
         if _FOLLOW_UP.search(heading):
             return 2
         # A bare "time" beside a bare "status" may be that of an experiment.
-        is_telling = status.is_spelled_out or bool(_STATUS.search(words(status.name)))
+        is_telling = status.is_spelled_out or bool(_STATUS.search(heading_words(status.name)))
         is_bare = _stem(name) <= {"event"}
-        return 1 if is_bare and (is_telling or words(name) == "time") else 0
+        return 1 if is_bare and (is_telling or heading_words(name) == "time") else 0
 
     best = max(_whole(status, times), key=rank, default=None)
     return (best,) if best is not None and rank(best) else ()

@@ -14,7 +14,7 @@ from mirsieve.cohort.numeric_outcomes.records import FollowUp, Measurements, Num
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
 from mirsieve.cohort.samples.exclusions import Reasons
-from mirsieve.cohort.samples.labels import names_controls
+from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError

@@ -6,14 +6,20 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts, words
+from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import listed
-from mirsieve.readers import column_dates, column_numbers, dates_or_none, numbers_or_none
+from mirsieve.readers import (
+    column_dates,
+    column_numbers,
+    dates_or_none,
+    heading_words,
+    numbers_or_none,
+)
 
 _UNIT_WORDS: dict[TimeUnit, str] = {
     "days": "days?",
@@ -93,7 +99,7 @@ def unit_in(name: str) -> TimeUnit | None:
     ('months', 'days', None)
     """
     # In "5-year survival" the year is a horizon.
-    text = words(name)
+    text = heading_words(name)
     found = [
         unit for unit, form in _UNIT_WORDS.items() if re.search(rf"(?<!\d )\b(?:{form})\b", text)
     ]
@@ -128,9 +134,9 @@ def unit_of(names: list[str], times: Floats, sheet: pd.DataFrame, log: Log) -> T
 
 def _unit_beside(name: str, sheet: pd.DataFrame) -> TimeUnit | None:
     """As in ``OS.unit`` beside ``OS.time``."""
-    stem = set(words(name).split()) - {"time"}
+    stem = set(heading_words(name).split()) - {"time"}
     for column in sheet.columns:
-        own = set(words(column).split()) - {"time"}
+        own = set(heading_words(column).split()) - {"time"}
         if own - stem in ({"unit"}, {"units"}) and stem <= own:
             units = {unit_in(value) for value in distinct(text_keys(texts(sheet[column])))}
             return units.pop() if len(units) == 1 else None

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from mirsieve.core.arrays import Floats
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes, sums_from
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
-from mirsieve.outcomes.survival.lifetimes import Lifetimes, sums_from
 
 _MOST_STEPS = 25
 _CONVERGED = 1e-12  # twice the gain in log-likelihood that a step may still bring

@@ -4,8 +4,8 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
-from mirsieve.outcomes.survival.lifetimes import Lifetimes
 
 _YEAR, _MONTH = DAYS_IN["years"], DAYS_IN["months"]
 # In days, the most usual first.
@@ -42,22 +42,6 @@ def horizons(lifetimes: Lifetimes, unit: TimeUnit | None) -> Floats:
     times = round_times(float(lifetimes.times.max()), unit)
     supported = [time for time in times if is_supported(time, lifetimes, _LEAST_SHARE)]
     return np.sort(supported[:_MOST])
-
-
-def in_words(time: float, unit: TimeUnit | None) -> str:
-    """A horizon, in the unit in which it is round.
-
-    >>> in_words(1826.25, "days"), in_words(0.5, "years"), in_words(20, None)
-    ('5 years', '6 months', 'time 20')
-    """
-    if unit is None:
-        return f"time {time:g}"
-    days = time * DAYS_IN[unit]
-    for name in ("years", "months", "days"):
-        number = days / DAYS_IN[name]
-        if abs(number - round(number)) < 1e-6:
-            break
-    return f"{number:.6g} {name.removesuffix('s') if round(number, 6) == 1 else name}"
 
 
 def failed_by(horizon: float, lifetimes: Lifetimes) -> Lifetimes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.outcomes.survival.lifetimes import Lifetimes, sums_from
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes, sums_from
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, compiled
-from mirsieve.outcomes.survival.lifetimes import Lifetimes, sums_from
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes, sums_from
 
 
 def concordance(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, float]:
@@ -15,15 +15,15 @@ def concordance(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, float]:
     >>> concordance(np.array([[9.0, 1, 2, 3]]), lifetimes)
     (array([3.]), 4.0)
     """
-    credits, rivals = _credits(scores, lifetimes), _rivals(lifetimes)
+    credits, compared = _credits(scores, lifetimes), rivals(lifetimes).sum(axis=0)
     wins = credits @ lifetimes.weights / 2
-    return wins + 0 * scores.sum(axis=-1), float(rivals.sum(axis=0) @ lifetimes.weights / 2)
+    return wins + 0 * scores.sum(axis=-1), float(compared @ lifetimes.weights / 2)
 
 
 def pairs_by_row(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats]:
     """The weight of the pairs that each row is in: those in the right order, and all."""
     weights = lifetimes.weights
-    return weights * _credits(scores, lifetimes), weights * _rivals(lifetimes).sum(axis=0)
+    return weights * _credits(scores, lifetimes), weights * rivals(lifetimes).sum(axis=0)
 
 
 def gehan_scores(lifetimes: Lifetimes) -> Floats:
@@ -34,23 +34,23 @@ def gehan_scores(lifetimes: Lifetimes) -> Floats:
     >>> gehan_scores(Lifetimes.of(np.array([1.0, 2, 3, 4]), np.array([True, False, True, False])))
     array([ 0.75, -0.25,  0.  , -0.5 ])
     """
-    later, earlier = _rivals(lifetimes)
+    later, earlier = rivals(lifetimes)
     scores: Floats = (later - earlier) / np.bincount(lifetimes.strata, lifetimes.weights)[
         lifetimes.strata
     ]
     return scores
 
 
-def _rivals(lifetimes: Lifetimes) -> Floats:
+def rivals(lifetimes: Lifetimes) -> Floats:
     """(2, rows): the weight known to have outlived each row, and to have failed before it."""
     sets = lifetimes.risk_sets
     weights, n = lifetimes.weights[sets.order], len(sets.order)
     onward, own = sums_from(weights), weights[sets.events]
-    rivals = np.zeros((2, n))
-    rivals[0, sets.order[sets.events]] = onward[sets.after] - onward[sets.end]
+    found = np.zeros((2, n))
+    found[0, sets.order[sets.events]] = onward[sets.after] - onward[sets.end]
     steps = np.bincount(sets.after, own, n + 1) - np.bincount(sets.end, own, n + 1)
-    rivals[1, sets.order] = steps[:n].cumsum()
-    return rivals.round(10)  # what running sums leave over must not count as a pair
+    found[1, sets.order] = steps[:n].cumsum()
+    return found.round(10)  # what running sums leave over must not count as a pair
 
 
 def _credits(scores: Floats, lifetimes: Lifetimes) -> Floats:
@@ -70,12 +70,12 @@ def _count(scores: Floats, weights: Floats, events: Ints, after: Ints, end: Ints
     credits = np.zeros_like(scores)
     for candidate in range(len(scores)):
         for at in range(len(events)):
-            i, rivals = events[at], slice(after[at], end[at])
+            i, later = events[at], slice(after[at], end[at])
             own, weight, won = scores[candidate, i], weights[i], 0.0
             theirs, shares, gained = (
-                scores[candidate, rivals],
-                weights[rivals],
-                credits[candidate, rivals],
+                scores[candidate, later],
+                weights[later],
+                credits[candidate, later],
             )
             for j in range(len(theirs)):
                 credit = 0.5 * (own > theirs[j]) + 0.5 * (own >= theirs[j])

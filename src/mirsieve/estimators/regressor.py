@@ -1,0 +1,47 @@
+"""The panel search for a quantity, as a scikit-learn regressor."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from sklearn.base import RegressorMixin
+
+from mirsieve.cohort.numeric_outcomes.records import Measurements
+from mirsieve.core.arrays import Floats
+from mirsieve.estimators.inputs import measured_values
+from mirsieve.estimators.search import PanelSearch, name_of
+from mirsieve.outcomes.quantity.outcome import Quantity
+
+
+@dataclass(eq=False, repr=False)
+class PanelRegressor(RegressorMixin, PanelSearch):  # type: ignore[misc]
+    """Normalise, filter, choose a few miRNAs and predict a number: `fit` without its outer loop.
+
+    ``scale`` and ``missing`` are as in `load`, and unless given are judged from the training
+    values. The other parameters are those of `fit`. ``include`` may name clinical columns of a
+    DataFrame. `score` is R squared.
+
+    Attributes
+    ----------
+    panel_ : Panel
+        The locked panel; ``panel_.mirnas`` names its members.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> levels = np.random.default_rng(0).normal(8, 1, (60, 20))
+    >>> age = 50 + 10 * levels[:, 3]
+    >>> PanelRegressor(scale="log").fit(levels, age).panel_.mirnas[0]
+    'x3'
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
+        values, numbers = measured_values(self, self._set_clinical_aside(X), y)
+        self._search(X, values, partial(Quantity.of, Measurements(name_of(y), numbers, {})), groups)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Each sample's predicted value."""
+        scores = self._scores(X)
+        return self.panel_.calibration.rescaled(scores)[:, 0]

@@ -1,0 +1,86 @@
+"""The models of an outcome whose target is one number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.models.base import Model, Setting
+from mirsieve.models.guided_regression import Regressions, guided_regression
+from mirsieve.models.scorers import Linear
+
+_PLAIN = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a regression learns from."""
+
+    x: Floats  # (samples, columns)
+    target: Floats  # (samples,) with a weighted mean of 0 and variance of 1, unless constant
+    weights: Floats
+    n_forced: int = 0
+    n_clinical: int = 0
+    quality: Floats | None = None
+
+
+def _regressions(training: Training, sizes: Ints, settings: Sequence[Setting]) -> Regressions:
+    return guided_regression(
+        training.x,
+        training.target[None],
+        training.weights,
+        sizes,
+        settings,
+        n_forced=training.n_forced,
+        n_clinical=training.n_clinical,
+        quality=training.quality,
+    )
+
+
+def _path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
+    return _regressions(training, sizes, settings).predict(test).transpose(1, 0, 3, 2)
+
+
+def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
+    found = _regressions(training, np.array([size]), [setting])
+    used = slice(found.lengths[0])
+    weights = found.weights[0, 0, :, used].T
+    return found.columns[0, used], Linear(
+        weights=weights, intercepts=-found.centre[0, used] @ weights
+    )
+
+
+def guided(*grid: Setting) -> Model:
+    """Guided least squares, which chooses its own miRNAs, searched over these settings."""
+    return Model("Guided regression", _path, _fit, grid, grid[0], selects=True, every_size=True)
+
+
+def _in_order(training: Training, size: int) -> Training:
+    return replace(training, x=training.x[:, :size], n_forced=size, quality=None)
+
+
+def _ridge_path(
+    training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
+) -> Floats:
+    plain = [{**_PLAIN, **setting} for setting in settings]
+    return _path(_in_order(training, int(sizes[-1])), test, sizes, plain)
+
+
+def _ridge_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
+    return _fit(_in_order(training, size), size, {**_PLAIN, **setting})
+
+
+RIDGE = Model(
+    "Ridge regression",
+    _ridge_path,
+    _ridge_fit,
+    grid=({"penalty": 150.0}, {"penalty": 30.0}),
+    defaults={"penalty": 30.0},
+    every_size=True,
+)
+
+
+def forward_order(training: Training, most: int) -> Ints:
+    """Add, each time, the column that most improves the ridge regression."""
+    return _fit(training, most, {**_PLAIN, **RIDGE.defaults})[0]

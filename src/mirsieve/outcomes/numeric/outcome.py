@@ -1,0 +1,102 @@
+"""The part of the `Outcome` protocol that needs no more than a numeric target."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import ClassVar
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Balance
+from mirsieve.models.base import Model
+from mirsieve.outcomes.numeric.concordance import concordance
+from mirsieve.outcomes.numeric.least_squares import RIDGE, Training, forward_order
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.preprocess.balance import patient_weights
+
+
+@dataclass(frozen=True, eq=False)
+class NumericOutcome(ABC):
+    """A higher score means a higher quantity, or an earlier event."""
+
+    name: str
+    strata: Ints
+    stratum_names: tuple[str, ...]
+
+    kind: ClassVar[str]  # in a sentence
+    default_model: ClassVar[Model]
+    classes = ()
+    n_scores = 1
+    n_contrasts = 1
+    plain_model = RIDGE
+
+    @abstractmethod
+    def lifetimes(self, weights: Floats, batches: Ints | None = None) -> Lifetimes:
+        """The rows as times, of which an earlier event should score higher."""
+
+    @abstractmethod
+    def raw_target(self, weights: Floats) -> Floats:
+        """What a linear score should follow, in any unit."""
+
+    def weights(self, patients: Ints) -> Floats:
+        return patient_weights(np.zeros_like(patients), patients)
+
+    def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
+        given = [own.name for own in fields(ThresholdOptions) if getattr(threshold, own.name)]
+        given += ["model"] if search.model else []
+        given += ["balance"] if search.balance == "oversample" else []
+        if given:
+            raise InputError(f"{mention(given[0])} is for classes, not {self.kind}. Leave it out.")
+        return (RIDGE if search.selection else self.default_model,)
+
+    def targets(self, weights: Floats) -> Floats:
+        target = self.raw_target(weights)
+        centred: Floats = target - np.average(target, weights=weights)
+        spread = np.sqrt(np.average(centred**2, weights=weights))
+        return centred[:, None] / (spread or 1.0)
+
+    def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
+        return weights
+
+    def training(
+        self,
+        x: Floats,
+        weights: Floats,
+        n_forced: int,
+        n_clinical: int = 0,
+        quality: Floats | None = None,
+    ) -> Training:
+        return Training(x, self.targets(weights)[:, 0], weights, n_forced, n_clinical, quality)
+
+    def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:
+        return forward_order(self.training(x, weights, n_forced), most)
+
+    def concordance(
+        self, scores: Floats, weights: Floats, batches: Ints | None = None
+    ) -> tuple[Floats, Floats]:
+        wins, pairs = concordance(scores[..., 0], self.lifetimes(weights, batches))
+        return wins[..., None], np.array([pairs])
+
+    def marker_means(self, levels: Floats, weights: Floats) -> Floats:
+        """In the third of the rows with the lowest target, and the third with the highest."""
+        target = self.raw_target(weights)
+        low, high = np.quantile(target, [1 / 3, 2 / 3], weights=weights, method="inverted_cdf")
+        thirds = [target <= low, target >= high] if low < high else [target < low, target > high]
+        # Where most rows share the lowest or the highest value, they are that third.
+        groups = np.array([third if third.any() else target == low for third in thirds]) * weights
+        known = ~np.isnan(levels)
+        means: Floats = groups @ np.where(known, levels, 0.0) / (groups @ known).clip(1e-12)
+        return means
+
+
+def shrunk_slope(slope: float, error: float, spread: float) -> float:
+    """A calibration's slope for scores of this ``spread``, less the part that may be luck.
+
+    Without evidence it is nearly flat, and still keeps the order of the scores.
+    """
+    evident = slope - error**2 / slope if slope > error else 0.0
+    return max(evident, 0.01 / (spread or 1.0))

@@ -1,0 +1,60 @@
+"""A regression on out-of-fold scores, of which every repeat has its own."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.estimate import UNKNOWN, Estimate, Z
+from mirsieve.outcomes.intervals import INFLATION
+from mirsieve.outcomes.predictions import Predictions, totals
+
+# Terms (rows, terms), those rows of the predictions and their weights, to coefficients and errors.
+Regression = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
+
+
+def inflation(predictions: Predictions) -> float:
+    """How much larger a variance is than that of a locked panel."""
+    return INFLATION if predictions.after_search else 1.0
+
+
+def each_repeat(predictions: Predictions) -> Iterator[tuple[Ints, Floats]]:
+    """Each repeat's rows, and weights under which a patient counts once in it."""
+    n_repeats = predictions.repeats.max() + 1
+    for repeat in range(n_repeats):
+        rows = np.flatnonzero(predictions.repeats == repeat)
+        yield rows, predictions.weights[rows] * n_repeats
+
+
+def crossed(first: Ints, second: Ints) -> Ints:
+    """A code for each combination of two codes."""
+    codes: Ints = first * (second.max() + 1) + second
+    return codes
+
+
+def centred(values: Floats, groups: Ints, weights: Floats) -> Floats:
+    """Less the mean of each row's group."""
+    means: Floats = totals(groups, weights * values) / totals(groups, weights).clip(1e-300)
+    return values - means[groups]
+
+
+def standard_scores(predictions: Predictions) -> Floats:
+    """In standard deviations of their fold, since each fold's panel has a scale of its own."""
+    folds, weights = predictions.folds, predictions.weights
+    deviations = centred(predictions.scores[:, 0], folds, weights)
+    spreads = np.sqrt(totals(folds, weights * deviations**2) / totals(folds, weights))
+    return deviations / np.where(spreads > 1e-12, spreads, np.inf)[folds]
+
+
+def coefficients(
+    predictions: Predictions, covariates: Floats, regression: Regression
+) -> list[Estimate]:
+    """For a standard deviation of the score, then a unit of each covariate: means over repeats."""
+    terms = np.column_stack([standard_scores(predictions), covariates])
+    fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
+    values, errors = np.mean(fits, axis=0)
+    errors[0] *= np.sqrt(inflation(predictions))
+    return [
+        Estimate(value, value - Z * error, value + Z * error) if np.isfinite(error) else UNKNOWN
+        for value, error in zip(values.tolist(), errors.tolist(), strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""A number, or an ordered grade."""

@@ -1,0 +1,185 @@
+"""A quantity behind the `Outcome` protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr
+
+from mirsieve.cohort.numeric_outcomes.records import Measurements
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Ranking
+from mirsieve.core.wording import counted, listed
+from mirsieve.models.scorers import Linear
+from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.numeric.least_squares import guided
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.numeric.outcome import NumericOutcome, shrunk_slope
+from mirsieve.outcomes.numeric.repeats import coefficients
+from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.quantity.agreement import Agreement, difference, evaluate
+from mirsieve.outcomes.quantity.calibration import QuantityCalibration
+from mirsieve.outcomes.quantity.regression import correlation_of_each, least_squares
+from mirsieve.selection.evidence import Evidence, evidence
+
+_PATIENTS_PER_FOLD = 4  # sixteen for a nested search, which needs at least four folds
+_MOST_STRATA = 4
+_LEAST_STRATUM = 10  # patients
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity(NumericOutcome):
+    """Each row's number."""
+
+    values: Floats
+    grades: dict[float, str]  # the name of each value, if they are a few grades
+
+    kind = "a quantity"
+    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7))
+    tail = 0.02  # the extremes of a miRNA tell of the extremes of the quantity
+    default_model = guided(
+        {"guidance": 0.5, "focus": 1.0, "penalty": 40.0, "error": 0.0, "shift": 0.1},
+        {"guidance": 0.25, "focus": 1.0, "penalty": 15.0, "error": 0.0, "shift": 0.0},
+    )
+
+    @classmethod
+    def of(cls, found: Measurements, patients: Ints) -> Self:
+        """Folds share out up to four ranges of the values."""
+        values = found.values
+        lowest = np.full(patients.max() + 1, np.inf)
+        np.minimum.at(lowest, patients, values)
+        cuts = _cuts(np.sort(lowest[np.unique(patients)]))
+        strata = np.searchsorted(cuts, values)
+        ranges = (np.unique(values[strata == code])[[0, -1]] for code in range(len(cuts) + 1))
+        ends = ([found.grades.get(end, f"{end:g}") for end in own.tolist()] for own in ranges)
+        names = tuple(f"{found.name} {' to '.join(dict.fromkeys(own))}" for own in ends)
+        return cls(found.name, strata, names, values, found.grades)
+
+    @property
+    def terms(self) -> Terms:
+        return Terms("predict", self.name, self.name, "concordance", "linear regression")
+
+    @property
+    def codes(self) -> Ints:
+        return np.unique(self.values, return_inverse=True)[1]
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, strata=self.strata[rows], values=self.values[rows])
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {"observed": self.values}
+
+    def lifetimes(self, weights: Floats, batches: Ints | None = None) -> Lifetimes:
+        return Lifetimes.of(-self.values, np.ones(len(weights), bool), weights, batches)
+
+    def raw_target(self, weights: Floats) -> Floats:
+        return self.values
+
+    def require(self, patients: Ints, least: int) -> None:
+        n_patients, needed = len(np.unique(patients)), _PATIENTS_PER_FOLD * least
+        if n_patients < needed:
+            raise InputError(
+                f"A quantity needs at least {counted(needed, 'patient')}, but {self.name} is known "
+                f"for {n_patients:,}. Loosen `where=`, or add samples."
+            )
+        levels, counts = np.unique(self.values, return_counts=True)
+        usual = levels[counts.argmax()]
+        if (n_others := len(np.unique(patients[self.values != usual]))) < least:
+            raise InputError(
+                f"{self.name} is {self.grades.get(usual, f'{usual:g}')} in all but "
+                f"{counted(n_others, 'patient')}, and at least {least} must differ. Choose another "
+                "`quantity=`, or loosen `where=`."
+            )
+
+    def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
+        """The t test of each column's correlation, whatever the ``method``."""
+        statistics = correlation_of_each(x, self.values, weights)[1]
+        return evidence(statistics, lambda: 2 * stdtr(weights.sum() - 2, -np.abs(statistics)))
+
+    def regress(self, x: Floats, weights: Floats) -> Linear:
+        slopes, _ = least_squares(x, self.values, weights, np.zeros(len(x), np.intp), penalty=1.0)
+        intercept = np.average(self.values - x @ slopes, weights=weights)
+        return Linear(weights=slopes[:, None], intercepts=np.array([intercept]))
+
+    def calibrate(
+        self, scores: Floats, weights: Floats, options: ThresholdOptions
+    ) -> QuantityCalibration:
+        own = scores[:, 0]
+        slopes, errors = least_squares(scores, self.values, weights, np.zeros(len(own), np.intp))
+        spread = float(own.std() / (self.values.std() or 1.0))
+        slope = shrunk_slope(float(slopes[0]), float(errors[0]), spread)
+        residuals = self.values - slope * own
+        intercept = np.average(residuals, weights=weights)
+        # The k-th of n errors has on average k / (n + 1) of all errors below it.
+        share = min(0.95 * (1 + 1 / weights.sum()), 1.0)
+        misses = np.abs(residuals - intercept)
+        return QuantityCalibration(
+            slope=slope,
+            intercepts=np.array([intercept]),
+            margin=float(np.quantile(misses, share, weights=weights, method="inverted_cdf")),
+            grades=tuple(self.grades.values()),
+            grade_values=np.array(list(self.grades), np.float64),
+        )
+
+    def evaluate(self, predictions: Predictions, seed: int) -> Agreement:
+        own = self._as_in(predictions.calibrations)
+        return evaluate(predictions, own.values, self.name, own.grades)
+
+    def _as_in(self, calibrations: Sequence[Calibration]) -> Self:
+        """With the numbers that a panel gave to these grades, which may have had others here."""
+        for panel in calibrations[:1]:
+            if isinstance(panel, QuantityCalibration) and self.grades:
+                known = dict(
+                    zip(map(str.casefold, panel.grades), panel.grade_values.tolist(), strict=True)
+                )
+                if all(name.casefold() in known for name in self.grades.values()):
+                    grades = {known[name.casefold()]: name for name in self.grades.values()}
+                    values = np.array(list(grades))[np.searchsorted(list(self.grades), self.values)]
+                    return replace(self, values=values, grades=dict(sorted(grades.items())))
+        return self
+
+    def difference(self, first: Predictions, second: Predictions) -> Estimate:
+        return difference(first, second, self.values)
+
+    def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
+        def regression(terms: Floats, rows: Ints, weights: Floats) -> tuple[Floats, Floats]:
+            return least_squares(terms, self.values[rows], weights, predictions.batches[rows])
+
+        return coefficients(predictions, covariates, regression)
+
+    def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
+        if named := [
+            f"{name} as {value:g}" for value, name in self.grades.items() if name != f"{value:g}"
+        ]:
+            yield f"Grades were taken as numbers: {listed(named, 12)}."
+        yield (
+            "Candidates were compared by their concordance (the share of pairs of patients put in "
+            "the right order), and a line fitted to the inner out-of-fold scores put the score on "
+            f"the scale of {self.name}."
+        )
+        yield (
+            "R squared is one less the mean squared error of the outer out-of-fold predictions "
+            f"over the variance of {self.name}."
+        )
+
+
+def _cuts(rising: Floats) -> list[float]:
+    """The upper ends of ranges that hold about equally many of the values, ties together."""
+    n = len(rising)
+    n_strata = int(np.clip(n // (2 * _LEAST_STRATUM), 1, _MOST_STRATA))
+    least, cuts, done = max(_LEAST_STRATUM, n / 10), [], 0
+    for cut in rising[np.arange(1, n_strata) * n // n_strata - 1].tolist():
+        below = int(rising.searchsorted(cut, "right"))
+        if min(below - done, n - below) >= least:
+            cuts.append(cut)
+            done = below
+    return cuts

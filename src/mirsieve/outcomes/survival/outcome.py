@@ -1,0 +1,175 @@
+"""Survival behind the `Outcome` protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from mirsieve.cohort.numeric_outcomes.records import FollowUp
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.numeric_outcomes import TimeUnit
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.words import Ranking
+from mirsieve.core.wording import counted, listed
+from mirsieve.models.scorers import Linear
+from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.numeric.concordance import gehan_scores
+from mirsieve.outcomes.numeric.least_squares import guided
+from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.numeric.outcome import NumericOutcome, shrunk_slope
+from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.survival.calibration import SurvivalCalibration
+from mirsieve.outcomes.survival.cox import cox, cox_of_each
+from mirsieve.outcomes.survival.evaluation import evaluate, hazard_ratios
+from mirsieve.outcomes.survival.horizons import horizons, round_times
+from mirsieve.outcomes.survival.intervals import MeanConcordance
+from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard
+from mirsieve.outcomes.survival.prognosis import Prognosis
+from mirsieve.selection.evidence import Evidence, evidence
+
+_EVENTS_PER_FOLD = 2.5  # ten for a nested search, which needs at least four folds
+_FEWEST_CENSORED = 10  # to be a stratum of their own
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(NumericOutcome):
+    """Each row's follow-up time, and whether it ended in the event."""
+
+    times: Floats
+    events: Mask
+    unit: TimeUnit | None
+
+    kind = "survival"
+    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.65, 0.75, 0.85))
+    tail = 0.1
+    default_model = guided(
+        {"guidance": 1.0, "focus": 1.0, "penalty": 40.0, "error": 0.3, "shift": 0.5},
+        {"guidance": 1.0, "focus": 1.5, "penalty": 15.0, "error": 0.0, "shift": 0.2},
+    )
+
+    @classmethod
+    def of(cls, follow_up: FollowUp, patients: Ints) -> Self:
+        """Folds share out the events, and the censored too unless they are very few."""
+        events = follow_up.events
+        strata, names = events.astype(np.intp), ("censored", "with the event")
+        if len(np.unique(patients[~events])) < _FEWEST_CENSORED and events.mean() > 0.7:
+            return cls(
+                follow_up.name,
+                0 * strata,
+                ("followed up",),
+                follow_up.times,
+                events,
+                follow_up.unit,
+            )
+        return cls(follow_up.name, strata, names, follow_up.times, events, follow_up.unit)
+
+    @property
+    def terms(self) -> Terms:
+        return Terms("predict", "survival", "survival", "C-index", "Cox regression")
+
+    @property
+    def codes(self) -> Ints:
+        return 2 * np.unique(self.times, return_inverse=True)[1] + self.events
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self, strata=self.strata[rows], times=self.times[rows], events=self.events[rows]
+        )
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {"time": self.times, "event": self.events.astype(np.intp)}
+
+    def lifetimes(self, weights: Floats, batches: Ints | None = None) -> Lifetimes:
+        return Lifetimes.of(self.times, self.events, weights, batches)
+
+    def raw_target(self, weights: Floats) -> Floats:
+        return gehan_scores(self.lifetimes(weights))
+
+    def require(self, patients: Ints, least: int) -> None:
+        n_events, needed = len(np.unique(patients[self.events])), int(_EVENTS_PER_FOLD * least)
+        if n_events < needed:
+            raise InputError(
+                f"Survival needs at least {counted(needed, 'patient')} with the event, but "
+                f"{self.name} has {n_events:,}. Check which values are events (`event=`), loosen "
+                "`where=`, or choose an endpoint that more patients reached."
+            )
+        n_censored = len(np.unique(patients[self.strata == 0]))
+        if n_censored < least or not self.raw_target(np.ones(len(patients))).any():
+            raise InputError(
+                f"Too few patients are known to have outlived another's event in {self.name}, so "
+                "there is no order to predict. Check `time=` and `event=`, or add samples."
+            )
+
+    def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
+        """The score test of a Cox regression on each column, whatever the ``method``."""
+        statistics = cox_of_each(x, self.lifetimes(weights))[2]
+        return evidence(statistics, lambda: chdtrc(1, statistics**2))
+
+    def regress(self, x: Floats, weights: Floats) -> Linear:
+        fit = cox(x, self.lifetimes(weights), penalty=1.0)
+        return Linear(weights=fit.coefficients[:, None], intercepts=np.zeros(1))
+
+    def calibrate(
+        self, scores: Floats, weights: Floats, options: ThresholdOptions
+    ) -> SurvivalCalibration:
+        lifetimes, own = self.lifetimes(weights), scores[:, 0]
+        fit = cox(scores, lifetimes, penalty=0.5)
+        slope = shrunk_slope(float(fit.coefficients[0]), float(fit.errors[0]), float(own.std()))
+        intercept = -slope * float(np.average(own, weights=weights))
+        log_hazards, longest = slope * own + intercept, float(self.times.max())
+        times = np.sort(round_times(longest, self.unit))
+        times = times[times <= longest]
+        return SurvivalCalibration(
+            slope=slope,
+            intercepts=np.array([intercept]),
+            cut=float(np.quantile(log_hazards, 0.5, weights=weights, method="inverted_cdf")) + 1e-9,
+            unit=self.unit,
+            times=times,
+            hazards=baseline_hazard(log_hazards, lifetimes, times),
+            horizons=times.searchsorted(horizons(lifetimes, self.unit)),
+        )
+
+    def evaluate(self, predictions: Predictions, seed: int) -> Prognosis:
+        return evaluate(predictions, self._of(predictions), self.unit)
+
+    def difference(self, first: Predictions, second: Predictions) -> Estimate:
+        a, b = (MeanConcordance.of(own, self._of(own)) for own in (first, second))
+        return a.less(b)
+
+    def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
+        return hazard_ratios(predictions, self._of(predictions), covariates)
+
+    def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
+        yield (
+            "The score was fitted to each patient's Gehan score (the share of patients known to "
+            "have outlived them, less the share they are known to have outlived) and judged by "
+            "Harrell's C."
+        )
+        names = cast("SurvivalCalibration", calibration).horizon_names
+        baseline = f", with Breslow's baseline for survival at {listed(names)}" if names else ""
+        yield (
+            "A Cox regression on the inner out-of-fold scores put it on the scale of log hazards"
+            f"{baseline}, and their median divided low risk from high."
+        )
+        yield (
+            "Hazard ratios are from Cox regressions (Efron's ties) on the outer out-of-fold "
+            "scores, standardised in each fold and averaged over repeats; Kaplan-Meier curves and "
+            "the log-rank test use the first repeat. The variances of both were inflated as for C."
+        )
+        yield (
+            "Time-dependent AUCs were weighted by the inverse probability of censoring, median "
+            "follow-up is by reverse Kaplan-Meier, and proportional hazards were checked by a "
+            "score test against Kaplan-Meier time."
+        )
+
+    def _of(self, predictions: Predictions) -> Lifetimes:
+        return self.lifetimes(predictions.weights, predictions.batches)
