@@ -25,6 +25,7 @@ from mirsieve.report.figures.colours import (
 from mirsieve.report.figures.dots import dots_by_group
 from mirsieve.report.figures.labels import all_fitted, widest
 from mirsieve.report.figures.marks import colour_key, log_ticks, name_rows
+from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import heading, percent
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ def heat_map(result: Exploration) -> Chart:
     table = result.heat_map
     classes, k = result.samples.loc[table.columns, "class"].to_numpy(), len(result.classes)
     key = result.classes if k > 1 and has_colour_each(k) else ()
-    room = min(widest(map(str, table.index), _NAME_SIZE), 1.4)
+    names = shown(result.cohort, table.index)
+    room = min(widest(names, _NAME_SIZE), 1.4)
     above = 0.0 if has_colour_each(k) else min(widest(result.classes, _NAME_SIZE), 1.2)
     height = max(0.108 * (len(table) + 1.5), 1.0)
     figure, axes = chart(left=room + 0.1, height=height, bottom=0.46, top=above + 0.12, key=key)
@@ -48,7 +50,7 @@ def heat_map(result: Exploration) -> Chart:
     image = axes.imshow(
         table.to_numpy(), DEVIATION, vmin=-3, vmax=3, aspect="auto", interpolation="none"
     )
-    name_rows(axes, list(table.index), room, _NAME_SIZE)
+    name_rows(axes, names, room, _NAME_SIZE)
     if k > 1:
         _bands(
             axes,
@@ -80,7 +82,9 @@ def _bands(axes: Axes, sizes: Sequence[int], classes: Sequence[str], room: float
 
 def most_expressed(result: Exploration) -> Chart:
     """Box plots by class of the nine most expressed miRNAs."""
-    return box_grid(result.most_expressed, result.samples["class"], result.classes, result.unit)
+    levels = result.most_expressed
+    named = levels.set_axis(shown(result.cohort, levels), axis=1)
+    return box_grid(named, result.samples["class"], result.classes, result.unit)
 
 
 @styled()

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
-from mirsieve.mirnas.names import match_names
+from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
 from mirsieve.report.figures.colours import DEVIATION
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
+from mirsieve.report.figures.names import level_unit, shown
 from mirsieve.workflows.rank import RankResult
 
 if TYPE_CHECKING:
@@ -32,23 +33,25 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
 
     Where more than two classes would need many boxes, and none is named, they are one heat map.
     """
-    cohort, unit = result.cohort, "normalised level (log2)"
+    cohort, unit = result.cohort, level_unit(result.cohort)
     if isinstance(result, RankResult):
-        values, shown = result.values, list(result.table.index[:_TOP])
+        values, chosen = result.values, list(result.table.index[:_TOP])
         if result.as_stored:
-            unit = "Ct (lower is more RNA)" if cohort.scale == "ct" else "level as stored"
+            is_ct = cohort.scale == "ct" and cohort.units.direction_known
+            unit = "Ct (lower is more RNA)" if is_ct else "value as stored"
     else:
-        values, shown = result.levels, list(result.levels)
+        values, chosen = result.levels, list(result.levels)
     if wanted := [mirnas] if isinstance(mirnas, str) else list(mirnas):
-        found = match_names(wanted, values.columns)
+        found = match_mirnas(wanted, list(values.columns))
         for name in wanted:
             if name not in found:
                 raise InputError(_why_not(name, result, list(values)))
-        shown = list(dict.fromkeys(found[name] for name in wanted))
+        chosen = list(dict.fromkeys(found[name].name for name in wanted))
+    values = values[chosen].set_axis(shown(cohort, chosen), axis=1)
     labels = cast("pd.Series[str]", cohort.labels)
-    if not wanted and len(cohort.classes) > 2 and len(cohort.classes) * len(shown) > _MOST_BOXES:
-        return class_heat_map(values[shown], labels, cohort.classes)
-    return box_grid(values[shown], labels, cohort.classes, unit)
+    if not wanted and len(cohort.classes) > 2 and len(cohort.classes) * len(chosen) > _MOST_BOXES:
+        return class_heat_map(values, labels, cohort.classes)
+    return box_grid(values, labels, cohort.classes, unit)
 
 
 @styled()
@@ -85,7 +88,7 @@ def class_heat_map(
 
 
 def _why_not(name: str, result: Result | RankResult, known: Sequence[object]) -> str:
-    if not match_names([name], result.cohort.expression.columns):
+    if not match_mirnas([name], list(result.cohort.expression.columns)):
         return f"There is no miRNA {name!r} to plot. {closest(name, known)}"
     if isinstance(result, RankResult):
         return f"{name!r} is undetected or constant, so it was not ranked. Plot another miRNA."

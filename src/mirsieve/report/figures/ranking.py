@@ -14,6 +14,7 @@ from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, RED, RULE
 from mirsieve.report.figures.dots import dots
 from mirsieve.report.figures.labels import all_fitted, widest
+from mirsieve.report.figures.names import shown
 
 if TYPE_CHECKING:
     from mirsieve.workflows.rank import RankResult
@@ -36,20 +37,23 @@ def volcano(result: RankResult, *, ax: Axes | None = None) -> Chart:
     y = -np.log10(np.maximum(table["p_value"].to_numpy(), 1e-300))
     found = table["q_value"].to_numpy() <= FALSE_DISCOVERY_RATE
     groups = {f"q ≤ {FALSE_DISCOVERY_RATE}": (found, RED)}
+    units = result.cohort.units
+    higher = "higher" if units.direction_known else "higher values"
     if len(classes) == 2:
         groups = {
-            f"higher in {classes[0]}": (found & (x < 0), BLUE),
-            f"higher in {classes[1]}": (found & (x >= 0), RED),
+            f"{higher} in {classes[0]}": (found & (x < 0), BLUE),
+            f"{higher} in {classes[1]}": (found & (x >= 0), RED),
         }
     key = list(groups) if found.any() else []
-    figure, axes = chart("log2 fold change", "\N{MINUS SIGN}log10 p", height=3.0, key=key, ax=ax)
+    title = "log2 fold change" if units.to_log2 else "Difference of means"
+    figure, axes = chart(title, "\N{MINUS SIGN}log10 p", height=3.0, key=key, ax=ax)
     axes.set_ylim(0, 1.08 * y.max(initial=1))
     axes.axvline(0, c=RULE, lw=0.8, zorder=0)
     dots(axes, x, y, ~found, FAINT)
     if key:
         legend(axes, [dots(axes, x, y, *group) for group in groups.values()], key)
     sides = (-1, 1) if len(classes) == 2 else (1,)
-    names = all_fitted(list(table.index[:_NAMED]), 1.05, _NAME_SIZE)
+    names = all_fitted(shown(result.cohort, table.index[:_NAMED]), 1.05, _NAME_SIZE)
     share = (widest(names, _NAME_SIZE) + 0.1) * len(sides) * figure.dpi / axes.bbox.width
     edge = max(_name(axes, side, side * x, y, names, 0.08 * reach) for side in sides)
     reach = max(1.05 * reach, edge / (1 - share))

@@ -14,6 +14,7 @@ from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, INK, RED, class_colour
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import auc_curve, bars, name_rows
+from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import area, significant
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     """How often the outer folds chose each of the panel's markers, and the commonest others."""
     table = result.stability.frequencies
     table = table[table["in_panel"] | ((~table["in_panel"]).cumsum() <= _OTHERS)]
-    names, member = list(table.index), table["in_panel"].to_numpy()
+    names, member = shown(result.cohort, table.index), table["in_panel"].to_numpy()
     size = 8.0 if len(names) <= 25 else 7.0
     room, key = min(widest(names, size), 1.7), ["in the panel", "not in it"]
     title = f"Share of the {result.stability.n_panels} outer folds' panels"
