@@ -1,0 +1,83 @@
+"""What a page shows of one kind of outcome. Each kind has a module ``report/<kind>/view.py``."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.report.formatting import area
+
+if TYPE_CHECKING:
+    from mirsieve.report.figures.canvas import Chart
+
+_KINDS = {"auc": "classes", "c_index": "survival", "r2": "quantity"}
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure beside the verdict."""
+
+    title: str
+    estimate: Estimate
+    write: Callable[[float], str] = area
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure that is not drawn yet."""
+
+    name: str  # of its file, and of its function in `ms.plot`
+    title: str
+    draw: Callable[..., Chart]  # takes nothing, or an ``ax``
+    legend: str  # whole sentences that can stand in a paper
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A small table of text: a row is its cells by heading, the first of which names it."""
+
+    title: str
+    rows: Sequence[Mapping[str, str]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a page, whose blocks flow in two columns."""
+
+    key: str  # its anchor
+    title: str
+    blocks: Sequence[Exhibit | Listing]
+    text: str = ""
+
+
+class View(Protocol):
+    """``judged`` is a fit, its holdout or a validation.
+
+    Each has a ``cohort``, and this outcome's ``performance`` and ``predictions``.
+    """
+
+    MAIN_FIGURE: tuple[str, ...]  # exhibits' names; the first three that exist are used
+
+    def subject(self, judged: Any) -> str:
+        """What is predicted, to follow "miRNA panel for"."""
+
+    def census(self, judged: Any) -> str:
+        """The patients by outcome: "302 early, 204 late", "160 events, median follow-up ..."."""
+
+    def numbers(self, judged: Any) -> list[Number]:
+        """Three for the first screen, from the headline on."""
+
+    def sections(self, judged: Any) -> list[Section]:
+        """The first has the key ``performance``, and is all that is shown of a holdout."""
+
+    def answers(self, result: Any) -> dict[str, str]:
+        """For the checklist, what a fit says on each of `checklist.answers.OF_THE_OUTCOME`."""
+
+
+def view_of(measure: str) -> View:
+    """The view of the outcome whose headline measure has this key."""
+    return cast("View", import_module(f"mirsieve.report.{_KINDS[measure]}.view"))
