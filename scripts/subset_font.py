@@ -1,4 +1,4 @@
-"""Cut the figures' font from Arimo: ``python scripts/subset_font.py Arimo-Regular.ttf Arimo-Bold.ttf``.
+"""Cut the figures' font: ``python scripts/subset_font.py Arimo-Regular.ttf Arimo-Bold.ttf``.
 
 Arimo has Arial's widths. A small font without kerning is quick to embed in a PDF, and its text is
 exactly as wide as the sum of its characters.
