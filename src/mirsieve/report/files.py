@@ -29,7 +29,13 @@ def fit_files(
     result: Result, *, command: str | None = None, literature: Literature | None = None
 ) -> dict[str, bytes]:
     """report.html, panel.json (if the panel can be saved), predictions.csv and summary.json."""
-    drawn = [plot.roc, plot.confusion, plot.size_curve, plot.box_plots, plot.probabilities]
+    drawn: list[Any] = [
+        plot.roc,
+        plot.confusion,
+        plot.size_curve,
+        plot.box_plots,
+        plot.probabilities,
+    ]
     drawn += [plot.calibration, plot.precision_recall, plot.decision_curve, plot.stability]
     if result.permutation is not None:
         drawn.append(plot.permutation)

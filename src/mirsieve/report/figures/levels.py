@@ -22,7 +22,7 @@ from mirsieve.workflows.rank import RankResult
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mirsieve.workflows.result import Result
+    from mirsieve.results.fit import Result
 
 _TOP = 8
 _MOST_BOXES = 24

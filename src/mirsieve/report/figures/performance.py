@@ -27,7 +27,7 @@ from mirsieve.report.figures.marks import CHANCE, name_columns, name_rows
 from mirsieve.report.formatting import area, percent, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.validation.performance import Performance
+    from mirsieve.outcomes.classes.performance import Performance
 
 
 class Judged(Protocol):
