@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
+from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.report.figures.canvas import (
     SIDE,
     WIDTH,
@@ -26,15 +27,14 @@ from mirsieve.report.figures.labels import FONT_SIZE, all_fitted, widest
 from mirsieve.report.figures.marks import CHANCE, name_columns, name_rows
 from mirsieve.report.formatting import area, percent, with_interval
 
-if TYPE_CHECKING:
-    from mirsieve.outcomes.classes.performance import Performance
+MOST_FULLY_LABELLED = 12  # classes of a confusion matrix
 
 
 class Judged(Protocol):
-    """What `fit` or `predict` returns, a fit's ``holdout``, or a rung of a comparison."""
+    """What `fit` or `predict` returns, a fit's ``holdout``, or a model of a comparison."""
 
     @property
-    def performance(self) -> Performance | None: ...
+    def performance(self) -> object: ...
 
 
 def performance_of(result: Judged, *, calls: bool = True) -> Performance:
@@ -42,6 +42,8 @@ def performance_of(result: Judged, *, calls: bool = True) -> Performance:
     found = result.performance
     if found is None:
         raise InputError("This figure needs the samples' true classes. Give them with a label.")
+    if not isinstance(found, Performance):
+        raise InputError("This figure is for classes, and this result's outcome is another kind.")
     if calls and not found.has_calls:
         raise InputError("This figure needs calls, and there are only scores. Recalibrate first.")
     return found
@@ -94,9 +96,9 @@ def confusion(result: Judged, *, ax: Axes | None = None) -> Chart:
     names, k, patients = found.classes, len(found.classes), found.confusion
     totals = patients.sum(axis=1, keepdims=True)
     shares = patients / np.where(totals > 0, totals, np.nan)
-    size = FONT_SIZE if k <= 12 else min(7.0, 140 / k)
+    size = FONT_SIZE if k <= MOST_FULLY_LABELLED else min(7.0, 140 / k)
     room = min(widest(names, size), 0.27 * width_of(ax))
-    side = min(width_of(ax) - room - 0.45, SIDE if k <= 12 else WIDTH, 1.25 * k)
+    side = min(width_of(ax) - room - 0.45, SIDE if k <= MOST_FULLY_LABELLED else WIDTH, 1.25 * k)
     upright = room if widest(names, size) > side / k - 0.04 and k > 3 else 0.0
     left, bottom = room + 0.32, max(upright, 0.14) + 0.32
     figure, axes = chart(
@@ -110,7 +112,7 @@ def confusion(result: Judged, *, ax: Axes | None = None) -> Chart:
     cell = axes.bbox.width / figure.dpi / k
     size = min(size, 0.85 * cell / widest([f"{patients.max():.0f}"], 1))
     # With many classes, only the cells that hold something are worth their ink.
-    least = 0 if k <= 6 else 1e-9 if k <= 12 else 0.05
+    least = 0 if k <= 6 else 1e-9 if k <= MOST_FULLY_LABELLED else 0.05
     for row, column in np.argwhere(shares >= least):
         share, number = shares[row, column], round(patients[row, column])
         ink = {"color": "white" if share > DARK else INK, "ha": "center", "va": "center"}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,10 +22,11 @@ from mirsieve.report.figures.performance import Judged, lines_of, performance_of
 from mirsieve.report.formatting import significant
 
 if TYPE_CHECKING:
+    from mirsieve.outcomes.classes.calibration import ClassCalibration
     from mirsieve.outcomes.classes.curves import Curves, NetBenefit
     from mirsieve.results.fit import Result
 
-_RARE = 0.05  # below this prevalence, everything happens near zero, and axes are logarithmic
+RARE = 0.05  # below this prevalence, everything happens near zero, and axes are logarithmic
 _ODDS_TICKS = np.array([1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999])
 
 
@@ -43,7 +44,7 @@ def probabilities(result: Result, *, ax: Axes | None = None) -> Chart:
     classes = found.classes
     two, k = len(classes) == 2, len(classes)
     table = table[table["repeat"] == table["repeat"].min()]
-    rare = two and min(found.prevalence) < _RARE
+    rare = two and min(found.prevalence) < RARE
     room = min(widest(classes), 0.27 * width_of(ax))
     title = f"Probability of {fitted(classes[1], 1.2) if two else 'the true class'}"
     height = max(SIDE - 0.12, 0.15 * k)
@@ -57,7 +58,7 @@ def probabilities(result: Result, *, ax: Axes | None = None) -> Chart:
     boxes.draw(axes)
     low, high = axes.dataLim.intervalx + np.array([-0.3, 0.3]) if rare else (-0.02, 1.02)
     if two:
-        threshold = result.panel.calibration.probability_threshold
+        threshold = cast("ClassCalibration", result.panel.calibration).probability_threshold
         at = float(place(threshold))
         low, high = min(low, at), max(high, at)
         axes.axvline(at, c=INK, lw=1, ls=(0, (4, 2)))
@@ -89,7 +90,7 @@ def calibration(result: Judged, *, ax: Axes | None = None) -> Chart:
         return figure
     only, floor = curves[0].calibration, 0.0
     x, y = only.predicted, only.observed
-    if curves[0].prevalence < _RARE:
+    if curves[0].prevalence < RARE:
         floor = max(min(x.min(), curves[0].prevalence) / 2, curves[0].prevalence / 100)
         top = min(1.5 * max(x.max(), only.high.max()), 1.1)
         axes.set(xlim=(floor, top), ylim=(floor, top))
@@ -121,7 +122,7 @@ def precision_recall(result: Judged, *, ax: Axes | None = None) -> Chart:
         return figure
     axes.plot(*steps[curves[0].name], c=BLUE)
     axes.axhline(curves[0].prevalence, **CHANCE)
-    if curves[0].prevalence < _RARE:
+    if curves[0].prevalence < RARE:
         axes.set_ylim(curves[0].prevalence / 2, 1.1)
         log_ticks(axes, "y")
     return figure
@@ -129,12 +130,12 @@ def precision_recall(result: Judged, *, ax: Axes | None = None) -> Chart:
 
 def decision_axes(prevalence: float, key: Sequence[str], ax: Axes | None) -> tuple[Chart, Axes]:
     """Empty axes for decision curves, whose net benefit is at most ``prevalence``."""
-    left = 0.66 if prevalence >= _RARE else 0.8
+    left = 0.66 if prevalence >= RARE else 0.8
     figure, axes = chart(
         "Threshold probability", "Net benefit", height=SIDE - 0.18, left=left, key=key, ax=ax
     )
     axes.set(xlim=(0, 1), ylim=(-0.15 * prevalence, 1.08 * prevalence))
-    if prevalence < _RARE:
+    if prevalence < RARE:
         axes.set_xlim(prevalence / 5, 1)
         log_ticks(axes)
     return figure, axes
