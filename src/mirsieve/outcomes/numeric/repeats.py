@@ -33,8 +33,10 @@ def crossed(first: Ints, second: Ints) -> Ints:
 
 
 def centred(values: Floats, groups: Ints, weights: Floats) -> Floats:
-    """Less the mean of each row's group."""
-    means: Floats = totals(groups, weights * values) / totals(groups, weights).clip(1e-300)
+    """``values`` (rows, ...) less the mean of each row's group."""
+    shares = weights / totals(groups, weights).clip(1e-300)[groups]
+    means = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(means, groups, (shares * values.T).T)
     return values - means[groups]
 
 

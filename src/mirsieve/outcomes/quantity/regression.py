@@ -17,7 +17,7 @@ def least_squares(
     >>> np.round(least_squares(x, y, np.ones(4), np.zeros(4, int)), 3).tolist()
     [[1.2], [0.283]]
     """
-    terms = np.column_stack([centred(column, batches, weights) for column in x.T])
+    terms = centred(x, batches, weights)
     y, units = centred(y, batches, weights), terms.std(axis=0)
     units[units <= 1e-12 * np.abs(x).max(axis=0)] = np.inf
     terms /= units
@@ -29,11 +29,10 @@ def least_squares(
     return slopes / units, np.where(is_told, np.sqrt(noise * inverse.diagonal()) / units, np.inf)
 
 
-def correlation_of_each(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Each column of ``x`` alone: its correlation with ``y``, and the t statistic of that."""
-    shares = weights / weights.sum()
-    x, y = x - shares @ x, y - shares @ y
-    spreads = np.sqrt(shares @ x**2 * (shares @ y**2))
-    correlations = ((shares * y) @ x / np.where(spreads > 1e-12, spreads, np.nan)).clip(-1, 1)
-    unexplained = (1 - correlations**2).clip(1e-300)
-    return correlations, correlations * np.sqrt(max(weights.sum() - 2, 0) / unexplained)
+def correlation_of_each(x: Floats, y: Floats, weights: Floats, batches: Ints) -> Floats:
+    """Of each column of ``x`` with ``y``, within batches; NaN for a constant one."""
+    x, y = centred(x, batches, weights), centred(y, batches, weights)
+    spreads = np.sqrt(weights @ x**2)
+    spreads = np.where(spreads > 1e-9, spreads * (np.sqrt(weights @ y**2) or np.nan), np.nan)
+    correlations: Floats = ((weights * y) @ x / spreads).clip(-1 + 1e-15, 1 - 1e-15)
+    return correlations

@@ -122,6 +122,7 @@ def cox_of_each(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats, Floats
     """Each column of ``x`` alone: its log hazard ratio, standard error and score statistic.
 
     The statistic is the signed root of the score test, which for two groups is the log-rank test.
+    It is NaN for a constant column.
     """
     likelihood, step = _Likelihood(lifetimes), max(_BLOCK // len(x), 1)
     parts = [
@@ -146,7 +147,7 @@ def _each(likelihood: _Likelihood, z: Floats, units: Floats) -> Floats:
         gradient = observed[active] - likelihood.shares @ means
         information[active] = (likelihood.shares @ spreads).clip(1e-10)
         if number == 0:
-            statistics = gradient / np.sqrt(information)
+            statistics = np.where(information > 1e-9, gradient / np.sqrt(information), np.nan)
         # Newton's steps can swing about a lopsided optimum, so each turn halves their reach.
         longest[active] /= np.where(gradient * last[active] < 0, 2, 1)
         last[active] = step = (gradient / information[active]).clip(
