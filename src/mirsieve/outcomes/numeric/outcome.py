@@ -42,6 +42,12 @@ class NumericOutcome(ABC):
     def raw_target(self, weights: Floats) -> Floats:
         """What a linear score should follow, in any unit."""
 
+    @abstractmethod
+    def associations(
+        self, x: Floats, weights: Floats, batches: Ints | None = None
+    ) -> dict[str, Floats]:
+        """For each column alone: its effect, ``low``, ``high``, ``statistic`` and ``p_value``."""
+
     def weights(self, patients: Ints) -> Floats:
         return patient_weights(np.zeros_like(patients), patients)
 
