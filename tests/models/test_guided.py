@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
+from scipy.special import softmax
 
 from mirsieve.models.base import Training
 from mirsieve.models.guided import GUIDED_LDA
-from mirsieve.selection.forward import SHORTLIST, forward_order
+from mirsieve.models.lda import LDA
+from mirsieve.selection.forward import forward_order
 
 
 def problem(n, p, n_classes, seed=0):
@@ -15,45 +16,15 @@ def problem(n, p, n_classes, seed=0):
     return Training(x[:n], y, rng.uniform(0.5, 1.5, n), n_classes), x[n:]
 
 
-def slow_fit(training, size, guidance, penalty):
-    """Fit the guide with scikit-learn, and try every candidate by a full regression."""
-    share = training.weights / training.weights.sum()
-    x = training.x - share @ training.x
-    targets = np.eye(training.n_classes)[training.y]
-    priors = share @ targets
-    means = (targets.T * share) @ x / priors[:, None]
-    targets, total = targets - priors, share @ x**2
-    explained = priors @ means**2 / total
-    pool = np.argsort(-explained)[:SHORTLIST]
-    freedom = np.sqrt(explained[pool]) + 1e-6
-    z = x[:, pool] * np.sqrt(freedom / freedom.mean())
-
-    errors = targets - Ridge(1.5, fit_intercept=False).fit(z, targets, share).predict(z)
-    goal = targets - guidance * errors * (1 + 0.1 * len(pool) / training.weights.sum())
-    ridge = penalty / training.weights.sum() * total * (1 - explained)
-
-    def regression(columns):
-        products = (x[:, columns].T * share) @ goal
-        covariance = (x[:, columns].T * share) @ x[:, columns] + np.diag(ridge[columns])
-        weights = np.linalg.solve(covariance, products)
-        return (weights * products).sum(), weights
-
-    order = []
-    for _ in range(size):
-        order.append(max(set(pool) - set(order), key=lambda j: regression([*order, j])[0]))
-    return order, regression(order)[1]
-
-
-@pytest.mark.parametrize(("n", "p", "n_classes"), [(24, 230, 2), (50, 15, 2), (36, 20, 3)])
-@pytest.mark.parametrize("setting", GUIDED_LDA.grid)
-def test_equals_a_slow_search(n, p, n_classes, setting):
-    training, _ = problem(n, p, n_classes)
-    order, weights = slow_fit(training, 5, **setting)
-    columns, scorer = GUIDED_LDA.fit(training, 5, setting)
-    assert columns.tolist() == order
-    # The final LDA step only mixes the regression's directions.
-    mixing = np.linalg.lstsq(weights, scorer.weights, rcond=1e-8)[0]
-    np.testing.assert_allclose(weights @ mixing, scorer.weights, atol=1e-6)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_without_guide_or_penalties_it_is_plain_lda(n_classes):
+    training, test = problem(60, 8, n_classes)
+    bare = dict.fromkeys(GUIDED_LDA.defaults, 0.0)
+    ours, plain = (
+        softmax(model.path(training, test, np.array([8]), [setting]), axis=-1)
+        for model, setting in ((GUIDED_LDA, bare), (LDA, {}))
+    )
+    np.testing.assert_allclose(ours, plain, atol=1e-3)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -4,8 +4,7 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from mirsieve.models.base import Training
-from mirsieve.models.lda import LDA
-from mirsieve.models.plain_lda import PLAIN_LDA
+from mirsieve.models.lda import LDA, PLAIN_LDA
 
 
 def problem(n_mirnas, n_classes):

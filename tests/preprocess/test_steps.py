@@ -29,7 +29,8 @@ def test_counts_rpm_and_frequencies_give_the_same_logs(counts):
 def test_the_pseudocount_of_shallow_libraries_is_one_read(counts):
     rng = np.random.default_rng(0)
     shallow = rng.multinomial(2000, counts / counts.sum(axis=1, keepdims=True)).astype(float)
-    np.testing.assert_allclose(normalised(shallow / 2000, "linear"), np.log2((shallow + 1) * 500))
+    # One read is 500 per million, and the nearest power of two 512.
+    np.testing.assert_allclose(normalised(shallow / 2000, "linear"), np.log2(shallow * 500 + 512))
 
 
 def test_logs_are_left_alone_and_cts_are_turned_over():
@@ -69,7 +70,7 @@ def test_standardising_equals_a_slow_version_and_skips_copies_and_constants():
     standardiser, usable = learn_standardiser(logs, "low", 0.1)
     assert usable.tolist() == [0, 1, 2, 3]
     tamed = np.clip(logs, *np.sort(logs, axis=0)[[5, -6]])[:, :4]
-    spread = np.sqrt(0.7 * tamed.var(axis=0) + 0.3 * np.median(tamed.var(axis=0)))
+    spread = np.sqrt(0.5 * tamed.var(axis=0) + 0.5 * np.median(tamed.var(axis=0)))
     np.testing.assert_allclose(
         standardiser.apply(logs)[:, :4], (tamed - tamed.mean(axis=0)) / spread
     )

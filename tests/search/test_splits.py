@@ -43,14 +43,17 @@ def test_a_class_of_one_patient_cannot_be_split():
         holdout_rows(np.array([0, 0, 0, 1]), np.arange(4), 0.3, 0)
 
 
-def test_ties_go_to_the_smaller_panel_then_the_stronger_regularisation():
+@pytest.mark.parametrize("patients", [40, 4000])
+def test_a_saturated_auc_keeps_spare_mirnas_and_the_stronger_regularisation(patients):
     sizes, perfect = np.arange(1, 31), np.ones((30, 3))
-    assert choose([sizes, sizes], [perfect, perfect], 40, 1) == Choice(0, 0, 0)
+    choice = choose([sizes, sizes], [perfect, perfect], patients, 1)
+    assert choice == Choice(0, choice.size, 0)
+    assert 8 <= sizes[choice.size] <= 14
 
 
 def test_a_lucky_size_is_not_chased_but_a_real_gain_is():
     sizes, patients = np.arange(1, 31), 60
     lucky = np.where(sizes == 29, 0.76, 0.7)[:, None]
-    assert sizes[choose([sizes], [lucky], patients, 1).size] <= 10
+    assert sizes[choose([sizes], [lucky], patients, 1).size] <= 11
     rising = (0.6 + 0.012 * sizes)[:, None]
     assert sizes[choose([sizes], [rising], patients, 1).size] == 30

@@ -19,6 +19,8 @@ class Training:
     weights: Floats  # (samples,) positive, as scikit-learn's sample_weight
     n_classes: int
     n_forced: int = 0  # leading miRNAs that every panel must contain
+    n_clinical: int = 0  # the first of those that are columns of the sheet
+    quality: Floats | None = None  # (miRNAs,) above 0: how well each is measured
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,4 @@ class Model:
     defaults: Setting  # scikit-learn's; a setting may leave any of these out
     selects: bool = False  # is given every miRNA and picks at most ``size`` of them itself
     every_size: bool = False  # its path is cheap enough to search all sizes, not a sample of them
+    single_precision: bool = False  # takes a fold's values as they are kept, without a copy

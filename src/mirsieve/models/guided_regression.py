@@ -42,11 +42,12 @@ class Regressions:
     products: Floats  # (settings, targets, steps) covariances with the targets
     goals: Floats  # the same with the guided targets
 
-    def predict(self, x: Floats) -> Floats:
-        """Fitted targets (settings, sizes, targets, samples)."""
-        n_settings, *shape, n_steps = self.weights.shape
+    def predict(self, x: Floats, weights: Floats | None = None) -> Floats:
+        """Fitted targets (settings, sizes, targets, samples), or the same by other ``weights``."""
+        weights = self.weights if weights is None else weights
+        n_settings, *shape, n_steps = weights.shape
         rows = x.T[self.columns] - self.centre[:, :, None]
-        return (self.weights.reshape(n_settings, -1, n_steps) @ rows).reshape(-1, *shape, len(x))
+        return (weights.reshape(n_settings, -1, n_steps) @ rows).reshape(-1, *shape, len(x))
 
 
 def guided_regression(
@@ -79,7 +80,7 @@ def guided_regression(
     guidance, focus, penalty, error, shift = _numbers(settings)
     doubt = _doubt(best.columns, n_clinical, quality)
     shifts = np.sqrt(shift) * (doubt > 0)
-    penalties = _guide_penalties(best.explained, focus) * doubt
+    penalties = guide_penalties(best.explained, focus) * doubt
     # A ridge fit's residuals covary with each miRNA by its penalty times its weight.
     noise = penalties[:, None] * _solve(best.covariance, shifts, penalties, best.products)
     inflation = 1 + _OVERFIT * len(doubt) / n_patients
@@ -116,10 +117,12 @@ def _doubt(columns: Ints, n_clinical: int, quality: Floats | None) -> Floats:
     return doubt
 
 
-def _guide_penalties(explained: Floats, focus: Floats) -> Floats:
-    freedom = explained**focus + 1e-9
-    penalties: Floats = freedom.sum(axis=1, keepdims=True) * (_GUIDE_PENALTY / len(explained))
-    return penalties / freedom
+def guide_penalties(explained: Floats, focus: Floats) -> Floats:
+    """(foci, miRNAs): less for a miRNA that explains more than is usual on a shortlist."""
+    freedom = (explained / (explained.max() or 1)) ** focus + 1e-9
+    best = np.sort(freedom)[:, -SHORTLIST:] if len(explained) > SHORTLIST else freedom
+    penalties: Floats = best.sum(axis=1, keepdims=True) * (_GUIDE_PENALTY / best.shape[1]) / freedom
+    return penalties
 
 
 def _solve(covariance: Singles, shifts: Floats, penalties: Floats, products: Floats) -> Floats:

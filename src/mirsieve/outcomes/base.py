@@ -133,11 +133,19 @@ class Outcome(Protocol):
     def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
         """The weights to train with."""
 
-    def training(self, x: Floats, weights: Floats, n_forced: int, n_clinical: int = 0) -> Any:
+    def training(
+        self,
+        x: Floats,
+        weights: Floats,
+        n_forced: int,
+        n_clinical: int = 0,
+        quality: Floats | None = None,
+    ) -> Any:
         """What this outcome's models learn from. Its ``x`` is the one given.
 
         The first ``n_forced`` columns are in every panel, and the first ``n_clinical`` of those
-        are clinical terms, which must not be shrunk away.
+        are clinical terms, which must not be shrunk away. ``quality`` is larger for a column that
+        is measured better.
         """
 
     def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:

@@ -1,6 +1,7 @@
 """Values as stored to comparable log values, on which higher always means more RNA."""
 
 from collections.abc import Sequence
+from statistics import median
 from typing import Self
 
 import numpy as np
@@ -135,8 +136,11 @@ def learn_normaliser(
     missing: Missing,
     method: Normalisation | None = None,
     references: Sequence[int] = (),
+    undetected: tuple[float, ...] = (),
 ) -> Normaliser:
-    """Learn from training ``values`` (samples, miRNAs); ``references`` serve the method so named.
+    """Learn from training ``values`` (samples, miRNAs).
+
+    ``references`` serve the method so named, and ``undetected`` are Cts that stand for no signal.
 
     >>> counts = np.array([[10.0, 30.0, 60.0], [20.0, 60.0, 120.0]])
     >>> learn_normaliser(counts, "counts", "low").apply(counts).round(1)
@@ -159,6 +163,7 @@ def learn_normaliser(
         method=method,
         pseudocount=_pseudocount(values, on_logs) if limited and scale in ABUNDANCES else 0.0,
         last_cycle=float(np.nanmax(values)) if limited and scale == "ct" else None,
+        undetected=undetected,
     )
     pool = np.array(references if method == "reference" else (), np.intp)
     if method == "global-mean":
@@ -182,16 +187,28 @@ def learn_normaliser(
 
 
 def _pseudocount(values: Floats, in_stored_units: bool) -> float:
-    """One read at the usual depth, whatever the unit, and at least one in a million."""
     totals = values.sum(axis=1)
     if np.isnan(totals).any():
         totals = np.nansum(values, axis=1)
-    by_depth = np.argsort(totals, kind="stable")[np.count_nonzero(totals <= 0) :]
+    per_million = one_read(values, totals, np.arange(len(values)))
+    if in_stored_units and (totals > 0).any():
+        return per_million * float(np.median(totals[totals > 0])) / 1e6
+    return per_million
+
+
+def one_read(values: Floats, totals: Floats, rows: Ints) -> float:
+    """One read per million at the usual depth of ``rows``, whatever the unit, and at least 1.
+
+    It is rounded to a power of two, so that folds mostly agree on it and can share their logs.
+    """
+    own = totals[rows]
+    by_depth = rows[np.argsort(own, kind="stable")[np.count_nonzero(own <= 0) :]]
     if not len(by_depth):
         return 1.0
     rows = by_depth[:: -(-len(by_depth) // _LIMIT_SAMPLES)]
-    positive = values[rows] > 0
+    block = values[rows]
+    positive = block > 0
     # Only in a sample that lacks some miRNAs is the smallest value the limit of detection.
-    smallest = np.where(positive, values[rows], np.inf).min(axis=1) * ~positive.all(axis=1)
-    per_million = max(float(np.median(smallest / totals[rows])) * 1e6, 1.0)
-    return per_million * float(np.median(totals[rows])) / 1e6 if in_stored_units else per_million
+    smallest = np.where(positive, block, np.inf).min(axis=1) * ~positive.all(axis=1)
+    limit = median((smallest / totals[rows] * 1e6).tolist())
+    return float(2.0 ** np.rint(np.log2(max(limit, 1.0))))

@@ -9,9 +9,9 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Missing
 from mirsieve.core.records import Record, Vector
 
-_POOLING = 0.3  # how far each variance is pulled toward the median one
-_CONSTANT = 1e-9  # a spread below this share of the level is rounding error
-_BLOCK = 1 << 17
+_POOLING = 0.5  # how far each variance is pulled toward the median one
+_CONSTANT = 1e-6  # a spread below this share of the level is rounding error
+_BLOCK = 1 << 18
 
 
 class Standardiser(Record):
@@ -35,18 +35,18 @@ class Standardiser(Record):
 
     def apply(self, logs: Floats) -> Floats:
         """Standardise ``logs`` (samples, miRNAs) in place, and return them."""
-        if np.isnan(logs.sum()):
+        if np.isnan(logs.min(initial=0)):
             np.copyto(logs, self.fill, where=np.isnan(logs))
         if self.limits:
-            np.maximum(logs, self.limits[0], out=logs)
-            np.minimum(logs, self.limits[1], out=logs)
-        logs -= self.centre
-        logs /= self.spread
+            np.maximum(logs, self.limits[0].astype(logs.dtype), out=logs)
+            np.minimum(logs, self.limits[1].astype(logs.dtype), out=logs)
+        logs -= self.centre.astype(logs.dtype)
+        logs /= self.spread.astype(logs.dtype)
         return logs
 
     def take(self, columns: Ints) -> Self:
         """The same for only some of the miRNAs."""
-        return type(self)(
+        return self.model_construct(
             fill=self.fill[columns],
             limits=self.limits and (self.limits[0][columns], self.limits[1][columns]),
             centre=self.centre[columns],
@@ -72,23 +72,29 @@ def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Sta
     n, n_mirnas = logs.shape
     fill, low, high, centre, variance, signature = np.empty((6, n_mirnas))
     cut, step = int(tail * n), max(_BLOCK // n, 1)
-    mixer = np.sqrt(np.arange(2.0, n + 2))
+    mixer, ones = np.sqrt(np.arange(2, n + 2, dtype=logs.dtype)), np.ones(n, logs.dtype)
     for start in range(0, n_mirnas, step):
         at = slice(start, start + step)
         block = logs[:, at].T.copy()
         fill[at] = fills(block.T, missing)
-        if np.isnan(block.sum()):
+        if np.isnan(block.min()):
             np.copyto(block, fill[at, None], where=np.isnan(block))
-        signature[at] = np.einsum("ij,j->i", block, mixer)
+        signature[at] = np.vecdot(block, mixer)
         block.sort(axis=1)
-        low[at], high[at] = block[:, cut], block[:, n - 1 - cut]
-        block[:, :cut], block[:, n - cut :] = low[at, None], high[at, None]
-        centre[at] = block.mean(axis=1)
-        block -= centre[at, None]
-        variance[at] = np.einsum("ij,ij->i", block, block) / n
+        lowest, highest = block[:, cut, None].copy(), block[:, n - 1 - cut, None].copy()
+        block[:, :cut], block[:, n - cut :] = lowest, highest
+        # About its own lowest value, a constant miRNA has exactly no variance.
+        block -= lowest
+        above = np.vecdot(block, ones) / n
+        block -= above[:, None]
+        low[at], high[at], variance[at] = lowest[:, 0], highest[:, 0], np.vecdot(block, block) / n
+        centre[at] = low[at] + above
     varies = np.flatnonzero(np.sqrt(variance) > _CONSTANT * (1 + np.abs(centre)))
-    usable = np.sort(varies[np.unique(signature[varies], return_index=True)[1]])
+    marks = signature + np.pi * centre + np.e * variance
+    usable = np.sort(varies[np.unique(marks[varies], return_index=True)[1]])
     usual = float(np.median(variance[usable])) if len(usable) else 1.0
     spread = np.sqrt((1 - _POOLING) * variance + _POOLING * usual)
     limits = (low, high) if tail else None
-    return Standardiser(fill=fill, limits=limits, centre=centre, spread=spread), usable
+    return Standardiser.model_construct(
+        fill=fill, limits=limits, centre=centre, spread=spread
+    ), usable

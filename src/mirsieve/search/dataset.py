@@ -17,6 +17,8 @@ from mirsieve.mirnas.names import are_precursors
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.preprocess.clinical import Clinical
+from mirsieve.preprocess.normalise import ABUNDANCES
+from mirsieve.preprocess.per_million import PerMillion
 
 _BLOCK = 1 << 20
 
@@ -34,12 +36,13 @@ class Dataset:
     scale: Scale
     missing: Missing
     undetected: tuple[float, ...] = ()
+    direction_known: bool = True  # whether higher logs are known to mean more RNA
     clinical: Clinical = field(default_factory=dict)  # what a panel holds beside its miRNAs
 
     @classmethod
     def of(cls, cohort: Cohort) -> Dataset:
         """Arrange a cohort that has an outcome."""
-        return cls.arranged(
+        data = cls.arranged(
             cohort.expression.to_numpy(dtype=np.float64),
             cohort.expression.columns.tolist(),
             outcome_of(cohort),
@@ -49,6 +52,7 @@ class Dataset:
             missing=cohort.missing,
             undetected=cohort.undetected,
         )
+        return replace(data, direction_known=cohort.units.direction_known)
 
     @classmethod
     def arranged(
@@ -96,6 +100,12 @@ class Dataset:
     def precursors(self) -> bool:
         """Whether the table measures precursors rather than mature miRNAs."""
         return are_precursors(self.names)
+
+    @cached_property
+    def per_million(self) -> PerMillion | None:
+        """What folds that normalise by totals can share; None if the values do not allow it."""
+        whole = self.scale in ABUNDANCES and self.values.min() >= 0 and self.values.any()
+        return PerMillion(self.values) if whole else None
 
     def concordance(self, scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Wins and pairs of ``scores`` (..., rows, scores), within any batches."""

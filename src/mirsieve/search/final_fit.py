@@ -31,14 +31,15 @@ def refit(
     size = min(fold.n_clinical + int(space.sizes[choice.model][choice.size]), training.x.shape[1])
     used, scorer = model.fit(training, size, model.grid[choice.setting])
     chosen = np.arange(-fold.n_clinical, len(fold.columns))[offered][used][fold.n_clinical :]
-    markers, over = fold.columns[chosen], fold.normaliser.over
-    inputs = np.concatenate([markers, np.setdiff1d(over, markers)])
+    normaliser = fold.normalising.normaliser()
+    markers, over = fold.columns[chosen], normaliser.over
+    inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
     position = np.zeros(len(data.names), np.intp)
     position[inputs] = np.arange(len(inputs))
     names = tuple(data.names[at] for at in inputs.tolist())
     n_mirnas = len(markers) + len(over) * bool(space.n_references)
     standardiser = fold.standardiser.take(chosen)
-    levels = fold.normaliser.apply(data.values, markers, fold.rows)
+    levels = fold.normalising.logs(markers, fold.rows).astype(np.float64)
     # Someone else's classifier is no record, so it can be neither validated nor saved.
     make = Panel if isinstance(scorer, Record) else Panel.model_construct
     panel = make(
@@ -53,9 +54,7 @@ def refit(
         calibration=cast("StoredCalibration", calibration),
         standardiser=standardiser,
         baseline=names[n_mirnas:],
-        normaliser=fold.normaliser.model_copy(
-            update={"over": position[over], "undetected": data.undetected}
-        ),
+        normaliser=normaliser.model_copy(update={"over": position[over]}),
         training=background(
             levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
         ),

@@ -12,11 +12,12 @@ from mirsieve.models.base import Model
 from mirsieve.outcomes.base import Outcome
 from mirsieve.preprocess.batches import without_batch_effects
 from mirsieve.preprocess.clinical import Variable, clinical_terms, learn_variables
-from mirsieve.preprocess.filter import coefficient_of_variation, detected, least_detection
-from mirsieve.preprocess.normalise import Normaliser, learn_normaliser
+from mirsieve.preprocess.filter import coefficient_of_variation, least_detection
+from mirsieve.preprocess.quality import abundance_quality
 from mirsieve.preprocess.references import RELIABLE_DETECTION, stable_references
 from mirsieve.preprocess.standardise import Standardiser, learn_standardiser
 from mirsieve.search.dataset import Dataset
+from mirsieve.search.normalising import Normalising
 from mirsieve.search.space import Space
 from mirsieve.selection.prune import prune_correlated
 
@@ -27,11 +28,12 @@ class PreparedFold:
 
     space: Space
     rows: Ints
-    normaliser: Normaliser
+    normalising: Normalising
     standardiser: Standardiser
     columns: Ints  # the candidates among the data's columns, forced ones first
     variables: tuple[Variable, ...]  # clinical ones
-    x: Floats  # (rows, their terms and then the columns), standardised
+    x: Floats  # (rows, their terms and then the columns), standardised, in single precision
+    quality: Floats  # how well each column of `x` is measured
 
     @property
     def n_clinical(self) -> int:
@@ -41,25 +43,28 @@ class PreparedFold:
     def transform(self, rows: Ints) -> Floats:
         """Any rows of the data, treated as the training rows were."""
         data = self.space.data
-        x = self.standardiser.apply(self.normaliser.apply(data.values, self.columns, rows))
+        x = self.standardiser.apply(self.normalising.logs(self.columns, rows))
         return _with_clinical(x, self.variables, data, rows)
+
+    def within_batches(self, outcome: Outcome) -> tuple[Floats, Floats]:
+        """`x` less any batches' levels under these rows' ``outcome``, and each row's weight."""
+        data = self.space.data
+        weights = outcome.weights(data.patients[self.rows])
+        if data.batches is None:
+            return self.x, weights
+        targets, batches = outcome.targets(weights), data.batches[self.rows]
+        return without_batch_effects(self.x, targets, batches, weights), weights
 
     def trainings(
         self, outcome: Outcome, rng: np.random.Generator
     ) -> list[tuple[Any, Ints | slice]]:
         """For each model, what it learns from under these rows' ``outcome``, and which of `x`."""
-        space, recipe, n_forced = (
-            self.space,
-            self.space.recipe,
-            self.n_clinical + len(self.space.forced),
-        )
-        x, weights = self.x, outcome.weights(space.data.patients[self.rows])
-        if space.data.batches is not None:
-            batches = space.data.batches[self.rows]
-            x = without_batch_effects(x, outcome.targets(weights), batches, weights)
+        space, recipe, n_clinical = self.space, self.space.recipe, self.n_clinical
+        n_forced = n_clinical + len(space.forced)
+        x, weights = self.within_batches(outcome)
         ranked = np.arange(x.shape[1])
         if recipe.p_cutoff or not all(model.selects for model in space.models):
-            ranked = self._ranked(x, outcome, weights)
+            ranked = self._ranked(x.astype(np.float64), outcome, weights)
         weights = outcome.balanced(weights, recipe.balance, rng)
 
         def columns_for(model: Model, most: int) -> Ints | slice:
@@ -69,12 +74,12 @@ class PreparedFold:
                 return ranked[outcome.forward_order(x[:, ranked], weights, n_forced, most)]
             return ranked[:most]
 
-        chosen = map(
-            columns_for, space.models, (self.n_clinical + int(sizes[-1]) for sizes in space.sizes)
-        )
-        return [
-            (outcome.training(x[:, at], weights, n_forced, self.n_clinical), at) for at in chosen
-        ]
+        trainings = []
+        for model, sizes in zip(space.models, space.sizes, strict=True):
+            at = columns_for(model, n_clinical + int(sizes[-1]))
+            own, quality = _as_taken(x[:, at], model), self.quality[at]
+            trainings.append((outcome.training(own, weights, n_forced, n_clinical, quality), at))
+        return trainings
 
     def paths(self, outcome: Outcome, test: Floats, rng: np.random.Generator) -> list[Floats]:
         """For each model, scores (sizes, settings, samples, scores) of transformed test rows."""
@@ -86,7 +91,7 @@ class PreparedFold:
             possible = sizes[: sizes.searchsorted(training.x.shape[1]) + 1].clip(
                 max=training.x.shape[1]
             )
-            scores = model.path(training, test[:, columns], possible, model.grid)
+            scores = model.path(training, _as_taken(test[:, columns], model), possible, model.grid)
             if len(possible) < len(sizes):
                 scores = scores[np.arange(len(sizes)).clip(max=len(possible) - 1)]
             paths.append(scores)
@@ -119,8 +124,8 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     rows, ``rarest``, bounds both the detection asked for and the tails that are pulled in.
     """
     data, recipe = space.data, space.recipe
-    normaliser, columns = _normaliser_and_candidates(space, data.values[rows], rarest)
-    logs = normaliser.apply(data.values, columns, rows)
+    normalising, columns = _normalising_and_candidates(space, rows, rarest)
+    logs = normalising.logs(columns, rows)
     # On another platform each marker shifts by its own amount, which fixed limits would cut off.
     tail = 0.0 if space.n_references else min(data.outcome.tail, rarest / 2)
     standardiser, usable = learn_standardiser(logs, data.missing, tail)
@@ -135,36 +140,43 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
             "Check the table with `inspect`, and loosen any `min_cv=` or `exclude=`."
         )
     if len(usable) < len(columns):
-        x, columns, standardiser = (
-            x.take(usable, axis=1),
-            columns[usable],
-            standardiser.take(usable),
-        )
+        x, columns, standardiser = x.T[usable].T, columns[usable], standardiser.take(usable)
+    quality = np.ones(len(columns))
+    if data.direction_known:
+        quality = abundance_quality(standardiser.centre, standardiser.spread)
+    if space.platform:
+        quality = space.platform.quality(columns, x, quality)
+    quality[: len(space.forced)] = quality.max()
     variables = learn_variables(data.clinical_of(rows))
     x = _with_clinical(x, variables, data, rows)
-    return PreparedFold(space, rows, normaliser, standardiser, columns, variables, x)
+    quality = np.concatenate([np.ones(x.shape[1] - len(columns)), quality])
+    return PreparedFold(space, rows, normalising, standardiser, columns, variables, x, quality)
+
+
+def _as_taken(x: Floats, model: Model) -> Floats:
+    return x if model.single_precision else np.ascontiguousarray(x, np.float64)
 
 
 def _with_clinical(x: Floats, variables: tuple[Variable, ...], data: Dataset, rows: Ints) -> Floats:
     if not variables:
         return x
-    return np.hstack([clinical_terms(variables, data.clinical_of(rows), len(rows)), x])
+    terms = clinical_terms(variables, data.clinical_of(rows), len(rows))
+    return np.vstack([terms.T, x.T], dtype=x.dtype).T
 
 
-def _normaliser_and_candidates(
-    space: Space, values: Floats, rarest: float
-) -> tuple[Normaliser, Ints]:
+def _normalising_and_candidates(
+    space: Space, rows: Ints, rarest: float
+) -> tuple[Normalising, Ints]:
     data, recipe = space.data, space.recipe
     references, free = space.references, space.free
     if space.n_references and not len(references):
-        references = stable_references(values, data.scale, data.missing, space.reference_pool)
+        pool = space.reference_pool
+        references = stable_references(data.values[rows], data.scale, data.missing, pool)
         free = np.setdiff1d(free, references)
-    method = recipe.normalisation
-    normaliser = learn_normaliser(values, data.scale, data.missing, method, references.tolist())
     share = RELIABLE_DETECTION if space.n_references else least_detection(rarest)
-    free = free[detected(values, data.scale, data.missing, share)[free]]
+    normalising, detected = Normalising.of(data, rows, recipe.normalisation, references, share)
+    free = free[detected[free]]
     if recipe.min_cv:
-        free = free[
-            coefficient_of_variation(np.exp2(normaliser.apply(values, free))) >= recipe.min_cv
-        ]
-    return normaliser, np.concatenate([space.forced, free])
+        amounts = np.exp2(normalising.logs(free, rows), dtype=np.float64)
+        free = free[coefficient_of_variation(amounts) >= recipe.min_cv]
+    return normalising, np.concatenate([space.forced, free])

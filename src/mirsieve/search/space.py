@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from mirsieve.models.base import Model
 from mirsieve.preprocess.references import N_REFERENCES
 from mirsieve.search.candidates import Choice, choose
 from mirsieve.search.dataset import Dataset
+from mirsieve.search.platform import Platform
 from mirsieve.search.recipe import Recipe
 
 _EVERY_SIZE_UP_TO = 100
+_USUAL_MOST = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Space:
     references: Ints  # named by the user; if there are none, an assay panel chooses its own
     reference_pool: Ints
     n_references: int
+    platform: Platform | None
     choose: Callable[[Sequence[Ints], Sequence[Floats], int, int], Choice] = choose
 
     @classmethod
@@ -55,11 +58,13 @@ class Space:
             )
         dead = [data.names.index(name) for name in withdrawn(data.names)]
         others = np.setdiff1d(np.arange(len(data.names)), [*taken, *dead])
+        platform = None if recipe.platform is None else Platform.of(recipe.platform, data.names)
+        if platform:
+            others = np.intersect1d(others, platform.columns)
         free = others[:0] if len(named["only"]) else others
         n_references = (len(references) or N_REFERENCES) * (recipe.normalisation == "reference")
         least = max(len(forced), 1)
-        usual = min(10 + 20 * data.outcome.n_contrasts, 50)
-        most = (recipe.max_size or max(usual, least + n_references)) - n_references
+        most = (recipe.max_size or max(_USUAL_MOST, least + n_references)) - n_references
         if most < least:
             parts = counted(least, "marker")
             if n_references:
@@ -70,14 +75,26 @@ class Space:
         most = max(min(most, len(forced) + len(free)), least)
         models = data.outcome.models(recipe, recipe)
         sizes = tuple(_sizes(least, most, model) for model in models)
-        return cls(data, recipe, models, sizes, forced, free, references, others, n_references)
+        return cls(
+            data, recipe, models, sizes, forced, free, references, others, n_references, platform
+        )
+
+    def thinned(self) -> Space:
+        """With about every doubling of size, which is enough to tell how well the best does."""
+        return replace(self, sizes=tuple(_spaced(own[0], own[-1], 2) for own in self.sizes))
 
 
 def _sizes(least: int, most: int, model: Model) -> Ints:
     """Steps of about a third, where a size costs a fit of its own."""
-    spaced = np.geomspace(least, most, int(np.log(most / least) / np.log(4 / 3)) + 2)
     every = np.arange(least, min(most, _EVERY_SIZE_UP_TO * model.every_size) + 1)
-    return np.union1d(np.rint(spaced).astype(np.intp), every)
+    if model.selects:  # its later members add little each
+        every = every[(every <= 16) | (every % 10 == 0)]
+    return np.union1d(_spaced(least, most, 4 / 3), every)
+
+
+def _spaced(least: int, most: int, ratio: float) -> Ints:
+    sizes = np.geomspace(least, most, int(np.log(most / least) / np.log(ratio)) + 2)
+    return np.unique(np.rint(sizes).astype(np.intp))
 
 
 def _columns(wanted: Names, names: tuple[str, ...], option: str) -> Ints:

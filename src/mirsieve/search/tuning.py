@@ -12,6 +12,7 @@ from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.final_fit import refit
 from mirsieve.search.preparation import prepare, rarest_share
+from mirsieve.search.size_price import SizePrice, size_price
 from mirsieve.search.space import Space
 from mirsieve.search.splits import assign_folds
 
@@ -29,6 +30,7 @@ class Winner:
     aucs: tuple[Floats, ...]  # for each model, the inner AUC of (sizes, settings)
     unseen: Floats  # (training rows, scores): the chosen candidate's inner out-of-fold scores
     counts: list[tuple[Floats, Floats]]  # the chosen model's `concordance` in each inner fold
+    by_size: SizePrice | None  # where the search was given rows to price
 
     def levels(self, data: Dataset, rows: Ints) -> Floats:
         """The markers in rows of the data, as `predict` finds them: from the panel's inputs."""
@@ -44,8 +46,11 @@ def tune_on_all(space: Space, seed: int) -> Winner:
     return tune(space, np.arange(len(space.data.patients)), np.random.default_rng([seed, 0]))
 
 
-def tune(space: Space, rows: Ints, rng: np.random.Generator) -> Winner:
-    """Find the best panel, looking at nothing but these ``rows`` of the data."""
+def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None = None) -> Winner:
+    """Find the best panel, looking at nothing but these ``rows`` of the data.
+
+    Once it is found, other sizes are tested on any ``priced`` rows.
+    """
     data, outcome, patients = space.data, space.data.outcome.take(rows), space.data.patients[rows]
     batches = None if data.batches is None else data.batches[rows]
     stratum_sizes = patients_per_stratum(outcome.strata, patients)
@@ -69,8 +74,10 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator) -> Winner:
     chosen = unseen[choice.model][choice.size, choice.setting].astype(np.float64)
     calibration = outcome.calibrate(chosen, data.weights[rows], space.recipe)
     del unseen
-    panel, inputs = refit(prepare(space, rows, rarest), choice, calibration, rng)
-    return Winner(panel, inputs, choice, aucs, chosen, counts[choice.model])
+    fold = prepare(space, rows, rarest)
+    panel, inputs = refit(fold, choice, calibration, rng)
+    by_size = None if priced is None else size_price(fold, choice, priced, rng)
+    return Winner(panel, inputs, choice, aucs, chosen, counts[choice.model], by_size)
 
 
 def _paths(

@@ -1,9 +1,11 @@
 """Repeated nested cross-validation: the whole search, judged on patients it never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
+import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.preprocess.balance import patients_per_stratum
@@ -52,9 +54,10 @@ def outer_design(
     return data, outer_splits(data, n_folds, n_repeats, seed)
 
 
-def outer_fold(space: Space, split: Split) -> OuterFold:
+def outer_fold(space: Space, split: Split, *, priced: bool = False) -> OuterFold:
     """Search on the training rows, then score the test rows through the panel found."""
-    winner = tune(space, split.train, np.random.default_rng(split.seed))
+    rng = np.random.default_rng(split.seed)
+    winner = tune(space, split.train, rng, split.test if priced else None)
     scores, calibration = winner.scores(space.data, split.test), winner.panel.calibration
     answers = calibration.predictor(scores), calibration.calls(scores)
     return OuterFold(split, *answers, calibration, winner, scores)
@@ -75,4 +78,21 @@ def search_and_validate(
 
 
 def _search(space: Space, task: Split | int) -> OuterFold | Winner:
-    return outer_fold(space, task) if isinstance(task, Split) else tune_on_all(space, task)
+    if isinstance(task, Split):
+        return outer_fold(space, task, priced=len(space.free) > 0)
+    return tune_on_all(space, task)
+
+
+def size_prices(folds: Sequence[OuterFold]) -> pd.DataFrame:
+    """The test folds' mean ``concordance`` at each ``size`` that all of them could fit.
+
+    The last row, marked ``all``, is a ridge regression on every candidate, with their median
+    number. The table is empty if there were no miRNAs to choose among.
+    """
+    prices = [fold.winner.by_size for fold in folds if fold.winner.by_size]
+    found = pd.DataFrame([price.panels | {0: price.on_all} for price in prices])
+    means = found.dropna(how="all").dropna(axis=1).mean().dropna()
+    on_all = means.index == 0
+    n_candidates = round(np.median([price.n_candidates for price in prices] or [0]))
+    sizes = np.where(on_all, n_candidates, means.index).astype(np.intp)
+    return pd.DataFrame({"size": sizes, "all": on_all, "concordance": means.to_numpy()})

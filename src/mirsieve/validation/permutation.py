@@ -68,7 +68,7 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     ]
     wins, pairs, margins = (
         np.concatenate(part).reshape(len(groups), len(sources), *part[0].shape[1:]).sum(axis=0)
-        for part in zip(*run_tasks("Shuffling labels", _count, space, tasks), strict=True)
+        for part in zip(*run_tasks("Shuffling labels", _count, space.thinned(), tasks), strict=True)
     )
     best = _statistics(wins, pairs)
     # In a small study many shuffles reach an AUC of 1, so among those the wider margin wins.

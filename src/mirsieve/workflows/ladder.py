@@ -11,9 +11,8 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.base import Model
 from mirsieve.models.external import external
-from mirsieve.models.lda import LDA
+from mirsieve.models.lda import LDA, PLAIN_LDA
 from mirsieve.models.logistic import LASSO
-from mirsieve.models.plain_lda import PLAIN_LDA
 from mirsieve.models.qda import QDA
 from mirsieve.models.svm import LINEAR_SVM, RBF_SVM
 from mirsieve.panel import Panel

@@ -16,7 +16,7 @@ class SearchOptions:
 
     max_size: int | None = option(
         "Largest panel",
-        "The most miRNAs in a panel. By default 30, or 50 for more than two classes.",
+        "The most miRNAs in a panel. By default 50.",
         "whole",
         least=1,
     )
@@ -49,6 +49,12 @@ class SearchOptions:
     exclude: Names = option("Never include", "miRNAs that it must not hold.", "names", ())
     only: Names = option(
         "Only these", "The whole panel, as when validating a published one.", "names", ()
+    )
+    platform: Any = option(
+        "Other platform",
+        "A table from where the panel will be used. Only miRNAs that it measures well are chosen, "
+        "and none of its labels is read. In Python, also a DataFrame or a Cohort.",
+        "file",
     )
     normalise: Normalisation | None = option(
         "Normalisation",

@@ -52,7 +52,7 @@ class Classes:
     codes: Ints
 
     measure = Measure("auc", "AUC", chance=0.5, strengths=(0.7, 0.8, 0.9))
-    tail = 0.1
+    tail = 0.05
     plain_model = replace(LDA, defaults={"shrinkage": 0.5})
 
     @property
@@ -124,8 +124,15 @@ class Classes:
     def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
         return balanced(self.codes, weights, how, rng)
 
-    def training(self, x: Floats, weights: Floats, n_forced: int, n_clinical: int = 0) -> Training:
-        return Training(x, self.codes, weights, len(self.classes), n_forced)
+    def training(
+        self,
+        x: Floats,
+        weights: Floats,
+        n_forced: int,
+        n_clinical: int = 0,
+        quality: Floats | None = None,
+    ) -> Training:
+        return Training(x, self.codes, weights, len(self.classes), n_forced, n_clinical, quality)
 
     def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:
         return forward_order(x, self.codes, weights, len(self.classes), n_forced, most)

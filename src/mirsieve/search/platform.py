@@ -1,0 +1,122 @@
+"""What another table, read without labels, says of where a panel will be measured."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.loading import load
+from mirsieve.cohort.rules import Inputs
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas import match_mirnas, typical_abundance
+from mirsieve.preprocess.filter import detected
+from mirsieve.preprocess.levels import normalised_levels
+from mirsieve.preprocess.quality import abundance_quality
+from mirsieve.readers.table import Source
+
+DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
+_ANCHORS = 200  # the most abundant miRNAs, with which correlations are compared
+_FEWEST_SAMPLES = 3  # to show that a miRNA varies
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """The training table's miRNAs that the other table measures, and how it measures them."""
+
+    columns: Ints  # of the training table, rising
+    abundance: Floats  # (columns,) as `abundance_quality` gives it
+    anchors: Ints  # of the training table
+    correlations: Floats  # (columns, anchors)
+    n_samples: int
+    sources: tuple[Source, ...]
+
+    @classmethod
+    def of(cls, table: Inputs | Cohort, names: Sequence[str]) -> Platform:
+        """Match a table's miRNAs to the training table's ``names``."""
+        other = table if isinstance(table, Cohort) else _loaded(table)
+        expression = other.expression.sort_index(axis=1)
+        values = expression.to_numpy(dtype=np.float64)
+        found = np.flatnonzero(detected(values, other.scale, other.missing, DETECTION))
+        logs = normalised_levels(values, found, other.scale, other.missing)
+        if len(logs) >= _FEWEST_SAMPLES:
+            varies = np.ptp(logs, axis=0) > 0
+            found, logs = found[varies], logs[:, varies]
+        measured = {name: at for at, name in enumerate(expression.columns[found])}
+        shared = _one_each(names, expression.columns.tolist(), measured)
+        if not shared:
+            raise InputError(
+                f"The table of `platform=` detects none of these miRNAs in half of its "
+                f"{counted(len(values), 'sample')}. Its names look like "
+                f"{quoted(expression.columns[:3])}, and the training table's like "
+                f"{quoted(names[:3])}. Give a table of the same species, named as in miRBase.",
+                option="platform",
+            )
+        columns, logs = np.array(list(shared)), logs[:, list(shared.values())]
+        levels = logs.mean(axis=0)
+        abundant = np.sort(np.argsort(-levels, kind="stable")[:_ANCHORS])
+        return cls(
+            columns=columns,
+            abundance=abundance_quality(levels, logs.std(axis=0)),
+            anchors=columns[abundant],
+            correlations=_correlations(logs, abundant),
+            n_samples=len(logs),
+            sources=other.sources,
+        )
+
+    def quality(self, columns: Ints, x: Floats, own: Floats) -> Floats:
+        """How well each of a fold's ``columns`` would carry over, from its training rows ``x``.
+
+        A miRNA that is the same thing on both platforms correlates alike with the others, whereas
+        a dead probe or the wrong arm does not. That agreement multiplies the lower of its
+        qualities by abundance, ``own`` and the platform's.
+        """
+        known = np.flatnonzero(np.isin(columns, self.columns))
+        quality = np.ones(len(columns))
+        if not len(known):
+            return quality
+        there = self.columns.searchsorted(columns[known])
+        _, here, anchors = np.intersect1d(columns[known], self.anchors, return_indices=True)
+        ours, theirs = _correlations(x[:, known], here), self.correlations[there][:, anchors]
+        lengths = np.sqrt(np.vecdot(ours, ours) * np.vecdot(theirs, theirs)) + 1e-9
+        # Agreement within its own error of 0 says little, so it is lifted by that error.
+        error = 1 / np.sqrt(max(min(self.n_samples, len(anchors)), 1))
+        agreement = np.maximum(np.vecdot(ours, theirs) / lengths, 0) + error
+        quality[known] = np.minimum(own[known], self.abundance[there]) * agreement
+        return quality
+
+
+def _loaded(table: Inputs) -> Cohort:
+    try:
+        return load(table)
+    except InputError as error:
+        raise InputError(
+            f"Cannot use the table of `platform=`, which is read with no options. {error}",
+            option="platform",
+        ) from error
+
+
+def _one_each(names: Sequence[str], theirs: list[str], measured: dict[str, int]) -> dict[int, int]:
+    """Positions here and among the ``measured``. Precursors of one miRNA would be one assay there,
+    so only the one that is usually most abundant stays.
+    """
+    matches, usual = match_mirnas(names, theirs, near=True), np.nan_to_num(typical_abundance(names))
+    ours: dict[int, int] = {}
+    for at in np.argsort(-usual, kind="stable").tolist():
+        if (match := matches.get(names[at])) and match.name in measured:
+            ours.setdefault(measured[match.name], at)
+    return dict(sorted((at, position) for position, at in ours.items()))
+
+
+def _correlations(logs: Floats, anchors: Ints) -> Floats:
+    """Of each miRNA with each anchor but itself, once each sample's overall level is taken off."""
+    deviations = logs - logs.mean(axis=0)
+    deviations -= deviations.mean(axis=1, keepdims=True)
+    deviations /= np.linalg.norm(deviations, axis=0) + 1e-9
+    correlations: Floats = deviations.T @ deviations[:, anchors]
+    correlations[anchors, np.arange(len(anchors))] = 0
+    return correlations
