@@ -11,12 +11,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.cohort.values.gaps import not_run_in
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.preprocess.clinical import Clinical
+from mirsieve.preprocess.filter import impute_not_run
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.preprocess.per_million import PerMillion
 
@@ -36,6 +38,7 @@ class Dataset:
     scale: Scale
     missing: Missing
     undetected: tuple[float, ...] = ()
+    not_run: Mask | None = None  # the gaps that were never measured, as against not detected
     direction_known: bool = True  # whether higher logs are known to mean more RNA
     clinical: Clinical = field(default_factory=dict)  # what a panel holds beside its miRNAs
 
@@ -51,6 +54,7 @@ class Dataset:
             scale=cohort.scale,
             missing=cohort.missing,
             undetected=cohort.undetected,
+            not_run=not_run_in(cohort.not_run, cohort.expression.columns.tolist()),
         )
         return replace(data, direction_known=cohort.units.direction_known)
 
@@ -66,6 +70,7 @@ class Dataset:
         scale: Scale,
         missing: Missing,
         undetected: tuple[float, ...],
+        not_run: Mask | None = None,
     ) -> Dataset:
         """Sort arrays that are in any order."""
         rows = np.lexsort((digests(values), outcome.codes, patients))
@@ -80,6 +85,7 @@ class Dataset:
             scale=scale,
             missing=missing,
             undetected=undetected,
+            not_run=None if not_run is None else not_run[np.ix_(rows, np.array(columns))],
         )
 
     def with_clinical(self, table: pd.DataFrame) -> Dataset:
@@ -106,6 +112,14 @@ class Dataset:
         """What folds that normalise by totals can share; None if the values do not allow it."""
         whole = self.scale in ABUNDANCES and self.values.min() >= 0 and self.values.any()
         return PerMillion(self.values) if whole else None
+
+    def imputed(
+        self, logs: Floats, rows: Ints, columns: Ints, centre: Floats | None = None
+    ) -> Floats:
+        """Normalised ``logs`` of these rows and columns, neutral where a well was never run."""
+        if self.not_run is None:
+            return logs
+        return impute_not_run(logs, self.not_run[np.ix_(rows, columns)], self.missing, centre)
 
     def concordance(self, scores: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Wins and pairs of ``scores`` (..., rows, scores), within any batches."""

@@ -39,7 +39,7 @@ def refit(
     names = tuple(data.names[at] for at in inputs.tolist())
     n_mirnas = len(markers) + len(over) * bool(space.n_references)
     standardiser = fold.standardiser.take(chosen)
-    levels = fold.normalising.logs(markers, fold.rows).astype(np.float64)
+    levels = fold.normalising.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
     # Someone else's classifier is no record, so it can be neither validated nor saved.
     make = Panel if isinstance(scorer, Record) else Panel.model_construct
     panel = make(

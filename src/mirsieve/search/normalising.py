@@ -44,9 +44,13 @@ class Normalising:
         data = self.data
         return learn_normaliser(data.values[self.rows], data.scale, data.missing, "total")
 
-    def logs(self, columns: Ints, rows: Ints) -> Floats:
-        """(rows, columns) in single precision, with each miRNA's values together in memory."""
+    def logs(self, columns: Ints, rows: Ints, centre: Floats | None = None) -> Floats:
+        """(rows, columns) in single precision, with each miRNA's values together in memory.
+
+        A well that was never run gets the ``centre``, by default that of these rows.
+        """
         if isinstance(self.source, Normaliser):
-            return self.source.apply(self.data.values, columns, rows).astype(np.float32, order="F")
+            logs = self.source.apply(self.data.values, columns, rows)
+            return self.data.imputed(logs, rows, columns, centre).astype(np.float32, order="F")
         by_mirna: Floats = self.source.T[columns].take(rows, axis=1)
         return by_mirna.T

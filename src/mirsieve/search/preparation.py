@@ -43,8 +43,8 @@ class PreparedFold:
     def transform(self, rows: Ints) -> Floats:
         """Any rows of the data, treated as the training rows were."""
         data = self.space.data
-        x = self.standardiser.apply(self.normalising.logs(self.columns, rows))
-        return _with_clinical(x, self.variables, data, rows)
+        logs = self.normalising.logs(self.columns, rows, self.standardiser.centre)
+        return _with_clinical(self.standardiser.apply(logs), self.variables, data, rows)
 
     def within_batches(self, outcome: Outcome) -> tuple[Floats, Floats]:
         """`x` less any batches' levels under these rows' ``outcome``, and each row's weight."""
@@ -170,8 +170,9 @@ def _normalising_and_candidates(
     data, recipe = space.data, space.recipe
     references, free = space.references, space.free
     if space.n_references and not len(references):
-        pool = space.reference_pool
-        references = stable_references(data.values[rows], data.scale, data.missing, pool)
+        references = stable_references(
+            data.values[rows], data.scale, data.missing, space.reference_pool, data.names
+        )
         free = np.setdiff1d(free, references)
     share = RELIABLE_DETECTION if space.n_references else least_detection(rarest)
     normalising, detected = Normalising.of(data, rows, recipe.normalisation, references, share)

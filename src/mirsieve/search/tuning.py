@@ -34,7 +34,10 @@ class Winner:
 
     def levels(self, data: Dataset, rows: Ints) -> Floats:
         """The markers in rows of the data, as `predict` finds them: from the panel's inputs."""
-        return self.panel.levels(data.values[rows].take(self.inputs, axis=1))
+        panel = self.panel
+        levels = panel.levels(data.values[rows].take(self.inputs, axis=1))
+        markers = self.inputs[: len(panel.markers)]
+        return data.imputed(levels, rows, markers, panel.standardiser.centre)
 
     def scores(self, data: Dataset, rows: Ints) -> Floats:
         """Score rows of the data through the panel."""
