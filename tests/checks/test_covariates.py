@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.checks.covariates import _fold_pair
+from mirsieve.checks.covariates import _fold_pair, _Scores
 from mirsieve.cohort.clinical import typed
 from mirsieve.cohort.loading import load
+from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.recipe import Recipe
-from mirsieve.search.space import Space
 from mirsieve.simulate import Population
-from mirsieve.validation.nested import outer_fold, outer_splits
+from mirsieve.validation.nested import outer_splits
 from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 4, "repeats": 1, "jobs": 1}
@@ -45,21 +44,36 @@ def test_categories_serve_several_classes():
 
 
 def test_other_test_rows_and_test_labels_change_no_prediction():
-    study = Population(60).draw((20, 20))
+    study, rng = Population(60).draw((20, 20)), np.random.default_rng(0)
     data = Dataset.of(load(study.counts, study.sheet, label="diagnosis"))
-    fold = outer_fold(Space.of(data, Recipe(max_size=3)), outer_splits(data, 4, 1, 0)[0])
-    test, design = fold.split.test, np.random.default_rng(0).normal(size=(40, 3))
-    design[test[0], 0] = np.nan
-    changed, y = design.copy(), data.outcome.codes.copy()
-    changed[test[1:]] += 100
-    y[test] = 1 - y[test]
+    split, age, y = outer_splits(data, 4, 1, 0)[0], rng.normal(size=40), data.outcome.codes
+    scores = _Scores(split, y[split.train, None] + 0.0, y[split.test, None] + 0.0)
+    age, tested = age + y, np.isin(np.arange(40), split.test)
+    age[split.test[0]] = np.nan
+    changed = replace(
+        data, clinical={"age": age + 100 * tested}, outcome=replace(data.outcome, codes=y ^ tested)
+    )
     before, after = (
-        _fold_pair((data, design), fold),
-        _fold_pair((replace(data, outcome=replace(data.outcome, codes=y)), changed), fold),
+        _fold_pair((own, ThresholdOptions()), scores)
+        for own in (replace(data, clinical={"age": age}), changed)
     )
     for one, other in zip(before, after, strict=True):
         assert np.allclose(one.predictor[0], other.predictor[0])
         assert not np.allclose(one.predictor[1], other.predictor[1])
+
+
+def test_the_verdict_says_whether_the_mirnas_add_anything():
+    def verdict(effect, option):
+        study, rng = Population(200, effect=effect).draw((60, 60)), np.random.default_rng(0)
+        age = (60 + 10 * (study.sheet.diagnosis == "tumour") + rng.normal(0, 7, 120)).round()
+        cohort = load(study.counts, study.sheet.assign(age=age), label="diagnosis")
+        return fit(cohort, **QUICK, **{option: "age"}).verdict
+
+    assert verdict(1.5, "covariates").headline.endswith("the miRNAs add to age.")
+    assert verdict(1.5, "include").headline.endswith("the miRNAs add to age.")
+    useless = verdict(0.0, "include")
+    assert useless.status == "inconclusive"
+    assert useless.headline.endswith("but the miRNAs are not shown to add to age.")
 
 
 def test_numbers_may_be_capped_and_text_spelled_variously():

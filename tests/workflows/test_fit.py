@@ -173,7 +173,8 @@ def test_an_assay_counts_its_references_and_names_precursors(study):
 def test_a_given_panel_has_no_selection_to_check(study):
     found = fit(cohort_of(study), **QUICK, only=list(study.counts.columns[:3]))
     assert not {"stability", "leakage"} & set(checks(found))
-    assert "specified in advance" in found.methods
+    assert "made without these patients" in str(found.verdict)
+    assert "in advance" not in found.methods
 
 
 def test_labels_stay_text_in_a_notebook(study):
@@ -212,3 +213,30 @@ def test_fit_imports_no_slow_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"sklearn", "scipy.stats", "matplotlib"} & set(loaded.stdout.split())
+
+
+def test_named_mirnas_make_the_headline_conditional(study, result):
+    found = fit(cohort_of(study), **QUICK, only=result.panel.mirnas)
+    assert found.verdict.headline.startswith(
+        "If the named miRNAs were chosen without these patients"
+    )
+
+
+def test_a_target_needs_enough_patients_and_is_no_pass_at_any_price(study):
+    with pytest.raises(InputError, match=r"from 36 patients of 'normal'.*0\.972"):
+        fit(cohort_of(study), **QUICK, specificity=0.99)
+    weak = Population(n_mirnas=80, effect=0.4).draw((60, 60))
+    target = fit(cohort_of(weak), **QUICK, specificity=0.95).check("target")
+    assert target.status == "warning"
+    assert "most tumour patients are called wrongly" in target.finding
+
+
+def test_subgroups_are_the_predictions_of_their_own_patients(study, result):
+    table = result.subgroups.table.set_index(["column", "group"])
+    women = result.predictions.join(study.sheet["sex"], on="sample").query("sex == 'female'")
+    cases = women[women["label"] == "tumour"]
+    right = (cases["predicted"] == "tumour").groupby(cases["patient"]).mean()
+    row = table.loc["sex", "female"]
+    assert (row["n_patients"], row["n_last"]) == (women["patient"].nunique(), len(right))
+    assert row["sensitivity"] == pytest.approx(right.mean())
+    assert table.loc["age", "n_patients"].sum() == 60

@@ -37,6 +37,9 @@ class Finding:
     in_verdict: bool = False  # whether the verdict repeats it
     supports: bool | None = None  # whether it speaks for a signal or against one, if either
     confounders: tuple[str, ...] = ()  # what may account for most of the panel's accuracy
+    condition: str = ""  # on which a favourable headline rests: "if ..."
+    qualifier: str = ""  # a clause for the end of a favourable headline
+    doubts_mirnas: bool = False  # the panel may work, but for something other than its miRNAs
     methods: str = ""  # for the methods paragraph
     summary: Any = None  # for summary.json, under ``key``
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
@@ -81,6 +84,7 @@ class Context:
     covariates: pd.DataFrame  # a row for each of the data's
     seed: int
     search: Search | None = None  # None for a locked panel on another cohort
+    mirna_tests: Sequence[Tested] = ()  # of such a panel without its clinical variables, if any
 
     @cached_property
     def samples(self) -> pd.Index:

@@ -4,6 +4,8 @@ from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.core.wording import percent, with_interval
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 
+_USELESS = 0.5  # of the other class called rightly
+
 
 def run(context: Context) -> Finding | None:
     """Only a panel of classes has such a target."""
@@ -17,6 +19,9 @@ def run(context: Context) -> Finding | None:
         f"The threshold was set for a {target.name} of {percent(target.share)}. In unseen patients "
         f"it gave {with_interval(got, percent)}, at a {target.cost} of {percent(cost.value)}."
     )
-    return Finding(
-        "target", "Target", "warning" if got.high < target.share else status, line, in_verdict=True
-    )
+    if cost.value < _USELESS:
+        missed = context.panel.classes[target.cost == "sensitivity"]
+        status, line = "warning", f"{line} So most {missed} patients are called wrongly."
+    elif got.high < target.share:
+        status = "warning"
+    return Finding("target", "Target", status, line, in_verdict=True)

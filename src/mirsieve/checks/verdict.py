@@ -42,19 +42,34 @@ def verdict_of(context: Context, findings: Sequence[Finding]) -> Verdict:
         headline = f"Confounded: biology and {listed(causes, 3, 'or')} cannot be told apart."
     elif not above_chance or False in votes:
         status, headline = "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
+    elif doubt := next((found for found in findings if found.doubts_mirnas), None):
+        status = "inconclusive"
+        headline = f"Inconclusive: the model {_claim(context, findings)}, but {doubt.qualifier}."
     else:
-        panel = f"A panel of {counted(len(context.panel.mirnas), 'miRNA')}"
-        how = _strength(context)
-        status, headline = "signal", f"{panel} {outcome.terms.verb}s {outcome.terms.aim} {how}."
+        status, headline = "signal", _favourable(context, findings)
     return Verdict(status, headline, tuple(_sentences(context, findings, status)))
 
 
-def _strength(context: Context) -> str:
-    """Judged halfway down to the interval's lower end, so that luck earns no strong word."""
-    found = context.performance.headline
-    cautious = (found.value + found.low) / 2
-    earned = sum(cautious >= least for least in context.data.outcome.measure.strengths)
-    return _STRENGTHS[min(earned, 2) if context.performance.is_uneven else earned]
+def _favourable(context: Context, findings: Sequence[Finding]) -> str:
+    panel = f"a panel of {counted(len(context.panel.mirnas), 'miRNA')}"
+    if context.panel.clinical:
+        panel += f" with {listed((one.name for one in context.panel.clinical), 3)}"
+    conditions = [found.condition for found in findings if found.condition]
+    claim = ", ".join([*conditions, f"{panel} {_claim(context, findings)}"])
+    line = "; ".join([claim, *(found.qualifier for found in findings if found.qualifier)])
+    return f"{line[0].upper()}{line[1:]}."
+
+
+def _claim(context: Context, findings: Sequence[Finding]) -> str:
+    """Strength is judged by the interval's lower end, and a warning rules out the best word."""
+    outcome, found = context.data.outcome, context.performance
+    earned = sum(found.headline.low >= least for least in outcome.measure.strengths)
+    if any(one.status == "warning" for one in findings):
+        earned = min(earned, _STRENGTHS.index("well"))
+    but = ""
+    if earned >= _STRENGTHS.index("well") and found.exceptions:
+        but = f", though it often misses {listed(found.exceptions, 3)}"
+    return f"{outcome.terms.verb}s {outcome.terms.aim} {_STRENGTHS[earned]}{but}"
 
 
 def _sentences(context: Context, findings: Sequence[Finding], status: Conclusion) -> Iterator[str]:

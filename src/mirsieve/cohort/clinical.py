@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,9 +15,30 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers import is_placeholder, numbers_or_none
+from mirsieve.readers import heading_words, is_placeholder, numbers_or_none
 
 _MOST_CATEGORIES = 30
+# Names only choose what a table describes; no result rests on them.
+_USUAL = {
+    "age": r"\bage\b",
+    "sex": r"\b(?:sex|gender)\b",
+    "stage": r"\bstage\b",
+    "grade": r"\bgrade\b",
+    "smoking": r"\bsmok",
+    "site": r"^(?:(?:tissue source|study|collection) )?(?:site|cent(?:re|er)|hospital)\b",
+}
+
+
+def usual_columns(cohort: Cohort, *traits: str) -> list[str]:
+    """For each trait that papers describe, the plainest column that holds it, if any."""
+    sheet, columns = cohort.sheet, []
+    names = sorted(sheet.columns, key=lambda name: (len(name), name))
+    for trait in traits:
+        found = [name for name in names if re.search(_USUAL[trait], heading_words(name))]
+        if cohort.label not in found:
+            varied = (name for name in found if sheet[name].nunique() > 1)
+            columns += [name for name in varied if 3 * sheet[name].count() > len(sheet)][:1]
+    return columns
 
 
 def known_column(cohort: Cohort, name: str) -> pd.Series | None:
@@ -45,7 +67,7 @@ def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.Data
         if (found := known_column(cohort, name)) is None:
             raise no_column(name, list(cohort.sheet.columns), "The sample sheet", option)
         column, values = str(found.name), typed(found)
-        if column == cohort.label:
+        if column in (cohort.numeric.columns if cohort.numeric else [cohort.label]):
             raise InputError(f"{mention(option)}: {column!r} is the outcome itself. Leave it out.")
         if values.nunique() < 2:
             raise InputError(f"{mention(option)}: {column!r} does not vary here. Leave it out.")

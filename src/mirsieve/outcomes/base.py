@@ -16,19 +16,9 @@ from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
 from mirsieve.models.base import Model
 from mirsieve.models.scorers import Linear
-from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.calibration import Calibration, Measure
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.selection.evidence import Evidence
-
-
-@dataclass(frozen=True)
-class Measure:
-    """The headline figure of an outcome."""
-
-    key: str  # in summary.json and on a result: "auc"
-    name: str  # in a sentence: "the AUC was"
-    chance: float
-    strengths: tuple[float, float, float]  # from which it is moderately well, well and very well
 
 
 @dataclass(frozen=True)
@@ -40,6 +30,7 @@ class Terms:
     noun: str  # "batch alone predicts the class"
     concordance: str  # what `Outcome.concordance` is called
     regression: str  # what `Outcome.regress` is called
+    effect: str  # what `Outcome.effects` gives: "odds ratio"
 
 
 class Evaluation(Protocol):
@@ -50,8 +41,8 @@ class Evaluation(Protocol):
         """The outcome's `Measure`."""
 
     @property
-    def is_uneven(self) -> bool:
-        """Whether the headline hides a part of the task that is done badly."""
+    def exceptions(self) -> tuple[str, ...]:
+        """The parts of the task that are done badly, where a high headline could hide them."""
 
     def in_words(self) -> str:
         """What the headline means for a patient, as a sentence of the verdict."""
@@ -121,8 +112,11 @@ class Outcome(Protocol):
     def require(self, patients: Ints, least: int) -> None:
         """Refuse an outcome with too few patients for ``least`` folds."""
 
+    def check_threshold(self, patients: Ints, options: ThresholdOptions) -> None:
+        """Refuse options that do not apply to this outcome, or that these patients cannot meet."""
+
     def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
-        """The models to choose among. Refuses options that do not apply to this outcome."""
+        """The models to choose among."""
 
     def targets(self, weights: Floats) -> Floats:
         """(rows, n_scores) that a linear score should follow: indicators, residuals, a number."""
@@ -173,6 +167,11 @@ class Outcome(Protocol):
 
     def difference(self, first: Predictions, second: Predictions) -> Estimate:
         """The first's headline less the second's, on the same rows."""
+
+    def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
+        """Per standard deviation of the score, then per unit of each of ``covariates`` (rows,
+        terms), from one unpenalised regression. Empty where there is no single score.
+        """
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
         """Sentences for a paper on what is particular to this outcome."""

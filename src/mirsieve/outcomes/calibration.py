@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 from pydantic import Field
@@ -11,8 +12,21 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.records import Record, Vector
 
 
+@dataclass(frozen=True)
+class Measure:
+    """The headline figure of an outcome."""
+
+    key: str  # in summary.json and on a result: "auc"
+    name: str  # in a sentence: "the AUC was"
+    chance: float
+    strengths: tuple[float, float, float]  # from which it is moderately well, well and very well
+
+
 class Calibration(Record):
     """Each outcome extends this. ``classes`` are the panel's, and empty if it has none."""
+
+    measure: ClassVar[Measure]
+    asked_for: ClassVar[str]  # the options that name such an outcome, as a sentence has them
 
     slope: float = Field(gt=0)
     intercepts: Vector  # (scores,)

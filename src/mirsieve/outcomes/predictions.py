@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.outcomes.calibration import Calibration
+
+_BY_ROW = (
+    "rows",
+    "scores",
+    "calls",
+    "strata",
+    "patients",
+    "weights",
+    "batches",
+    "folds",
+    "repeats",
+)
 
 
 def totals(groups: Ints, weights: Floats, n_groups: int = 0) -> Floats:
@@ -31,6 +44,12 @@ class Predictions:
     repeats: Ints
     calibrations: tuple[Calibration, ...]  # each fold's; empty for a model that has none
     after_search: bool  # from cross-validation, rather than from one locked panel
+
+    def take(self, keep: Mask) -> Predictions:
+        """Only some of the rows. Folds and repeats keep their numbers."""
+        arrays = {name: own for name, own in vars(self).items() if name in _BY_ROW}
+        kept: dict[str, Any] = {name: own[keep] for name, own in arrays.items() if own is not None}
+        return replace(self, **kept)
 
     @cached_property
     def n_patients(self) -> Floats:

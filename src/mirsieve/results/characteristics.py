@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.clinical import known_column, typed
+from mirsieve.cohort.clinical import known_column, typed, usual_columns
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.samples.columns import words
 from mirsieve.core.arrays import Ints
 from mirsieve.search.dataset import Dataset
 
-_USUAL = (r"\bage\b", r"\b(?:sex|gender)\b", r"\bstage\b", r"\bgrade\b", r"\bsmok")
 _MOST_LEVELS = 8
 _FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
 
@@ -32,7 +29,9 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
         "Samples": [f"{len(rows):,}" for rows in members],
         "Patients": [f"{len(rows):,}" for rows in patients],
     }
-    for column in dict.fromkeys([*_usual_columns(cohort), *covariates]):
+    for column in dict.fromkeys(
+        [*usual_columns(cohort, "age", "sex", "stage", "grade", "smoking"), *covariates]
+    ):
         lines |= _described(
             column,
             typed(cast("pd.Series", known_column(cohort, column)).iloc[data.origin]),
@@ -43,18 +42,6 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
         lines, orient="index", columns=[*data.outcome.stratum_names, whole]
     )
     return table.rename_axis("characteristic")
-
-
-def _usual_columns(cohort: Cohort) -> Iterator[str]:
-    names = sorted(cohort.sheet.columns, key=lambda name: (len(name), name))
-    for pattern in _USUAL:
-        found = [name for name in names if re.search(pattern, words(name))]
-        if cohort.label not in found:
-            yield from [name for name in found if _is_informative(cohort.sheet[name])][:1]
-
-
-def _is_informative(column: pd.Series[str]) -> bool:
-    return column.nunique() > 1 and 3 * column.count() > len(column)
 
 
 def _described(

@@ -22,10 +22,12 @@ from mirsieve.results.fold_tables import marker_levels, out_of_fold, size_curve
 from mirsieve.results.methods import methods_of
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.recipe import Recipe
+from mirsieve.validation.evaluation import predictions_of
 from mirsieve.validation.holdout import Holdout
 from mirsieve.validation.metrics import Headline, evaluation_summary, metric_table
 from mirsieve.validation.permutation import PermutationTest
 from mirsieve.validation.stability import Stability
+from mirsieve.validation.subgroups import Subgroups
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,8 +54,8 @@ class Result(Headline):
         Text for display: a row per characteristic, and a column per class and for ``All``.
     checks
         What each check that applies has found.
-    methods
-        A paragraph for a paper, written from this run.
+    subgroups
+        Its ``table`` has the headline by sex, age, site and any named column.
     """
 
     cohort: Cohort
@@ -61,6 +63,7 @@ class Result(Headline):
     panel: Panel
     outcome: Outcome
     performance: Evaluation
+    within_batches: bool  # whether the headline compares samples within a batch only
     n_folds: int
     n_repeats: int
     permutation: PermutationTest | None
@@ -72,7 +75,8 @@ class Result(Headline):
     stability: Stability
     checks: tuple[Finding, ...]
     verdict: Verdict
-    methods: str
+    subgroups: Subgroups
+    methods_parts: dict[str, str]
     provenance: Provenance
 
     @classmethod
@@ -83,6 +87,7 @@ class Result(Headline):
         findings: tuple[Finding, ...],
         verdict: Verdict,
         provenance: Provenance,
+        subgroups: pd.DataFrame,
     ) -> Self:
         """Gather what a fit found. The panel takes the verdict with it."""
         cohort, data, performance = context.cohort, context.data, context.performance
@@ -93,6 +98,7 @@ class Result(Headline):
             panel=context.panel.model_copy(update={"validation": validation}),
             outcome=data.outcome,
             performance=performance,
+            within_batches=data.batches is not None,
             n_folds=search.n_folds,
             n_repeats=search.n_repeats,
             permutation=search.permutation,
@@ -104,7 +110,8 @@ class Result(Headline):
             stability=cast("Stability", context.stability),
             checks=findings,
             verdict=verdict,
-            methods=methods_of(context, search, findings, provenance),
+            subgroups=Subgroups(subgroups, data.outcome, predictions_of(data, search.folds)),
+            methods_parts=methods_of(context, search, findings, provenance),
             provenance=provenance,
         )
 
@@ -112,6 +119,11 @@ class Result(Headline):
     def permutation_p(self) -> float | None:
         """How often shuffled labels do as well; None if the test was skipped."""
         return None if self.permutation is None else self.permutation.p_value
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, written from this run."""
+        return " ".join(filter(None, self.methods_parts.values()))
 
     def check(self, key: str) -> Finding | None:
         """What the check of that key found; None if it does not apply."""
@@ -152,6 +164,7 @@ class Result(Headline):
             **self.performance.tables(),
             "checks": pd.DataFrame(found.line() for found in self.checks),
             "cohort": self.cohort_table,
+            "subgroups": self.subgroups.table,
             "size_curve": self.size_curve,
             "levels": self.levels,
             "stability": self.stability.frequencies,

@@ -32,30 +32,36 @@ _ORDERED: dict[Selection, str] = {
 
 def methods_of(
     context: Context, search: Search, findings: Sequence[Finding], provenance: Provenance
-) -> str:
-    """The data, the search, its validation and the checks, in the past tense."""
+) -> dict[str, str]:
+    """The data, the search, its validation and the checks, in the past tense and in order."""
     panel, cohort, outcome = context.panel, context.cohort, context.data.outcome
     counts = patients_per_stratum(outcome.strata, context.data.patients)
     sizes = (f"{n:,} {name}" for name, n in zip(outcome.stratum_names, counts, strict=True))
-    sentences = [
+    data = [
         f"{counted(cohort.expression.shape[1], 'miRNA')} ({SCALE_WORDS[cohort.scale]}) in "
         f"{counted(len(cohort.expression), 'sample')} from "
         f"{counted(cohort.patients.nunique(), 'patient')} ({listed(sizes, 30)}) were analysed with "
-        f"mirsieve {provenance.versions['mirsieve']}, seed {provenance.seed}.",
-        *_preparation(context, search),
-        *_search(search),
-        *outcome.methods(search.space.recipe, panel.calibration),
-        *_validation(context, search),
-        *(found.methods for found in findings if found.methods),
+        f"mirsieve {provenance.versions['mirsieve']}, seed {provenance.seed}."
+    ]
+    final = [
         f"The final panel, {panel.model} of {counted(len(panel.mirnas), 'miRNA')}, came from the "
         f"same search on all {len(cohort.expression):,} samples.",
     ]
     if (n_tried := cast("int", provenance.options["analyses_tried"])) > 1:
-        sentences.append(
+        final.append(
             f"This was one of {n_tried:,} analyses tried on these data; its "
             "interval and p-value do not allow for choosing among them."
         )
-    return " ".join(sentences)
+    parts = {
+        "data": data,
+        "preparation": _preparation(context, search),
+        "search": _search(search),
+        "outcome": outcome.methods(search.space.recipe, panel.calibration),
+        "validation": _validation(context, search),
+        "checks": (found.methods for found in findings if found.methods),
+        "final": final,
+    }
+    return {name: " ".join(sentences) for name, sentences in parts.items()}
 
 
 def _preparation(context: Context, search: Search) -> Iterator[str]:
@@ -71,8 +77,13 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     if context.cohort.expression.isna().any(axis=None):
         low = context.cohort.missing == "low"
         yield f"Missing values were set {'below the lowest level' if low else 'to the mean'}."
+    if panel.clinical:
+        yield (
+            f"The model also held {listed(panel.clinical_terms, 30)}, with gaps set to the "
+            "training mean, and miRNAs were chosen for what they added."
+        )
     if split_names(recipe.only):
-        yield "The markers were specified in advance."
+        yield f"The markers were named by the analyst: {listed(split_names(recipe.only), 30)}."
         return
     dropped = ["rarely detected", "constant"]
     if recipe.min_cv:

@@ -26,6 +26,11 @@ class Tested:
     calibration: Calibration | None
 
     @classmethod
+    def of(cls, split: Split, calibration: Calibration, scores: Floats) -> Self:
+        """From a scorer's ``scores`` of the test rows."""
+        return cls(split, calibration.predictor(scores), calibration.calls(scores), calibration)
+
+    @classmethod
     def of_cohort(cls, calibration: Calibration, scores: Floats, *, calibrated: bool) -> Self:
         """A locked panel's ``scores`` of every row, none of which it learned from."""
         rows = np.arange(len(scores))

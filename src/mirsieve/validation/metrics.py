@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from mirsieve.core.estimate import Estimate
-from mirsieve.outcomes.base import Evaluation, Measure, Outcome
+from mirsieve.outcomes.base import Evaluation, Outcome
+from mirsieve.outcomes.calibration import Measure
 
 
 class Headline:

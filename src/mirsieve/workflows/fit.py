@@ -26,6 +26,7 @@ from mirsieve.validation.evaluation import evaluate
 from mirsieve.validation.holdout import score_holdout, set_aside
 from mirsieve.validation.nested import outer_design, search_and_validate
 from mirsieve.validation.permutation import permutation_test
+from mirsieve.validation.subgroups import subgroup_columns
 
 
 @takes(ValidationOptions, RunOptions, SearchOptions, ThresholdOptions)
@@ -65,9 +66,11 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
     recipe, searched = recipe.with_references(cohort)
     data = Dataset.of(searched).with_clinical(included)
     data, splits = outer_design(data, plan.folds, plan.repeats, seed)
+    data.outcome.check_threshold(data.patients, recipe)
     space = Space.of(data, recipe)
     covariates = clinical_table(cohort, split_names(plan.covariates), "covariates")
     covariates = covariates.iloc[data.origin]
+    subgroups = subgroup_columns(cohort, plan.subgroups).iloc[data.origin]
 
     with workers(running.jobs, running.scheduler, progress):
         final, folds = search_and_validate(space, splits, seed)
@@ -85,4 +88,5 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
         given = {name: value for name, value in options.items() if name not in vars(running)}
         used = vars(plan) | given | {"covariates": list(covariates.columns)}
         provenance = Provenance.of(cohort, seed, used)
-        return Result.of(context, search, findings, verdict_of(context, findings), provenance)
+        verdict = verdict_of(context, findings)
+        return Result.of(context, search, findings, verdict, provenance, subgroups)

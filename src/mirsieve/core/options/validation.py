@@ -33,6 +33,12 @@ class ValidationOptions(Checked):
     covariates: Names = option(
         "Compare with", "Clinical columns to compare the panel with.", "columns", ()
     )
+    subgroups: Names = option(
+        "Subgroups",
+        "Columns in whose groups to measure the panel, beside sex, age and site.",
+        "columns",
+        (),
+    )
     analyses_tried: int = option(
         "Analyses tried",
         "How many analyses were run on these data, this one included, for the methods paragraph.",

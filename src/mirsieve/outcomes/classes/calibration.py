@@ -1,7 +1,7 @@
 """Scores to probabilities and calls."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.records import Vector
-from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.calibration import Calibration, Measure
 
 
 class Target(NamedTuple):
@@ -22,6 +22,9 @@ class Target(NamedTuple):
 
 class ClassCalibration(Calibration):
     """Class-balanced log-odds are ``slope * scores + intercepts``."""
+
+    measure: ClassVar[Measure] = Measure("auc", "AUC", chance=0.5, strengths=(0.7, 0.8, 0.9))
+    asked_for: ClassVar[str] = "`label=`"
 
     kind: Literal["classes"] = "classes"
     prevalence: Vector  # the mix of classes that probabilities assume

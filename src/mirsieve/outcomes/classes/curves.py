@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.estimate import proportion
+from mirsieve.core.estimate import Estimate, proportion
 from mirsieve.outcomes.predictions import Predictions, totals
 
 _MOST_POINTS = 200
@@ -49,6 +49,8 @@ class Curves:
     precision_recall: PrecisionRecall
     calibration: Reliability
     decision: NetBenefit
+    calibration_slope: Estimate
+    calibration_intercept: Estimate
 
 
 def precision_recall(

@@ -6,23 +6,23 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import brentq
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z, proportion
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.roc import Area
+from mirsieve.outcomes.intervals import (
+    INFLATION,
+    UPWARD_INFLATION,
+    after_search,
+    score_limits,
+    variance_shape,
+)
 from mirsieve.outcomes.predictions import Predictions, totals
-
-# Variances after cross-validation, as multiples of a fixed panel's. They were set by simulation,
-# and benchmarks/honesty.py checks them.
-_INFLATION = 1.5  # each patient tests some folds' panels and trains the rest, so errors correlate
-_UPWARD_INFLATION = 2.0  # the final panel learns from more patients than any fold's
 
 _FEWEST_FOR_NORMAL = 8  # patients in a class, to estimate a variance from
 _RESAMPLES = 500
-_EDGE = 1e-9  # at an AUC of 0 or 1 the value itself is a root
 
 
 def paired_difference(first: Predictions, second: Predictions) -> Estimate:
@@ -36,31 +36,22 @@ def paired_difference(first: Predictions, second: Predictions) -> Estimate:
     if math.isnan(gap):
         return UNKNOWN
     variance = a.rows.variance(a.influence() - b.influence())
-    inflation = _INFLATION if first.after_search else 1.0
+    inflation = INFLATION if first.after_search else 1.0
     reach = Z * math.sqrt(inflation * variance + (_patient_shares(a).max() / 2) ** 2)
     return Estimate(gap, max(gap - reach, -1.0), min(gap + reach, 1.0))
 
 
-def after_search(area: Area) -> Estimate:
-    """Newcombe's score interval with an inflated variance, and room above for a better panel.
-
-    Newcombe (2006), Statistics in Medicine 25:559, method 5.
-    """
-    if math.isnan(value := area.value):
+def auc_after_search(area: Area) -> Estimate:
+    """The mean over outer folds, with an interval for the final panel's true AUC."""
+    if math.isnan(area.value):
         return UNKNOWN
-    scale = _variance_scale(area)
-    low, high = _score_limits(value, _INFLATION * scale)
-    above = value + Z * math.sqrt(_UPWARD_INFLATION * scale * _variance_shape(value))
-    return Estimate(value, low, min(max(high, above), 1.0))
+    return after_search(area.value, _variance_scale(area), _per_pair(area))
 
 
 def share_after_search(value: float, n: float) -> Estimate:
     """Wilson's interval for a success rate among ``n`` patients, widened as the AUC's is."""
-    share = proportion(value, n / _INFLATION)
-    if not share.known:
-        return share
-    above = share.value + Z * math.sqrt(_UPWARD_INFLATION * share.value * (1 - share.value) / n)
-    return Estimate(share.value, share.low, min(max(share.high, above), 1.0))
+    share = proportion(value, n / INFLATION)
+    return Estimate(share.value, share.low, proportion(value, n / UPWARD_INFLATION).high)
 
 
 def of_fixed_panel(areas: Sequence[Area], seed: int) -> list[Estimate]:
@@ -83,7 +74,7 @@ def _normal(area: Area, variance: float) -> Estimate:
     low, high = value - Z * math.sqrt(variance), value + Z * math.sqrt(variance)
     few = _patient_shares(area).max() > 1 / _FEWEST_FOR_NORMAL + 1e-9
     if few or low <= 0 or high >= 1 or high - low < 1e-6:
-        least, most = _score_limits(value, _variance_scale(area))
+        least, most = score_limits(value, _variance_scale(area), _per_pair(area))
         low, high = min(low, least), max(high, most)
     return Estimate(value, max(low, 0.0), min(high, 1.0))
 
@@ -119,24 +110,21 @@ def _patient_shares(area: Area) -> Floats:
     return totals(rows.patients * rows.scores.shape[1] + rows.strata, shares)
 
 
-def _variance_shape(auc: float) -> float:
-    """Hanley and McNeil's variance made symmetric, to be multiplied by 1 / m + 1 / n."""
-    return auc * (1 - auc) * ((1 - auc) / (2 - auc) + auc / (1 + auc)) / 2
-
-
 def _variance_scale(area: Area) -> float:
     """1 / m + 1 / n, or more if a few misplaced patients make DeLong's variance the larger."""
     observed = area.rows.by_patient(area.influence()).sum(axis=0)
     shares = _patient_shares(area)
-    return float(max(shares @ shares, observed @ observed / max(_variance_shape(area.value), 1e-9)))
+    return float(max(shares @ shares, observed @ observed / max(variance_shape(area.value), 1e-9)))
 
 
-def _score_limits(value: float, scale: float) -> tuple[float, float]:
-    """The true AUCs from which ``value`` lies 1.96 of their own standard errors away."""
-
-    def excess(true: float) -> float:
-        return (true - value) ** 2 - Z**2 * scale * _variance_shape(true)
-
-    inside = min(max(value, _EDGE), 1 - _EDGE)
-    low = 0.0 if value <= _EDGE else brentq(excess, 0.0, inside)
-    return low, 1.0 if value >= 1 - _EDGE else brentq(excess, inside, 1.0)
+def _per_pair(area: Area) -> float:
+    """1 / mn, of m patients against n."""
+    total = 0.0
+    for part, shares in zip(area.parts, area.shares, strict=True):
+        if shares.any():
+            sides = (
+                totals(area.rows.patients, shares * side)
+                for side in (part.positive, ~part.positive)
+            )
+            total += math.prod(side @ side / side.sum() for side in sides)
+    return total

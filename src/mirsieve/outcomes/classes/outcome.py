@@ -12,23 +12,26 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.mentions import mention
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
-from mirsieve.core.wording import listed, percent, quoted
+from mirsieve.core.wording import counted, listed, percent, quoted
 from mirsieve.models.base import Model, Training
 from mirsieve.models.catalogue import find_model
 from mirsieve.models.lda import LDA
 from mirsieve.models.logistic import LOGISTIC
 from mirsieve.models.scorers import Linear
-from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.intervals import paired_difference
+from mirsieve.outcomes.classes.odds import odds_ratios
 from mirsieve.outcomes.classes.performance import Performance, evaluate
 from mirsieve.outcomes.classes.platt import calibrate
-from mirsieve.outcomes.classes.prevalence import class_mix
+from mirsieve.outcomes.classes.prevalence import class_mix, is_one_share
+from mirsieve.outcomes.classes.rates import patients_for
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.preprocess.balance import balanced, patient_weights, patients_per_stratum
 from mirsieve.selection.evidence import Evidence
@@ -50,9 +53,10 @@ class Classes:
     name: str
     classes: tuple[str, ...]
     codes: Ints
+    positive_is_known: bool = True  # rather than the last in the alphabet
 
-    measure = Measure("auc", "AUC", chance=0.5, strengths=(0.7, 0.8, 0.9))
     tail = 0.05
+    measure = ClassCalibration.measure
     plain_model = replace(LDA, defaults={"shrinkage": 0.5})
 
     @property
@@ -70,7 +74,7 @@ class Classes:
             aim = f"{classes[1]} from {classes[0]}"
         else:
             aim = f"{listed(classes) if len(classes) <= 4 else f'the {len(classes)} classes'} apart"
-        return Terms("tell", aim, "the class", "AUC", "logistic regression")
+        return Terms("tell", aim, "the class", "AUC", "logistic regression", "odds ratio")
 
     @property
     def strata(self) -> Ints:
@@ -103,13 +107,38 @@ class Classes:
                 "Merge classes with `recode=`, leave some out with `where=`, or add samples."
             )
 
-    def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
-        if len(self.classes) > 2 and (threshold.sensitivity or threshold.specificity):
+    def check_threshold(self, patients: Ints, options: ThresholdOptions) -> None:
+        targets = {"specificity": options.specificity, "sensitivity": options.sensitivity}
+        counts = patients_per_stratum(self.codes, patients, len(self.classes))
+        for code, (option, share) in enumerate(targets.items()):
+            if share is None:
+                continue
+            if len(self.classes) > 2:
+                raise InputError(
+                    f"{mention(option)} needs two classes, not {quoted(self.classes)}. "
+                    "Merge some with `recode=`."
+                )
+            self._require_positive(option)
+            if (n := int(counts[code])) < patients_for(share):
+                raise InputError(
+                    f"{mention(option, share)} cannot be set from {counted(n, 'patient')} of "
+                    f"{self.classes[code]!r}: the most that so many can show is "
+                    f"{np.floor(1000 * n / (n + 1)) / 1000:g}. Ask for less, or add patients."
+                )
+        class_mix(options.prevalence, self.classes)
+        if len(self.classes) == 2 and is_one_share(options.prevalence):
+            self._require_positive("prevalence")
+
+    def _require_positive(self, option: str) -> None:
+        if not self.positive_is_known:
             raise InputError(
-                f"`sensitivity=` and `specificity=` need two classes, not {quoted(self.classes)}. "
-                "Merge some with `recode=`."
+                f"{mention(option)} speaks of the class to detect, and nothing shows whether that "
+                f"is {self.classes[1]!r} or {self.classes[0]!r}. Name it with `positive=`.",
+                option="positive",
+                alternatives=self.classes[::-1],
             )
-        class_mix(threshold.prevalence, self.classes)
+
+    def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
         chosen = search.model
         if chosen is None or (isinstance(chosen, list | tuple) and not chosen):
             chosen = "lda" if search.selection else "guided-lda"
@@ -166,6 +195,9 @@ class Classes:
 
     def difference(self, first: Predictions, second: Predictions) -> Estimate:
         return paired_difference(first, second)
+
+    def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
+        return odds_ratios(predictions, covariates) if len(self.classes) == 2 else []
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
         own = cast("ClassCalibration", calibration)

@@ -2,30 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Floats
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, posterior, proportion
 from mirsieve.core.wording import percent
 from mirsieve.outcomes.classes.auc import log_odds
 from mirsieve.outcomes.classes.calibration import ClassCalibration, softmax
 from mirsieve.outcomes.classes.curves import Curves, net_benefit, precision_recall, reliability
-from mirsieve.outcomes.classes.intervals import after_search, of_fixed_panel, share_after_search
+from mirsieve.outcomes.classes.intervals import auc_after_search, of_fixed_panel, share_after_search
+from mirsieve.outcomes.classes.odds import calibration_line
+from mirsieve.outcomes.classes.rates import (
+    SPECIFICITIES,
+    Share,
+    likelihood_ratio,
+    sensitivity_at,
+    whole_patients,
+)
 from mirsieve.outcomes.classes.roc import Area, Roc
 from mirsieve.outcomes.predictions import Predictions, totals
 
 _OVERALL = (
-    *("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity"),
-    *("brier", "average_precision"),
+    *("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "ppv", "npv"),
+    *("positive_likelihood_ratio", "negative_likelihood_ratio", "brier", "average_precision"),
+    *("calibration_slope", "calibration_intercept"),
 )
 _UNEVEN = 0.7  # of a class called rightly
-# A success rate and the number of patients behind it, to an interval.
-_Share = Callable[[float, float], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +56,10 @@ class Performance:
     brier: Estimate = UNKNOWN  # at ``prevalence``; half the sum over classes, so from 0 to 1
     brier_of_prevalence: float = np.nan  # of giving everyone ``prevalence`` as probabilities
     average_precision: Estimate = UNKNOWN  # at ``prevalence``; the mean over ``curves``
-    # Patients (true class, called class), averaged over repeats; empty if there are no calls.
-    confusion: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    # Of two classes, by specificity. Each threshold is placed among these very patients.
+    sensitivities: dict[float, Estimate] = field(default_factory=dict)
+    # Whole patients (true class, called class), the mean over repeats; empty without calls.
+    confusion: Ints = field(default_factory=lambda: np.empty((0, 0), np.intp))
     curves: tuple[Curves, ...] = ()  # of the positive class, or of each one present among more
 
     @property
@@ -70,14 +78,45 @@ class Performance:
         return self.class_accuracy[0] if len(self.classes) == 2 else UNKNOWN
 
     @property
+    def ppv(self) -> Estimate:
+        """Of two classes, the share of positive calls that are right, at ``prevalence``."""
+        return self.predictive_values[1] if len(self.classes) == 2 else UNKNOWN
+
+    @property
+    def npv(self) -> Estimate:
+        """Likewise of negative calls."""
+        return self.predictive_values[0] if len(self.classes) == 2 else UNKNOWN
+
+    @property
+    def positive_likelihood_ratio(self) -> Estimate:
+        """Of two classes, what a positive call multiplies the odds by."""
+        return likelihood_ratio(self.sensitivity, self.specificity.complement())
+
+    @property
+    def negative_likelihood_ratio(self) -> Estimate:
+        """Likewise a negative call."""
+        return likelihood_ratio(self.sensitivity.complement(), self.specificity)
+
+    @property
+    def calibration_slope(self) -> Estimate:
+        """Of two classes; below 1, probabilities are too extreme. Of more, see ``curves``."""
+        return self.curves[0].calibration_slope if len(self.curves) == 1 else UNKNOWN
+
+    @property
+    def calibration_intercept(self) -> Estimate:
+        """Likewise; above 0, probabilities are too low."""
+        return self.curves[0].calibration_intercept if len(self.curves) == 1 else UNKNOWN
+
+    @property
     def headline(self) -> Estimate:
         """The AUC."""
         return self.auc
 
     @property
-    def is_uneven(self) -> bool:
-        """Whether a mean over classes hides one that the panel often gets wrong."""
-        return len(self.classes) > 2 and min(one.value for one in self.class_accuracy) < _UNEVEN
+    def exceptions(self) -> tuple[str, ...]:
+        """Of more than two classes, those that are often called wrongly."""
+        shares = zip(self.classes, self.class_accuracy, strict=True)
+        return tuple(name for name, one in shares if one.value < _UNEVEN and len(self.classes) > 2)
 
     def in_words(self) -> str:
         """How often the calls were right."""
@@ -100,6 +139,9 @@ class Performance:
     def metrics(self) -> dict[str, Any]:
         """Every known figure: overall, and under ``by_class``."""
         overall = {name: one for name in _OVERALL if (one := getattr(self, name)).known}
+        for wanted, one in self.sensitivities.items():
+            if one.known:
+                overall[f"sensitivity_at_{100 * wanted:g}_specificity"] = one
         of_classes = {
             "auc": self.class_auc,
             "accuracy": self.class_accuracy,
@@ -124,15 +166,17 @@ class Performance:
 def evaluate(rows: Predictions, classes: tuple[str, ...], seed: int) -> Performance:
     """Without calls, only the AUCs and ROC curves are measured."""
     areas = _areas(rows)
-    aucs = list(map(after_search, areas)) if rows.after_search else of_fixed_panel(areas, seed)
+    aucs = list(map(auc_after_search, areas)) if rows.after_search else of_fixed_panel(areas, seed)
     mix = rows.n_patients
     for calibration in rows.calibrations[:1]:
         if isinstance(calibration, ClassCalibration) and calibration.prevalence_given:
             mix = calibration.prevalence
     ranked = _of_scores(areas, aucs, classes, mix)
-    if rows.calls is None:
-        return ranked
-    return _with_calls(ranked, rows, share_after_search if rows.after_search else proportion)
+    share = share_after_search if rows.after_search else proportion
+    if len(classes) == 2:
+        found = {wanted: sensitivity_at(rows, wanted, share) for wanted in SPECIFICITIES}
+        ranked = replace(ranked, sensitivities=found)
+    return ranked if rows.calls is None else _with_calls(ranked, rows, share)
 
 
 def _areas(rows: Predictions) -> list[Area]:
@@ -159,7 +203,7 @@ def _of_scores(
     )
 
 
-def _with_calls(found: Performance, rows: Predictions, share: _Share) -> Performance:
+def _with_calls(found: Performance, rows: Predictions, share: Share) -> Performance:
     n_classes, mix = len(found.classes), np.array(found.prevalence)
     cells = totals(rows.strata * n_classes + np.asarray(rows.calls), rows.weights, n_classes**2)
     confusion = cells.reshape(n_classes, n_classes).round(9)
@@ -168,7 +212,7 @@ def _with_calls(found: Performance, rows: Predictions, share: _Share) -> Perform
     right = tuple(map(share, rates.diagonal(), sizes))
     found = replace(
         found,
-        confusion=confusion,
+        confusion=whole_patients(confusion),
         class_accuracy=right,
         accuracy=share(confusion.trace() / confusion.sum(), sizes.sum()),
     )
@@ -186,13 +230,13 @@ def _with_calls(found: Performance, rows: Predictions, share: _Share) -> Perform
     return _with_probabilities(found, rows, share)
 
 
-def _mean_rate(rates: Floats, weights: Floats, sizes: Floats, share: _Share) -> Estimate:
+def _mean_rate(rates: Floats, weights: Floats, sizes: Floats, share: Share) -> Estimate:
     """Over classes. Unequal weights are worth fewer patients (Kish's effective size)."""
     parts = weights / weights.sum()
     return share(parts @ rates, 1 / (parts**2 / np.maximum(sizes, 1)).sum())
 
 
-def _with_probabilities(found: Performance, rows: Predictions, share: _Share) -> Performance:
+def _with_probabilities(found: Performance, rows: Predictions, share: Share) -> Performance:
     mix = np.array(found.prevalence)
     probabilities, weights = softmax(rows.scores), rows.weights_at(mix)
     losses = ((probabilities - np.eye(len(mix))[rows.strata]) ** 2).sum(axis=1) / 2
@@ -203,7 +247,8 @@ def _with_probabilities(found: Performance, rows: Predictions, share: _Share) ->
             own = probabilities[:, code], rows.strata == code, weights
             curve, average, influence = precision_recall(scores, *own[1:])
             parts = curve, reliability(rows, *own), net_benefit(*own)
-            curves.append(Curves(found.classes[code], float(mix[code]), *parts))
+            line = calibration_line(rows, scores, own[1], float(mix[code]))
+            curves.append(Curves(found.classes[code], float(mix[code]), *parts, *line))
             averages.append(average)
             influences.append(influence)
 

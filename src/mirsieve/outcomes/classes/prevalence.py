@@ -40,6 +40,13 @@ def class_mix(prevalence: Prevalence | None, classes: Sequence[str]) -> Floats |
     return mix
 
 
+def is_one_share(prevalence: Prevalence | None) -> bool:
+    """Whether it is a share that does not name its class."""
+    if isinstance(prevalence, str | Sequence):
+        prevalence = _written_shares(split_names(prevalence))
+    return prevalence is not None and not isinstance(prevalence, Mapping)
+
+
 def _written_shares(texts: Sequence[str]) -> float | dict[str, float]:
     parts = [text.rpartition("=") for text in texts]
     try:

@@ -59,7 +59,7 @@ class Area:
         )
         counts = [
             concordance(rows.scores[own], rows.strata[own], rows.weights[own], rows.batches[own])
-            for own in (rows.folds == fold for fold in range(rows.folds.max() + 1))
+            for own in (rows.folds == fold for fold in np.unique(rows.folds))
         ]
         return cls(rows, tuple(parts), counts)
 
