@@ -1,0 +1,96 @@
+"""The `View` of a quantity."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from mirsieve.core.wording import listed
+from mirsieve.outcomes.quantity.agreement import Agreement
+from mirsieve.report.formatting import fixed, significant, with_interval
+from mirsieve.report.quantity import figures
+from mirsieve.report.view import Exhibit, Number, Section
+
+MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
+
+_amount = partial(significant, digits=3)
+
+
+def subject(judged: Any) -> str:
+    """The quantity's column."""
+    return str(judged.performance.name)
+
+
+def census(judged: Any) -> str:
+    """The samples of each grade, or the range."""
+    found: Agreement = judged.performance
+    if not found.grades:
+        low, high = (_amount(float(end)) for end in (found.observed.min(), found.observed.max()))
+        return f"{found.name} from {low} to {high}"
+    counts = ((name, (found.observed == value).sum()) for value, name in found.grades.items())
+    return "samples by grade: " + ", ".join(f"{name} ({n:,})" for name, n in counts if n)
+
+
+def numbers(judged: Any) -> list[Number]:
+    """Without a calibration there is no error to give."""
+    found: Agreement = judged.performance
+    shown = [
+        Number("R squared", found.r2, fixed),
+        Number("Mean absolute error", found.mean_absolute_error, _amount),
+        Number("Rank correlation", found.rank_correlation, fixed),
+    ]
+    return [one for one in shown if one.estimate.known]
+
+
+def sections(judged: Any) -> list[Section]:
+    """Predicted against observed, by grade where there are grades."""
+    found: Agreement = judged.performance
+    samples = "Dots are samples"
+    samples += ", out of fold in the first repeat." if hasattr(judged, "n_repeats") else "."
+    if found.grades:
+        legend = f"{samples} Boxes show the median and quartiles. {_places(found)}".strip()
+        exhibits = [(figures.score_by_grade, "Score by grade", legend)]
+    elif found.is_rescaled:
+        exhibits = [(figures.predicted_against_observed, "Score against observed", samples)]
+    else:
+        agreed = f"{samples} On the dashed line, the prediction is exact."
+        unbiased = (
+            "The line joins the mean errors of samples with like predictions; it stays near zero "
+            "where predictions are unbiased."
+        )
+        exhibits = [
+            (figures.predicted_against_observed, "Predicted against observed", agreed),
+            (figures.errors, "Errors", unbiased),
+        ]
+    blocks = [
+        Exhibit(draw.__name__, title, partial(draw, judged), legend)
+        for draw, title, legend in exhibits
+    ]
+    return [Section("performance", "How well it works", blocks)]
+
+
+def _places(found: Agreement) -> str:
+    places = [
+        f"{name} is {value:g}" for value, name in found.grades.items() if name != f"{value:g}"
+    ]
+    return f"As numbers, {listed(places, 12)}." if places and not found.is_rescaled else ""
+
+
+def answers(result: Any) -> dict[str, str]:
+    """For the checklist and the equation."""
+    found: Agreement = result.performance
+    margin = _amount(result.panel.calibration.margin)
+    shown = "; ".join(
+        f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)
+    )
+    plot = "the score by grade" if found.grades else "predicted against observed"
+    return {
+        "outcome": f"The column {found.name}. {_places(found)}".strip(),
+        "measures": f"R squared, the mean absolute error, rank correlation and {plot}.",
+        "output": (
+            f"A predicted value, with a range of {margin} either way, which held 95% of training "
+            f"patients' inner out-of-fold errors{', and the nearest grade' if found.grades else ''}."
+        ),
+        "performance": f"Out of fold, with 95% intervals: {shown}.",
+        "score": f"The score is the predicted {found.name}, give or take {margin} for 95% of samples.",
+    }

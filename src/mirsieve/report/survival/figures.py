@@ -1,0 +1,124 @@
+"""Figures of survival. Each takes a fit, its holdout or a validation."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.outcomes.survival.kaplan_meier import Curve
+from mirsieve.outcomes.survival.prognosis import Prognosis
+from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
+from mirsieve.report.figures.colours import BLUE, GREEN, INK, MUTED, RED, class_marker
+from mirsieve.report.figures.forest import Row, forest
+from mirsieve.report.figures.marks import CHANCE
+
+from mirsieve.report.survival.wording import TimeAxis, p_value
+
+_COLOURS = {"low": BLUE, "high": RED}
+_DASHES = {"low": "-", "high": (0, (4, 1))}
+_MOST_MARKS = 400  # of censoring, on one curve
+_AT_RISK, _LINE = 0.58, 0.16  # inches from the axis to the numbers at risk, and between them
+
+
+def prognosis_of(judged: Any) -> Prognosis:
+    """Refuses a result of another outcome."""
+    found = getattr(judged, "performance", None)
+    if not isinstance(found, Prognosis):
+        raise InputError("This figure is of survival. Give it a result with `time=` and `event=`.")
+    return found
+
+
+@styled()
+def kaplan_meier(judged: Any, *, ax: Axes | None = None) -> Chart:
+    """Survival in each risk group, with 95% bands, marks of censoring and the numbers at risk."""
+    found = prognosis_of(judged)
+    if not found.groups:
+        raise InputError("Only the order of these scores can be judged, so there are no groups.")
+    longest = max(float(group.curve.times[-1]) for group in found.groups)
+    axis = TimeAxis.of(longest, found.unit)
+    key = [f"{group.name} risk" for group in found.groups]
+    bottom = _AT_RISK + _LINE * (len(key) + 0.6)
+    figure, axes = chart(
+        "", "Share free of the event", height=2.3, left=0.66, bottom=bottom, key=key, ax=ax
+    )
+    end = 1.02 * longest / axis.length or 1.0
+    ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 3, 5, 10]).tick_values(0, end))
+    ticks = ticks[ticks <= end]
+    axes.set(xlim=(0, end), ylim=(0, 1.02), xticks=ticks)
+    inch = axes.figure.dpi / axes.bbox.height
+    axes.set_xlabel(axis.unit.capitalize() if axis.unit else "Time")
+    axes.xaxis.set_label_coords(0.5, -0.38 * inch)
+    beside = {"transform": axes.transAxes, "size": 8, "va": "center"}
+    edge = -0.62 * axes.figure.dpi / axes.bbox.width
+    axes.text(edge, -(_AT_RISK - 0.08) * inch, "At risk", beside, weight="bold")
+    handles = []
+    for row, group in enumerate(found.groups):
+        colour, y = _COLOURS[group.name], -(_AT_RISK + _LINE * (row + 0.5)) * inch
+        handles.append(_steps(axes, group.curve, axis.length, colour, _DASHES[group.name]))
+        axes.text(edge, y, group.name, beside, c=colour)
+        for tick, n in zip(ticks, group.curve.n_at_risk(ticks * axis.length - 1e-9), strict=True):
+            axes.text(tick / end, y, f"{n:,.0f}", beside, ha="center")
+    if not np.isnan(found.log_rank_p):
+        axes.text(0.03, 0.05, f"log-rank {p_value(found.log_rank_p)}", beside, c=MUTED)
+    legend(axes, handles, key)
+    return figure
+
+
+def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: Any) -> Any:
+    drawn = curve.events > 0
+    drawn[-1] = True
+    x = np.append(0.0, curve.times[drawn] / length)
+    y, low, high = (np.append(1.0, own[drawn]) for own in (curve.survival, *curve.band))
+    axes.fill_between(x, low, high, step="post", fc=colour, alpha=0.13, lw=0)
+    marks = np.flatnonzero(curve.censored > 0)
+    marks = marks[:: len(marks) // _MOST_MARKS + 1]
+    axes.plot(curve.times[marks] / length, curve.survival[marks], "|", c=colour, ms=3.5, mew=0.5)
+    return axes.plot(x, y, c=colour, lw=1.4, ls=dashes, drawstyle="steps-post")[0]
+
+
+def adjusted_ratios(judged: Any) -> dict[str, Estimate]:
+    """The score's hazard ratio and then each clinical term's, from one model; none without any."""
+    for finding in getattr(judged, "checks", ()):
+        if finding.key == "covariates":
+            table = finding.details.effects
+            rows = table[table["adjusted"]].itertuples()
+            return {row.term: Estimate(row.value, row.low, row.high) for row in rows}
+    return {}
+
+
+@styled()
+def hazard_ratios(judged: Any, *, ax: Axes | None = None) -> Chart:
+    """The score's hazard ratios alone, and together with any clinical variables."""
+    found, adjusted = prognosis_of(judged), adjusted_ratios(judged)
+    rows = [Row("Score, per SD", found.hazard_ratio, strong=not adjusted)]
+    if found.group_hazard_ratio.known:
+        rows.append(Row("High against low risk", found.group_hazard_ratio))
+    if adjusted:
+        together = [Row(*term, strong=not at) for at, term in enumerate(adjusted.items())]
+        rows = [Row("Alone"), *rows, Row("In one model"), *together]
+    return forest(rows, "Hazard ratio", reference=1, log=True, ax=ax)
+
+
+@styled()
+def survival_calibration(judged: Any, *, ax: Axes | None = None) -> Chart:
+    """Predicted survival against the Kaplan-Meier estimate, in groups, at each horizon."""
+    horizons = [one for one in prognosis_of(judged).horizons if one.by_risk]
+    if not horizons:
+        raise InputError("The panel predicts survival at no time that this follow-up reaches.")
+    key = [one.name for one in horizons]
+    figure, axes = square("Predicted survival", "Observed survival", key, ax=ax)
+    axes.plot([0, 1], [0, 1], **CHANCE)
+    handles = []
+    for at, (horizon, colour) in enumerate(zip(horizons, (GREEN, BLUE, INK), strict=False)):
+        points: Floats = np.array(
+            [(one.predicted, *vars(one.observed).values()) for one in horizon.by_risk]
+        )
+        x, y, low, high = points.T
+        axes.vlines(x, low, high, colors=colour, lw=1, alpha=0.45)
+        handles += axes.plot(x, y, c=colour, lw=1.2, marker=class_marker(at), ms=4.5, clip_on=False)
+    legend(axes, handles, key)
+    return figure

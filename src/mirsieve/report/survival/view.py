@@ -1,0 +1,183 @@
+"""The `View` of survival."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+from mirsieve.core.wording import counted, listed
+from mirsieve.outcomes.survival.prognosis import Prognosis
+from mirsieve.report.formatting import NONE, fixed, percent, significant, with_interval
+from mirsieve.report.survival import figures
+from mirsieve.report.survival.wording import TimeAxis, p_value
+from mirsieve.report.view import Exhibit, Listing, Number, Section
+
+MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")
+
+
+def subject(judged: Any) -> str:
+    """With the column that says what the event is."""
+    return f"survival ({judged.cohort.numeric.name})"
+
+
+def census(judged: Any) -> str:
+    """Events and the median follow-up."""
+    found: Prognosis = judged.performance
+    events = counted(found.n_events, "event")
+    if math.isnan(found.median_follow_up):
+        return events
+    return f"{events}, median follow-up {_written(found.median_follow_up, judged)}"
+
+
+def numbers(judged: Any) -> list[Number]:
+    """C, the hazard ratio, and the AUC at the last horizon."""
+    found: Prognosis = judged.performance
+    return [
+        Number("C-index", found.c_index),
+        Number("Hazard ratio per SD", found.hazard_ratio, fixed),
+        *(Number(f"AUC at {one.name}", one.auc) for one in found.horizons[-1:]),
+    ]
+
+
+def sections(judged: Any) -> list[Section]:
+    """Risk groups and hazard ratios, and then survival at the horizons."""
+    found: Prognosis = judged.performance
+    blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if found.groups else []
+    blocks += [_hazard_ratios(judged)] if found.hazard_ratio.known else []
+    blocks += [_groups(judged)] if found.groups else []
+    first = Section("performance", "How well it works", blocks)
+    if not found.horizons:
+        return [first]
+    blocks, text = [_horizons(found)], ""
+    if any(one.by_risk for one in found.horizons):
+        legend = (
+            "Patients are grouped by predicted survival. Points are each group's Kaplan-Meier "
+            "estimate, with its 95% interval; on the diagonal, a prediction means what it says."
+        )
+        draw = partial(figures.survival_calibration, judged)
+        blocks.insert(0, Exhibit("survival_calibration", "Calibration", draw, legend))
+    elif found.groups and found.unit is None:
+        text = "To check the panel's predictions of survival, name the unit with `time_unit=`."
+    return [first, Section("horizons", "Survival at set times", blocks, text)]
+
+
+def _written(time: float, judged: Any) -> str:
+    follow_up = judged.cohort.numeric
+    return TimeAxis.of(float(follow_up.times.max()), follow_up.unit).written(time)
+
+
+def _kaplan_meier(judged: Any) -> Exhibit:
+    legend = "Kaplan-Meier estimates with 95% bands; ticks mark censoring. "
+    if hasattr(judged, "n_repeats"):
+        legend += (
+            "Each patient was put in a group by a panel, and a cut point, learned without them, in "
+            "the first repeat. The log-rank test allows for the overlap of training sets."
+        )
+    else:
+        legend += "The cut point is the panel's own, from its training patients."
+    return Exhibit(
+        "kaplan_meier", "Survival by risk group", partial(figures.kaplan_meier, judged), legend
+    )
+
+
+def _hazard_ratios(judged: Any) -> Exhibit:
+    unseen = "out-of-fold " if hasattr(judged, "n_repeats") else ""
+    legend = (
+        f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation."
+    )
+    if figures.adjusted_ratios(judged):
+        legend += " A number's ratio is for one unit, and a category's against the commonest."
+    legend += f" {_assumption(judged.performance)}"
+    return Exhibit("hazard_ratios", "Hazard ratios", partial(figures.hazard_ratios, judged), legend)
+
+
+def _assumption(found: Prognosis) -> str:
+    p = found.proportional_hazards_p
+    if math.isnan(p):
+        return "There were too few events to check that hazards are proportional."
+    if p < 0.05:
+        return (
+            f"The score's hazard ratio changes with time ({p_value(p)}), so it is an average over "
+            "the follow-up; the figures at set times say more."
+        )
+    return f"There is no sign that the score's hazard ratio changes with time ({p_value(p)})."
+
+
+def _groups(judged: Any) -> Listing:
+    found: Prognosis = judged.performance
+    rows = {"Patients": [f"{group.n_patients:,}" for group in found.groups]}
+    rows["Events"] = [f"{group.n_events:,}" for group in found.groups]
+    rows["Median survival"] = [_written(group.curve.median, judged) for group in found.groups]
+    for one in found.horizons:
+        estimates = (group.curve.at(one.time) for group in found.groups)
+        rows[f"Survival at {one.name}"] = [with_interval(own, percent) for own in estimates]
+    names = [f"{group.name.capitalize()} risk" for group in found.groups]
+    cells = [{"": title, **dict(zip(names, row, strict=True))} for title, row in rows.items()]
+    return Listing("Risk groups", cells, "Survival is the share free of the event.")
+
+
+def _horizons(found: Prognosis) -> Listing:
+    rows = [
+        {
+            "Time": one.name,
+            "AUC": with_interval(one.auc),
+            "Predicted": percent(one.overall.predicted) if one.by_risk else NONE,
+            "Observed": with_interval(one.overall.observed, percent),
+        }
+        for one in found.horizons
+    ]
+    note = (
+        "The AUC sets those who had the event by that time against those who had not, weighted for "
+        "censoring. Predicted and observed are the survival of all patients."
+    )
+    return Listing("Accuracy at each time", rows, note)
+
+
+def answers(result: Any) -> dict[str, str]:
+    """For the checklist and the equation."""
+    found: Prognosis = result.performance
+    follow_up, calibration = result.cohort.numeric, result.panel.calibration
+    names = calibration.horizon_names
+    at_horizons = f", and survival at {listed(names)}" if names else ""
+    score = (
+        f"The score is a log hazard ratio, and the risk is high above {fixed(calibration.cut, 4)}."
+    )
+    if names:
+        hazards = calibration.hazards[calibration.horizons]
+        constants = listed(
+            f"{significant(hazard, 4)} at {name}"
+            for hazard, name in zip(hazards, names, strict=True)
+        )
+        score += (
+            f" Survival is exp(\N{MINUS SIGN}H \N{MULTIPLICATION SIGN} exp(score)), where H is "
+            f"{constants}."
+        )
+    shown = [f"C-index {with_interval(found.c_index)}"]
+    shown += [f"AUC at {one.name} {with_interval(one.auc)}" for one in found.horizons]
+    given = {
+        "outcome": (
+            f"Time to the event in {follow_up.name}, from {listed(follow_up.columns[:-1])}; those "
+            "without it are censored at their last follow-up."
+        ),
+        "measures": (
+            "Harrell's C, time-dependent AUCs, hazard ratios, Kaplan-Meier curves and calibration."
+        ),
+        "output": (
+            f"A log hazard ratio, a risk group{at_horizons}. The cut point is the median of "
+            "training patients' inner out-of-fold scores."
+        ),
+        "performance": f"Out of fold, with 95% intervals: {'; '.join(shown)}.",
+        "score": score,
+        "follow_up": f"{counted(found.n_patients, 'patient')}, {census(result)}.",
+        "univariable": (
+            f"Hazard ratio {with_interval(found.hazard_ratio, fixed)} per standard deviation of the "
+            f"score, and {with_interval(found.group_hazard_ratio, fixed)} for high against low "
+            f"risk (log-rank {p_value(found.log_rank_p)})."
+        ),
+        "assumptions": _assumption(found),
+    }
+    if adjusted := figures.adjusted_ratios(result):
+        ratios = (f"{term} {with_interval(one, fixed)}" for term, one in adjusted.items())
+        given["multivariable"] = f"Hazard ratios in one Cox model: {'; '.join(ratios)}."
+    return given
