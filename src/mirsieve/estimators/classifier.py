@@ -48,9 +48,9 @@ class PanelClassifier(ThresholdOptions, ClassifierMixin, PanelSearch):  # type: 
         """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
         values, self.classes_, codes = labelled_values(self, self._set_clinical_aside(X), y)
         labels: list[str | None] = list(map(str, self.classes_))
-        classes = class_order(labels, self.positive, Log()).classes
-        self._in_panel = pd.Index(classes).get_indexer(pd.Index(labels))
-        outcome = Classes(name_of(y), classes, self._in_panel[codes])
+        order = class_order(labels, self.positive, Log())
+        self._in_panel = pd.Index(order.classes).get_indexer(pd.Index(labels))
+        outcome = Classes(name_of(y), order.classes, self._in_panel[codes], order.positive_is_known)
         self._search(X, values, lambda patients: outcome, groups)
         return self
 

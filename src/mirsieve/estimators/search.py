@@ -86,6 +86,7 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
             undetected=undetected,
         ).with_clinical(pd.DataFrame({name: typed(_texts(X[name])) for name in self._clinical}))
         data.outcome.require(data.patients, FEWEST_TO_TUNE)
+        data.outcome.check_threshold(data.patients, recipe)
         with workers(1):
             winner = tune_on_all(Space.of(data, recipe), self.random_state)
         self.panel_ = with_fingerprints(winner.panel, data)

@@ -23,7 +23,7 @@ def outcome_of(cohort: Cohort) -> Outcome:
             "`event=` for survival, or `quantity=` for a number."
         )
     y = pd.Index(cohort.classes).get_indexer(pd.Index(cohort.labels))
-    return Classes(cohort.label, cohort.classes, y)
+    return Classes(cohort.label, cohort.classes, y, cohort.positive_is_known)
 
 
 def numeric_outcome(found: NumericOutcome, patients: Ints) -> Outcome:

@@ -53,7 +53,16 @@ def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]
 
 def guided(*grid: Setting) -> Model:
     """Guided least squares, which chooses its own miRNAs, searched over these settings."""
-    return Model("Guided regression", _path, _fit, grid, grid[0], selects=True, every_size=True)
+    return Model(
+        "Guided regression",
+        _path,
+        _fit,
+        grid,
+        grid[0],
+        selects=True,
+        every_size=True,
+        single_precision=True,
+    )
 
 
 def _in_order(training: Training, size: int) -> Training:

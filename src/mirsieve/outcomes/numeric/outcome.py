@@ -51,13 +51,20 @@ class NumericOutcome(ABC):
     def weights(self, patients: Ints) -> Floats:
         return patient_weights(np.zeros_like(patients), patients)
 
+    def check_threshold(self, patients: Ints, options: ThresholdOptions) -> None:
+        for own in fields(ThresholdOptions):
+            if getattr(options, own.name) is not None:
+                raise self._only_for_classes(own.name)
+
     def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
-        given = [own.name for own in fields(ThresholdOptions) if getattr(threshold, own.name)]
-        given += ["model"] if search.model else []
-        given += ["balance"] if search.balance == "oversample" else []
-        if given:
-            raise InputError(f"{mention(given[0])} is for classes, not {self.kind}. Leave it out.")
+        if search.model:
+            raise self._only_for_classes("model")
+        if search.balance == "oversample":
+            raise self._only_for_classes("balance")
         return (RIDGE if search.selection else self.default_model,)
+
+    def _only_for_classes(self, option: str) -> InputError:
+        return InputError(f"{mention(option)} is for classes, not {self.kind}. Leave it out.")
 
     def targets(self, weights: Floats) -> Floats:
         target = self.raw_target(weights)

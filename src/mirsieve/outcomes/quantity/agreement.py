@@ -34,7 +34,7 @@ class Agreement:
     observed: Floats  # of each sample
     predicted: Floats  # in the first repeat
 
-    is_uneven = False
+    exceptions = ()
 
     @property
     def headline(self) -> Estimate:

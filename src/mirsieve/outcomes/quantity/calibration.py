@@ -9,12 +9,15 @@ from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.records import Vector
-from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.calibration import Calibration, Measure
 from mirsieve.outcomes.numeric.members import trend_columns
 
 
 class QuantityCalibration(Calibration):
     """The predicted value is ``slope * score + intercept``."""
+
+    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7))
+    asked_for = "`quantity=`"
 
     kind: Literal["quantity"] = "quantity"
     margin: float = Field(ge=0)  # 95% of out-of-fold errors were no larger

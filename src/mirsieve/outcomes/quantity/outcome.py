@@ -19,7 +19,7 @@ from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.models.scorers import Linear
-from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
@@ -44,7 +44,7 @@ class Quantity(NumericOutcome):
     grades: dict[float, str]  # the name of each value, if they are a few grades
 
     kind = "a quantity"
-    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7))
+    measure = QuantityCalibration.measure
     tail = 0.02  # the extremes of a miRNA tell of the extremes of the quantity
     default_model = guided(
         {"guidance": 0.5, "focus": 1.0, "penalty": 40.0, "error": 0.0, "shift": 0.1},
@@ -66,7 +66,7 @@ class Quantity(NumericOutcome):
 
     @property
     def terms(self) -> Terms:
-        return Terms("predict", self.name, self.name, "concordance", "linear regression")
+        return Terms("predict", self.name, self.name, "concordance", "linear regression", "slope")
 
     @property
     def codes(self) -> Ints:

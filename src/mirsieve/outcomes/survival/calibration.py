@@ -10,7 +10,7 @@ from pydantic import model_validator
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.records import Positions, Vector
-from mirsieve.outcomes.calibration import Calibration
+from mirsieve.outcomes.calibration import Calibration, Measure
 from mirsieve.outcomes.numeric.members import trend_columns
 
 RISK_GROUPS = ("low", "high")
@@ -18,6 +18,9 @@ RISK_GROUPS = ("low", "high")
 
 class SurvivalCalibration(Calibration):
     """The log hazard, against the average training patient, is ``slope * score + intercept``."""
+
+    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.62, 0.7, 0.8))
+    asked_for = "`time=` and `event=`"
 
     kind: Literal["survival"] = "survival"
     cut: float  # the log hazard above which the risk is high

@@ -20,7 +20,7 @@ from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.models.scorers import Linear
-from mirsieve.outcomes.base import Measure, Terms
+from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.concordance import gehan_scores
 from mirsieve.outcomes.numeric.least_squares import guided
@@ -49,7 +49,7 @@ class Survival(NumericOutcome):
     unit: TimeUnit | None
 
     kind = "survival"
-    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.65, 0.75, 0.85))
+    measure = SurvivalCalibration.measure
     tail = 0.1
     default_model = guided(
         {"guidance": 1.0, "focus": 1.0, "penalty": 40.0, "error": 0.3, "shift": 0.5},
@@ -74,7 +74,7 @@ class Survival(NumericOutcome):
 
     @property
     def terms(self) -> Terms:
-        return Terms("predict", "survival", "survival", "C-index", "Cox regression")
+        return Terms("predict", "survival", "survival", "C-index", "Cox regression", "hazard ratio")
 
     @property
     def codes(self) -> Ints:

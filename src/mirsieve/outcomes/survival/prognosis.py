@@ -66,7 +66,7 @@ class Prognosis:
     group_hazard_ratio: Estimate = UNKNOWN  # high against low
     log_rank_p: float = np.nan
 
-    is_uneven = False
+    exceptions = ()
 
     @property
     def headline(self) -> Estimate:

@@ -83,14 +83,15 @@ def answers(result: Any) -> dict[str, str]:
     shown = "; ".join(
         f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)
     )
+    grade = ", and the nearest grade" if found.grades else ""
     plot = "the score by grade" if found.grades else "predicted against observed"
     return {
         "outcome": f"The column {found.name}. {_places(found)}".strip(),
         "measures": f"R squared, the mean absolute error, rank correlation and {plot}.",
         "output": (
             f"A predicted value, with a range of {margin} either way, which held 95% of training "
-            f"patients' inner out-of-fold errors{', and the nearest grade' if found.grades else ''}."
+            f"patients' inner out-of-fold errors{grade}."
         ),
         "performance": f"Out of fold, with 95% intervals: {shown}.",
-        "score": f"The score is the predicted {found.name}, give or take {margin} for 95% of samples.",
+        "score": f"The score is the predicted {found.name}, within {margin} for 95% of samples.",
     }

@@ -15,7 +15,6 @@ from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
 from mirsieve.report.figures.colours import BLUE, GREEN, INK, MUTED, RED, class_marker
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import CHANCE
-
 from mirsieve.report.survival.wording import TimeAxis, p_value
 
 _COLOURS = {"low": BLUE, "high": RED}

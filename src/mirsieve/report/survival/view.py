@@ -171,8 +171,8 @@ def answers(result: Any) -> dict[str, str]:
         "score": score,
         "follow_up": f"{counted(found.n_patients, 'patient')}, {census(result)}.",
         "univariable": (
-            f"Hazard ratio {with_interval(found.hazard_ratio, fixed)} per standard deviation of the "
-            f"score, and {with_interval(found.group_hazard_ratio, fixed)} for high against low "
+            f"Hazard ratio {with_interval(found.hazard_ratio, fixed)} per standard deviation of "
+            f"the score, and {with_interval(found.group_hazard_ratio, fixed)} for high against low "
             f"risk (log-rank {p_value(found.log_rank_p)})."
         ),
         "assumptions": _assumption(found),
