@@ -17,7 +17,7 @@ from mirsieve.mirnas.mirbase import (
     name_key,
     plain_identities,
 )
-from mirsieve.mirnas.names import Identity, merged_parts
+from mirsieve.mirnas.names import Identity, Level, merged_parts
 
 # The name up to its arm, and without the letter that one species has and another lacks.
 _UP_TO_ARM = re.compile(r"(.*?-[35]p)-.*")
@@ -81,7 +81,7 @@ def dominant_arm(precursor: Entry) -> Entry | None:
     return arms[0] if len(arms) == 1 else None
 
 
-def assay_targets(names: Iterable[str]) -> dict[str, Entry]:
+def assay_targets(names: Iterable[str], level: Level = "") -> dict[str, Entry]:
     """For each name of one table, the mature miRNA that it is or whose precursor it is, if known.
 
     >>> assay_targets(["hsa.mir.126"])["hsa.mir.126"].name
@@ -89,6 +89,6 @@ def assay_targets(names: Iterable[str]) -> dict[str, Entry]:
     """
     mature = {
         name: entry if entry.level == "mature" else dominant_arm(entry)
-        for name, entry in entries(names).items()
+        for name, entry in entries(names, level=level).items()
     }
     return {name: entry for name, entry in mature.items() if entry}

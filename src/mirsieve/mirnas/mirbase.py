@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from io import BytesIO
@@ -116,21 +116,25 @@ def plain_identities(names: Iterable[str]) -> list[Identity]:
     return identities(_REMARK.sub(r"\1\2", name) for name in names)
 
 
-def entries(names: Iterable[str], species: str = "") -> dict[str, Entry]:
+def entries(names: Iterable[str], species: str = "", level: Level = "") -> dict[str, Entry]:
     """The entry that each name of one table means; unknown and doubtful names are left out.
 
-    A name with no prefix is of ``species``, else of the table's commonest, else human.
+    A name with no prefix is of ``species``, else of the table's commonest, else human. A
+    ``level`` is that of a larger table, which a few of its names may not show.
 
     >>> [entry.name for entry in entries(["hsa.miR.21", "MIMAT0004552", "novel_1"]).values()]
     ['hsa-miR-21-5p', 'hsa-miR-139-3p']
     """
-    return dict(_entries(tuple(names), species))
+    return dict(_entries(tuple(names), species, level))
 
 
 @lru_cache(maxsize=16)
-def _entries(names: tuple[str, ...], species: str) -> dict[str, Entry]:
+def _entries(names: tuple[str, ...], species: str, level: Level) -> dict[str, Entry]:
     species = species or main_species(names) or HUMAN
-    found = [meanings(one, one.species or species) for one in plain_identities(names)]
+    found = [
+        meanings(replace(one, level=level) if level else one, one.species or species)
+        for one in plain_identities(names)
+    ]
     # Of a name that has meant two miRNAs, one meaning may belong to another name of the table.
     taken = {meant[0].accession for meant in found if len(meant) == 1}
     settled = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -18,7 +18,7 @@ _NAME = re.compile(
 _ACCESSION = re.compile(r"(?<![a-z0-9])MI(?:MAT)?\d{7}(?!\d)", re.IGNORECASE)
 # Vendors' tails: an Affymetrix probe set, a TaqMan assay number, a NanoString factor.
 _VENDOR_TAIL = re.compile(r"(?:(?:_[sx])?_st|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?|\|[\d.]*)$")
-_ASSAY_NUMBER = re.compile(r"^X?\d{6}[-._ ]")
+_ASSAY_NUMBER = re.compile(r"^X?\d{6}[-._ ]|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?$")
 _STAR = re.compile(r"[*#]|[-._]star\b|\.$")  # R writes a star as a final dot
 _ARM = re.compile(r"-(?:[35]p|star)(?![a-z0-9])")
 _SEPARATORS = re.compile(r"[\W_]+")
@@ -178,6 +178,18 @@ def is_spike_in(name: str) -> bool:
     [True, True, False, False]
     """
     return is_control(name) and (looks_like_mirna(name) or bool(_ADDED.search(_probe(name))))
+
+
+def vendor_of(names: Sequence[str]) -> Literal["Affymetrix", "TaqMan"] | None:
+    """Whose marks most of a table's names carry: a probe set's ending, or an assay's number.
+
+    >>> vendor_of(["hsa-miR-21-5p_st"]), vendor_of(["000397_hsa-miR-21"]), vendor_of(["miR-21"])
+    ('Affymetrix', 'TaqMan', None)
+    """
+    if 2 * sum(name.endswith(("_st", "_at")) for name in names) > len(names):
+        return "Affymetrix"
+    numbered = (name for name in names if _ASSAY_NUMBER.search(name) and looks_like_mirna(name))
+    return "TaqMan" if 2 * len(list(numbered)) > len(names) else None
 
 
 def _table_level(found: list[Identity]) -> Level:

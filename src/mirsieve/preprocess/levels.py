@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Normalisation, Scale
+from mirsieve.preprocess.filter import impute_not_run
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
 
@@ -19,10 +20,16 @@ def normalised_levels(
     method: Normalisation | None = None,
     references: Sequence[int] = (),
     filled: bool = True,
+    not_run: Mask | None = None,
 ) -> Floats:
-    """Some ``columns`` of ``values`` in logs, on which higher means more RNA."""
+    """Some ``columns`` of ``values`` in logs, on which higher means more RNA.
+
+    ``not_run`` is like ``values``, and marks the gaps that were never measured.
+    """
     method = "reference" if references else method
     logs = learn_normaliser(values, scale, missing, method, references).apply(values, columns)
+    if filled and not_run is not None:
+        impute_not_run(logs, not_run[:, columns], missing)
     for at in np.flatnonzero(np.isnan(logs.sum(axis=0)) & filled):
         column = logs[:, at : at + 1]
         column[np.isnan(column)] = fills(column, missing)[0]

@@ -15,6 +15,7 @@ from mirsieve.preprocess.normalise import learn_normaliser
 
 N_REFERENCES = 2
 RELIABLE_DETECTION = 0.95
+_COPIES = 0.95  # the correlation from which two miRNAs are one
 _FOLLOWING = 0.5  # the least correlation with the red cells' own miRNA, if it is beyond chance
 
 
@@ -26,16 +27,18 @@ class Candidates:
     logs: Floats  # (samples, columns), about the mean of all reliably detected miRNAs
     follow_red_cells: Mask  # by report or, in these samples, by correlation
 
-    def best_first(self) -> Ints:
-        """Positions by steadiness, with those last that are scarce or follow red cells.
+    def best(self, most: int) -> Ints:
+        """The steadiest columns, with those last that are scarce or follow red cells.
 
         Haemolysis would move every marker through such a reference, and in tissue so would blood.
         """
         level, variance = np.nanmean(self.logs, axis=0), np.nanvar(self.logs, axis=0)
         scarce = np.isnan(self.logs).any(axis=0) | (level < np.median(level))
-        # Copies of one miRNA share their variance, and a second copy would steady nothing.
-        distinct = np.unique(variance, return_index=True)[1]
-        return distinct[np.lexsort((scarce[distinct], self.follow_red_cells[distinct]))]
+        order = np.lexsort((variance, scarce, self.follow_red_cells))[: 10 * most]
+        units = _unit(self.logs[:, order])
+        # Sister miRNAs share their reads, and the second of them would steady nothing.
+        repeats = np.triu(units.T @ units > _COPIES, 1).any(axis=0)
+        return self.columns[order[np.argsort(repeats, kind="stable")[:most]]]
 
 
 def as_references(
@@ -80,5 +83,4 @@ def stable_references(
             f"samples, too few to choose {N_REFERENCES} references and a marker from. Name the "
             "references with `references=`."
         )
-    order = as_references(values, scale, missing, reliable, pool, names).best_first()
-    return np.sort(pool[order[:N_REFERENCES]])
+    return np.sort(as_references(values, scale, missing, reliable, pool, names).best(N_REFERENCES))

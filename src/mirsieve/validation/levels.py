@@ -29,5 +29,7 @@ def usual_levels(data: Dataset, panel: Panel) -> Levels:
     columns = np.union1d(np.flatnonzero(detected(data.values, data.scale, data.missing)), markers)
     references = [place[name] for name in panel.references if name in place]
     columns = columns.astype(np.intp)
-    logs = normalised_levels(data.values, columns, data.scale, data.missing, references=references)
+    logs = normalised_levels(
+        data.values, columns, data.scale, data.missing, references=references, not_run=data.not_run
+    )
     return Levels(columns, logs)

@@ -48,8 +48,8 @@ def test_controls_are_known_under_an_assays_number(form):
         "ath-miR159a": "000338",
     }
     names = [form.format(*assay) for assay in assays.items()]
-    cohort = load(pd.DataFrame([[25.5, 18.1, 20.2, 22.9]], ["A"], names), scale="ct")
-    assert list(cohort.controls) == names[1:]
+    cohort = load(pd.DataFrame([[25.5, 18.1, 20.2, 22.9]], ["A"], names))
+    assert (cohort.scale, list(cohort.controls)) == ("ct", names[1:])
     assert list(filter(is_housekeeping, names)) == names[1:3]
     assert list(filter(is_spike_in, names)) == names[3:]
     assert match_names(["RNU48"], names) == {"RNU48": names[2]}

@@ -21,3 +21,10 @@ def test_the_steadiest_mirnas_are_passed_over_if_they_follow_red_cells():
     logs[:, 2] += 0.2 * haemolysis
     assert stable_references(logs, "log", "low", np.arange(200)).tolist() == [1, 2]
     assert stable_references(logs, "log", "low", np.arange(200), names).tolist() == [3, 4]
+
+
+def test_two_mirnas_that_share_their_reads_are_not_both_references():
+    rng = np.random.default_rng(0)
+    logs = rng.normal([14] * 3 + [8] * 97, [0.2, 0.01, 0.4, *[1.0] * 97], (80, 100))
+    logs[:, 1] += logs[:, 0] - 14
+    assert stable_references(logs, "log", "low", np.arange(100)).tolist() in ([0, 2], [1, 2])

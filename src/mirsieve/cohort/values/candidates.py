@@ -22,6 +22,7 @@ from mirsieve.mirnas.names import (
     looks_like_mirna,
     main_species,
     match_names,
+    vendor_of,
 )
 
 # A protein and a new miRNA look alike in their values, so this much has to go by name: a class of
@@ -32,7 +33,6 @@ _SMALL_RNA = re.compile(
     r"|[acgtu]{15}|^(?!ens|gi\d|[nx][mr]_)\D*(?:\d+\D+)?\d{4}|^x?\d+$",
     re.IGNORECASE,
 )
-_PROBE_SET = re.compile(r"_[sa]t$")  # Affymetrix
 
 
 def split_controls(frame: pd.DataFrame, name: str, log: Log) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -56,7 +56,7 @@ def strangers(frame: pd.DataFrame, options: ValueOptions, log: Log) -> Mask:
     """In a table of miRNAs, the columns that are something else, or are for another species."""
     names = frame.columns.tolist()
     familiar = np.array([looks_like_mirna(name) for name in names], dtype=bool)
-    is_affymetrix = 2 * sum(bool(_PROBE_SET.search(name)) for name in names) > len(names)
+    is_affymetrix = vendor_of(names) == "Affymetrix"
     if is_affymetrix and familiar.any():
         other, unwanted = ~familiar, _not_of_species(frame, options.species, log)
     else:

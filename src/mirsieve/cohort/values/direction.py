@@ -11,6 +11,7 @@ from mirsieve.cohort.values.scale import thinned
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.mirnas import typical_abundance
+from mirsieve.mirnas.names import vendor_of
 
 CLEAR = 3.0  # standard errors that overturn what the range or a heading suggests
 LIKELY = 2.0  # and those that confirm it
@@ -26,17 +27,22 @@ class Direction:
 
 
 def direction_of(values: Floats, names: Sequence[str]) -> Direction:
-    """What typical abundance says or, where that is not clear, what was not detected."""
+    """What typical abundance says; failing that, what was not detected; last, the vendor."""
     values = thinned(values)
     values = np.where(np.isfinite(values), values, np.nan)
     levels = _levels(values)
     # The few values of a miRNA that is mostly undetected say little of its level.
     rare = np.isnan(values).mean(axis=0) > 0.5
     by_abundance = _by_abundance(np.where(rare, np.nan, levels), names)
-    if abs(by_abundance.z) >= CLEAR or values.shape[1] < FEW_MIRNAS:
+    if abs(by_abundance.z) >= CLEAR:
         return by_abundance
-    clear = (one for one in (_by_gaps(levels, values), _by_piles(values)) if abs(one.z) >= CLEAR)
-    return next(clear, by_abundance)
+    if values.shape[1] >= FEW_MIRNAS:
+        for undetected in (_by_gaps(levels, values), _by_piles(values)):
+            if abs(undetected.z) >= CLEAR:
+                return undetected
+    if abs(by_abundance.z) < LIKELY and (vendor := vendor_of(names)):
+        return Direction(-LIKELY if vendor == "TaqMan" else LIKELY, f"the names are {vendor}'s")
+    return by_abundance
 
 
 def _levels(values: Floats) -> Floats:

@@ -1,0 +1,110 @@
+"""The workbook's sheets."""
+
+from datetime import datetime
+from io import BytesIO
+from typing import Any
+
+from xlsxwriter import Workbook
+
+from mirsieve.mirnas import assay_targets, proper_names
+from mirsieve.panel.model import LockedModel
+from mirsieve.report.workbook.answers import answers
+from mirsieve.report.workbook.cells import ROW, Column, Constants
+from mirsieve.report.workbook.working import SAMPLES, WORKING, working
+
+N_SAMPLES = 96
+HEADER = 4  # the row of the headings, from 0
+
+
+def workbook_bytes(panel: LockedModel) -> bytes | None:
+    """The workbook of a linear assay panel; None for any other. One panel gives the same bytes."""
+    form = panel.linear_form()
+    if form is None or not panel.is_assay:
+        return None
+    file = BytesIO()
+    with Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"title": "miRNA panel", "created": datetime(2000, 1, 1)})
+        samples, assays, numbers, steps = map(
+            book.add_worksheet, (SAMPLES, "Assays", "Panel", WORKING)
+        )
+        heading = book.add_format({"bold": True, "text_wrap": True, "align": "center", "bottom": 1})
+        names, constants = _assay_names(panel), Constants(numbers)
+        work = working(panel, form, names, constants)
+        results = [
+            Column(one.heading, f'IF({work.is_scored},{one.formula},"")')
+            for one in answers(panel, work.scores, constants)
+        ]
+        inputs = ["sample", *names, *(variable.name for variable in panel.clinical)]
+        _write_inputs(book, samples, inputs, heading)
+        result = book.add_format({"num_format": "0.000", "align": "right"})
+        _write_columns(samples, len(inputs), results, heading, result)
+        flag = len(inputs) + len(results)
+        _write_columns(samples, flag, [Column("flag", work.flag)], heading, None)
+        samples.set_column(flag, flag, 36)
+        _write_columns(steps, 0, work.columns, heading, result)
+        for row, line in enumerate(_instructions(panel)):
+            samples.write_string(row, 0, line, book.add_format({"bold": row == 0}))
+        steps.write_string(0, 0, "Each row works out the same row of Samples. Change nothing here.")
+        _write_assays(assays, panel, heading)
+        numbers.set_column(0, 0, 40)
+        numbers.set_column(
+            1, len(inputs) + 8, 17, book.add_format({"num_format": "0.0000", "align": "right"})
+        )
+    return file.getvalue()
+
+
+def _assay_names(panel: LockedModel) -> list[str]:
+    shown = proper_names(panel.mirnas)
+    return [shown[name] for name in panel.mirnas]
+
+
+def _instructions(panel: LockedModel) -> list[str]:
+    lines = [
+        f"miRNA panel for {panel.label}. For research only.",
+        "Paste a sample into each shaded row: its id, then its Cts in this order. Leave a Ct "
+        "blank, or as Undetermined, if it was not detected. For more rows, copy the last one down "
+        "here and in Working.",
+    ]
+    doubts = []
+    if panel.normaliser.scale != "ct":
+        doubts.append(
+            "The panel was not trained on qPCR, so its threshold does not carry over and there are "
+            "only scores. Recalibrate it on labelled Cts to get calls."
+        )
+    if panel.validation is not None and panel.validation.verdict != "signal":
+        doubts.append(f"Its verdict was '{panel.validation.verdict}': do not rely on it.")
+    return [*lines, " ".join(doubts)]
+
+
+def _write_inputs(book: Any, sheet: Any, headings: list[str], style: Any) -> None:
+    shade = {"bg_color": "#FFF8E1", "border": 1, "border_color": "#E0E0E0"}
+    number, text = book.add_format(shade), book.add_format(shade | {"num_format": "@"})
+    for column, heading in enumerate(headings):
+        sheet.write_string(HEADER, column, heading, style)
+        for row in range(HEADER + 1, HEADER + 1 + N_SAMPLES):
+            sheet.write_blank(row, column, None, number if column else text)
+    sheet.set_column(0, len(headings) - 1, 17)
+    sheet.freeze_panes(HEADER + 1, 1)
+
+
+def _write_columns(sheet: Any, first: int, columns: list[Column], heading: Any, style: Any) -> None:
+    sheet.set_column(first, first + len(columns) - 1, 17)
+    for at, column in enumerate(columns, start=first):
+        sheet.write_string(HEADER, at, column.heading, heading)
+        for row in range(HEADER + 1, HEADER + 1 + N_SAMPLES):
+            # With no result stored, every spreadsheet works it out on opening.
+            sheet.write_formula(row, at, column.formula.replace(ROW, str(row + 1)), style, "")
+
+
+def _write_assays(sheet: Any, panel: LockedModel, heading: Any) -> None:
+    targets = assay_targets(panel.mirnas, "precursor" if panel.precursors else "mature")
+    rows = [["miRNA", "Role", "Assay for", "miRBase accession", "Sequence, 5' to 3'"]]
+    for name, shown in zip(panel.mirnas, _assay_names(panel), strict=True):
+        entry = targets.get(name)
+        facts = [entry.name, entry.accession, entry.sequence] if entry else []
+        rows.append([shown, "marker" if name in panel.markers else "reference", *facts])
+    for row, texts in enumerate(rows):
+        for column, text in enumerate(texts):
+            sheet.write_string(row, column, text, None if row else heading)
+    sheet.set_column(0, 3, 20)
+    sheet.set_column(4, 4, 34)
