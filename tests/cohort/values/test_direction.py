@@ -8,6 +8,7 @@ import pytest
 
 from mirsieve.cohort import load
 from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.values.judging import judge_frame
 from mirsieve.cohort.values.measured import combine
 from mirsieve.cohort.values.reading import Reading
 from mirsieve.core.decisions import Log
@@ -196,3 +197,8 @@ def test_real_tables_raise_no_doubt(data, path, scale, base):
     assert (cohort.scale, measured.units.direction_known) == (scale, True)
     assert measured.units.log_base == base
     assert [one for one in cohort.log if one.topic in ("scale", "miRNAs") and not one.sure] == []
+
+
+def test_a_bare_frame_is_judged_as_a_file_is(realistic):
+    scale, units = judge_frame(8 - blurred(realistic()), None, "X")
+    assert (scale, units.to_log2) == ("ct", 1)

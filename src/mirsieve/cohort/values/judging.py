@@ -21,7 +21,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Scale
-from mirsieve.readers import Caption, ExpressionTable, says_cycles
+from mirsieve.readers import Caption, ExpressionTable, Source, says_cycles
 
 _OPPOSITE: dict[Scale, Scale] = {"counts": "linear", "linear": "log", "log": "ct", "ct": "log"}
 
@@ -78,6 +78,12 @@ def judge(
     )
     log_base = _log_base(values, found.scale, base, table.captions, options, log, whose)
     return found.scale, Units(found.direction_known, log_base)
+
+
+def judge_frame(frame: pd.DataFrame, scale: Scale | None, name: str) -> tuple[Scale, Units]:
+    """The same for a table of nothing but candidates, which came from no file."""
+    table = ExpressionTable(frame, frame.iloc[:, :0], Source(name, "DataFrame", ""), "rows")
+    return judge(frame, table, ValueOptions(scale=scale), Reading(), Log())
 
 
 def is_in_doubt(table: ExpressionTable, scale: Scale) -> bool:

@@ -123,8 +123,8 @@ def base_by_range(values: Floats) -> Base | None:
 
 def is_standardised(values: Floats) -> bool:
     """Whether each sample, or each miRNA, has a mean of 0 and a deviation of 1."""
-    values = np.where(np.isfinite(values), values, np.nan)
-    for lines in (thinned(values), thinned(values.T)):
+    for some in (thinned(values, _ENOUGH_VALUES), thinned(values.T, _ENOUGH_VALUES)):
+        lines = np.where(np.isfinite(some), some, np.nan)
         lines = lines[np.count_nonzero(~np.isnan(lines), axis=1) >= 8]
         if len(lines) >= 3:
             off = np.abs(np.nanmean(lines, axis=1)) + np.abs(np.nanstd(lines, axis=1, ddof=1) - 1)

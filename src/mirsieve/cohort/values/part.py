@@ -73,5 +73,5 @@ def tidy(
         frame = features.renamed(frame, options.aliases, log)
     frame, not_run = features.collapsed(frame, not_run, scale, log)
     controls = features.collapsed(controls, np.zeros(controls.shape, bool), scale, Log())[0]
-    marks = pd.DataFrame(not_run, frame.index, frame.columns)
+    marks = pd.DataFrame(not_run, frame.index, frame.columns, copy=False)
     return Part(name, frame, marks, controls, scale, units, table.missing, codes)
