@@ -28,7 +28,7 @@ def test_columns_that_are_not_samples(table):
     )
     assert read.values["hsa-miR-2-5p"].tolist() == [4, 5, 6]
     assert list(read.values.index) == ["A", "B", "A"]
-    assert any("Length" in note for note in read.notes)
+    assert any("Length" in decision.evidence for decision in read.decisions)
 
 
 def test_samples_named_like_a_statistic_stay(table):

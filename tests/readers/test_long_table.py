@@ -30,6 +30,10 @@ def test_repeated_counts_are_refused(table):
         table("sample,miRNA,count\nA,miR-1,1\nA,miR-1,2\nB,miR-1,3\nB,miR-2,4\n")
 
 
+def told(read):
+    return " ".join(decision.evidence for decision in read.decisions)
+
+
 def rows(read):
     return read.values.fillna(-1).T.to_dict("list")
 
@@ -54,7 +58,7 @@ def test_marked_wells_are_left_out(heading, used, unused, table):
         f"B,miR-1,22,{used}\nB,miR-2,23,{used}\n"
     )
     assert rows(read) == {"A": [20, 21], "B": [22, 23]}
-    assert "Left out 1 well marked as omitted, blank or standard." in read.notes
+    assert "Left out 1 well marked as omitted, blank or standard." in told(read)
 
 
 def test_a_column_for_each_well(table):

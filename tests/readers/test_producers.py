@@ -27,7 +27,7 @@ FileVersion,1.6
 <Code_Summary>
 CodeClass,Name,Accession,Count
 Positive,POS_A(128),x,900
-Endogenous1,miR-1|0.02,MIMAT0000001,1
+Endogenous1,miR-1|0.02,MIMAT0000001,19
 SpikeIn,ath-miR-7|0,x,5
 Endogenous1,miR-2|0,MIMAT0000002,3
 </Code_Summary>

@@ -13,14 +13,22 @@ from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
 from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.join import id_columns, join
 from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import options_of
+from mirsieve.core.options.words import split_names
+from mirsieve.core.wording import closest
 from mirsieve.readers import (
     ExpressionTable,
     ReadHints,
     SampleTable,
+    belong_together,
     expression_tables,
+    heading_words,
     sample_tables,
     several_fit,
+    shown,
     stack,
 )
 
@@ -45,9 +53,11 @@ def read_tables(
     sources = listed(expression)
     if not sources:
         raise InputError("No expression table was given. Give a file, a folder or a DataFrame.")
-    named = [options.label, options.group, options.batch]
+    named = [options.label, options.group, options.batch, *options.numeric_columns]
     named += [column for column, _ in parse_rules(options.where, WHERE_FORM)]
-    hints = ReadHints(decimal=options.decimal, annotation_names=frozenset(filter(None, named)))
+    reading = {name: getattr(options, name) for name in options_of(ReadingOptions)}
+    hints = ReadHints(**reading, annotation_names=frozenset(filter(None, named)))
+    outcome = options.label or next(iter(options.numeric_columns), None)
     sheets = [
         [_named(table, source, "the sample sheet") for table in sample_tables(source, hints)]
         for source in listed(samples)
@@ -55,14 +65,42 @@ def read_tables(
     columns = [ids for tables in sheets for one in tables for ids in id_columns(one.rows).values()]
     assays = frozenset([*name_map, *name_map.values()] if name_map else ())
     hints = replace(hints, sample_ids=frozenset().union(*columns), assays=assays)
-    tables = [_choose(expression_tables(source, hints), sheets, options) for source in sources]
-    if len(tables) > 1 and all(table.per_sample for table in tables):
-        return Tables([stack(tables)], sheets)
+    tables = [_choose(expression_tables(source, hints), sheets, outcome) for source in sources]
     if len(tables) == 1 and not sheets:
-        sheets = _sheets_beside(sources[0], tables[0], hints, options.label)
+        sheets = _sheets_beside(sources[0], tables[0], hints, outcome)
+    _check_columns_found(tables, [one for each in sheets for one in each], options)
     if len(tables) == 1:
         return Tables([_named(tables[0], sources[0], "the expression table")], sheets)
-    return Tables(_told_apart(tables, sources), sheets)
+    tables = _told_apart(tables, sources) if not belong_together(tables) else [stack(tables)]
+    return Tables(tables, sheets)
+
+
+def _check_columns_found(
+    tables: Sequence[ExpressionTable], sheets: Sequence[SampleTable], options: ReadingOptions
+) -> None:
+    """Each table takes the named columns that it has, so a mistyped name shows only now."""
+    headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
+    if options.id_column and not sheets:
+        raise InputError(
+            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
+            f"the expression table, give {mention('sample_column', options.id_column)}."
+        )
+    if options.id_column and heading_words(options.id_column) not in map(heading_words, headings):
+        raise InputError(
+            f"{sheets[0].source.name} has no column {options.id_column!r}. "
+            f"{closest(options.id_column, headings)} Choose one with `id_column=`.",
+            alternatives=headings,
+        )
+    decisions = [each for table in tables for each in table.decisions]
+    decisions += [each for sheet in sheets for each in sheet.decisions]
+    ignored = {each.chosen for each in decisions if each.option == "ignore_columns"}
+    for name in split_names(options.ignore_columns):
+        if name not in ignored:
+            headings += [*tables[0].values.index, *tables[0].values, *tables[0].annotations]
+            raise InputError(
+                f"No table has a column {name!r}, which `ignore_columns=` names. "
+                f"{closest(name, headings)} For a sample in a row, use `leave_out=`."
+            )
 
 
 def _named(table: _Table, source: Input, name: str) -> _Table:
@@ -79,7 +117,7 @@ def _told_apart(tables: list[ExpressionTable], sources: list[Input]) -> list[Exp
         if isinstance(source, pd.DataFrame)
         else table.source.name
         if tally[table.source.name] == 1
-        else fspath(source)
+        else shown(fspath(source))
         for number, (table, source) in enumerate(zip(tables, sources, strict=True), start=1)
     ]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -100,28 +138,28 @@ def _joining(table: ExpressionTable, sheets: Sequence[SampleTable]) -> list[Samp
 
 
 def _choose(
-    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], options: LoadOptions
+    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], outcome: str | None
 ) -> ExpressionTable:
-    """The only table of a file that has the label or joins the sheet."""
+    """The only table of a file that has the outcome or joins the sheet."""
     if len(candidates) > 1:
         fitting = [
             table
             for table in candidates
-            if (options.label and find_column(options.label, table.annotations.columns))
+            if (outcome and find_column(outcome, table.annotations.columns))
             or (sheets and _joining(table, sheets[0]))
         ]
         candidates = fitting or candidates
     if len(candidates) > 1:
-        raise several_fit([(table.source, table.values) for table in candidates])
+        raise several_fit([(table.source, table.values) for table in candidates], "expression")
     return candidates[0]
 
 
 def _sheets_beside(
-    source: Input, table: ExpressionTable, hints: ReadHints, label: str | None
+    source: Input, table: ExpressionTable, hints: ReadHints, outcome: str | None
 ) -> list[list[SampleTable]]:
     """A workbook or R file may hold the sample sheet next to the values."""
     is_part = ":" in table.source.name and not isinstance(source, pd.DataFrame)
-    if not is_part or (label and find_column(label, table.annotations.columns)):
+    if not is_part or (outcome and find_column(outcome, table.annotations.columns)):
         return []
     try:
         others = sample_tables(source, hints)

@@ -12,8 +12,8 @@ from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
 from mirsieve.readers.layout.headings import says_cycles
-from mirsieve.readers.per_sample import stack
 from mirsieve.readers.plain import plain_grids, plain_text
+from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
     Caption,
     ExpressionTable,
@@ -21,6 +21,7 @@ from mirsieve.readers.table import (
     SampleTable,
     Source,
     several_fit,
+    shown,
 )
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "SampleTable",
     "Source",
     "TableSource",
+    "belong_together",
     "column_dates",
     "column_numbers",
     "dates_or_none",
@@ -46,5 +48,6 @@ __all__ = [
     "sample_tables",
     "says_cycles",
     "several_fit",
+    "shown",
     "stack",
 ]

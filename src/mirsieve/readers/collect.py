@@ -2,29 +2,33 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.cells.grid import Grid, frame_grid
 from mirsieve.readers.cells.text import mirna_share
 from mirsieve.readers.containers.files import Unpacker, locate
 from mirsieve.readers.containers.opening import grids
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.per_sample import stack
 from mirsieve.readers.producers import gdc
-from mirsieve.readers.samples import holds_expression, sample_sheet
+from mirsieve.readers.sheets import holds_expression, sample_sheet
+from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
+    Caption,
     ExpressionTable,
     NoTableError,
     NotExpressionError,
     ReadHints,
     SampleTable,
+    note,
 )
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -32,17 +36,33 @@ _Table = TypeVar("_Table", ExpressionTable, SampleTable)
 _NO_HINTS = ReadHints()
 
 
+@dataclass(frozen=True)
+class _Found(Generic[_Table]):
+    name: str  # of the source
+    tables: list[_Table]
+    passed: dict[str, InputError]  # why each other table could not be read
+
+
+@dataclass(frozen=True)
+class _Fault:
+    """A table of miRNAs that could not be read."""
+
+    grid: Grid
+    error: InputError
+
+
 def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[ExpressionTable]:
     """Every expression table in a file, folder, archive or DataFrame, the largest first.
 
-    ``file.RData:name`` or ``book.xlsx:sheet`` picks one. Files of one sample each are put together.
+    ``file.RData:name`` or ``book.xlsx:sheet`` picks one. Files of one sample or one plate each are
+    put together.
 
     >>> frame = pd.DataFrame({"miRNA": ["miR-21", "miR-16"], "A": [5, 7], "B": [1, 2]})
     >>> expression_tables(frame)[0].values.loc["A"].tolist()
     [5.0, 7.0]
     """
     sheets: list[pd.DataFrame] = []
-    faults: list[InputError] = []
+    faults: list[_Fault] = []
 
     def read(grid: Grid) -> ExpressionTable:
         if gdc.is_sample_sheet(grid):
@@ -53,27 +73,29 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
         try:
             return interpret(grid, hints)
         except InputError as error:
-            # A fault in miRNA data must not be passed over in favour of some other table.
-            if holds_expression(grid) and not isinstance(error, NoTableError):
-                faults.append(error)
+            is_fault = not isinstance(error, NoTableError) or error.option is not None
+            if is_fault and len(grid.rows) and holds_expression(grid):
+                faults.append(_Fault(grid, error))
             raise
 
-    name, tables, passed = _read_all(source, read)
-    if faults:
-        raise faults[0]
-    shares = [mirna_share(list(table.values.columns)) for table in tables]
-    tables = [each for each, share in zip(tables, shares, strict=True) if share >= max(shares) / 2]
-    singles = [table for table in tables if table.per_sample]
-    _check_none_lost(singles, passed)
-    if len(singles) > 1:
-        whole = stack(singles)
-        skipped = [f"Passed over, as no sample's file: {quoted(passed)}."] if passed else []
-        whole = replace(
-            whole,
-            source=replace(singles[0].source, name=name),
-            notes=(*whole.notes, *([] if sheets else skipped)),
-        )
-        tables = [whole, *(table for table in tables if not table.per_sample)]
+    found = _read_all(source, read, hints)
+    shares = [mirna_share(list(table.values.columns)) for table in found.tables]
+    if faults and not max(shares):
+        raise faults[0].error
+    tables = [
+        table for table, share in zip(found.tables, shares, strict=True) if share >= max(shares) / 2
+    ]
+    parts = [table for table in tables if table.per_sample or table.is_plate]
+    if len(tables) > 1 and belong_together(tables):
+        parts = tables
+    _check_none_lost(parts, found.passed)
+    passed_over = [_passed_over(fault, tables, is_whole=not parts) for fault in faults]
+    if len(parts) > 1:
+        if unread := [] if sheets else found.passed.keys() - {each.grid.name for each in faults}:
+            passed_over.append(note(f"Passed over, as no sample's file: {quoted(sorted(unread))}."))
+        whole = replace(stack(parts), source=replace(parts[0].source, name=found.name))
+        tables = [whole, *(table for table in tables if not any(table is part for part in parts))]
+    tables = [replace(table, decisions=(*table.decisions, *passed_over)) for table in tables]
     if sheets:
         tables = [gdc.name_samples(table, pd.concat(sheets)) for table in tables]
     return _counts_first(sorted(tables, key=lambda table: -table.values.size))
@@ -85,16 +107,16 @@ def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[Sam
     >>> sample_tables(pd.DataFrame({"id": ["007"], "relapse": [1]}))[0].rows.iloc[0].tolist()
     ['007', '1']
     """
-    _, tables, _ = _read_all(source, lambda grid: sample_sheet(grid, hints))
-    return sorted(tables, key=lambda table: -int(table.rows.notna().to_numpy().sum()))
+    found = _read_all(source, lambda grid: sample_sheet(grid, hints), hints)
+    return sorted(found.tables, key=lambda table: -int(table.rows.notna().to_numpy().sum()))
 
 
 def _read_all(
-    source: TableSource, read: Callable[[Grid], _Table]
-) -> tuple[str, list[_Table], dict[str, InputError]]:
-    """The source's name, the tables that could be read, and why each other one could not."""
+    source: TableSource, read: Callable[[Grid], _Table], hints: ReadHints
+) -> _Found[_Table]:
     if isinstance(source, pd.DataFrame):
-        return "the DataFrame", [read(frame_grid("the DataFrame", "DataFrame", source))], {}
+        grid: Grid = frame_grid("the DataFrame", "DataFrame", source)
+        return _Found(grid.name, [read(_without_ignored(grid, hints))], {})
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
     path, wanted = locate(os.fspath(source))
@@ -103,30 +125,73 @@ def _read_all(
     passed: dict[str, InputError] = {}
     names = []
     for file in unpacker.files():
-        for name, opened in grids(file).items():
+        for name, opened in grids(file, hints.encoding).items():
             names.append(name.removeprefix(f"{unpacker.name}:"))
             if wanted in (None, names[-1]):
                 try:
-                    tables.append(read(replace(opened(), path=file.path)))
+                    grid = _without_ignored(opened(), hints)
+                    inner = Caption("sheet", name.removeprefix(file.name)[1:])
+                    captions = (*grid.captions, inner, Caption("file", file.path.name))
+                    tables.append(read(replace(grid, path=file.path, captions=captions)))
                 except InputError as error:
                     passed[name] = error.with_traceback(None)
     if wanted is not None and names and wanted not in names:
         raise InputError(f"{unpacker.name} has no table {wanted!r}. {closest(wanted, names)}")
     if not tables:
-        faults = [error for error in passed.values() if not isinstance(error, NoTableError)]
-        if faults or len(passed) == 1:
-            raise (faults or list(passed.values()))[0]
-        first = f" For one: {next(iter(passed.values()))}" if passed else " Check the path."
-        raise InputError(f"{unpacker.name} holds no table that fits.{first}")
+        raise _nothing_fits(unpacker, list(passed.values()))
     if len(names) == 1:  # its path inside an archive says nothing more, and can be very long
         tables = [replace(tables[0], source=replace(tables[0].source, name=unpacker.name))]
     tables = [replace(each, source=replace(each.source, sha256=unpacker.sha256)) for each in tables]
-    return unpacker.name, tables, passed
+    return _Found(unpacker.name, tables, passed)
 
 
-def _check_none_lost(singles: list[ExpressionTable], passed: dict[str, InputError]) -> None:
-    """Refuse a folder in which what looks like one more sample's file is empty or damaged."""
-    endings = {PurePosixPath(table.source.name).suffix for table in singles}
+def _nothing_fits(unpacker: Unpacker, errors: list[InputError]) -> InputError:
+    faults = [error for error in errors if not isinstance(error, NoTableError) or error.option]
+    if faults or len(errors) == 1:
+        return (faults or errors)[0]
+    if errors:
+        return InputError(f"{unpacker.name} holds no table that fits. For one: {errors[0]}")
+    held = f"only {quoted(unpacker.skipped, 3)}" if unpacker.skipped else "no file"
+    return InputError(f"{unpacker.name} holds {held}. Give a table, such as a CSV or a workbook.")
+
+
+def _without_ignored(grid: Grid, hints: ReadHints) -> Grid:
+    found = {name: grid.find(name) for name in split_names(hints.ignore_columns)}
+    ignored = {name: at for name, at in found.items() if at is not None}
+    if not ignored:
+        return grid
+    return grid.without(list(ignored.values())).noting(
+        *(Decision("format", f"Ignored the column {n!r}.", "ignore_columns", n) for n in ignored)
+    )
+
+
+def _passed_over(fault: _Fault, tables: list[ExpressionTable], is_whole: bool) -> Decision:
+    """A sound table stands in for a faulty one only if that is a copy of it, or a scrap."""
+    grid, error = fault.grid, fault.error
+    side = max(grid.text(list(range(min(6, len(grid.header))))).T, key=mirna_share)
+    names = {*grid.header, *side} - {""}
+
+    def outweighs(table: ExpressionTable) -> bool:
+        lacked = names.difference(table.values.index, table.values.columns, table.annotations)
+        is_scrap = 2 * len(grid.rows) * len(grid.header) < table.values.size
+        return len(lacked) <= 1 + len(names) / 20 or is_scrap
+
+    if not isinstance(error, NoTableError) and not (is_whole and any(map(outweighs, tables))):
+        if not is_whole:
+            raise error
+        others = [table.source.name for table in tables]
+        raise InputError(
+            f"{error} If another table is meant, name it: {quoted(others)}.",
+            option="expression",
+            alternatives=others,
+        ) from error
+    cause = str(error).partition(". ")[0]
+    return Decision("format", f"Passed over a table that cannot be read: {cause}.", sure=False)
+
+
+def _check_none_lost(parts: list[ExpressionTable], passed: dict[str, InputError]) -> None:
+    """Refuse a folder in which what looks like one more sample's file is empty or unreadable."""
+    endings = {PurePosixPath(table.source.name).suffix for table in parts} - {""}
     for name, error in passed.items():
         if PurePosixPath(name).suffix in endings and not isinstance(error, NotExpressionError):
             raise error
@@ -143,8 +208,11 @@ def _counts_first(tables: list[ExpressionTable]) -> list[ExpressionTable]:
     whole = [table for table in tables if not (np.nan_to_num(table.values.to_numpy()) % 1).any()]
     if len(whole) != 1:
         return tables
-    note = (
+    name = whole[0].source.name
+    evidence = (
         f"{counted(len(tables), 'table')} have the same samples and features; "
-        f"{whole[0].source.name} was read, since it holds the raw counts."
+        f"{name} was read, since it holds the raw counts."
     )
-    return [replace(whole[0], notes=(*whole[0].notes, note))]
+    others = tuple(table.source.name for table in tables if table is not whole[0])
+    decision = Decision("format", evidence, "expression", name, others)
+    return [replace(whole[0], decisions=(*whole[0].decisions, decision))]

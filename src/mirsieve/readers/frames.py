@@ -4,7 +4,7 @@ import pandas as pd
 
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
-from mirsieve.readers.layout.axes import id_column
+from mirsieve.readers.layout.orientation import id_column
 from mirsieve.readers.table import ReadHints, several_fit
 
 
@@ -21,7 +21,7 @@ def read_expression(path: TableSource, *, decimal: DecimalMark | None = None) ->
     """
     tables = expression_tables(path, ReadHints(decimal=decimal))
     if len(tables) > 1:
-        raise several_fit([(table.source, table.values) for table in tables])
+        raise several_fit([(table.source, table.values) for table in tables], "expression")
     return tables[0].values
 
 
@@ -37,7 +37,7 @@ def read_samples(path: TableSource) -> pd.DataFrame:
     fullest, *others = [table for table in tables if table.id_column] or tables
     rows = fullest.rows
     if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
-        raise several_fit([(table.source, table.rows) for table in tables])
+        raise several_fit([(table.source, table.rows) for table in tables], "samples")
     if fullest.id_column:
         return rows.set_index(fullest.id_column)
     columns = [(str(name), cells.fillna("").to_numpy(object)) for name, cells in rows.items()]

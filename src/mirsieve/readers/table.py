@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -40,12 +41,24 @@ class Caption:
     text: str
 
 
-def several_fit(tables: Sequence[tuple[Source, pd.DataFrame]]) -> InputError:
-    """The error for a file that holds more than one table that could be meant."""
+def several_fit(tables: Sequence[tuple[Source, pd.DataFrame]], option: str) -> InputError:
+    """The error for a file that holds more than one table that ``option`` could mean."""
     sizes = ", ".join("{} ({:,} x {:,})".format(one.name, *rows.shape) for one, rows in tables[:8])
     return InputError(
-        f"{len(tables)} tables fit: {sizes}. Name the one to use, as in {tables[0][0].name}"
+        f"{len(tables)} tables fit: {sizes}. Name the one to use, as in {tables[0][0].name}",
+        option=option,
+        alternatives=[source.name for source, _ in tables],
     )
+
+
+def note(evidence: str) -> Decision:
+    """Something done in reading that no option changes."""
+    return Decision("format", evidence)
+
+
+def shown(name: str) -> str:
+    """A file's name as text that can be written anywhere, whatever bytes it holds."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,19 +83,17 @@ class ExpressionTable:
     missing: Missing | None = None  # what the gaps mean, other than those in ``not_run``
     not_run: Mask | None = None  # like ``values``: the gaps that are known to be unmeasured
     controls: pd.DataFrame | None = None  # probes that the producer marks so; not in ``values``
-    housekeeping: frozenset[str] = frozenset()  # those of them that are the sample's own RNA
     captions: tuple[Caption, ...] = ()
     decisions: tuple[Decision, ...] = ()  # every guess made and everything set aside
-    notes: tuple[str, ...] = ()
     per_sample: bool = False  # one sample's file, which ``stack`` can put together with others
+    is_plate: bool = False  # one plate's wells, of a study that may fill several
     omits_zeros: bool = False  # the producer lists only what it saw
 
     def record(self, log: Log, *, named: bool = False) -> None:
         """Log how the table was read; if ``named``, with its name before each decision."""
         way = "" if self.source.format == LONG_TABLE else f", samples in {self.samples_in}"
         log.add("format", f"Read {self.source.name}: {self.source.format}{way}.")
-        decisions = (*self.decisions, *(Decision("format", note) for note in self.notes))
-        _record(decisions, log, f"{self.source.name}: " if named else "")
+        _record(self.decisions, log, f"{self.source.name}: " if named else "")
 
 
 @dataclass(frozen=True)
@@ -91,7 +102,6 @@ class SampleTable:
 
     rows: pd.DataFrame  # text, with NaN for blanks and placeholders; row names are a column
     source: Source
-    notes: tuple[str, ...] = ()
     id_column: str | None = None  # where the producer or the user says which column is the id
     decisions: tuple[Decision, ...] = ()
 
@@ -99,7 +109,7 @@ class SampleTable:
         """Log how the table was read."""
         if self.source.format != "DataFrame":
             log.add("format", f"Read {self.source.name}: {self.source.format}.")
-        _record((*self.decisions, *(Decision("format", note) for note in self.notes)), log, "")
+        _record(self.decisions, log, "")
 
 
 def _record(decisions: Sequence[Decision], log: Log, prefix: str) -> None:

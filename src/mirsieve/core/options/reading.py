@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import Checked, option
-from mirsieve.core.options.words import DecimalMark
+from mirsieve.core.options.words import DecimalMark, Names
+from mirsieve.core.wording import quoted
+
+# Those that Excel saves in: Western, Cyrillic, Chinese, Japanese, Central European, old Macs.
+ENCODINGS = ("cp1252", "cp1251", "gbk", "cp932", "cp1250", "mac_roman")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +25,23 @@ class ReadingOptions(Checked):
         "Part of the ids",
         "A regular expression for the part of an id to join on: its first group, or all of it.",
     )
+    sample_column: str | None = option(
+        "Samples' column",
+        "The expression table's column that names the samples: its heading, or its number from 1.",
+    )
+    mirna_column: str | None = option(
+        "miRNAs' column", "The expression table's column that names the miRNAs."
+    )
+    value_column: str | None = option(
+        "Values' column", "In a table with a row for each well or value, the column to read."
+    )
+    ignore_columns: Names = option(
+        "Ignore columns", "Columns of any table to skip, with commas between.", "names", ()
+    )
+    encoding: str | None = option(
+        "Text encoding",
+        "The encoding of text that is not Unicode, such as cp1251 or gbk. By default cp1252.",
+    )
     decimal: DecimalMark | None = option(
         "Decimal mark",
         "The decimal mark, where numbers such as 26,495 are ambiguous.",
@@ -29,6 +50,14 @@ class ReadingOptions(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        try:
+            b" ".decode(self.encoding or "ascii", errors="replace")
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"`encoding=` cannot be {self.encoding!r}. Give an encoding's name, such as "
+                f"{quoted(ENCODINGS)}.",
+                alternatives=ENCODINGS,
+            ) from error
         try:
             re.compile(self.id_pattern or "")
         except re.error as error:

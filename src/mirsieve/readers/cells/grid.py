@@ -1,21 +1,28 @@
 """Cells under a header: the form that every file takes before it is interpreted."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Ints, Mask
+from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark, Missing, Scale
-from mirsieve.core.wording import counted, quoted
+from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.cells.numerals import Numbers
-from mirsieve.readers.cells.rows import Cells, TypedCells
+from mirsieve.readers.cells.rows import Cells, SomeColumns, TypedCells
 from mirsieve.readers.cells.text import Texts, as_text, heading_words, text_frame, unguarded
+from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError, note
+
+SPACED = "space-separated table"  # in which a blank cell leaves no trace
+MOST_FIELDS = 80  # no instrument or program writes more columns about one value
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,8 @@ class Grid:
     cells: Cells
     rows: Ints  # the body, as rows of ``cells``
     path: PurePosixPath = field(default_factory=PurePosixPath)
-    notes: tuple[str, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    captions: tuple[Caption, ...] = ()
     unfinished: bool = False  # the text stops without a line end
 
     feature_column: int | None = None  # if known, samples are in columns
@@ -37,13 +45,40 @@ class Grid:
     sheet: pd.DataFrame | None = None  # about the samples, with their ids in the first column
     scale: Scale | None = None
     missing: Missing | None = None
-    merge: np.ufunc | None = None  # combines rows that name the same feature
+    merge: Literal["sum", "max"] | None = None  # combines rows that name the same feature
+    controls: frozenset[str] = frozenset()  # the features that the producer marks so
     omits_zeros: bool = False
+    amend: Callable[[ExpressionTable], ExpressionTable] | None = None  # a last step of its own
 
     @cached_property
     def keys(self) -> list[str]:
         """The start of the header in plain lower-case words, which is how producers are known."""
-        return [heading_words(name) for name in self.header[:40]]
+        return [heading_words(name) for name in self.header[:MOST_FIELDS]]
+
+    def find(self, wanted: str) -> int | None:
+        """The column that a user means by a heading, however it is spelled, or by a number."""
+        if wanted in self.header:
+            return self.header.index(wanted)
+        if wanted.isdecimal():
+            return int(wanted) - 1 if 0 < int(wanted) <= len(self.header) else None
+        key = heading_words(wanted)
+        return self.keys.index(key) if key and key in self.keys else None
+
+    def require(self, wanted: str, option: str) -> int:
+        """The same, for a column that must be there."""
+        column = self.find(wanted)
+        if column is None:
+            raise NotExpressionError(
+                f"{self.name} has no column {wanted!r}. {closest(wanted, self.header)} "
+                f"Choose one with {mention(option)}.",
+                alternatives=[self.label(at) for at in range(len(self.keys))],
+            )
+        return column
+
+    def label(self, column: int) -> str:
+        """What a user would call a column, so that ``find`` finds it."""
+        heading = self.header[column]
+        return heading if heading and self.header.index(heading) == column else str(column + 1)
 
     def column(self, column: int) -> Texts:
         """One column of the body, as text."""
@@ -60,9 +95,9 @@ class Grid:
         )
         return text_frame(cells[:, 1:].T, [name or "sample" for name in cells[:, 0]])
 
-    def probe(self, columns: Ints | list[int]) -> Texts:
+    def probe(self, columns: Ints | list[int], most: int = 40) -> Texts:
         """A few rows from all over the body, as text."""
-        count = min(len(self.rows), max(7, min(40, 10_000 // max(len(columns), 1))))
+        count = min(len(self.rows), max(7, min(most, 10_000 // max(len(columns), 1))))
         some = self.rows[np.linspace(0, len(self.rows) - 1, count).astype(np.intp)]
         return self.cells.text(some, np.asarray(columns, dtype=np.intp))
 
@@ -80,17 +115,31 @@ class Grid:
         name = quoted([self.header[column]]) if self.header[column] else column + 1
         return f"{self.cells.where(self.rows[row])}, column {name}"
 
-    def keeping(self, keep: Mask, note: str = "") -> "Grid":
+    def keeping(self, keep: Mask, evidence: str = "") -> "Grid":
         """Only some rows of the body, with a note if any go."""
         if keep.all():
             return self
         names = None if self.feature_names is None else self.feature_names[keep]
-        notes = (*self.notes, note) if note else self.notes
-        return replace(self, rows=self.rows[keep], feature_names=names, notes=notes)
+        grid = replace(self, rows=self.rows[keep], feature_names=names)
+        return grid.noting(evidence) if evidence else grid
 
-    def noting(self, *notes: str) -> "Grid":
-        """The same with more notes."""
-        return replace(self, notes=(*self.notes, *notes))
+    def without(self, columns: Collection[int]) -> "Grid":
+        """The same with these columns gone."""
+        kept = [at for at in range(len(self.header)) if at not in columns]
+        moved = {old: new for new, old in enumerate(kept)}
+        samples = {moved[at]: name for at, name in (self.samples or {}).items() if at in moved}
+        return replace(
+            self,
+            header=[self.header[at] for at in kept],
+            cells=SomeColumns(self.cells, np.array(kept, dtype=np.intp)),
+            feature_column=None if self.feature_column is None else moved.get(self.feature_column),
+            samples=samples or None,
+        )
+
+    def noting(self, *decisions: Decision | str) -> "Grid":
+        """The same with more decisions."""
+        more = (note(each) if isinstance(each, str) else each for each in decisions)
+        return replace(self, decisions=(*self.decisions, *more))
 
     def check_words(self, numbers: Numbers, columns: Ints, among: Mask | bool = True) -> None:
         """Refuse text, or an infinite value, in ``numbers`` as read from ``columns``."""
@@ -106,10 +155,31 @@ class Grid:
         advice = "Correct each one, or leave the cell empty if there is no value."
         if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells):
             advice = "Other cells, or `decimal=`, have the other decimal mark. Use one throughout."
+        elif len(faulty := columns[is_wrong.any(axis=0)]) <= min(3, len(columns) / 2):
+            skip = mention("ignore_columns", ",".join(map(self.label, faulty)))
+            advice += (
+                f" To go on without {'them' if len(faulty) > 1 else 'that column'}, give {skip}."
+            )
         raise InputError(
             f"{self.name} has {counted(is_wrong.sum(), 'value')} that cannot be read as a number: "
             f"{examples}. {advice}"
         )
+
+    def reaching(self, column: int) -> "Grid":
+        """Take rows that end before ``column`` to end in blanks, unless cells seem to be lost."""
+        is_short = self.cells.widths[self.rows] <= column
+        if not is_short.any():
+            return self
+        is_cut_off = self.unfinished and is_short[-1] and is_short.sum() == 1
+        # A writer that keeps blanks at the end of some rows does not trim them from others.
+        keeps_blanks = (self.column(column)[~is_short] == "").any()
+        if is_cut_off or keeps_blanks or self.format == SPACED:
+            self.check_width(is_short)
+        evidence = (
+            f"Took the cells missing at the end of {counted(is_short.sum(), 'row')} as blank, "
+            f"first at {self.cells.where(self.rows[is_short][0])}."
+        )
+        return self.noting(Decision("format", evidence, sure=False))
 
     def check_width(self, wrong: Mask) -> None:
         """Refuse the first of the marked rows for not matching the header."""

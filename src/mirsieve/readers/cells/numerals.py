@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark
@@ -21,6 +22,9 @@ from mirsieve.readers.cells.placeholders import GAPS, NO_CT, NOT_DETECTED, is_ga
 SEPARATOR = "\x1f"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d))")
+# Up to 15 digits, the fast parser rounds correctly. Beyond, the last bit takes twice as long.
+_FULL_PRECISION = re.compile(r"[\d.,]{17}")
+_MOST_EXACT_VALUES = 2_500_000
 
 
 def _cell(pattern: str) -> re.Pattern[str]:
@@ -53,7 +57,7 @@ class Numbers:
     is_word: Mask
     no_ct: bool = False  # some cell says "Undetermined" or the like
     not_detected: bool = False
-    notes: list[str] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
 
 
 def parse_numbers(
@@ -62,7 +66,6 @@ def parse_numbers(
     place: Callable[[int, int], str],
     decimal: DecimalMark | None,
     delimiter: str = "",
-    exact: bool = False,
 ) -> Numbers:
     """Parse a table of cells, where ``block(start, stop)`` joins those of a run of rows."""
     height, width = shape
@@ -79,7 +82,7 @@ def parse_numbers(
         if decimal is None and ("." in text or "," in text):
             undecided.append(start)
         else:
-            _fill(numbers, slice(start, start + step), text, decimal or ".", exact)
+            _fill(numbers, slice(start, start + step), text, decimal or ".")
 
     if decimal is None and undecided:
         decimal, doubtful = _likely_mark(map(text_from, undecided), delimiter)
@@ -91,12 +94,17 @@ def parse_numbers(
                     raise _ambiguous(place(start + row, column), doubtful)
         elif _OTHER[decimal] in doubtful:
             whole = doubtful.replace(_OTHER[decimal], "")
-            numbers.notes.append(f"Read {doubtful} as {whole}, since the other values are whole.")
+            evidence = f"Read {doubtful} as {whole}, since the other values are whole."
+            numbers.decisions.append(_decision(evidence, decimal))
     for start in undecided:
-        _fill(numbers, slice(start, start + step), text_from(start), decimal or ".", exact)
+        _fill(numbers, slice(start, start + step), text_from(start), decimal or ".")
     if decimal == ",":
-        numbers.notes.append("Numbers were read with a decimal comma.")
+        numbers.decisions.append(_decision("Numbers were read with a decimal comma.", decimal))
     return numbers
+
+
+def _decision(evidence: str, decimal: DecimalMark) -> Decision:
+    return Decision("format", evidence, "decimal", decimal, (_OTHER[decimal],))
 
 
 def _evident_mark(text: str, delimiter: str) -> DecimalMark | None:
@@ -161,11 +169,13 @@ def _mentions(text: str, words: tuple[str, ...]) -> bool:
     return any(cell in lower for cell in cells)
 
 
-def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark, exact: bool) -> None:
+def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark) -> None:
     values, is_word = numbers.values[rows].reshape(-1), numbers.is_word[rows].reshape(-1)
     grouping = _OTHER[decimal]
     if grouping in text and not _NOT_GROUPING[grouping].search(text):
         text = text.replace(grouping, "")
+    is_small = numbers.values.size <= _MOST_EXACT_VALUES
+    exact = is_small and _FULL_PRECISION.search(text, 0, 20_000) is not None
     has_seen_words = numbers.no_ct or numbers.not_detected
     for gaps in (GAPS, (*GAPS, *NO_CT, *NOT_DETECTED))[has_seen_words:]:
         try:
@@ -195,9 +205,9 @@ def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...], exact:
         na_values=list(gaps),
         keep_default_na=False,
         low_memory=False,
-        dtype=object if exact else None,  # Python's own parser rounds correctly
+        float_precision="round_trip" if exact else None,
     )["value"]
-    if not exact and column.dtype.kind not in "fiu":
+    if column.dtype.kind not in "fiu":
         raise ValueError
     return column.to_numpy(np.float64)[1:]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from typing import Protocol
 
@@ -35,7 +36,7 @@ class Cells(Protocol):
     def numbers(
         self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
     ) -> Numbers:
-        """Cells as numbers. ``columns`` ascend, and every row reaches the last of them."""
+        """Cells as numbers. ``columns`` ascend."""
 
 
 @dataclass(frozen=True)
@@ -81,19 +82,16 @@ class TextCells:
         pick = itemgetter(*columns.tolist())
 
         def part(row: int) -> str:
-            line = self.lines[row]
+            after = int(self.widths[row]) - last - 1
+            line = self.lines[row] + SEPARATOR * -after
             if last - first >= len(columns):
                 return SEPARATOR.join(pick(line.split(SEPARATOR)))
-            after = int(self.widths[row]) - last - 1
-            return line.split(SEPARATOR, first)[-1].rsplit(SEPARATOR, after)[0]
+            return line.split(SEPARATOR, first)[-1].rsplit(SEPARATOR, max(after, 0))[0]
 
         def block(start: int, stop: int) -> str:
             return SEPARATOR.join(map(part, rows[start:stop].tolist()))
 
-        # Getting the 17th digit right takes much longer, so only a split's files ask it.
-        exact = "mirsieve_scale" in self.lines[0]
-        shape = (len(rows), len(columns))
-        return parse_numbers(block, shape, place, decimal, self.delimiter, exact)
+        return parse_numbers(block, (len(rows), len(columns)), place, decimal, self.delimiter)
 
 
 _as_texts = np.frompyfunc(as_text, 1, 1)
@@ -147,3 +145,30 @@ class TypedCells:
         if len(rows) * self.frame.shape[1] < len(columns) * len(self.frame):
             return self.frame.take(rows).take(columns, axis=1)
         return self.frame.take(columns, axis=1).take(rows)
+
+
+@dataclass(frozen=True)
+class SomeColumns:
+    """Other cells with some of their columns hidden."""
+
+    cells: Cells
+    kept: Ints  # ascending
+
+    @cached_property
+    def widths(self) -> Ints:
+        return np.searchsorted(self.kept, self.cells.widths)
+
+    def row(self, row: int) -> list[str]:
+        cells = self.cells.row(row)
+        return [cells[at] for at in self.kept if at < len(cells)]
+
+    def where(self, row: int) -> str:
+        return self.cells.where(row)
+
+    def text(self, rows: Ints, columns: Ints) -> Texts:
+        return self.cells.text(rows, self.kept[columns])
+
+    def numbers(
+        self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
+    ) -> Numbers:
+        return self.cells.numbers(rows, self.kept[columns], place, decimal)

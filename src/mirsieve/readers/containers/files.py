@@ -18,9 +18,8 @@ from typing import IO, Any
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
 from mirsieve.readers import limits
-from mirsieve.readers.table import NoTableError
+from mirsieve.readers.table import shown
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PIECE = 2**22
 _SMALL = 2**28  # read without being measured first
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -46,35 +45,35 @@ class File:
     path: PurePosixPath  # per-sample files are named after it
     data: bytes
 
-    def take_text(self) -> str:
-        """Decode the content and let go of the bytes, which may be large."""
-        from charset_normalizer import from_bytes
-
-        data, self.data = self.data, b""
-        # A table has too few words to rank encodings by, so none are sampled: the first that
-        # decodes it is taken.
-        match = from_bytes(data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1).best()
-        if match is None or "\0" in (text := str(match)):
-            raise NoTableError(
-                f"{self.name} is not text, a workbook, an R file or an h5ad file. "
-                "Save the table as CSV in UTF-8."
-            )
-        return text
+    def __post_init__(self) -> None:
+        self.name, self.path = shown(self.name), PurePosixPath(shown(str(self.path)))
 
 
 @contextmanager
 def reading(name: str, kind: str) -> Iterator[None]:
-    """Report whatever another library raises on a damaged file as bad input."""
+    """Report whatever another library raises as bad input. The file may well be sound."""
     try:
         yield
     except InputError:
         raise
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{name} cannot be opened: {error.strerror}.") from error
+        raise InputError(f"{shown(name)} cannot be opened: {error.strerror}.") from error
     except Exception as error:
         raise InputError(
-            f"{name} cannot be read as {kind} ({str(error)[:120] or type(error).__name__}). "
-            "It may be cut off or damaged: download or save it again."
+            f"{shown(name)} cannot be read as {kind} ({str(error)[:120] or type(error).__name__}). "
+            "If the program that wrote it still opens it, export the table from there as CSV. "
+            "If not, it was cut off: download it again."
+        ) from error
+
+
+@contextmanager
+def needing(name: str, extra: str) -> Iterator[None]:
+    """Report a library that is not installed, with the extra that brings it."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"Reading {name} needs another library: pip install 'mirsieve[{extra}]'"
         ) from error
 
 
@@ -90,7 +89,7 @@ def locate(given: str) -> tuple[Path, str | None]:
                 return start, given[colon.end() :]
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     advice = closest(path.name, beside) if beside else "Check the path."
-    raise InputError(f"{given} does not exist. {advice}")
+    raise InputError(shown(f"{given} does not exist. {advice}"))
 
 
 class Unpacker:
@@ -98,7 +97,8 @@ class Unpacker:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.name = path.name or str(path)
+        self.name = shown(path.name or str(path))
+        self.skipped: list[str] = []  # by their names, no tables
         self._hash = hashlib.sha256()
         self._bytes = 0
         self._files = 0
@@ -125,9 +125,14 @@ class Unpacker:
         for seen, path in enumerate(self.path.rglob("*")):
             limits.check(self.name, seen, 2 * limits.MAX_FILES, "files and folders")
             inner = path.relative_to(self.path).as_posix()
-            if path.is_file() and not _PAPERWORK.search(inner):
+            if path.is_file() and self._may_be_table(inner):
                 found[f"{self.name}:{inner}"] = path
         return dict(sorted(found.items()))
+
+    def _may_be_table(self, name: str) -> bool:
+        if is_paperwork := _PAPERWORK.search(name):
+            self.skipped.append(shown(name))
+        return not is_paperwork
 
     def _read(self, stream: IO[bytes]) -> bytes:
         start = stream.read(_SMALL)
@@ -159,7 +164,7 @@ class Unpacker:
                 yield file
                 return
             for inner, stream in members:
-                if not _PAPERWORK.search(inner):
+                if self._may_be_table(inner):
                     member = File(f"{file.name}:{inner}", PurePosixPath(inner), self._read(stream))
                     yield from self._unpack(member, depth + 1)
 

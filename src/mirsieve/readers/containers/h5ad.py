@@ -5,23 +5,18 @@ import io
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.errors import InputError
 from mirsieve.readers import limits
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.readers.cells.text import mirna_share
-from mirsieve.readers.containers.files import File, reading
+from mirsieve.readers.containers.files import File, needing, reading
 
 
 def h5ad_grid(file: File) -> Grid:
     """The values and the sample sheet of an h5ad file."""
-    try:
+    with needing(file.name, "h5ad"):
         import h5py
         from anndata.io import read_elem
-    except ImportError as error:
-        raise InputError(
-            f"Reading {file.name} needs anndata. Install it with: pip install 'mirsieve[h5ad]'"
-        ) from error
 
     with reading(file.name, "an h5ad file"), h5py.File(io.BytesIO(file.data)) as store:
         limits.check_shape(

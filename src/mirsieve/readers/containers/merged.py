@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from mirsieve.readers.cells.text import Texts, as_text, is_text, mirna_share
 
 _Cell = tuple[int, int]
+Range = tuple[_Cell, _Cell]  # its first and last cells
 
 
-def spread(cells: Texts, ranges: Sequence[tuple[_Cell, _Cell]], start: _Cell) -> None:
+def spread(cells: Texts, ranges: Sequence[Range], start: _Cell) -> None:
     """Repeat a merged value in the cells it stands for, unless it is a title or a banner."""
     across = defaultdict(list)
     for (top, left), (bottom, right) in ranges:

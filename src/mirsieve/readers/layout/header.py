@@ -12,13 +12,11 @@ from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.placeholders import is_gap
 from mirsieve.readers.cells.rows import Cells
 from mirsieve.readers.cells.text import is_numeral, is_text, unguarded
-from mirsieve.readers.layout.axes import names_samples
-from mirsieve.readers.layout.headings import suggests_feature
-from mirsieve.readers.table import NoTableError
+from mirsieve.readers.layout.headings import names_samples, suggests_feature
+from mirsieve.readers.table import Caption, NoTableError
 
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`]|:( |$)| = | \S+ ")
-_SECTION = re.compile(r"\[(\w+_)?(data|results)\]", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
 
@@ -33,6 +31,7 @@ def find_header(name: str, format: str, cells: Cells) -> Grid:
     if not has_header and top == widths[0] == widths[top] - 1 and " " not in cells.row(0)[0]:
         top, has_header = 0, True  # R's header over a single column
     notes = [f"Skipped {counted(top, 'title or comment row')} above the header."] if top else []
+    titles = [" ".join(filter(None, cells.row(row))) for row in range(top)]
     rows = np.arange(top + has_header, len(widths))
     if has_header:
         header = [unguarded(cell) for cell in cells.row(top)]
@@ -45,19 +44,47 @@ def find_header(name: str, format: str, cells: Cells) -> Grid:
     if footnotes:
         notes.append(f"Skipped the text below the table: {quoted(footnotes, 2)}.")
 
-    def spills(row: int) -> bool:
-        return any(cells.row(row)[len(header) :])
+    captions = tuple(Caption("title", text) for text in (*titles, *footnotes))
+    grid = Grid(name, format, _as_wide_as_rows(header, cells, rows), cells, rows, captions=captions)
+    return _without_spills(grid.noting(*notes))
 
-    longer = widths[rows] > len(header)
-    if longer[:20].all() and any(map(spills, rows[:20])):
-        header = ["", *header]  # R leaves out the cell above the row names
-    while len(header) > 1 and not header[-1] and (widths[rows] < len(header)).all():
-        header.pop()
-    grid = Grid(name, format, header, cells, rows, notes=tuple(notes))
-    longer = widths[rows] > len(header)
-    longer[longer] = [spills(row) for row in rows[longer]]
-    grid.check_width(longer)
-    return grid
+
+def _as_wide_as_rows(header: list[str], cells: Cells, rows: Ints) -> list[str]:
+    widths = cells.widths[rows]
+    beyond = (cells.row(row)[len(header) :] for row in rows[:20])
+    if (widths[:20] > len(header)).all() and any(any(spill[:1]) for spill in beyond):
+        return ["", *header]  # R leaves out the cell above the row names
+    while len(header) > 1 and not header[-1] and (widths < len(header)).all():
+        header = header[:-1]
+    return header
+
+
+def _without_spills(grid: Grid) -> Grid:
+    """Cells beyond the header are remarks, unless they may have been pushed there."""
+    width = len(grid.header)
+    is_pushed = np.zeros(len(grid.rows), dtype=bool)
+    strays = []
+    for at in np.flatnonzero(grid.cells.widths[grid.rows] > width):
+        last, *spill = grid.cells.row(grid.rows[at])[width - 1 :]
+        if spill[0] and not (is_numeral(last) and is_text(spill) and _ends_in_numbers(grid)):
+            is_pushed[at] = True
+            break
+        if any(spill):
+            strays.append((int(at), next(filter(None, spill))))
+    grid.check_width(is_pushed)
+    return grid.noting(stray_cells(grid, len(strays), *strays[0])) if strays else grid
+
+
+def _ends_in_numbers(grid: Grid) -> bool:
+    return not is_text(grid.probe([len(grid.header) - 1], most=7)[:, 0])
+
+
+def stray_cells(grid: Grid, count: int, row: int, cell: str) -> str:
+    """The note for cells that lie outside a table, of which ``cell`` is the first."""
+    return (
+        f"Skipped {counted(count, 'cell')} outside the table, first {quoted([cell])} at "
+        f"{grid.cells.where(grid.rows[row])}."
+    )
 
 
 def _filled(row: list[str]) -> int:
@@ -98,9 +125,6 @@ def _header_row(cells: Cells) -> int:
     usual = int(np.median(widths))
     count = min(len(widths), _MOST_TITLE_ROWS, max(12, 20_000 // usual))
     head = [cells.row(row) for row in range(count)]
-    for at, row in enumerate(head[:-1]):
-        if _filled(row) == 1 and _SECTION.fullmatch(row[0]):
-            return at + 1
     fills = sorted(map(_filled, head))
     full = fills[-2] if len(fills) > 4 and fills[-2] > 1 else fills[-1]
     wide = [
@@ -109,8 +133,8 @@ def _header_row(cells: Cells) -> int:
         if _filled(row) > full / 2 or (full == 2 and not row[0] and len(row) == 2)
     ] or [0]
     comments = [at for at in wide if head[at][0].startswith("#")]
-    if [at for at in comments if len(head[at]) == usual] == wide[:1]:
-        return wide[0]  # as in "#miRNA"
+    if [at for at in comments if len(head[at]) == usual or head[at][0] == "#"] == wide[:1]:
+        return wide[0]  # as in "#miRNA", or "#" over the wells' numbers
     wide = [at for at in wide if at not in comments] or wide
     return next(
         (at for at, below in pairwise(wide) if not _is_title(head[at], head[below:])), wide[-1]

@@ -19,35 +19,46 @@ _MARKER = re.compile(
     r"|ki ?67|her ?2|t?p ?(16|53)|hba1c|il ?\d+|cd ?\d+|pd ?l ?1|brca ?[12]"
     r"|idh ?[12]|apoe ?4?|pam ?50|t[12]dm?|[cp][tnm] ?[0-4]|(pc|sv|umap) ?\d{1,2})( .*)?"
 )
-_GROUP_SUMMARY = re.compile(
-    r"\b(mean|average|avg|median|stdev|[pq] ?val(ue)?|padj|fdr|log ?2? ?(fc|fold)|fold change"
-    r"|\w+ vs|^(sd|sem) [a-z]{4,}$)\b"
-)
 _CYCLES = re.compile(r"(?<![a-z])(?:d|delta|[\u0394\u2206]){0,2}[._ ]?c[tq]\d?(?![a-z\d])", re.I)
 # -dCt, 2^-dCt and 40-Ct rise with RNA again.
 _TURNED_ROUND = re.compile(
     r"(?:^|[\s(_.])(?:[-\u2212]|2[\W_]*[d\u0394\u2206]|(?:35|40|45) ?[-.] ?d?c)|\^|neg|minus", re.I
 )
 _FEATURE = re.compile(
-    r"novel|^mir$|^[acgtun]{15,}$|(probe|feature|candidate|mir|(?<![a-z])(chr|pir|trf|sno|rn[uy]|rna[1-9])).*\d"
+    r"novel|^mir$|_[as]t$|^[acgtun]{15,}$|(probe|feature|candidate|mir|(?<![a-z])(chr|pir|trf|sno|rn[uy]|rna[1-9])).*\d"
     r"|(?<![a-z])(trf|tdr|(t|ti|ts|pi|sn|sno|vt|y)-?rna)[-._\d]",
     re.IGNORECASE,
 )
-_NOT_A_SAMPLE = re.compile(
+_STATISTIC = re.compile(
     r"""(row\ |grand\ )?(totals?|sums?|means?|average|avg|median)
         (\ (of\ )?(all|copies|(read\ )?counts?|reads|expression|rpm|cpm|ct|samples))*
-    |sd|std?\ ?dev(\ of\ counts)?|std|var(iance)?|cv|min|max
-    |base\ mean|ave\ expr|log\ cpm|lfc\ se|stat|ratio
-    |(log\ ?2?\ ?)?(fc|fold\ change)|(adj\ )?[pq]\ ?(val(ue)?|adj)|fdr
+    |(sd|sem)(\ [a-z]{4,})?|std|var(iance)?|cv|min|max|ave\ expr|log\ cpm|lfc\ se|stat|ratio|fc
+    |(.*\ )?(std?\ ?dev|[pq]\ ?(val(ue)?|adj)|fdr|log\ ?2?\ ?(fc|fold)|fold\ change)(\ .*)?
+    |.+\ vs(\ .*)?|base\ mean
     |chr(om(osome)?)?|(start|end|stop)(\ pos(ition)?)?|strand|pos(ition)?|(\w+\ )?length|len|width
     |(avg|min|max)\ count|samples\ above\ threshold|(\w+\ )?(score|precursors?)
     |annotations?|description|notes?|comments?|remarks?|alias(es)?|symbol
     |gc(\ content)?|(entrez|gene|probe|probe\ ?set|assay|tax)(\ gene)?\ ?id|entrez|accession
     |row(\ (number|names?))?|index|unnamed\ \d+
-    |undetermined(\ s\ ?0.*)?|unassigned|unmatched
     |(ntc|h2\ ?o|water|no\ template(\ control)?|no\ rt)(\ ?\d+)?""",
     re.VERBOSE,
 )
+# These have the values of a sample, so only their names give them away.
+_POOLED = re.compile(r"\b(mean|average|avg|median)\b|^(undetermined|unassigned|unmatched)\b")
+_SAMPLE_ID = re.compile(r"(sample|specimen|library|aliquot) ?(submitter )?(ids?|names?|barcode)?s?")
+_ANY_ID = re.compile(
+    r"(.* )?(id|barcode|accession|name)|code|number|no"
+    r"|(patient|subject|case|donor|participant) ?(id|no|number)?"
+)
+_FEATURE_ID = re.compile(
+    r"mi ?r|micro ?rna|gene|probe|feature|id ref|assay|symbol|transcript|target|detector"
+)
+_WELL = re.compile(r"\b(wells?|pos|position|chamber|hole|address)\b")
+_TECHNICAL = re.compile(
+    r"\b(row|col|column|plate|card|run|rep|replicate|reporter|quencher|fluor|dye|task|cycle)\d*\b"
+)
+DIGITS = re.compile(r"\d+")
+_NUMBERING = re.compile(r"[\W_]*\d+$")
 
 
 def is_clinical(name: str) -> bool:
@@ -61,14 +72,58 @@ def suggests_feature(name: str) -> bool:
     return _FEATURE.search(name) is not None
 
 
-def is_not_a_sample(name: str) -> bool:
-    """Whether a name is that of a total, a statistic, a genomic position or a leftover bin."""
-    return _NOT_A_SAMPLE.fullmatch(heading_words(name)) is not None
+def is_statistic(name: str) -> bool:
+    """Whether a name is that of a statistic, a fact about a gene, or a blank well."""
+    return _STATISTIC.fullmatch(heading_words(name)) is not None
 
 
-def is_summary_of_group(name: str) -> bool:
-    """Whether a name is like ``mean_control`` or ``log2FC A vs B``."""
-    return _GROUP_SUMMARY.search(heading_words(name)) is not None
+def is_pooled(name: str) -> bool:
+    """Whether a name is like ``mean_control``, or that of a sequencer's leftover bin."""
+    return _POOLED.search(heading_words(name)) is not None
+
+
+def spellings(heading: str) -> tuple[str, str]:
+    """A heading's words, and those after its last dot, as in ``SampleInfo.SampleID``."""
+    return heading_words(heading), heading_words(heading.rpartition(".")[2])
+
+
+def names_samples(heading: str) -> bool:
+    """Whether a column with this heading holds the samples' ids."""
+    return any(map(_SAMPLE_ID.fullmatch, spellings(heading)))
+
+
+def names_something(heading: str) -> bool:
+    """Whether it holds ids of some kind."""
+    return _ANY_ID.fullmatch(heading_words(heading)) is not None
+
+
+def names_features(heading: str) -> bool:
+    """Whether it holds the names of miRNAs, probes or assays."""
+    return _FEATURE_ID.match(heading_words(heading)) is not None
+
+
+def names_wells(heading: str) -> bool:
+    """Whether it holds positions on a plate."""
+    return _WELL.search(heading_words(heading.rpartition(".")[2])) is not None
+
+
+def is_technical(heading: str) -> bool:
+    """Whether it says where or how a well was run."""
+    return names_wells(heading) or _TECHNICAL.search(heading_words(heading)) is not None
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether a heading is blank, or what pandas or R puts in place of a blank."""
+    return name in ("", "Unnamed: 0", "X", "...1", "index", "row_name")
+
+
+def series_of(name: str) -> str:
+    """A name without its final number.
+
+    >>> series_of("Tumour_12"), series_of("SD.1")
+    ('Tumour', 'SD')
+    """
+    return _NUMBERING.sub("", name)
 
 
 def says_cycles(name: str) -> bool:
@@ -78,3 +133,9 @@ def says_cycles(name: str) -> bool:
     [True, True, False, False, False]
     """
     return bool(_CYCLES.search(name)) and not _TURNED_ROUND.search(name)
+
+
+def says_difference(name: str) -> bool:
+    """Whether such a heading speaks of a difference of Cts."""
+    found = _CYCLES.search(name)
+    return found is not None and found[0][0] not in "cC._ "

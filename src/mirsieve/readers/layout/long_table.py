@@ -1,130 +1,145 @@
-"""A row for each sample and miRNA, as qPCR instruments and tidy R code write."""
+"""A row for each well or value, as qPCR instruments and tidy R code write, turned wide."""
 
-import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import limits
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.readers.cells.placeholders import NO_CT_CODES
-from mirsieve.readers.cells.text import Texts, is_text, mirna_share, text_frame
-from mirsieve.readers.layout.axes import are_samples, id_column
-from mirsieve.readers.layout.headings import says_cycles
-from mirsieve.readers.producers.measures import CT, best_measure
-from mirsieve.readers.table import ReadHints
+from mirsieve.readers.cells.text import Texts, text_frame
+from mirsieve.readers.layout.file_names import sample_name
+from mirsieve.readers.layout.headings import is_clinical, is_technical, names_features, spellings
+from mirsieve.readers.layout.measures import is_replicate, says_ct
+from mirsieve.readers.layout.roles import Roles
+from mirsieve.readers.table import LONG_TABLE, Caption, ExpressionTable, ReadHints
 
-_ABOUT_THE_ASSAY = re.compile(r"well|target|detector|assay|reporter|quencher|fluor|task")
-_ASSAY_NAME = re.compile(r"(target|detector|assay)( name| id)?")
-_REPLICATE = re.compile(r"c[tq] ?(rep ?)?\d")
-# By heading, how instruments mark a well that the operator rejected or that holds no sample.
-_UNUSED_WELL = {
-    "omit": "true|yes",
-    "include": "false|no",
-    "task": "ntc|standard",
-    "content": r"(ntc|nrt|std|(neg|pos) ctrl)(-\d+)?",
+# By heading, how instruments mark a well that was rejected, and one that holds no sample.
+_REJECTED = dict.fromkeys(("omit", "omitted", "excluded", "outlier"), "true|yes") | {
+    "include": "false|no"
 }
+_NO_SAMPLE = dict.fromkeys(
+    ("task", "content", "sample type"), r"(ntc|nrt|blank|std|standard|(neg|pos) ctrl)(-\d+)?"
+)
 
 
-def pivoted(grid: Grid, hints: ReadHints) -> Grid | None:
-    """The table with a column for each sample, if it is a long one. Repeated wells are averaged."""
-    if grid.samples is not None or len(grid.header) > len(grid.keys) or not len(grid.rows):
-        return None
-    probes = grid.probe(list(range(len(grid.header)))).T
-    numeric = {at: key for at, key in enumerate(grid.keys) if key and not is_text(probes[at])}
-    value = next(iter(numeric)) if len(numeric) == 1 else best_measure(numeric)
-    replicates = [at for at, key in numeric.items() if _REPLICATE.fullmatch(key)]
-    columns = np.array(replicates if value is None else [value], dtype=np.intp)
-    shares = [mirna_share(cells) for cells in probes]
-    if not any(shares):
-        shares = [float(bool(_ASSAY_NAME.fullmatch(key))) for key in grid.keys]
-    if not len(columns) or not any(shares):
-        return None
-    value = int(columns[-1])
-    feature = int(np.argmax(shares))
-    has_value = grid.column(value) != ""
-    names = _carried_down(grid.column(feature), has_value)
-    if len(set(names)) > len(names) / 2:
-        return None
-    others = {
-        at: grid.column(at)
-        for at, key in enumerate(grid.keys)
-        if at not in (feature, *columns) and not shares[at] and not _ABOUT_THE_ASSAY.match(key)
-    }
-    # A sample has several rows, so judge each column by its distinct cells.
-    distinct = {at: pd.unique(cells) for at, cells in others.items()}
-    repeated = [at for at in others if 1 < len(distinct[at]) <= len(names) / 2 or not at]
-    chosen = id_column([(grid.header[at], distinct[at]) for at in repeated], hints)
-    if chosen is None:
-        return None
-    sample = repeated[chosen]
-    others[sample] = _carried_down(others[sample], has_value)
-    listed = distinct[sample]
-    blanks = listed[~are_samples(listed.tolist())]
-    is_omitted = _omitted(grid)
-    is_used = ~pd.Index(others[sample]).isin([*blanks, ""]) & (names != "") & ~is_omitted
+def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
+    """The table with a column for each sample. Replicate wells are averaged."""
+    heading = grid.header[roles.values[0]]
+    is_ct = says_ct(heading) or is_replicate(heading)
+    grid = replace(
+        grid.noting(*roles.decisions),
+        captions=(Caption("heading", heading), *grid.captions),
+        scale="ct" if is_ct else None,
+    )
+    if not roles.samples and not roles.is_ct:  # rows of one name are isomiRs, or probes
+        return replace(
+            grid,
+            feature_column=roles.assay,
+            feature_names=roles.assays,
+            samples={roles.values[0]: ""},
+        )
+
+    ids = _sample_ids(grid, roles)
+    is_other = _marked(grid, _NO_SAMPLE)
+    is_well = (ids != "") & (roles.assays != "") & ~is_other
+    is_used = is_well & ~_marked(grid, _REJECTED)
     if not is_used.any():
-        return None
-    grid = grid.keeping(is_used)
-    grid.check_width(grid.cells.widths[grid.rows] <= value)
-    if is_omitted.any():
-        n_wells = counted(is_omitted.sum(), "well")
-        grid = grid.noting(f"Left out {n_wells} marked as omitted, blank or standard.")
-    if len(blanks):
-        grid = grid.noting(f"Set aside what is not a sample: {quoted(blanks)}.")
-    ids, names = others.pop(sample)[is_used], names[is_used]
-    limits.check_shape(grid.name, len(set(ids)), len(set(names)))
-
+        raise InputError(f"{grid.name} has no well with a sample and a miRNA that is not omitted.")
+    if n_left_out := int((is_other | (is_well & ~is_used)).sum()):
+        grid = grid.noting(
+            f"Left out {counted(n_left_out, 'well')} marked as omitted, blank or standard."
+        )
+    all_ids, all_assays = pd.unique(ids[is_well]), pd.unique(roles.assays[is_well])
+    limits.check_shape(grid.name, len(all_ids), len(all_assays))
+    grid = grid.keeping(is_used).reaching(roles.values[-1])
+    columns = np.array(roles.values, dtype=np.intp)
     numbers = grid.numbers(columns, hints.decimal)
     grid.check_words(numbers, columns)
-    is_raw_ct = bool(replicates or CT.fullmatch(grid.keys[value]))
-    is_ct = is_raw_ct or says_cycles(grid.header[value])
-    pairs = [names.repeat(len(columns)), ids.repeat(len(columns))]
-    readings = pd.Series(numbers.values.ravel())
-    wells = readings.groupby(pairs, sort=False)
-    is_repeated = wells.size() > 1
-    notes = [f"The table has a row for each value: {grid.header[sample]!r} names the sample."]
-    if is_repeated.any() and not is_ct:
-        raise InputError(
-            f"{grid.name} has several values for {counted(is_repeated.sum(), 'pair')} of miRNA and "
-            f"sample, such as {quoted(is_repeated.index[is_repeated][0])}. Keep one row for each."
-        )
-    if is_repeated.any():
-        notes.append("Averaged the Ct of replicate wells, leaving out those with no Ct.")
-    # A number that stands for no Ct must not be averaged with a real one.
-    is_code = readings.isin(NO_CT_CODES) | ((readings == 0) & is_raw_ct)
-    means = readings.mask(is_code).groupby(pairs, sort=False).mean().fillna(wells.max())
-    values = means.unstack().reindex(index=pd.unique(names), columns=pd.unique(ids))
 
-    cells = np.array([others[at][is_used] for at in others], dtype=object).reshape(-1, len(ids))
-    about = text_frame(cells.T, [grid.header[at] for at in others]).groupby(ids, sort=False)
-    sheet = about.first().loc[:, about.nunique().max() == 1]
-    wide = matrix_grid(grid.name, "long table", values, sheet)
+    pairs = [cells[is_used].repeat(len(columns)) for cells in (roles.assays, ids)]
+    readings = pd.Series(numbers.values.ravel(), pd.MultiIndex.from_arrays(pairs))
+    if readings.index.has_duplicates:
+        if not (roles.is_ct or numbers.no_ct):
+            repeated = readings.index[readings.index.duplicated()].unique()
+            raise InputError(
+                f"{grid.name} has several values for {counted(len(repeated), 'pair')} of miRNA and "
+                f"sample, such as {quoted(repeated[0])}. Keep one row for each, or name the column "
+                "that tells the samples apart with `sample_column=`."
+            )
+        readings = mean_ct(readings)
+        grid = grid.noting("Averaged the Ct of replicate wells, leaving out those with no Ct.")
+    values = readings.unstack().reindex(index=all_assays, columns=all_ids)
+    was_run = pd.Series(1.0, readings.index).unstack().reindex_like(values).notna()
+    is_ct = is_ct or numbers.no_ct
+    if not (roles.is_ct or is_ct) and (readings % 1 == 0).all() and readings.all():
+        was_run[:] = True  # a list of counts with no zeros leaves them out
+
+    sheet = _about_samples(grid, roles, ids, is_used, hints).reindex(all_ids)
     return replace(
-        wide,
-        notes=(*grid.notes, *numbers.notes, *notes),
-        scale="ct" if is_ct or numbers.no_ct else None,
-        missing="low" if is_ct or numbers.no_ct or numbers.not_detected else None,
+        matrix_grid(grid.name, LONG_TABLE, values, sheet).noting(
+            *grid.decisions, *numbers.decisions
+        ),
+        captions=grid.captions,
+        samples=None,
+        scale="ct" if is_ct else None,
+        missing="low" if roles.is_ct or is_ct or numbers.not_detected else None,
+        amend=partial(_with_wells, was_run.T, roles.has_wells or roles.assay is None),
     )
 
 
-def _omitted(grid: Grid) -> Mask:
-    is_unused = np.zeros(len(grid.rows), dtype=bool)
-    for at, key in enumerate(grid.keys):
-        if key in _UNUSED_WELL:
-            is_unused |= pd.Index(grid.column(at)).str.fullmatch(_UNUSED_WELL[key], case=False)
-    return is_unused
+def mean_ct(readings: "pd.Series[float]") -> "pd.Series[float]":
+    """The mean for each label of the index. A number that stands for no Ct is not averaged in."""
+    levels = list(range(readings.index.nlevels))
+    is_code = readings.isin(NO_CT_CODES)
+    if readings[~is_code & (readings != 0)].median() >= LEAST_TYPICAL_CT:
+        is_code |= readings == 0  # which a difference of Cts can be, and a Ct cannot
+    means = readings.mask(is_code).groupby(level=levels, sort=False).mean()
+    return means.fillna(readings.groupby(level=levels, sort=False).max())
 
 
-def _carried_down(names: Texts, has_value: Mask) -> Texts:
-    """People name only the first of a run of wells. An instrument leaves few wells unnamed."""
-    is_blank = names == ""
-    if 3 * (is_blank & has_value).sum() <= has_value.sum():
-        return names
-    above = np.maximum.accumulate(np.where(is_blank, 0, np.arange(len(names))))
-    return np.where(has_value, names[above], names)
+def _sample_ids(grid: Grid, roles: Roles) -> Texts:
+    if not roles.samples:
+        return np.full(len(grid.rows), sample_name(grid.path), dtype=object)
+    ids, *parts = roles.samples.values()
+    for part in parts:
+        ids = np.where((ids == "") | (part == ""), ids, ids + "_" + part)
+    return ids
+
+
+def _marked(grid: Grid, marks: dict[str, str]) -> Mask:
+    is_marked = np.zeros(len(grid.rows), dtype=bool)
+    for at, heading in enumerate(grid.header):
+        for key in marks.keys() & spellings(heading):
+            is_marked |= pd.Index(grid.column(at)).str.fullmatch(marks[key], case=False)
+    return is_marked
+
+
+def _about_samples(
+    grid: Grid, roles: Roles, ids: Texts, is_used: Mask, hints: ReadHints
+) -> pd.DataFrame:
+    """The columns that have one value for each sample, and say something of it."""
+    names = {at: grid.header[at] or f"column_{at + 1}" for at in roles.others}
+    cells = np.array([roles.others[at][is_used] for at in names], dtype=object)
+    rows = text_frame(cells.reshape(-1, is_used.sum()).T, list(names.values()))
+    about = rows.groupby(ids[is_used], sort=False)
+    sheet = about.first().loc[:, about.nunique().max() == 1]
+
+    def is_setting(name: str) -> bool:
+        is_of_well = is_technical(name) or names_features(name) or roles.has_wells
+        is_idle = sheet[name].nunique() == 1 and not is_clinical(name)
+        return name not in hints.annotation_names and is_of_well and is_idle
+
+    return sheet.drop(columns=[name for name in sheet.columns if is_setting(name)])
+
+
+def _with_wells(was_run: pd.DataFrame, is_plate: bool, table: ExpressionTable) -> ExpressionTable:
+    not_run = ~was_run.reindex_like(table.values).to_numpy(bool)
+    return replace(table, not_run=not_run if not_run.any() else None, is_plate=is_plate)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mirsieve.readers.table import SampleTable
+from mirsieve.readers.table import SampleTable, note
 
 
 def clinical(sheet: SampleTable) -> SampleTable | None:
@@ -15,6 +15,6 @@ def clinical(sheet: SampleTable) -> SampleTable | None:
     return SampleTable(
         sheet.rows.iloc[is_code.index(True) + 1 :].reset_index(drop=True),
         replace(sheet.source, format="TCGA Biotab"),
-        (*sheet.notes, "Skipped the extra header rows."),
         ids[0] if ids else None,
+        (*sheet.decisions, note("Skipped the extra header rows.")),
     )

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import is_text
-from mirsieve.readers.per_sample import sample_name
+from mirsieve.readers.layout.file_names import sample_name
 
 
 def counts(grid: Grid) -> Grid | None:

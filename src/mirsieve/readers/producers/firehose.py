@@ -33,6 +33,6 @@ def clinical(grid: Grid) -> SampleTable | None:
     return SampleTable(
         rows.rename(columns={"Hybridization REF": id_column}),
         Source(grid.name, "Firehose clinical table", ""),
-        (*grid.notes, "Patients are in columns."),
         id_column,
+        grid.noting("Patients are in columns.").decisions,
     )

@@ -9,7 +9,8 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.table import ExpressionTable, SampleTable
+from mirsieve.readers.cells.matrices import matrix_grid
+from mirsieve.readers.table import ExpressionTable, SampleTable, note
 
 _COUNTS = "Read the read counts, not the reads per million."
 _CASE_IDS = ("cases.submitter_id", "case_submitter_id")
@@ -25,9 +26,12 @@ def mirnas(grid: Grid) -> Grid | None:
 
 
 def isoforms(grid: Grid) -> Grid | None:
-    """One sample's observed isoforms. A mature miRNA is the sum of those with its accession."""
+    """Observed isoforms. A mature miRNA is the sum of those with its accession.
+
+    The GDC has a file for each sample. Firehose and TCGAbiolinks list all, with their barcodes.
+    """
     header = grid.header
-    if not {"isoform_coords", "read_count", "miRNA_region"} <= set(header) or "barcode" in header:
+    if not {"isoform_coords", "read_count", "miRNA_region"} <= set(header):
         return None
     grid.check_width(grid.cells.widths[grid.rows] < len(header))
     regions = grid.column(header.index("miRNA_region"))
@@ -38,12 +42,25 @@ def isoforms(grid: Grid) -> Grid | None:
         feature_column=0,
         feature_names=accessions,
         samples={header.index("read_count"): ""},
-        scale="counts",
-        merge=np.add,
+        merge="sum",
         omits_zeros=True,
+    ).keeping(accessions != "")
+    if barcodes := next((name for name in ("SampleId", "barcode") if name in header), None):
+        grid = _summed_by_sample(grid, header.index(barcodes))
+    evidence = "Summed each mature miRNA's isoforms, and set aside reads outside mature miRNAs."
+    return replace(grid, scale="counts").noting(evidence)
+
+
+def _summed_by_sample(grid: Grid, barcodes: int) -> Grid:
+    column = np.array([grid.header.index("read_count")])
+    counts = grid.numbers(column, ".")
+    grid.check_words(counts, column)
+    rows = pd.DataFrame(
+        {"miRNA": grid.feature_names, "sample": grid.column(barcodes), "reads": counts.values[:, 0]}
     )
-    note = "Summed the isoforms of each mature miRNA, and set aside reads outside mature miRNAs."
-    return grid.keeping(accessions != "").noting(note)
+    sums = rows.groupby(["miRNA", "sample"], sort=False)["reads"].sum().unstack(fill_value=0)
+    wide = matrix_grid(grid.name, "TCGA isoform table", sums, pd.DataFrame(index=sums.columns))
+    return wide.noting(*grid.decisions)
 
 
 def tcgabiolinks(grid: Grid) -> Grid | None:
@@ -99,7 +116,7 @@ def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable
         table,
         values=table.values.set_axis(ids),
         annotations=rows.drop(columns="Sample ID").set_axis(ids),
-        notes=(*table.notes, "Named the samples from the GDC sample sheet."),
+        decisions=(*table.decisions, note("Named the samples from the GDC sample sheet.")),
     )
 
 
@@ -119,9 +136,9 @@ def clinical(sheet: SampleTable) -> SampleTable | None:
     varies = rows.groupby(case).nunique(dropna=False).gt(1).any()
     dropped = [name for name in varies.index[varies] if about_treatment.search(name)]
     rows = rows.drop(columns=dropped).drop_duplicates().reset_index(drop=True)
-    notes = [
+    evidence = (
         f"Reduced {counted(len(sheet.rows), 'row')} to {len(rows):,}, keeping each case's primary "
         f"diagnosis and leaving out {counted(len(dropped), 'column')} about single treatments."
-    ]
+    )
     source = replace(sheet.source, format="GDC clinical table")
-    return SampleTable(rows, source, (*sheet.notes, *notes), case)
+    return SampleTable(rows, source, case, (*sheet.decisions, note(evidence)))

@@ -1,5 +1,6 @@
-"""The Gene Expression Omnibus's series matrix: a sample sheet, and under it the values."""
+"""The Gene Expression Omnibus: a series matrix, and a platform's annotation in a SOFT file."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,17 +10,31 @@ from mirsieve.core.errors import InputError
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import text_frame
 from mirsieve.readers.layout.delimited import split_cells
+from mirsieve.readers.table import Caption, NotExpressionError
+
+_PLATFORM = "GEO platform"
 
 
 def series_matrix(name: str, lines: list[str]) -> Grid | None:
-    """The table may be empty, as it is for most sequencing studies."""
-    if not any(line.lstrip('"').startswith(("!Series_", "!Sample_")) for line in lines[:5]):
+    """A sample sheet, and under it the values: none for most sequencing studies.
+
+    People also save the ``!Sample_`` lines alone.
+    """
+    starts = [line.lstrip('"').partition("_")[0] for line in lines[:5]]
+    if lines[0].startswith("^") or not ("!Series" in starts or starts.count("!Sample") > 1):
         return None
     tags = [line[:30].strip('"') for line in lines]
     begin, end = (
         next((at for at, tag in enumerate(tags) if tag.startswith(f"!series_matrix_table_{x}")), 0)
         for x in ("begin", "end")
     )
+    described = [at for at in range(begin or len(lines)) if tags[at].startswith("!Sample_")]
+    about = split_cells(name, [lines[at] for at in described])
+    fields = [about.row(row) for row in range(len(about.lines))]
+    if not begin and "!Series" not in starts:
+        ids = next((row for row in fields if row[0] == "!Sample_geo_accession"), fields[0])
+        sheet = _sheet(ids[0].removeprefix("!Sample_"), ids[1:], fields)
+        return Grid(name, "GEO series matrix", ids, about, np.arange(0), sheet=sheet)
     cells = split_cells(name, lines[begin + 1 : end], first_line=begin + 2)
     if not begin or not len(cells.widths):
         raise InputError(
@@ -27,36 +42,63 @@ def series_matrix(name: str, lines: list[str]) -> Grid | None:
             "cut off. Download the series matrix again."
         )
     header = cells.row(0)
-    about = split_cells(name, [lines[at] for at in range(begin) if tags[at].startswith("!Sample_")])
-    fields = [
-        (about.row(row) + [""] * len(header))[: len(header)] for row in range(len(about.lines))
-    ]
     grid = Grid(name, "GEO series matrix", header, cells, np.arange(1, len(cells.widths)))
     grid.check_width(cells.widths[grid.rows] > len(header))
+    processing = (row[1:2] for row in fields if row[0] == "!Sample_data_processing")
     return replace(
         grid,
         feature_column=0,
         samples=dict(enumerate(header[1:], start=1)),
-        sheet=_sheet(header[1:], fields),
+        sheet=_sheet("geo_accession", header[1:], fields),
+        captions=tuple(Caption("title", text) for texts in processing for text in texts),
     )
 
 
-def _sheet(ids: list[str], fields: list[list[str]]) -> pd.DataFrame:
-    columns = [("geo_accession", ids)]
-    characteristics: dict[str, list[str]] = {}
-    for tag, *cells in fields:
-        field = tag.removeprefix("!Sample_")
+def _sheet(id_name: str, ids: list[str], fields: list[list[str]]) -> pd.DataFrame:
+    columns = [(id_name, ids)]
+    characteristics: dict[tuple[str, str], list[str]] = {}  # by key and channel
+    for tag, *written in fields:
+        field, cells = tag.removeprefix("!Sample_"), (written + [""] * len(ids))[: len(ids)]
         if field.startswith("characteristics"):
+            channel = field.removeprefix("characteristics")
             # A sample that lacks one characteristic has its others moved up, so go by each key.
             for sample, cell in enumerate(cells):
                 key, colon, value = cell.partition(":")
                 key, value = (key.strip(), value.strip()) if colon else (field, cell)
                 if value:
-                    known = characteristics.setdefault(key, [""] * len(ids))
+                    known = characteristics.setdefault((key, channel), [""] * len(ids))
                     is_new = known[sample] not in ("", value)
                     known[sample] = f"{known[sample]}; {value}" if is_new else value
-        elif field != "geo_accession" and not field.startswith("contact_"):
+        elif field != id_name and not field.startswith("contact_"):
             columns.append((field, cells))
-    columns[2:2] = characteristics.items()
+    n_channels = Counter(key for key, _ in characteristics)
+    columns[2:2] = [
+        (key + channel if n_channels[key] > 1 else key, cells)
+        for (key, channel), cells in characteristics.items()
+    ]
     table = np.array([cells for _, cells in columns], dtype=object).T
     return text_frame(table, [name for name, _ in columns])
+
+
+def platform(name: str, lines: list[str]) -> Grid | None:
+    """The table of a platform's probes."""
+    if not lines[0].startswith(("^DATABASE", "^PLATFORM", "^Annotation")):
+        return None
+    marks = [at for at, line in enumerate(lines) if line.startswith(("!", "^"))]
+    for begin, end in zip(marks, [*marks[1:], len(lines)], strict=True):
+        if lines[begin].startswith("!platform_table_begin"):
+            cells = split_cells(name, lines[begin + 1 : end], first_line=begin + 2)
+            if len(cells.widths):
+                return Grid(name, _PLATFORM, cells.row(0), cells, np.arange(1, len(cells.widths)))
+    raise NotExpressionError(
+        f"{name} is a SOFT file with no table of probes. Download the platform's full table."
+    )
+
+
+def refuse_platform(grid: Grid) -> None:
+    """It says what the probes are, and nothing of their levels."""
+    if grid.format == _PLATFORM:
+        raise NotExpressionError(
+            f"{grid.name} is a SOFT file, of which only the platform's probes are read. "
+            "Give it with `aliases=`, and the study's series matrix as the expression."
+        )

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import is_numeral
 
@@ -31,7 +29,7 @@ def quantifier(grid: Grid) -> Grid | None:
         feature_column=0,
         samples=samples,
         scale="counts",
-        merge=np.add if is_weighted else np.maximum,
+        merge="sum" if is_weighted else "max",
     ).noting(
         "Set aside the read_count, total and (norm) columns.",
         f"For a miRNA with several precursors, took {how}.",

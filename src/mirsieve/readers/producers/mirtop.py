@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from mirsieve.readers.cells.grid import Grid
 
 _ISOMIRS = ["seq", "mir", "mism", "add", "t5", "t3"]
@@ -27,6 +25,6 @@ def isomirs(grid: Grid) -> Grid | None:
         feature_column=header.index("mir" if layout is _ISOMIRS else "miRNA"),
         samples=samples,
         scale="counts",
-        merge=np.add,
+        merge="sum",
         omits_zeros=True,
     ).noting("Summed the isomiRs of each miRNA.")

@@ -1,39 +1,64 @@
 """A grid to a sample sheet."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mirsieve.core.wording import quoted
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import heading_words, is_text, mirna_share, text_frame
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.layout.axes import names_samples
+from mirsieve.readers.layout.headings import names_samples, series_of
+from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
 from mirsieve.readers.producers import CLINICAL, SIDEWAYS
 from mirsieve.readers.table import NoTableError, ReadHints, SampleTable, Source
 
 
 def holds_expression(grid: Grid) -> bool:
     """Whether miRNAs run along either side."""
-    sides = [grid.header, *grid.probe(list(range(min(2, len(grid.header))))).T]
-    return grid.sheet is None and max(map(mirna_share, sides)) > 0.5
+    sides = [grid.header, *grid.probe(list(range(min(6, len(grid.header))))).T]
+    return max(map(mirna_share, sides)) > 0.5
 
 
-def _only_mentions_mirnas(grid: Grid) -> bool:
-    """A sheet's ids or labels may look like miRNAs: ``miR_7``, ``miR-21 high``."""
-    if not names_samples(grid.header[0]) or mirna_share(grid.header) > 0.5:
+def _only_mentions_mirnas(grid: Grid, hints: ReadHints) -> bool:
+    """A sheet's ids, labels or headings may look like miRNAs: ``miR_7``, ``miR-21 high``."""
+    probes = grid.probe(list(range(len(grid.keys)))).T
+    numeric = [at for at, cells in enumerate(probes) if any(cells) and not is_text(cells)]
+    if mirna_share(grid.header) > 0.5:
+        return mirna_share([grid.header[at] for at in numeric]) <= 0.5
+    if not numeric:
+        return True
+    ids = grid.column(0)
+    if len(set(ids)) <= len(ids) / 2:  # a long table
         return False
-    # Xena heads its miRNAs "sample" too, but has only numbers beside them; a long table repeats.
-    ids, beside = grid.column(0), grid.probe(list(range(1, len(grid.header)))).T
-    return len(set(ids)) == len(ids) and any(map(is_text, beside))
+    if not hints.annotation_names.isdisjoint(grid.header[1:]) or hints.id_column in grid.header:
+        return True
+    # Xena heads its miRNAs "sample" too, but has only numbers beside them.
+    has_words = len(numeric) < len(probes) - 1
+    is_series = len({series_of(grid.header[at]) for at in numeric}) <= len(numeric) / 2
+    is_measure = any(measure_rank(grid.header[at]) < NO_MEASURE for at in numeric)
+    has_ids = names_samples(grid.header[0]) or (is_text(probes[0]) and not mirna_share(probes[0]))
+    return has_words and has_ids and not is_series and not is_measure
 
 
 def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
-    """What a grid says about samples: all of it, or the annotations that lie beside values."""
+    """What a grid says about samples, with the column of ids that the user names, if it has it."""
+    sheet = _described(grid, hints)
+    wanted = heading_words(hints.id_column or "")
+    alike = [str(name) for name in sheet.rows if wanted and heading_words(str(name)) == wanted]
+    if alike:
+        return replace(sheet, id_column=hints.id_column if hints.id_column in alike else alike[0])
+    return sheet
+
+
+def _described(grid: Grid, hints: ReadHints) -> SampleTable:
+    """All of a sheet, or the annotations that lie beside values."""
     source = Source(grid.name, grid.format, "")
     if grid.sheet is not None:
-        return SampleTable(grid.sheet, source)
+        return SampleTable(grid.sheet, source, decisions=grid.decisions)
     if not grid.header:
         raise NoTableError(f"{grid.name} has no columns. Give each sample's id and label.")
-    if holds_expression(grid) and not _only_mentions_mirnas(grid):
+    if holds_expression(grid) and not _only_mentions_mirnas(grid, hints):
         table = interpret(grid, hints)
         if table.annotations.columns.empty:
             raise NoTableError(
@@ -44,7 +69,7 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
         name = str(table.values.index.name or "sample")
         if table.has_ids and name not in rows:
             rows.insert(0, name, table.values.index.to_numpy(object))
-        return SampleTable(rows, source)
+        return SampleTable(rows, source, decisions=grid.decisions)
 
     if grid.unfinished:
         is_last = grid.rows == len(grid.cells.widths) - 1
@@ -54,7 +79,8 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
         return known
     wanted, first = hints.annotation_names, grid.column(0)
     if wanted.isdisjoint(grid.header) and not wanted.isdisjoint(first):
-        return SampleTable(grid.sideways(), source, (*grid.notes, "Samples are in columns."))
+        decisions = grid.noting("Samples are in columns.").decisions
+        return SampleTable(grid.sideways(), source, decisions=decisions)
     if len(first) and heading_words(first[-1]) in ("total", "grand total"):
         grid = grid.keeping(grid.rows != grid.rows[-1], f"Set aside the row {first[-1]!r}.")
     cells = grid.text(np.arange(len(grid.header)))
@@ -66,5 +92,5 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
         raise NoTableError(
             f"{grid.name} has a header ({quoted(names)}) but no rows. Give a row for each sample."
         )
-    sheet = SampleTable(rows, source, grid.notes)
+    sheet = SampleTable(rows, source, decisions=grid.decisions)
     return next(filter(None, (recognise(sheet) for recognise in CLINICAL)), sheet)

@@ -1,0 +1,71 @@
+"""Delimited text, in any encoding."""
+
+import re
+from dataclasses import replace
+
+from mirsieve.core.decisions import Decision
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.reading import ENCODINGS
+from mirsieve.core.wording import quoted
+from mirsieve.readers.cells.grid import SPACED, Grid
+from mirsieve.readers.containers.files import File
+from mirsieve.readers.layout.delimited import split_cells, split_lines
+from mirsieve.readers.layout.sections import table_section
+from mirsieve.readers.producers import SECTIONED, headed
+from mirsieve.readers.table import NoTableError
+
+_UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16"}
+_DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
+
+
+def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
+    """A file's text, and its encoding unless that is ASCII. Lets go of the bytes."""
+    from charset_normalizer import from_bytes
+
+    data, file.data = file.data, b""
+    # A table has too few words to tell code pages apart, so Unicode comes first, then just one.
+    legacy = encoding or ENCODINGS[0]
+    matches = from_bytes(data, cp_isolation=[*_UNICODE, legacy], threshold=float("inf"))
+    match = max(matches, key=lambda each: each.encoding in _UNICODE, default=None)
+    if b"\0" in data[:4096] if match is None else "\0" in str(match):
+        raise NoTableError(
+            f"{file.name} is not text, nor any other kind of table that can be read. "
+            "Save the table as CSV in UTF-8, or as a workbook."
+        )
+    others = tuple(name for name in ENCODINGS if name != legacy)
+    if match is None:
+        raise NoTableError(
+            f"{file.name} is neither Unicode nor {legacy} text. Name its encoding, as in "
+            f"{mention('encoding', others[0])}, or save it as CSV in UTF-8.",
+            alternatives=others,
+        )
+    text = str(match)
+    if match.encoding in _UNICODE:
+        evidence = f"The text is in {_UNICODE[match.encoding]}."
+        return text, [] if len(text) == len(data) else [Decision("format", evidence)]
+    evidence = f"The text was read as {legacy}, which gives {quoted([_odd_word(text)])}."
+    return text, [Decision("format", evidence, "encoding", legacy, others, sure=bool(encoding))]
+
+
+def _odd_word(text: str) -> str:
+    """The first word with a character beyond ASCII."""
+    found = re.search(r"[^\0-\x7f]", text)
+    around = text[max(found.start() - 20, 0) : found.end() + 20] if found else ""
+    return next((word for word in re.split(r'[ \t\r\n,;"]', around) if not word.isascii()), around)
+
+
+def text_grid(file: File, encoding: str | None) -> Grid:
+    """The table in a text file."""
+    text, decisions = decoded(file, encoding)
+    lines = split_lines(file.name, text)
+    del text
+    known = next(filter(None, (recognise(file.name, lines) for recognise in SECTIONED)), None)
+    if known:
+        return known.noting(*decisions)
+    section = table_section(lines)
+    unfinished = section.stop == len(lines) and bool(lines[-1])
+    lines[:] = lines[section]
+    cells = split_cells(file.name, lines, section.start + 1)
+    word = _DELIMITERS.get(cells.delimiter)
+    grid = headed(file.name, f"{word}-separated table" if word else SPACED, cells)
+    return replace(grid, unfinished=unfinished).noting(*decisions)

@@ -1,0 +1,116 @@
+"""In a table with a row for each value, the column that crosses the miRNAs names the samples."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Ints
+from mirsieve.readers.cells.text import Texts, is_text
+from mirsieve.readers.layout.headings import is_technical, names_samples, names_something
+from mirsieve.readers.table import ReadHints
+
+MOST_REPLICATES = 4
+_POSITION = re.compile(r"[A-P]\d\d?|\d{1,3}")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """How a column's values lie across the assays."""
+
+    column: int
+    n_levels: int
+    crosses: bool  # it has several values, and most go with most assays
+    repeats: int  # the commonest number of rows for a value and an assay
+    is_regular: bool  # nearly all have that many
+    says_samples: bool  # its heading does
+    is_id: bool  # by its heading, or since the sample sheet lists its values
+    is_technical: bool  # by its heading
+    is_positional: bool  # its values could be wells, or count replicates
+    is_text: bool
+
+    @property
+    def merit(self) -> tuple[int, ...]:
+        """Among columns that cross the assays as samples would, the heading decides."""
+        fits = self.crosses and self.repeats <= MOST_REPLICATES
+        return (
+            not self.is_technical,
+            fits and self.is_id,
+            self.says_samples,
+            fits and self.is_regular,
+            self.is_id or not self.is_positional,
+            self.n_levels,
+            self.is_text,
+        )
+
+
+def crossings(
+    columns: Mapping[int, Texts], header: list[str], assays: Texts, hints: ReadHints
+) -> list[Crossing]:
+    """The columns that could name the samples, the likeliest first."""
+    codes = _codes(assays)
+    found = (_crossing(at, header[at], cells, codes, hints) for at, cells in columns.items())
+    fitting = [one for one in found if one and (one.crosses or one.says_samples)]
+    return sorted(fitting, key=lambda one: one.merit, reverse=True)
+
+
+def _codes(cells: Texts) -> Ints:
+    """Each cell's number among the distinct ones, or -1 for a blank."""
+    return pd.factorize(np.where(cells == "", np.nan, cells))[0]
+
+
+def _crossing(
+    column: int, heading: str, cells: Texts, assays: Ints, hints: ReadHints
+) -> Crossing | None:
+    codes, n_assays = _codes(cells), int(assays.max()) + 1
+    is_known = (codes >= 0) & (assays >= 0)
+    if not is_known.any() or codes.max() + 1 > is_known.sum() / min(n_assays, 1.5):
+        return None
+    pairs, sizes = np.unique(codes[is_known] * n_assays + assays[is_known], return_counts=True)
+    _, assays_of_level = np.unique(pairs // n_assays, return_counts=True)
+    typical = np.quantile(assays_of_level, 0.5, method="lower")
+    levels = pd.unique(cells[is_known])
+    says_samples = names_samples(heading)
+    is_listed = 2 * len(hints.sample_ids.intersection(levels)) > len(levels)
+    is_id = says_samples or is_listed or names_something(heading)
+    least = min(2, n_assays) if is_id else max(min(2, n_assays), n_assays / 2)
+    repeats = int(np.bincount(sizes).argmax())
+    return Crossing(
+        column=column,
+        n_levels=len(levels),
+        crosses=bool(len(levels) > 1 and typical >= least),
+        repeats=repeats,
+        is_regular=bool(np.mean(sizes == repeats) >= 0.8),
+        says_samples=says_samples,
+        is_id=is_id,
+        is_technical=is_technical(heading) and not says_samples and not is_listed,
+        is_positional=all(map(_POSITION.fullmatch, levels)),
+        is_text=is_text(levels[:50]),
+    )
+
+
+def splitting(sample: Texts, assays: Texts, others: Mapping[int, Texts]) -> int | None:
+    """The column, such as a tissue or a day, for each of whose values a sample has its assays."""
+    rows = pd.DataFrame({"sample": _codes(sample), "assay": _codes(assays)})
+    pairs = rows.drop_duplicates()
+    if len(pairs) > 0.75 * len(rows):
+        return None
+    for column, cells in others.items():
+        triples = rows.assign(level=_codes(cells)).drop_duplicates()
+        parts = triples[triples["level"] >= 0].groupby(["sample", "level"]).size()
+        n_assays = pairs.groupby("sample").size()
+        is_whole = parts.div(n_assays, level="sample") >= 0.8
+        if is_whole.mean() >= 0.9 and (is_whole.groupby("sample").sum() > 1).mean() >= 1 / 3:
+            return column
+    return None
+
+
+def is_constant_within(cells: Texts, groups: Texts) -> bool:
+    """Whether each group has one value, blanks aside, although some group has several rows."""
+    codes, members = _codes(cells), _codes(groups)
+    is_known = (codes >= 0) & (members >= 0)
+    n_groups = len(np.unique(members[is_known]))
+    n_pairs = len(np.unique(members[is_known] * (codes.max() + 1) + codes[is_known]))
+    return bool(n_pairs == n_groups <= is_known.sum() / 2)
