@@ -79,7 +79,7 @@ class _Kinship:
     is_pooled: Mask
     same_series: Mask  # S07 among S01 and S02
     same_layout: Mask  # barcodes: as many characters between the same punctuation
-    same_shape: Mask  # the same punctuation, with or without a number
+    same_shape: Mask  # the same punctuation, with or without a final number
     is_elaborate: Mask  # so that the shape is unlikely to be shared by chance
     is_repeated: Mask  # SD, SD, SD are a class
 
@@ -102,7 +102,7 @@ class _Kinship:
 
         def shared(keys: Sequence[Hashable]) -> Mask:
             sizes = Counter(key for key, doubt in zip(keys, suspect, strict=True) if not doubt)
-            return np.greater(np.array([sizes[key] for key in keys], dtype=np.intp), ~suspect)
+            return np.asarray(np.array([sizes[key] for key in keys]) > ~suspect, dtype=bool)
 
         def tally(keys: Sequence[str]) -> Ints:
             sizes = Counter(keys)
@@ -112,7 +112,7 @@ class _Kinship:
         marks = [layout.replace("x", "") for layout in layouts]
         numbered = [DIGITS.sub("0", name) for name in names]
         has_parts = np.array([len(each) >= 2 for each in marks], dtype=bool)
-        is_elaborate = has_parts | np.array(["0" in name for name in numbered], dtype=bool)
+        is_elaborate = has_parts | (np.array(series, dtype=object) != np.array(names, dtype=object))
         is_bin = np.array([name.startswith("Undetermined") for name in names], dtype=bool)
         is_common = shared(layouts) | (2 * tally(layouts) > len(names))
         return _Kinship(
