@@ -33,7 +33,10 @@ _TOLERANCE = 1e-3  # of the guide's residual, which is far below its sampling er
 
 @dataclass(frozen=True)
 class Regressions:
-    """A regression for each setting and size: ``weights @ (x[:, columns] - centre).T``."""
+    """A regression for each setting and size: ``weights @ (x[:, columns] - centre).T``.
+
+    Each array also has any leading axis of labellings that the targets had.
+    """
 
     columns: Ints  # (settings, steps), best first; beyond ``lengths`` they have no weight
     lengths: Ints  # (settings,) fewer than the steps if only near copies were left
@@ -45,9 +48,9 @@ class Regressions:
     def predict(self, x: Floats, weights: Floats | None = None) -> Floats:
         """Fitted targets (settings, sizes, targets, samples), or the same by other ``weights``."""
         weights = self.weights if weights is None else weights
-        n_settings, *shape, n_steps = weights.shape
-        rows = x.T[self.columns] - self.centre[:, :, None]
-        return (weights.reshape(n_settings, -1, n_steps) @ rows).reshape(-1, *shape, len(x))
+        rows = x.T[self.columns] - self.centre[..., None]
+        stacked = weights.reshape(*weights.shape[:-3], -1, weights.shape[-1])
+        return (stacked @ rows).reshape(*weights.shape[:-1], len(x))
 
 
 def guided_regression(
@@ -66,7 +69,8 @@ def guided_regression(
     The targets must be uncorrelated, with mean 0 and variance 1, under the rows' ``weights``,
     which add up to the number of patients' worth of evidence. The first ``n_forced`` columns are
     in every panel, and the first ``n_clinical`` of those are no miRNAs and have no penalty.
-    ``quality`` (columns,) is above 0, and larger for a miRNA that is measured better.
+    ``quality`` (columns,) is above 0, and larger for a miRNA that is measured better. Targets and
+    weights may both lead with an axis of labellings.
 
     >>> x = np.random.default_rng(0).normal(size=(200, 30))
     >>> target = x[:, 7] - x[:, 3] / 2
@@ -74,27 +78,36 @@ def guided_regression(
     >>> guided_regression(x, target[None], np.ones(200), np.array([2])).columns[0]
     array([7, 3])
     """
-    n_patients = weights.sum()
-    length = max(int(sizes[-1]), SHORTLIST)
+    labellings, n = weights.shape[:-1], len(x)
+    targets, weights = targets.reshape(-1, *targets.shape[-2:]), weights.reshape(-1, n)
+    n_patients, length = weights.sum(axis=1)[:, None], max(int(sizes[-1]), SHORTLIST)
     best = shortlist(x, targets, weights / n_patients, n_forced, length, quality)
+
+    # From here on, arrays are (labellings, settings, any targets, columns).
     guidance, focus, penalty, error, shift = _numbers(settings)
-    doubt = _doubt(best.columns, n_clinical, quality)
+    doubt = _doubt(best.columns, n_clinical, quality)[:, None]
     shifts = np.sqrt(shift) * (doubt > 0)
-    penalties = guide_penalties(best.explained, focus) * doubt
+    penalties = guide_penalties(best.explained[:, None], focus) * doubt
     # A ridge fit's residuals covary with each miRNA by its penalty times its weight.
-    noise = penalties[:, None] * _solve(best.covariance, shifts, penalties, best.products)
-    inflation = 1 + _OVERFIT * len(doubt) / n_patients
-    goals = best.products - (guidance * inflation)[:, None] * noise
-    ridges = (penalty / n_patients * best.residual + error * best.explained * best.variance) * doubt
-    orders, fitted = pursue(best.covariance, shifts, ridges, goals, n_forced, sizes)
-    return Regressions(
-        columns=best.columns[orders],
-        lengths=(orders >= 0).sum(axis=1),
-        weights=fitted,
-        centre=best.centre[orders],
-        products=best.products.T[orders].mT,
-        goals=goals[np.arange(len(orders))[:, None], :, orders].mT,
+    inflation = 1 + _OVERFIT * doubt.shape[-1] / n_patients[:, None]
+    noise = (guidance * inflation * penalties)[:, :, None]
+    goals = best.products[:, None] - noise * _solve(
+        best.covariance, shifts, penalties, best.products
     )
+    ridges = penalty * (best.residual / n_patients)[:, None]
+    ridges += error * (best.explained * best.variance)[:, None]
+    orders, fitted = pursue(best.covariance, shifts, ridges * doubt, goals, n_forced, sizes)
+
+    labelling, setting = np.arange(len(orders))[:, None, None], np.arange(len(shift))[:, None]
+    parts = {
+        "columns": best.columns[labelling, orders],
+        "weights": fitted,
+        "centre": best.centre[labelling, orders],
+        "products": best.products[labelling, :, orders].mT,
+        "goals": goals[labelling, setting, :, orders].mT,
+        "lengths": (orders >= 0).sum(axis=2),
+    }
+    return Regressions(**{name: own if labellings else own[0] for name, own in parts.items()})
 
 
 def _numbers(settings: Sequence[Mapping[str, float]]) -> Floats:
@@ -111,46 +124,49 @@ def _numbers(settings: Sequence[Mapping[str, float]]) -> Floats:
 
 def _doubt(columns: Ints, n_clinical: int, quality: Floats | None) -> Floats:
     """What multiplies each column's penalties: about 1, and 0 for a clinical one."""
-    own = np.ones(len(columns)) if quality is None else quality[columns]
-    doubt: Floats = own.sum() / len(own) / own
-    doubt[:n_clinical] = 0.0
+    own = np.ones(columns.shape) if quality is None else quality[columns]
+    doubt: Floats = own.sum(axis=1, keepdims=True) / own.shape[1] / own
+    doubt[:, :n_clinical] = 0.0
     return doubt
 
 
-def guide_penalties(explained: Floats, focus: Floats) -> Floats:
-    """(foci, miRNAs): less for a miRNA that explains more than is usual on a shortlist."""
-    freedom = (explained / (explained.max() or 1)) ** focus + 1e-9
-    best = np.sort(freedom)[:, -SHORTLIST:] if len(explained) > SHORTLIST else freedom
-    penalties: Floats = best.sum(axis=1, keepdims=True) * (_GUIDE_PENALTY / best.shape[1]) / freedom
+def guide_penalties(explained: Floats, focus: Floats | float) -> Floats:
+    """(..., miRNAs): less for a miRNA that explains more than is usual on a shortlist."""
+    freedom = (explained / (explained.max(axis=-1, keepdims=True) + 1e-30)) ** focus + 1e-9
+    best = np.sort(freedom)[..., -SHORTLIST:] if freedom.shape[-1] > SHORTLIST else freedom
+    usual = best.sum(axis=-1, keepdims=True) / best.shape[-1]
+    penalties: Floats = _GUIDE_PENALTY * usual / freedom
     return penalties
 
 
 def _solve(covariance: Singles, shifts: Floats, penalties: Floats, products: Floats) -> Floats:
-    """Ridge weights (problems, targets, columns)."""
-    solved = np.zeros((len(shifts), *products.shape))
-    work = np.empty((4, products.shape[1]), np.float32)
-    for own in zip(shifts, penalties, solved, strict=True):
-        _conjugate_gradients(covariance, *own, products, work)
+    """Ridge weights (labellings, settings, targets, columns)."""
+    solved = np.zeros((*shifts.shape[:2], *products.shape[1:]))
+    work = np.empty((4, products.shape[2]), np.float32)
+    _conjugate_gradients(covariance, shifts, penalties, products, solved, work)
     return solved
 
 
 @compiled
 def _conjugate_gradients(
-    covariance: Singles,
-    shift: Floats,
-    penalty: Floats,
-    solved: Floats,
+    covariances: Singles,
+    shifts: Floats,
+    penalties: Floats,
     products: Floats,
+    solved: Floats,
     work: Singles,
 ) -> None:
     """The penalties condition the problem so well that a dozen products beat a factorisation."""
-    n_targets, n = products.shape
+    n_labellings, n_settings, n_targets, n = solved.shape
     residual, direction, image, scale = work[0], work[1], work[2], work[3]
-    for j in range(n):
-        scale[j] = 1 / (covariance[j, j] + penalty[j] + 1e-12)
-    for target in range(n_targets):
+    for problem in range(n_labellings * n_settings * n_targets):
+        target, setting = problem % n_targets, problem // n_targets % n_settings
+        at = problem // (n_targets * n_settings)
+        covariance, shift, penalty = covariances[at], shifts[at, setting], penalties[at, setting]
+        weights = solved[at, setting, target]
         for j in range(n):
-            residual[j], direction[j] = products[target, j], 0.0
+            scale[j] = 1 / (covariance[j, j] + penalty[j] + 1e-12)
+            residual[j], direction[j] = products[at, target, j], 0.0
         size, enough = 1.0, 0.0
         for step in range(n + 1):
             before, size = size, 0.0
@@ -165,13 +181,15 @@ def _conjugate_gradients(
                 direction[j] = scale[j] * residual[j] + size / before * direction[j]
                 moved += shift[j] * direction[j]
             for i in range(n):
-                total, row = np.float32(0), covariance[i]
+                total = np.float32(0)
                 for j in range(n):
-                    total += row[j] * direction[j]
-                image[i] = total + penalty[i] * direction[i] + shift[i] * moved
-                curvature += direction[i] * image[i]
+                    total += covariance[i, j] * direction[j]
+                image[i] = total
+            for j in range(n):
+                image[j] += penalty[j] * direction[j] + shift[j] * moved
+                curvature += direction[j] * image[j]
             if curvature <= 0:
                 break
             for j in range(n):
-                solved[target, j] += size / curvature * direction[j]
+                weights[j] += size / curvature * direction[j]
                 residual[j] -= size / curvature * image[j]

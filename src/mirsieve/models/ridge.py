@@ -19,7 +19,7 @@ def ridge_on_all(x: Floats, targets: Floats, weights: Floats, n_clinical: int = 
     centred = (targets - level).astype(x.dtype)
     products = (centred.T * shares) @ x
     variance = np.maximum(np.vecdot(x.T, x.T) / len(x), 1e-6)
-    penalties = guide_penalties((products**2).sum(axis=0) / variance, np.ones((1, 1)))[0]
+    penalties = guide_penalties((products**2).sum(axis=0) / variance, 1.0).astype(np.float64)
     penalties[:n_clinical] = 0
     shape, size = products.shape, products.size
 

@@ -1,5 +1,6 @@
 """One fold's work. Tuning, validation, the permutation test and the final fit all come here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,19 +82,30 @@ class PreparedFold:
             trainings.append((outcome.training(own, weights, n_forced, n_clinical, quality), at))
         return trainings
 
-    def paths(self, outcome: Outcome, test: Floats, rng: np.random.Generator) -> list[Floats]:
-        """For each model, scores (sizes, settings, samples, scores) of transformed test rows."""
-        work = zip(self.space.models, self.space.sizes, self.trainings(outcome, rng), strict=True)
+    def paths(
+        self, outcomes: Sequence[Outcome], test: Floats, rng: np.random.Generator
+    ) -> list[Floats]:
+        """For each model, scores (outcomes, sizes, settings, samples, scores) of transformed test
+        rows, under each of several ``outcomes`` of the training rows.
+        """
+        space = self.space
+        same_x = space.data.batches is None and not space.recipe.p_cutoff
+        if len(outcomes) > 1 and not (same_x and all(model.paths for model in space.models)):
+            each = (self.paths([outcome], test, rng) for outcome in outcomes)
+            return [np.concatenate(own) for own in zip(*each, strict=True)]
+        by_model = zip(*(self.trainings(outcome, rng) for outcome in outcomes), strict=True)
         paths = []
-        for model, markers, (training, columns) in work:
-            sizes = markers + self.n_clinical
+        for model, markers, offered in zip(space.models, space.sizes, by_model, strict=True):
+            (training, columns), sizes = offered[0], markers + self.n_clinical
             # A fold may have fewer candidates than the largest sizes, which then repeat the last.
-            possible = sizes[: sizes.searchsorted(training.x.shape[1]) + 1].clip(
-                max=training.x.shape[1]
-            )
-            scores = model.path(training, _as_taken(test[:, columns], model), possible, model.grid)
+            width, rows = training.x.shape[1], _as_taken(test[:, columns], model)
+            possible = np.minimum(sizes[: sizes.searchsorted(width) + 1], width)
+            if model.paths:
+                scores = model.paths([own for own, _ in offered], rows, possible, model.grid)
+            else:
+                scores = model.path(training, rows, possible, model.grid)[None]
             if len(possible) < len(sizes):
-                scores = scores[np.arange(len(sizes)).clip(max=len(possible) - 1)]
+                scores = scores[:, np.arange(len(sizes)).clip(max=len(possible) - 1)]
             paths.append(scores)
         return paths
 

@@ -36,7 +36,7 @@ def size_price(
     if len(markers):
         model = replace(model, grid=(model.grid[choice.setting],))
         own = replace(fold, space=replace(space, models=(model,), sizes=(markers,)))
-        scores += list(own.paths(outcome, x, rng)[0][:, 0])
+        scores += list(own.paths([outcome], x, rng)[0][0, :, 0])
     levels, weights = fold.within_batches(outcome)
     weights = outcome.balanced(weights, space.recipe.balance, rng)
     scores.append(

@@ -87,7 +87,8 @@ def _paths(
     space: Space, train: Ints, test: Ints, rarest: float, rng: np.random.Generator
 ) -> list[Floats]:
     fold = prepare(space, train, rarest)
-    return fold.paths(space.data.outcome.take(train), fold.transform(test), rng)
+    paths = fold.paths([space.data.outcome.take(train)], fold.transform(test), rng)
+    return [own[0] for own in paths]
 
 
 def pooled_auc(counts: list[tuple[Floats, Floats]]) -> Floats:

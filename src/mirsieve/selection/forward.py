@@ -9,13 +9,14 @@ _SHRINKAGE = 0.5
 
 
 def class_contrasts(priors: Floats) -> Floats:
-    """Each class against those before it, (contrasts, classes): uncorrelated, and standardised.
+    """Each class against those before it, (..., contrasts, classes): uncorrelated, standardised.
 
     >>> class_contrasts(np.array([0.2, 0.8]))
     array([[-2. ,  0.5]])
     """
-    earlier, own = priors.cumsum()[:-1, None], priors[1:, None]
-    offsets = np.arange(len(priors)) - np.arange(1, len(priors))[:, None]
+    earlier, own = priors.cumsum(axis=-1)[..., :-1, None], priors[..., 1:, None]
+    codes = np.arange(priors.shape[-1])
+    offsets = codes - codes[1:, None]
     unscaled = earlier * (offsets == 0) - own * (offsets < 0)
     contrasts: Floats = unscaled / np.sqrt(own * earlier * (own + earlier))
     return contrasts
@@ -32,10 +33,8 @@ def forward_order(
     """
     shares = weights / weights.sum()
     targets = class_contrasts(np.bincount(y, shares, n_classes).astype(np.float64))[:, y]
-    best = shortlist(x, targets, shares, n_forced, max(most, SHORTLIST))
-    ridges = _SHRINKAGE * best.residual[None]
-    (order,), _ = pursue(
-        best.covariance, 0 * ridges, ridges, best.products[None], n_forced, np.array([most])
-    )
-    columns: Ints = best.columns[order[order >= 0]]
+    best = shortlist(x, targets[None], shares[None], n_forced, max(most, SHORTLIST))
+    ridges, goals = _SHRINKAGE * best.residual[:, None], best.products[:, None]
+    order = pursue(best.covariance, 0 * ridges, ridges, goals, n_forced, np.array([most]))[0][0, 0]
+    columns: Ints = best.columns[0, order[order >= 0]]
     return columns

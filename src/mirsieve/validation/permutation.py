@@ -1,12 +1,15 @@
 """Is there any signal? The search on the real labels, against the same search on shuffled ones."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.outcomes.base import Outcome, mean_concordance
-from mirsieve.search.preparation import prepare, rarest_share
+from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Space
 from mirsieve.search.splits import assign_folds
 from mirsieve.search.tuning import INNER_FOLDS
@@ -17,6 +20,8 @@ from mirsieve.validation.shuffles import Shuffler
 _TOO_FEW = 40
 # Folds drawn without the labels hold few pairs in a small study, so it compares across folds too.
 _POOLED_UP_TO = 150
+_TOGETHER = 25  # shuffles that share matrix products, or fewer if their scores would fill memory
+_MOST_SCORES = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,7 @@ class _Task:
     tests: Mask  # (folds, samples): the folds whose scores are compared with each other
     sources: Ints  # (shuffles, samples): the sample whose outcome each one takes
     first: int  # the number of the first of them
+    together: int  # how many are fitted at once
     seed: tuple[int, ...]
 
 
@@ -60,9 +66,11 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     )
     tests = folds == np.unique(folds)[:, None]
     groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
-    step = -(-len(sources) // min(n_workers(), 1 + len(sources) // 20))
+    # Blocks of shuffles do not depend on the number of workers, and so neither does the result.
+    together = min(_TOGETHER, 1 + _MOST_SCORES // (len(folds) * data.outcome.n_scores))
+    step = together * math.ceil(len(sources) / together / n_workers())
     tasks = [
-        _Task(group, sources[first : first + step], first, (seed, 4, number))
+        _Task(group, sources[first : first + step], first, together, (seed, 4, number))
         for number, group in enumerate(groups)
         for first in range(0, len(sources), step)
     ]
@@ -108,23 +116,21 @@ def _count(space: Space, task: _Task) -> tuple[Floats, Floats, Floats]:
     n_candidates = sum(
         len(sizes) * len(model.grid) for model, sizes in zip(space.models, space.sizes, strict=True)
     )
-    logits = np.zeros((n_candidates, task.tests.sum(), data.outcome.n_scores))
-    n_parts = len(data.concordance(logits[0, : len(tests[0])], tests[0])[1])
+    no_scores = np.zeros((len(tests[0]), data.outcome.n_scores))
+    n_parts = len(data.concordance(no_scores, tests[0])[1])
     pairs, margins = np.zeros((len(task.sources), n_parts)), np.zeros(len(task.sources))
-    wins, n_strata = np.zeros((len(pairs), n_candidates, n_parts)), data.outcome.strata.max() + 1
-    for at, source in enumerate(task.sources):
-        rng, rows = np.random.default_rng([*task.seed, task.first + at]), tests[0][:0]
-        for fold, test, values in zip(folds, tests, unseen, strict=True):
-            known = data.outcome.take(source[fold.rows])
-            # Without a stratum no model can be fitted, so the fold adds no pair.
-            if np.bincount(known.strata, minlength=n_strata).all():
-                np.concatenate(
-                    [p.reshape(-1, *p.shape[2:]) for p in fold.paths(known, values, rng)],
-                    out=logits[:, len(rows) : len(rows) + len(test)],
-                )
-                rows = np.concatenate([rows, test])
-        if len(rows):
-            tested, scores = data.outcome.take(source[rows]), logits[:, : len(rows)]
+    wins = np.zeros((len(pairs), n_candidates, n_parts))
+    for start in range(0, len(pairs), task.together):
+        sources = task.sources[start : start + task.together]
+        rng = np.random.default_rng([*task.seed, task.first + start])
+        by_fold = [list(_scores(*own, sources, rng)) for own in zip(folds, unseen, strict=True)]
+        for at, (source, *found) in enumerate(zip(sources, *by_fold, strict=True), start):
+            fitted = [number for number, own in enumerate(found) if own is not None]
+            if not fitted:
+                continue
+            rows = np.concatenate([tests[number] for number in fitted])
+            scores = np.concatenate([found[number] for number in fitted], axis=1)
+            tested = data.outcome.take(source[rows])
             weights = tested.weights(data.patients[rows])
             batches = None if data.batches is None else data.batches[rows]
             wins[at], pairs[at] = tested.concordance(scores, weights, batches)
@@ -133,9 +139,25 @@ def _count(space: Space, task: _Task) -> tuple[Floats, Floats, Floats]:
     return wins, pairs, margins
 
 
+def _scores(
+    fold: PreparedFold, test: Floats, sources: Ints, rng: np.random.Generator
+) -> Iterator[Floats | None]:
+    """Each shuffle's scores (candidates, test rows, scores); None if training lacks a stratum."""
+    outcome = fold.space.data.outcome
+    n_strata = outcome.strata.max() + 1
+    known = [outcome.take(source) for source in sources[:, fold.rows]]
+    whole = [np.bincount(own.strata, minlength=n_strata).all() for own in known]
+    paths = fold.paths(list(compress(known, whole)), test, rng) if any(whole) else []
+    by_shuffle = zip(*(own.reshape(len(own), -1, *own.shape[3:]) for own in paths), strict=True)
+    for fitted in whole:
+        yield np.concatenate(next(by_shuffle)) if fitted else None
+
+
 def _margin(scores: Floats, outcome: Outcome, weights: Floats) -> float:
     """How far samples' scores go with their outcome, in standard deviations."""
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    centred -= np.average(centred, axis=0, weights=weights)
-    along = (centred * outcome.targets(weights)).sum(axis=1)
-    return float(np.average(along, weights=weights) / (centred.std() or 1))
+    shares = weights / weights.sum()
+    centred = scores - shares @ scores
+    if outcome.n_scores > 1:  # classes' scores are known only up to a constant for each sample
+        centred -= centred.mean(axis=1, keepdims=True)
+    along = shares @ np.vecdot(centred, outcome.targets(weights))
+    return float(along / (np.sqrt(np.vdot(centred, centred) / centred.size) or 1))
