@@ -70,7 +70,7 @@ def test_standardising_equals_a_slow_version_and_skips_copies_and_constants():
     standardiser, usable = learn_standardiser(logs, "low", 0.1)
     assert usable.tolist() == [0, 1, 2, 3]
     tamed = np.clip(logs, *np.sort(logs, axis=0)[[5, -6]])[:, :4]
-    spread = np.sqrt(0.5 * tamed.var(axis=0) + 0.5 * np.median(tamed.var(axis=0)))
+    spread = np.sqrt(0.6 * tamed.var(axis=0) + 0.4 * np.median(tamed.var(axis=0)))
     np.testing.assert_allclose(
         standardiser.apply(logs)[:, :4], (tamed - tamed.mean(axis=0)) / spread
     )

@@ -1,6 +1,6 @@
 """Least squares on a few miRNAs, chosen and weighted to imitate a ridge model of many.
 
-An outcome is a noisy target, and a greedy search chases its noise. A ridge regression on 200
+An outcome is a noisy target, and a greedy search chases its noise. A ridge regression on 160
 miRNAs averages that noise out, so its fit is a steadier target for choosing and weighting a few.
 The idea is the preconditioning of Paul and others (2008), Annals of Statistics 36:1595.
 
@@ -63,14 +63,15 @@ def guided_regression(
     n_forced: int = 0,
     n_clinical: int = 0,
     quality: Floats | None = None,
+    length: int = SHORTLIST,
 ) -> Regressions:
     """Regress ``targets`` (targets, samples) on ``x`` (samples, columns), at rising ``sizes``.
 
     The targets must be uncorrelated, with mean 0 and variance 1, under the rows' ``weights``,
     which add up to the number of patients' worth of evidence. The first ``n_forced`` columns are
     in every panel, and the first ``n_clinical`` of those are no miRNAs and have no penalty.
-    ``quality`` (columns,) is above 0, and larger for a miRNA that is measured better. Targets and
-    weights may both lead with an axis of labellings.
+    ``quality`` (columns,) is above 0, and larger for a miRNA that is measured better. The guide
+    uses the best ``length`` miRNAs. Targets and weights may both lead with an axis of labellings.
 
     >>> x = np.random.default_rng(0).normal(size=(200, 30))
     >>> target = x[:, 7] - x[:, 3] / 2
@@ -80,14 +81,14 @@ def guided_regression(
     """
     labellings, n = weights.shape[:-1], len(x)
     targets, weights = targets.reshape(-1, *targets.shape[-2:]), weights.reshape(-1, n)
-    n_patients, length = weights.sum(axis=1)[:, None], max(int(sizes[-1]), SHORTLIST)
+    n_patients, length = weights.sum(axis=1)[:, None], max(int(sizes[-1]), length)
     best = shortlist(x, targets, weights / n_patients, n_forced, length, quality)
 
     # From here on, arrays are (labellings, settings, any targets, columns).
     guidance, focus, penalty, error, shift = _numbers(settings)
     doubt = _doubt(best.columns, n_clinical, quality)[:, None]
     shifts = np.sqrt(shift) * (doubt > 0)
-    penalties = guide_penalties(best.explained[:, None], focus) * doubt
+    penalties = guide_penalties(best.explained[:, None], focus, length) * doubt
     # A ridge fit's residuals covary with each miRNA by its penalty times its weight.
     inflation = 1 + _OVERFIT * doubt.shape[-1] / n_patients[:, None]
     noise = (guidance * inflation * penalties)[:, :, None]
@@ -130,10 +131,10 @@ def _doubt(columns: Ints, n_clinical: int, quality: Floats | None) -> Floats:
     return doubt
 
 
-def guide_penalties(explained: Floats, focus: Floats | float) -> Floats:
+def guide_penalties(explained: Floats, focus: Floats | float, length: int = SHORTLIST) -> Floats:
     """(..., miRNAs): less for a miRNA that explains more than is usual on a shortlist."""
     freedom = (explained / (explained.max(axis=-1, keepdims=True) + 1e-30)) ** focus + 1e-9
-    best = np.sort(freedom)[..., -SHORTLIST:] if freedom.shape[-1] > SHORTLIST else freedom
+    best = np.sort(freedom)[..., -length:] if freedom.shape[-1] > length else freedom
     usual = best.sum(axis=-1, keepdims=True) / best.shape[-1]
     penalties: Floats = _GUIDE_PENALTY * usual / freedom
     return penalties

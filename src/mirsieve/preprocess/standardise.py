@@ -9,7 +9,7 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Missing
 from mirsieve.core.records import Record, Vector
 
-_POOLING = 0.5  # how far each variance is pulled toward the median one
+_POOLING = 0.4  # how far each variance is pulled toward the median one
 _CONSTANT = 1e-6  # a spread below this share of the level is rounding error
 _BLOCK = 1 << 18
 

@@ -10,8 +10,8 @@ from mirsieve.core.errors import InputError
 
 _SMOOTHING = 0.4  # width of the kernel, in natural logs of the size
 _PRICE = 0.03  # the share of wrongly ordered pairs that an e-fold larger panel must put right
-_USUAL_SIZE = 11  # for one contrast; it grows with the root of their number
-_PULL = 0.6  # standard errors that a panel e-fold from the usual size must gain
+_USUAL_SIZE = 11.5  # for one contrast; it grows with the root of their number
+_PULL = 0.7  # standard errors that a panel e-fold from the usual size must gain
 _WEAKER = 0.5  # standard errors that the weakest regularisation must gain
 _LEAST_VARIANCE = 0.01  # of one pair's order: a perfect AUC here says little of other patients
 

@@ -14,7 +14,7 @@ from mirsieve.core.arrays import Floats, Ints, compiled
 
 Singles = NDArray[np.float32]
 
-SHORTLIST = 200  # miRNAs that enter the multivariate step, which keeps its cost linear
+SHORTLIST = 160  # miRNAs that enter the multivariate step, which keeps its cost linear
 _TWINS = 0.98  # a miRNA this correlated with a chosen one would be the same assay twice
 _LEAST_RIDGE = 1e-5  # of a variance: more than single precision gets wrong
 
@@ -90,9 +90,9 @@ def pursue(
     most = min(int(sizes[-1]), n)
     orders = np.full((*problems, most), -1)
     weights = np.zeros((*problems, len(sizes), n_targets, most))
-    given = (own.astype(np.float32, order="C") for own in (shifts, ridges, goals))
+    shift, ridge, left = (own.astype(np.float32, order="C") for own in (shifts, ridges, goals))
     work = np.empty((2 * most + 3, n), np.float32)
-    _pivot(covariance, *given, orders, weights, n_forced, sizes, work)
+    _pivot(covariance, shift, ridge, left, orders, weights, n_forced, sizes, work)
     return orders, weights
 
 
