@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -24,6 +25,29 @@ def fitted_files(fitted):
     from mirsieve.report.files import fit_files
 
     return fit_files(fitted, command="mirsieve fit counts.csv")
+
+
+@pytest.fixture(scope="session")
+def followed_up():
+    """A simulated study in which tumours mean a shorter life and a higher score."""
+    study, rng = Population(n_mirnas=30, effect=2).draw((30, 30)), np.random.default_rng(0)
+    ill = study.sheet.pop("diagnosis") == "tumour"
+    study.sheet["days"] = np.ceil(rng.exponential(np.where(ill, 400, 2000)))
+    study.sheet["died"] = (rng.random(60) < 0.8).astype(int)
+    study.sheet["score"] = 3 * ill + rng.normal(size=60)
+    return study
+
+
+@pytest.fixture(scope="session")
+def survival_fit(followed_up):
+    cohort = ms.load(followed_up.counts, followed_up.sheet, time="days", event="died")
+    return ms.fit(cohort, include=["age", "sex"], permutations=0, max_size=3, **QUICK)
+
+
+@pytest.fixture(scope="session")
+def quantity_fit(followed_up):
+    cohort = ms.load(followed_up.counts, followed_up.sheet, quantity="score")
+    return ms.fit(cohort, covariates=["age"], permutations=0, max_size=3, **QUICK)
 
 
 @pytest.fixture(scope="session")

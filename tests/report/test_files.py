@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import re
 from dataclasses import replace
@@ -10,18 +11,19 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import mirsieve as ms
-from mirsieve.panel.members import spreadsheet_formula
+from mirsieve.cohort.values.units import Units
 from mirsieve.report.files import compare_files, fit_files, rank_files
 from mirsieve.simulate import Population
 
 
 def words(files):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", files["report.html"].decode())).split())
+    body = files["report.html"].decode().partition("</style>")[2]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 def test_the_fit_page_opens_with_the_verdict_and_the_panel(fitted, fitted_files):
     page = words(fitted_files)
-    first = page[: page.index(fitted.checks[0].title)]
+    first = page[: page.index(" Checks ", 100)]
     assert fitted.verdict.headline in first
     for name, row in fitted.panel.members().iterrows():
         numbers = f"{row['log_fold_change']:+.2f} {row['weight']:+.2f}".replace(
@@ -32,6 +34,41 @@ def test_the_fit_page_opens_with_the_verdict_and_the_panel(fitted, fitted_files)
         assert " ".join(text.split()) in page
     assert "mirsieve fit counts.csv" in page
     assert "research use only" in page
+
+
+def test_each_finding_is_on_the_page_once(hostile_fit):
+    statuses = itertools.cycle(["warning", "ok", "note"])
+    checks = [
+        replace(check, status=status, finding=f"Finding of {check.key}.")
+        for check, status in zip(hostile_fit.checks, statuses, strict=False)
+    ]
+    verdict = replace(
+        hostile_fit.verdict, sentences=[one.finding for one in checks if one.in_verdict]
+    )
+    page = words(fit_files(replace(hostile_fit, checks=tuple(checks), verdict=verdict)))
+    assert {one.key: page.count(one.finding) for one in checks} == {one.key: 1 for one in checks}
+
+
+def test_options_are_named_as_the_interface_names_them(fitted, fitted_files):
+    assert "give --prevalence." in words(fitted_files)
+    in_the_app = words(fit_files(fitted, spelling=lambda option, _: f"the {option} box"))
+    assert "give the prevalence box." in in_the_app
+    assert not re.search(r" --[a-z]|`|mirsieve predict", in_the_app)
+
+
+def test_names_are_mirbases_and_an_unknown_direction_is_not_claimed():
+    study = Population(n_mirnas=4, n_markers=4, effect=3).draw((10, 10))
+    names = ["hsa.mir.365.2", "hsa.mir.21", "hsa.let.7i", "hsa.mir.139"]
+    cohort = ms.load(study.counts.set_axis(names, axis=1), study.sheet, label="diagnosis")
+    cohort = replace(cohort, units=Units(direction_known=False))
+    files = fit_files(ms.fit(cohort, only=names, permutations=0, folds=2, repeats=1, jobs=1))
+    page = words(files)
+    first = page[page.index("miRNA In tumour") : page.index("Methods, and")]
+    assert "hsa.mir" not in first
+    assert not re.search(r"[▲▼] (up|down)|fold change|doubling", first)
+    for name in ("box_plots", "main"):
+        assert ">hsa-mir-365-2<" in files[f"figures/{name}.svg"].decode()
+    assert b"hsa.mir.365.2,hsa-mir-365-2" in files["tables/panel.csv"]
 
 
 def test_the_page_has_each_box_plot_once(ranking):
@@ -61,13 +98,6 @@ def test_the_same_result_gives_the_same_bytes(fitted, fitted_files, cohort):
     assert fit_files(fitted, command="mirsieve fit counts.csv") == fitted_files
     explored = ms.explore(cohort)
     assert ms.plot.heat_map(explored).svg() == ms.plot.heat_map(explored).svg()
-
-
-def test_an_assay_panel_has_its_formulas(hostile_fit):
-    page = words(fit_files(hostile_fit))
-    for for_ct in (False, True):
-        scores = spreadsheet_formula(hostile_fit.panel, for_ct=for_ct).scores
-        assert [formula in page for formula in scores.values()] == [True] * 3
 
 
 def test_noise_in_a_model_that_cannot_be_saved_still_gets_a_page():

@@ -36,11 +36,23 @@ def browser():
         browser.close()
 
 
-@pytest.fixture(params=["fit", "hostile fit", "hostile rank", "hostile explore", "compare"])
+@pytest.fixture(
+    params=[
+        "fit",
+        "survival",
+        "quantity",
+        "hostile fit",
+        "hostile rank",
+        "hostile explore",
+        "compare",
+    ]
+)
 def report(request, fitted_files, hostile_fit, hostile_cohort, comparison, papers):
     details = {"command": COMMAND, "literature": papers}
     make = {
         "fit": lambda: fitted_files,
+        "survival": lambda: fit_files(request.getfixturevalue("survival_fit")),
+        "quantity": lambda: fit_files(request.getfixturevalue("quantity_fit")),
         "hostile fit": lambda: fit_files(hostile_fit, **details),
         "hostile rank": lambda: rank_files(ms.rank_cohort(hostile_cohort), **details),
         "hostile explore": lambda: explore_files(ms.explore(hostile_cohort), command=COMMAND),
@@ -65,7 +77,9 @@ def test_a_page_is_quiet_offline_and_fits_a_phone(browser, report, hostile, tmp_
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(DEAD_LINKS) == []
-    assert page.evaluate(CLIPPED) == []
+    for font in ("sans-serif", "monospace"):
+        page.add_style_tag(content=f"svg text {{ font-family: {font} !important }}")
+        assert page.evaluate(CLIPPED) == []
     assert page.locator("figure").count() == sum(file.endswith(".svg") for file in files)
     assert page.locator("script, img, em, u").count() == 0
     if name.startswith("hostile"):

@@ -13,7 +13,10 @@ from matplotlib.figure import Figure
 import mirsieve as ms
 from mirsieve.report import plot
 from mirsieve.report.figures.boxes import box_grid
+from mirsieve.report.figures.canvas import chart, styled
+from mirsieve.report.figures.class_lines import ClassLines
 from mirsieve.report.figures.labels import all_fitted, widest
+from mirsieve.report.figures.levels import class_heat_map
 
 
 def texts(figure):
@@ -31,6 +34,55 @@ def test_confusion_has_true_classes_in_rows(fitted):
     right = first_call.groupby(["label", "patient"])["right"].mean().groupby("label").mean()
     assert shares.diagonal().tolist() == pytest.approx(right[list(fitted.panel.classes)].tolist())
     assert shares.sum(axis=1).tolist() == pytest.approx([1, 1])
+
+
+def test_a_plot_fills_the_axes_that_it_is_given(fitted):
+    own = Figure(figsize=(8, 4))
+    left, right = own.subplots(1, 2)
+    place = right.bbox.frozen()
+    assert plot.roc(fitted, ax=right) is own
+    assert not left.lines
+    assert place.containsx(right.bbox.x0)
+    assert right.bbox.width == pytest.approx(right.bbox.height)
+    np.testing.assert_equal(right.lines[1].get_data(), plot.roc(fitted).axes[0].lines[1].get_data())
+
+
+def test_a_rare_class_is_not_squeezed_into_a_corner(cohort):
+    options = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 1, "jobs": 1}
+    result = ms.fit(cohort, prevalence=0.01, **options)
+    for draw in (plot.calibration, plot.decision_curve):
+        axes = draw(result).axes[0]
+        across = (axes.transData - axes.transAxes).transform((0.01, 0.01))[0]
+        assert 0.2 < across < 0.8
+
+
+def test_of_very_many_classes_the_worst_are_named():
+    aucs = np.random.default_rng(0).permutation(20)
+    lines = ClassLines([f"class {auc}" for auc in aucs], aucs)
+    assert set(lines.key()) == {*(f"class {auc}" for auc in range(7)), "13 with higher AUCs"}
+
+
+def test_a_heat_map_of_classes_has_each_median_in_its_named_row():
+    rng, classes = np.random.default_rng(0), list("abcde")
+    labels = pd.Series(np.repeat(classes, 8))
+    values = pd.DataFrame(
+        {f"{name}{n}": rng.normal(9 * (labels == name)) for n in (1, 2) for name in classes}
+    )
+    axes = class_heat_map(values, labels, classes).axes[0]
+    rows = [text.get_text() for text in axes.texts[:10]]
+    assert [classes[at] for at in axes.collections[0].get_array().argmax(axis=1)] == [
+        row[0] for row in rows
+    ]
+    assert [row[0] for row in rows[::2]] == [row[0] for row in rows[1::2]]
+
+
+def test_text_is_measured_as_it_is_drawn():
+    text = "Wmil hsa-miR-139 \N{MINUS SIGN}0.5 Ж"
+    figure, axes = chart()
+    with styled():
+        drawn = [axes.text(0, 0, text, weight=weight) for weight in ("normal", "bold")]
+        inches = [one.get_window_extent().width / figure.dpi for one in drawn]
+    assert inches == pytest.approx([widest([text]), widest([text], bold=True)], rel=0.02)
 
 
 def test_boxes_find_labels_by_id_and_match_matplotlibs_own():

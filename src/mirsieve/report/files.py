@@ -1,69 +1,29 @@
 """The files that each analysis writes, as bytes by name. The same result gives the same bytes.
 
-``command`` is the line that repeats the run, for the page to quote.
+``command`` is the line that repeats the run, for the page to quote. ``spelling`` is how the page
+names options; see `page.speaker`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import Spelling
 from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
-from mirsieve.panel.members import spreadsheet_formula
 from mirsieve.report import plot
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE
+from mirsieve.report.fit_page import fit_files
 from mirsieve.report.page import page_files
 
 if TYPE_CHECKING:
-    from mirsieve.results.fit import Result
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
 
-
-def fit_files(
-    result: Result, *, command: str | None = None, literature: Literature | None = None
-) -> dict[str, bytes]:
-    """report.html, panel.json (if the panel can be saved), predictions.csv and summary.json."""
-    drawn: list[Any] = [
-        plot.roc,
-        plot.confusion,
-        plot.size_curve,
-        plot.box_plots,
-        plot.probabilities,
-    ]
-    drawn += [plot.calibration, plot.precision_recall, plot.decision_curve, plot.stability]
-    if result.permutation is not None:
-        drawn.append(plot.permutation)
-    figures = {draw.__name__: draw(result) for draw in drawn}
-    holdout: Any = result.holdout
-    if holdout is not None:
-        figures["holdout_confusion"] = plot.confusion(holdout)
-        if holdout.performance.headline.known:
-            figures["holdout_roc"] = plot.roc(holdout)
-    panel = result.panel
-    files = {
-        "predictions.csv": csv_bytes(result.predictions),
-        "summary.json": json_bytes(result.summary()),
-    }
-    with suppress(InputError):  # a scikit-learn classifier has no file
-        files["panel.json"] = panel.to_json().encode()
-    scales = dict.fromkeys([panel.normaliser.scale, "ct"])
-    formulas = {scale: spreadsheet_formula(panel, for_ct=scale == "ct") for scale in scales}
-    return files | page_files(
-        "fit.html",
-        result,
-        figures,
-        result.tables(),
-        command,
-        literature,
-        formulas={scale: formula for scale, formula in formulas.items() if formula},
-        saved="panel.json" in files,
-    )
+__all__ = ["compare_files", "explore_files", "fit_files", "rank_files"]
 
 
 def rank_files(
@@ -72,6 +32,7 @@ def rank_files(
     mirnas: Sequence[str] = (),
     command: str | None = None,
     literature: Literature | None = None,
+    spelling: Spelling | None = None,
 ) -> dict[str, bytes]:
     """ranking.csv, and report.html with box plots of the top miRNAs or of the ``mirnas`` named."""
     figures = {"volcano": plot.volcano(result), "box_plots": plot.box_plots(result, mirnas)}
@@ -82,12 +43,15 @@ def rank_files(
         {},
         command,
         literature,
+        spelling=spelling,
         mirnas=mirnas,
         rate=FALSE_DISCOVERY_RATE,
     )
 
 
-def explore_files(result: Exploration, *, command: str | None = None) -> dict[str, bytes]:
+def explore_files(
+    result: Exploration, *, command: str | None = None, spelling: Spelling | None = None
+) -> dict[str, bytes]:
     """report.html, with the tables behind its figures."""
     drawn = [plot.heat_map, plot.most_expressed, plot.variation, plot.depth]
     figures = {draw.__name__: draw(result) for draw in drawn}
@@ -101,11 +65,15 @@ def explore_files(result: Exploration, *, command: str | None = None) -> dict[st
         "most_expressed": result.most_expressed_by_class,
         "variation": result.variation.to_frame(),
     }
-    return page_files("explore.html", result, figures, tables, command, None)
+    return page_files("explore.html", result, figures, tables, command, None, spelling=spelling)
 
 
 def compare_files(
-    result: Comparison, *, command: str | None = None, literature: Literature | None = None
+    result: Comparison,
+    *,
+    command: str | None = None,
+    literature: Literature | None = None,
+    spelling: Spelling | None = None,
 ) -> dict[str, bytes]:
     """report.html, compare.csv and summary.json."""
     figures, tables = {"ladder": plot.ladder(result)}, {}
@@ -128,4 +96,6 @@ def compare_files(
         "rungs": table.to_dict("index"),
     }
     files = {"compare.csv": csv_bytes(table), "summary.json": json_bytes(summary)}
-    return files | page_files("compare.html", result, figures, tables, command, literature)
+    return files | page_files(
+        "compare.html", result, figures, tables, command, literature, spelling=spelling
+    )

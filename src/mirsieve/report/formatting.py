@@ -32,7 +32,7 @@ def fixed(value: float | None, digits: int = 2, sign: str = "") -> str:
 
 def area(value: float | None) -> str:
     """An AUC as the verdict writes it, or a dash."""
-    return NONE if value is None or math.isnan(value) else wording.area(value)
+    return NONE if value is None or math.isnan(value) else wording.area(value).replace("-", MINUS)
 
 
 def percent(value: float | None) -> str:
@@ -56,6 +56,11 @@ def significant(value: float | None, digits: int = 2) -> str:
     mantissa, exponent = f"{value:.1e}".split("e")
     power = str(int(exponent)).translate(_RAISED)
     return f"{fixed(float(mantissa), 1)}\N{MULTIPLICATION SIGN}10{power}"
+
+
+def ratio(value: float | None) -> str:
+    """An effect of any size: two decimals where those say enough."""
+    return fixed(value) if value is not None and 0.1 <= abs(value) < 100 else significant(value)
 
 
 def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> str:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
+from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
-from mirsieve.report import formatting, plot
+from mirsieve.report import formatting
+from mirsieve.report.classes.listings import by_class
+from mirsieve.report.figures import papers
 from mirsieve.report.figures.canvas import Chart
+from mirsieve.report.figures.names import shown
 
 if TYPE_CHECKING:
+    from mirsieve.cohort.cohort import Cohort
     from mirsieve.results.fit import Result
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
@@ -29,6 +35,7 @@ _AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL
 _GROUP_ID = re.compile(r'<g id="[^"]*"')
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
 _INDENT = re.compile(r">\n +<")
+_OF_MIRNAS = {"mirna", "stand_in"}  # columns of their names
 
 Column = tuple[str, Callable[[Any], str]]  # a heading, and how to write a value
 
@@ -43,9 +50,13 @@ class Table:
     n_more: int
 
 
-def tabulate(frame: pd.DataFrame, columns: Mapping[str, Column] | None, most: int) -> Table:
+def tabulate(
+    frame: pd.DataFrame, columns: Mapping[str, Column] | None, most: int, cohort: Cohort
+) -> Table:
     """Write out those of the ``columns`` that the frame or its index has, or else all of them."""
     flat = frame.head(most).reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    for name in _OF_MIRNAS.intersection(flat.columns):
+        flat[name] = flat[name].mask(flat[name].notna(), shown(cohort, flat[name]))
     parts: list[tuple[str, Callable[[Any], str], pd.Series[Any]]]
     if columns is None:
         parts = [(str(name), formatting.cell, values) for name, values in flat.items()]
@@ -70,12 +81,14 @@ def page_files(
     tables: Mapping[str, pd.DataFrame],
     command: str | None,
     literature: Literature | None,
+    *,
+    spelling: Spelling | None = None,
     **context: object,
 ) -> dict[str, bytes]:
     """report.html, with the figures in it, and each figure and table as a file of its own."""
     figures, tables = dict(figures), {**tables, "input_rows": result.cohort.rows}
     if literature is not None:
-        figures["literature"] = plot.literature(literature)
+        figures["literature"] = papers.literature(literature)
         tables["literature"], tables["papers"] = literature.table, literature.papers
         tables["literature_by_cancer"] = literature.by_cancer
     drawings = {name: figure.svg() for name, figure in figures.items()}
@@ -89,6 +102,9 @@ def page_files(
             tables=tables,
             fates=_fates(result.cohort.rows),
             command=command,
+            say=speaker(spelling, command),
+            interface=_interface(spelling, command),
+            mirna=lambda name: shown(result.cohort, [name])[0],
             literature=literature,
             **context,
         )
@@ -96,8 +112,44 @@ def page_files(
     return {
         "report.html": _BLANK_LINES.sub("\n", formatting.printable(page)).lstrip().encode(),
         **{f"figures/{name}.svg": drawing.encode() for name, drawing in drawings.items()},
-        **{f"tables/{name}.csv": csv_bytes(table) for name, table in tables.items()},
+        **{
+            f"tables/{name}.csv": csv_bytes(_with_proper_names(table, result.cohort))
+            for name, table in tables.items()
+        },
     }
+
+
+def speaker(spelling: Spelling | None, command: str | None) -> Callable[[str], str]:
+    """What rewords a sentence's options: as ``spelling`` does, or as flags beside a ``command``."""
+    if spelling is None and command is None:
+        return str
+    return partial(reworded, spelling=spelling or as_flag)
+
+
+def _interface(spelling: Spelling | None, command: str | None) -> str:
+    if spelling is None:
+        return "command" if command else "python"
+    return "command" if spelling is as_flag else "app"
+
+
+@pass_context
+def _said(context: Context, value: object) -> object:
+    """Every text passes through here on its way into a page."""
+    if type(value) is str and "`" in value:
+        return context["say"](value)
+    return value
+
+
+def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
+    """A file keeps the table's own names, to be joined on, and has miRBase's beside them."""
+    if table.index.name == "mirna":
+        table = table.reset_index(allow_duplicates=True)
+    if "mirna" not in table or "mirbase_name" in table:
+        return table
+    if (names := shown(cohort, table["mirna"])) != table["mirna"].tolist():
+        table = table.copy()
+        table.insert(list(table).index("mirna") + 1, "mirbase_name", names)
+    return table
 
 
 def _fates(rows: pd.DataFrame) -> pd.DataFrame:
@@ -133,6 +185,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("mirsieve.report"),
         autoescape=True,
+        finalize=_said,
         undefined=StrictUndefined,
         optimized=False,  # each template is rendered once, so optimising costs more than it saves
     )
@@ -145,7 +198,8 @@ def _environment() -> Environment:
         formatting.heading,
         formatting.with_interval,
         counted,
+        mention,
     )
     environment.globals |= {writer.__name__: writer for writer in writers}
-    environment.globals |= {"tabulate": tabulate, "version": __version__}
+    environment.globals |= {"tabulate": tabulate, "class_listing": by_class, "version": __version__}
     return environment

@@ -1,14 +1,7 @@
 """Every figure, as a function from a result to a Matplotlib figure. This is ``ms.plot``.
 
-None needs pyplot or changes Matplotlib's settings. Save one with its ``savefig``.
-
-- Of a fit: `roc`, `confusion`, `size_curve`, `box_plots`, `probabilities`, `calibration`,
-  `precision_recall`, `decision_curve`, `permutation` and `stability`. Those that need only a
-  ``performance`` also take a fit's ``holdout``, a labelled prediction or a comparison's rung.
-- Of a ranking: `volcano` and `box_plots`.
-- Of an exploration: `heat_map`, `most_expressed`, `variation`, `depth` and `pca`.
-- Of a comparison: `ladder`, and `tuning` for each of its ``rungs``.
-- Of what papers found: `literature`.
+None needs pyplot or changes Matplotlib's settings. Save one with its ``savefig``. A single plot
+also takes ``ax``, and fills that place in a figure of your own.
 
 >>> import mirsieve as ms
 >>> from mirsieve.simulate import Population
@@ -18,9 +11,15 @@ None needs pyplot or changes Matplotlib's settings. Save one with its ``savefig`
 'log2 fold change'
 """
 
+from mirsieve.report.figures.clinical import (
+    clinical_decision_curve,
+    clinical_roc,
+    effects,
+    subgroups,
+)
 from mirsieve.report.figures.comparison import ladder, tuning
 from mirsieve.report.figures.exploration import depth, heat_map, most_expressed, pca, variation
-from mirsieve.report.figures.levels import box_plots
+from mirsieve.report.figures.levels import box_plots, marker_heat_map
 from mirsieve.report.figures.papers import literature
 from mirsieve.report.figures.performance import confusion, roc
 from mirsieve.report.figures.probabilities import (
@@ -31,25 +30,43 @@ from mirsieve.report.figures.probabilities import (
 )
 from mirsieve.report.figures.ranking import volcano
 from mirsieve.report.figures.search import permutation, size_curve, stability
+from mirsieve.report.figures.weights import weights
+from mirsieve.report.paper import flow, main_figure
+from mirsieve.report.quantity.figures import errors, predicted_against_observed, score_by_grade
+from mirsieve.report.survival.figures import hazard_ratios, kaplan_meier, survival_calibration
 
 __all__ = [
     "box_plots",
     "calibration",
+    "clinical_decision_curve",
+    "clinical_roc",
     "confusion",
     "decision_curve",
     "depth",
+    "effects",
+    "errors",
+    "flow",
+    "hazard_ratios",
     "heat_map",
+    "kaplan_meier",
     "ladder",
     "literature",
+    "main_figure",
+    "marker_heat_map",
     "most_expressed",
     "pca",
     "permutation",
     "precision_recall",
+    "predicted_against_observed",
     "probabilities",
     "roc",
+    "score_by_grade",
     "size_curve",
     "stability",
+    "subgroups",
+    "survival_calibration",
     "tuning",
     "variation",
     "volcano",
+    "weights",
 ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -52,6 +52,7 @@ class Section:
     title: str
     blocks: Sequence[Exhibit | Listing]
     text: str = ""
+    numbers: Sequence[Number] = ()
 
 
 class View(Protocol):
@@ -75,7 +76,13 @@ class View(Protocol):
         """The first has the key ``performance``, and is all that is shown of a holdout."""
 
     def answers(self, result: Any) -> dict[str, str]:
-        """For the checklist, what a fit says on each of `checklist.answers.OF_THE_OUTCOME`."""
+        """Sentences: facts by their names in checklist/items.tsv; and how a ``score`` is read."""
+
+
+def exhibits_of(sections: Iterable[Section]) -> dict[str, Exhibit]:
+    """The sections' figures, by name."""
+    blocks = (block for section in sections for block in section.blocks)
+    return {block.name: block for block in blocks if isinstance(block, Exhibit)}
 
 
 def view_of(measure: str) -> View:

@@ -37,8 +37,9 @@ def forest(
     ax: Axes | None = None,
 ) -> Chart:
     """Each row's name, its interval about a dashed ``reference``, and its numbers."""
-    known = {at: row.estimate for at, row in enumerate(rows) if row.estimate and row.estimate.known}
-    numbers = {at: with_interval(estimate, write) for at, estimate in known.items()}
+    given = {at: row.estimate for at, row in enumerate(rows) if row.estimate}
+    known = {at: estimate for at, estimate in given.items() if estimate.known}
+    numbers = {at: with_interval(estimate, write) for at, estimate in given.items()}
     names, bold = [row.name for row in rows], [row.strong or not row.estimate for row in rows]
     right = min(widest(numbers.values(), _SIZE), 1.5) + 0.14
     room = min(widest(names, _SIZE, bold=any(bold)), width_of(ax) - right - 1.3)
@@ -55,7 +56,7 @@ def forest(
     if log:
         log_ticks(axes)
     else:
-        axes.locator_params("x", nbins=4)
+        axes.locator_params("x", nbins=5)
     edge, place = 1 + 0.1 * axes.figure.dpi / axes.bbox.width, axes.get_yaxis_transform()
     for at, text in numbers.items():
         size = _SIZE * min(1, (right - 0.12) / widest([text], _SIZE))

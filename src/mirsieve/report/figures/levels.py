@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
@@ -17,13 +18,13 @@ from mirsieve.report.figures.colours import DEVIATION
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
 from mirsieve.report.figures.names import level_unit, shown
-from mirsieve.workflows.rank import RankResult
+from mirsieve.results.fit import Result
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from mirsieve.workflows.rank import RankResult
 
-    from mirsieve.results.fit import Result
-
+_THIRDS = ("low score", "middle", "high score")
+MOST_IN_A_CELL = 25
 _TOP = 8
 _MOST_BOXES = 24
 
@@ -32,15 +33,19 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
     """Box plots by class of a panel's markers, the top of a ranking, or the ``mirnas`` named.
 
     Where more than two classes would need many boxes, and none is named, they are one heat map.
+    A fit of survival or a quantity has its samples in thirds of their out-of-fold score.
     """
+    groups: Sequence[str]
     cohort, unit = result.cohort, level_unit(result.cohort)
-    if isinstance(result, RankResult):
+    if not isinstance(result, Result):
         values, chosen = result.values, list(result.table.index[:_TOP])
+        labels, groups = cast("pd.Series[str]", cohort.labels), cohort.classes
         if result.as_stored:
             is_ct = cohort.scale == "ct" and cohort.units.direction_known
             unit = "Ct (lower is more RNA)" if is_ct else "value as stored"
     else:
         values, chosen = result.levels, list(result.levels)
+        labels, groups = _groups(result)
     if wanted := [mirnas] if isinstance(mirnas, str) else list(mirnas):
         found = match_mirnas(wanted, list(values.columns))
         for name in wanted:
@@ -48,10 +53,30 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
                 raise InputError(_why_not(name, result, list(values)))
         chosen = list(dict.fromkeys(found[name].name for name in wanted))
     values = values[chosen].set_axis(shown(cohort, chosen), axis=1)
-    labels = cast("pd.Series[str]", cohort.labels)
-    if not wanted and len(cohort.classes) > 2 and len(cohort.classes) * len(chosen) > _MOST_BOXES:
-        return class_heat_map(values, labels, cohort.classes)
-    return box_grid(values, labels, cohort.classes, unit)
+    if not wanted and is_heat_map(len(groups), len(chosen)):
+        return class_heat_map(values, labels, groups)
+    return box_grid(values, labels, groups, unit)
+
+
+def is_heat_map(n_groups: int, n_mirnas: int) -> bool:
+    """Whether `box_plots` would have too many boxes to read."""
+    return n_groups > 2 and n_groups * n_mirnas > _MOST_BOXES
+
+
+def marker_heat_map(result: Result, *, ax: Axes | None = None) -> Chart:
+    """The median of a panel's markers in each class. On given axes, the first 25 of them."""
+    levels = result.levels.iloc[:, : None if ax is None else MOST_IN_A_CELL]
+    named = levels.set_axis(shown(result.cohort, levels), axis=1)
+    return class_heat_map(named, *_groups(result), ax=ax)
+
+
+def _groups(result: Result) -> tuple[pd.Series[str], Sequence[str]]:
+    if result.cohort.labels is not None and result.panel.classes:
+        return result.cohort.labels, result.panel.classes
+    column = "score" if "score" in result.predictions else "predicted"
+    scores = result.predictions.groupby("sample")[column].mean()
+    thirds = pd.qcut(scores.rank(method="first"), 3, _THIRDS)
+    return thirds.astype(str), _THIRDS
 
 
 @styled()
@@ -90,6 +115,6 @@ def class_heat_map(
 def _why_not(name: str, result: Result | RankResult, known: Sequence[object]) -> str:
     if not match_mirnas([name], list(result.cohort.expression.columns)):
         return f"There is no miRNA {name!r} to plot. {closest(name, known)}"
-    if isinstance(result, RankResult):
+    if not isinstance(result, Result):
         return f"{name!r} is undetected or constant, so it was not ranked. Plot another miRNA."
     return f"{name!r} is not a marker of the panel. Plot it from a ranking of the cohort."

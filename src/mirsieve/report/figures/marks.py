@@ -62,7 +62,7 @@ def log_ticks(axes: Axes, which: Literal["x", "y"] = "x") -> None:
     inches = (axes.bbox.width if which == "x" else axes.bbox.height) / axes.figure.dpi
     low, high = axis.get_view_interval()
     decade = inches / np.log10(high / low)
-    steps = (1, 2, 5) if decade > 1.1 else (1, 3) if decade > 0.7 else (1,)
+    steps = (1, 2, 5) if decade > 1.1 else (1, 3) if decade > 0.55 else (1,)
     axis.set_major_locator(LogLocator(subs=steps, numticks=9 if decade > 0.4 else 4))
     axis.set_major_formatter(lambda value, _: tick_label(value))
     axis.set_minor_locator(NullLocator())

@@ -29,7 +29,14 @@ def size_curve(result: Result, *, ax: Axes | None = None) -> Chart:
     table = result.size_curve
     models = list(dict.fromkeys(table["model"]))
     key = [*(models if len(models) > 1 else ["mean of outer folds"]), "the panel's size"]
-    figure, axes = chart("miRNAs in the panel", "Inner AUC", height=2.4, left=0.66, key=key, ax=ax)
+    figure, axes = chart(
+        "miRNAs in the panel",
+        f"Inner {result.outcome.terms.concordance}",
+        height=2.4,
+        left=0.66,
+        key=key,
+        ax=ax,
+    )
     lines = []
     for at, model in enumerate(models):
         own = table[table["model"] == model]
@@ -51,9 +58,15 @@ def permutation(result: Result, *, ax: Axes | None = None) -> Chart:
         raise InputError("This fit has no permutation test. Run it with permutations above 0.")
     key = [
         counted(test.n_permutations, "shuffle"),
-        f"real labels: {area(test.observed)}, p = {significant(test.p_value)}",
+        f"real outcomes: {area(test.observed)}, p = {significant(test.p_value)}",
     ]
-    figure, axes = chart("Best inner AUC of any candidate", "Shuffles", height=1.9, key=key, ax=ax)
+    figure, axes = chart(
+        f"Best inner {result.outcome.terms.concordance} of any candidate",
+        "Shuffles",
+        height=1.9,
+        key=key,
+        ax=ax,
+    )
     null = test.null[np.isfinite(test.null)]
     low, high = null.min(initial=min(test.observed, 0.5)), null.max(initial=test.observed)
     margin = 0.04 * (high - low) + 0.005

@@ -1,0 +1,1 @@
+"""Reporting guidelines, answered as far as a run can answer them."""

@@ -1,0 +1,186 @@
+"""The `View` of two or more classes."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from mirsieve.core.wording import listed
+from mirsieve.report.classes import listings
+from mirsieve.report.figures import performance, probabilities
+from mirsieve.report.formatting import fixed, percent, significant, with_interval
+from mirsieve.report.view import Exhibit, Listing, Number, Section
+
+if TYPE_CHECKING:
+    from mirsieve.outcomes.classes.performance import Performance
+
+MAIN_FIGURE = ("roc", "confusion", "calibration")
+
+
+def subject(judged: Any) -> str:
+    """``late against early``, or ``5 classes``."""
+    classes = judged.performance.classes
+    return f"{classes[1]} against {classes[0]}" if len(classes) == 2 else f"{len(classes)} classes"
+
+
+def census(judged: Any) -> str:
+    """The patients of each class. One who gave samples of two counts in both."""
+    found = judged.performance
+    sizes = [f"{n:,} {name}" for name, n in zip(found.classes, found.n_patients, strict=True)]
+    if len(sizes) > 6:
+        sizes = [f"{len(sizes)} classes of {min(found.n_patients):,} to {max(found.n_patients):,}"]
+    in_several = sum(found.n_patients) > judged.cohort.patients.nunique()
+    return listed(sizes, 6) + ("; some are in more than one class" if in_several else "")
+
+
+def numbers(judged: Any) -> list[Number]:
+    """Of two classes, each is named beside its rate."""
+    found = judged.performance
+    rates = {"Balanced accuracy": found.balanced_accuracy, "Accuracy": found.accuracy}
+    if len(found.classes) == 2:
+        rates = {
+            f"Sensitivity ({found.classes[1]})": found.sensitivity,
+            f"Specificity ({found.classes[0]})": found.specificity,
+        }
+    return [Number("AUC", found.auc), *(Number(*rate, percent) for rate in rates.items())]
+
+
+def sections(judged: Any) -> list[Section]:
+    """Discrimination, and then whatever needs probabilities."""
+    found: Performance = judged.performance
+    blocks: list[Exhibit | Listing] = [_roc(judged)] if found.auc.known else []
+    if found.has_calls:
+        blocks.append(_confusion(judged))
+    first = Section("performance", "How well it works", [*blocks, *listings.of_calls(found)])
+    if not found.curves:
+        return [first]
+    mix = "this mix of classes: " + listed(
+        (
+            f"{percent(share)} {name}"
+            for name, share in zip(found.classes, found.prevalence, strict=True)
+        ),
+        6,
+    )
+    if len(found.classes) == 2:
+        mix = f"that {percent(found.prevalence[1])} of patients are {found.classes[1]}"
+    text = f"Probabilities and predictive values assume {mix}."
+    if hasattr(judged, "recipe") and not judged.recipe.prevalence:
+        text += " That is this study's own mix; for another, give `prevalence=`."
+    return [first, Section("probabilities", "Probabilities", _of_probabilities(judged), text)]
+
+
+def _roc(judged: Any) -> Exhibit:
+    found = judged.performance
+    legend = "Each class against the rest, with its area under the curve (AUC), and their mean."
+    if len(found.classes) == 2:
+        legend = f"Sensitivity is for {found.classes[1]}, and specificity for {found.classes[0]}."
+        if found.has_calls:
+            legend += " The dot is what the panel's threshold achieved."
+    legend += " The diagonal is chance."
+    if judged.within_batches:
+        legend += " Curves compare samples within a batch only, unlike the calls."
+    return Exhibit("roc", "ROC curve", partial(performance.roc, judged), legend)
+
+
+def _confusion(judged: Any) -> Exhibit:
+    found = judged.performance
+    legend = "The patients of each class, by what they were called; shading is their share of it."
+    if len(found.classes) > performance.MOST_FULLY_LABELLED:
+        legend += " Cells under 5% have no number."
+    if getattr(judged, "n_repeats", 1) > 1:
+        legend += " Counts are means over the repeats, in whole patients."
+    return Exhibit("confusion", "Confusion matrix", partial(performance.confusion, judged), legend)
+
+
+def _of_probabilities(judged: Any) -> list[Exhibit]:
+    found = judged.performance
+    two = len(found.classes) == 2
+    rare = two and found.prevalence[1] < probabilities.RARE
+    calibrated = "Patients are binned by probability; on the diagonal, it means what it says."
+    if rare:
+        calibrated += " Axes are logarithmic, and a share of 0 is drawn at the foot."
+    calibrated += f" {_calibration(found)}"
+    benefit = "True positives per patient, less false ones weighted by the threshold's odds. " + (
+        "The panel is worth using at thresholds where its line is the highest."
+        if two
+        else "Each class is against the rest; below zero, acting on the panel does harm."
+    )
+    precision = f"Average precision is {with_interval(found.average_precision)}."
+    if two:
+        precision += " The dashed line is chance."
+    exhibits = [
+        Exhibit(draw.__name__, title, partial(draw, judged), legend)
+        for draw, title, legend in (
+            (probabilities.calibration, "Calibration", calibrated),
+            (probabilities.decision_curve, "Decision curve", benefit),
+            (probabilities.precision_recall, "Precision and recall", precision),
+        )
+    ]
+    if "repeat" not in judged.predictions:
+        return exhibits
+    legend = "Dots are samples, from the first repeat."
+    if two:
+        legend += f" The final panel calls {found.classes[1]} from the dashed line upwards."
+    draw = partial(probabilities.probabilities, judged)
+    return [Exhibit("probabilities", "Out-of-fold probabilities", draw, legend), *exhibits]
+
+
+def _calibration(found: Performance) -> str:
+    brier = with_interval(found.brier, significant)
+    line = ""
+    if found.calibration_slope.known:
+        line = (
+            f"The calibration slope is {with_interval(found.calibration_slope, fixed)} and the "
+            f"intercept {with_interval(found.calibration_intercept, fixed)}; 1 and 0 are ideal. "
+        )
+    return line + (
+        f"The Brier score is {brier}, against {significant(found.brier_of_prevalence)} from the "
+        "mix of classes alone."
+    )
+
+
+def answers(result: Any) -> dict[str, str]:
+    """For the checklist and the equation."""
+    found, calibration = result.performance, result.panel.calibration
+    classes, two = found.classes, len(found.classes) == 2
+    rule = "the class with the highest score, which is the most probable if all are equally common"
+    score = (
+        "A sample is called the class with the highest score. A class's probability is its share"
+        " of the sum of prevalence \N{MULTIPLICATION SIGN} exp(score)."
+    )
+    if two:
+        aim = "to weigh errors in the two classes equally"
+        if target := calibration.target:
+            aim = f"for a {target.name} of {percent(target.share)}"
+        cut = significant(calibration.probability_threshold, 3)
+        rule = (
+            f"{classes[1]} from a probability of {cut}, a threshold set on training samples {aim}"
+        )
+        odds = significant(calibration.prevalence[0] / calibration.prevalence[1], 5)
+        least = significant(calibration.threshold, 5)
+        score = (
+            f"A sample is called {classes[1]} if its score is {least} or "
+            f"more. Its probability is 1 / (1 + {odds} \N{MULTIPLICATION SIGN} "
+            f"exp(\N{MINUS SIGN}score)) at a prevalence of {percent(calibration.prevalence[1])}."
+        )
+    shown = "; ".join(
+        f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)
+    )
+    rates = (
+        "sensitivity, specificity, PPV, NPV and likelihood ratios" if two else "each class's rates"
+    )
+    return {
+        "outcome": f"The column {result.panel.label}: {listed(classes, 30)}.",
+        "measures": f"AUC with ROC curves, {rates}, calibration, the Brier score and net benefit.",
+        "output": f"A probability for each class, and a call: {rule}.",
+        "performance": f"Out of fold, with 95% intervals: {shown}. {_calibration(found)}",
+        "balance": _BALANCE[result.recipe.balance],
+        "score": score,
+    }
+
+
+_BALANCE = {
+    "weights": "Classes were weighted equally in training; probabilities were then recalibrated.",
+    "oversample": "Smaller classes were oversampled in training; probabilities were recalibrated.",
+    "none": "Classes were not reweighted in training.",
+}

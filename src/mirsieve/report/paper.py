@@ -1,0 +1,144 @@
+"""What a fit gives to a paper: the flow of patients, and one main figure with its legend."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from functools import partial
+from string import ascii_uppercase
+from typing import TYPE_CHECKING
+
+from mirsieve.core.wording import counted
+from mirsieve.report.figures.canvas import Chart
+from mirsieve.report.figures.composite import composite
+from mirsieve.report.figures.flow import Box, flow_diagram
+from mirsieve.report.figures.levels import MOST_IN_A_CELL, marker_heat_map
+from mirsieve.report.figures.search import size_curve, stability
+from mirsieve.report.figures.weights import MOST_WEIGHTS, weights
+from mirsieve.report.view import Exhibit, exhibits_of, view_of
+
+if TYPE_CHECKING:
+    from mirsieve.cohort.cohort import Cohort
+    from mirsieve.results.fit import Result
+
+_MOST_REASONS = 5
+
+
+def headcount(cohort: Cohort) -> str:
+    """``36 samples of 30 patients``, or only the patients if each gave one."""
+    n_samples, n_patients = len(cohort.expression), cohort.patients.nunique()
+    if n_samples == n_patients:
+        return counted(n_patients, "patient")
+    return f"{counted(n_samples, 'sample')} of {counted(n_patients, 'patient')}"
+
+
+def exclusions(cohort: Cohort) -> dict[str, int]:
+    """How many of the samples with expression values were left out, by reason."""
+    rows = cohort.rows
+    reasons = rows.loc[(rows["kind"] == "sample") & ~rows["used"], "reason"]
+    return {str(reason): int(n) for reason, n in reasons.value_counts().items()}
+
+
+def flow_boxes(result: Result) -> list[Box]:
+    """Every sample that was read ends in one box."""
+    cohort, held, view = result.cohort, result.holdout, view_of(result.outcome.measure.key)
+    n_read = int((cohort.rows["kind"] == "sample").sum())
+    measured = counted(cohort.expression.shape[1], "miRNA")
+    boxes = [Box(f"{counted(n_read, 'sample')} measured", [measured])]
+    if reasons := list(exclusions(cohort).items()):
+        lines = [f"{n:,}: {reason}" for reason, n in reasons]
+        if len(lines) > _MOST_REASONS:
+            n_other = sum(n for _, n in reasons[_MOST_REASONS - 1 :])
+            lines[_MOST_REASONS - 1 :] = [f"{n_other:,}: other reasons"]
+        boxes.append(Box(f"{sum(n for _, n in reasons):,} left out", lines, aside=True))
+    if held:
+        details = [held.rule, view.census(held)]
+        boxes.append(Box(f"Held out: {headcount(held.cohort)}", details, aside=True))
+        if held.n_dropped:
+            why = ["other samples of the patients held out"]
+            boxes.append(Box(f"{held.n_dropped:,} not used", why, aside=True))
+    boxes.append(Box(f"Analysed: {headcount(cohort)}", [view.census(result)]))
+    repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""
+    boxes.append(
+        Box("Nested cross-validation", [f"{result.n_folds} folds of whole patients{repeats}"])
+    )
+    fitted = [f"{result.panel.model}, fitted to all who were analysed"]
+    if held:
+        fitted.append("and tested once on those held out")
+    return [*boxes, Box(f"Final panel: {counted(len(result.panel.mirnas), 'miRNA')}", fitted)]
+
+
+def flow(result: Result) -> Chart:
+    """The flow of samples and patients, from those measured to the final panel."""
+    return flow_diagram(flow_boxes(result))
+
+
+def main_panels(result: Result) -> list[Exhibit]:
+    """The panel's members, and three more: the outcome's own figures, or else the search's."""
+    view, members = view_of(result.outcome.measure.key), _members(result)
+    exhibits = exhibits_of(view.sections(result))
+    own = [exhibits[name] for name in view.MAIN_FIGURE if name in exhibits]
+    return [members, *own, *search_exhibits(result).values()][:4]
+
+
+def search_exhibits(result: Result) -> dict[str, Exhibit]:
+    """The figures of the search that every fit has."""
+    inner = (
+        "Scored on training rows to choose the size, so it is no estimate of accuracy. The band "
+        "holds the middle 80% of outer folds."
+    )
+    seldom = "One that is seldom chosen may be chance, or one of several with the same signal."
+    exhibits = (
+        Exhibit("size_curve", "Score against panel size", partial(size_curve, result), inner),
+        Exhibit("stability", "How often each miRNA was chosen", partial(stability, result), seldom),
+    )
+    return {one.name: one for one in exhibits}
+
+
+def _members(result: Result) -> Exhibit:
+    panel = result.panel
+    if panel.linear_form() and len(panel.classes) <= 2:
+        n_terms = len(panel.markers) + len(panel.clinical_terms)
+        legend = "The change in score for one standard deviation (SD), with the rest held equal."
+        if n_terms > MOST_WEIGHTS:
+            legend += f" The {MOST_WEIGHTS} largest of {n_terms} are shown."
+        return Exhibit("weights", "Weights of the final panel", partial(weights, result), legend)
+    legend = (
+        "Each group's median, in standard deviations (SD) from the miRNA's mean, in the samples on "
+        "which the miRNAs were chosen."
+    )
+    if len(panel.markers) > MOST_IN_A_CELL:
+        legend += f" The first {MOST_IN_A_CELL} of {len(panel.markers)} are shown."
+    draw = partial(marker_heat_map, result)
+    return Exhibit("markers", "The final panel's markers", draw, legend)
+
+
+def main_figure(result: Result) -> Chart:
+    """A paper's figure, 180 mm wide: the panel's members, and how it did on unseen patients."""
+    return composite([exhibit.draw for exhibit in main_panels(result)])
+
+
+def main_legend(result: Result, panels: Sequence[Exhibit]) -> str:
+    """A legend that stands alone. It says so if the result is not one to rely on."""
+    view = view_of(result.outcome.measure.key)
+    title = f"A panel of {counted(len(result.panel.mirnas), 'miRNA')} for {view.subject(result)}."
+    if result.verdict.status != "signal":
+        title += f" {result.verdict.headline}"
+    parts = (
+        f"({letter}) {exhibit.title}. {exhibit.legend}"
+        for letter, exhibit in zip(ascii_uppercase, panels, strict=False)
+    )
+    return (
+        f"{title} Performance is out of fold, from nested {result.n_folds}-fold cross-validation "
+        f"in {headcount(result.cohort)} ({view.census(result)}), with 95% intervals. "
+        + " ".join(parts)
+    )
+
+
+def print_files(figure: Chart, name: str) -> dict[str, bytes]:
+    """A figure as PDF with its font embedded, and as PNG at 300 dpi."""
+    pdf, png = io.BytesIO(), io.BytesIO()
+    unsigned = dict.fromkeys(["Creator", "Producer", "CreationDate"])
+    figure.savefig(pdf, format="pdf", dpi=300, metadata=unsigned)
+    figure.savefig(png, format="png", dpi=300, pil_kwargs={"compress_level": 2})
+    return {f"figures/{name}.pdf": pdf.getvalue(), f"figures/{name}.png": png.getvalue()}
