@@ -14,12 +14,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from tables import show
-from threadpoolctl import threadpool_limits
 from timing import DATA, R_ON_ONE_THREAD
 
 import mirsieve as ms
 from mirsieve.estimators import PanelRegressor, PanelSurvival
 from mirsieve.report.formatting import fixed, percent, with_interval
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.recipe import Recipe
+from mirsieve.search.space import Space
+from mirsieve.search.splits import Split
+from mirsieve.search.workers import workers
+from mirsieve.validation.nested import cross_validate
 
 FOLDS = ("fold_1", "fold_2", "fold_3")
 PUBLISHED = "hsa-miR-218,hsa-miR-142-3p,hsa-miR-150,hsa-miR-205"
@@ -27,12 +32,14 @@ PUBLISHED = "hsa-miR-218,hsa-miR-142-3p,hsa-miR-150,hsa-miR-205"
 
 def task_tables(data, task):
     folder = data / "outcomes" / task
-    return pd.read_csv(folder / "expression.csv.gz", index_col=0), pd.read_csv(folder / "samples.csv")
+    return pd.read_csv(folder / "expression.csv.gz", index_col=0), pd.read_csv(
+        folder / "samples.csv"
+    )
 
 
-def outer_folds(X, sheet, columns, seed):
+def outer_folds(X, sheet, seed):
     """Search on each training part: Harrell's C, or R squared about the training mean, and size."""
-    for column in columns:
+    for column in FOLDS:
         for fold in sorted(sheet[column].unique()):
             test = (sheet[column] == fold).to_numpy()
             if "died" in sheet:
@@ -52,7 +59,7 @@ def accuracy(data, seeds):
     ours = []
     for task in tasks.index:
         X, sheet = task_tables(data, task)
-        found = [one for seed in range(seeds) for one in outer_folds(X, sheet, FOLDS, seed)]
+        found = [one for seed in range(seeds) for one in outer_folds(X, sheet, seed)]
         ours.append((task, "mirsieve", *np.mean(found, axis=0)))
     peers = pd.read_csv(data / "outcomes" / "peers.csv")
     board = pd.concat([pd.DataFrame(ours, columns=peers.columns), peers])
@@ -70,22 +77,36 @@ def accuracy(data, seeds):
         )
 
 
+def nested_seconds(cohort):
+    """From the counts to each test fold's scores, by a panel searched for on the other folds."""
+    data = Dataset.of(cohort)
+    folds, splits = cohort.sheet[FOLDS[0]].to_numpy()[data.origin], []
+    for number, fold in enumerate(np.unique(folds)):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        splits.append(Split(0, number, train, test, (number,)))
+    space = Space.of(data, Recipe())
+    with workers(1):
+        started = time.process_time()
+        cross_validate(space, splits)
+        return time.process_time() - started
+
+
 def speed(data, seeds):
     """Five outer folds, each with five inner ones, on one thread, once the table is in memory."""
     tasks = pd.read_csv(data / "outcomes" / "tasks.csv").query("outcome == 'survival'")["task"]
     script, rows = Path(__file__).with_name("outcomes_speed.R"), []
     for task in tasks:
-        X, sheet = task_tables(data, task)
-        times = []
-        with threadpool_limits(1):
-            for _ in range(3):
-                started = time.process_time()
-                list(outer_folds(X, sheet, FOLDS[:1], 0))
-                times.append(time.process_time() - started)
-        command = ["Rscript", script, data / "outcomes" / task]
+        folder = data / "outcomes" / task
+        cohort = ms.load(
+            folder / "expression.csv.gz", folder / "samples.csv", time="days", event="died"
+        )
+        ours = min(nested_seconds(cohort) for _ in range(5))
+        command = ["Rscript", script, folder]
         ran = subprocess.run(command, env=R_ON_ONE_THREAD, capture_output=True, check=True)
-        ours, theirs = min(times), float(ran.stdout)
-        rows.append([task, len(X), f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}x"])
+        theirs = float(ran.stdout)
+        rows.append(
+            [task, len(cohort.sheet), f"{ours:.3f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}x"]
+        )
     show(["Task", "Patients", "mirsieve", "cv.glmnet", "Ratio"], rows)
 
 
@@ -93,7 +114,10 @@ def kirc(data, seeds):
     """Overall survival from Xena's tables as they are downloaded, adjusted for stage and age."""
     folder = data / "formats" / "xena"
     cohort = ms.load(
-        folder / "miRNA_HiSeq_gene.gz", folder / "KIRC_clinicalMatrix.gz", time="OS.time", event="OS"
+        folder / "miRNA_HiSeq_gene.gz",
+        folder / "KIRC_clinicalMatrix.gz",
+        time="OS.time",
+        event="OS",
     )
     result = ms.fit(cohort, covariates="pathologic_stage,age_at_initial_pathologic_diagnosis")
     print(cohort.in_brief(), result.verdict, sep="\n", end="\n\n")
@@ -118,7 +142,9 @@ def escc(data, seeds):
         found = result.holdout.performance
         low, high = (with_interval(group.curve.at(60), percent) for group in found.groups)
         figures = [with_interval(found.c_index), with_interval(found.group_hazard_ratio, fixed)]
-        rows.append([name, len(result.panel.mirnas), *figures, high, low, f"{found.log_rank_p:.3f}"])
+        rows.append(
+            [name, len(result.panel.mirnas), *figures, high, low, f"{found.log_rank_p:.3f}"]
+        )
         sizes = [group.n_patients for group in found.groups]
         print(f"{name}: trained on {result.cohort.in_brief()}; tested on {sizes}. {result!r}")
     header = ["Panel", "miRNAs", "C", "Hazard ratio", "Five years, high risk", "Low risk"]

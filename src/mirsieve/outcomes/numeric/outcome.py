@@ -1,6 +1,7 @@
 """The part of the `Outcome` protocol that needs no more than a numeric target."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import ClassVar
 
@@ -68,9 +69,11 @@ class NumericOutcome(ABC):
 
     def targets(self, weights: Floats) -> Floats:
         target = self.raw_target(weights)
-        centred: Floats = target - np.average(target, weights=weights)
-        spread = np.sqrt(np.average(centred**2, weights=weights))
-        return centred[:, None] / (spread or 1.0)
+        shares = weights / weights.sum()
+        centred: Floats = target - shares @ target
+        spread = float(shares @ centred**2) ** 0.5
+        # What is left of a constant is rounding error.
+        return centred[:, None] / (spread if spread > 1e-12 * abs(target[0]) else np.inf)
 
     def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
         return weights
@@ -97,13 +100,20 @@ class NumericOutcome(ABC):
     def marker_means(self, levels: Floats, weights: Floats) -> Floats:
         """In the third of the rows with the lowest target, and the third with the highest."""
         target = self.raw_target(weights)
-        low, high = np.quantile(target, [1 / 3, 2 / 3], weights=weights, method="inverted_cdf")
+        low, high = quantiles(target, weights, [1 / 3, 2 / 3])
         thirds = [target <= low, target >= high] if low < high else [target < low, target > high]
         # Where most rows share the lowest or the highest value, they are that third.
         groups = np.array([third if third.any() else target == low for third in thirds]) * weights
         known = ~np.isnan(levels)
         means: Floats = groups @ np.where(known, levels, 0.0) / (groups @ known).clip(1e-12)
         return means
+
+
+def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Floats:
+    """The least values up to which these ``shares`` of the weight lie."""
+    order = values.argsort()
+    below = weights[order].cumsum()
+    return values[order[below.searchsorted(np.multiply(shares, below[-1] * (1 - 1e-12)))]]
 
 
 def shrunk_slope(slope: float, error: float, spread: float) -> float:

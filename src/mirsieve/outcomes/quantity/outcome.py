@@ -23,7 +23,7 @@ from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
-from mirsieve.outcomes.numeric.outcome import NumericOutcome, shrunk_slope
+from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
 from mirsieve.outcomes.numeric.repeats import coefficients
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.quantity.agreement import Agreement, difference, evaluate
@@ -45,10 +45,8 @@ class Quantity(NumericOutcome):
 
     kind = "a quantity"
     measure = QuantityCalibration.measure
-    tail = 0.02  # the extremes of a miRNA tell of the extremes of the quantity
     default_model = guided(
-        {"guidance": 0.5, "focus": 1.0, "penalty": 40.0, "error": 0.0, "shift": 0.1},
-        {"guidance": 0.25, "focus": 1.0, "penalty": 15.0, "error": 0.0, "shift": 0.0},
+        {"guidance": 0.5, "focus": 1.0, "penalty": 20.0, "error": 0.0, "shift": 0.0}
     )
 
     @classmethod
@@ -63,6 +61,11 @@ class Quantity(NumericOutcome):
         ends = ([found.grades.get(end, f"{end:g}") for end in own.tolist()] for own in ranges)
         names = tuple(f"{found.name} {' to '.join(dict.fromkeys(own))}" for own in ends)
         return cls(found.name, strata, names, values, found.grades)
+
+    @property
+    def tail(self) -> float:
+        """Only a stray sample or so, as a miRNA's extremes tell of the quantity's."""
+        return max(0.01, min(2 / len(self.values), 0.05))
 
     @property
     def terms(self) -> Terms:
@@ -142,7 +145,7 @@ class Quantity(NumericOutcome):
         return QuantityCalibration(
             slope=slope,
             intercepts=np.array([intercept]),
-            margin=float(np.quantile(misses, share, weights=weights, method="inverted_cdf")),
+            margin=float(quantiles(misses, weights, [share])[0]),
             grades=tuple(self.grades.values()),
             grade_values=np.array(list(self.grades), np.float64),
         )

@@ -16,7 +16,7 @@ from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
 _MOST_STEPS = 25
 _CONVERGED = 1e-12  # twice the gain in log-likelihood that a step may still bring
 _LONGEST_STEP = 2.0  # in log hazard for each standard deviation
-_BLOCK = 1 << 18
+_BLOCK = 1 << 14  # values fitted together, which then stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class _Likelihood:
 
     def risks(self, scores: Floats) -> Floats:
         """Weighted relative hazards (rows, columns)."""
-        risks: Floats = self.weights[:, None] * np.exp(scores.clip(-200, 200))
+        risks: Floats = self.weights[:, None] * np.exp(np.minimum(scores, 200))
         return risks
 
     def value(self, scores: Floats) -> float:
@@ -118,7 +118,9 @@ def cox(x: Floats, lifetimes: Lifetimes, penalty: float = 0.0) -> CoxFit:
     )
 
 
-def cox_of_each(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats, Floats]:
+def cox_of_each(
+    x: Floats, lifetimes: Lifetimes, penalty: float = 0.0
+) -> tuple[Floats, Floats, Floats]:
     """Each column of ``x`` alone: its log hazard ratio, standard error and score statistic.
 
     The statistic is the signed root of the score test, which for two groups is the log-rank test.
@@ -126,37 +128,32 @@ def cox_of_each(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats, Floats
     """
     likelihood, step = _Likelihood(lifetimes), max(_BLOCK // len(x), 1)
     parts = [
-        _each(likelihood, *_standardised(x[:, start : start + step], lifetimes))
+        _each(likelihood, *_standardised(x[:, start : start + step], lifetimes), penalty)
         for start in range(0, x.shape[1], step)
     ]
     coefficients, errors, statistics = np.concatenate(parts, axis=1)
     return coefficients, errors, statistics
 
 
-def _each(likelihood: _Likelihood, z: Floats, units: Floats) -> Floats:
-    observed = likelihood.own @ z[likelihood.sets.events]
-    point, information, statistics = np.zeros((3, z.shape[1]))
-    active, longest = np.arange(z.shape[1]), np.full(z.shape[1], _LONGEST_STEP / 2)
-    last = np.zeros(z.shape[1])
+def _each(likelihood: _Likelihood, z: Floats, units: Floats, penalty: float) -> Floats:
+    observed, powers = likelihood.own @ z[likelihood.sets.events], np.hstack([z**0, z, z**2])
+    point, last = np.zeros((2, z.shape[1]))
+    longest = np.full(z.shape[1], _LONGEST_STEP / 2)
     for number in range(2 * _MOST_STEPS):
-        own = z[:, active]
-        risks = likelihood.risks(own * point[active])
-        totals = likelihood.at_risk(risks).clip(1e-300)
-        means = likelihood.at_risk(risks * own) / totals
-        spreads = likelihood.at_risk(risks * own**2) / totals - means**2
-        gradient = observed[active] - likelihood.shares @ means
-        information[active] = (likelihood.shares @ spreads).clip(1e-10)
+        sums = likelihood.at_risk(np.tile(likelihood.risks(z * point), 3) * powers)
+        totals, firsts, seconds = sums.reshape(len(sums), 3, z.shape[1]).swapaxes(0, 1)
+        totals = np.maximum(totals, 1e-300)
+        means = firsts / totals
+        gradient = observed - likelihood.shares @ means - penalty * point
+        information = np.maximum(likelihood.shares @ (seconds / totals - means**2) + penalty, 1e-10)
         if number == 0:
             statistics = np.where(information > 1e-9, gradient / np.sqrt(information), np.nan)
         # Newton's steps can swing about a lopsided optimum, so each turn halves their reach.
-        longest[active] /= np.where(gradient * last[active] < 0, 2, 1)
-        last[active] = step = (gradient / information[active]).clip(
-            -longest[active], longest[active]
-        )
-        point[active] += step
-        active = active[gradient * step > _CONVERGED]
-        if not len(active):
+        longest /= 1 + (gradient * last < 0)
+        last = np.minimum(np.maximum(gradient / information, -longest), longest)
+        if (gradient * last).max() < _CONVERGED:
             break
+        point += last * (gradient * last >= _CONVERGED)
     errors = np.where(information > 1e-5, 1 / np.sqrt(information), np.inf)
     return np.array([point / units, errors / units, statistics])
 

@@ -14,7 +14,7 @@ from mirsieve.outcomes.numeric.repeats import coefficients, each_repeat, inflati
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import RISK_GROUPS, SurvivalCalibration, in_words
 from mirsieve.outcomes.survival.cox import cox, proportional_hazards
-from mirsieve.outcomes.survival.horizons import failed_by, horizons, is_supported
+from mirsieve.outcomes.survival.horizons import failed_by, horizons, supported
 from mirsieve.outcomes.survival.intervals import MeanConcordance
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier, log_rank, median_follow_up
 from mirsieve.outcomes.survival.prognosis import Forecast, Horizon, Prognosis, RiskGroup
@@ -100,8 +100,8 @@ def _horizons(
     to_panel = DAYS_IN[unit] / DAYS_IN[panels[0].unit] if panels and unit and panels[0].unit else 1
     times = horizons(lifetimes, unit).tolist()
     if len(panels) == 1:
-        own = (panels[0].times[panels[0].horizons] / to_panel).tolist()
-        times = [time for time in own if is_supported(time, lifetimes)] or times
+        own = panels[0].times[panels[0].horizons] / to_panel
+        times = supported(own, lifetimes).tolist() or times
     found = []
     for time in times:
         auc = MeanConcordance.of(predictions, failed_by(time, lifetimes)).estimate

@@ -24,13 +24,13 @@ def round_times(longest: float, unit: TimeUnit | None) -> Floats:
     return times
 
 
-def is_supported(horizon: float, lifetimes: Lifetimes, share: float = 0.0) -> bool:
-    """Whether enough patients failed by then, and enough were followed beyond."""
-    weights = lifetimes.weights
-    failed = weights @ (lifetimes.events & (lifetimes.times <= horizon))
-    beyond = weights @ (lifetimes.times > horizon)
-    least = np.maximum([share * lifetimes.n_events, share * weights.sum()], _LEAST_PATIENTS)
-    return bool((np.array([failed, beyond]) > least - 1e-9).all())
+def supported(times: Floats, lifetimes: Lifetimes, share: float = 0.0) -> Floats:
+    """Those of the ``times`` by which enough patients failed, with enough followed beyond."""
+    weights, is_beyond = lifetimes.weights, lifetimes.times > times[:, None]
+    failed, beyond = ~is_beyond @ (weights * lifetimes.events), is_beyond @ weights
+    enough = failed > max(share * lifetimes.n_events, _LEAST_PATIENTS) - 1e-9
+    kept: Floats = times[enough & (beyond > max(share * weights.sum(), _LEAST_PATIENTS) - 1e-9)]
+    return kept
 
 
 def horizons(lifetimes: Lifetimes, unit: TimeUnit | None) -> Floats:
@@ -40,8 +40,7 @@ def horizons(lifetimes: Lifetimes, unit: TimeUnit | None) -> Floats:
     array([12., 36., 60.])
     """
     times = round_times(float(lifetimes.times.max()), unit)
-    supported = [time for time in times if is_supported(time, lifetimes, _LEAST_SHARE)]
-    return np.sort(supported[:_MOST])
+    return np.sort(supported(times, lifetimes, _LEAST_SHARE)[:_MOST])
 
 
 def failed_by(horizon: float, lifetimes: Lifetimes) -> Lifetimes:

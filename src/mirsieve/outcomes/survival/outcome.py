@@ -25,7 +25,7 @@ from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.concordance import gehan_scores
 from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
-from mirsieve.outcomes.numeric.outcome import NumericOutcome, shrunk_slope
+from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
@@ -135,8 +135,8 @@ class Survival(NumericOutcome):
         self, scores: Floats, weights: Floats, options: ThresholdOptions
     ) -> SurvivalCalibration:
         lifetimes, own = self.lifetimes(weights), scores[:, 0]
-        fit = cox(scores, lifetimes, penalty=0.5)
-        slope = shrunk_slope(float(fit.coefficients[0]), float(fit.errors[0]), float(own.std()))
+        slopes, errors, _ = cox_of_each(scores, lifetimes, penalty=0.5)
+        slope = shrunk_slope(float(slopes[0]), float(errors[0]), float(own.std()))
         intercept = -slope * float(np.average(own, weights=weights))
         log_hazards, longest = slope * own + intercept, float(self.times.max())
         times = np.sort(round_times(longest, self.unit))
@@ -144,7 +144,7 @@ class Survival(NumericOutcome):
         return SurvivalCalibration(
             slope=slope,
             intercepts=np.array([intercept]),
-            cut=float(np.quantile(log_hazards, 0.5, weights=weights, method="inverted_cdf")) + 1e-9,
+            cut=float(quantiles(log_hazards, weights, [0.5])[0]) + 1e-9,
             unit=self.unit,
             times=times,
             hazards=baseline_hazard(log_hazards, lifetimes, times),
