@@ -7,10 +7,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mirsieve as ms
+from mirsieve.estimators import PanelRegressor
 
 
 @parametrize_with_checks(
-    [ms.PanelClassifier(), ms.LogNormaliser(), ms.RankSelector(2), ms.CorrelationPruner()]
+    [
+        ms.PanelClassifier(),
+        PanelRegressor(),
+        ms.LogNormaliser(),
+        ms.RankSelector(2),
+        ms.CorrelationPruner(),
+    ]
 )
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

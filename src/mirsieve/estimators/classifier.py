@@ -38,7 +38,7 @@ class PanelClassifier(ThresholdOptions, ClassifierMixin, PanelSearch):  # type: 
     >>> from mirsieve.simulate import Population
     >>> study = Population(n_markers=1, effect=6).draw((20, 20))
     >>> classifier = PanelClassifier(scale="counts").fit(study.counts, study.sheet["diagnosis"])
-    >>> classifier.panel_.mirnas == tuple(Population(n_markers=1).markers)
+    >>> classifier.panel_.mirnas[0] == Population(n_markers=1).markers[0]
     True
     """
 

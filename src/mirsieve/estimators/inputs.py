@@ -1,29 +1,50 @@
 """What the estimators share in reading X and y."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from mirsieve.cohort.values.scale import guess_missing, guess_scale, undetected_codes
+from mirsieve.cohort.values.judging import judge_frame
+from mirsieve.cohort.values.scale import guess_missing, undetected_codes
+from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Missing, Scale
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
+def _plain(X: Any) -> Any:
+    """A DataFrame of plain numbers as an array: checking its columns takes longer than a search."""
+    is_plain = isinstance(X, pd.DataFrame) and all(
+        isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in set(X.dtypes)
+    )
+    return X.to_numpy(np.float64) if is_plain else X
+
+
 def training_values(estimator: Any, X: Any) -> Floats:
     """Check unlabelled training data, and note its columns on the estimator."""
-    values: Floats = validate_data(estimator, X, ensure_min_samples=2, **_FLOATS)
+    values: Floats = check_array(_plain(X), ensure_min_samples=2, estimator=estimator, **_FLOATS)
+    validate_data(estimator, X, skip_check_array=True)
     return values
+
+
+def values_with_y(estimator: Any, X: Any, y: Any, *, numeric: bool) -> tuple[Floats, Any]:
+    """The same with an outcome for each sample."""
+    checks = {"ensure_min_samples": 2, "y_numeric": numeric, "estimator": estimator}
+    values, outcome = check_X_y(_plain(X), y, **checks, **_FLOATS)
+    validate_data(estimator, X, skip_check_array=True)
+    return values, outcome
 
 
 def labelled_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Any, Ints]:
     """The same with labels: the values, the classes and each sample's code."""
-    values, labels = validate_data(estimator, X, y, ensure_min_samples=2, **_FLOATS)
+    values, labels = values_with_y(estimator, X, y, numeric=False)
     check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
@@ -31,30 +52,40 @@ def labelled_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Any, Ints]:
     return values, classes, codes
 
 
-def measured_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Floats]:
-    """The same with a number for each sample."""
-    values, numbers = validate_data(
-        estimator, X, y, ensure_min_samples=2, y_numeric=True, **_FLOATS
-    )
-    return values, numbers.astype(np.float64)
-
-
 def new_values(estimator: Any, X: Any) -> Floats:
     """Check that the estimator is fitted and that X has the columns it was fitted on."""
     check_is_fitted(estimator)
-    values: Floats = validate_data(estimator, X, reset=False, **_FLOATS)
+    values: Floats = check_array(_plain(X), estimator=estimator, **_FLOATS)
+    validate_data(estimator, X, reset=False, skip_check_array=True)
     return values
 
 
+def as_table(estimator: Any, values: Floats) -> pd.DataFrame:
+    """Under the names that the estimator was given, or else scikit-learn's."""
+    names = getattr(estimator, "feature_names_in_", [f"x{at}" for at in range(values.shape[1])])
+    return pd.DataFrame(values, columns=names, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """Training values, and what they are."""
+
+    values: Floats
+    scale: Scale
+    units: Units
+    missing: Missing
+    undetected: tuple[float, ...]  # the Cts that were made gaps
+
+
 def settled(
-    values: Floats, scale: Scale | None, missing: Missing | None
-) -> tuple[Floats, Scale, Missing, tuple[float, ...]]:
-    """The values, their scale, what a gap means, and the Cts that were made gaps."""
-    LoadOptions(scale=scale, missing=missing)
-    scale = scale or guess_scale(values, None, "X")
+    values: Floats, mirnas: pd.DataFrame, scale: Scale | None, missing: Missing | None
+) -> Settled:
+    """What is not given is judged from ``mirnas``, the columns that are no controls."""
+    ValueOptions(scale=scale, missing=missing)
     if scale == "counts" and np.nanmin(values) < 0:
         raise InputError("X has values below zero, which counts cannot be. Check scale.")
+    scale, units = judge_frame(mirnas, scale, "X")
     undetected = undetected_codes(values) if scale == "ct" else ()
     if undetected:
         values = np.where(np.isin(values, undetected), np.nan, values)
-    return values, scale, missing or guess_missing(values, scale), undetected
+    return Settled(values, scale, units, missing or guess_missing(values, scale), undetected)

@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 
 from mirsieve.cohort.numeric_outcomes.records import Measurements
 from mirsieve.core.arrays import Floats
-from mirsieve.estimators.inputs import measured_values
+from mirsieve.estimators.inputs import values_with_y
 from mirsieve.estimators.search import PanelSearch, name_of
 from mirsieve.outcomes.quantity.outcome import Quantity
 
@@ -37,8 +37,9 @@ class PanelRegressor(RegressorMixin, PanelSearch):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
-        values, numbers = measured_values(self, self._set_clinical_aside(X), y)
-        self._search(X, values, partial(Quantity.of, Measurements(name_of(y), numbers, {})), groups)
+        values, numbers = values_with_y(self, self._set_clinical_aside(X), y, numeric=True)
+        found = Measurements(name_of(y), numbers.astype(float), {})
+        self._search(X, values, partial(Quantity.of, found), groups)
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 from mirsieve.cohort.clinical import typed
 from mirsieve.cohort.cohort import usual_references
 from mirsieve.cohort.samples.twins import twins
-from mirsieve.cohort.values.features import split_controls
+from mirsieve.cohort.values.candidates import split_controls
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -20,7 +20,7 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.options.words import Missing, Scale, split_names
 from mirsieve.core.wording import quoted
-from mirsieve.estimators.inputs import new_values, settled
+from mirsieve.estimators.inputs import as_table, new_values, settled
 from mirsieve.mirnas.names import looks_like_mirna, match_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
@@ -71,20 +71,24 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
         forced = [name for name in split_names(self.include) if name not in self._clinical]
         recipe = replace(Recipe(**given), include=forced)
         RunOptions(seed=self.random_state)
-        values, scale, missing, undetected = settled(values, self.scale, self.missing)
-        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(values.shape[1])])
-        table = pd.DataFrame(values, columns=names, copy=False)
-        recipe, columns = _without_controls(recipe, table, scale)
-        patients = _patients(X, values, groups, scale)
+        table = as_table(self, values)
+        names, (mirnas, controls) = table.columns.tolist(), split_controls(table, "X", Log())
+        found = settled(values, mirnas, self.scale, self.missing)
+        recipe = recipe.or_references(usual_references(controls, mirnas.shape[1], found.scale))
+        references = match_names(split_names(recipe.references), controls.columns).values()
+        columns = np.flatnonzero(table.columns.isin([*mirnas.columns, *references]))
+        patients = _patients(X, found.values, groups, found.scale)
         data = Dataset.arranged(
-            values if len(columns) == len(names) else values[:, columns],
+            found.values if len(columns) == len(names) else found.values[:, columns],
             [names[at] for at in columns],
             outcome_of(patients),
             patients,
-            scale=scale,
-            missing=missing,
-            undetected=undetected,
-        ).with_clinical(pd.DataFrame({name: typed(_texts(X[name])) for name in self._clinical}))
+            scale=found.scale,
+            missing=found.missing,
+            undetected=found.undetected,
+        )
+        clinical = pd.DataFrame({name: typed(_texts(X[name])) for name in self._clinical})
+        data = replace(data, direction_known=found.units.direction_known).with_clinical(clinical)
         data.outcome.require(data.patients, FEWEST_TO_TUNE)
         data.outcome.check_threshold(data.patients, recipe)
         with workers(1):
@@ -114,14 +118,6 @@ def name_of(y: Any) -> str:
 def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """As a sample sheet holds it."""
     return column.astype(object).map(str, na_action="ignore")
-
-
-def _without_controls(recipe: Recipe, table: pd.DataFrame, scale: Scale) -> tuple[Recipe, Ints]:
-    """The recipe as `fit` would settle it, and the columns that are candidates or references."""
-    mirnas, controls = split_controls(table, "X", Log())
-    recipe = recipe.or_references(usual_references(controls, mirnas.shape[1], scale))
-    references = match_names(split_names(recipe.references), controls.columns).values()
-    return recipe, np.flatnonzero(table.columns.isin([*mirnas.columns, *references]))
 
 
 def _patients(X: Any, values: Floats, groups: Any, scale: Scale) -> Ints:

@@ -13,7 +13,13 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.schema import options_of
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
-from mirsieve.estimators.inputs import labelled_values, new_values, settled, training_values
+from mirsieve.estimators.inputs import (
+    as_table,
+    labelled_values,
+    new_values,
+    settled,
+    training_values,
+)
 from mirsieve.outcomes.classes.differences import best_first
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
@@ -61,10 +67,10 @@ class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type
         """Learn the reference, the pseudocount and what stands for a gap."""
         method = Recipe(normalise=self.normalise).normalisation
         values = training_values(self, X)
-        values, scale, missing, undetected = settled(values, self.scale, self.missing)
-        normaliser = learn_normaliser(values, scale, missing, method)
-        self.normaliser_ = normaliser.model_copy(update={"undetected": undetected})
-        self.fill_ = fills(self.normaliser_.apply(values), missing)
+        found = settled(values, as_table(self, values), self.scale, self.missing)
+        normaliser = learn_normaliser(found.values, found.scale, found.missing, method)
+        self.normaliser_ = normaliser.model_copy(update={"undetected": found.undetected})
+        self.fill_ = fills(self.normaliser_.apply(found.values), found.missing)
         return self
 
     def transform(self, X: Any) -> Floats:

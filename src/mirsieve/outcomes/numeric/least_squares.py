@@ -51,14 +51,14 @@ def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]
     )
 
 
-def guided(*grid: Setting) -> Model:
-    """Guided least squares, which chooses its own miRNAs, searched over these settings."""
+def guided(setting: Setting) -> Model:
+    """Guided least squares, which chooses its own miRNAs. A search of settings gained nothing."""
     return Model(
         "Guided regression",
         _path,
         _fit,
-        grid,
-        grid[0],
+        (setting,),
+        setting,
         selects=True,
         every_size=True,
         single_precision=True,

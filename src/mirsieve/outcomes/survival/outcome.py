@@ -52,8 +52,7 @@ class Survival(NumericOutcome):
     measure = SurvivalCalibration.measure
     tail = 0.1
     default_model = guided(
-        {"guidance": 1.0, "focus": 1.0, "penalty": 40.0, "error": 0.3, "shift": 0.5},
-        {"guidance": 1.0, "focus": 1.5, "penalty": 15.0, "error": 0.0, "shift": 0.2},
+        {"guidance": 1.0, "focus": 1.0, "penalty": 25.0, "error": 0.15, "shift": 0.3}
     )
 
     @classmethod
