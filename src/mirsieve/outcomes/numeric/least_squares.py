@@ -9,6 +9,7 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.base import Model, Setting
 from mirsieve.models.guided_regression import Regressions, guided_regression
 from mirsieve.models.scorers import Linear
+from mirsieve.selection.pursuit import SHORTLIST
 
 _PLAIN = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
 
@@ -25,34 +26,48 @@ class Training:
     quality: Floats | None = None
 
 
-def _regressions(training: Training, sizes: Ints, settings: Sequence[Setting]) -> Regressions:
+def _regressions(
+    trainings: Sequence[Training], sizes: Ints, settings: Sequence[Setting]
+) -> Regressions:
+    """Of several targets for the same ``x``."""
+    first = trainings[0]
     return guided_regression(
-        training.x,
-        training.target[None],
-        training.weights,
+        first.x,
+        np.array([own.target[None] for own in trainings]),
+        np.array([own.weights for own in trainings]),
         sizes,
         settings,
-        n_forced=training.n_forced,
-        n_clinical=training.n_clinical,
-        quality=training.quality,
+        n_forced=first.n_forced,
+        n_clinical=first.n_clinical,
+        quality=first.quality,
+        length=max(SHORTLIST, min(int(settings[0].get("shortlist", 0)), len(first.x))),
     )
+
+
+def _paths(
+    trainings: Sequence[Training], test: Floats, sizes: Ints, settings: Sequence[Setting]
+) -> Floats:
+    return _regressions(trainings, sizes, settings).predict(test).transpose(0, 2, 1, 4, 3)
 
 
 def _path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
-    return _regressions(training, sizes, settings).predict(test).transpose(1, 0, 3, 2)
+    scores: Floats = _paths([training], test, sizes, settings)[0]
+    return scores
 
 
 def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
-    found = _regressions(training, np.array([size]), [setting])
-    used = slice(found.lengths[0])
-    weights = found.weights[0, 0, :, used].T
-    return found.columns[0, used], Linear(
-        weights=weights, intercepts=-found.centre[0, used] @ weights
-    )
+    found = _regressions([training], np.array([size]), [setting])
+    used = slice(found.lengths[0, 0])
+    weights = found.weights[0, 0, 0, :, used].T
+    intercepts = -found.centre[0, 0, used] @ weights
+    return found.columns[0, 0, used], Linear(weights=weights, intercepts=intercepts)
 
 
 def guided(setting: Setting) -> Model:
-    """Guided least squares, which chooses its own miRNAs. A search of settings gained nothing."""
+    """Guided least squares, which chooses its own miRNAs. A search of settings gained nothing.
+
+    A ``shortlist`` in the setting lets the guide use up to that many miRNAs, one for each sample.
+    """
     return Model(
         "Guided regression",
         _path,
@@ -62,6 +77,7 @@ def guided(setting: Setting) -> Model:
         selects=True,
         every_size=True,
         single_precision=True,
+        paths=_paths,
     )
 
 

@@ -113,7 +113,8 @@ def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Float
     """The least values up to which these ``shares`` of the weight lie."""
     order = values.argsort()
     below = weights[order].cumsum()
-    return values[order[below.searchsorted(np.multiply(shares, below[-1] * (1 - 1e-12)))]]
+    found: Floats = values[order[below.searchsorted(np.multiply(shares, below[-1] - 1e-9))]]
+    return found
 
 
 def shrunk_slope(slope: float, error: float, spread: float) -> float:

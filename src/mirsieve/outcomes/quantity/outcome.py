@@ -46,7 +46,14 @@ class Quantity(NumericOutcome):
     kind = "a quantity"
     measure = QuantityCalibration.measure
     default_model = guided(
-        {"guidance": 0.5, "focus": 1.0, "penalty": 20.0, "error": 0.0, "shift": 0.0}
+        {
+            "guidance": 0.5,
+            "focus": 1.0,
+            "penalty": 20.0,
+            "error": 0.0,
+            "shift": 0.0,
+            "shortlist": 400.0,
+        }
     )
 
     @classmethod
