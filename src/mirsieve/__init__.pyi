@@ -5,6 +5,8 @@ from .core.version import __version__ as __version__
 from .estimators import CorrelationPruner as CorrelationPruner
 from .estimators import LogNormaliser as LogNormaliser
 from .estimators import PanelClassifier as PanelClassifier
+from .estimators import PanelRegressor as PanelRegressor
+from .estimators import PanelSurvival as PanelSurvival
 from .estimators import RankSelector as RankSelector
 from .panel import Panel as Panel
 from .readers import read_expression as read_expression

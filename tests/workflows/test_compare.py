@@ -44,15 +44,15 @@ def result(cohort):
 def climbed(cohort):
     data = Dataset.of(cohort)
     steps = ladder.ladder(data, Recipe())
-    return data, [ladder.climb(steps, split) for split in outer_splits(data, 3, 1, 0)]
+    return data, [ladder.compare_on_fold(steps, split) for split in outer_splits(data, 3, 1, 0)]
 
 
-def test_the_default_rung_is_fit(cohort, result):
+def test_the_default_model_is_fit(cohort, result):
     fitted = ms.fit(cohort, folds=3, repeats=1, permutations=0)
     assert result.rungs["guided-lda"].performance.auc.value == pytest.approx(fitted.auc)
 
 
-def test_the_table_sets_each_rung_against_the_best(result):
+def test_the_table_sets_each_model_against_the_best(result):
     table = result.table()
     assert table["auc"].max() == result.best.performance.auc.value > 0.9
     np.testing.assert_allclose(table["difference"], table["auc"] - table["auc"].max(), atol=1e-12)
@@ -76,7 +76,7 @@ def test_the_nested_figure_follows_the_inner_scores(result, climbed):
     assert f"alone gives AUC {np.mean(areas):.2f}" in result.verdict
 
 
-def test_three_rungs_take_the_filtered_mirnas(climbed):
+def test_three_models_take_the_filtered_mirnas(climbed):
     for outcome in climbed[1]:
         for name in ("qda", "linear-svm", "svm"):
             assert outcome[name].mirnas.equals(outcome["filtered-lda"].mirnas)
@@ -88,7 +88,7 @@ def test_test_rows_teach_nothing(climbed):
     split = before["svm"].split
     values, y = data.values.copy(), data.outcome.codes.copy()
     values[split.test], y[split.test] = values[split.test, ::-1], 1 - y[split.test]
-    after = ladder.climb(
+    after = ladder.compare_on_fold(
         ladder.ladder(
             replace(data, values=values, outcome=replace(data.outcome, codes=y)), Recipe()
         ),
@@ -136,7 +136,7 @@ def test_noise_gives_chance_and_tuning_is_discounted():
     data = Dataset.of(noise)
     steps = ladder.ladder(data, Recipe())
     del steps["forest"]
-    outcomes = [ladder.climb(steps, split) for split in outer_splits(data, 4, 1, 0)]
+    outcomes = [ladder.compare_on_fold(steps, split) for split in outer_splits(data, 4, 1, 0)]
     assert np.mean([outcome["svm"].optimism for outcome in outcomes]) > 0.01
     assert [outcome["plain-lda"].optimism for outcome in outcomes] == pytest.approx([0] * 4)
 

@@ -136,7 +136,7 @@ def test_noise_gets_no_evidence_first_while_leakage_would_have_claimed_much():
 def test_verdict_weighs_test_and_interval(result, p, low, status):
     performance = replace(result.performance, auc=Estimate(0.7, low, 0.9))
     data = SimpleNamespace(outcome=result.outcome, batches=None)
-    context = SimpleNamespace(data=data, performance=performance, panel=result.panel)
+    context = SimpleNamespace(data=data, performance=performance, panel=result.panel, search=None)
     test = Finding("permutation", "", "note", "", supports=p and p <= 0.05)
     assert verdict_of(context, [test]).status == status
 

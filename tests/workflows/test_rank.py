@@ -30,8 +30,9 @@ def cohort_of(labels, patients, scale="log"):
     X, y = table(labels)
     X = {"log": X, "ct": 35 - X, "counts": np.exp2(X).round()}[scale]
     sheet = pd.DataFrame({"group": y, "patient": [f"p{number}" for number in patients]})
+    base = 2 if scale == "log" else None
     positive = "b" if y.nunique() == 2 else None
-    return load(X, sheet, label="group", group="patient", scale=scale, positive=positive)
+    return load(X, sheet, label="group", group="patient", scale=scale, positive=positive, log_base=base)
 
 
 def area(above, below):
@@ -177,4 +178,64 @@ def test_markers_are_still_found_within_batches():
 
 
 def test_a_ranking_says_when_batch_and_class_are_one():
-    assert "cannot be told apart" in ranked_in_batches(0, 1.0)[1].on_batches
+    assert "cannot be told apart" in ranked_in_batches(0, 1.0)[1].adjustment
+
+
+def test_intervals_of_fold_changes_are_scipys():
+    X, y = table("a" * 9 + "b" * 12)
+    found = rank(X, y, scale="log").loc[X.columns]
+    expected = stats.ttest_ind(X[y == "b"], X[y == "a"], equal_var=False).confidence_interval()
+    assert_allclose(found[["low", "high"]].T, expected)
+    cohort = cohort_of("a" * 8 + "b" * 8, [*range(8)] * 2)
+    paired, x = rank_cohort(cohort, as_stored=True).table, cohort.expression
+    expected = stats.ttest_rel(x[8:], x[:8]).confidence_interval()
+    assert_allclose(paired.loc[x.columns, ["low", "high"]].T, expected)
+
+
+@pytest.mark.parametrize("logged", [False, True])
+def test_a_rise_in_the_most_abundant_mirna_is_no_fall_in_all_others(logged):
+    study = Population(200, effect=0).draw((40, 40))
+    counts, case = study.counts.copy(), study.sheet["diagnosis"] == "tumour"
+    counts["sim-miR-900-5p"] = (counts.sum(axis=1) * (0.2 + case)).round()
+    if logged:
+        counts = np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1)
+    cohort = load(counts, study.sheet, label="diagnosis", scale="log" if logged else None)
+    assert (rank_cohort(cohort).table["q_value"] < 0.05).sum() < 4
+    plain = rank_cohort(cohort, normalise="none" if logged else "total")
+    assert (plain.table["q_value"] < 0.05).sum() > 100
+
+
+def test_a_covariate_takes_away_what_it_explains_as_least_squares_does():
+    X, y = table("ab" * 40, n_mirnas=20)
+    age = 60 + 12 * (y == "b") + np.random.default_rng(5).normal(0, 8, 80)
+    X.iloc[:, 1] += age / 6
+    cohort = load(X, pd.DataFrame({"y": y, "age": age}), label="y", scale="log", positive="b")
+    plain, found = (rank_cohort(cohort, covariates=own).table for own in ((), "age"))
+    assert plain.loc["hsa-miR-101", "p_value"] < 1e-4 < 0.05 < found.loc["hsa-miR-101", "p_value"]
+    design = np.column_stack([np.ones(80), y == "b", age])
+    slopes, squares, *_ = np.linalg.lstsq(design, X)
+    errors = np.sqrt(squares / 77 * np.linalg.inv(design.T @ design)[1, 1])
+    assert_allclose(found.loc[X.columns, "statistic"], slopes[1] / errors, rtol=0.03)
+
+
+def test_logs_to_another_base_give_the_same_fold_changes():
+    X, y = table("ab" * 10)
+    sheet, given = y.rename("y").to_frame(), {"label": "y", "scale": "log", "positive": "b"}
+    two = rank_cohort(load(X, sheet, log_base="2", **given)).table
+    ten = rank_cohort(load(X / np.log2(10), sheet, log_base="10", **given)).table
+    assert_allclose(ten[["log2_fold_change", "low"]], two[["log2_fold_change", "low"]])
+
+
+def test_survival_and_a_quantity_are_ranked():
+    X, _ = table("a" * 80)
+    rng, risk = np.random.default_rng(0), X["hsa-miR-103"] - 9
+    sheet = pd.DataFrame(
+        {"days": rng.exponential(900 / np.exp(risk)).round() + 1, "died": rng.random(80) < 0.8},
+        X.index,
+    ).assign(age=60 - 8 * risk + rng.normal(0, 5, 80))
+    survival = rank_cohort(load(X, sheet, time="days", event="died", scale="log"))
+    best = survival.table.iloc[0]
+    assert (best.name, survival.effect) == ("hsa-miR-103", "hazard_ratio")
+    assert best["low"] < np.exp(risk.std()) < best["high"]
+    ages = rank_cohort(load(X, sheet, quantity="age", scale="log")).table
+    assert ages["correlation"].iloc[0] == pytest.approx(risk.corr(sheet["age"]))

@@ -59,6 +59,7 @@ class Search:
     folds: Sequence[OuterFold]
     permutation: PermutationTest | None
     holdout: Holdout | None
+    by_study: bool = False  # each outer fold tests on whole studies
 
     @property
     def n_repeats(self) -> int:

@@ -75,8 +75,9 @@ def _claim(context: Context, findings: Sequence[Finding]) -> str:
 def _sentences(context: Context, findings: Sequence[Finding], status: Conclusion) -> Iterator[str]:
     measure, found = context.data.outcome.measure, context.performance.headline
     within = "" if context.data.batches is None else " within batches"
+    whom = "whole studies" if context.search and context.search.by_study else "patients"
     yield (
-        f"On patients left out of the search, the {measure.name}{within} was "
+        f"On {whom} left out of the search, the {measure.name}{within} was "
         f"{with_interval(found)}, where {measure.chance:g} is chance and 1 is perfect."
     )
     if status == "signal" and all(one.key != "target" for one in findings):

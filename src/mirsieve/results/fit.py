@@ -25,6 +25,7 @@ from mirsieve.search.recipe import Recipe
 from mirsieve.validation.evaluation import predictions_of
 from mirsieve.validation.holdout import Holdout
 from mirsieve.validation.metrics import Headline, evaluation_summary, metric_table
+from mirsieve.validation.nested import size_prices
 from mirsieve.validation.permutation import PermutationTest
 from mirsieve.validation.stability import Stability
 from mirsieve.validation.subgroups import Subgroups
@@ -48,6 +49,8 @@ class Result(Headline):
         A row per ``model`` and ``size``, counting references: the mean inner ``auc`` over outer
         folds, ``low`` and ``high`` (their 10th and 90th percentiles), ``final`` (in the search on
         all samples), ``frequency`` (the share of outer folds that chose it) and ``chosen``.
+    size_prices
+        The ``concordance`` over outer test folds at a few fixed ``size``s, and with ``all``.
     levels
         Samples x the panel's markers, as normalised logs; NaN for a gap.
     cohort_table
@@ -70,6 +73,7 @@ class Result(Headline):
     predictions: pd.DataFrame
     holdout: Holdout | None
     size_curve: pd.DataFrame
+    size_prices: pd.DataFrame
     levels: pd.DataFrame
     cohort_table: pd.DataFrame
     stability: Stability
@@ -105,6 +109,7 @@ class Result(Headline):
             predictions=out_of_fold(cohort, data, search.folds),
             holdout=search.holdout,
             size_curve=size_curve(search.space, search.final, search.folds),
+            size_prices=size_prices(search.folds),
             levels=marker_levels(search.final, data, context.samples),
             cohort_table=cohort_table(cohort, data, [*data.clinical, *context.covariates]),
             stability=cast("Stability", context.stability),
@@ -166,6 +171,7 @@ class Result(Headline):
             "cohort": self.cohort_table,
             "subgroups": self.subgroups.table,
             "size_curve": self.size_curve,
+            "size_prices": self.size_prices,
             "levels": self.levels,
             "stability": self.stability.frequencies,
             "stand_ins": self.stability.stand_ins,

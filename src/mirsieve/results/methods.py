@@ -7,21 +7,12 @@ from typing import cast
 
 from mirsieve.checks.base import Context, Finding, Search
 from mirsieve.cohort.values.scale import SCALE_WORDS
-from mirsieve.core.options.words import Normalisation, Selection, split_names
+from mirsieve.core.options.words import NORMALISED, Selection, split_names
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.tuning import INNER_FOLDS
 
-_NORMALISED: dict[Normalisation, str] = {
-    "total": "scaled to each sample's total",
-    "tmm": "normalised by the trimmed mean of M-values against a stored reference",
-    "median-of-ratios": "normalised by the median of ratios to a stored reference",
-    "quantile": "quantile-normalised to a stored reference",
-    "global-mean": "normalised to each sample's mean",
-    "reference": "normalised to the mean of reference miRNAs",
-    "none": "not normalised further",
-}
 _ORDERED: dict[Selection, str] = {
     "welch": "Welch's test",
     "moderated": "a moderated test",
@@ -66,7 +57,7 @@ def methods_of(
 
 def _preparation(context: Context, search: Search) -> Iterator[str]:
     panel, recipe = context.panel, search.space.recipe
-    steps = [_NORMALISED[panel.normaliser.method]]
+    steps = [NORMALISED[panel.normaliser.method]]
     if panel.is_assay:
         steps[0] += f" ({listed(panel.references, 30)})"
     if context.cohort.scale in ("counts", "linear"):
@@ -77,6 +68,18 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     if context.cohort.expression.isna().any(axis=None):
         low = context.cohort.missing == "low"
         yield f"Missing values were set {'below the lowest level' if low else 'to the mean'}."
+    if anchor := context.cohort.units.anchor:
+        yield (
+            f"Within each other study, and without labels, each miRNA was first matched in mean "
+            f"and standard deviation to {anchor}."
+        )
+    if platform := search.space.platform:
+        yield (
+            f"Candidates were limited to the {len(platform.columns):,} miRNAs detected in half of "
+            f"{counted(platform.n_samples, 'sample')} from the intended platform, and favoured by "
+            "their abundance there and by how well their correlations with other miRNAs agreed "
+            "between the two tables. No outcome of those samples was read."
+        )
     if panel.clinical:
         yield (
             f"The model also held {listed(panel.clinical_terms, 30)}, with gaps set to the "
@@ -105,7 +108,8 @@ def _search(search: Search) -> Iterator[str]:
     if "Guided LDA" in titles:
         yield (
             "Guided LDA is a linear discriminant whose miRNAs are added one at a time to reproduce "
-            "a ridge regression on many."
+            "a ridge regression on many, favouring abundant miRNAs and weights that a shift in a "
+            "sample's overall level moves little."
         )
     if not split_names(recipe.only) and not all(model.selects for model in models):
         yield f"miRNAs were ordered by {_ORDERED[recipe.selection or 'welch']}."
@@ -121,9 +125,12 @@ def _search(search: Search) -> Iterator[str]:
 
 def _validation(context: Context, search: Search) -> Iterator[str]:
     repeated = f" repeated {search.n_repeats} times" if search.n_repeats > 1 else ""
+    design = f"a stratified {search.n_folds}-fold cross-validation{repeated}"
+    if search.by_study:
+        design = f"a {search.n_folds}-fold cross-validation that left out whole studies"
     yield (
-        "All of these steps were repeated on the training part of each split of a stratified "
-        f"{search.n_folds}-fold cross-validation{repeated}, with each patient's samples kept "
+        "All of these steps were repeated on the training part of each split of "
+        f"{design}, with each patient's samples kept "
         f"together. Over the test folds, the {context.data.outcome.measure.name} was "
         f"{with_interval(context.performance.headline)}."
     )

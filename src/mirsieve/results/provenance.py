@@ -12,7 +12,7 @@ import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.version import __version__
-from mirsieve.readers.table import Source
+from mirsieve.readers import Source
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 
@@ -27,12 +27,14 @@ class Provenance:
     options: Mapping[str, object]  # plain values; of the recipe's, only those that were given
 
     @classmethod
-    def of(cls, cohort: Cohort, seed: int, options: Mapping[str, object]) -> Provenance:
+    def of(
+        cls, sources: tuple[Source, ...], seed: int, options: Mapping[str, object]
+    ) -> Provenance:
         """Record a run on this computer."""
         versions = {"mirsieve": __version__, "python": platform.python_version()}
         versions |= {name: import_module(name).__version__ for name in _LIBRARIES}
         return cls(
-            cohort.sources,
+            sources,
             versions,
             int(seed),
             {k: _plain(v) for k, v in options.items()},
@@ -42,6 +44,9 @@ class Provenance:
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic | pd.Index | pd.Series):
         value = value.tolist()
+    if isinstance(value, pd.DataFrame | Cohort):
+        table = value.expression if isinstance(value, Cohort) else value
+        return "a table of {:,} x {:,}".format(*table.shape)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):

@@ -1,8 +1,7 @@
-"""The ways to rank miRNAs one at a time, and the false discovery rate of a ranking."""
-
-from collections.abc import Callable
+"""The ways to rank miRNAs one at a time."""
 
 import numpy as np
+from collections.abc import Callable
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking
@@ -29,16 +28,13 @@ PAIRED_RANKINGS: dict[Ranking, Callable[[Floats], Evidence]] = {
 
 
 def q_values(p_values: Floats) -> Floats:
-    """Adjust p-values as R's ``p.adjust(method = "BH")`` does. NaN is not counted as a test.
-
-    Benjamini and Hochberg (1995), Journal of the Royal Statistical Society B 57:289.
+    """Benjamini and Hochberg's adjusted p-values. NaN is not counted as a test.
 
     >>> q_values(np.array([0.01, 0.04, np.nan, 0.03]))
     array([0.03, 0.04,  nan, 0.04])
     """
-    n_tests = np.count_nonzero(~np.isnan(p_values))
-    worst_first = np.argsort(p_values)[:n_tests][::-1]
-    adjusted = np.full(len(p_values), np.nan)
-    scaled = p_values[worst_first] * n_tests / np.arange(n_tests, 0, -1)
-    adjusted[worst_first] = np.minimum.accumulate(scaled)
+    from scipy.stats import false_discovery_control  # slow to import
+
+    adjusted, tested = p_values.copy(), ~np.isnan(p_values)
+    adjusted[tested] = false_discovery_control(p_values[tested])
     return adjusted

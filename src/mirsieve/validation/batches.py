@@ -41,7 +41,7 @@ def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
     """Splits that test on whole batches. A tested patient's other samples are not trained on."""
     n_folds = min(_MOST_FOLDS, len(np.unique(batches)))
     folds = assign_folds(data.outcome.strata, batches, n_folds, np.random.default_rng([seed, 4]))
-    splits = []
+    splits: list[Split] = []
     for fold in range(n_folds):
         test = np.flatnonzero(folds == fold)
         train = np.flatnonzero(~np.isin(data.patients, data.patients[test]))
@@ -52,5 +52,5 @@ def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
             len(np.unique(data.outcome.strata[test])) > 1
             and patients.round().min() >= FEWEST_TO_TUNE
         ):
-            splits.append(Split(0, fold, train, test, (seed, 5, fold)))
+            splits.append(Split(0, len(splits), train, test, (seed, 5, fold)))
     return splits

@@ -1,33 +1,35 @@
-"""The ladder of classical classifiers, judged on the same outer folds as `fit`."""
+"""The classical classifiers, judged on the same outer folds as `fit`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
+from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.validation import RunOptions, ValidationOptions
-from mirsieve.core.options.words import Balance, Normalisation
-from mirsieve.core.wording import counted, with_interval
+from mirsieve.core.options.schema import picked, takes
+from mirsieve.core.options.steps import CompareOptions
+from mirsieve.core.options.validation import RunOptions
+from mirsieve.core.wording import area, counted, with_interval
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.workers import Progress, run_tasks, workers
 from mirsieve.validation.evaluation import difference, evaluate
 from mirsieve.validation.nested import outer_design
-from mirsieve.workflows.ladder import RungFold, Step, climb, ladder
+from mirsieve.workflows.ladder import Contender, ModelFold, compare_on_fold, ladder
 
 _SAME = Estimate(0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rung:
+class ComparedModel:
     """One classifier's results.
 
     Attributes
@@ -39,7 +41,7 @@ class Rung:
     n_mirnas
         The mean over outer folds.
     difference
-        Its AUC less the best rung's, paired by patient.
+        Its AUC less the best model's, paired by patient.
     n_picked
         In how many outer folds the inner scores alone would have picked it.
     tuning
@@ -59,20 +61,20 @@ class Rung:
     tuning: pd.DataFrame | None
 
     def __repr__(self) -> str:
-        return f"<Rung: {self.title}, AUC {with_interval(self.performance.auc)}>"
+        return f"<ComparedModel: {self.title}, AUC {with_interval(self.performance.auc)}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """Every rung, simplest first, and what to conclude.
+    """Every model, simplest first, and what to conclude.
 
     ``best`` has the highest held-out AUC, which that choice flatters. ``nested_auc`` is the honest
-    figure for trying them all: each outer fold uses the rung that its training rows prefer.
+    figure for trying them all: each outer fold uses the model that its training rows prefer.
     """
 
     cohort: Cohort
-    rungs: Mapping[str, Rung]
-    best: Rung
+    rungs: Mapping[str, ComparedModel]
+    best: ComparedModel
     nested_auc: Estimate
     # The default panel's commonest miRNAs: ``n_folds``, and ``log_fold_change`` in the last class.
     markers: pd.DataFrame
@@ -84,24 +86,27 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """The conclusion, in a few sentences."""
-        best = self.best
-        others = [rung for rung in self.rungs.values() if rung is not best]
-        joint = "joint " * any(rung.difference.value > -1e-10 for rung in others)
+        best, quoted = self.best, with_interval(self.nested_auc)
+        others = [model for model in self.rungs.values() if model is not best]
+        joint = "joint " if any(model.difference.value > -1e-10 for model in others) else ""
         sentences = [
-            f"{best.title} scored {joint}highest, with AUC {with_interval(best.performance.auc)}. "
-            "That "
-            f"figure is flattered by being the best of {len(self.rungs)} on the same patients.",
-            f"Choosing the classifier from training rows alone gives AUC "
-            f"{with_interval(self.nested_auc)}: quote that if you choose by this ladder.",
+            f"{best.title} scored {joint}highest, with AUC {area(best.performance.auc.value)}."
         ]
-        if round(self.nested_auc.value, 2) > round(best.performance.auc.value, 2):
-            sentences.append("Here it happens to be the higher, as folds chose different rungs.")
+        if round(self.nested_auc.value, 2) < round(best.performance.auc.value, 2):
+            sentences.append(
+                f"The best of {len(self.rungs)} on the same patients is partly luck: choosing the "
+                f"model from training rows alone gives {quoted}, which is the figure to quote."
+            )
+        else:
+            sentences.append(
+                f"Choosing the model from training rows alone does as well: quote AUC {quoted}."
+            )
         if not self.nested_auc.low > 0.5:
             sentences.append("That is not clearly better than chance, which is 0.5.")
-        elif close := [rung for rung in others if rung.difference.high >= 0]:
-            smallest = min(close, key=lambda rung: rung.n_mirnas)
+        elif close := [model for model in others if model.difference.high >= 0]:
+            smallest = min(close, key=lambda model: model.n_mirnas)
             sentences.append(
-                f"{counted(len(close), 'other rung')} cannot be told apart from the best."
+                f"{counted(len(close), 'other model')} cannot be told apart from the best."
             )
             if round(smallest.n_mirnas) < round(best.n_mirnas):
                 sentences.append(
@@ -111,7 +116,7 @@ class Comparison:
         return " ".join(sentences)
 
     def table(self) -> pd.DataFrame:
-        """A row per rung. ``accuracy`` and all that follows it are on held-out patients."""
+        """A row per model. ``accuracy`` and all that follows it are on held-out patients."""
 
         def limits(name: str, estimate: Estimate) -> dict[str, float]:
             return {
@@ -120,49 +125,50 @@ class Comparison:
                 f"{name}_high": estimate.high,
             }
 
-        def row(rung: Rung) -> dict[str, object]:
-            found = rung.performance
+        def row(model: ComparedModel) -> dict[str, object]:
+            found = model.performance
             by_class = zip(found.classes, found.class_accuracy, strict=True)
             return {
-                "title": rung.title,
-                "n_mirnas": rung.n_mirnas,
-                "training_accuracy": rung.training_accuracy,
+                "title": model.title,
+                "n_mirnas": model.n_mirnas,
+                "training_accuracy": model.training_accuracy,
                 "accuracy": found.accuracy.value,
                 **limits("auc", found.auc),
-                **limits("difference", rung.difference),
+                **limits("difference", model.difference),
                 **{f"accuracy_{name}": share.value for name, share in by_class},
-                "n_picked": rung.n_picked,
+                "n_picked": model.n_picked,
             }
 
-        return pd.DataFrame(map(row, self.rungs.values()), pd.Index(list(self.rungs), name="rung"))
+        return pd.DataFrame(map(row, self.rungs.values()), pd.Index(list(self.rungs), name="model"))
 
     def __repr__(self) -> str:
         return (
-            f"<Comparison: {len(self.rungs)} rungs; best {self.best.title}, AUC "
+            f"<Comparison: {len(self.rungs)} models; best {self.best.title}, AUC "
             f"{self.best.performance.auc.value:.2f}; nested AUC {with_interval(self.nested_auc)}>"
         )
 
 
-def compare(
-    cohort: Cohort,
-    *,
-    folds: int = 5,
-    repeats: int = 2,
-    balance: Balance = "weights",
-    normalise: Normalisation | None = None,
-    max_size: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Comparison:
+@takes(CompareOptions, RunOptions)
+def compare(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> Comparison:
     """Validate the classical classifiers, two baselines and the default panel on the same folds.
 
-    Each is prepared, tuned and fitted within every outer fold's training rows.
-    ``max_size`` bounds every rung that selects miRNAs: by default 100 (after the filter, at most
-    half the patients), and for the default panel what it is in `fit`. The other options are
-    `fit`'s, and with the same seed these folds are those of its first ``repeats`` repeats.
+    Each is prepared, tuned and fitted within every outer fold's training rows. With the same seed,
+    these folds are those of the first ``repeats`` repeats of `fit`.
 
+    Parameters
+    ----------
+    cohort
+        Samples with their classes, from `load`.
+    progress
+        Called with a stage's name, the tasks done and their total.
+    **options
+
+    Returns
+    -------
+    Each model's accuracy, and that of choosing among them.
+
+    Examples
+    --------
     >>> from mirsieve.cohort import load
     >>> from mirsieve.simulate import Population
     >>> study = Population(n_mirnas=40, effect=3).draw((6, 6))
@@ -170,33 +176,34 @@ def compare(
     >>> list(result.table().index)
     ['plain-lda', 'filtered-lda', 'qda', 'linear-svm', 'svm', 'lasso', 'forest', 'guided-lda']
     """
-    ValidationOptions(folds=folds, repeats=repeats), RunOptions(seed=seed)
-    recipe, searched = Recipe(
-        balance=balance, normalise=normalise, max_size=max_size
-    ).with_references(cohort)
+    asked, running = picked(CompareOptions, options), picked(RunOptions, options)
+    folds, repeats, seed = asked.folds, asked.repeats, running.seed
+    if cohort.numeric is not None:
+        raise InputError("These models are classifiers. Name a column of classes with `label=`.")
+    recipe, searched = picked(Recipe, vars(asked)).with_references(cohort)
     data, splits = outer_design(Dataset.of(searched), folds, repeats, seed)
     steps = ladder(data, recipe)
-    with workers(jobs, scheduler, progress):
-        outcomes = run_tasks("Comparing", climb, steps, splits)
+    with workers(running.jobs, running.scheduler, progress):
+        outcomes = run_tasks("Comparing", compare_on_fold, steps, splits)
 
-    by_rung = {name: [outcome[name] for outcome in outcomes] for name in steps}
+    by_model = {name: [outcome[name] for outcome in outcomes] for name in steps}
     picks = [_highest({n: (f.inner_auc, len(f.mirnas)) for n, f in o.items()}) for o in outcomes]
-    found = {name: cast("Performance", evaluate(data, own)) for name, own in by_rung.items()}
-    sizes = {name: float(np.mean([len(f.mirnas) for f in own])) for name, own in by_rung.items()}
+    found = {name: cast("Performance", evaluate(data, own)) for name, own in by_model.items()}
+    sizes = {name: float(np.mean([len(f.mirnas) for f in own])) for name, own in by_model.items()}
     best = _highest({name: (found[name].auc.value, sizes[name]) for name in steps})
     rungs = {
-        name: Rung(
+        name: ComparedModel(
             name=name,
             title=steps[name].title,
             description=steps[name].description,
             performance=found[name],
             training_accuracy=_training_accuracy(data, own),
             n_mirnas=sizes[name],
-            difference=_SAME if name == best else difference(data, own, by_rung[best]),
+            difference=_SAME if name == best else difference(data, own, by_model[best]),
             n_picked=picks.count(name),
             tuning=_tuning(steps[name], own),
         )
-        for name, own in by_rung.items()
+        for name, own in by_model.items()
     }
     nested = evaluate(
         data, [each[name] for each, name in zip(outcomes, picks, strict=True)]
@@ -207,7 +214,7 @@ def compare(
         rungs=rungs,
         best=rungs[best],
         nested_auc=nested,
-        markers=_usual_markers(by_rung["guided-lda"]),
+        markers=_usual_markers(by_model["guided-lda"]),
         n_folds=n_folds,
         n_repeats=repeats,
         seed=seed,
@@ -227,7 +234,7 @@ def _notes(cohort: Cohort, data: Dataset, fewer_folds: int | None) -> Iterator[s
         )
 
 
-def _usual_markers(folds: Sequence[RungFold]) -> pd.DataFrame:
+def _usual_markers(folds: Sequence[ModelFold]) -> pd.DataFrame:
     """As many miRNAs as a panel had on average, the most often taken first."""
     taken = pd.concat([fold.mirnas for fold in folds])
     changes = taken.groupby("mirna")
@@ -237,17 +244,17 @@ def _usual_markers(folds: Sequence[RungFold]) -> pd.DataFrame:
 
 
 def _highest(rungs: Mapping[str, tuple[float, float]]) -> str:
-    """By AUC, given with a number of miRNAs. Ties go to fewer miRNAs, then the simpler rung."""
+    """By AUC, given with a number of miRNAs. Ties go to fewer miRNAs, then the simpler model."""
     return min(rungs, key=lambda name: (-round(rungs[name][0], 10), rungs[name][1]))
 
 
-def _training_accuracy(data: Dataset, folds: Sequence[RungFold]) -> float:
+def _training_accuracy(data: Dataset, folds: Sequence[ModelFold]) -> float:
     rows = np.concatenate([fold.split.train for fold in folds])
     calls = np.concatenate([fold.training_calls for fold in folds])
     return float(np.average(calls == data.outcome.codes[rows], weights=data.weights[rows]))
 
 
-def _tuning(step: Step, folds: Sequence[RungFold]) -> pd.DataFrame | None:
+def _tuning(step: Contender, folds: Sequence[ModelFold]) -> pd.DataFrame | None:
     """A size curve is drawn at each outer fold's own setting, and settings at its own size."""
     sizes, grid = step.space.sizes[0], step.space.models[0].grid
     if step.follows:

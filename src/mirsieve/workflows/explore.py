@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.schema import takes
+from mirsieve.core.options.steps import ExploreOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import coefficient_of_variation, found
@@ -60,6 +63,7 @@ class Exploration:
     samples: pd.DataFrame
     components: pd.DataFrame
     heat_map: pd.DataFrame
+    heat_map_tree: Floats | None  # SciPy's linkage of its rows, whose leaves are in their order
     most_expressed: pd.DataFrame
     most_expressed_by_class: pd.DataFrame
     variation: pd.Series[float]
@@ -74,21 +78,39 @@ class Exploration:
         )
 
 
-def explore(cohort: Cohort, *, as_stored: bool = False) -> Exploration:
-    """Describe a cohort, with or without labels, normalised as `fit` does unless ``as_stored``.
+@takes(ExploreOptions)
+def explore(cohort: Cohort, **options: Any) -> Exploration:
+    """Describe a cohort, with or without labels, normalised as `fit` does.
 
+    Parameters
+    ----------
+    cohort
+        Samples, from `load`.
+    **options
+
+    Returns
+    -------
+    The tables behind a heat map, the most expressed miRNAs, variation, depth and components.
+
+    Examples
+    --------
     >>> from mirsieve.cohort import load
     >>> counts = pd.DataFrame({"miR-16": [50, 40, 60], "miR-21": [900, 700, 200]})
     >>> explore(load(counts), as_stored=True).variation.round(2).to_dict()
     {'miR-16': 0.2, 'miR-21': 0.6}
     """
+    as_stored = ExploreOptions(**options).as_stored
     stored = _in_fixed_order(cohort.expression)
     controls = None if cohort.controls is None else cohort.controls.loc[stored.index]
-    table = profiles(replace(cohort, expression=stored, controls=controls), as_stored=as_stored)
+    not_run = None if cohort.not_run is None else cohort.not_run.loc[stored.index]
+    table = profiles(
+        replace(cohort, expression=stored, controls=controls, not_run=not_run), as_stored=as_stored
+    )
     table = table.rename_axis(columns="mirna")
+    to_log2 = cohort.units.to_log2
     scale = cohort.scale if as_stored else "log"
     levels = -table.to_numpy() if scale == "ct" else table.to_numpy()
-    means, variation, variances = _moments(levels, scale)
+    means, variation, variances = _moments(levels, scale, to_log2 or 1.0)
     variable = table.iloc[:, _highest(variances, _PCA_MIRNAS)]
     centred = (variable - variable.mean()) * (-1 if scale == "ct" else 1)
     scores, shares = _principal_components(centred.fillna(0).to_numpy())
@@ -101,7 +123,9 @@ def explore(cohort: Cohort, *, as_stored: bool = False) -> Exploration:
     depth_name, samples["depth"], samples["detected"] = _coverage(stored.to_numpy(), cohort.scale)
     samples["PC1"], samples["PC2"] = scores.T
     members = {name: np.flatnonzero(samples["class"] == name) for name in classes}
-    heat_map = _heat_map(centred.iloc[:, :_HEAT_MAP_MIRNAS], list(members.values()), scores[:, 0])
+    heat_map, tree = _heat_map(
+        centred.iloc[:, :_HEAT_MAP_MIRNAS], list(members.values()), scores[:, 0]
+    )
     top = table.iloc[:, _highest(means, _MOST_EXPRESSED)]
     boxes = {
         (mirna, name): _box(top[mirna].to_numpy()[rows])
@@ -115,17 +139,25 @@ def explore(cohort: Cohort, *, as_stored: bool = False) -> Exploration:
             f"The heat map shows {heat_map.shape[1]:,} of {len(table):,} samples, spread evenly "
             "along PC1 within each class."
         )
-    if cohort.scale == "log":
-        notes.append("The coefficient of variation takes the stored logs to be in base 2.")
+    if to_log2 is None:
+        notes.append(
+            "Nothing shows the base or the direction of these logs. The order of the coefficients "
+            "of variation holds either way, but their size only if a step of 1 is a doubling."
+        )
     return Exploration(
         cohort=cohort,
         as_stored=as_stored,
         classes=classes,
-        unit=_STORED_UNITS[cohort.scale] if as_stored else "normalised level (log2)",
+        unit=_STORED_UNITS[cohort.scale]
+        if as_stored
+        else "normalised level (log2)"
+        if to_log2 == 1
+        else "normalised value",
         depth_name=depth_name,
         samples=samples.loc[cohort.expression.index],
         components=_components(samples, shares),
         heat_map=heat_map,
+        heat_map_tree=tree,
         most_expressed=top.loc[cohort.expression.index],
         most_expressed_by_class=pd.DataFrame(boxes).T.rename_axis(["mirna", "class"]),
         variation=pd.Series(variation, table.columns, name="coefficient_of_variation").dropna(),
@@ -147,11 +179,13 @@ def _highest(values: Floats, most: int) -> Ints:
     return np.argsort(-values, kind="stable")[:most]
 
 
-def _moments(levels: Floats, scale: Scale) -> Floats:
+def _moments(levels: Floats, scale: Scale, to_log2: float) -> Floats:
     """Each miRNA's mean, linear coefficient of variation and variance, a few at a time."""
     parts = []
     for block in np.array_split(levels, min(levels.size // 2**18 + 1, levels.shape[1]), axis=1):
-        linear = block if scale in ABUNDANCES else np.exp2(block - np.nanmax(block, axis=0))
+        linear = (
+            block if scale in ABUNDANCES else np.exp2(to_log2 * (block - np.nanmax(block, axis=0)))
+        )
         mean, variance = np.nanmean(block, axis=0), np.nanvar(block, axis=0)
         parts.append([mean, coefficient_of_variation(linear), variance])
     return np.hstack(parts)
@@ -188,12 +222,15 @@ def _components(samples: pd.DataFrame, shares: Floats) -> pd.DataFrame:
     return table
 
 
-def _heat_map(centred: pd.DataFrame, members: list[Ints], first: Floats) -> pd.DataFrame:
+def _heat_map(
+    centred: pd.DataFrame, members: list[Ints], first: Floats
+) -> tuple[pd.DataFrame, Floats | None]:
     """miRNAs are clustered by correlation. Small classes keep all their samples."""
     z = centred / centred.std()
-    order = np.arange(z.shape[1], dtype=np.int32)
+    order, tree = np.arange(z.shape[1], dtype=np.int32), None
     if len(order) > 2:
-        order = leaves_list(linkage(z.fillna(0).to_numpy().T, "average", optimal_ordering=True))
+        tree = linkage(z.fillna(0).to_numpy().T, "average", optimal_ordering=True)
+        order = leaves_list(tree)
     sizes = np.array([len(rows) for rows in members])
     taken = np.minimum(sizes, np.arange(1, _HEAT_MAP_SAMPLES + 1)[:, None])
     fitting = max(np.count_nonzero(taken.sum(axis=1) <= _HEAT_MAP_SAMPLES) - 1, 0)
@@ -201,22 +238,16 @@ def _heat_map(centred: pd.DataFrame, members: list[Ints], first: Floats) -> pd.D
         rows[np.argsort(first[rows], kind="stable")][np.linspace(0, len(rows) - 1, n).astype(int)]
         for rows, n in zip(members, taken[fitting], strict=True)
     ]
-    return z.iloc[np.concatenate(shown), order].T
+    return z.iloc[np.concatenate(shown), order].T, tree
 
 
 def _box(values: Floats) -> dict[str, float]:
     """Whiskers reach the furthest values within 1.5 interquartile ranges of the box."""
+    from matplotlib.cbook import boxplot_stats
+
     present = pd.Series(values).dropna()
-    q1, median, q3 = present.quantile([0.25, 0.5, 0.75])
-    inside = present[present.between(q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1))]
-    return {
-        "n": len(present),
-        "min": present.min(),
-        "q1": q1,
-        "median": median,
-        "mean": present.mean(),
-        "q3": q3,
-        "max": present.max(),
-        "whisker_low": min(inside.min(), q1),
-        "whisker_high": max(inside.max(), q3),
-    }
+    (found,) = boxplot_stats(present.to_numpy())
+    names = {"q1": "q1", "median": "med", "mean": "mean", "q3": "q3"}
+    whiskers = {"whisker_low": found["whislo"], "whisker_high": found["whishi"]}
+    middle = {ours: found[theirs] for ours, theirs in names.items()}
+    return {"n": len(present), "min": present.min(), **middle, "max": present.max(), **whiskers}

@@ -22,6 +22,7 @@ from mirsieve.search.final_fit import with_fingerprints
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
+from mirsieve.validation.batches import batch_splits
 from mirsieve.validation.evaluation import evaluate
 from mirsieve.validation.holdout import score_holdout, set_aside
 from mirsieve.validation.nested import outer_design, search_and_validate
@@ -66,6 +67,10 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
     recipe, searched = recipe.with_references(cohort)
     data = Dataset.of(searched).with_clinical(included)
     data, splits = outer_design(data, plan.folds, plan.repeats, seed)
+    studies = []
+    if cohort.batches_are_studies and data.batches is not None:
+        studies = batch_splits(data, data.batches, seed)
+    splits = studies if len(studies) > 1 else splits
     data.outcome.check_threshold(data.patients, recipe)
     space = Space.of(data, recipe)
     covariates = clinical_table(cohort, split_names(plan.covariates), "covariates")
@@ -81,12 +86,14 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
             folds,
             permutation_test(space, plan.permutations, seed) if plan.permutations else None,
             score_holdout(aside, panel, seed) if aside else None,
+            by_study=splits is studies,
         )
         performance = evaluate(data, folds, seed)
         context = Context(cohort, data, panel, folds, splits, performance, covariates, seed, search)
         findings = run_checks(context)
         given = {name: value for name, value in options.items() if name not in vars(running)}
         used = vars(plan) | given | {"covariates": list(covariates.columns)}
-        provenance = Provenance.of(cohort, seed, used)
+        sources = (*cohort.sources, *(space.platform.sources if space.platform else ()))
+        provenance = Provenance.of(sources, seed, used)
         verdict = verdict_of(context, findings)
         return Result.of(context, search, findings, verdict, provenance, subgroups)

@@ -53,19 +53,19 @@ _RBF_SVM = replace(
 
 
 @dataclass(frozen=True)
-class Step:
-    """How one rung is searched."""
+class Contender:
+    """How one model is searched."""
 
     title: str
     description: str
     space: Space
-    follows: str | None = None  # the earlier rung whose miRNAs it takes
+    follows: str | None = None  # the earlier model whose miRNAs it takes
     calibrated: bool = True  # calls by a threshold from inner folds, not by the highest score
 
 
 @dataclass(frozen=True, eq=False)
-class RungFold(Tested):
-    """What one rung did in one outer fold. The fitted model, which may be large, is not kept."""
+class ModelFold(Tested):
+    """What one model did in one outer fold. The fitted model, which may be large, is not kept."""
 
     training_calls: Ints
     mirnas: pd.Series[float]  # as `marker_changes` gives them
@@ -75,12 +75,12 @@ class RungFold(Tested):
 
     @property
     def inner_auc(self) -> float:
-        """An AUC from training rows alone that does not favour rungs with more to tune."""
+        """An AUC from training rows alone that does not favour models with more to tune."""
         return float(self.aucs[self.choice.size, self.choice.setting]) - self.optimism
 
 
-def ladder(data: Dataset, recipe: Recipe) -> dict[str, Step]:
-    """The rungs by name. ``recipe`` is the default panel's."""
+def ladder(data: Dataset, recipe: Recipe) -> dict[str, Contender]:
+    """The models by name. ``recipe`` is the default panel's."""
     largest = recipe.max_size or _LARGEST
     # Unshrunk LDA falls apart as its miRNAs near the number of patients that it learns from.
     most_filtered = recipe.max_size or min(_LARGEST, len(np.unique(data.patients)) // 2)
@@ -95,16 +95,16 @@ def ladder(data: Dataset, recipe: Recipe) -> dict[str, Step]:
             classical(replace(model, selects=True)), sizes=(np.array([len(data.names)]),)
         )
 
-    def following(title: str, model: Model, tuned: str) -> Step:
+    def following(title: str, model: Model, tuned: str) -> Contender:
         description = f"On the filtered LDA's miRNAs, with {tuned} tuned."
-        return Step(title, description, classical(model, _P_CUTOFF), "filtered-lda")
+        return Contender(title, description, classical(model, _P_CUTOFF), "filtered-lda")
 
     return {
         # Its scores change scale so much with the number of rows that no threshold carries over.
-        "plain-lda": Step(
+        "plain-lda": Contender(
             "Plain LDA", "On all detected miRNAs, untuned.", on_all(PLAIN_LDA), calibrated=False
         ),
-        "filtered-lda": Step(
+        "filtered-lda": Contender(
             "Filtered LDA",
             f"miRNAs with Welch p < {_P_CUTOFF}, or else the best one, added in order, "
             f"up to {most_filtered}.",
@@ -113,23 +113,23 @@ def ladder(data: Dataset, recipe: Recipe) -> dict[str, Step]:
         "qda": following("Regularised QDA", _QDA, "its regularisation"),
         "linear-svm": following("Linear SVM", _LINEAR_SVM, "C"),
         "svm": following("RBF SVM", _RBF_SVM, "C and gamma"),
-        "lasso": Step(
+        "lasso": Contender(
             "Lasso",
             f"A baseline that picks up to {largest} from all detected miRNAs.",
             classical(LASSO),
         ),
-        "forest": Step(
+        "forest": Contender(
             "Random forest",
             f"A baseline of {_TREES} trees on all detected miRNAs.",
             on_all(_forest()),
         ),
-        "guided-lda": Step("Guided LDA", "The default panel of fit.", Space.of(data, recipe)),
+        "guided-lda": Contender("Guided LDA", "The default panel of fit.", Space.of(data, recipe)),
     }
 
 
-def climb(steps: Mapping[str, Step], split: Split) -> dict[str, RungFold]:
-    """Every rung on one outer fold. The split's seed gives them all the same inner folds."""
-    folds: dict[str, RungFold] = {}
+def compare_on_fold(steps: Mapping[str, Contender], split: Split) -> dict[str, ModelFold]:
+    """Every model on one outer fold. The split's seed gives them all the same inner folds."""
+    folds: dict[str, ModelFold] = {}
     for name, step in steps.items():
         space, inherited = step.space, 0.0
         if step.follows:
@@ -141,7 +141,7 @@ def climb(steps: Mapping[str, Step], split: Split) -> dict[str, RungFold]:
         winner = outer.winner
         scores = winner.scores(space.data, split.train)
         call = winner.panel.calibration.calls if step.calibrated else _highest_score
-        folds[name] = RungFold(
+        folds[name] = ModelFold(
             split=split,
             predictor=outer.predictor,
             calls=call(outer.scores),

@@ -11,6 +11,7 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import stem
+from mirsieve.outcomes.classes.contrast import contrast_of
 from mirsieve.panel import Panel
 from mirsieve.workflows.compare import Comparison
 from mirsieve.workflows.ladder import marker_changes
@@ -65,10 +66,23 @@ def literature(
 ) -> Literature:
     """Look up some miRNAs by stem, since most rows name no arm.
 
-    They are a panel's markers, a ranking's top 20, a comparison's ``markers``, or names mapped to
-    ``"up"``, ``"down"`` or None. A result of two classes gives its own directions and
-    ``contrast``; one of more classes has no direction to agree with.
+    Parameters
+    ----------
+    subject
+        A panel for its markers, a ranking for its top 20, a comparison for its ``markers``, or
+        names mapped to ``"up"``, ``"down"`` or None. A result of two classes gives its own
+        directions; any other has none to agree with.
+    table
+        From `read_literature`.
+    contrast
+        What the directions of a mapping compare, in words.
 
+    Returns
+    -------
+    For each miRNA, the papers that found it up and down, and whether most agree with ours.
+
+    Examples
+    --------
     >>> rows = [["hsa-mir-21", "renal cell carcinoma", "up", "A made-up title."]]
     >>> frame = pd.DataFrame(rows, columns=["mirId", "Cancer", "Profile", "PubMed Article"])
     >>> literature({"miR-21-5p": "up", "miR-16-5p": "down"}, read_literature(frame, "renal"))
@@ -76,11 +90,9 @@ def literature(
     """
     notes = []
     if not isinstance(subject, Mapping):
-        which, changes, classes = _markers(subject)
+        which, changes, contrast = _markers(subject)
         notes.append(f"These are {which}.")
-        if len(classes) == 2:
-            contrast = f"{classes[1]} against {classes[0]}"
-        ways = {1: "up", -1: "down"} if len(classes) == 2 else {}
+        ways = {1: "up", -1: "down"} if contrast else {}
         subject = {str(name): ways.get(np.sign(change)) for name, change in changes.items()}
     if odd := [name for name, way in subject.items() if way not in (*DIRECTIONS, None)]:
         raise InputError(f"The direction of {quoted(odd)} must be 'up', 'down' or None.")
@@ -113,16 +125,21 @@ def literature(
 
 def _markers(
     result: Panel | RankResult | Comparison,
-) -> tuple[str, pd.Series[float], tuple[str, ...]]:
-    """Which miRNAs these are, their changes from the first class to the last, and the classes."""
+) -> tuple[str, pd.Series[float], str | None]:
+    """Which miRNAs these are, their changes, and what those compare if they have a direction."""
     if isinstance(result, Panel):
-        return "the panel's markers", marker_changes(result), result.classes
-    if isinstance(result, RankResult):
-        top = result.table["log2_fold_change"].head(_TOP_RANKED)
-        return f"the top {len(top)} of the ranking", top, result.cohort.classes
-    if isinstance(result, Comparison):
-        which = "the miRNAs that the default panel took most often"
-        return which, result.markers["log_fold_change"], result.cohort.classes
+        members = result.members().loc[list(result.markers)]
+        has_way = "direction" in members and members["direction"].isin(DIRECTIONS).all()
+        contrast = contrast_of(result.classes) if has_way else None
+        return "the panel's markers", marker_changes(result), contrast
+    if isinstance(result, RankResult | Comparison):
+        cohort = result.cohort
+        contrast = contrast_of(cohort.classes) if cohort.units.direction_known else None
+        if isinstance(result, Comparison):
+            which = "the miRNAs that the default panel took most often"
+            return which, result.markers["log_fold_change"], contrast
+        top = result.table[result.effect].head(_TOP_RANKED)
+        return f"the top {len(top)} of the ranking", top, contrast
     raise InputError(
         f"A {type(result).__name__} cannot be looked up. Give a panel, such as result.panel, a "
         "ranking, a comparison, or a dict of miRNAs and 'up', 'down' or None."

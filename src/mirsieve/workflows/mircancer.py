@@ -13,9 +13,7 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna, stem
-from mirsieve.readers import TableSource
-from mirsieve.readers.plain import plain_grids
-from mirsieve.readers.words import plain
+from mirsieve.readers import TableSource, heading_words, plain_grids
 
 _COLUMNS = {"mirId": "name", "Cancer": "cancer", "Profile": "direction", "PubMed Article": "title"}
 DIRECTIONS = ["up", "down"]
@@ -51,7 +49,18 @@ def read_literature(table: TableSource, disease: str | Sequence[str]) -> Literat
     """Read a miRCancer table, and find the cancers whose names hold every word of ``disease``.
 
     Words match whole and in any order: ``renal`` finds renal cell carcinoma and kidney cancer, but
-    not adrenal cortical carcinoma. Give several diseases as a list, or with commas between them.
+    not adrenal cortical carcinoma.
+
+    Parameters
+    ----------
+    table
+        A path or DataFrame with the columns mirId, Cancer, Profile and PubMed Article.
+    disease
+        One, a list, or several with commas between.
+
+    Returns
+    -------
+    The checked table, for `literature`.
     """
     source, rows = _read_rows(table)
     n_rows = len(rows)
@@ -73,7 +82,7 @@ def read_literature(table: TableSource, disease: str | Sequence[str]) -> Literat
 def _read_rows(table: TableSource) -> tuple[str, pd.DataFrame]:
     """The source's name, and as text the first table in it that has miRCancer's columns."""
     source = "the DataFrame" if isinstance(table, pd.DataFrame) else Path(table).name
-    wanted = [plain(name) for name in _COLUMNS]
+    wanted = [heading_words(name) for name in _COLUMNS]
     for grid in plain_grids(table):
         if set(wanted) <= set(grid.keys):
             cells = grid.text([grid.keys.index(key) for key in wanted])

@@ -8,15 +8,18 @@ import pandas as pd
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import NORMALISED, Normalisation
 from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import detected, least_detection
 from mirsieve.preprocess.levels import normalised_levels
 
 
-def profiles(cohort: Cohort, *, as_stored: bool = False) -> pd.DataFrame:
-    """Samples x miRNAs, normalised as `fit` does, without the undetected and constant miRNAs.
+def profiles(
+    cohort: Cohort, *, as_stored: bool = False, method: Normalisation | None = None
+) -> pd.DataFrame:
+    """Samples x detected, varying miRNAs; by default normalised as `fit` does.
 
-    Values are on a log2 scale on which higher means more RNA, and NaN where `fit` would impute.
+    Values are logs on which higher means more RNA, and NaN where `fit` would impute.
     With ``as_stored`` they are left as they are, and only constant miRNAs are dropped.
     """
     table = cohort.expression
@@ -25,7 +28,7 @@ def profiles(cohort: Cohort, *, as_stored: bool = False) -> pd.DataFrame:
     if not as_stored:
         rarest = 1.0 if cohort.labels is None else cohort.labels.value_counts(normalize=True).min()
         keep = detected(stored, cohort.scale, cohort.missing, least_detection(rarest))
-        values = _normalised(cohort)
+        values = _normalised(cohort, method)
     keep = keep & (np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
     if not keep.any():
         raise InputError(
@@ -35,13 +38,24 @@ def profiles(cohort: Cohort, *, as_stored: bool = False) -> pd.DataFrame:
     return pd.DataFrame(values[:, keep], index=table.index, columns=table.columns[keep])
 
 
-def _normalised(cohort: Cohort) -> Floats:
+def _normalised(cohort: Cohort, method: Normalisation | None) -> Floats:
     own = np.arange(cohort.expression.shape[1])
-    values = cohort.with_controls(cohort.usual_references).expression.to_numpy(dtype=np.float64)
+    usual = cohort.usual_references if method in (None, "reference") else []
+    if method == "reference" and not usual:
+        raise InputError(
+            "The table has no control, such as U6, to measure against. Choose another `normalise=`."
+        )
+    values = cohort.with_controls(usual).expression.to_numpy(dtype=np.float64)
     references = range(len(own), values.shape[1])
     filled = cohort.missing == "low"
     return normalised_levels(
-        values, own, cohort.scale, cohort.missing, references=references, filled=filled
+        values,
+        own,
+        cohort.scale,
+        cohort.missing,
+        method=method,
+        references=references,
+        filled=filled,
     )
 
 
@@ -68,16 +82,21 @@ def per_patient(
     return means.set_axis(values.index[groups.cumcount().to_numpy() == 0])
 
 
-def preparation_notes(cohort: Cohort, values: pd.DataFrame, *, as_stored: bool) -> list[str]:
+def preparation_notes(
+    cohort: Cohort, values: pd.DataFrame, *, as_stored: bool, method: Normalisation | None = None
+) -> list[str]:
     """Say in sentences how ``values`` came from the cohort, by `profiles` and `per_patient`."""
     n_samples, n_mirnas = cohort.expression.shape
-    notes = ["Values were used as stored." if as_stored else "Values were normalised, in log2."]
+    notes = [
+        "Values were used as stored."
+        if as_stored
+        else f"Values were {NORMALISED[method] if method else 'normalised'}, and compared as logs."
+    ]
     if lost := n_mirnas - values.shape[1]:
         why = "constant" if as_stored else "undetected or constant"
         notes.append(f"Left out as {why}: {lost:,} of {counted(n_mirnas, 'miRNA')}.")
-    if len(values) < n_samples:
+    if len(values) < n_samples and cohort.patients.nunique() < n_samples:
         notes.append(
-            f"A patient's repeated samples were averaged, so {n_samples:,} samples count as "
-            f"{len(values):,}."
+            f"With each patient once in a class, {n_samples:,} samples count as {len(values):,}."
         )
     return notes

@@ -42,6 +42,21 @@ def prune(X: pd.DataFrame | ArrayLike, cutoff: float = 0.75, absolute: bool = Tr
     pair by pair; unless ``absolute``, a negative one is no reason to prune. A tie keeps the higher
     mean value, then the first name, so column order is immaterial. Constant miRNAs stay.
 
+    Parameters
+    ----------
+    X
+        A table or array of numbers.
+    cutoff
+        The highest correlation allowed.
+    absolute
+        Whether a negative correlation counts too.
+
+    Returns
+    -------
+    The names, or for an array the positions, of the miRNAs kept.
+
+    Examples
+    --------
     >>> prune(pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 2, 3, 4], "c": [1, 0, 0, 1]}))
     ['a', 'c']
     """
@@ -54,7 +69,18 @@ def prune_cohort(
 ) -> PruneResult:
     """Prune a cohort's miRNAs, normalised as `fit` does and with each patient once in a class.
 
-    With ``as_stored``, every sample counts, with its values as they are.
+    Parameters
+    ----------
+    cohort
+        Samples, from `load`.
+    cutoff, absolute
+        As in `prune`.
+    as_stored
+        Use the values as they are, and count every sample of a patient.
+
+    Returns
+    -------
+    The miRNAs ``kept``, and in ``table`` which of them stands for each of the others.
     """
     values = profiles(cohort, as_stored=as_stored)
     if not as_stored:

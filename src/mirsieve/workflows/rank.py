@@ -1,44 +1,45 @@
-"""Rank miRNAs by how clearly each one alone differs between classes."""
+"""Rank miRNAs by how clearly each one alone goes with the outcome."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, get_args
+from mirsieve.selection.ranking import q_values
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, cast, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from mirsieve.cohort.clinical import clinical_table
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.values.scale import possible_scales
-from mirsieve.core.arrays import Ints
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Ranking, Scale
-from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.outcomes.classes.differences import differences
-from mirsieve.preprocess.batches import share_within_batches, without_batch_effects
+from mirsieve.core.options.schema import takes
+from mirsieve.core.options.steps import RankOptions
+from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
+from mirsieve.core.wording import closest, counted, listed
+from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.catalogue import outcome_of
+from mirsieve.outcomes.classes.contrast import checked_codes as checked_codes
+from mirsieve.outcomes.classes.contrast import name_of_test, paired_patients
+from mirsieve.outcomes.classes.differences import best_first, differences
+from mirsieve.preprocess.adjustment import adjusted, evidence_left
+from mirsieve.preprocess.clinical import clinical_terms, learn_variables
+from mirsieve.preprocess.normalise import ABUNDANCES
+from mirsieve.search.dataset import codes_of, encode_patients
+from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
-# For two classes and for more; then the same for a paired design.
-_TESTS: dict[Ranking, tuple[str, str, str, str]] = {
-    "welch": ("Welch's t-test", "Welch's ANOVA", "Paired t-test", "Repeated-measures ANOVA"),
-    "moderated": (
-        "Moderated t-test",
-        "Moderated F-test",
-        "Paired moderated t-test",
-        "Paired moderated F-test",
-    ),
-    "wilcoxon": (
-        "Wilcoxon rank-sum test",
-        "Kruskal-Wallis test",
-        "Wilcoxon signed-rank test",
-        "Friedman test",
-    ),
+_LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
+_EFFECTS = {
+    "log2_fold_change": "log2 fold change",
+    "difference": "Difference of means",
+    "hazard_ratio": "Hazard ratio per SD",
+    "correlation": "Correlation",
 }
-_LEAST_WITHIN_BATCHES = 2  # patients' worth of evidence in the smallest class
-_LEAST_PAIRS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,19 +48,24 @@ class RankResult:
 
     cohort: Cohort
     method: Ranking
-    table: pd.DataFrame  # as `rank` returns it
-    values: pd.DataFrame  # the rows tested x miRNAs: log2, higher is more RNA, unless as stored
-    labels: pd.Series[str]  # of those rows
-    patients: pd.Series[str]
+    test: str  # its name: "Welch's t-test"
+    table: pd.DataFrame  # as `rank` returns it, but with `effect` for the fold change
+    values: pd.DataFrame  # the rows tested x miRNAs: normalised logs, unless as stored
+    patients: pd.Series[str]  # of those rows
     paired: bool
     as_stored: bool
-    on_batches: str  # what was done about batches, if there are any; one of the notes
+    adjustment: str  # what was done about batches and covariates, if anything; one of the notes
     notes: tuple[str, ...]
 
     @property
-    def test(self) -> str:
-        """The name of the test: ``Welch's t-test``."""
-        return _TESTS[self.method][2 * self.paired + (len(self.cohort.classes) > 2)]
+    def effect(self) -> str:
+        """The column that ``low`` and ``high`` bound. It is a fold change only if one is known."""
+        return next(name for name in _EFFECTS if name in self.table)
+
+    @property
+    def effect_title(self) -> str:
+        """The same, as a heading."""
+        return _EFFECTS[self.effect]
 
 
 def rank(
@@ -72,21 +78,36 @@ def rank(
 ) -> pd.DataFrame:
     """Test each miRNA of ``X`` (samples, miRNAs) between the classes ``y``, on values as given.
 
-    Samples count as independent, and gaps are omitted miRNA by miRNA. A Series ``y`` is matched to
-    ``X`` by id. Classes are sorted, with ``positive`` last. ``method`` is ``welch``, ``moderated``
-    (limma) or ``wilcoxon``. ``scale`` changes no p-value. It says whether a fold change is a ratio
-    or a difference of means, which by default is judged from the values; and ``"ct"`` turns every
-    direction round, so that up means more RNA.
+    Samples count as independent, and gaps are omitted miRNA by miRNA.
 
-    The table is indexed by miRNA, smallest p-value first, with constant miRNAs last:
+    Parameters
+    ----------
+    X
+        A table or array of numbers.
+    y
+        Each sample's class. A Series is matched to ``X`` by id.
+    method
+        ``"welch"``, ``"moderated"`` (limma) or ``"wilcoxon"``.
+    positive
+        The class to put last. The others are sorted.
+    scale
+        Whether a fold change is a ratio or a difference of means, which by default is judged from
+        the values. ``"ct"`` turns every direction round, so that up means more RNA.
+
+    Returns
+    -------
+    A table indexed by miRNA, smallest p-value first, with constant miRNAs last:
 
     - ``statistic``: t or z, last class minus first; for more than two classes, F or H.
     - ``p_value``, two-sided, and ``q_value``, by Benjamini and Hochberg.
     - ``log2_fold_change``: last class over first; for more classes, highest over lowest.
+      ``low`` and ``high`` are its 95% interval.
     - ``auc``: the chance that a sample of the last class has more than one of the first; for more
       classes, the mean over pairs of classes, each in its better direction.
     - ``highest_in``, the class with the most RNA, and ``mean_<class>``.
 
+    Examples
+    --------
     >>> X = pd.DataFrame({"miR-16": [5, 6, 4, 5, 7, 4], "miR-21": [1, 2, 3, 7, 8, 9]})
     >>> table = rank(X, ["early"] * 3 + ["late"] * 3, scale="log")
     >>> table[["p_value", "log2_fold_change", "auc"]].round(3)  # doctest: +NORMALIZE_WHITESPACE
@@ -107,94 +128,179 @@ def rank(
         scale = "log" if possible_scales(values.to_numpy())[0] in ("log", "ct") else "linear"
     elif scale not in get_args(Scale):
         raise InputError(f"There is no scale {scale!r}. {closest(str(scale), get_args(Scale))}")
-    return differences(values, codes, classes, method, scale, paired=False)
+    found = differences(values.to_numpy(), codes, classes, method, scale, paired=False)
+    return _table(values.columns, *found)
 
 
-def rank_cohort(
-    cohort: Cohort, *, method: Ranking = "welch", as_stored: bool = False
-) -> RankResult:
-    """Rank a cohort's miRNAs, normalised as `fit` does and with each patient once in a class.
+@takes(RankOptions)
+def rank_cohort(cohort: Cohort, **options: Any) -> RankResult:
+    """Test each of a cohort's miRNAs against its outcome, with each patient once in a class.
 
     Where at least half the patients have a sample in every class, the test is paired and uses
-    those patients. With ``as_stored`` nothing is normalised, and repeated samples are averaged
-    only for a paired test. Batch levels are removed either way. Up always means more RNA, on the
-    Ct scale too.
+    those patients. Batch levels are removed. Up always means more RNA, on the Ct scale too.
+
+    Parameters
+    ----------
+    cohort
+        Samples with their outcome, from `load`.
+    **options
+
+    Returns
+    -------
+    The ranking, whose ``table`` is as `rank` gives it. For survival it holds a ``hazard_ratio``
+    in place of the fold change, and for a quantity a ``correlation``.
+
+    Examples
+    --------
+    >>> from mirsieve.cohort import load
+    >>> from mirsieve.simulate import Population
+    >>> truth = Population(n_markers=1, effect=3)
+    >>> study = truth.draw((10, 10))
+    >>> ranking = rank_cohort(load(study.counts, study.sheet, label="diagnosis"))
+    >>> ranking.table.index[0] == truth.markers[0]
+    True
     """
-    if cohort.labels is None:
-        raise InputError("Ranking compares classes. Name the column that holds them with `label=`.")
-    values = profiles(cohort, as_stored=as_stored)
-    held = cohort.labels.groupby(cohort.patients).nunique()
-    complete = held.index[held == len(cohort.classes)]
-    paired = len(complete) >= max(_LEAST_PAIRS, len(held) / 2)
-    batches = cohort.batches
-    if batches is not None and paired:  # pairing removes a batch only where each pair shares one
-        paired = bool(batches.groupby(cohort.patients).nunique()[complete].max() == 1)
-    if paired or not as_stored:
-        values = per_patient(values, cohort.patients, cohort.labels)
-    notes = preparation_notes(cohort, values, as_stored=as_stored)
-    patients = cohort.patients.loc[values.index]
-    if paired:
+    asked = RankOptions(**options)
+    if asked.as_stored and asked.normalise:
+        raise InputError("Values as stored are not normalised. Leave out `normalise=`.")
+    outcome_of(cohort)
+    nuisance = clinical_table(cohort, split_names(asked.covariates), "covariates")
+    method = asked.normalise or _resistant_method(cohort)
+    values = profiles(cohort, as_stored=asked.as_stored, method=method)
+    tested = _by_class if cohort.labels is not None else _by_number
+    result = tested(cohort, values, nuisance, asked)
+    notes = preparation_notes(cohort, result.values, as_stored=asked.as_stored, method=method)
+    notes += filter(None, [*result.notes, result.adjustment])
+    if n_untested := int(result.table["p_value"].isna().sum()):
+        notes.append(f"Too few differing values to test: {counted(n_untested, 'miRNA')}, put last.")
+    return replace(result, notes=tuple(notes))
+
+
+def _resistant_method(cohort: Cohort) -> Normalisation | None:
+    """As shares of a total, a rise in one abundant miRNA would pass for a fall in all others."""
+    if cohort.expression.shape[1] < FEW_MIRNAS:
+        return None
+    return "median-of-ratios" if cohort.scale in ABUNDANCES else "global-mean"
+
+
+def _by_class(
+    cohort: Cohort, values: pd.DataFrame, covariates: pd.DataFrame, asked: RankOptions
+) -> RankResult:
+    labels, patients = cast("pd.Series[str]", cohort.labels), cohort.patients
+    complete, notes = paired_patients(
+        labels, patients, pd.concat([covariates, cohort.batches], axis=1)
+    )
+    paired = complete is not None
+    if paired or not asked.as_stored:
+        values = per_patient(values, patients, labels)
+    patients = patients.loc[values.index]
+    if complete is not None:
         patients = patients[patients.isin(complete)].sort_values(kind="stable")
         values = values.loc[patients.index]
-        notes.append(_pairing_note(len(complete), len(held)))
-    elif n_shared := int((held > 1).sum()):
-        notes.append(
-            f"Samples in more than one class come from {n_shared:,} of {len(held):,} patients. A "
-            "paired test needs half to have every class, each within one batch. Classes were "
-            "compared as independent groups, which errs on the side of caution."
+    unit = "sample" if asked.as_stored else "patient"
+    codes = checked_codes(labels.loc[values.index], cohort.classes, asked.method, unit)
+    terms, batches, causes = _nuisance(cohort, covariates, values.index)
+    weight, adjustment = 1.0, ""
+    if causes and not paired:
+        share = evidence_left(codes, terms, batches)
+        adjustment = (
+            f"Biology and {causes} cannot be told apart, as too few patients of different classes "
+            "are alike in that. Any difference here could come from it."
         )
-    labels = cohort.labels.loc[values.index]
-    codes = checked_codes(labels, cohort.classes, method, "sample" if as_stored else "patient")
-    scale = cohort.scale if as_stored else "log"
-    weight, on_batches = 1.0, ""
-    if batches is not None and batches.nunique() > 1 and not paired:
-        values, weight, on_batches = _within_batches(values, codes, batches.loc[values.index])
-        notes.append(on_batches)
-    table = differences(values, codes, cohort.classes, method, scale, paired=paired, weight=weight)
-    if scale == "ct":
+        if share * np.bincount(codes).min() >= _LEAST_LEFT:
+            values, weight = (
+                _adjusted(values, np.eye(codes.max() + 1)[codes], terms, batches),
+                share,
+            )
+            adjustment = f"Adjusted for {causes}, which leaves {share:.0%} of the evidence."
+    scale = cohort.scale if asked.as_stored else "log"
+    found, columns = differences(
+        values.to_numpy(), codes, cohort.classes, asked.method, scale, paired=paired, weight=weight
+    )
+    table = _table(values.columns, found, columns)
+    if (to_log2 := cohort.units.to_log2) is None:
+        table = table.rename(columns={"log2_fold_change": "difference"})
+        notes.append("Nothing shows what a step in these values means, so no fold change is given.")
+    elif scale == "log":
+        table[["log2_fold_change", "low", "high"]] *= to_log2
+    elif scale == "ct":
         notes.append("Class means are Ct values. Up means more RNA, which is a lower Ct.")
-    if n_untested := int(table["p_value"].isna().sum()):
-        notes.append(f"Too few differing values to test: {counted(n_untested, 'miRNA')}, put last.")
+    test = name_of_test(asked.method, cohort.classes, paired=paired)
     return RankResult(
-        cohort, method, table, values, labels, patients, paired, as_stored, on_batches, tuple(notes)
+        cohort,
+        asked.method,
+        test,
+        table,
+        values,
+        patients,
+        paired,
+        asked.as_stored,
+        adjustment,
+        tuple(notes),
     )
 
 
-def _within_batches(
-    values: pd.DataFrame, y: Ints, batches: pd.Series[str]
-) -> tuple[pd.DataFrame, float, str]:
-    """The values less their batches' levels, what each row then counts for, and a note."""
-    codes = pd.factorize(batches, sort=True)[0]
-    share = share_within_batches(y, codes)
-    if share * np.bincount(y).min() < _LEAST_WITHIN_BATCHES:
-        note = (
-            "Biology and batch cannot be told apart: too few batches hold more than one class. "
-            "Any difference here could be one between batches."
-        )
-        return values, 1.0, note
-    filled = values.fillna(values.mean()).to_numpy(dtype=np.float64)
-    adjusted = without_batch_effects(filled, np.eye(y.max() + 1)[y], codes, np.ones(len(y)))
-    note = f"Batch levels were removed, which leaves {share:.0%} of the evidence for the tests."
-    return pd.DataFrame(adjusted, values.index, values.columns).where(values.notna()), share, note
+def _by_number(
+    cohort: Cohort, values: pd.DataFrame, covariates: pd.DataFrame, asked: RankOptions
+) -> RankResult:
+    outcome = cast("Associating", outcome_of(cohort))
+    if asked.method != "welch":
+        raise InputError("`method=` chooses a test between classes. Leave it out here.")
+    weights = outcome.weights(encode_patients(cohort))
+    terms, batches, causes = _nuisance(cohort, covariates, values.index)
+    x = _adjusted(values, terms[:, :0], terms, batches).fillna(values.mean()).to_numpy()
+    columns = outcome.associations(
+        -x if asked.as_stored and cohort.scale == "ct" else x, weights, batches
+    )
+    statistic, p_values = columns.pop("statistic"), columns.pop("p_value")
+    table = _table(values.columns, evidence(statistic, lambda: p_values), columns)
+    test = "Cox score test" if "hazard_ratio" in table else "Test of correlation"
+    adjustment = causes and f"Each miRNA was taken net of {causes}."
+    return RankResult(
+        cohort,
+        asked.method,
+        test,
+        table,
+        values,
+        cohort.patients,
+        False,
+        asked.as_stored,
+        adjustment,
+        (),
+    )
 
 
-def _pairing_note(n_complete: int, n_patients: int) -> str:
-    note = f"The test is paired, within the {n_complete:,} patients who have every class."
-    if n_complete == n_patients:
-        return note
-    return f"{note} Left out for lacking a class: {counted(n_patients - n_complete, 'patient')}."
+class Associating(Outcome, Protocol):
+    """An outcome that is a number, or a time."""
+
+    def associations(self, x: Floats, weights: Floats, batches: Ints | None) -> dict[str, Floats]:
+        """Each column's effect with ``low`` and ``high``, ``statistic`` and ``p_value``."""
 
 
-def checked_codes(labels: pd.Series[Any], classes: Sequence[Any], method: str, unit: str) -> Ints:
-    if method not in _TESTS:
-        raise InputError(f"There is no ranking method {method!r}. {closest(str(method), _TESTS)}")
-    if len(classes) < 2:
-        raise InputError(f"Ranking needs two classes, but every sample is {quoted(classes)}.")
-    codes: Ints = pd.Index(classes).get_indexer(pd.Index(labels))
-    sizes = np.bincount(codes, minlength=len(classes))
-    if small := [name for name, size in zip(classes, sizes, strict=True) if size < 2]:
-        raise InputError(
-            f"Ranking needs at least 2 {unit}s in each class, and there are fewer in "
-            f"{quoted(small)}. Leave such a class out, or merge it with another."
-        )
-    return codes
+def _nuisance(
+    cohort: Cohort, covariates: pd.DataFrame, rows: pd.Index
+) -> tuple[Floats, Ints | None, str]:
+    """The covariates' terms and the batches in these rows, and their names."""
+    clinical = {str(name): column.to_numpy() for name, column in covariates.loc[rows].items()}
+    terms = clinical_terms(learn_variables(clinical), clinical, len(rows))
+    if cohort.batches is None or cohort.batches.nunique() < 2:
+        return terms, None, listed(clinical)
+    return terms, codes_of(cohort.batches.loc[rows]), listed(["batch", *clinical])
+
+
+def _adjusted(
+    values: pd.DataFrame, targets: Floats, terms: Floats, batches: Ints | None
+) -> pd.DataFrame:
+    rest = adjusted(
+        values.fillna(values.mean()).to_numpy(dtype=np.float64), targets, terms, batches
+    )
+    return pd.DataFrame(rest, values.index, values.columns).where(values.notna())
+
+
+def _table(names: pd.Index, found: Evidence, columns: Mapping[str, Any]) -> pd.DataFrame:
+    order = best_first(found, names.to_numpy(dtype=str))
+    statistic = np.where(found.strength < 0, np.nan, found.statistic)
+    whole = {"statistic": statistic, "p_value": found.p_value, "q_value": q_values(found.p_value), **columns}
+    return pd.DataFrame(
+        {key: own[order] for key, own in whole.items()}, names[order].rename("mirna")
+    )

@@ -14,6 +14,7 @@ from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
 from mirsieve.core.writing import csv_bytes
+from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.search.dataset import encode_patients
 from mirsieve.search.splits import holdout_rows
 
@@ -56,14 +57,29 @@ def split(cohort: Cohort, *, test_fraction: float = 0.2, seed: int = 0) -> Split
 
     The same seed chooses the same patients whatever the order of the rows.
 
+    Parameters
+    ----------
+    cohort
+        Samples, from `load`. With survival, events are shared out as classes are.
+    test_fraction
+        The share of patients to set aside.
+    seed
+        Of the random choice.
+
+    Returns
+    -------
+    The cohorts ``train`` and ``test``.
+
+    Examples
+    --------
     >>> from mirsieve.cohort import load
     >>> table = pd.DataFrame({"miR-21": range(100, 110), "tissue": ["normal", "tumour"] * 5})
     >>> sorted(split(load(table, label="tissue")).test.labels)
     ['normal', 'tumour']
     """
     y = np.zeros(len(cohort.expression), dtype=np.intp)
-    if cohort.labels is not None:
-        y = pd.Index(cohort.classes).get_indexer(pd.Index(cohort.labels))
+    if cohort.labels is not None or cohort.numeric is not None:
+        y = outcome_of(cohort).strata
     aside = holdout_rows(y, encode_patients(cohort), test_fraction, seed)
     return Split(cohort.take(~aside), cohort.take(aside))
 
@@ -81,16 +97,18 @@ def _design(cohort: Cohort) -> pd.DataFrame:
         "patient": cohort.patients,
         "batch": cohort.batches,
     }
+    if cohort.numeric is not None:
+        columns |= {name: cohort.sheet[name] for name in cohort.numeric.columns}
     return pd.DataFrame({name: values for name, values in columns.items() if values is not None})
 
 
 def _values(cohort: Cohort) -> pd.DataFrame:
     declared = {
-        "mirsieve_scale": cohort.scale,
+        **({"mirsieve_scale": cohort.scale} if cohort.units.direction_known else {}),
         "mirsieve_missing": cohort.missing,
         "mirsieve_group": "patient",
         "mirsieve_batch": "none" if cohort.batches is None else "batch",
-        **({"mirsieve_positive": cohort.classes[-1]} if cohort.classes else {}),
+        **({"mirsieve_positive": cohort.classes[-1]} if cohort.positive_is_known else {}),
     }
     parts = [_design(cohort).assign(**declared), cohort.expression, cohort.controls]
     return pd.concat([part for part in parts if part is not None], axis=1).rename_axis(index=None)

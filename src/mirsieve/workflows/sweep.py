@@ -70,6 +70,8 @@ def sweep(
         ``"accuracy"``, ``"balanced_accuracy"`` or ``"roc_auc"``.
     groups
         Each sample's patient, whom a number of folds then keeps on one side.
+    jobs
+        Cores to use; None for all.
 
     Returns
     -------

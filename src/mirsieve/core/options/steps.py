@@ -26,6 +26,15 @@ class RankOptions(ExploreOptions):
     method: Ranking = option(
         "Test", "The test. It is paired where the design is.", default="welch", choices=Ranking
     )
+    normalise: Normalisation | None = option(
+        "Normalisation",
+        "By default median-of-ratios for counts and linear values and global-mean for logs and Ct, "
+        "so that a few abundant miRNAs cannot shift the rest.",
+        choices=Normalisation,
+    )
+    covariates: Names = option(
+        "Adjust for", "Clinical columns to allow for in each miRNA's test.", "columns", ()
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

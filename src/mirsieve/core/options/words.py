@@ -14,6 +14,15 @@ DecimalMark = Literal[".", ","]
 Normalisation = Literal[
     "total", "tmm", "median-of-ratios", "quantile", "global-mean", "reference", "none"
 ]
+NORMALISED: dict[Normalisation, str] = {
+    "total": "scaled to each sample's total",
+    "tmm": "normalised by the trimmed mean of M-values against a stored reference",
+    "median-of-ratios": "normalised by the median of ratios to a stored reference",
+    "quantile": "quantile-normalised to a stored reference",
+    "global-mean": "normalised to each sample's mean",
+    "reference": "normalised to the mean of reference miRNAs",
+    "none": "not normalised further",
+}
 Ranking = Literal["welch", "moderated", "wilcoxon"]
 Balance = Literal["weights", "oversample", "none"]
 Selection = Literal["welch", "moderated", "wilcoxon", "forward"]

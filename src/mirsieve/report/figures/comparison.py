@@ -16,16 +16,16 @@ from mirsieve.report.figures.marks import CHANCE, auc_curve, log_ticks, name_col
 from mirsieve.report.formatting import area, fixed, significant
 
 if TYPE_CHECKING:
-    from mirsieve.workflows.compare import Comparison, Rung
+    from mirsieve.workflows.compare import ComparedModel, Comparison
 
 _TUNED = {"size": "Number of miRNAs", "reg_param": "Regularisation", "C": "C"}
 
 
 @styled()
 def ladder(result: Comparison, *, ax: Axes | None = None) -> Chart:
-    """Each rung's held-out AUC with its interval, and the AUC of choosing among them."""
-    names = [*(rung.title for rung in result.rungs.values()), "Choosing among them"]
-    aucs = [*(rung.performance.auc for rung in result.rungs.values()), result.nested_auc]
+    """Each model's held-out AUC with its interval, and the AUC of choosing among them."""
+    names = [*(model.title for model in result.rungs.values()), "Choosing among them"]
+    aucs = [*(model.performance.auc for model in result.rungs.values()), result.nested_auc]
     room = widest(names)
     figure, axes = chart(
         "Held-out AUC with 95% interval",
@@ -62,11 +62,11 @@ def ladder(result: Comparison, *, ax: Axes | None = None) -> Chart:
 
 
 @styled()
-def tuning(rung: Rung) -> Chart:
-    """A rung's inner AUC over what it tunes: a curve for one thing, a heat map for C and gamma."""
-    table = rung.tuning
+def tuning(model: ComparedModel) -> Chart:
+    """A model's inner AUC over what it tunes: a curve for one thing, a heat map for C and gamma."""
+    table = model.tuning
     if table is None:
-        raise InputError(f"{rung.title} tunes nothing, so it has no tuning figure.")
+        raise InputError(f"{model.title} tunes nothing, so it has no tuning figure.")
     if table.index.nlevels == 2:
         return _grid(table)
     table, tuned = table.sort_index(), str(table.index.name)

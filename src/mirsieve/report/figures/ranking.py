@@ -10,9 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.wording import closest, quoted
+from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, RED, RULE
 from mirsieve.report.figures.dots import dots
+from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.labels import all_fitted, widest
 from mirsieve.report.figures.names import shown
 
@@ -21,16 +26,16 @@ if TYPE_CHECKING:
 
 FALSE_DISCOVERY_RATE = 0.05
 _NAMED, _NAME_SIZE = 8, 7.5
+_LISTED = 12
 
 
 @styled()
 def volcano(result: RankResult, *, ax: Axes | None = None) -> Chart:
-    """Each miRNA's fold change against its p-value, with the best few named."""
-    table, classes = (
-        result.table.dropna(subset=["p_value", "log2_fold_change"]),
-        result.cohort.classes,
-    )
-    x = table["log2_fold_change"].to_numpy()
+    """Each miRNA's effect against its p-value, with the best few named."""
+    table, classes = result.table.dropna(subset=["p_value", result.effect]), result.cohort.classes
+    x, title = table[result.effect].to_numpy(), result.effect_title
+    if result.effect == "hazard_ratio":
+        x, title = np.log2(x), "log2 hazard ratio per SD"
     finite = np.isfinite(x)
     reach = 1.1 * np.abs(x[finite]).max(initial=0) or 1.0
     x = np.where(finite, x, np.sign(x) * reach)  # absent from one class: at the edge
@@ -45,20 +50,34 @@ def volcano(result: RankResult, *, ax: Axes | None = None) -> Chart:
             f"{higher} in {classes[1]}": (found & (x >= 0), RED),
         }
     key = list(groups) if found.any() else []
-    title = "log2 fold change" if units.to_log2 else "Difference of means"
     figure, axes = chart(title, "\N{MINUS SIGN}log10 p", height=3.0, key=key, ax=ax)
     axes.set_ylim(0, 1.08 * y.max(initial=1))
     axes.axvline(0, c=RULE, lw=0.8, zorder=0)
     dots(axes, x, y, ~found, FAINT)
     if key:
         legend(axes, [dots(axes, x, y, *group) for group in groups.values()], key)
-    sides = (-1, 1) if len(classes) == 2 else (1,)
+    sides = (1,) if len(classes) > 2 else (-1, 1)
     names = all_fitted(shown(result.cohort, table.index[:_NAMED]), 1.05, _NAME_SIZE)
     share = (widest(names, _NAME_SIZE) + 0.1) * len(sides) * figure.dpi / axes.bbox.width
     edge = max(_name(axes, side, side * x, y, names, 0.08 * reach) for side in sides)
     reach = max(1.05 * reach, edge / (1 - share))
     axes.set_xlim(min(0, sides[0] * reach), reach)
     return figure
+
+
+def effects(result: RankResult, mirnas: Sequence[str] = ()) -> Chart:
+    """The effects, with their intervals, of the top of a ranking or of the ``mirnas`` named."""
+    table, is_ratio = result.table.head(_LISTED), result.effect == "hazard_ratio"
+    if mirnas:
+        found = match_mirnas(mirnas, list(result.table.index))
+        if absent := [name for name in mirnas if name not in found]:
+            raise InputError(
+                f"{quoted(absent)} was not ranked. {closest(absent[0], result.table.index)}"
+            )
+        table = result.table.loc[[found[name].name for name in mirnas]]
+    estimates = (Estimate(*row) for row in table[[result.effect, "low", "high"]].to_numpy())
+    rows = list(map(Row, shown(result.cohort, table.index), estimates))
+    return forest(rows, result.effect_title, reference=float(is_ratio), log=is_ratio)
 
 
 def _name(axes: Axes, side: int, out: Floats, y: Floats, names: Sequence[str], gap: float) -> float:
