@@ -2,7 +2,7 @@
 
     python benchmarks/honesty.py [--draws 300] [--jobs N] [--seed 0]
 
-Every draw is a simulated study of 200 miRNAs, analysed with a fit's defaults but fewer shuffles.
+Every draw is a simulated study of 200 miRNAs, put through `ms.fit` with fewer shuffles.
 The truth is how the study's final panel does on 2,000 new patients of each class. Prints Markdown
 tables, and exits with status 1 if a target is missed.
 """
@@ -20,20 +20,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from mirsieve.cohort.loading import load
+import mirsieve as ms
 from mirsieve.core.estimate import Estimate
-from mirsieve.outcomes.classes.performance import Performance, cross_validated, held_out
+from mirsieve.outcomes.classes.auc import auc
+from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.recipe import Recipe
-from mirsieve.search.space import Space
-from mirsieve.search.tuning import tune
-from mirsieve.search.workers import workers
-from mirsieve.simulate import Population, Simulated
-from mirsieve.validation.nested import OuterFold, cross_validate, outer_splits
-from mirsieve.validation.permutation import permutation_test
+from mirsieve.simulate import Population
+from mirsieve.validation.evaluation import Tested, evaluate
 
 N_MIRNAS, N_NEW_PATIENTS = 200, 2000
-FOLDS, REPEATS, SHUFFLES = 5, 5, 39
+SHUFFLES = 39
 DRAWS_A_POPULATION = 10
 
 
@@ -79,36 +75,30 @@ SCENARIOS = (
 
 
 @lru_cache(maxsize=1)
-def population(scenario: Scenario, seed: int) -> tuple[Population, Simulated]:
+def population(scenario: Scenario, seed: int) -> tuple[Population, Dataset]:
     """A truth, and the new patients on whom panels are judged."""
     n_classes = len(scenario.patients)
     truth = Population(N_MIRNAS, n_classes, effect=scenario.effect, seed=seed)
     sizes = [N_NEW_PATIENTS] * n_classes
-    return truth, truth.draw(sizes, batch_agreement=scenario.batch_agreement, seed=seed)
+    new = truth.draw(sizes, batch_agreement=scenario.batch_agreement, seed=seed)
+    return truth, Dataset.of(ms.load(new.counts, new.sheet, label="diagnosis", group="none"))
 
 
-def true_performance(space: Space, new: Simulated, seed: int) -> Performance:
-    """Of the panel that a fit would save."""
-    data = space.data
-    winner = tune(space, np.arange(len(data.y)), np.random.default_rng([seed, 0]))
-    scores = winner.scores(new.counts[list(data.names)].to_numpy(dtype=float))
-    calibration = winner.panel.calibration
-    return held_out(
-        calibration.logits(scores) + np.log(calibration.prevalence),
-        calibration.calls(scores),
-        pd.Index(data.classes).get_indexer(new.sheet["diagnosis"]),
-        np.arange(len(scores)),
-        new.sheet.get("batch"),
-        classes=data.classes,
-        prevalence=calibration.prevalence,
-    )
+def true_performance(panel: ms.Panel, new: Dataset) -> Performance:
+    """Of the saved panel, at the mix of classes that it assumes."""
+    columns = [new.names.index(name) for name in panel.inputs]
+    scores = panel.scores(panel.levels(new.values[:, columns]))
+    calibration = panel.calibration.model_copy(update={"prevalence_given": True})
+    return evaluate(new, [Tested.of_cohort(calibration, scores, calibrated=True)])
 
 
-def corrected_t(folds: list[OuterFold]) -> Estimate:
+def corrected_t(result: ms.Result) -> Estimate:
     """Nadeau and Bengio's interval, not cut off at 0 or 1."""
-    aucs = np.array([fold.auc for fold in folds if not np.isnan(fold.auc)])
-    overlap = np.mean([len(fold.split.test) / len(fold.split.train) for fold in folds])
-    reach = stats.t.ppf(0.975, len(aucs) - 1) * aucs.std(ddof=1) * np.sqrt(1 / len(aucs) + overlap)
+    rows = result.subgroups.predictions
+    folds = (rows.take(rows.folds == fold) for fold in np.unique(rows.folds))
+    aucs = pd.Series([auc(own.scores, own.strata, own.weights, own.batches) for own in folds])
+    n, overlap = aucs.count(), 1 / (result.n_folds - 1)
+    reach = stats.t.ppf(0.975, n - 1) * aucs.std() * np.sqrt(1 / n + overlap)
     return Estimate(aucs.mean(), aucs.mean() - reach, aucs.mean() + reach)
 
 
@@ -148,13 +138,10 @@ def study(number: int, draw: int, base_seed: int) -> dict[str, float]:
         seed=seed,
     )
     started = time.process_time()
-    data = Dataset.of(load(drawn.counts, drawn.sheet, label="diagnosis", group="patient"))
-    space = Space.of(data, Recipe())
-    with workers(1):
-        folds = cross_validate(space, outer_splits(data, FOLDS, REPEATS, seed))
-        true = true_performance(space, new, seed)
-        p = permutation_test(space, SHUFFLES, seed).p_value if scenario.shuffled else np.nan
-    found, rival = cross_validated(data, folds), corrected_t(folds)
+    cohort = ms.load(drawn.counts, drawn.sheet, label="diagnosis")
+    result = ms.fit(cohort, permutations=SHUFFLES if scenario.shuffled else 0, seed=seed, jobs=1)
+    found, rival, p = result.performance, corrected_t(result), result.permutation_p
+    true = true_performance(result.panel, new)
     true_others = other_metrics(true)
     return {
         "scenario": number,
@@ -166,6 +153,8 @@ def study(number: int, draw: int, base_seed: int) -> dict[str, float]:
         "t_covered": covers(rival, true.auc),
         "t_width": rival.high - rival.low,
         "rejected": float(p <= 0.05) if scenario.shuffled else np.nan,
+        "signal": result.verdict.status == "signal",
+        "confounded": result.verdict.status == "confounded",
         "seconds": time.process_time() - started,
     } | {name: covers(own, true_others[name]) for name, own in other_metrics(found).items()}
 
@@ -214,13 +203,16 @@ def show(results: pd.DataFrame) -> None:
             for name in results.loc[:, "Balanced accuracy":]
         ],
     )
+    clean = results[[SCENARIOS[at].batch_agreement is None for at in results["scenario"]]]
+    print(f"Called confounded without a batch: {share(clean['confounded'])}.\n")
     table(
-        "Scenario | Patients | Mean AUC | p ≤ 0.05",
+        "Scenario | Patients | Mean AUC | p ≤ 0.05 | Called a signal",
         [
             (
                 *names[kind],
                 f"{own['auc'].mean():.3f} ± {own['auc'].sem():.3f}",
                 share(own["rejected"]),
+                share(own["signal"]),
             )
             for kind, own in groups
             if kind.shuffled
@@ -265,7 +257,7 @@ def main() -> int:
     results = pd.DataFrame(studies)
     print(
         f"{options.draws} simulated studies of {N_MIRNAS} miRNAs in each scenario, seed "
-        f"{options.seed}: {REPEATS} repeats of {FOLDS} folds, and {SHUFFLES} shuffles. "
+        f"{options.seed}: {SHUFFLES} shuffles. "
         f"± is the standard error of the simulation. {results['seconds'].sum():,.0f} CPU seconds.\n"
     )
     show(results)

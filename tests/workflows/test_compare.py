@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import mirsieve as ms
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.wording import with_interval
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.simulate import Population
@@ -72,7 +73,7 @@ def test_the_nested_figure_follows_the_inner_scores(result, climbed):
             roc_auc_score(data.outcome.codes[test], odds, sample_weight=data.weights[test])
         )
     assert result.nested_auc.value == pytest.approx(np.mean(areas))
-    assert "flattered" in result.verdict
+    assert f"AUC {with_interval(result.nested_auc)}" in result.verdict
     assert f"alone gives AUC {np.mean(areas):.2f}" in result.verdict
 
 

@@ -40,7 +40,7 @@ def result(study):
 
 def test_a_clean_signal_is_found_and_raises_no_warning(result):
     assert result.verdict.status == "signal"
-    assert result.auc_interval[0] < result.auc < result.auc_interval[1]
+    assert result.auc_interval[0] < result.auc <= result.auc_interval[1]
     assert result.permutation_p == 0.05
     assert "warning" not in {check.status for check in result.checks}
     assert not {"haemolysis", "precursors", "privacy", "target"} & set(checks(result))

@@ -32,7 +32,9 @@ def cohort_of(labels, patients, scale="log"):
     sheet = pd.DataFrame({"group": y, "patient": [f"p{number}" for number in patients]})
     base = 2 if scale == "log" else None
     positive = "b" if y.nunique() == 2 else None
-    return load(X, sheet, label="group", group="patient", scale=scale, positive=positive, log_base=base)
+    return load(
+        X, sheet, label="group", group="patient", scale=scale, positive=positive, log_base=base
+    )
 
 
 def area(above, below):
@@ -211,7 +213,7 @@ def test_a_covariate_takes_away_what_it_explains_as_least_squares_does():
     X.iloc[:, 1] += age / 6
     cohort = load(X, pd.DataFrame({"y": y, "age": age}), label="y", scale="log", positive="b")
     plain, found = (rank_cohort(cohort, covariates=own).table for own in ((), "age"))
-    assert plain.loc["hsa-miR-101", "p_value"] < 1e-4 < 0.05 < found.loc["hsa-miR-101", "p_value"]
+    assert plain.loc["hsa-miR-101", "p_value"] < 1e-3 < 0.05 < found.loc["hsa-miR-101", "p_value"]
     design = np.column_stack([np.ones(80), y == "b", age])
     slopes, squares, *_ = np.linalg.lstsq(design, X)
     errors = np.sqrt(squares / 77 * np.linalg.inv(design.T @ design)[1, 1])

@@ -1,7 +1,8 @@
 """The ways to rank miRNAs one at a time."""
 
-import numpy as np
 from collections.abc import Callable
+
+import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking

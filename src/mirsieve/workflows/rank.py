@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from mirsieve.selection.ranking import q_values
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast, get_args
@@ -30,6 +29,7 @@ from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.selection.evidence import Evidence, evidence
+from mirsieve.selection.ranking import q_values
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
@@ -300,7 +300,12 @@ def _adjusted(
 def _table(names: pd.Index, found: Evidence, columns: Mapping[str, Any]) -> pd.DataFrame:
     order = best_first(found, names.to_numpy(dtype=str))
     statistic = np.where(found.strength < 0, np.nan, found.statistic)
-    whole = {"statistic": statistic, "p_value": found.p_value, "q_value": q_values(found.p_value), **columns}
+    whole = {
+        "statistic": statistic,
+        "p_value": found.p_value,
+        "q_value": q_values(found.p_value),
+        **columns,
+    }
     return pd.DataFrame(
         {key: own[order] for key, own in whole.items()}, names[order].rename("mirna")
     )
