@@ -155,6 +155,7 @@ def study(number: int, draw: int, base_seed: int) -> dict[str, float]:
         "rejected": float(p <= 0.05) if scenario.shuffled else np.nan,
         "signal": result.verdict.status == "signal",
         "confounded": result.verdict.status == "confounded",
+        "inseparable": scenario.batch_agreement is not None and not result.within_batches,
         "seconds": time.process_time() - started,
     } | {name: covers(own, true_others[name]) for name, own in other_metrics(found).items()}
 
@@ -259,6 +260,14 @@ def main() -> int:
         f"{options.draws} simulated studies of {N_MIRNAS} miRNAs in each scenario, seed "
         f"{options.seed}: {SHUFFLES} shuffles. "
         f"± is the standard error of the simulation. {results['seconds'].sum():,.0f} CPU seconds.\n"
+    )
+    # The truth is within batches. Where a fit cannot compare within them, it must say so instead.
+    aside, results = results[results["inseparable"]], results[~results["inseparable"]]
+    print(
+        f"In {len(aside)} studies the batches left too few patients to compare within them. "
+        f"Of those {aside['confounded'].sum()} were called confounded and {aside['signal'].sum()} "
+        f"a signal, and the interval covered the truth in {aside['covered'].sum():.0f}. "
+        "The tables are of the others.\n"
     )
     show(results)
     checked = targets(results, options.draws)
