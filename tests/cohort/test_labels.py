@@ -1,7 +1,8 @@
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.cohort.samples.labels import ordered_classes, recoded, stage_of
+from mirsieve.cohort.samples.labels import recoded, stage_of
+from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 
@@ -11,7 +12,12 @@ from mirsieve.core.errors import InputError
     [
         ("early", ["I", "IA1", "Stage IIB", "stage_ii", "2a", "1.0", "I/II NOS", "pStage II"]),
         ("late", ["III", "stage iiic", "IIIC2", "STAGE IVA", "4", "FIGO IIIb", "III-IV", "\u2163"]),
-        (None, ["0", "Stage 0a", "IS", "Stage IS", "Tis", "Stage X", "II-III", "T2", "12", "V"]),
+        ("late", ["IIIA1(i)", "Stage IIIA1 (ii)", "IIIC1r", "IIIC2p", "IIIES", "IIIS", "IVBE"]),
+        ("early", ["IE", "IIEA", "IIBX", "IAm", "IC3"]),
+        (
+            None,
+            ["IX", "0", "Stage 0a", "IS", "Stage IS", "Tis", "Stage X", "II-III", "T2", "12", "V"],
+        ),
     ],
 )
 def test_stages(half, stages):
@@ -25,49 +31,36 @@ def test_spellings_are_one_class_and_placeholders_none():
     assert recoded(values[::-1], "y", None, Log()) == expected[::-1]
 
 
-@pytest.mark.parametrize(
-    "pair",
-    [
-        *[
-            "normal/Cancer",
-            "control/AD",
-            "0/1",
-            "-1/1",
-            "no/Yes",
-            "non-responder/Responder",
-            "early/late",
-        ],
-        *[
-            "low/high",
-            "ER-/ER+",
-            "wild-type/mutant",
-            "benign/adenocarcinoma",
-            "normal/benign",
-            "G2/G10",
-        ],
-        *[
-            "primary/metastatic",
-            "healthy/abnormal",
-            "False/True",
-            "pre/post",
-            "HD/CRC",
-            "control/HD",
-        ],
-        "normal/non-small cell lung cancer",
-        "TUMOR FREE/WITH TUMOR",
-        "tumor adjacent/tumor",
-    ],
+PLAIN = (
+    "normal/Cancer; control/AD; 0/1; -1/1; no/Yes; N/Y; False/True; early/late; low/high; ER-/ER+; "
+    "ER_negative/ER_positive; benign/adenocarcinoma; normal/benign; healthy/abnormal; control/HD; "
+    "normal/non-small cell lung cancer; HealthyControl/BreastCancer; non-tumour/HCC; N/T; "
+    "healthy/not healthy; TUMOR FREE/WITH TUMOR; Alive/Dead; low risk/high risk"
 )
-def test_the_names_decide_the_positive_class(pair):
+UNCLEAR = (
+    "Normotensive/Pre-eclampsia; Peri-tumor/HCC; survivor/non-survivor; CN/AD; HD/CRC; G2/G10; "
+    "non-responder/Responder; wild-type/mutant; primary/metastatic; pre/post; LumA/LumB; 1/2; "
+    "tumor adjacent/tumor; paracancerous/HCC; untreated/treated; group 0/group 1; colon/rectum; "
+    "adenoma/carcinoma; Basal/Paraganglioma; healthy control/disease control"
+)
+
+
+@pytest.mark.parametrize("pair", [*PLAIN.split("; "), *UNCLEAR.split("; ")])
+def test_the_names_order_the_classes_but_only_plain_ones_support_a_claim(pair):
     negative, positive = pair.split("/")
+    is_plain = pair in PLAIN.split("; ")
     for labels in ([negative, positive, positive], [positive, negative, negative]):
-        assert ordered_classes(labels, None, Log()) == (negative, positive)
+        log = Log()
+        assert class_order(labels, None, log) == ClassOrder((negative, positive), is_plain)
+        decision = log.decisions[-1]
+        assert (decision.chosen, decision.alternatives) == (positive, (negative,))
+        assert decision.sure == is_plain
 
 
 def test_positive_overrides_the_names():
-    assert ordered_classes(["normal", "tumour"], "NORMAL", Log()) == ("tumour", "normal")
+    assert class_order(["CN", "AD"], "cn", Log()) == ClassOrder(("AD", "CN"), True)
     with pytest.raises(InputError, match='"tumr"` is not a class'):
-        ordered_classes(["normal", "tumour"], "tumr", Log())
+        class_order(["normal", "tumour"], "tumr", Log())
 
 
 @pytest.mark.parametrize(

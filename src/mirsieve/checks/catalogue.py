@@ -10,6 +10,7 @@ CHECKS = (
     "permutation",
     "holdout",
     "target",
+    "named",
     "covariates",
     "leakage",
     "batches",
@@ -17,6 +18,7 @@ CHECKS = (
     "haemolysis",
     "stability",
     "outliers",
+    "assays",
     "precursors",
     "privacy",
 )

@@ -11,18 +11,19 @@ from mirsieve.cohort.declared import with_declared
 from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples import tcga
+from mirsieve.cohort.samples.batches import batches_of
 from mirsieve.cohort.samples.columns import Texts, text_keys
 from mirsieve.cohort.samples.exclusions import Reasons
 from mirsieve.cohort.samples.ids import unique_ids
 from mirsieve.cohort.samples.labels import recoded
-from mirsieve.cohort.samples.patients import batches_of, links, merge, require_match
+from mirsieve.cohort.samples.patients import find_patients
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.cohort.samples.sheet import Samples, describe
-from mirsieve.cohort.samples.twins import twins
 from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.cohort.values.features import label_copies
 from mirsieve.cohort.values.measured import Measured, combine
+from mirsieve.cohort.values.reading import Reading
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
@@ -59,20 +60,33 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
     return assemble(read_tables(expression, samples, chosen), chosen)
 
 
-def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None = None) -> Cohort:
-    """Make a cohort of tables that have been read, for a panel on ``panel_scale`` if given."""
+def assemble(
+    tables: Tables,
+    options: LoadOptions,
+    *,
+    reading: Reading | None = None,
+    panel_scale: Scale | None = None,
+) -> Cohort:
+    """Make a cohort of tables that have been read. A panel brings its own ``reading``."""
     log = Log()
     options = with_declared(options, tables.expression, log)
-    measured = combine(tables.expression, options, log, panel_scale)
+    measured = combine(tables.expression, options, log, reading or panel_scale)
+    only_scores = bool(panel_scale or (reading and reading.keeps_empty_samples))
+    only_scores &= not options.outcome_columns
     samples = describe(measured, tables.sheets, options, log)
     values = measured.values.to_numpy()
     unique = unique_ids(samples.ids, values, samples.sheet)
+    if renamed := sorted(set(unique) - set(samples.ids)):
+        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
 
     label, written = options.label, None
     if label is not None:
         written, column = samples.values_of(label, "label")
         label = column or label
-    patients, evidence = _patients(samples, measured, unique, written, options, log)
+    found = find_patients(
+        samples, measured, unique, written, options, log, by_profile=not only_scores
+    )
+    patients = found.names
     reasons = Reasons(samples, unique)
     reasons.leave_out(options.leave_out, patients)
     filtered = reasons.where(options.where)
@@ -82,8 +96,9 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
     numeric = read_numeric_outcome(reasons, patients, filtered, options, log)
     reasons.report(log)
     kept = reasons.kept
-    _check_group(samples, kept, options)
-    if panel_scale is None or options.outcome_columns:  # a panel leaves an empty sample unscored
+    if options.group is not None and options.group.casefold() != "none":
+        samples.required(options.group, "group", kept)
+    if not only_scores:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
     rows = np.array(kept)
@@ -100,9 +115,11 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
     if labels is not None:
         order = class_order([labels[row] for row in kept], options.positive, log)
         expression = _without_label(expression, of_kept(labels, "label").tolist(), log)
-    if evidence or options.group != "none":
-        _log_patients([patients[row] for row in kept], evidence, log)
-    batches = batches_of(samples, kept, options.batch, label, log)
+    found.record(kept, options.group, log)
+    batches = batches_of(samples, kept, options, log)
+    are_studies = len(measured.tables) > 1 and batches == [measured.origins[row] for row in kept]
+    if measured.units.anchor is not None and not are_studies:
+        raise InputError('The sheet has its own column source. The tables are `batch="table"`.')
     sheets = [join.table.source for join in samples.joins]
     return Cohort(
         expression=expression,
@@ -126,42 +143,8 @@ def assemble(tables: Tables, options: LoadOptions, *, panel_scale: Scale | None 
         units=measured.units,
         not_run=None if measured.not_run is None else rows_of(measured.not_run),
         numeric=numeric,
-        batches_are_studies=len(measured.tables) > 1
-        and batches == [measured.origins[row] for row in kept],
+        batches_are_studies=are_studies,
     )
-
-
-def _patients(
-    samples: Samples,
-    measured: Measured,
-    unique: list[str],
-    written: Texts | None,
-    options: LoadOptions,
-    log: Log,
-) -> tuple[list[str], list[str]]:
-    if renamed := sorted(set(unique) - set(samples.ids)):
-        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
-    leaders = twins(measured.values.to_numpy(), on_logs=measured.scale in ("log", "ct"))
-    groups: dict[int, list[str]] = {}
-    for row in np.flatnonzero(np.bincount(leaders)[leaders] > 1):
-        groups.setdefault(leaders[row], []).append(unique[row])
-    if groups:
-        sets = sorted(" = ".join(sorted(names)) for names in groups.values())
-        log.add("patients", f"Identical up to a scale factor, so of one patient: {quoted(sets)}.")
-    names = {leader: min(members) for leader, members in groups.items()}
-    copies = ("identical values", [names.get(leader) for leader in leaders.tolist()])
-    return merge(unique, [*links(samples, options.group, written), copies])
-
-
-def _log_patients(patients: list[str], evidence: list[str], log: Log) -> None:
-    n_patients = len(set(patients))
-    if n_patients < len(patients):
-        sizes = f"{counted(len(patients), 'sample')} of {counted(n_patients, 'patient')}"
-        log.add("patients", f"{sizes}, grouped by {' and '.join(evidence)}.")
-    elif n_patients > 1:
-        log.add(
-            "patients", "Nothing shows that two samples share a patient. If some do, use `group=`."
-        )
 
 
 def _labels(
@@ -182,15 +165,6 @@ def _labels(
     labels = recoded(written, column, options.recode, log) if any(written) else written
     reasons.unlabelled(written, labels, column)
     return labels
-
-
-def _check_group(samples: Samples, kept: list[int], options: LoadOptions) -> None:
-    if options.group is not None and options.group.casefold() != "none":
-        groups, column = samples.values_of(options.group, "group")
-        samples.refuse_conflicts(column, kept)
-        if column is None:
-            ids = [samples.ids[row] for row in kept]
-            require_match([groups[row] for row in kept], ids, "group")
 
 
 def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None:

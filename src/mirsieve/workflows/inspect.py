@@ -21,6 +21,7 @@ from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
 from mirsieve.cohort.samples.exclusions import PartialJoinError
 from mirsieve.cohort.samples.labels import MOST_CLASSES
 from mirsieve.cohort.samples.profiles import ColumnProfile
+from mirsieve.cohort.samples.tcga import barcodes
 from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
 from mirsieve.core.decisions import Decision
@@ -205,7 +206,8 @@ def _inspected(given: _Input) -> Inspection:
     has_scale = not any(isinstance(one, AmbiguousScaleError) for one in questions)
     follow_ups = find_follow_ups(cohort.sheet)
     events = {one.event for one in follow_ups}
-    candidates = tuple(one for one in label_candidates(cohort) if one.column not in events)
+    columns = [one for one in cohort.profiles if one.name not in events]
+    candidates = label_candidates(columns, barcodes(cohort.sheet.index.tolist(), cohort.sheet))
     proposed, assumption = _proposal(given.options, cohort, candidates, follow_ups)
     sizes = Counter([] if cohort.labels is None else cohort.labels)
     profiles = {one.name: one for one in cohort.profiles if one.in_sheet}

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.labels import stage_of
+from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.readers import heading_words
 
 _LEAST_PER_CLASS = 3
@@ -40,11 +40,12 @@ class LabelCandidate:
         return ", ".join(counts) + none + (' (with `recode="stage"`)' if self.recode else "")
 
 
-def label_candidates(cohort: Cohort) -> tuple[LabelCandidate, ...]:
+def label_candidates(
+    columns: Sequence[ColumnProfile], codes: Sequence[tcga.Barcode]
+) -> tuple[LabelCandidate, ...]:
     """The columns that put the samples into a few classes, the likeliest label first."""
-    codes = tcga.barcodes(list(cohort.sheet.index), cohort.sheet)
     found = []
-    for column in cohort.profiles:
+    for column in columns:
         if column.in_sheet and 1 < len(column.levels) <= _MOST_STAGES:
             values = column.values
             unused = tcga.not_primary(codes, values, column.name)

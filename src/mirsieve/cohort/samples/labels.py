@@ -13,8 +13,6 @@ from mirsieve.cohort.samples.columns import (
     unified,
     without_placeholders,
 )
-from mirsieve.cohort.samples.positive import class_order
-from mirsieve.cohort.samples.positive import names_controls as names_controls
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Rules
@@ -87,11 +85,6 @@ def _as_written(values: Texts, column: str, log: Log) -> Texts:
         read = ", ".join(f"{old!r} as {new!r}" for old, new in sorted(changes))
         log.add("labels", f"Read {read}.")
     return labels
-
-
-def ordered_classes(labels: Texts, positive: str | None, log: Log) -> tuple[str, ...]:
-    """The classes, with the positive one last."""
-    return class_order(labels, positive, log).classes
 
 
 def _classes_by_rule(values: Texts, column: str, recode: Rules) -> dict[str, str]:

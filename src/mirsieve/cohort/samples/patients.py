@@ -1,68 +1,203 @@
-"""Which samples come from the same patient, and which from the same batch."""
+"""Which samples come from the same patient."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from mirsieve.cohort.samples import ids as sample_ids
-from mirsieve.cohort.samples.columns import (
-    Texts,
-    distinct,
-    find_column,
-    text_keys,
-    texts,
-    unified,
-    without_placeholders,
-)
+from mirsieve.cohort.samples.columns import Texts, distinct, find_column, text_keys
+from mirsieve.cohort.samples.headings import names_patients
 from mirsieve.cohort.samples.positive import names_controls
+from mirsieve.cohort.samples.profiles import ColumnProfile, profile
+from mirsieve.cohort.samples.repeats import find_repeats
 from mirsieve.cohort.samples.sheet import Samples
+from mirsieve.cohort.samples.twins import twins
+from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
-from mirsieve.core.wording import counted, quoted
-from mirsieve.readers import heading_words, same_days
-
-Link = tuple[str, Texts]  # the evidence in words, and a key that a patient's samples share
-
-_PATIENT_COLUMN = re.compile(
-    r"(?:.* )?(?:patient|subject|participant|proband|donor|individual|person|animal|pair)"
-    r" ?(?:id|no|nr|num|number|code|barcode|name|identifier|uuid)(?: ch1)?"
-    r"|(?:characteristics )?(?:patient|subject|participant|proband|donor|individual|person|animal"
-    r"|mouse|pair|mrn)"
-    r"(?: ch1)?|(?:cases? |mouse |pt |pat |p|u?subj ?|indiv )(?:submitter )?id|case(?: no| number)?"
-)
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.wording import counted, listed, quoted
 
 
-def patient_columns(samples: Samples) -> list[str]:
-    """Columns that name the patient, fullest first. One of answers or diagnoses does not."""
-    found = []
-    for name in samples.sheet.columns:
-        if _PATIENT_COLUMN.fullmatch(heading_words(name)):
-            values = text_keys(texts(samples.sheet[name]))
-            n_known, n_distinct = len(values) - values.count(None), len(distinct(values))
-            known = distinct(values)
-            is_diagnosis = any(map(names_controls, known)) and not re.search(r"\d", "".join(known))
-            if not is_diagnosis and (n_distinct > 3 or 0 < n_known <= 4 * n_distinct):
-                found.append((-n_known, -n_distinct, name))
-    return [name for *_, name in sorted(found)]
+@dataclass(frozen=True)
+class Link:
+    """One reason to think that samples share a patient."""
+
+    evidence: str
+    keys: Texts  # equal for a patient's samples
+    group: str | None = None  # the value of that option that says the same
+    sure: bool = True
 
 
-def _patient_ids(values: Texts) -> Texts:
-    """Those who have no id of their own are not all one patient, called "-" or "control"."""
-    ids = unified(without_placeholders(values))
-    void = set(filter(names_controls, distinct(ids)))
-    return [None if value in void else value for value in ids]
+@dataclass(frozen=True)
+class Patients:
+    """Each sample's patient, and the links that joined any samples."""
+
+    names: list[str]
+    links: tuple[Link, ...]
+
+    def record(self, kept: Sequence[int], group: str | None, log: Log) -> None:
+        """Log how the samples in use are grouped."""
+        n_patients = len({self.names[row] for row in kept})
+        if n_patients < len(kept):
+            sizes = f"{counted(len(kept), 'sample')} of {counted(n_patients, 'patient')}"
+            log.add(
+                "patients",
+                f"{sizes}, grouped by {listed(link.evidence for link in self.links)}.",
+                option="group",
+                chosen=group or self.links[0].group,
+                alternatives=() if group else ("none",),
+                sure=all(link.sure for link in self.links),
+            )
+        elif n_patients > 1 and group is None:
+            log.add("patients", "Nothing shows that two samples share a patient.", option="group")
+
+
+def find_patients(
+    samples: Samples,
+    measured: Measured,
+    unique: Sequence[str],
+    labels: Texts | None,
+    options: LoadOptions,
+    log: Log,
+    *,
+    by_profile: bool,
+) -> Patients:
+    """Follow every link between samples. ``labels`` are as written, ``unique`` the ids."""
+    links = []
+    if (options.group or "").casefold() != "none":
+        links = list(_stated(samples, options.group, labels))
+        is_settled = (
+            options.group or all(samples.barcodes) or any(_repeat(one.keys) for one in links)
+        )
+        guesses = [Link("repeated ids", list(samples.ids))]
+        if not is_settled:
+            # A column that gives each sample a patient of its own overrules marks in names.
+            marks = [] if any(link.group for link in links) else _marked(samples)
+            shown = _shown(samples, measured, unique, options) if by_profile else []
+            guesses = [*marks, *shown, *guesses]
+        links += [
+            link
+            for link in guesses
+            if _repeat(link.keys)
+            and not _are_classes(link.keys, labels)
+            and not _are_arms(link.keys)
+        ]
+    return _merged(unique, [*links, _copies(measured, unique, log)])
+
+
+def _stated(samples: Samples, group: str | None, labels: Texts | None) -> Iterator[Link]:
+    """What the user, the barcodes or a column's heading says."""
+    if group is not None:
+        values, column = samples.values_of(group, "group")
+        evidence = f"the column {column!r}" if column else f"the pattern {group}"
+        yield Link(evidence, _patient_ids(profile(group, values)), group)
+    if any(samples.barcodes):
+        yield Link("TCGA barcodes", [code[0] if code else None for code in samples.barcodes])
+    columns = [
+        column
+        for column in samples.profiles
+        if group is None and column.in_sheet and _lists_people(column, labels)
+    ]
+    if columns:
+        fullest = max(columns, key=lambda column: (column.n_known, len(column.levels)))
+        samples.refuse_disputes(fullest.name, range(len(samples.ids)))
+        yield Link(f"the column {fullest.name!r}", _patient_ids(fullest), fullest.name)
+
+
+def _lists_people(column: ColumnProfile, labels: Texts | None) -> bool:
+    """A column headed ``patient`` may instead hold answers, species or diagnoses."""
+    levels = column.levels
+    if not levels or not names_patients(column.name):
+        return False
+    if labels is not None and _are_classes(column.values, labels):
+        return False
+    is_numbered = bool(re.search(r"\d", "".join(levels)))
+    if any(map(names_controls, levels)) and not is_numbered:
+        return False
+    if len(levels) > 3 or column.n_known <= 4 * len(levels):
+        return True
+    if column.numbers is not None or not is_numbered:  # 0 and 1, or Y and N, are answers
+        return len(levels) == 3 and (is_numbered or max(map(len, levels)) == 1)
+    return len(levels) > 1
+
+
+def _patient_ids(column: ColumnProfile) -> Texts:
+    """Those who have no id of their own are not all one patient, called "control"."""
+    shared = (level for level, size in zip(column.levels, column.sizes, strict=True) if size > 1)
+    void = set(filter(names_controls, shared))
+    return [None if value in void else value for value in column.values]
+
+
+def _marked(samples: Samples) -> Iterator[Link]:
+    """What the usual marks in names say, and the sheet's rows."""
+    for place, names in samples.names():
+        if stems := sample_ids.replicate_stems(names):
+            yield Link(f"replicate marks in the {place}", stems)
+        if stems := sample_ids.visit_stems(names):
+            yield Link(f"the shared start of the {place}", stems)
+    renamed = sample_ids.before_renaming(samples.ids)
+    if not _are_classes(renamed, None):
+        yield Link("repeated ids", renamed)
+    for join in samples.joins:
+        theirs = join.ids
+        shared = [theirs[rows[0]] if rows else None for rows in join.rows]
+        yield Link(f"shared rows of {join.table.source.name}", shared)
+
+
+def _shown(
+    samples: Samples, measured: Measured, unique: Sequence[str], options: LoadOptions
+) -> Iterator[Link]:
+    """What the profiles show."""
+    named = [find_column(name, samples.sheet.columns) for name in options.outcome_columns[:1]]
+    outcome = next((column for column in samples.profiles if column.name in named), None)
+    batch = find_column(options.batch or "batch", samples.sheet.columns)
+    found = find_repeats(measured.values, measured.scale, unique, samples.profiles, outcome, batch)
+    if found is None:
+        return
+    sets = _sets(unique, found.keys)
+    if found.column is None:
+        evidence = f"profiles so alike that they are one person's (as are {quoted(sets[0], 3)})"
+        yield Link(evidence, found.keys, sure=False)
+    elif found.column.in_sheet:
+        evidence = f"the column {found.column.name!r}, whose samples have like profiles"
+        yield Link(evidence, found.keys, found.column.name, sure=False)
+    else:
+        evidence = f"{found.column.name}, whose samples (such as {quoted(sets[0], 3)}) have like"
+        yield Link(f"{evidence} profiles", found.keys, sure=False)
+
+
+def _copies(measured: Measured, unique: Sequence[str], log: Log) -> Link:
+    leaders = twins(measured.values.to_numpy(), on_logs=measured.scale in ("log", "ct"))
+    sets = _sets(unique, list(map(str, leaders.tolist())))
+    if sets:
+        named = quoted(" = ".join(members) for members in sets)
+        log.add("patients", f"Identical up to a scale factor, so of one patient: {named}.")
+    first = {name: members[0] for members in sets for name in members}
+    return Link("identical values", [first.get(name) for name in unique])
+
+
+def _sets(unique: Sequence[str], keys: Texts) -> list[list[str]]:
+    """The ids that share a key, in order."""
+    members = defaultdict(list)
+    for name, key in zip(unique, keys, strict=True):
+        members[key].append(name)
+    return sorted(sorted(own) for key, own in members.items() if key is not None and len(own) > 1)
+
+
+def _repeat(keys: Texts) -> bool:
+    return len(distinct(keys)) < len(keys) - keys.count(None)
 
 
 def _are_classes(keys: Texts, labels: Texts | None) -> bool:
     """Whether repeated names, such as ``control_rep1``, name the classes and not patients."""
     if labels is None:
         return len(distinct(keys)) <= min(4, len(keys) / 5)
-    pairs = {
-        pair for pair in zip(text_keys(keys), text_keys(labels), strict=True) if None not in pair
-    }
-    n_keys, n_classes = (len({pair[side] for pair in pairs}) for side in (0, 1))
-    return len(pairs) == n_keys == n_classes and len(keys) > 2 * n_keys
+    pairs = {pair for pair in zip(text_keys(keys), text_keys(labels), strict=True) if pair[1]}
+    named = {label for key, label in pairs if key}
+    pairs = {pair for pair in pairs if pair[1] in named}
+    n_keys = len({key for key, _ in pairs})
+    return len(pairs) == n_keys == len(named) and len(keys) > 2 * n_keys
 
 
 def _are_arms(keys: Texts) -> bool:
@@ -70,42 +205,8 @@ def _are_arms(keys: Texts) -> bool:
     return len(distinct(keys)) <= min(4, (len(keys) - keys.count(None)) / 10)
 
 
-def links(samples: Samples, group: str | None, labels: Texts | None) -> Iterator[Link]:
-    """Every reason to think that two samples share a patient, the best for naming them first."""
-    if group is not None and group.casefold() == "none":
-        return
-    if group is not None:
-        yield mention("group", group), _patient_ids(samples.values_of(group, "group")[0])
-    if any(samples.barcodes):
-        yield "TCGA barcodes", [code[0] if code else None for code in samples.barcodes]
-    columns = [] if group else patient_columns(samples)
-    if labels is not None:
-        columns = [name for name in columns if not _are_classes(texts(samples.sheet[name]), labels)]
-    for name in columns[:1]:
-        samples.refuse_disputes(name, range(len(samples.ids)))
-        yield f"the column {name!r}", _patient_ids(texts(samples.sheet[name]))
-    guesses: list[tuple[str, Texts | None]] = []
-    if not group and not columns and not all(samples.barcodes):
-        for place, names in samples.names():
-            guesses.append((f"replicate marks in the {place}", sample_ids.replicate_stems(names)))
-            guesses.append((f"the shared start of the {place}", sample_ids.visit_stems(names)))
-        renamed = sample_ids.before_renaming(samples.ids)
-        if not _are_classes(renamed, None):
-            guesses.append(("repeated ids", renamed))
-        for join in samples.joins:
-            theirs = join.ids
-            shared = [theirs[rows[0]] if rows else None for rows in join.rows]
-            guesses.append((f"shared rows of {join.table.source.name}", shared))
-    guesses.append(("repeated ids", list(samples.ids)))
-    for evidence, keys in guesses:
-        if keys is None or len(distinct(keys)) == len(keys) - keys.count(None):
-            continue
-        if not _are_classes(keys, labels) and not _are_arms(keys):
-            yield evidence, keys
-
-
-def merge(unique: Sequence[str], evidence: Sequence[Link]) -> tuple[list[str], list[str]]:
-    """Name each sample's patient, following every link; also list the links that mattered."""
+def _merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
+    """Name each sample's patient, following every link."""
     parent = list(range(len(unique)))
 
     def root(row: int) -> int:
@@ -113,17 +214,17 @@ def merge(unique: Sequence[str], evidence: Sequence[Link]) -> tuple[list[str], l
             parent[row] = row = parent[parent[row]]
         return row
 
-    used = []
-    for why, keys in evidence:
+    used = {}
+    for link in links:
         first: dict[str, int] = {}
-        for row, key in enumerate(keys):
+        for row, key in enumerate(link.keys):
             if key is not None:
                 ours, theirs = root(row), root(first.setdefault(key.casefold(), row))
                 if ours != theirs:
                     parent[ours] = theirs
-                    used.append(why)
+                    used[link.evidence] = link
     best: dict[int, tuple[int, str]] = {}
-    namings: list[Sequence[str | None]] = [*(keys for _, keys in evidence), unique]
+    namings: list[Sequence[str | None]] = [*(link.keys for link in links), unique]
     for rank, naming in enumerate(namings):
         for row, key in enumerate(naming):
             if key is not None:
@@ -134,37 +235,4 @@ def merge(unique: Sequence[str], evidence: Sequence[Link]) -> tuple[list[str], l
         row: name if taken[name] == 1 or rank == 0 else f"{name} ({rank + 1})"
         for row, (rank, name) in best.items()
     }
-    return [names[root(row)] for row in range(len(unique))], list(dict.fromkeys(used))
-
-
-def require_match(values: Texts, ids: Sequence[str], option: str) -> None:
-    """Refuse a pattern that misses some samples: they would silently go ungrouped."""
-    if missed := sorted(name for name, value in zip(ids, values, strict=True) if value is None):
-        raise InputError(
-            f"The pattern of {mention(option)} does not match {counted(len(missed), 'sample')}: "
-            f"{quoted(missed)}. Change it, or leave them out with `leave_out=`."
-        )
-
-
-def batches_of(
-    samples: Samples, kept: Sequence[int], batch: str | None, label: str | None, log: Log
-) -> list[str] | None:
-    """The batch of each kept sample, from ``batch`` or else a column of that name."""
-    spec = batch or find_column("batch", samples.sheet.columns)
-    if spec is None or spec.casefold() == "none" or (batch is None and spec == label):
-        return None
-    everyone, column = samples.values_of(spec, "batch")
-    values = same_days(unified([everyone[row] for row in kept]))
-    if column is None:
-        require_match(values, [samples.ids[row] for row in kept], "batch")
-    samples.refuse_conflicts(column, kept)
-    if batch is None and not 1 < len(distinct(values)) < len(values):
-        log.add("batches", f"The column {spec!r} does not divide the samples into batches.")
-        return None
-    how = (
-        mention("batch", spec) if batch else f'the column {spec!r} (`batch="none"` turns this off)'
-    )
-    log.add("batches", f"{counted(len(set(values)), 'batch', 'batches')}, from {how}.")
-    if n_unknown := values.count(None):
-        log.add("batches", f"The batch 'unknown' holds {counted(n_unknown, 'sample')} with none.")
-    return [value or "unknown" for value in values]
+    return Patients([names[root(row)] for row in range(len(unique))], tuple(used.values()))

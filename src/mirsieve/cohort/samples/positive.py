@@ -33,7 +33,7 @@ _ADVANCED = re.compile(
     r"\b(?:late|advanced|high|severe|metasta\w+|recurr\w+|relaps\w+|progr\w*|resistant|poor)\b"
 )
 _DENIAL = re.compile(r"\b(?:non ?|not? |no$|un|without |never )| free\b")
-_BESIDE = re.compile(r"\b(?:peri|para|adjacent) ?| adjacent\b")
+_BESIDE = re.compile(r"\b(?:(?:peri|para) ?(?:tumor|cancer|carcinom)|adjacent)")
 
 
 @dataclass(frozen=True)
@@ -118,22 +118,20 @@ def _is_plain(negative: str, positive: str) -> bool:
         return not _is_control(second)
     if first in ("benign", "n") and (second == "t" or _DISEASE.fullmatch(second)):
         return True
-    # Two answers to one question, alone or after the same words: "ER-" and "ER+".
-    first, second = text_key(negative), text_key(positive)
-    return any(
-        first.removesuffix(no) == second.removesuffix(yes)
-        and (first == no or (first.endswith((f" {no}", "-")) and not no.isdigit()))
-        and second.endswith(yes)
-        for no, yes in _ANSWERS
-    )
+    # Two answers to one question, alone or among the same words: "ER-" and "ER+".
+    ours, theirs = (re.findall(r"[^\W_]+|[-+]$", text_key(name)) for name in (negative, positive))
+    differing = [list(pair) for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) == len(theirs) and len(differing) == 1 and not differing[0][0].isdigit():
+        return differing[0] in _ANSWERS
+    return [text_key(negative), text_key(positive)] in _ANSWERS
 
 
 def _lean(name: str) -> int:
     """Higher for a name that sounds more like what is looked for."""
     text = re.sub(r"non ?(?:small|hodgkin|alcoholic|muscle)", "", _words(name))  # still diseases
     if _CONTROL.search(text):
-        return -3
-    if (_DISEASE.search(_BESIDE.sub("", text)) and _BESIDE.search(text)) or text == "adjacent":
+        return -2 if _DISEASE.search(text) else -3
+    if _BESIDE.search(text):
         return -2
     if _WELL.search(text):
         return 1 if _DENIAL.match(text) else -1

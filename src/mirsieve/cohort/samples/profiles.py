@@ -19,7 +19,7 @@ Kind = Literal["constant", "number", "date", "names", "levels"]
 
 _MOST_RESPELLED = 2000  # more values than this were not typed by hand
 _MOST_PARTS = 10
-_PART = re.compile(r"[^\W\d_]+|\d+")
+_PART = re.compile(r"([^\W\d_]+|\d+)")
 _WORDY = re.compile(r"[^\W\d_]|\d[-_]\d")
 
 
@@ -31,6 +31,7 @@ class ColumnProfile:
     codes: Ints  # each sample's place in ``levels``; -1 where it has no value
     levels: tuple[str, ...]  # sorted as text; each occurs
     in_sheet: bool = True  # False for a part of a name
+    is_spare: bool = False  # a part without which the names would still tell all samples apart
 
     @property
     def values(self) -> Texts:
@@ -72,6 +73,11 @@ class ColumnProfile:
             return "number"
         return "names" if 2 * len(self.levels) > self.n_known else "levels"
 
+    @property
+    def grouping(self) -> bytes:
+        """Equal for two profiles that divide the samples alike."""
+        return pd.factorize(self.codes)[0].tobytes()
+
     def take(self, rows: Ints | Mask) -> ColumnProfile:
         """The profile of only these samples."""
         codes = self.codes[rows]
@@ -85,19 +91,20 @@ class ColumnProfile:
         return None if by_level is None else np.append(by_level, np.nan)[self.codes]
 
 
-def profile(name: str, values: Texts, *, in_sheet: bool = True) -> ColumnProfile:
+def profile(name: str, values: Texts) -> ColumnProfile:
     """Profile a value for each sample.
 
     >>> found = profile("site", ["Leeds", "leeds", "unknown", "York", "Leeds"])
     >>> found.kind, found.levels, found.sizes.tolist()
     ('levels', ('Leeds', 'York'), [3, 1])
     """
-    if in_sheet:
-        values = without_placeholders(values)
-        if len(set(values)) <= _MOST_RESPELLED:
-            values = unified(values)
+    values = without_placeholders(values)
+    return _coded(name, unified(values) if len(set(values)) <= _MOST_RESPELLED else values)
+
+
+def _coded(name: str, values: Texts) -> ColumnProfile:
     codes, levels = pd.factorize(np.array(values, dtype=object), sort=True)
-    return ColumnProfile(name, codes, tuple(levels), in_sheet)
+    return ColumnProfile(name, codes, tuple(levels))
 
 
 def profiles_of(ids: Sequence[str], sheet: pd.DataFrame, *, parts: bool) -> list[ColumnProfile]:
@@ -110,33 +117,44 @@ def profiles_of(ids: Sequence[str], sheet: pd.DataFrame, *, parts: bool) -> list
         is_own = 2 * len(column.levels) > len(ids) and _WORDY.search(column.levels[-1])
         if is_own and column.values not in names.values() and column.days is None:
             names[f"the column {column.name!r}"] = column.values
-    found = {_grouping(column): column for column in reversed(columns)}
+    seen = {column.grouping for column in columns}
     for place, values in names.items():
-        for where, keys in _parts(values):
-            part = profile(f"{where} of {place}", keys, in_sheet=False)
-            if 1 < len(part.levels) < part.n_known:
-                found.setdefault(_grouping(part), part)
-    return columns + [part for part in found.values() if not part.in_sheet]
+        for part in _parts(place, values):
+            if part.grouping not in seen:
+                seen.add(part.grouping)
+                columns.append(part)
+    return columns
 
 
-def _grouping(column: ColumnProfile) -> bytes:
-    return pd.factorize(column.codes)[0].tobytes()
-
-
-def _parts(names: Texts) -> Iterator[tuple[str, Texts]]:
+def _parts(place: str, names: Texts) -> Iterator[ColumnProfile]:
     """Names are cut between words and numbers: their starts, their ends and each single part."""
-    split = [_PART.findall(name.casefold()) if name else [] for name in names]
-    n_parts = min(_MOST_PARTS, int(np.median([len(parts) for parts in split])))
-    cuts = {
-        "the start": [slice(n) for n in range(1, n_parts)] + [slice(-n) for n in range(1, n_parts)],
-        "the end": [slice(-n, None) for n in range(1, n_parts)],
-        "a part": [slice(n, n + 1) for n in range(1, n_parts)]
-        + [slice(-n - 1, -n) for n in range(1, n_parts)],
+    # Words and numbers are at the odd places, with what lies between them at the even ones.
+    split = [_PART.split(name or "") for name in names]
+    lengths = sorted(map(len, split))
+    cuts = range(1, min(_MOST_PARTS, lengths[len(lengths) // 2] // 2))
+    slices = {
+        "the start": [*(slice(2 * n) for n in cuts), *(slice(-2 * n - 2) for n in cuts)],
+        "the end": [slice(-2 * n, None) for n in cuts],
+        "a part": [
+            *(slice(2 * n + 1, 2 * n + 2) for n in cuts),
+            *(slice(-2 * n - 2, -2 * n - 1) for n in cuts),
+        ],
     }
-    lengths = {len(parts) for parts in split}
-    seen = set()
-    for where, slices in cuts.items():
-        for cut in slices:
-            if (same := tuple(cut.indices(length) for length in lengths)) not in seen:
-                seen.add(same)
-                yield where, ["-".join(parts[cut]) or None for parts in split]
+    # Where names are all of one length, cuts counted from either end are the same.
+    shapes, seen = set(lengths), set()
+    for where, some in slices.items():
+        for cut in some:
+            if (same := tuple(cut.indices(length) for length in shapes)) in seen:
+                continue
+            seen.add(same)
+            keys: Texts = ["".join(parts[cut]) or None for parts in split]
+            if 1 < len(set(keys)) < len(keys):
+                rests = {_without(parts, cut) for parts in split}
+                part = _coded(f"{where} of {place}", keys)
+                if part.levels[1:] and len(part.levels) < part.n_known:
+                    yield replace(part, in_sheet=False, is_spare=len(rests) == len(names))
+
+
+def _without(parts: list[str], cut: slice) -> str:
+    start, stop, _ = cut.indices(len(parts))
+    return "".join(parts[:start] + parts[stop:])

@@ -53,6 +53,18 @@ class Samples:
         """The values of a column or pattern, and the column's name if it is one."""
         return column_or_pattern(spec, self.ids, self.sheet, self.place, option)
 
+    def required(self, spec: str, option: str, kept: Sequence[int]) -> tuple[Texts, str | None]:
+        """The same, unless these samples' rows disagree on it or a pattern misses some of them."""
+        values, column = self.values_of(spec, option)
+        self.refuse_conflicts(column, kept)
+        if column is None and (missed := [self.ids[row] for row in kept if values[row] is None]):
+            raise InputError(
+                f"The pattern of {mention(option)} does not match "
+                f"{counted(len(missed), 'sample')}: {quoted(sorted(missed))}. "
+                "Change it, or leave them out with `leave_out=`."
+            )
+        return values, column
+
     def names(self) -> Iterator[tuple[str, Texts]]:
         """What the samples are called: their ids, and their titles if they have any."""
         yield "ids", list(self.ids)

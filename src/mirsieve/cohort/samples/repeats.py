@@ -1,0 +1,206 @@
+"""Which samples are one person's, by their profiles and whatever the columns are called."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.samples.columns import Texts
+from mirsieve.cohort.samples.headings import names_handling
+from mirsieve.cohort.samples.likeness import MOST_PER_PERSON, Profiles, Views, clear_sets, views_of
+from mirsieve.cohort.samples.profiles import ColumnProfile
+from mirsieve.core.arrays import Ints
+from mirsieve.core.options.words import Scale
+
+_FEW = 4  # samples in a set. More could be a plate, a chip or a subtype
+_FEWEST_SETS = 3
+_MOST_PAIRS = 500
+_STRONG, _TIGHT = 0.3, 0.7  # the likeness of two visits, and of two aliquots
+_LEAST_Z, _LEAST_Z_OF_DESIGN = 3.3, 2.3
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Samples that the profiles show to be of one person."""
+
+    column: ColumnProfile | None  # what proposed the grouping; None for the profiles alone
+    keys: Texts
+
+
+@dataclass(frozen=True)
+class _Support:
+    likeness: float  # the median within a set
+    beside: float  # that with the next set in the column's order
+    rank: float  # the share of strangers that are less alike than a pair is, on average
+    n_pairs: int
+
+    @property
+    def z(self) -> float:
+        return float((self.rank - 0.5) * np.sqrt(12 * self.n_pairs))
+
+
+def find_repeats(
+    values: pd.DataFrame,
+    scale: Scale,
+    ids: Sequence[str],
+    columns: Sequence[ColumnProfile],
+    outcome: ColumnProfile | None,
+    batch: str | None,
+) -> Repeats | None:
+    """The best supported grouping into people, if any is supported. ``ids`` are unique."""
+    order = np.argsort(np.array(ids, dtype=object))
+    if len(ids) < 2 * _FEWEST_SETS or (views := views_of(values, scale, order)) is None:
+        return None
+    factors = [one.codes[order] for one in columns if 1 < len(one.levels) <= MOST_PER_PERSON]
+    outcomes = None if outcome is None else outcome.codes[order]
+    others = {
+        column.name
+        for column in columns
+        if column.in_sheet
+        and (column.name == batch or names_handling(column.name) or _is_outcome(column, outcome))
+    }
+    best: tuple[float, Repeats] | None = None
+    # Of columns that do about as well, the first is taken: one of the sheet, and of text.
+    for column in sorted(filter(_could_be_people, columns), key=_is_number):
+        if column.name not in others:
+            z = _evidence(views, column, order, factors, outcomes)
+            if z > (0 if best is None else 1.02 * best[0]):
+                best = z, Repeats(column, column.values)
+    if best is not None and best[1].column is not None and not _is_number(best[1].column):
+        return best[1]
+    # A number, such as an age, also repeats with its owner, but lumps strangers together.
+    sets = clear_sets(views)
+    for column in columns if (sets >= 0).any() else ():
+        if column.name in others or _holds_crowds(column):
+            sets = _unexplained(sets, column.codes[order])
+    if (sets < 0).all() or not _is_person_sized(sets, _TIGHT, outcomes):
+        return None if best is None else best[1]
+    if best is not None and best[0] >= 0.98 * _support(views.light, sets).z:
+        return best[1]
+    names: dict[int, str] = {}
+    keys: Texts = [None] * len(ids)
+    for row, code in zip(order.tolist(), sets.tolist(), strict=True):
+        keys[row] = None if code < 0 else names.setdefault(code, ids[row])
+    return Repeats(None, keys)
+
+
+def _could_be_people(column: ColumnProfile) -> bool:
+    """Whether it makes many small sets."""
+    if np.count_nonzero(column.sizes > 1) < _FEWEST_SETS:
+        return False
+    return _usual_size(column.sizes) <= min(MOST_PER_PERSON, len(column.levels))
+
+
+def _is_number(column: ColumnProfile) -> bool:
+    return column.in_sheet and column.kind in ("number", "date")
+
+
+def _is_outcome(column: ColumnProfile, outcome: ColumnProfile | None) -> bool:
+    """Replicates of a few classes or doses. Each patient may well have a time of their own."""
+    if outcome is None or len(outcome.levels) > MOST_PER_PERSON:
+        return False
+    return column.grouping == outcome.grouping
+
+
+def _usual_size(sizes: Ints) -> float:
+    """Of the set that a repeated sample is in."""
+    return float(np.median(np.repeat(sizes[sizes > 1], sizes[sizes > 1])))
+
+
+def _evidence(
+    views: Views,
+    column: ColumnProfile,
+    order: Ints,
+    factors: list[Ints],
+    outcomes: Ints | None,
+) -> float:
+    """How far the column's sets are more alike than chance, in deviations; 0 if not as people."""
+    codes = column.codes[order]
+    visits = next((factor for factor in factors if _crosses(codes, factor)), None)
+    found = max(views.light, views.heavy, key=lambda view: _support(view, codes, visits).rank)
+    support = _support(found, codes, visits)
+    # Two tissues of a person are only slightly alike, but so are strangers on one adapter.
+    is_strong = support.likeness >= _STRONG and support.rank >= 0.9
+    if not is_strong and (visits is None or column.is_spare or support.rank < 0.6):
+        return 0
+    # A column that pairs every tumour with a normal is unlikely to mean anything else.
+    least = _LEAST_Z_OF_DESIGN if visits is not None and column.in_sheet else _LEAST_Z
+    if support.z < least or not _is_person_sized(codes, support.likeness, outcomes):
+        return 0
+    measured = column.days if column.numbers is None else column.numbers
+    if measured is not None and visits is None:
+        places = pd.factorize(measured[order], sort=True)[0]
+        in_order = _support(found, places, visits)
+        if in_order.beside > in_order.likeness / 2:  # a trend, as with age
+            return 0
+    return support.z
+
+
+def _is_person_sized(codes: Ints, likeness: float, outcomes: Ints | None) -> bool:
+    """Larger sets need two more signs: their number, a close likeness, one outcome each."""
+    sizes = np.bincount(codes[codes >= 0])
+    size = _usual_size(sizes)
+    if size <= _FEW:
+        return True
+    n_sets = int(np.count_nonzero(sizes) + np.count_nonzero(codes < 0))
+    has_one_outcome = outcomes is not None and _share_equal(codes, outcomes) > 0.95
+    return n_sets >= size and sum([n_sets >= 2 * size, likeness >= _TIGHT, has_one_outcome]) >= 2
+
+
+def _pairs(codes: Ints, within: Ints | None = None) -> tuple[Ints, Ints]:
+    """Each member of a set with the next, in the order of ``within``."""
+    rows = np.lexsort([codes] if within is None else [within, codes])
+    rows = rows[codes[rows] >= 0]
+    together = codes[rows[:-1]] == codes[rows[1:]]
+    return rows[:-1][together], rows[1:][together]
+
+
+def _share_equal(codes: Ints, factor: Ints) -> float:
+    first, second = _pairs(codes, factor)
+    return float(np.mean(factor[first] == factor[second]))
+
+
+def _crosses(codes: Ints, factor: Ints) -> bool:
+    """Whether sets hold each level once, as patients do visits or tissues, and not by chance."""
+    sizes = np.bincount(factor + 1)
+    by_chance = ((sizes / len(factor)) ** 2).sum()
+    is_design = np.count_nonzero(sizes) <= _usual_size(np.bincount(codes[codes >= 0])) + 1
+    return bool(is_design and _share_equal(codes, factor) <= by_chance / 5)
+
+
+def _support(found: Profiles, codes: Ints, visits: Ints | None = None) -> _Support:
+    """Set each pair against the pairs made by swapping in the partners of other sets."""
+    first, second = _pairs(codes, visits)
+    n_pairs, step = len(first), -(-len(first) // _MOST_PAIRS)
+    first, second = first[::step], second[::step]
+    others = second if len(second) >= 20 or visits is not None else np.arange(len(found))
+    within = (found[first] * found[second]).sum(axis=1)
+    swapped = found[first] @ found[others].T
+    strangers = codes[first][:, None] != codes[others]
+    below = (swapped < within[:, None]) & strangers
+    ranks = below.sum(axis=1) / strangers.sum(axis=1).clip(1)
+    apart = codes[first[:-1]] != codes[second[1:]]
+    beside = (found[first[:-1]] * found[second[1:]]).sum(axis=1)[apart]
+    usual = np.median(swapped[strangers])
+    return _Support(
+        likeness=float(np.median(within) - usual),
+        beside=float(np.median(beside) - usual) if len(beside) else 0.0,
+        rank=float(ranks.mean()),
+        n_pairs=n_pairs,
+    )
+
+
+def _holds_crowds(column: ColumnProfile) -> bool:
+    return column.kind == "levels" and _usual_size(column.sizes) > _FEW
+
+
+def _unexplained(sets: Ints, codes: Ints) -> Ints:
+    """Without the sets that are just one plate, subtype or class, if most of them are."""
+    cells, sizes = np.unique([sets, codes], axis=1, return_counts=True)
+    whole = (cells >= 0).all(axis=0) & (sizes > 2)
+    whole &= sizes == np.bincount(sets + 1)[cells[0] + 1]
+    whole &= sizes == np.bincount(codes + 1)[cells[1] + 1]
+    if 2 * whole.sum() < len(np.unique(sets[sets >= 0])):
+        return sets
+    return np.where(np.isin(sets, cells[0, whole]), -1, sets)
