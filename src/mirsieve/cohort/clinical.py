@@ -35,10 +35,14 @@ def usual_columns(cohort: Cohort, *traits: str) -> list[str]:
     names = sorted(sheet.columns, key=lambda name: (len(name), name))
     for trait in traits:
         found = [name for name in names if re.search(_USUAL[trait], heading_words(name))]
-        if cohort.label not in found:
+        if not set(found) & set(_outcome_columns(cohort)):
             varied = (name for name in found if sheet[name].nunique() > 1)
             columns += [name for name in varied if 3 * sheet[name].count() > len(sheet)][:1]
     return columns
+
+
+def _outcome_columns(cohort: Cohort) -> tuple[str | None, ...]:
+    return cohort.numeric.columns if cohort.numeric else (cohort.label,)
 
 
 def known_column(cohort: Cohort, name: str) -> pd.Series | None:
@@ -67,7 +71,7 @@ def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.Data
         if (found := known_column(cohort, name)) is None:
             raise no_column(name, list(cohort.sheet.columns), "The sample sheet", option)
         column, values = str(found.name), typed(found)
-        if column in (cohort.numeric.columns if cohort.numeric else [cohort.label]):
+        if column in _outcome_columns(cohort):
             raise InputError(f"{mention(option)}: {column!r} is the outcome itself. Leave it out.")
         if values.nunique() < 2:
             raise InputError(f"{mention(option)}: {column!r} does not vary here. Leave it out.")

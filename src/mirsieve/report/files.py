@@ -13,7 +13,7 @@ from mirsieve.core.mentions import Spelling
 from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import plot
-from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE
+from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE, effects
 from mirsieve.report.fit_page import fit_files
 from mirsieve.report.page import page_files
 
@@ -35,7 +35,11 @@ def rank_files(
     spelling: Spelling | None = None,
 ) -> dict[str, bytes]:
     """ranking.csv, and report.html with box plots of the top miRNAs or of the ``mirnas`` named."""
-    figures = {"volcano": plot.volcano(result), "box_plots": plot.box_plots(result, mirnas)}
+    figures = {"volcano": plot.volcano(result)}
+    if result.cohort.classes:
+        figures["box_plots"] = plot.box_plots(result, mirnas)
+    else:
+        figures["effects"] = effects(result, mirnas)
     return {"ranking.csv": csv_bytes(result.table)} | page_files(
         "rank.html",
         result,
@@ -45,6 +49,7 @@ def rank_files(
         literature,
         spelling=spelling,
         mirnas=mirnas,
+        as_heat_map="box_plots" in figures and not figures["box_plots"].in_strips,
         rate=FALSE_DISCOVERY_RATE,
     )
 
@@ -93,7 +98,7 @@ def compare_files(
         "folds": result.n_folds,
         "repeats": result.n_repeats,
         "seed": result.seed,
-        "rungs": table.to_dict("index"),
+        "models": table.to_dict("index"),
     }
     files = {"compare.csv": csv_bytes(table), "summary.json": json_bytes(summary)}
     return files | page_files(

@@ -7,8 +7,9 @@ from typing import cast
 
 from mirsieve.checks.base import Context, Finding, Search
 from mirsieve.cohort.values.scale import SCALE_WORDS
-from mirsieve.core.options.words import NORMALISED, Selection, split_names
+from mirsieve.core.options.words import NORMALISED, Names, Selection, split_names
 from mirsieve.core.wording import counted, listed, with_interval
+from mirsieve.mirnas import proper_names
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.tuning import INNER_FOLDS
@@ -59,7 +60,7 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     panel, recipe = context.panel, search.space.recipe
     steps = [NORMALISED[panel.normaliser.method]]
     if panel.is_assay:
-        steps[0] += f" ({listed(panel.references, 30)})"
+        steps[0] += f" ({_named(panel.references)})"
     if context.cohort.scale in ("counts", "linear"):
         steps.append("log2-transformed")
     if panel.standardiser.limits:
@@ -86,7 +87,7 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
             "training mean, and miRNAs were chosen for what they added."
         )
     if split_names(recipe.only):
-        yield f"The markers were named by the analyst: {listed(split_names(recipe.only), 30)}."
+        yield f"The markers were named by the analyst: {_named(recipe.only)}."
         return
     dropped = ["rarely detected", "constant"]
     if recipe.min_cv:
@@ -98,7 +99,11 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     yield f"miRNAs were removed if {', '.join(dropped[:-1])} or {dropped[-1]}."
     for names, fate in ((recipe.include, "Always included"), (recipe.exclude, "Excluded")):
         if split_names(names):
-            yield f"{fate}: {listed(split_names(names), 30)}."
+            yield f"{fate}: {_named(names)}."
+
+
+def _named(mirnas: Names) -> str:
+    return listed(proper_names(split_names(mirnas)).values(), 30)
 
 
 def _search(search: Search) -> Iterator[str]:
