@@ -32,5 +32,5 @@ def ridge_on_all(x: Floats, targets: Floats, weights: Floats, n_clinical: int = 
     system, scaling = (
         LinearOperator((size, size), matvec=own, dtype=np.float64) for own in (times, scale.__mul__)
     )
-    solved = cg(system, products.ravel(), rtol=3e-3, maxiter=200, M=scaling)[0].reshape(shape).T
+    solved = cg(system, products.ravel(), rtol=1e-2, maxiter=200, M=scaling)[0].reshape(shape).T
     return Linear(weights=solved, intercepts=level - centre @ solved)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.options.words import Missing, Scale
 from mirsieve.preprocess.filter import found
-from mirsieve.preprocess.normalise import learn_normaliser, one_read
+from mirsieve.preprocess.normalise import Normaliser, one_read
 
-_BLOCK = 1 << 18
+_BLOCK = 1 << 16
 
 
 class PerMillion:
@@ -16,9 +17,10 @@ class PerMillion:
     from each fold's own training rows, and the logs are kept for each value that it takes.
     """
 
-    def __init__(self, values: Floats) -> None:
+    def __init__(self, values: Floats, scale: Scale, missing: Missing) -> None:
+        self._scale, self._missing = scale, missing
         self._values, self._totals = values, values.sum(axis=1)
-        self._seen = np.packbits(found(values, "counts").T, axis=1)
+        self._seen = np.packbits(found(values, scale).T, axis=1)
         self._logs: dict[float, Floats] = {}
 
     def detected(self, rows: Ints, share: float) -> Mask:
@@ -29,16 +31,30 @@ class PerMillion:
         enough: Mask = counts >= max(share * len(rows), 1)
         return enough
 
+    def normaliser(self, rows: Ints) -> Normaliser:
+        """What `learn_normaliser` would learn from these ``rows``, without a copy of them."""
+        chosen = np.bincount(rows, minlength=len(self._values))
+        means = chosen.astype(np.float64) @ self._values / len(rows)
+        return Normaliser(
+            scale=self._scale,
+            missing=self._missing,
+            method="total",
+            over=np.flatnonzero(means),
+            reference=np.empty(0),
+            typical=means[means > 0],
+            pseudocount=one_read(self._values, self._totals, rows),
+            last_cycle=None,
+        )
+
     def logs(self, training_rows: Ints) -> Floats:
         """Every sample's normalised logs (samples, miRNAs), in single precision."""
         values = self._values
         pseudocount = one_read(values, self._totals, training_rows)
         if pseudocount not in self._logs:
-            normaliser = learn_normaliser(values, "counts", "low", "total")
-            normaliser = normaliser.model_copy(update={"pseudocount": pseudocount})
             logs: Floats = np.empty(values.shape, np.float32, "F")
+            factors = 1e6 / np.where(self._totals > 0, self._totals, 1.0)[:, None]
             step = max(_BLOCK // values.shape[1], 1)
-            for start in range(0, len(values), step):
-                logs[start : start + step] = normaliser.apply(values[start : start + step])
+            for at in (slice(start, start + step) for start in range(0, len(values), step)):
+                logs[at] = np.log2(values[at] * factors[at] + pseudocount)
             self._logs[pseudocount] = logs
         return self._logs[pseudocount]

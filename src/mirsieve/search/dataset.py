@@ -40,6 +40,7 @@ class Dataset:
     undetected: tuple[float, ...] = ()
     not_run: Mask | None = None  # the gaps that were never measured, as against not detected
     direction_known: bool = True  # whether higher logs are known to mean more RNA
+    anchored: Mask | None = None  # the rows of the study on whose platform the others were put
     clinical: Clinical = field(default_factory=dict)  # what a panel holds beside its miRNAs
 
     @classmethod
@@ -56,6 +57,10 @@ class Dataset:
             undetected=cohort.undetected,
             not_run=not_run_in(cohort.not_run, cohort.expression.columns.tolist()),
         )
+        if cohort.units.anchor and cohort.batches is not None:
+            data = replace(
+                data, anchored=(cohort.batches == cohort.units.anchor).to_numpy()[data.origin]
+            )
         return replace(data, direction_known=cohort.units.direction_known)
 
     @classmethod
@@ -111,7 +116,7 @@ class Dataset:
     def per_million(self) -> PerMillion | None:
         """What folds that normalise by totals can share; None if the values do not allow it."""
         whole = self.scale in ABUNDANCES and self.values.min() >= 0 and self.values.any()
-        return PerMillion(self.values) if whole else None
+        return PerMillion(self.values, self.scale, self.missing) if whole else None
 
     def imputed(
         self, logs: Floats, rows: Ints, columns: Ints, centre: Floats | None = None

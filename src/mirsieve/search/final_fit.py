@@ -36,7 +36,7 @@ def refit(
     inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
     position = np.zeros(len(data.names), np.intp)
     position[inputs] = np.arange(len(inputs))
-    names = tuple(data.names[at] for at in inputs.tolist())
+    names = tuple(map(data.names.__getitem__, inputs.tolist()))
     n_mirnas = len(markers) + len(over) * bool(space.n_references)
     standardiser = fold.standardiser.take(chosen)
     levels = fold.normalising.logs(markers, fold.rows, standardiser.centre).astype(np.float64)

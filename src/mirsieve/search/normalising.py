@@ -1,7 +1,7 @@
 """One fold's normalisation: learned from its training rows, and applied to any."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -9,7 +9,10 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Normalisation
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.normalise import Normaliser, learn_normaliser, usual_method
+from mirsieve.preprocess.per_million import PerMillion
 from mirsieve.search.dataset import Dataset
+
+_BLOCK = 1 << 17  # values gathered at once, few enough to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +44,7 @@ class Normalising:
         """What a panel stores."""
         if isinstance(self.source, Normaliser):
             return self.source
-        data = self.data
-        return learn_normaliser(data.values[self.rows], data.scale, data.missing, "total")
+        return cast("PerMillion", self.data.per_million).normaliser(self.rows)
 
     def logs(self, columns: Ints, rows: Ints, centre: Floats | None = None) -> Floats:
         """(rows, columns) in single precision, with each miRNA's values together in memory.
@@ -52,5 +54,8 @@ class Normalising:
         if isinstance(self.source, Normaliser):
             logs = self.source.apply(self.data.values, columns, rows)
             return self.data.imputed(logs, rows, columns, centre).astype(np.float32, order="F")
-        by_mirna: Floats = self.source.T[columns].take(rows, axis=1)
+        by_mirna: Floats = np.empty((len(columns), len(rows)), np.float32)
+        step = max(_BLOCK // len(self.source), 1)
+        for at in (slice(start, start + step) for start in range(0, len(columns), step)):
+            self.source.T[columns[at]].take(rows, axis=1, out=by_mirna[at], mode="clip")
         return by_mirna.T

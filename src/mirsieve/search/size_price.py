@@ -39,9 +39,8 @@ def size_price(
         scores += list(own.paths([outcome], x, rng)[0][0, :, 0])
     levels, weights = fold.within_batches(outcome)
     weights = outcome.balanced(weights, space.recipe.balance, rng)
-    scores.append(
-        ridge_on_all(levels, outcome.targets(weights), weights, fold.n_clinical).scores(x)
-    )
+    ridge = ridge_on_all(levels, outcome.targets(weights), weights, fold.n_clinical)
+    scores.append(x @ ridge.weights + ridge.intercepts)
     *small, on_all = mean_concordance(*data.concordance(np.array(scores), test)).tolist()
     panels = dict(zip((markers + space.n_references).tolist(), small, strict=True))
     return SizePrice(panels, on_all, len(fold.columns))

@@ -75,12 +75,25 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
     aucs = tuple(pooled_auc(own) for own in counts)
     choice = space.choose(space.sizes, aucs, int(stratum_sizes.sum()), outcome.n_contrasts)
     chosen = unseen[choice.model][choice.size, choice.setting].astype(np.float64)
-    calibration = outcome.calibrate(chosen, data.weights[rows], space.recipe)
+    own = _to_calibrate_on(data, rows)
+    calibration = outcome.take(own).calibrate(chosen[own], data.weights[rows[own]], space.recipe)
     del unseen
     fold = prepare(space, rows, rarest)
     panel, inputs = refit(fold, choice, calibration, rng)
     by_size = None if priced is None else size_price(fold, choice, priced, rng)
     return Winner(panel, inputs, choice, aucs, chosen, counts[choice.model], by_size)
+
+
+def _to_calibrate_on(data: Dataset, rows: Ints) -> Ints:
+    """Positions in ``rows``. Other studies were matched to the anchor's mean whatever their mix of
+    outcomes, so only the anchor's scores lie where a new sample's will.
+    """
+    if data.anchored is not None:
+        own = np.flatnonzero(data.anchored[rows])
+        strata = data.outcome.strata[rows]
+        if np.bincount(strata[own], minlength=strata.max() + 1).min() >= INNER_FOLDS:
+            return own
+    return np.arange(len(rows))
 
 
 def _paths(

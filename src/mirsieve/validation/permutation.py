@@ -9,11 +9,13 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.outcomes.base import Outcome, mean_concordance
+from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Space
 from mirsieve.search.splits import assign_folds
 from mirsieve.search.tuning import INNER_FOLDS
 from mirsieve.search.workers import n_workers, run_tasks
+from mirsieve.validation.exchanges import Exchanger
 from mirsieve.validation.shuffles import Shuffler
 
 # Swapping two classes' names leaves the AUC as it is, so of 40 arrangements the best has p = 0.05.
@@ -21,7 +23,7 @@ _TOO_FEW = 40
 # Folds drawn without the labels hold few pairs in a small study, so it compares across folds too.
 _POOLED_UP_TO = 150
 _TOGETHER = 25  # shuffles that share matrix products, or fewer if their scores would fill memory
-_MOST_SCORES = 1 << 17
+_MOST_SCORES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,7 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     and each fold is normalised and filtered once for all of them.
     """
     data, rng = space.data, np.random.default_rng([seed, 3])
-    shuffler = Shuffler.of(data.outcome.codes, data.patients, data.batches)
+    shuffler = _shuffler(data)
     folds = assign_folds(
         np.zeros_like(data.patients), data.patients, INNER_FOLDS, rng, shuffler.kinds
     )
@@ -89,6 +91,13 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     return PermutationTest(
         p_value, float(best[0]), best[1:], distinct, distinct < _TOO_FEW, shuffling
     )
+
+
+def _shuffler(data: Dataset) -> Shuffler | Exchanger:
+    design = data.outcome.codes, data.patients, data.batches
+    shuffler = Shuffler.of(*design)
+    # A number changes little within a patient, so swaps there would leave its signal in place.
+    return Exchanger.of(*design) if shuffler.mixed.any() and not data.outcome.classes else shuffler
 
 
 def _statistics(wins: Floats, pairs: Floats) -> Floats:

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+import mirsieve as ms
+from mirsieve.models.guided_regression import guide_penalties
+from mirsieve.models.ridge import ridge_on_all
+from mirsieve.preprocess.filter import detected
+from mirsieve.preprocess.normalise import learn_normaliser
+from mirsieve.preprocess.per_million import PerMillion
+from mirsieve.preprocess.quality import abundance_quality
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.preparation import prepare
+from mirsieve.search.recipe import Recipe
+from mirsieve.search.space import Space
+from mirsieve.simulate import Population
+from mirsieve.validation.evaluation import fold_concordance
+from mirsieve.validation.nested import outer_splits, search_and_validate, size_prices
+
+
+def dataset(truth, patients):
+    study = truth.draw(patients)
+    return Dataset.of(ms.load(study.counts, study.sheet, label="diagnosis"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shared_logs_are_those_that_a_fold_would_learn_alone(seed):
+    rng = np.random.default_rng(seed)
+    depths = rng.lognormal(0, 2, (21, 1))
+    values = rng.poisson(depths * rng.lognormal(0, 3, 70)).astype(float)
+    shared, rows = PerMillion(values, "counts", "low"), np.sort(rng.permutation(21)[:13])
+    alone = learn_normaliser(values[rows], "counts", "low")
+    np.testing.assert_allclose(shared.logs(rows)[rows], alone.apply(values[rows]), rtol=1e-6)
+    assert (shared.detected(rows, 0.3) == detected(values[rows], "counts", "low", 0.3)).all()
+    learned = shared.normaliser(rows)
+    np.testing.assert_allclose(learned.typical, alone.typical)
+    assert learned.model_copy(update={"typical": alone.typical}) == alone
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_shuffles_fitted_together_score_as_each_does_alone(n_classes):
+    data = dataset(Population(220, n_classes), [14] * n_classes)
+    rows, rng = np.arange(len(data.patients)), np.random.default_rng(0)
+    fold = prepare(Space.of(data, Recipe(max_size=8)), rows[6:], 0.3)
+    shuffles = [data.outcome.take(rng.permutation(rows[6:])) for _ in range(4)]
+    test = fold.transform(rows[:6])
+    each = [fold.paths([outcome], test, rng)[0][0] for outcome in shuffles]
+    np.testing.assert_allclose(fold.paths(shuffles, test, rng)[0], each, atol=0.02)
+
+
+def test_faint_mirnas_count_for_less_only_where_levels_can_be_compared():
+    levels = np.linspace(0, 12, 100)
+    quality = abundance_quality(levels, np.ones(100))
+    assert quality[0] < 0.15 < quality[30] < quality[70] == quality[99] == 1
+    assert (abundance_quality(levels / 100, np.ones(100)) == 1).all()
+    assert (abundance_quality(levels[::10], np.ones(10)) == 1).all()
+
+
+@pytest.mark.parametrize("shape", [(30, 300), (200, 20)])
+def test_the_ridge_on_all_mirnas_is_scikit_learns(shape):
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=shape), rng.uniform(0.5, 2, shape[0])
+    x -= x.mean(axis=0)
+    targets, shares = x[:, :2] + rng.normal(size=(shape[0], 2)), weights / weights.sum()
+    products = (targets - shares @ targets).T * shares @ x
+    z = x / np.sqrt(guide_penalties((products**2).sum(axis=0) / x.var(axis=0), 1.0))
+    expected = Ridge(1.0).fit(z, targets, shares).predict(z)
+    np.testing.assert_allclose(ridge_on_all(x, targets, weights).scores(x), expected, atol=0.05)
+
+
+def test_the_price_of_size_is_measured_on_test_rows():
+    data = dataset(Population(100, n_markers=40, effect=0.5), (80, 80))
+    splits = outer_splits(data, 5, 1, 0)
+    table = size_prices(search_and_validate(Space.of(data, Recipe(max_size=3)), splits, 0)[1])
+    assert table["size"].tolist()[:5] == [3, 5, 10, 20, 50]
+    assert table["all"].tolist() == [False] * 5 + [True]
+    assert table["concordance"].iloc[-2:].min() > table["concordance"][0] + 0.1
+
+    # Held to one size, the search's own outer figure is that size's price.
+    space = Space.of(data, Recipe())
+    folds = search_and_validate(replace(space, sizes=(np.array([10]),)), splits, 0)[1]
+    price = size_prices(folds).set_index("size")["concordance"][10]
+    assert price == pytest.approx(fold_concordance(data, folds, None), abs=2e-3)
+
+
+def test_only_possible_sizes_are_priced():
+    data = dataset(Population(16), (12, 12))
+    splits = outer_splits(data, 3, 1, 0)
+
+    def sizes(**recipe):
+        folds = search_and_validate(Space.of(data, Recipe(**recipe)), splits, 0)[1]
+        table = size_prices(folds)
+        return table["size"][~table["all"]].tolist()
+
+    assert sizes() == [3, 5, 10]
+    assert sizes(include=data.names[:4]) == [5, 10]
+    assert sizes(only=data.names[:4]) == []
