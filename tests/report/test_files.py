@@ -63,7 +63,7 @@ def test_names_are_mirbases_and_an_unknown_direction_is_not_claimed():
     cohort = replace(cohort, units=Units(direction_known=False))
     files = fit_files(ms.fit(cohort, only=names, permutations=0, folds=2, repeats=1, jobs=1))
     page = words(files)
-    first = page[page.index("miRNA In tumour") : page.index("Methods, and")]
+    first = page[page.index("miRNA In tumour") : page.index("Reporting checklist")]
     assert "hsa.mir" not in first
     assert not re.search(r"[▲▼] (up|down)|fold change|doubling", first)
     for name in ("box_plots", "main"):

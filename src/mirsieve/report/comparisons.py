@@ -39,9 +39,8 @@ def subgroup_section(result: Any) -> Section | None:
         legend += " A dash means too few patients to measure."
     draw = partial(clinical.subgroups, result)
     exhibit = Exhibit("subgroups", f"{outcome.measure.name} by subgroup", draw, legend)
-    return Section(
-        "subgroups", "Does it work for everyone?", [exhibit, Listing("The groups", rows)]
-    )
+    counts = [Listing("The groups", rows)] if len(rows[0]) > 2 else []  # else the figure has it all
+    return Section("subgroups", "Does it work for everyone?", [exhibit, *counts])
 
 
 def clinical_section(result: Any) -> Section | None:
@@ -69,7 +68,8 @@ def clinical_section(result: Any) -> Section | None:
             "not seen. A number's effect is per unit, and a category's is against the commonest."
         )
         title = f"{heading(outcome.terms.effect)}s"
-        blocks.append(Exhibit("effects", title, partial(clinical.effects, result), legend))
+        draw = partial(clinical.clinical_effects, result)
+        blocks.append(Exhibit("clinical_effects", title, draw, legend))
     figures: dict[str, Estimate] = {
         f"{heading(names)} alone": found.clinical,
         "The miRNAs alone": found.panel,

@@ -21,6 +21,7 @@ from mirsieve.report.figures import search
 from mirsieve.report.figures.canvas import Chart, styled
 from mirsieve.report.figures.composite import composite
 from mirsieve.report.figures.levels import box_plots, is_heat_map
+from mirsieve.report.figures.names import headcount
 from mirsieve.report.members import members_of
 from mirsieve.report.page import page_files, speaker
 from mirsieve.report.view import Exhibit, Section, exhibits_of, view_of
@@ -119,7 +120,7 @@ def _holdout_section(result: Result) -> Section | None:
         for one in view.sections(held)[0].blocks
     ]
     text = (
-        f"{paper.headcount(held.cohort)} ({view.census(held)}) were set aside before anything was "
+        f"{headcount(held.cohort)} ({view.census(held)}) were set aside before anything was "
         "learned, and scored once by the final panel."
     )
     return Section("holdout", "On the holdout", blocks, text, view.numbers(held))

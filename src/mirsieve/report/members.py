@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,66 +31,58 @@ class Members:
 
     headings: tuple[str, ...]
     rows: list[Member]
-    has_weights: bool
     note: str
-
-    @property
-    def has_numbers(self) -> bool:
-        """Whether the second of the headings is over numbers."""
-        return self.headings[0].startswith("In ")
+    has_numbers: bool = False  # under the second heading
+    has_weights: bool = False
 
 
 def members_of(result: Result) -> Members:
     """Up, down and fold changes are claimed only where the cohort's units allow it."""
-    panel = result.panel
-    table, form = panel.members(), panel.linear_form()
-    headings, cells, tones, note = (_extremes if len(panel.classes) > 2 else _directions)(result)
-    cells += [("reference",)] * len(panel.references) + [("clinical",)] * len(panel.clinical_terms)
-    tones += ["quiet"] * (len(cells) - len(tones))
-    names = [*shown(result.cohort, panel.mirnas), *panel.clinical_terms]
-    if form is None or "weight" not in table:
-        rows = list(map(Member, names, cells, tones))
-        return Members(
-            headings, rows, False, note if form else f"{note} This model has no weights."
-        )
-    own = table.loc[list(panel.mirnas), "weight"].to_numpy()
-    largest = np.abs(own).max() or 1.0
+    panel, form = result.panel, result.panel.linear_form()
+    found = _extremes(result) if len(panel.classes) > 2 else _directions(result)
+    rows = [
+        *found.rows,
+        *(Member(name, ("reference",)) for name in shown(result.cohort, panel.references)),
+        *(Member(name, ("clinical",)) for name in panel.clinical_terms),
+    ]
+    if form is None:
+        return replace(found, rows=rows, note=f"{found.note} This model has no weights.")
+    if len(panel.classes) > 2:
+        return replace(found, rows=rows)
+    own = panel.members().loc[list(panel.mirnas), "weight"].to_numpy()
     weights = np.r_[own, panel.calibration.reported(form.clinical, panel.classes)[""]]
-    texts = [fixed(one, 2 if largest >= 0.1 and abs(one) >= 0.005 else 4, "+") for one in weights]
-    bars = [*(own / largest), *[None] * len(panel.clinical_terms)]
+    bars = [*(own / (np.abs(own).max() or 1.0)), *[None] * len(panel.clinical_terms)]
+    rows = [
+        replace(row, weight=fixed(weight, 2 if abs(weight) >= 0.015 else 4, "+"), bar=bar)
+        for row, weight, bar in zip(rows, weights, bars, strict=True)
+    ]
     step = "doubling" if result.cohort.units.to_log2 == 1 else "unit"
-    note += (
-        f" A weight is the change in score per {step} with the rest held equal, so its sign may"
-        " differ."
-    )
-    return Members(headings, list(map(Member, names, cells, tones, texts, bars)), True, note)
+    note = f" A miRNA's weight is the change in score per {step}, with the rest held equal, so its"
+    return replace(found, rows=rows, note=f"{found.note}{note} sign may differ.", has_weights=True)
 
 
-_Columns = tuple[tuple[str, ...], list[tuple[str, ...]], list[str], str]
-
-
-def _directions(result: Result) -> _Columns:
+def _directions(result: Result) -> Members:
     panel, units = result.panel, result.cohort.units
-    changes = panel.training.class_means[1] - panel.training.class_means[0]
     words = {"up": "▲ up", "down": "▼ down"}
     if not units.direction_known:
         words = {"up": "higher value", "down": "lower value"}
-    tones = ["up" if change >= 0 else "down" for change in changes]
-    cells: list[tuple[str, ...]] = [(words[tone],) for tone in tones]
-    if not panel.classes:
-        is_survival = result.outcome.measure.key == "c_index"
-        heading = "With shorter survival" if is_survival else f"With higher {panel.label}"
-        return (heading,), cells, tones, "Direction is of each miRNA by itself."
-    sizes = (fixed(change * (units.to_log2 or 1), 2, "+") for change in changes)
-    cells = [(*cell, size) for cell, size in zip(cells, sizes, strict=True)]
-    headings = f"In {panel.classes[1]}", "log2 fold change" if units.to_log2 else "Difference"
-    return headings, cells, tones, "Direction is from class means."
+    low, high = panel.training.class_means
+    rows = []
+    for name, change in zip(shown(result.cohort, panel.markers), high - low, strict=True):
+        tone = "up" if change >= 0 else "down"
+        size = [fixed(change * (units.to_log2 or 1), 2, "+")] if panel.classes else []
+        rows.append(Member(name, (words[tone], *size), tone))
+    if panel.classes:
+        headings = f"In {panel.classes[1]}", "log2 fold change" if units.to_log2 else "Difference"
+        return Members(headings, rows, "Direction is from class means.", has_numbers=True)
+    is_survival = result.outcome.measure.key == "c_index"
+    heading = "With shorter survival" if is_survival else f"With higher {panel.label}"
+    return Members((heading,), rows, "Direction is of each miRNA by itself.")
 
 
-def _extremes(result: Result) -> _Columns:
-    means, classes = result.panel.training.class_means, result.panel.classes
-    cells: list[tuple[str, ...]] = [
-        (classes[own.argmax()], classes[own.argmin()]) for own in means.T
-    ]
+def _extremes(result: Result) -> Members:
+    panel, classes = result.panel, result.panel.classes
+    means = zip(shown(result.cohort, panel.markers), panel.training.class_means.T, strict=True)
+    rows = [Member(name, (classes[own.argmax()], classes[own.argmin()]), "") for name, own in means]
     what = "" if result.cohort.units.direction_known else " value"
-    return (f"Highest{what} in", f"Lowest{what} in"), cells, [""] * len(cells), "By class means."
+    return Members((f"Highest{what} in", f"Lowest{what} in"), rows, "By class means.")

@@ -21,7 +21,7 @@ from mirsieve.report import formatting
 from mirsieve.report.classes.listings import by_class
 from mirsieve.report.figures import papers
 from mirsieve.report.figures.canvas import Chart
-from mirsieve.report.figures.names import shown
+from mirsieve.report.figures.names import headcount, shown
 
 if TYPE_CHECKING:
     from mirsieve.cohort.cohort import Cohort
@@ -199,6 +199,7 @@ def _environment() -> Environment:
         formatting.with_interval,
         counted,
         mention,
+        headcount,
     )
     environment.globals |= {writer.__name__: writer for writer in writers}
     environment.globals |= {"tabulate": tabulate, "class_listing": by_class, "version": __version__}

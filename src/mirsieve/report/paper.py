@@ -13,6 +13,7 @@ from mirsieve.report.figures.canvas import Chart
 from mirsieve.report.figures.composite import composite
 from mirsieve.report.figures.flow import Box, flow_diagram
 from mirsieve.report.figures.levels import MOST_IN_A_CELL, marker_heat_map
+from mirsieve.report.figures.names import headcount
 from mirsieve.report.figures.search import size_curve, stability
 from mirsieve.report.figures.weights import MOST_WEIGHTS, weights
 from mirsieve.report.view import Exhibit, exhibits_of, view_of
@@ -22,14 +23,6 @@ if TYPE_CHECKING:
     from mirsieve.results.fit import Result
 
 _MOST_REASONS = 5
-
-
-def headcount(cohort: Cohort) -> str:
-    """``36 samples of 30 patients``, or only the patients if each gave one."""
-    n_samples, n_patients = len(cohort.expression), cohort.patients.nunique()
-    if n_samples == n_patients:
-        return counted(n_patients, "patient")
-    return f"{counted(n_samples, 'sample')} of {counted(n_patients, 'patient')}"
 
 
 def exclusions(cohort: Cohort) -> dict[str, int]:

@@ -13,8 +13,8 @@ also takes ``ax``, and fills that place in a figure of your own.
 
 from mirsieve.report.figures.clinical import (
     clinical_decision_curve,
+    clinical_effects,
     clinical_roc,
-    effects,
     subgroups,
 )
 from mirsieve.report.figures.comparison import ladder, tuning
@@ -39,11 +39,11 @@ __all__ = [
     "box_plots",
     "calibration",
     "clinical_decision_curve",
+    "clinical_effects",
     "clinical_roc",
     "confusion",
     "decision_curve",
     "depth",
-    "effects",
     "errors",
     "flow",
     "hazard_ratios",

@@ -9,9 +9,9 @@ import pandas as pd
 from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import counted, listed
 from mirsieve.report.checklist.table import checklist
-from mirsieve.report.figures.names import shown
+from mirsieve.report.figures.names import headcount, shown
 from mirsieve.report.formatting import area, percent, with_interval
-from mirsieve.report.paper import exclusions, flow_boxes, headcount
+from mirsieve.report.paper import exclusions, flow_boxes
 from mirsieve.report.view import view_of
 
 if TYPE_CHECKING:

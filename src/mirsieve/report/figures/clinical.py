@@ -85,7 +85,7 @@ def clinical_decision_curve(result: Checked, *, ax: Axes | None = None) -> Chart
     return figure
 
 
-def effects(result: Checked, *, ax: Axes | None = None) -> Chart:
+def clinical_effects(result: Checked, *, ax: Axes | None = None) -> Chart:
     """Odds ratios, hazard ratios or slopes: of the miRNAs' score alone, and with clinical terms."""
     table, effect = _covariates(result).effects, result.outcome.terms.effect
     if table.empty:

@@ -13,7 +13,7 @@ from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import CHANCE, log_ticks, name_rows
 from mirsieve.report.formatting import fixed, with_interval
 
-_SIZE = 8.5
+_LEAST_SPAN = 1.1  # inches for the intervals; text shrinks to leave that
 _FURTHEST = 100  # a ratio's interval is cut off this many times above or below the reference
 
 
@@ -40,11 +40,15 @@ def forest(
     given = {at: row.estimate for at, row in enumerate(rows) if row.estimate}
     known = {at: estimate for at, estimate in given.items() if estimate.known}
     numbers = {at: with_interval(estimate, write) for at, estimate in given.items()}
-    names, bold = [row.name for row in rows], [row.strong or not row.estimate for row in rows]
-    right = min(widest(numbers.values(), _SIZE), 1.5) + 0.14
-    room = min(widest(names, _SIZE, bold=any(bold)), width_of(ax) - right - 1.3)
+    names, width = [row.name for row in rows], width_of(ax)
+    bold = [row.strong or not row.estimate for row in rows]
+    ems = max(widest([name], 1, bold=own) for name, own in zip(names, bold, strict=True))
+    number_ems = widest(numbers.values(), 1)
+    size = float(np.clip((width - _LEAST_SPAN - 0.25) / (ems + number_ems), 7, 8.5))
+    right = min(number_ems * size, 1.5) + 0.13
+    room = min(ems * size, width - right - _LEAST_SPAN - 0.1)
     figure, axes = chart(xlabel, height=0.22 * len(rows), left=room + 0.1, right=right, ax=ax)
-    name_rows(axes, names, room, _SIZE, bold=bold)
+    name_rows(axes, names, room + 0.03, size, bold=bold)
     axes.spines["left"].set_visible(False)
     ends = np.array([[own.low, own.value, own.high] for own in known.values()]).reshape(-1, 3)
     if log:
@@ -59,6 +63,6 @@ def forest(
         axes.locator_params("x", nbins=5)
     edge, place = 1 + 0.1 * axes.figure.dpi / axes.bbox.width, axes.get_yaxis_transform()
     for at, text in numbers.items():
-        size = _SIZE * min(1, (right - 0.12) / widest([text], _SIZE))
-        axes.text(edge, at, text, transform=place, va="center", size=size)
+        fitting = min(size, (right - 0.12) / widest([text], 1))
+        axes.text(edge, at, text, transform=place, va="center", size=fitting)
     return figure

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.rank import RankResult
 
 _THIRDS = ("low score", "middle", "high score")
-MOST_IN_A_CELL = 25
+MOST_IN_A_CELL = 20
 _TOP = 8
 _MOST_BOXES = 24
 
@@ -64,7 +64,7 @@ def is_heat_map(n_groups: int, n_mirnas: int) -> bool:
 
 
 def marker_heat_map(result: Result, *, ax: Axes | None = None) -> Chart:
-    """The median of a panel's markers in each class. On given axes, the first 25 of them."""
+    """The median of a panel's markers in each class. On given axes, the first 20 of them."""
     levels = result.levels.iloc[:, : None if ax is None else MOST_IN_A_CELL]
     named = levels.set_axis(shown(result.cohort, levels), axis=1)
     return class_heat_map(named, *_groups(result), ax=ax)
@@ -93,22 +93,28 @@ def class_heat_map(
         tree = linkage(medians.fillna(0).to_numpy(), "average", optimal_ordering=True)
         medians = medians.iloc[leaves_list(tree)]
     names, width = list(medians.index), width_of(ax)
-    pitch = 0.15 if len(names) <= 30 else 0.115
+    below_size = min(8.0, 130 / len(classes))
+    below = min(widest(classes, below_size), 0.75)
+    if widest(classes, below_size) + 0.06 < (0.67 * width - 0.55) / len(classes):
+        below = 0.0  # there is room to write them level
+    bottom, pitch = max(below, 0.12) + 0.48, 0.15 if len(names) <= 30 else 0.115
     if ax is not None:
-        pitch = min(pitch, (ax.bbox.height / ax.figure.dpi - 1.2) / len(names))
-    size, below_size = min(8.0, 66 * pitch), min(8.0, 130 / len(classes))
-    room, below = min(widest(names, size), 0.33 * width), min(widest(classes, below_size), 0.75)
+        pitch = min(pitch, (ax.bbox.height / ax.figure.dpi - bottom - 0.12) / len(names))
+    size = min(8.0, 66 * pitch)
+    room = min(widest(names, size), 0.33 * width)
     figure, axes = chart(
-        height=max(pitch * len(names), 0.6), left=room + 0.1, right=0.45, bottom=below + 0.48, ax=ax
+        height=max(pitch * len(names), 0.6), left=room + 0.1, right=0.45, bottom=bottom, ax=ax
     )
     axes.set_axis_off()
     rows, columns = (np.arange(n + 1) - 0.5 for n in medians.shape)
-    image = axes.pcolormesh(columns, rows, medians.to_numpy(), cmap=DEVIATION, vmin=-2.5, vmax=2.5)
+    cells = medians.to_numpy()
+    reach = float(np.clip(np.nanmax(np.abs(cells)), 1, 2.5))  # so that trifling differences look so
+    image = axes.pcolormesh(columns, rows, cells, cmap=DEVIATION, vmin=-reach, vmax=reach)
     name_rows(axes, names, room, size)
     name_columns(axes, classes, below, below_size)
     if tree is not None:
         dendrogram(axes, tree, 0.35)
-    colour_key(axes, image, "Median, in SD", below + 0.24)
+    colour_key(axes, image, "Median, in SD", bottom - 0.24)
     return figure
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from mirsieve.core.arrays import Floats
 from mirsieve.report.figures.colours import FAINT, MUTED
-from mirsieve.report.figures.labels import FONT_SIZE, all_fitted
+from mirsieve.report.figures.labels import FONT_SIZE, all_fitted, fitted
 from mirsieve.report.formatting import significant
 
 CHANCE: dict[str, Any] = {"c": FAINT, "lw": 1, "ls": (0, (3, 3)), "zorder": 1}
@@ -30,8 +30,11 @@ def name_rows(
     axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
     x = -0.06 * axes.figure.dpi / axes.bbox.width
     style = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center", "size": size}
-    for row, text in enumerate(all_fitted(names, room, size, bold=any(bold))):
-        axes.text(x, row, text, style, weight="bold" if bold and bold[row] else "normal")
+    for row, text in enumerate(all_fitted(names, room, size)):
+        if bold and bold[row]:
+            axes.text(x, row, fitted(text, room, size, bold=True), style, weight="bold")
+        else:
+            axes.text(x, row, text, style)
 
 
 def name_columns(axes: Axes, names: Sequence[str], room: float, size: float = FONT_SIZE) -> None:

@@ -1,4 +1,4 @@
-"""What figures and tables call a cohort's miRNAs and their levels."""
+"""What figures and tables call a cohort's patients, its miRNAs and their levels."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from mirsieve.core.wording import counted
 from mirsieve.mirnas import proper_names
 
 if TYPE_CHECKING:
@@ -20,6 +21,14 @@ def shown(cohort: Cohort, names: Iterable[object]) -> list[str]:
     if cohort not in _PROPER:
         _PROPER[cohort] = proper_names(list(cohort.expression.columns))
     return [_PROPER[cohort].get(name, name) for name in map(str, names)]
+
+
+def headcount(cohort: Cohort) -> str:
+    """``36 samples of 30 patients``, or only the patients if each gave one."""
+    n_samples, n_patients = len(cohort.expression), cohort.patients.nunique()
+    if n_samples == n_patients:
+        return counted(n_patients, "patient")
+    return f"{counted(n_samples, 'sample')} of {counted(n_patients, 'patient')}"
 
 
 def level_unit(cohort: Cohort) -> str:
