@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 
@@ -24,3 +26,27 @@ def table(write):
         return only
 
     return read
+
+
+@pytest.fixture
+def told():
+    """All that a table's decisions say."""
+    return lambda table: " ".join(decision.message for decision in table.decisions)
+
+
+@pytest.fixture
+def cts():
+    """Simulated Cts of 6 samples and 12 miRNAs."""
+    rng = np.random.default_rng(0)
+    values = rng.uniform(19, 32, 12) + rng.normal(0, 1, (6, 12))
+    names = [f"hsa-miR-{number}-5p" for number in range(101, 113)]
+    return pd.DataFrame(values.round(2), [f"S{number:02}" for number in range(1, 7)], names)
+
+
+@pytest.fixture
+def counts():
+    """Simulated counts of 10 samples and 40 miRNAs."""
+    rng = np.random.default_rng(0)
+    values = rng.poisson(rng.lognormal(5, 2, 40) * rng.lognormal(0, 0.4, (10, 40)))
+    names = [f"hsa-miR-{number}-5p" for number in range(101, 141)]
+    return pd.DataFrame(values, [f"S{number:02}" for number in range(1, 11)], names, dtype=float)

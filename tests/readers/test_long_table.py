@@ -30,10 +30,6 @@ def test_repeated_counts_are_refused(table):
         table("sample,miRNA,count\nA,miR-1,1\nA,miR-1,2\nB,miR-1,3\nB,miR-2,4\n")
 
 
-def told(read):
-    return " ".join(decision.evidence for decision in read.decisions)
-
-
 def rows(read):
     return read.values.fillna(-1).T.to_dict("list")
 
@@ -52,7 +48,7 @@ def test_only_the_results_section_is_read(table):
     ("heading", "used", "unused"),
     [("Omit", "false", "TRUE"), ("Task", "UNKNOWN", "NTC"), ("Content", "Unkn-01", "Std-02")],
 )
-def test_marked_wells_are_left_out(heading, used, unused, table):
+def test_marked_wells_are_left_out(heading, used, unused, table, told):
     read = table(
         f"Sample,Target,Cq,{heading}\nA,miR-1,35,{unused}\nA,miR-1,20,{used}\nA,miR-2,21,{used}\n"
         f"B,miR-1,22,{used}\nB,miR-2,23,{used}\n"

@@ -55,3 +55,8 @@ def test_evidence_in_a_late_block_reaches_the_first(write):
     lines += [";".join([f"S{n}", *row]) for n, row in enumerate(cells)]
     values = read_expression(write("\n".join(lines)))
     assert (values.iloc[0, 0], values.iloc[-1, -1], values.iloc[250, 3]) == (26.495, 0.5, 7)
+
+
+def test_numbers_written_in_full_read_back_to_the_last_bit(cts, write):
+    assert read_expression(write((2**-cts).to_csv())).equals(2**-cts)
+    assert read_expression(write((cts / 7).to_csv())).equals(cts / 7)

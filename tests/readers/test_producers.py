@@ -5,8 +5,15 @@ import random
 
 import pytest
 
+from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, read_expression, read_samples, sample_tables
+from mirsieve.readers import (
+    expression_tables,
+    plain_grids,
+    read_expression,
+    read_samples,
+    sample_tables,
+)
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"
 GDC = "miRNA_ID read_count reads_per_million_miRNA_mapped cross-mapped\n"
@@ -82,6 +89,28 @@ EXPRESSION = {
         "miRNA A(norm) B(norm) A(raw) B(raw)\nmiR-1 8.5 8.5 1 2\nmiR-2 9.5 9.5 3 4\n",
         ["A", "B"],
     ),
+    "agilent": (
+        "TYPE text text\nFEPARAMS Protocol Date\nDATA x y\n*\nTYPE integer text float\n"
+        "FEATURES ControlType SystematicName gTotalGeneSignal\nDATA 1 Bright 9\n"
+        "DATA 0 miR-1 1\nDATA 0 miR-2 3\nDATA 0 miR-1 1\n",
+        ["file"],
+    ),
+    "geneview": (
+        "SystematicName ControlType gTotalGeneSignal gTotalGeneError gIsGeneDetected\n"
+        "miR-1 0 1 2 0\nmiR-2 0 3 2 1\n",
+        ["file"],
+    ),
+    "collector": (
+        "File~name   a.RCC b.RCC\nSample~ID   A B\nCode~Class Name Accession  \n"
+        "Positive POS_A(128) x 100 200\nEndogenous1 p1|0.1 x 11 30\nEndogenous1 p2|0 x 3 4\n",
+        ["A", "B"],
+    ),
+    "firehose isoforms": (
+        "SampleId miRNA_ID isoform_coords read_count miRNA_region\n"
+        "A mir-1 a 1 mature,MIMAT0000001\nA mir-2 b 1 mature,MIMAT0000002\n"
+        "A mir-2 c 2 star,MIMAT0000002\nB mir-2 b 5 mature,MIMAT0000002\n",
+        ["A", "B"],
+    ),
     "idxstats": ("miR-1 22 1 0\nmiR-2 22 3 0\n* 0 0 9\n", ["file"]),
     "htseq-count": ("ENSG01 1\nENSG02 3\n", ["file"]),
     "illumina": (
@@ -151,6 +180,26 @@ def test_geo_characteristics_follow_their_keys(write, table):
 def test_sections_must_be_closed(write, text):
     with pytest.raises(InputError, match="cut off"):
         read_expression(write(text[:-30]))
+
+
+def test_geo_channels_stay_apart(table):
+    second = '!Sample_characteristics_ch2 "disease:~pool" "disease:~pool"\n!series_matrix_table_b'
+    about = table(tabs(SERIES.replace("!series_matrix_table_b", second))).annotations
+    assert about.loc["GSM1", ["age", "disease_ch1", "disease_ch2"]].tolist() == ["61", "HD", "pool"]
+
+
+def test_a_platforms_table_is_no_expression(write):
+    path = write(tabs("^PLATFORM~=~GPL1\n!platform_table_begin\nID miRNA_ID\n7 miR-1\n!end\n"))
+    (grid,) = plain_grids(path)
+    assert (grid.header, grid.text([0, 1]).tolist()) == (["ID", "miRNA_ID"], [["7", "miR-1"]])
+    with pytest.raises(InputError, match="`aliases=`"):
+        read_expression(path)
+
+
+def test_nanostring_controls_can_be_references(write, tmp_path):
+    for name in "ab":
+        write(RCC, f"{name}.RCC")
+    assert load(tmp_path).controls.loc["b"].to_dict() == {"POS_A(128)": 900, "ath-miR-7": 5}
 
 
 def test_gdc_download(write, tmp_path):

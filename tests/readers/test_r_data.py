@@ -9,10 +9,11 @@ from mirsieve.core.errors import InputError
 from mirsieve.readers import read_expression, read_samples
 
 FOLDER = Path(__file__).parent / "r_objects"
+OTHERS = ["renamed.rds", "sparse.rds", "elist.rds", "integer64.rds", "odd_objects.RData"]
 WITH_SHEET = ["expression_set.rds", "summarized.rds", "dge_list.rds", "list.rds", "workspace.RData"]
 
 
-@pytest.mark.parametrize("name", ["matrix.rds", "tibble.rds", *WITH_SHEET])
+@pytest.mark.parametrize("name", ["matrix.rds", "tibble.rds", *OTHERS, *WITH_SHEET])
 def test_values(name):
     values = read_expression(FOLDER / name)
     assert list(values.index) == ["007", "B"]
@@ -36,3 +37,12 @@ def test_several_tables_are_listed():
 def test_cut_off(write):
     with pytest.raises(InputError, match="cut off"):
         read_expression(write(gzip.decompress((FOLDER / "matrix.rds").read_bytes())[:-40]))
+
+
+def test_numbers_as_row_names():
+    assert list(read_expression(FOLDER / "numbered.rds").index) == ["1007", "1001"]
+
+
+def test_a_file_with_no_table_says_what_it_holds():
+    with pytest.raises(InputError, match=r"'model' of class fit.*load\("):
+        read_expression(FOLDER / "no_table.RData")

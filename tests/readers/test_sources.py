@@ -142,17 +142,36 @@ def test_a_formulas_error_is_no_gap(tmp_path):
         read_expression(path)
 
 
-def test_opendocument(tmp_path):
-    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
-    rows = [["miRNA", "A", "B"], ["miR-1", 1, 2], ["miR-2", 3, 4]]
-    body = "".join(
-        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows
+def ods(path, rows):
+    def cell(text):
+        merge = ' table:number-rows-spanned="2"' if text == "case" else ""
+        value = (
+            f'<table:table-cell office:value-type="string" office:string-value="{text}"{merge}/>'
+        )
+        return "<table:covered-table-cell/>" if text is None else value
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("table", "office")
     )
-    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+    with zipfile.ZipFile(path / "book.ods", "w") as book:
         book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="data">{body}</table:table>')
-    assert read_expression(tmp_path / "book.ods").loc["B"].tolist() == [2, 4]
+        book.writestr(
+            "content.xml", f'<table:table {spaces} table:name="data">{body}</table:table>'
+        )
+    return path / "book.ods"
+
+
+def test_opendocument(tmp_path):
+    rows = [["miRNA", "A", "B"], ["miR-1", 1, 2], ["miR-2", 3, 4]]
+    assert read_expression(ods(tmp_path, rows)).loc["B"].tolist() == [2, 4]
+
+
+def test_merged_cells_of_an_opendocument(tmp_path):
+    rows = [["sample", "y"], ["A", "case"], ["B", None], ["C", "control"]]
+    assert read_samples(ods(tmp_path, rows))["y"].tolist() == ["case", "case", "control"]
 
 
 @pytest.mark.parametrize("mark", ".,")

@@ -13,7 +13,6 @@ from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
 from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.join import id_columns, join
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import options_of
@@ -25,7 +24,7 @@ from mirsieve.readers import (
     SampleTable,
     belong_together,
     expression_tables,
-    heading_words,
+    require_id_column,
     sample_tables,
     several_fit,
     shown,
@@ -48,6 +47,8 @@ def read_tables(
     samples: Inputs | None,
     options: LoadOptions,
     name_map: Mapping[str, str] | None = None,
+    *,
+    as_stored: bool = False,
 ) -> Tables:
     """Read every input, telling the readers which columns, ids and assays to expect."""
     sources = listed(expression)
@@ -56,7 +57,9 @@ def read_tables(
     named = [options.label, options.group, options.batch, *options.numeric_columns]
     named += [column for column, _ in parse_rules(options.where, WHERE_FORM)]
     reading = {name: getattr(options, name) for name in options_of(ReadingOptions)}
-    hints = ReadHints(**reading, annotation_names=frozenset(filter(None, named)))
+    hints = ReadHints(
+        **reading, as_stored=as_stored, annotation_names=frozenset(filter(None, named))
+    )
     outcome = options.label or next(iter(options.numeric_columns), None)
     sheets = [
         [_named(table, source, "the sample sheet") for table in sample_tables(source, hints)]
@@ -80,17 +83,7 @@ def _check_columns_found(
 ) -> None:
     """Each table takes the named columns that it has, so a mistyped name shows only now."""
     headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
-    if options.id_column and not sheets:
-        raise InputError(
-            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
-            f"the expression table, give {mention('sample_column', options.id_column)}."
-        )
-    if options.id_column and heading_words(options.id_column) not in map(heading_words, headings):
-        raise InputError(
-            f"{sheets[0].source.name} has no column {options.id_column!r}. "
-            f"{closest(options.id_column, headings)} Choose one with `id_column=`.",
-            alternatives=headings,
-        )
+    require_id_column(sheets, options)
     decisions = [each for table in tables for each in table.decisions]
     decisions += [each for sheet in sheets for each in sheet.decisions]
     ignored = {each.chosen for each in decisions if each.option == "ignore_columns"}

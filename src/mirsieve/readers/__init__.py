@@ -13,6 +13,7 @@ from mirsieve.readers.collect import TableSource, expression_tables, sample_tabl
 from mirsieve.readers.frames import read_expression, read_samples
 from mirsieve.readers.layout.headings import says_cycles
 from mirsieve.readers.plain import plain_grids, plain_text
+from mirsieve.readers.sheets import require_id_column
 from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
     Caption,
@@ -44,6 +45,7 @@ __all__ = [
     "plain_text",
     "read_expression",
     "read_samples",
+    "require_id_column",
     "same_days",
     "sample_tables",
     "says_cycles",

@@ -185,8 +185,13 @@ def _passed_over(fault: _Fault, tables: list[ExpressionTable], is_whole: bool) -
             option="expression",
             alternatives=others,
         ) from error
+    # An instrument's workbook holds its curves and its setup beside the results.
+    book = grid.name.rpartition(":")[0]
+    is_beside = isinstance(error, NoTableError) and any(
+        table.source.name.startswith(f"{book}:") and grid.format == "workbook" for table in tables
+    )
     cause = str(error).partition(". ")[0]
-    return Decision("format", f"Passed over a table that cannot be read: {cause}.", sure=False)
+    return Decision("format", f"Passed over a table that cannot be read: {cause}.", sure=is_beside)
 
 
 def _check_none_lost(parts: list[ExpressionTable], passed: dict[str, InputError]) -> None:

@@ -46,7 +46,9 @@ def interpret(grid: Grid, hints: ReadHints) -> ExpressionTable:
     else:
         table = _table(samples_in_columns(grid, column, hints))
         table = replace(table, per_sample=len(table.values) == 1)
-    return _controls_apart(grid.amend(table) if grid.amend else table, grid)
+    if grid.amend:
+        table = grid.amend(table, hints)
+    return _controls_apart(table, grid)
 
 
 def _arranged(grid: Grid, hints: ReadHints) -> Grid:
@@ -82,9 +84,12 @@ def _table(parts: Parts) -> ExpressionTable:
         )
     sides = [side[:: len(side) // 20 + 1].tolist() for side in (values.index, values.columns)]
     shared = [Caption("heading", _shared_words(side)) for side in sides]
+    if _are_cycles(sides[0], values.to_numpy()):
+        shared.append(Caption("heading", "Ct"))
     captions = tuple(each for each in (*shared, *grid.captions) if each.text)
     headings = [[each.text] for each in grid.captions if each.place == "heading"]
-    is_ct = numbers.no_ct or any(_are_cycles(each, values.to_numpy()) for each in sides + headings)
+    headings.append(sides[1])
+    is_ct = numbers.no_ct or any(_are_cycles(each, values.to_numpy()) for each in headings)
     return ExpressionTable(
         values,
         annotations,

@@ -1,10 +1,14 @@
 """A grid to a sample sheet."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from mirsieve.core.wording import quoted
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.reading import ReadingOptions
+from mirsieve.core.wording import closest, quoted
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import heading_words, is_text, mirna_share, text_frame
 from mirsieve.readers.expression import interpret
@@ -49,6 +53,23 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
     if alike:
         return replace(sheet, id_column=hints.id_column if hints.id_column in alike else alike[0])
     return sheet
+
+
+def require_id_column(sheets: Sequence[SampleTable], options: ReadingOptions) -> None:
+    """Refuse a column of ids that none of the sheets has."""
+    wanted = options.id_column
+    headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
+    if wanted and not sheets:
+        raise InputError(
+            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
+            f"the expression table, give {mention('sample_column', wanted)}."
+        )
+    if wanted and heading_words(wanted) not in map(heading_words, headings):
+        raise InputError(
+            f"{sheets[0].source.name} has no column {wanted!r}. {closest(wanted, headings)} "
+            "Choose one with `id_column=`.",
+            alternatives=headings,
+        )
 
 
 def _described(grid: Grid, hints: ReadHints) -> SampleTable:

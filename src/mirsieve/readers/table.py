@@ -68,6 +68,7 @@ class ReadHints(ReadingOptions):
     sample_ids: frozenset[str] = frozenset()  # what the sample sheet lists is a sample
     assays: frozenset[str] = frozenset()  # and what a name map lists is a feature
     annotation_names: frozenset[str] = frozenset()  # label, group, batch: kept as text
+    as_stored: bool = False  # without the producer's corrections, as format 1 panels were trained
 
 
 @dataclass(frozen=True)

@@ -18,3 +18,4 @@ saveRDS(list(counts = counts, about = about), "list.rds")
 save(counts, about, helper, file = "workspace.RData", compress = "bzip2")
 train <- wide[1, ]; test <- wide[2, ]; train[[4]] <- 1; test[[4]] <- 2
 save(train, test, file = "two.RData")
+source("make_others.R")

@@ -19,7 +19,7 @@ from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.cells.numerals import Numbers
 from mirsieve.readers.cells.rows import Cells, SomeColumns, TypedCells
 from mirsieve.readers.cells.text import Texts, as_text, heading_words, text_frame, unguarded
-from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError, note
+from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError, ReadHints, note
 
 SPACED = "space-separated table"  # in which a blank cell leaves no trace
 MOST_FIELDS = 80  # no instrument or program writes more columns about one value
@@ -48,7 +48,8 @@ class Grid:
     merge: Literal["sum", "max"] | None = None  # combines rows that name the same feature
     controls: frozenset[str] = frozenset()  # the features that the producer marks so
     omits_zeros: bool = False
-    amend: Callable[[ExpressionTable], ExpressionTable] | None = None  # a last step of its own
+    # A last step, once the values have their names.
+    amend: Callable[[ExpressionTable, ReadHints], ExpressionTable] | None = None
 
     @cached_property
     def keys(self) -> list[str]:

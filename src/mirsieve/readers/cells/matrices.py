@@ -9,11 +9,13 @@ from mirsieve.readers.cells.grid import Grid, frame_grid
 from mirsieve.readers.cells.text import text_frame
 
 
-def matrix_grid(name: str, format: str, values: pd.DataFrame, sheet: pd.DataFrame) -> Grid:
+def matrix_grid(
+    name: str, format: str, values: pd.DataFrame, sheet: pd.DataFrame, id_name: str = "sample"
+) -> Grid:
     """A grid of ``values`` (features x samples) with ``sheet``, which has a row for each sample."""
     grid = frame_grid(name, format, values.rename_axis(index="feature"))
     ids = grid.header[1:]
-    about = frame_grid(name, format, sheet.set_axis(pd.Index(ids, name="sample")))
+    about = frame_grid(name, format, sheet.set_axis(pd.Index(ids, name=id_name)))
     return replace(
         grid,
         feature_column=0,

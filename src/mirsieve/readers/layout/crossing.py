@@ -22,7 +22,7 @@ class Crossing:
 
     column: int
     n_levels: int
-    crosses: bool  # it has several values, and most go with most assays
+    crosses: bool  # an assay goes with several of its values, and a value with most assays
     repeats: int  # the commonest number of rows for a value and an assay
     is_regular: bool  # nearly all have that many
     says_samples: bool  # its heading does
@@ -75,12 +75,14 @@ def _crossing(
     says_samples = names_samples(heading)
     is_listed = 2 * len(hints.sample_ids.intersection(levels)) > len(levels)
     is_id = says_samples or is_listed or names_something(heading)
+    if n_assays == 1 and not is_id and not is_text(levels[:50]):  # any numbers would cross it
+        return None
     least = min(2, n_assays) if is_id else max(min(2, n_assays), n_assays / 2)
     repeats = int(np.bincount(sizes).argmax())
     return Crossing(
         column=column,
         n_levels=len(levels),
-        crosses=bool(len(levels) > 1 and typical >= least),
+        crosses=bool(len(pairs) >= 1.5 * n_assays and typical >= least),
         repeats=repeats,
         is_regular=bool(np.mean(sizes == repeats) >= 0.8),
         says_samples=says_samples,
@@ -102,7 +104,12 @@ def splitting(sample: Texts, assays: Texts, others: Mapping[int, Texts]) -> int 
         parts = triples[triples["level"] >= 0].groupby(["sample", "level"]).size()
         n_assays = pairs.groupby("sample").size()
         is_whole = parts.div(n_assays, level="sample") >= 0.8
-        if is_whole.mean() >= 0.9 and (is_whole.groupby("sample").sum() > 1).mean() >= 1 / 3:
+        is_shared = parts.index.get_level_values("level").nunique() <= len(parts) / 2
+        if (
+            is_shared
+            and is_whole.mean() >= 0.9
+            and (is_whole.groupby("sample").sum() > 1).mean() >= 1 / 3
+        ):
             return column
     return None
 

@@ -70,7 +70,7 @@ class Fields:
         known = [name in self.hints.sample_ids or sizes[series_of(name)] >= 3 for name in names]
         return 2 * sum(known) > len(names)
 
-    def choose(self, columns: Sequence[int]) -> tuple[list[int], list[int]]:
+    def choose(self, columns: Sequence[int], is_long: bool = True) -> tuple[list[int], list[int]]:
         """The column of values, or several of replicates; and any that would do as well."""
         if self.hints.value_column:
             return [self.grid.require(self.hints.value_column, "value_column")], []
@@ -85,7 +85,10 @@ class Fields:
             return self.says(at), kind in ("ct", "count"), kind != "setting", -self.ranks[at]
 
         best = max(columns, key=merit)
-        return [best], [at for at in columns if self._rivals(best, at)]
+        rivals = [at for at in columns if self._rivals(best, at)]
+        if is_long and self.behaviour(best) == "count":  # over many samples, counts are skewed
+            rivals = [at for at in rivals if self.behaviour(at) == "count"]
+        return [best], rivals
 
     def _rivals(self, best: int, other: int) -> bool:
         """Whether another column could be the same measure, of another sample."""

@@ -83,8 +83,9 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         was_run[:] = True  # a list of counts with no zeros leaves them out
 
     sheet = _about_samples(grid, roles, ids, is_used, hints).reindex(all_ids)
+    id_name = "sample_id" if "sample" in sheet else "sample"
     return replace(
-        matrix_grid(grid.name, LONG_TABLE, values, sheet).noting(
+        matrix_grid(grid.name, LONG_TABLE, values, sheet, id_name).noting(
             *grid.decisions, *numbers.decisions
         ),
         captions=grid.captions,
@@ -140,6 +141,8 @@ def _about_samples(
     return sheet.drop(columns=[name for name in sheet.columns if is_setting(name)])
 
 
-def _with_wells(was_run: pd.DataFrame, is_plate: bool, table: ExpressionTable) -> ExpressionTable:
+def _with_wells(
+    was_run: pd.DataFrame, is_plate: bool, table: ExpressionTable, hints: ReadHints
+) -> ExpressionTable:
     not_run = ~was_run.reindex_like(table.values).to_numpy(bool)
     return replace(table, not_run=not_run if not_run.any() else None, is_plate=is_plate)

@@ -73,7 +73,7 @@ def find_roles(grid: Grid, hints: ReadHints) -> Roles | None:
         for at in measured
         if at not in others or not any(is_constant_within(others[at], each) for each in groups)
     ]
-    values, rivals = fields.choose(varying)
+    values, rivals = fields.choose(varying, is_long=bool(samples))
     has_wells = any(map(headings.names_wells, grid.header))
     if not hints.value_column:
         is_named = bool(values) and fields.says(values[0])
@@ -81,7 +81,7 @@ def find_roles(grid: Grid, hints: ReadHints) -> Roles | None:
         is_export = is_named and (is_long or (has_wells and fields.ranks[values[0]] == 1))
         is_alone = bool(values) and (is_named or bool(samples) or fields.stands_out(values[0]))
         if not (is_export or (is_alone and not rivals)):
-            if is_long and is_repeated:
+            if is_repeated and (is_long or (has_wells and not fields.are_samples())):
                 cause = "has a row for each value, but no one column that behaves as a Ct or count."
                 choices = [*values, *rivals]
                 raise fields.unsettled(
@@ -202,7 +202,7 @@ def _require_replicates(
     sizes = wells.groupby("assay").size()
     repeats = int(sizes.mode().iloc[0])
     is_adjacent = (wells["assay"] != wells["assay"].shift()).sum() <= 1.5 * len(sizes)
-    agree = wells.groupby("assay")["value"].std().median() < 0.1 * wells["value"].std()
+    agree = wells.groupby("assay")["value"].std().median() < 0.05 * wells["value"].std()
     is_regular = repeats > 1 and (sizes == repeats).mean() >= 0.5
     is_few = repeats <= MOST_REPLICATES
     if (is_regular or fields.behaviour(value) == "ct") and not (agree or (is_few and is_adjacent)):

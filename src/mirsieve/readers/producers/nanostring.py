@@ -14,7 +14,7 @@ from mirsieve.readers.cells.rows import Cells
 from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.layout.delimited import split_cells
 from mirsieve.readers.layout.header import find_header
-from mirsieve.readers.table import ExpressionTable, note
+from mirsieve.readers.table import ExpressionTable, ReadHints, note
 
 _CLASS_COLUMNS = ("code class", "class name", "class")
 _NAME_COLUMNS = ("name", "probe name", "gene name")
@@ -86,13 +86,15 @@ def probes(grid: Grid) -> Grid | None:
     return grid.noting(f"Kept as controls the classes {quoted(others, 8)}.") if others else grid
 
 
-def _corrected(factors: dict[str, float], table: ExpressionTable) -> ExpressionTable:
+def _corrected(
+    factors: dict[str, float], table: ExpressionTable, hints: ReadHints
+) -> ExpressionTable:
     """A miRNA probe's own background is its factor times the count of POS_A."""
     values = table.values.to_numpy()
     shares = np.nan_to_num([factors.get(name, 0.0) for name in table.values.columns])
     is_pos_a = table.values.columns.str.startswith("POS_A")
     is_raw = not np.nansum(values % 1)
-    if not (shares.any() and is_pos_a.any() and is_raw):
+    if hints.as_stored or not (shares.any() and is_pos_a.any() and is_raw):
         return table
     corrected = np.maximum(values - values[:, [is_pos_a.argmax()]] * shares, 0)
     evidence = (

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from mirsieve.core.errors import InputError
+from mirsieve.readers import column_dates, column_numbers, numbers_or_none
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["1.234", "7"], 1.234),
+        (["1,234", "0,5"], 1.234),
+        (["1,234", "2.5"], 1234),
+        (["1 234", "unknown", "[Not Available]", "'--", None, np.nan], 1234),
+        ([61, 55.5], 61),
+    ],
+)
+def test_numbers(cells, first):
+    assert column_numbers(cells, "days")[0] == first
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["1", "long"], "'long'"), (["1", "ND"], "'ND'"), (["1,234", "7"], "could be 1234")],
+)
+def test_what_is_no_number_is_named(cells, message):
+    with pytest.raises(InputError, match=f"'days'.*{message}"):
+        column_numbers(cells, "days")
+    assert numbers_or_none(cells) is None
+
+
+def test_a_few_words_can_be_let_through():
+    assert np.nansum(numbers_or_none([*"123456789", "many"], least_share=0.9)) == 45
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["03/04/2021", "25/04/2021"], ["4/3/21", "4/25/21"], ["3 April 2021"], ["2021-04-03 14:30"]],
+)
+def test_dates(cells):
+    assert str(column_dates(cells, "seen")[0]) == "2021-04-03"
+
+
+def test_a_day_that_could_be_a_month_is_refused():
+    with pytest.raises(InputError, match="could be 2021-03-04 or 2021-04-03"):
+        column_dates(["03/04/2021", "2021-04-25"], "seen")
