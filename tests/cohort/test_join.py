@@ -1,8 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from mirsieve.cohort import load
 from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mentioned
 
 
 def labels_of(expression, **columns):
@@ -124,3 +126,90 @@ def test_two_sheets_may_not_disagree_on_a_label_or_a_patient(study, column):
     sheet = sheet.assign(patient=[f"P{row // 2}" for row in range(len(sheet))])
     with pytest.raises(InputError, match=f"earlier table disagree on '{column}'"):
         load(table, [sheet, sheet[:1].assign(**{column: "other"})], label="tissue")
+
+
+IDS = [f"S{number:02d}" for number in range(1, 21)]
+Y = ["a", "b"] * 10
+PARTNERS = [IDS[row ^ 1] for row in range(20)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("respell", [str, str.lower])
+def test_a_typo_never_hands_the_join_to_a_column_of_partners(counts, seed, respell):
+    own = [*map(respell, IDS[:-1]), "S20x"]
+    table = counts(IDS).rename_axis("sample")
+    right = dict(zip(IDS[:-1], Y, strict=False))
+    assert labels_of(table, matched_with=PARTNERS, sample=own, y=Y) == right
+    first, second = (
+        "".join(word) for word in np.random.default_rng(seed).choice([*"qzxj"], (2, 6))
+    )
+    sheet = pd.DataFrame({first: PARTNERS, second: own, "y": Y})
+    with pytest.raises(InputError, match="give 19 samples a different 'y'") as stopped:
+        load(table, sheet, label="y")
+    assert (stopped.value.option, {*stopped.value.alternatives}) == ("id_column", {first, second})
+    assert load(table, sheet, label="y", id_column=second).labels.to_dict() == right
+
+
+def test_rivals_that_give_the_same_labels_are_only_a_doubt(counts):
+    sheet = pd.DataFrame({"q": IDS, "z": PARTNERS, "y": list("aabb") * 5})
+    decision = next(one for one in load(counts(IDS), sheet, label="y").log if one.topic == "join")
+    assert (decision.chosen, decision.alternatives, decision.sure) == ("q", ("z",), False)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "n_dressed"),
+    [
+        ("{id}", "{id}.readcount", 20),
+        ("{id}", "{id}.fasta.fas.gz.bam", 20),
+        ("{id}", "lib-{id}-mir", 20),
+        ("Sample_{id}", "{id}.readcount", 20),
+        ("{id}.mirna", "{id}.readcount", 20),
+        ("{row}_{id}", "{id}", 20),
+        ("{id}_S{row}", "{id}", 20),
+        ("old_{id}", "{id}", 8),
+        ("{id}", "{id}_extra", 8),
+    ],
+)
+def test_shared_prefixes_and_endings_go_on_either_side(counts, ours, theirs, n_dressed):
+    ours, theirs = (
+        [
+            form.format(id=name, row=90 - row) if row < n_dressed else name
+            for row, name in enumerate(IDS)
+        ]
+        for form in (ours, theirs)
+    )
+    assert labels_of(counts(ours), q=theirs[::-1], y=Y[::-1]) == dict(zip(ours, Y, strict=True))
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("case_{}", "ctrl_{}"), ("{}_N", "{}")])
+def test_a_part_with_a_meaning_is_not_dropped(counts, ours, theirs):
+    ours, theirs = ([*IDS[:17], *map(form.format, IDS[17:])] for form in (ours, theirs))
+    assert list(labels_of(counts(ours), q=theirs, y=Y)) == IDS[:17]
+
+
+def test_a_join_that_stops_proposes_a_pattern_that_works(counts):
+    table = counts([f"{name}_{tissue}" for tissue in ("plasma", "urine") for name in IDS])
+    sheet = pd.DataFrame({"q": IDS, "y": Y})
+    with pytest.raises(InputError, match="If 'S01_plasma' is 'S01' there") as stopped:
+        load(table, sheet, label="y")
+    cohort = load(table, sheet, label="y", **dict(mentioned(str(stopped.value))))
+    assert (cohort.labels.tolist(), cohort.patients.nunique()) == (Y * 2, 20)
+
+
+def test_losing_many_samples_stops_unless_asked_for(counts):
+    table, sheet = counts(IDS), pd.DataFrame({"q": IDS, "y": Y, "site": "A"})
+    assert len(load(table, sheet[:16], label="y").labels) == 16
+    for more in ({}, {"where": "site=A"}):
+        with pytest.raises(InputError, match="5 of 20 samples are not in the sample sheet: 'S16'"):
+            load(table, sheet[:15], label="y", **more)
+    for asked in ({"partial_join": True}, {"leave_out": IDS[15:]}):
+        assert len(load(table, sheet[:15], label="y", **asked).labels) == 15
+    assert len(load(table, sheet[:15]).expression) == 20
+
+
+def test_target_barcodes_of_any_length_name_patient_and_type(counts):
+    cases = ["TARGET-15-SJMPAL043508", "TARGET-00-RO02327", "TARGET-20-PANLIZ"]
+    ids = [f"{case}-{kind}-01R" for case in cases for kind in ("04B", "40A", "14A")]
+    cohort = load(counts(ids), pd.DataFrame({"case": cases, "y": 1}), label="sample_type")
+    assert cohort.patients.tolist() == [case for case in cases for _ in range(3)]
+    assert cohort.labels.tolist() == ["tumour", "tumour", "normal"] * 3

@@ -90,6 +90,7 @@ def assemble(
     reasons = Reasons(samples, unique)
     reasons.leave_out(options.leave_out, patients)
     filtered = reasons.where(options.where)
+    reasons.refuse_partial_join(options)
     labels = None
     if label is not None and written is not None:
         labels = _labels(reasons, written, label, filtered, options, log)

@@ -10,14 +10,18 @@ import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, parse_rules
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_keys
+from mirsieve.cohort.samples.columns import Texts, distinct, find_column, known_values, text_keys
+from mirsieve.cohort.samples.join import Join
+from mirsieve.cohort.samples.keys import way_out
 from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import File, Rules
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers import plain_text
 
+_MOST_LOST, _FEWEST_LOST = 0.2, 3
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
 
 
@@ -31,6 +35,7 @@ class Reasons:
     def __init__(self, samples: Samples, unique: Sequence[str]) -> None:
         self.samples, self.unique = samples, unique
         self.reasons = [""] * len(unique)
+        self.unwanted: set[int] = set()  # the rows that the user has ruled out by name or value
 
     @property
     def kept(self) -> list[int]:
@@ -65,6 +70,7 @@ class Reasons:
                     f"{closest(name, sorted({*self.unique, *patients}))}"
                 )
             rows.update(found)
+        self.unwanted |= rows
         self.drop((row in rows for row in range(len(self.unique))), "named in `leave_out=`")
 
     def where(self, rules: Rules) -> set[str | None]:
@@ -80,7 +86,9 @@ class Reasons:
                     f"{closest(absent[0], sorted(distinct(values)))}"
                 )
             reason = f"{column or spec} is not {' or '.join(map(str.strip, wanted))}"
-            self.drop((key not in keys for key in text_keys(values)), reason)
+            own = text_keys(values)
+            self.drop((key not in keys for key in own), reason)
+            self.unwanted |= {row for row, key in enumerate(own) if key and key not in keys}
             columns.add(column)
         return columns
 
@@ -94,6 +102,19 @@ class Reasons:
             if label is None and not self.reasons[row]:
                 why = f"{value!r} is in no class" if value else f"no value for {column}"
                 self.reasons[row] = why
+
+    def refuse_partial_join(self, options: LoadOptions) -> None:
+        """Stop if many of the samples that the user has not left out are lacking from a sheet."""
+        samples = self.samples
+        wanted = [*options.outcome_columns, *dict(parse_rules(options.where, WHERE_FORM))]
+        columns = list(filter(None, (find_column(name, samples.sheet.columns) for name in wanted)))
+        asked = [row for row in range(len(self.unique)) if row not in self.unwanted]
+        for join in () if options.partial_join else samples.joins:
+            blank = samples.sheet[[name for name in columns if name in join.sheet]].isna()
+            is_blank = blank.any(axis=1).to_numpy()
+            lost = [row for row in asked if is_blank[row] and not join.rows[row]]
+            if len(lost) >= _FEWEST_LOST and len(lost) > _MOST_LOST * len(asked):
+                raise _partial_join(samples.ids, lost, len(asked), join, options)
 
     def report(self, log: Log) -> None:
         """Log what was left out, and stop if that is everything."""
@@ -131,6 +152,23 @@ class Reasons:
         frame["kind"] = ["sample"] * len(patients) + ["sheet"] * n_sheet_rows
         frame["patient"] = [*patients, *[""] * n_sheet_rows]
         return frame
+
+
+def _partial_join(
+    ids: Sequence[str], lost: list[int], n_samples: int, join: Join, options: LoadOptions
+) -> PartialJoinError:
+    joined = {row for rows in join.rows for row in rows}
+    unused = distinct(name for row, name in enumerate(join.ids) if row not in joined)
+    parts = [
+        f"{len(lost):,} of {n_samples:,} samples are not in {join.table.source.name}: "
+        f"{quoted(sorted(ids[row] for row in lost), 3)}."
+    ]
+    if unused:
+        parts.append(f"Its ids without a sample are {quoted(sorted(unused), 3)}.")
+        advice = way_out(set(ids), len(ids) - len(lost), join.table, options)
+        parts.append(advice or "If those are the same samples, spell them alike.")
+    parts.append("To go on without them, give `partial_join=True`.")
+    return PartialJoinError(" ".join(parts), option="partial_join")
 
 
 def _listed_ids(entries: File | Iterable[File]) -> list[str]:

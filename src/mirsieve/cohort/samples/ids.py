@@ -1,19 +1,16 @@
-"""Sample ids: matching them across tables, and what they say about replicates and classes."""
+"""What the usual marks in sample ids say about files, replicates and classes."""
 
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.columns import Texts, distinct, unified
 from mirsieve.core.arrays import Floats
 
-_TOKEN = re.compile(r"[^\W\d_]+|\d+|\+|-$")
 _ARCHIVE_ID = re.compile(r"(?:GSM|[SED]RR)\d{4,}(?=[-_. ])")
 _FILE_TAIL = re.compile(
     r"(?:_S\d+)?(?:_[A-Z]+)?(?:_L00\d)?_R[12]_001.*|(?:_S\d+)?_L00\d.*|[._]?Aligned\..*"
@@ -28,19 +25,11 @@ _REPLICATE = re.compile(
 )
 _RUN = re.compile(rf"{_START}(?:batch|run|lane|plate|chip|pool)[\W_]?(?:\d+|[a-z]){_END}", re.I)
 _VISIT = re.compile(
-    r"(.*\d)[\W_]*(?:[tn]|tumou?r|normal|adj(?:acent)?|pre|post|before|after|baseline|relapse"
-    r"|(?:visit|time(?:point)?|tp|day|week|wk|month)[\W_]?\d+)",
+    r"(.*\d)[\W_]*(?:[tn]|tumou?r|normal|pre|post|(?:visit|day|week)[\W_]?\d+)",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"(.*\d)[\W_]+(?:[a-c1-3]|[rtv]\d)", re.IGNORECASE)
-_ID_PART = re.compile(r"([\W_]+)")
 _BATCH = re.compile(r"(?<![a-z])batch[\W_]?(?:\d+|[a-z](?![a-z]))", re.IGNORECASE)
-
-
-def _spelling(name: str) -> Hashable:
-    """An id as it survives R and spreadsheets, which change case, punctuation and zeros."""
-    text = re.sub(r"^x(?=\d)|(?<=\d)\.0$", "", name.casefold())
-    return tuple(token.lstrip("0") for token in _TOKEN.findall(text)) or name
 
 
 def without_file_marks(name: str) -> str:
@@ -54,63 +43,14 @@ def without_file_marks(name: str) -> str:
     return found[0] if (found := _ARCHIVE_ID.match(bare)) else bare
 
 
-def _index(names: Collection[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
-    index = defaultdict(list)
-    for name in names:
-        index[key(name)].append(name)
-    return index
+def without_replicate_marks(name: str) -> str:
+    """``P7_rep2`` as ``P7``."""
+    return _REPLICATE.sub("", name)
 
 
-def match_ids(ids: Collection[str], others: Collection[str]) -> dict[str, list[str]]:
-    """For each id, the ids of another table that name the same sample or its patient.
-
-    Looser spellings are tried only for what is left, and only where they leave no doubt.
-
-    >>> match_ids({"X007", "p.1", "P2_rep1"}, {"7", "P-1", "P2"}) == {
-    ...     "X007": ["7"], "p.1": ["P-1"], "P2_rep1": ["P2"]}
-    True
-    """
-    matches = {name: [name] for name in ids if name in others}
-    if len(matches) < len(ids):
-        matches |= tcga.match([name for name in ids if name not in matches], others)
-    if len(matches) == len(ids):
-        return matches
-    ours, theirs = _index(ids, _spelling), _index(others, _spelling)
-    for key, names in ours.items():
-        if len(names) == len(theirs.get(key, ())) == 1:
-            matches.setdefault(names[0], theirs[key])
-    files = _index(others, lambda name: _spelling(without_file_marks(name)))
-    for key, names in ours.items():
-        if names[0] in matches or key in theirs or len(names) > 1:
-            continue
-        bare = without_file_marks(names[0])
-        stripped = (theirs.get(_spelling(text)) for text in (bare, _REPLICATE.sub("", bare)))
-        found = next(filter(None, stripped), files.get(key, []))
-        if len(found) == 1:
-            matches[names[0]] = found
-    return matches or _match_cores(ids, theirs)
-
-
-def _match_cores(ids: Collection[str], theirs: dict[Hashable, list[str]]) -> dict[str, list[str]]:
-    """Match ids without what all carry, such as ``Sample_`` or ``.rma.chp``, or a well's ``_2``."""
-    parts = [_ID_PART.split(name) for name in ids]
-    start = _n_shared(parts)
-    end = _n_shared([own[start:][::-1] for own in parts])
-    matches = {}
-    for name, own in zip(ids, parts, strict=True):
-        core = "".join(own[start : len(own) - end])
-        if _spelling(core) not in theirs:
-            core = re.sub(r"(?<=\d)[-._ ][1-3]$", "", core)
-        found = theirs.get(_spelling(core), [])
-        # Tumour_1 is not 1, nor is P7_N P7.
-        if len(found) == 1 and re.search("[A-Za-z]", core) and not _VISIT.fullmatch(name):
-            matches[name] = found
-    return matches
-
-
-def _n_shared(parts: list[list[str]]) -> int:
-    alike = (len(set(place)) == 1 for place in zip(*parts, strict=False))
-    return len(list(takewhile(bool, alike)))
+def marks_a_visit(name: str) -> bool:
+    """Whether a name ends as ``P7_N`` and ``P7_visit2`` do, and so is not the sample ``P7``."""
+    return bool(_VISIT.fullmatch(name))
 
 
 def replicate_stems(names: Texts) -> Texts | None:

@@ -1,6 +1,5 @@
-"""Joining a sample sheet to the samples, with the id column found by overlap."""
+"""Joining a sample sheet to the samples."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,26 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mirsieve.cohort.rules import WHERE_FORM, parse_rules
 from mirsieve.cohort.samples.columns import (
     Texts,
-    distinct,
     find_column,
     known_values,
     text_keys,
     texts,
 )
-from mirsieve.cohort.samples.ids import match_ids
-from mirsieve.core.errors import InputError
+from mirsieve.cohort.samples.keys import Key, best_key, find_keys, nothing_joined, refuse_position
+from mirsieve.cohort.samples.keys import id_columns as id_columns
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers import SampleTable, heading_words
+from mirsieve.readers import SampleTable
 
 Conditions = Sequence[tuple[str, list[str]]]
 
-_ID_NAME = re.compile(
-    r"(?:.* )?(?:\w*ids?|barcode|identifier|accession|title|(?:sample|file) ?name"
-    r"|(?:sample|patient|subject|specimen|donor|participant|library)s?(?: (?:no|nr|number|code))?)"
-)
-_NUMBER = re.compile(r"-?[\d.,]+")
 _PRIMARY_DIAGNOSIS: Conditions = (
     ("diagnosis_is_primary_disease", ["true"]),
     ("classification_of_tumor", ["primary"]),
@@ -39,194 +35,81 @@ class Join:
     """A sheet laid out by sample."""
 
     table: SampleTable
-    column: str | None  # the sheet's id column; None when joined by position
-    through: str | None  # the samples' column that it matched; None for their ids
+    key: Key | None  # None when joined by position
+    rivals: tuple[Key, ...]  # they fit nearly as well, on other rows
+    alternatives: tuple[str, ...]  # every other column that fits
     rows: list[list[int]]  # per sample, its rows of the sheet
     sheet: pd.DataFrame  # a row per sample; NaN where its rows disagree
     conflicts: dict[str, list[int]]  # per column, the samples whose rows disagree
-    respelled: tuple[str, str] | None  # an example of ids that matched loosely
 
     @property
     def ids(self) -> Texts:
         """The id on each row of the sheet."""
-        if self.column is None:
+        if self.key is None:
             return [str(row + 1) for row in range(len(self.table.rows))]
-        return texts(self.table.rows[self.column])
+        return texts(self.table.rows[self.key.column])
 
-    def describe(self, ids: Sequence[str]) -> str:
-        """How the join was made and what it missed, for the log."""
-        missed = sorted(name for name, rows in zip(ids, self.rows, strict=True) if not rows)
-        how = f"on its column {self.column!r}" if self.column is not None else "by position"
-        how += f", through the samples' {self.through!r}" if self.through else ""
-        how += " ({!r} is {!r} there)".format(*self.respelled) if self.respelled else ""
+    def record(self, ids: Sequence[str], log: Log) -> None:
+        """Log how the join was made and what it missed."""
+        key, missed = self.key, [name for name, own in zip(ids, self.rows, strict=True) if not own]
+        how = "by position" if key is None else _in_words(key)
         text = f"Joined {len(ids) - len(missed):,} of {counted(len(ids), 'sample')} to "
         text += f"{self.table.source.name} {how}."
         if missed:
-            text += f" Not in it: {quoted(missed, 3)}."
+            text += f" Not in it: {quoted(sorted(missed), 3)}."
         if n_unused := len(self.table.rows) - len({row for rows in self.rows for row in rows}):
             text += f" It has {counted(n_unused, 'other row')}."
-        return text
+        if self.rivals:
+            text += f" The ids also fit {quoted(one.column for one in self.rivals)}, on other rows."
+        is_doubtful = self.rivals or (key and key.matches.doubtful)
+        log.add(
+            "join",
+            text,
+            option="id_column",
+            chosen=key and key.column,
+            alternatives=self.alternatives,
+            sure=not is_doubtful,
+        )
+        if n_several := sum(len(rows) > 1 for rows in self.rows):
+            several = counted(n_several, "sample")
+            log.add("join", f"Several rows describe {several}; kept what they agree on.")
 
 
-def id_columns(rows: pd.DataFrame) -> dict[str, set[str]]:
-    """The columns that could hold ids, with their values. An age or a count could not."""
-    found = {}
-    for position, name in enumerate(rows.columns):
-        values = texts(rows[name])
-        known = distinct(values)
-        mostly_unique = 2 * len(known) > len(values) - values.count(None)
-        if all(map(_NUMBER.fullmatch, known)):
-            is_key = len(known) == len(values) and all(map(str.isdigit, known))
-            possible = _is_id_name(name) or (
-                is_key and (position == 0 or not _numbers_the_rows(name, known))
-            )
-        else:
-            possible = _is_id_name(name) or position == 0 or mostly_unique
-        if known and possible:
-            found[name] = known
-    return found
+def _in_words(key: Key) -> str:
+    how = f"on its column {key.column!r}"
+    if key.through:
+        how += f", through the samples' {key.through!r}"
+    found = key.matches.found
+    if respelled := key.matches.doubtful or [name for name in found if found[name] != [name]]:
+        how += f" ({min(respelled)!r} is {found[min(respelled)][0]!r} there)"
+    return how
 
 
-def _is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(heading_words(name)))
-
-
-def _numbers_the_rows(name: str, values: set[str]) -> bool:
-    counting = [{str(n + start) for n in range(len(values))} for start in (0, 1)]
-    return not _is_id_name(name) and values in counting
-
-
-def join(ids: pd.Index | None, known: pd.DataFrame, table: SampleTable, prefer: Conditions) -> Join:
+def join(
+    ids: pd.Index | None,
+    known: pd.DataFrame,
+    table: SampleTable,
+    options: LoadOptions | tuple[()],
+) -> Join:
     """Find each sample's rows in a sheet, by its id or by anything ``known`` that names it.
 
-    Of several rows for one sample, those that meet the conditions in ``prefer`` are used.
+    Of several rows for one sample, those that meet the conditions of ``where`` are used.
     """
-    ours: dict[str | None, Texts] = {} if ids is None else {None: ids.tolist()}
-    for name, values in sorted(id_columns(known).items()):
-        if _is_id_name(name) or (len(values) == len(known) and not _NUMBER.fullmatch(min(values))):
-            ours[name] = texts(known[name])
-    theirs = id_columns(table.rows)
-    if table.id_column is not None:
-        theirs.setdefault(table.id_column, distinct(texts(table.rows[table.id_column])))
-    has_own_ids = any(_names_samples(*column, len(table.rows)) for column in theirs.items())
-    if has_own_ids and _numbers_the_rows("row_name", theirs.get("row_name", {""})):
-        del theirs["row_name"]  # it would join anything numbered, in whatever order that is
-    column, through, matches = _best_match(
-        ours, theirs, "" if ids is None else str(ids.name), table
-    )
-    if matches:
-        rows = list(map(list, _rows(ours[through], column, matches, table)))
-    elif ids is None and len(known) == len(table.rows) and not _has_ids(theirs, len(known)):
-        _refuse_reordered(theirs, table)
-        rows = [[row] for row in range(len(known))]
+    options = options or LoadOptions()
+    key: Key | None = None
+    rivals: list[Key] = []
+    if keys := find_keys(ids, known, table, options):
+        key, rivals = best_key(keys, table, options)
+        rows = key.rows
+    elif ids is not None:
+        raise nothing_joined(ids, table, options)
     else:
-        raise _nothing_joined(ids, theirs, table)
-    rows = _preferred(rows, table.rows, [*prefer, *_PRIMARY_DIAGNOSIS])
-    respelled = min(((a, b[0]) for a, b in matches.items() if b != [a]), default=None)
-    return Join(
-        table, column if matches else None, through, rows, *_settle(rows, table.rows), respelled
-    )
-
-
-def _names_samples(name: str, values: set[str], n_rows: int) -> bool:
-    return len(values) == n_rows and _is_id_name(name) and heading_words(name).startswith("sample")
-
-
-def _has_ids(columns: dict[str, set[str]], n_rows: int) -> bool:
-    return any(
-        len(values) == n_rows and not all(map(_NUMBER.fullmatch, values))
-        for values in columns.values()
-    )
-
-
-def _refuse_reordered(columns: dict[str, set[str]], table: SampleTable) -> None:
-    """Row numbers out of order show that the sheet's order may not be the table's."""
-    for name, values in columns.items():
-        if len(values) == len(table.rows) and _numbers_the_rows("", values):
-            numbers = table.rows[name].astype(int)
-            if not numbers.is_monotonic_increasing:
-                raise InputError(
-                    f"The expression table has no sample ids, and {table.source.name} has been "
-                    f"reordered: its rows are numbered {quoted(numbers, 3)}. "
-                    "Give both tables a column of ids."
-                )
-
-
-def _best_match(
-    ours: dict[str | None, Texts], theirs: dict[str, set[str]], id_name: str, table: SampleTable
-) -> tuple[str, str | None, dict[str, list[str]]]:
-    """The pair of columns that tells most samples apart; row numbers are the last resort."""
-    scored = []
-    for through, values in ours.items():
-        names = distinct(values)
-        exact = {name: others for name, others in theirs.items() if names <= others}
-        if all(_numbers_the_rows(*column) for column in exact.items()):
-            exact = theirs
-        for column, others in sorted(exact.items()):
-            matches = match_ids(names, others)
-            by_chance = all(map(str.isdigit, others)) and not _is_id_name(column)
-            if len(matches) > by_chance * 0.7 * min(len(names), len(others)):
-                told_apart = len({tuple(found) for found in matches.values()})
-                real = not _numbers_the_rows(column, others) and 2 * len(matches) > len(names)
-                named = (
-                    heading_words(column) == heading_words(through or id_name),
-                    bool(re.search("sampl|specimen", heading_words(column))),
-                    _is_id_name(column),
-                )
-                same = sum(found == [name] for name, found in matches.items())
-                score = (real, told_apart, len(matches), through is None, same, named)
-                scored.append((score, column, through, matches))
-        if scored and max(entry[0] for entry in scored)[:2] == (True, len(values)):
-            break
-    if not scored:
-        return "", None, {}
-    top = max(entry[0] for entry in scored)
-    best = [entry[1:] for entry in scored if entry[0] == top]
-    if len({_rows(ours[through], column, found, table) for column, through, found in best}) > 1:
-        raise InputError(
-            f"The samples' ids fit the columns {quoted(column for column, *_ in best)} of "
-            f"{table.source.name} equally well, but on different rows. "
-            "Rename the right one 'sample'."
-        )
-    return best[0]
-
-
-def _rows(
-    names: Texts, column: str, matches: dict[str, list[str]], table: SampleTable
-) -> tuple[tuple[int, ...], ...]:
-    positions = defaultdict(list)
-    for row, value in enumerate(texts(table.rows[column])):
-        positions[value].append(row)
-    return tuple(
-        tuple(row for other in matches.get(name or "", ()) for row in positions[other])
-        for name in names
-    )
-
-
-def _nothing_joined(
-    ids: pd.Index | None, theirs: dict[str, set[str]], table: SampleTable
-) -> InputError:
-    name = table.source.name
-    if ids is None:
-        return InputError(
-            f"The expression table has no sample ids, so it cannot be joined to {name}. "
-            "Add a column of ids to it."
-        )
-
-    def likeness(column: str) -> tuple[bool, bool, int]:
-        same_start = min(ids)[:4].casefold() == min(theirs[column])[:4].casefold()
-        return same_start, _is_id_name(column), len(theirs[column])
-
-    likely = max(sorted(theirs), key=likeness, default=None)
-    there = (
-        f"its column {likely!r} holds {quoted(sorted(theirs[likely]), 3)}"
-        if likely is not None
-        else "it has no column of ids"
-    )
-    return InputError(
-        f"No sample is in {name}: the samples are {quoted(sorted(set(ids)), 3)}, while {there}. "
-        "Check that the two tables come from the same study and name the samples alike."
-    )
+        refuse_position(len(known), table, options)
+        rows = [[row] for row in range(len(known))]
+    prefer = [*parse_rules(options.where, WHERE_FORM), *_PRIMARY_DIAGNOSIS]
+    rows = _preferred(rows, table.rows, prefer)
+    others = tuple(dict.fromkeys(one.column for one in keys if key and one.column != key.column))
+    return Join(table, key, tuple(rivals), others, rows, *_settle(rows, table.rows))
 
 
 def _preferred(rows: list[list[int]], sheet: pd.DataFrame, prefer: Conditions) -> list[list[int]]:

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.rules import WHERE_FORM, parse_rules
 from mirsieve.cohort.samples import ids as sample_ids
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.columns import (
@@ -19,7 +18,7 @@ from mirsieve.cohort.samples.columns import (
     text_keys,
     texts,
 )
-from mirsieve.cohort.samples.join import Conditions, Join, join
+from mirsieve.cohort.samples.join import Join, join
 from mirsieve.cohort.samples.profiles import ColumnProfile, profiles_of
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
@@ -103,19 +102,13 @@ def describe(
 ) -> Samples:
     """Join each sheet (given as the tables that its file holds), then add what ids imply."""
     ids, sheet = measured.ids.tolist(), measured.annotations
-    where = parse_rules(options.where, WHERE_FORM)
     joins: list[Join] = []
     disputes: Disputes = {}
     for candidates in sheets:
-        one = _choose(
-            measured.ids if measured.has_ids else None, sheet, candidates, options, where, log
-        )
+        one = _choose(measured.ids if measured.has_ids else None, sheet, candidates, options, log)
         one.table.record(log)
-        log.add("join", one.describe(ids))
-        if n_several := sum(len(rows) > 1 for rows in one.rows):
-            several = counted(n_several, "sample")
-            log.add("join", f"Several rows describe {several}; kept what they agree on.")
-        sheet = _overlay(sheet, one, not joins, options.label, disputes, log)
+        one.record(ids, log)
+        sheet = _overlay(sheet, one, not joins, options.outcome_columns, disputes, log)
         joins.append(one)
     sources = [one.table.source for one in joins] or [table.source for table in measured.tables]
     place = " with ".join(source.name for source in sources[:2])
@@ -130,21 +123,22 @@ def _choose(
     known: pd.DataFrame,
     candidates: Sequence[SampleTable],
     options: LoadOptions,
-    where: Conditions,
     log: Log,
 ) -> Join:
-    """The only table that fits, or the fullest of those that agree on the label."""
+    """The only table that fits, or the fullest of those that agree on the outcome."""
     joins, errors = [], []
     for table in candidates:
         try:
-            joins.append(join(ids, known, table, where))
+            joins.append(join(ids, known, table, options))
         except InputError as error:
             errors.append(error)
     if not joins:
         raise errors[0]
 
+    outcome = options.outcome_columns[-1] if options.outcome_columns else None
+
     def labels(one: Join) -> Texts:
-        column = find_column(options.label or "", one.sheet.columns) if options.label else None
+        column = find_column(outcome, one.sheet.columns) if outcome else None
         return text_keys(texts(one.sheet[column])) if column else [None] * len(one.rows)
 
     joins.sort(
@@ -158,19 +152,31 @@ def _choose(
     if any(len(distinct(values)) > 1 for values in zip(*map(labels, joins), strict=True)):
         names = [one.table.source.name for one in joins if distinct(labels(one))]
         raise InputError(
-            f"The tables {quoted(names)} disagree on {options.label!r}. "
-            f"Name the one to use, as in {mention('samples', names[0])}"
+            f"The tables {quoted(names)} disagree on {outcome!r}. "
+            f"Name the one to use, as in {mention('samples', names[0])}.",
+            alternatives=names,
         )
     if len(candidates) > 1:
-        chosen = joins[0].table.source.name
-        log.add("join", f"Of {len(candidates)} tables, took the fullest that fits: {chosen}.")
+        chosen, *others = (one.table.source.name for one in joins)
+        log.add(
+            "join",
+            f"Of {len(candidates)} tables, took the fullest that fits: {chosen}.",
+            option="samples",
+            chosen=chosen,
+            alternatives=tuple(others),
+        )
     return joins[0]
 
 
 def _overlay(
-    known: pd.DataFrame, one: Join, is_first: bool, label: str | None, disputes: Disputes, log: Log
+    known: pd.DataFrame,
+    one: Join,
+    is_first: bool,
+    outcome: Sequence[str],
+    disputes: Disputes,
+    log: Log,
 ) -> pd.DataFrame:
-    """Add a sheet's columns. The first sheet may replace the label, or a whole column, that came
+    """Add a sheet's columns. The first sheet may replace the outcome, or a whole column, that came
     with the values. Otherwise it only fills gaps: half a column in other terms splits patients.
     """
     shared = [name for name in known.columns if name in one.sheet.columns]
@@ -180,7 +186,8 @@ def _overlay(
         differing = [row for row, pair in enumerate(pairs) if len(distinct(pair)) > 1]
         samples = counted(len(differing), "sample")
         is_whole = all(later for old, later in pairs if old)
-        if differing and is_first and (is_whole or name == find_column(label or "", shared)):
+        is_outcome = any(name == find_column(wanted, shared) for wanted in outcome)
+        if differing and is_first and (is_whole or is_outcome):
             log.add("join", f"The sheet's {name!r} replaces the earlier one; {samples} differ.")
             continue
         if differing:
