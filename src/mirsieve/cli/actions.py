@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import mirsieve as ms
-from mirsieve.cli.terminal import progress_bar, say, show, table
+from mirsieve.cli.terminal import progress_bar, say, show, table, width
 from mirsieve.commands.analysis import Analysis
 from mirsieve.commands.briefs import Brief
 from mirsieve.commands.catalogue import COMMANDS
 from mirsieve.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
+from mirsieve.core.mentions import as_flag
 from mirsieve.core.writing import check_writable, write_files
 
 
@@ -37,7 +38,7 @@ def demo(*, out: Path = Path("mirsieve-demo"), force: bool = False) -> None:
 
 def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
     """Print every decision."""
-    show(str(ms.inspect(expression, **options)))
+    show(ms.inspect(expression, **options).text(as_flag, width()))
 
 
 def analyse(analysis: Analysis, out: Path, *, force: bool, command_line: str) -> None:
@@ -56,6 +57,10 @@ def _tell(brief: Brief) -> None:
     say(brief.headline, bold=True)
     for sentence in brief.sentences:
         say(sentence)
+    if brief.members:
+        say()
+    for heading, names in brief.members.items():
+        say(f"{heading}: {', '.join(names)}", indent="  ")
     if brief.table:
         say()
         table(brief.table)

@@ -25,13 +25,17 @@ def _write(stream: TextIO, text: str, bold: bool = False) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def width() -> int:
+    """Of a line of running text."""
+    return min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+
+
 def _wrapped(stream: TextIO, text: str, indent: str = "") -> str:
     text = reworded(text, as_flag)
     if not stream.isatty():
         return indent + text
-    width = min(shutil.get_terminal_size().columns, _WIDEST)
     wrapper = textwrap.TextWrapper(
-        width, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False
+        width(), indent, " " * len(indent), break_long_words=False, break_on_hyphens=False
     )
     return "\n".join(map(wrapper.fill, text.splitlines()))
 

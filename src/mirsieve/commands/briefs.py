@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
-from mirsieve.core.wording import area, area_with_interval, counted, percent
+from mirsieve.core.wording import area, counted, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.cohort import Cohort
+    from mirsieve.results.fit import Result
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.predict import Prediction
     from mirsieve.workflows.prune import PruneResult
     from mirsieve.workflows.rank import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
-    from mirsieve.workflows.result import Result
     from mirsieve.workflows.split import Split
 
 Tone = Literal["good", "warn", "bad", "plain"]
@@ -34,6 +35,7 @@ class Brief:
     warnings: Sequence[str] = ()
     tone: Tone = "plain"
     read: str = ""  # the samples behind it
+    members: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of a panel, in groups
 
 
 def _brief(
@@ -44,31 +46,51 @@ def _brief(
     table: Sequence[Sequence[str]] = (),
     warnings: Iterable[str] = (),
     tone: Tone = "plain",
+    members: Mapping[str, Sequence[str]] | None = None,
 ) -> Brief:
     """With the doubtful guesses of loading among the warnings, and nothing said twice."""
     said = list(dict.fromkeys(sentences))
     doubts = [decision.message for decision in cohort.log if not decision.sure]
     text = " ".join([headline, *said])
     fresh = [one for one in dict.fromkeys([*doubts, *warnings]) if one not in text]
-    return Brief(headline, said, table, fresh, tone, cohort.in_brief())
+    return Brief(headline, said, table, fresh, tone, cohort.in_brief(), members or {})
 
 
 def fitted(result: Result) -> Brief:
     """The verdict and the panel."""
-    verdict, members = result.verdict, result.panel.members()
-    if "direction" in members:
-        roles = members["direction"].fillna("reference")
-        title = f"Panel (up or down in {result.panel.classes[-1]})"
-    else:
-        roles, title = members["highest_in"].fillna("reference"), "Panel (highest in)"
-    panel = f"{title}: " + ", ".join(f"{name} ({role})" for name, role in roles.items())
+    verdict = result.verdict
     return _brief(
         result.cohort,
         verdict.headline,
-        [*verdict.sentences, panel],
+        verdict.sentences,
         warnings=(check.finding for check in result.checks if check.status == "warning"),
         tone=_TONES.get(verdict.status, "bad"),
+        members=_members(result),
     )
+
+
+def _members(result: Result) -> dict[str, list[str]]:
+    """The panel's miRNAs by their proper names, grouped by what is known of each."""
+    from mirsieve.mirnas import proper_names
+
+    panel, cohort = result.panel, result.cohort
+    shown, groups = proper_names(panel.mirnas), defaultdict(list)
+    if panel.classes:
+        where = f"in {panel.classes[-1]}"
+    else:
+        where = "with risk" if result.outcome.measure.key == "c_index" else f"with {panel.label}"
+    for name, member in panel.members().iterrows():
+        if member["role"] == "reference":
+            heading = "References"
+        elif not cohort.units.direction_known:
+            heading = "Markers"
+        elif "highest_in" in member:
+            heading = f"Highest in {member['highest_in']}"
+        else:
+            heading = f"{member['direction'].capitalize()} {where}"
+        groups[heading].append(shown[str(name)])
+    clinical = {"Clinical": [column.name for column in panel.clinical]} if panel.clinical else {}
+    return dict(groups) | clinical
 
 
 def predicted(prediction: Prediction) -> Brief:
@@ -83,7 +105,7 @@ def predicted(prediction: Prediction) -> Brief:
     if (found := prediction.performance) is not None:
         sentences.append(
             f"On {counted(prediction.n_judged, 'labelled sample')}, the AUC was "
-            f"{area_with_interval(found.auc)}."
+            f"{with_interval(found.auc)}."
         )
     return _brief(
         prediction.labelled or prediction.cohort,
@@ -126,7 +148,7 @@ def compared(result: Comparison) -> Brief:
             f"{model.n_mirnas:,.0f}",
             percent(model.training_accuracy),
             percent(model.performance.accuracy.value),
-            area_with_interval(model.performance.auc),
+            with_interval(model.performance.auc, named=False),
         ]
         for model in result.rungs.values()
     ]
@@ -134,7 +156,7 @@ def compared(result: Comparison) -> Brief:
         result.cohort,
         f"Compared {counted(len(rows), 'model')} on the same folds.",
         [result.verdict],
-        table=[["Model", "miRNAs", "Training", "Held out", "AUC"], *rows],
+        table=[["Model", "miRNAs", "Training", "Held out", "AUC (95% interval)"], *rows],
         warnings=result.notes,
     )
 
@@ -150,5 +172,4 @@ def split(parts: Split) -> Brief:
     sentences = [f"Training: {parts.train.in_brief()}.", f"Test: {parts.test.in_brief()}."]
     if parts.label:
         sentences.append(f"Neither file needs a sheet: its classes are in {parts.label!r}.")
-    whole = _brief(parts.train, "Split, with each patient on one side.", sentences)
-    return Brief(whole.headline, sentences, warnings=whole.warnings)
+    return replace(_brief(parts.train, "Split, with each patient on one side.", sentences), read="")
