@@ -36,6 +36,30 @@ def demo(*, out: Path = Path("mirsieve-demo"), force: bool = False) -> None:
     analyse(analysis, out, force=force, command_line=command_line)
 
 
+def app(
+    *, port: int | None = None, folder: Path = Path("mirsieve-studies"), no_browser: bool = False
+) -> None:
+    """Open mirsieve in your browser, on this computer alone.
+
+    Parameters
+    ----------
+    port
+        The port to listen on. By default 8421, or any free one if that is taken.
+    folder
+        Where studies and their results are kept.
+    no_browser
+        Only print the address.
+    """
+    from mirsieve.app.launch import serve
+
+    def announce(address: str) -> None:
+        say("mirsieve is running. Open this address, and keep it to yourself:", bold=True)
+        show(f"\n  {address}\n")
+        say(f"Studies are kept in {Path.cwd()}. Press Ctrl-C here to stop.")
+
+    serve(folder, port, browser=not no_browser, announce=announce)
+
+
 def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
     """Print every decision."""
     show(ms.inspect(expression, **options).text(as_flag, width()))

@@ -28,7 +28,8 @@ def parser(command_line: str) -> App:
         result_action="return_value",
         suppress_keyboard_interrupt=False,
     )
-    functions: dict[str, Callable[..., None]] = {"demo": actions.demo, "inspect": _inspect()}
+    functions: dict[str, Callable[..., None]] = {"demo": actions.demo, "app": actions.app}
+    functions["inspect"] = _inspect()
     functions |= {name: _analysis(command, command_line) for name, command in COMMANDS.items()}
     for place, (name, function) in enumerate(functions.items()):
         app.command(function, name=name, sort_key=place)

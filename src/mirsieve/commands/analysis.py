@@ -27,12 +27,11 @@ class Finished:
     result: Any
     details: Mapping[str, Any]
 
-    def save(self, folder: Path, *, force: bool = False, command: str) -> list[Path]:
-        """Write the files, with the command for a report to quote."""
-        details = dict(self.details)
-        if type(self.result).__name__ in ("Result", "RankResult", "Exploration", "Comparison"):
-            details["command"] = command
-        return ms.save(self.result, folder, force=force, **details)
+    def save(self, folder: Path, *, force: bool = False, **page: Any) -> list[Path]:
+        """Write the files. ``page`` is how a report quotes the command and words options."""
+        if type(self.result).__name__ not in ("Result", "RankResult", "Exploration", "Comparison"):
+            page = {}
+        return ms.save(self.result, folder, force=force, **self.details, **page)
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,9 @@ class Analysis:
         if not self.command.takes_samples:
             result = function(self.panel, **keywords)
         elif self.command.takes_panel:
-            result = function(self.panel, self.expression, **self._input(), **keywords)
+            result = function(self.panel, self.expression, **self.input_options(), **keywords)
         else:
-            result = function(ms.load(self.expression, **self._input()), **keywords)
+            result = function(ms.load(self.expression, **self.input_options()), **keywords)
         details = self._details()
         if papers is not None:
             details["literature"] = ms.literature(getattr(result, "panel", result), papers)
@@ -76,7 +75,7 @@ class Analysis:
         """The same analysis as a script."""
         lines = ["import mirsieve as ms", ""]
         arguments = [_literal(self.panel)] if self.panel else []
-        given = [_literal(self.expression), *_assigned(self._input())]
+        given = [_literal(self.expression), *_assigned(self.input_options())]
         if not self.command.takes_panel:
             lines.append(_call("cohort = ms.load", given))
             arguments.append("cohort")
@@ -92,7 +91,8 @@ class Analysis:
             details.append(f"literature=ms.literature({subject}, papers)")
         return "\n".join([*lines, _call("ms.save", ["result", _literal(out), *details])])
 
-    def _input(self) -> dict[str, Any]:
+    def input_options(self) -> dict[str, Any]:
+        """Those that say how the files are read."""
         return {name: value for name, value in self.options.items() if name in INPUT}
 
     def _keywords(self) -> dict[str, Any]:

@@ -1,0 +1,83 @@
+"""A study's page, and starting, watching and cancelling an analysis from it."""
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
+
+from mirsieve.app.bench import lay_out
+from mirsieve.app.choices import read_choices
+from mirsieve.app.pages.finding import study_named
+from mirsieve.app.runs import Run
+from mirsieve.app.studies import Study
+from mirsieve.app.tried import n_tried
+from mirsieve.app.understanding import understand
+from mirsieve.commands.catalogue import COMMANDS
+from mirsieve.core.errors import InputError
+
+pages = Blueprint("analyses", __name__)
+
+_RUNS: dict[str, Run] = {}
+_NOT_CHOICES = ("run", "result")  # what the page is showing
+
+
+@pages.get("/studies/<name>")
+def bench(name: str) -> str:
+    """The address holds the form, with the ``run`` being watched or the ``result`` on show."""
+    study, form = study_named(name), request.args
+    run = _RUNS.get(form.get("run", ""))
+    result = (run and run.result) or study.result(form.get("result", ""))
+    choices = read_choices(study, form)
+    understood = understand(study, choices)
+    made_with = result and read_choices(study, MultiDict(result.record.form))
+    return render_template(
+        "study.html",
+        study=study,
+        commands=COMMANDS,
+        command=choices.analysis.command,
+        outcome=choices.outcome,
+        understood=understood,
+        bench=lay_out(study, form, choices, understood, run.error if run else None),
+        run=run,
+        result=result,
+        is_current=bool(made_with and made_with.analysis == choices.analysis),
+        n_tried=n_tried(study),
+    )
+
+
+@pages.post("/studies/<name>/runs")
+def start(name: str) -> ResponseReturnValue:
+    """Choices that cannot be understood make a run that has failed already."""
+    study = study_named(name)
+    choices = read_choices(study, request.form)
+    fields = request.form.items(multi=True)
+    run = Run(study, choices.analysis, [pair for pair in fields if pair[0] not in _NOT_CHOICES])
+    if choices.errors:
+        run.error = choices.errors[0]
+    elif choices.analysis.command.takes_panel and not choices.analysis.panel:
+        run.error = InputError("Choose a panel, or upload its panel.json.", option="panel")
+    else:
+        run.start()
+    _RUNS[run.name] = run
+    return {"run": run.name}, 202
+
+
+@pages.get("/runs/<name>")
+def progress(name: str) -> ResponseReturnValue:
+    """How far it has come."""
+    run = _RUNS.get(name) or abort(404)
+    return {"working": run.working, "stage": run.stage, "share": run.share}
+
+
+@pages.delete("/runs/<name>")
+def cancel(name: str) -> ResponseReturnValue:
+    """The work stops at its next step, and writes nothing."""
+    run = _RUNS.get(name) or abort(404)
+    run.cancelled = run.working
+    return {}
+
+
+def cancel_all(study: Study) -> None:
+    """Before the study is deleted."""
+    for run in list(_RUNS.values()):
+        if run.study == study:
+            run.cancelled = True

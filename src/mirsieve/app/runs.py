@@ -1,0 +1,130 @@
+"""Analyses at work, each on its own thread, so that it can be watched and cancelled."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+import tempfile
+import threading
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from importlib import import_module
+from pathlib import Path
+
+import mirsieve as ms
+from mirsieve.app.records import Record, SavedResult
+from mirsieve.app.spelling import as_control, choices_in_words
+from mirsieve.app.studies import Study
+from mirsieve.app.tried import trying
+from mirsieve.commands.analysis import Analysis
+from mirsieve.core.errors import InputError
+
+_OUT = "results"  # where the quoted command and script write
+_AT_ONCE = threading.Semaphore(2)
+_DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
+_READY = threading.Lock()
+
+
+class _CancelledError(Exception):
+    pass
+
+
+@dataclass
+class Run:
+    """One analysis, from the click to its folder."""
+
+    study: Study
+    analysis: Analysis
+    form: list[tuple[str, str]]
+    name: str = field(default_factory=lambda: secrets.token_hex(8))
+    stage: str = "Waiting for another analysis"
+    share: float | None = None  # of that stage
+    cancelled: bool = False
+    error: InputError | None = None
+    result: SavedResult | None = None
+
+    @property
+    def working(self) -> bool:
+        """Whether there is anything still to wait for."""
+        return not (self.cancelled or self.error or self.result)
+
+    def start(self) -> None:
+        """Return at once."""
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _advance(self, stage: str, done: int = 0, total: int = 0) -> None:
+        if self.cancelled:
+            raise _CancelledError
+        self.stage, self.share = stage, done / total if total else None
+
+    def _work(self) -> None:
+        try:
+            with _AT_ONCE:
+                self._advance("Getting ready")
+                with _READY:
+                    self._advance("Reading the files")
+                with trying(self.study, self.analysis) as n_tried:
+                    result = self._result(n_tried)
+            self.result = result
+        except _CancelledError:
+            pass
+        except Exception as error:
+            self.error = explained(error)
+
+    def _result(self, n_tried: int | None) -> SavedResult:
+        command, options = self.analysis.command, dict(self.analysis.options)
+        if n_tried and n_tried > 1:
+            options["analyses_tried"] = n_tried
+        taken = {name: value for name, value in options.items() if name in command.options()}
+        expression = self.analysis.expression if command.takes_samples else []
+        analysis = replace(self.analysis, expression=expression, options=taken)
+        finished = analysis.run(self._advance)
+        self._advance("Writing the results")
+        record = Record(
+            command=command.name,
+            title=command.title,
+            made=datetime.now(),
+            brief=command.brief(finished.result),
+            choices=choices_in_words(
+                {"panel": analysis.panel, **taken} if analysis.panel else taken
+            ),
+            form=self.form,
+            command_line=analysis.command_line(_OUT),
+            python=analysis.python(_OUT),
+            analyses_tried=n_tried,
+        )
+        with tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as staging:
+            folder = Path(staging, "result")
+            with _DRAWING:
+                finished.save(folder, spelling=as_control)
+            self._advance("Finishing")
+            return self.study.keep(folder, record)
+
+
+def explained(error: Exception) -> InputError:
+    """Any failure as a message for the page. A fault of ours is also logged in full."""
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, MemoryError):
+        return InputError("There is not enough memory for this. Close other programs and retry.")
+    if isinstance(error, OSError):
+        return InputError(f"The study's folder cannot be used: {error.strerror}.")
+    logging.getLogger("mirsieve").error("An analysis failed.", exc_info=error)
+    return InputError(
+        f"This failed through a fault in mirsieve ({type(error).__name__}: {error}). The window "
+        "that started mirsieve has the details to report."
+    )
+
+
+def warm_up() -> None:
+    """Import and compile while the user is still choosing files."""
+    from threadpoolctl import threadpool_limits
+
+    from mirsieve.simulate import Population
+
+    with _READY:
+        import_module("mirsieve.report.files")
+        fit, study = ms.fit, Population(n_mirnas=40).draw((10, 10))
+        # Each fit sets this limit and restores what it found, which would lift another fit's.
+        threadpool_limits(1)
+        fit(ms.load(study.counts, study.sheet, label="diagnosis"), repeats=1, permutations=19)

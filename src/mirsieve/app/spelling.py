@@ -1,0 +1,55 @@
+"""Options as the app words them: by the titles of their controls."""
+
+import re
+from collections.abc import Mapping
+
+from mirsieve.commands.catalogue import COMMANDS, EXPRESSION, PANEL
+from mirsieve.core.mentions import reworded
+from mirsieve.core.options.schema import Option
+
+_OPTIONS: dict[str, Option] = {EXPRESSION.name: EXPRESSION, PANEL.name: PANEL} | {
+    name: one for command in reversed(COMMANDS.values()) for name, one in command.options().items()
+}
+# Where the word that is typed would not explain itself in a list.
+_WORDS: dict[str, dict[object, str]] = {
+    "scale": {
+        "counts": "Read counts",
+        "linear": "Linear, such as RPM",
+        "log": "Logs: higher is more",
+        "ct": "Ct: higher is less",
+    },
+    "missing": {"low": "Not detected", "impute": "Not measured"},
+    "decimal": {".": "Point: 26.5", ",": "Comma: 26,5"},
+    "recode": {"stage": "Early against late stage"},
+}
+_PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|FILE)\b")
+
+
+def value_words(option: str, value: object) -> str:
+    """One of an option's values, as a list of choices shows it."""
+    if isinstance(value, list | tuple):
+        return ", ".join(value_words(option, one) for one in value)
+    return _WORDS.get(option, {}).get(value, str(value))
+
+
+def as_control(option: str, value: object) -> str:
+    """An option as the user sees it on the page.
+
+    >>> as_control("max_size", None), as_control("missing", "low")
+    ('“Largest panel”', '“Gaps: Not detected”')
+    """
+    title = _OPTIONS[option].title if option in _OPTIONS else option.replace("_", " ")
+    if value is None or value is True or _PLACEHOLDER.search(str(value)):
+        return f"“{title}”"
+    return f"“{title}: {value_words(option, value)}”"
+
+
+def in_words(sentence: str) -> str:
+    """A message of the library, naming controls where it named keywords."""
+    return reworded(sentence, as_control)
+
+
+def choices_in_words(options: Mapping[str, object]) -> list[str]:
+    """What tells one analysis from another of the same files."""
+    chosen = (pair for pair in options.items() if pair[0] not in ("samples", "analyses_tried"))
+    return [as_control(name, value)[1:-1] for name, value in chosen]
