@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.values.gaps import not_run_in
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import NORMALISED, Normalisation
@@ -29,6 +30,8 @@ def profiles(
         rarest = 1.0 if cohort.labels is None else cohort.labels.value_counts(normalize=True).min()
         keep = detected(stored, cohort.scale, cohort.missing, least_detection(rarest))
         values = _normalised(cohort, method)
+        if (not_run := not_run_in(cohort.not_run, table.columns.tolist())) is not None:
+            values[not_run] = np.nan
     keep = keep & (np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0))
     if not keep.any():
         raise InputError(

@@ -19,5 +19,6 @@ def test_only_gaps_that_were_measured_can_be_a_marker(realistic, were_run):
     if not were_run:
         cohort = replace(cohort, not_run=pd.DataFrame({marker: cohort.expression[marker].isna()}))
     result = ms.fit(cohort, only=marker, permutations=0, repeats=1, jobs=1)
+    assert (ms.rank(cohort).table.loc[marker, "p_value"] < 1e-4) == were_run
     assert cohort.missing == "low"
     assert result.auc > 0.85 if were_run else result.auc < 0.65

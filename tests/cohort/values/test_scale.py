@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.cohort import load
-from mirsieve.cohort.values.scale import guess_missing, guess_scale
+from mirsieve.cohort.values.scale import guess_missing, likeliest, possible_scales
 from mirsieve.core.errors import InputError
 
 RNG = np.random.default_rng(0)
@@ -26,6 +26,10 @@ TABLES = {
     "capped ct": (CT.clip(max=35), "ct"),
     "ct with 999": (np.where(CT > 33, 999, CT), "ct"),
 }
+
+
+def guess_scale(values, likely=None):
+    return likeliest(possible_scales(values), values, likely, "The table")
 
 
 @pytest.mark.parametrize("name", TABLES)

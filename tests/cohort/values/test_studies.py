@@ -80,3 +80,33 @@ def test_unlike_tables_are_refused_unless_they_are_studies_large_enough(three):
         ms.load(three[0])
     with pytest.raises(ms.InputError, match="table 2 has 4 samples"):
         ms.load([three[0][0], three[0][1][:4]], batch="source")
+
+
+def test_the_threshold_suits_the_anchor_whatever_the_other_studies_mix_of_classes():
+    table, sheet = study("seq", 0, 1600, effect=1)
+    mostly_tumours = np.r_[0:800:2, 1:101:2]
+    array, its_sheet = study("array", 1, 400, effect=1)
+    tables, sheets = [table.iloc[mostly_tumours], array], [sheet.iloc[mostly_tumours], its_sheet]
+    cohort = ms.load(tables, pd.concat(sheets), label="tissue", batch="source")
+    panel = ms.fit(cohort, permutations=0, repeats=1, jobs=1).panel
+    right = panel.predict(table[800:])["predicted"].to_numpy() == sheet["tissue"][800:].to_numpy()
+    assert abs(right[::2].mean() - right[1::2].mean()) < 0.08
+
+
+def test_raw_cts_are_not_stacked_on_differences_of_ct():
+    tables = [study("qpcr", 1)[0], study("qpcr", 2)[0] - 24]
+    with pytest.raises(ms.InputError, match="as if that held differences of Ct"):
+        ms.load(tables)
+    assert len(ms.load(tables, scale="ct").expression) == 60
+
+
+def test_each_studys_gaps_keep_their_meaning():
+    array, cts = study("array", 1, 60)[0] * 4 + 3, study("qpcr", 2)[0]
+    array = array.mask(np.random.default_rng(0).random(array.shape) < 0.02)
+    on_array = ms.load([array, cts], batch="source")
+    moved, undetected = on_array.expression[60:], cts.isna().to_numpy()
+    assert on_array.missing == "impute"
+    assert (moved.to_numpy() == moved.min().to_numpy())[undetected & ~undetected.all(axis=0)].all()
+    on_qpcr = ms.load([array[:20], cts], batch="source")
+    assert on_qpcr.missing == "low"
+    assert on_qpcr.not_run.sum(axis=1).tolist() == [*array[:20].isna().sum(axis=1), *[0] * 30]

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.values.aliases import current_names
-from mirsieve.cohort.values.candidates import split_controls as split_controls
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.words import File, Scale

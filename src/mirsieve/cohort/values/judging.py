@@ -134,7 +134,7 @@ def _by_evidence(
     likely: Scale | None,
 ) -> _Finding:
     cycles = next((caption for caption in table.captions if says_cycles(caption.text)), None)
-    leans_down = possible[0] == "ct" or cycles is not None
+    leans_down = "ct" in (possible[0], likely) or cycles is not None
     if small and direction.z <= -(LIKELY if leans_down else CLEAR):
         return _Finding("ct", f"on which higher means less RNA: {direction.why}")
     rising = [scale for scale in possible if scale != "ct"] or ["log"]

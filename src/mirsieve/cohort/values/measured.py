@@ -106,6 +106,7 @@ def _options_of_each(
     if are_studies:
         return [options if is_in_doubt(table, options.scale) else judged for table in tables]
     possible = [set(possible_scales(table.values.to_numpy())) for table in tables]
+    possible = [own | {"ct"} if "log" in own else own for own in possible]  # differences of Ct
     return [options if set.intersection(*possible) else judged] * len(tables)
 
 

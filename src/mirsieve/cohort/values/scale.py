@@ -165,11 +165,6 @@ def likeliest(scales: Sequence[Scale], values: Floats, likely: Scale | None, nam
     return scales[0]
 
 
-def guess_scale(values: Floats, likely: Scale | None = None, name: str = "The table") -> Scale:
-    """The scale of values that have no names, by their range."""
-    return likeliest(possible_scales(values), values, likely, name)
-
-
 class AmbiguousScaleError(InputError):
     """The values could be Ct or log2, and only the user can say which."""
 

@@ -15,6 +15,7 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import are_precursors, main_species
 
+_MOST_CYCLES_APART = 10
 _AS_STUDIES = 'If they are different studies, `batch="source"` trains on them together'
 
 
@@ -83,6 +84,8 @@ def refuse_unlike_scales(parts: Sequence[Part]) -> None:
 
 def unlike_logs(parts: Sequence[Part]) -> str | None:
     """Logs to base 2 spread 1.4 times as far as natural logs, and 3.3 times as far as base 10."""
+    if parts[0].scale == "ct":
+        return _unlike_cts(parts)
     if parts[0].scale != "log" or parts[0].values.shape[1] < ENOUGH_MIRNAS:
         return None
     spreads = [float(part.values.std(axis=1).median()) for part in parts]
@@ -94,4 +97,16 @@ def unlike_logs(parts: Sequence[Part]) -> str | None:
         f"normalisation: over the same miRNAs, a sample's standard deviation is "
         f"{spreads[wide]:.2g} in one and {spreads[narrow]:.2g} in the other. {_AS_STUDIES}. "
         'Otherwise put them on one scale, or give `scale="log"` to take them as they are.'
+    )
+
+
+def _unlike_cts(parts: Sequence[Part]) -> str | None:
+    medians = {part.name: float(part.values.median().median()) for part in parts}
+    low, high = min(medians, key=medians.__getitem__), max(medians, key=medians.__getitem__)
+    if not medians[high] - medians[low] > _MOST_CYCLES_APART:
+        return None
+    return (
+        f"The typical Ct is {medians[high]:.0f} in {high} and {medians[low]:.0f} in {low}, as if "
+        f"that held differences of Ct. {_AS_STUDIES}. Otherwise put them on one scale, or give "
+        '`scale="ct"` to take them as they are.'
     )

@@ -58,17 +58,22 @@ def on_platform_of(
             f"{small[0].name} has {counted(len(small[0].values), 'sample')}. Studies on different "
             f"platforms need {_FEWEST_SAMPLES} each to be put on one. Leave that table out."
         )
-    target = _logs(anchor)
-    moved = []
+
+    def meaning(part: Part) -> Missing:
+        return missing or part.missing or guess_missing(part.values.to_numpy(), part.scale)
+
+    target, wanted, moved = _logs(anchor), meaning(anchor), []
     for part in parts:
-        values = part.values
+        values, not_run = part.values, part.not_run
         if part is not anchor:
-            own = _logs(part)
+            # A gap will be read as the anchor's are, so one that means otherwise must say so.
+            own, gaps = _logs(part), (meaning(part), wanted)
+            if gaps == ("low", "impute"):
+                own = own.fillna(own.min() - 1).mask(not_run)
+            elif gaps == ("impute", "low"):
+                not_run = own.isna()
             scores = (own - own.mean()) / own.std().where(lambda spread: spread > 1e-9, np.inf)
             values = _as_stored(scores * target.std().fillna(0) + target.mean(), anchor)
-        # What a gap means differs between studies, so each cell has to say it.
-        meaning = missing or part.missing or guess_missing(part.values.to_numpy(), part.scale)
-        not_run = part.values.isna() if meaning == "impute" else part.not_run
         moved.append(
             replace(
                 anchor,
@@ -76,7 +81,7 @@ def on_platform_of(
                 values=values,
                 not_run=not_run,
                 controls=part.controls.iloc[:, :0],
-                missing="low",
+                missing=wanted,
                 units=replace(
                     anchor.units, direction_known=part.units.direction_known, anchor=anchor.name
                 ),
