@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
+from mirsieve.workflows.profiles import profiles
 
 
 @pytest.mark.parametrize("were_run", [False, True])
@@ -19,6 +20,6 @@ def test_only_gaps_that_were_measured_can_be_a_marker(realistic, were_run):
     if not were_run:
         cohort = replace(cohort, not_run=pd.DataFrame({marker: cohort.expression[marker].isna()}))
     result = ms.fit(cohort, only=marker, permutations=0, repeats=1, jobs=1)
-    assert (ms.rank(cohort).table.loc[marker, "p_value"] < 1e-4) == were_run
+    assert profiles(cohort)[marker].isna().sum() == (0 if were_run else 25)
     assert cohort.missing == "low"
     assert result.auc > 0.85 if were_run else result.auc < 0.65
