@@ -9,7 +9,6 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.report import paper
-from mirsieve.report.beside import beside
 from mirsieve.report.checklist.answers import fit_checklist
 from mirsieve.report.equation import equation_of
 from mirsieve.report.formatting import MINUS, with_interval
@@ -105,11 +104,3 @@ def test_the_legend_carries_a_verdict_that_is_not_favourable(fitted):
     verdict = replace(fitted.verdict, status="confounded", headline="Confounded: by plate.")
     legend = paper.main_legend(replace(fitted, verdict=verdict), paper.main_panels(fitted))
     assert verdict.headline in legend
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_second_process_gives_the_same_files_and_the_same_errors():
-    with beside(lambda: {"a": b"1" * 10**6}, fork=True) as wait:
-        assert wait() == {"a": b"1" * 10**6}
-    with beside(lambda: 1 / 0, fork=True) as wait, pytest.raises(ZeroDivisionError):
-        wait()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,18 +11,19 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import Spelling
 from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
+from mirsieve.mirnas import proper_names
 from mirsieve.report import paper
 from mirsieve.report.beside import beside
 from mirsieve.report.checklist.answers import fit_checklist
 from mirsieve.report.comparisons import clinical_section, subgroup_section
+from mirsieve.report.drawing import drawn
 from mirsieve.report.equation import equation_of
 from mirsieve.report.figures import search
 from mirsieve.report.figures.canvas import Chart, styled
-from mirsieve.report.figures.composite import composite
 from mirsieve.report.figures.levels import box_plots, is_heat_map
 from mirsieve.report.figures.names import headcount
 from mirsieve.report.members import members_of
-from mirsieve.report.page import page_files, speaker
+from mirsieve.report.page import compile_templates, page_files, speaker
 from mirsieve.report.view import Exhibit, Section, exhibits_of, view_of
 from mirsieve.report.workbook import workbook_bytes
 
@@ -43,51 +43,31 @@ def fit_files(
 ) -> dict[str, bytes]:
     """report.html, panel.json (if it can be saved), predictions.csv, summary.json, checklist.csv.
 
-    With ``fork``, a copy of this process prints the main figure meanwhile: see `beside`.
+    With ``fork``, a copy of this process draws the main figure meanwhile.
     """
-    panels = paper.main_panels(result)
-    main = composite([exhibit.draw for exhibit in panels])
-    with beside(partial(paper.print_files, main, "main"), fork=fork) as printed:
-        legend = paper.main_legend(result, panels)
-        files = _page(result, main, legend, command, literature, spelling)
-        return files | printed() | {"figures/main_legend.txt": f"{legend}\n".encode()}
-
-
-def _page(
-    result: Result,
-    main: Chart,
-    legend: str,
-    command: str | None,
-    literature: Literature | None,
-    spelling: Spelling | None,
-) -> dict[str, bytes]:
     panel, view = result.panel, view_of(result.outcome.measure.key)
-    files = {
-        "predictions.csv": csv_bytes(result.predictions),
-        "summary.json": json_bytes(result.summary()),
-    }
-    with suppress(InputError):  # a scikit-learn classifier has no file
-        files["panel.json"] = panel.to_json().encode()
-    if result.cohort.units.direction_known and (book := workbook_bytes(panel)):
-        files["panel.xlsx"] = book
-    checklist = fit_checklist(result, saved="panel.json" in files)
-    files["checklist.csv"] = csv_bytes(checklist.map(speaker(spelling, command)))
-
-    first, *later = view.sections(result)
-    held = _holdout_section(result)
-    early = [one for one in (held, clinical_section(result), subgroup_section(result)) if one]
-    exhibits = exhibits_of([first, *early, *later]) | paper.search_exhibits(result)
-    if result.check("stability") is None:
-        del exhibits["stability"]
-    figures = {name: one.draw() for name, one in exhibits.items()}
-    figures |= {draw.__name__: draw(result) for draw in _generic_figures(result)}
-    tables, equation = result.tables(), equation_of(panel, result.cohort)
-    if equation:
-        tables["equation"] = equation.table
-    return files | page_files(
+    with beside(partial(paper.printed, result), fork=fork) as main_figure:
+        files, tables = _plain_files(result), result.tables()
+        checklist = fit_checklist(result, saved="panel.json" in files)
+        files["checklist.csv"] = csv_bytes(checklist.map(speaker(spelling, command)))
+        if equation := equation_of(panel, result.cohort):
+            tables["equation"] = equation.table
+        first, *later = view.sections(result)
+        others = _holdout_section(result), clinical_section(result), subgroup_section(result)
+        early = [section for section in others if section]
+        exhibits = exhibits_of([first, *early, *later]) | paper.search_exhibits(result)
+        if result.check("stability") is None:
+            del exhibits["stability"]
+        figures = {name: drawn(exhibit.draw()) for name, exhibit in exhibits.items()}
+        figures["box_plots"] = drawn(box_plots(result))
+        figures["flow"] = drawn(paper.flow(result))
+        if result.permutation is not None:
+            figures["permutation"] = drawn(search.permutation(result))
+        main = main_figure()
+    page = page_files(
         "fit.html",
         result,
-        figures | {"main": main},
+        figures | {"main": main.drawing},
         tables,
         command,
         literature,
@@ -100,15 +80,32 @@ def _page(
         answers=view.answers(result),
         as_heat_map=is_heat_map(len(panel.classes) or 3, len(panel.markers)),
         saved="panel.json" in files,
-        main_legend=legend,
+        main_legend=main.legend,
         checklist=checklist,
     )
+    return files | page | main.files | {"predictions.csv": page["tables/predictions.csv"]}
 
 
-def _generic_figures(result: Result) -> Iterable[Callable[[Result], Chart]]:
-    yield from (box_plots, paper.flow)
-    if result.permutation is not None:
-        yield search.permutation
+def warm_up() -> None:
+    """Do now what would slow the first report: load miRBase, fonts, writers and templates."""
+    compile_templates("layout.*", "parts.*", "report.css", "fit*", "check*")
+    view_of("auc")
+    proper_names(["hsa-mir-21"])
+    figure = Chart(figsize=(0.1, 0.1))
+    with styled():
+        for weight in ("normal", "bold"):
+            figure.text(0, 0, "a", weight=weight)
+    figure.svg()
+    paper.print_files(figure, "")
+
+
+def _plain_files(result: Result) -> dict[str, bytes]:
+    files = {"summary.json": json_bytes(result.summary())}
+    with suppress(InputError):  # a scikit-learn classifier has no file
+        files["panel.json"] = result.panel.to_json().encode()
+    if result.cohort.units.direction_known and (book := workbook_bytes(result.panel)):
+        files["panel.xlsx"] = book
+    return files
 
 
 def _holdout_section(result: Result) -> Section | None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
-from markupsafe import Markup
 
 from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
 from mirsieve.core.version import __version__
@@ -19,6 +19,7 @@ from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting
 from mirsieve.report.classes.listings import by_class
+from mirsieve.report.drawing import Drawing, drawn
 from mirsieve.report.figures import papers
 from mirsieve.report.figures.canvas import Chart
 from mirsieve.report.figures.names import headcount, shown
@@ -31,10 +32,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
 
-_AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
-_GROUP_ID = re.compile(r'<g id="[^"]*"')
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
-_INDENT = re.compile(r">\n +<")
 _OF_MIRNAS = {"mirna", "stand_in"}  # columns of their names
 
 Column = tuple[str, Callable[[Any], str]]  # a heading, and how to write a value
@@ -77,7 +75,7 @@ def tabulate(
 def page_files(
     template: str,
     result: Result | RankResult | Exploration | Comparison,
-    figures: Mapping[str, Chart],
+    figures: Mapping[str, Chart | Drawing],
     tables: Mapping[str, pd.DataFrame],
     command: str | None,
     literature: Literature | None,
@@ -91,14 +89,14 @@ def page_files(
         figures["literature"] = papers.literature(literature)
         tables["literature"], tables["papers"] = literature.table, literature.papers
         tables["literature_by_cancer"] = literature.by_cancer
-    drawings = {name: figure.svg() for name, figure in figures.items()}
+    drawings = {name: drawn(figure) for name, figure in figures.items()}
     page = (
         _environment()
         .get_template(template)
         .render(
             result=result,
             cohort=result.cohort,
-            figures={name: _inline(drawings[name], figures[name]) for name in figures},
+            figures={name: drawing.inline for name, drawing in drawings.items()},
             tables=tables,
             fates=_fates(result.cohort.rows),
             command=command,
@@ -111,12 +109,19 @@ def page_files(
     )
     return {
         "report.html": _BLANK_LINES.sub("\n", formatting.printable(page)).lstrip().encode(),
-        **{f"figures/{name}.svg": drawing.encode() for name, drawing in drawings.items()},
+        **{f"figures/{name}.svg": drawing.svg.encode() for name, drawing in drawings.items()},
         **{
             f"tables/{name}.csv": csv_bytes(_with_proper_names(table, result.cohort))
             for name, table in tables.items()
         },
     }
+
+
+def compile_templates(*patterns: str) -> None:
+    """Spare a later page the time that these templates take to compile."""
+    for name in _environment().list_templates():
+        if any(fnmatch(name, pattern) for pattern in patterns):
+            _environment().get_template(name)
 
 
 def speaker(spelling: Spelling | None, command: str | None) -> Callable[[str], str]:
@@ -165,19 +170,6 @@ def _fates(rows: pd.DataFrame) -> pd.DataFrame:
     counts["place"] = counts["source"].map({name: at for at, name in enumerate(source.unique())})
     counts["left_out"] = counts["fate"] != "used"
     return counts.sort_values(["place", "left_out", "count"], ascending=[True, True, False])
-
-
-def _inline(drawing: str, figure: Chart) -> Markup:
-    """The drawing as part of a page, cut into its strips so that they can flow like words."""
-    parts = [drawing[drawing.index("<defs>") : drawing.rindex("</svg>")]]
-    if figure.in_strips:
-        parts = [found[0] for found in _AXES.finditer(drawing)]
-    width, height = figure.get_size_inches() * 72 / (1, len(parts))
-    markup = "".join(
-        f'<svg viewBox="0 {at * height:.2f} {width:.2f} {height:.2f}">{part}</svg>'
-        for at, part in enumerate(parts)
-    )
-    return Markup(_INDENT.sub("><", _GROUP_ID.sub("<g", markup)))  # Matplotlib has escaped its text
 
 
 @cache

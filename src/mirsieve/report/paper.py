@@ -6,9 +6,10 @@ import io
 from collections.abc import Sequence
 from functools import partial
 from string import ascii_uppercase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mirsieve.core.wording import counted
+from mirsieve.report.drawing import Drawing, drawn
 from mirsieve.report.figures.canvas import Chart
 from mirsieve.report.figures.composite import composite
 from mirsieve.report.figures.flow import Box, flow_diagram
@@ -126,6 +127,22 @@ def main_legend(result: Result, panels: Sequence[Exhibit]) -> str:
         f"in {headcount(result.cohort)} ({view.census(result)}), with 95% intervals. "
         + " ".join(parts)
     )
+
+
+class Printed(NamedTuple):
+    """The main figure for the page, and its other files."""
+
+    drawing: Drawing
+    legend: str
+    files: dict[str, bytes]
+
+
+def printed(result: Result) -> Printed:
+    """Lay the main figure out once, and write it in each format."""
+    panels = main_panels(result)
+    figure, legend = composite([one.draw for one in panels]), main_legend(result, panels)
+    files = print_files(figure, "main") | {"figures/main_legend.txt": f"{legend}\n".encode()}
+    return Printed(drawn(figure), legend, files)
 
 
 def print_files(figure: Chart, name: str) -> dict[str, bytes]:

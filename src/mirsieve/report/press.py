@@ -1,0 +1,48 @@
+"""Get ready to draw a fit's report while the fit runs, for a command that has its own process."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from mirsieve.report.beside import CAN_FORK, forked
+from mirsieve.results.fit import Result
+
+Press = Callable[..., dict[str, bytes]]  # takes what `fit_files` takes
+
+_MOST_VALUES = 4_000_000  # a larger cohort would cost more to send than the press saves
+
+
+@contextmanager
+def press() -> Iterator[Press | None]:
+    """Start a process that imports Matplotlib, and then draws one report on two cores.
+
+    Enter this before any thread is started, and give what it yields to `save` as ``press``.
+    """
+    if not CAN_FORK:
+        yield None
+        return
+    with forked(_serve) as line:
+
+        def files(result: Result, **details: Any) -> dict[str, bytes]:
+            if result.cohort.expression.size <= _MOST_VALUES:
+                _ = result.subgroups.table  # here, where its compiled code is loaded
+                with suppress(EOFError, OSError):
+                    line.send((result, details))
+                    drawn: dict[str, bytes] = line.recv()
+                    return drawn
+            from mirsieve.report.fit_page import fit_files
+
+            return fit_files(result, **details)
+
+        yield files
+
+
+def _serve(line: Connection) -> dict[str, bytes]:
+    gc.disable()  # this process lives for one report
+    from mirsieve.report.fit_page import fit_files, warm_up
+
+    warm_up()
+    result, details = line.recv()
+    return fit_files(result, fork=True, **details)

@@ -1,0 +1,38 @@
+import multiprocessing
+
+import pytest
+
+from mirsieve.report import fit_page
+from mirsieve.report.beside import CAN_FORK, beside
+from mirsieve.report.press import press
+
+pytestmark = [
+    pytest.mark.skipif(not CAN_FORK, reason="only Linux forks"),
+    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
+]
+
+
+def test_the_press_draws_the_same_bytes_in_another_process(fitted, fitted_files, monkeypatch):
+    with press() as files:
+        monkeypatch.delattr(fit_page, "fit_files")  # so that this process cannot stand in
+        assert files(fitted, command="mirsieve fit counts.csv") == fitted_files
+
+
+def test_a_press_that_has_died_loses_no_report(fitted, fitted_files):
+    others = multiprocessing.active_children()
+    with press() as files:
+        (own,) = set(multiprocessing.active_children()) - set(others)
+        own.kill()
+        assert files(fitted, command="mirsieve fit counts.csv") == fitted_files
+
+
+def test_a_failed_fit_leaves_no_process():
+    others = set(multiprocessing.active_children())
+    with pytest.raises(ZeroDivisionError), press():
+        _ = 1 / 0
+    assert set(multiprocessing.active_children()) <= others
+
+
+def test_an_error_beside_is_raised_here():
+    with beside(lambda: 1 / 0, fork=True) as wait, pytest.raises(ZeroDivisionError):
+        wait()
