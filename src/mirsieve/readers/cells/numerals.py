@@ -24,7 +24,7 @@ _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d))")
 # Up to 15 digits, the fast parser rounds correctly. Beyond, the last bit takes twice as long.
 _FULL_PRECISION = re.compile(r"[\d.,]{17}")
-_MOST_EXACT_VALUES = 2_500_000
+_MOST_EXACT_VALUES = 250_000
 
 
 def _cell(pattern: str) -> re.Pattern[str]:

@@ -14,6 +14,7 @@ from mirsieve.core.options.words import DecimalMark
 from mirsieve.readers.cells.numerals import SEPARATOR, Numbers, parse_numbers
 from mirsieve.readers.cells.text import Texts, as_text
 
+_NEAR = 80  # columns, which are quickest to reach from the left
 Place = Callable[[int, int], str]
 
 
@@ -59,6 +60,11 @@ class TextCells:
         wanted = columns.tolist()
         if not wanted:
             return cells
+        reach = max(wanted) + 1
+        if reach <= _NEAR and (self.widths[rows] >= reach).all():
+            parts = (self.lines[row].split(SEPARATOR, reach) for row in rows.tolist())
+            cells.reshape(-1)[:] = [part[at].strip() for part in parts for at in wanted]
+            return cells
         # Split only as far in from each end as is needed: annotations flank thousands of numbers.
         middle = int(self.widths.max()) // 2
         left = max((column + 1 for column in wanted if column <= middle), default=0)
@@ -89,6 +95,8 @@ class TextCells:
             return line.split(SEPARATOR, first)[-1].rsplit(SEPARATOR, max(after, 0))[0]
 
         def block(start: int, stop: int) -> str:
+            if len(columns) == 1:
+                return SEPARATOR.join(self.text(rows[start:stop], columns)[:, 0].tolist())
             return SEPARATOR.join(map(part, rows[start:stop].tolist()))
 
         return parse_numbers(block, (len(rows), len(columns)), place, decimal, self.delimiter)

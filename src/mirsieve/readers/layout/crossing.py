@@ -58,7 +58,10 @@ def crossings(
 
 def _codes(cells: Texts) -> Ints:
     """Each cell's number among the distinct ones, or -1 for a blank."""
-    return pd.factorize(np.where(cells == "", np.nan, cells))[0]
+    codes, distinct = pd.factorize(cells)
+    is_known = distinct != ""
+    numbers: Ints = np.where(is_known, is_known.cumsum() - 1, -1)
+    return numbers[codes]
 
 
 def _crossing(

@@ -33,7 +33,7 @@ _DERIVED = re.compile(
 def describes_samples(names: list[str], hints: ReadHints, controls: Collection[str] = ()) -> Mask:
     """For the names along the feature axis, whether each is a fact about the samples instead."""
     asked_for = {name.casefold() for name in hints.annotation_names}
-    stems = {name: DIGITS.sub("", name) for name in names if not looks_like_mirna(name)}
+    stems = {name: DIGITS.sub("", name) for name in set(names) if not looks_like_mirna(name)}
     family_sizes = Counter(stems.values())
     # Hundreds of other names, outnumbering the miRNAs, are genes or probes.
     among_mirnas = len(stems) < len(set(names)) and len(stems) <= max(100, len(names) / 2)
@@ -51,16 +51,17 @@ def describes_samples(names: list[str], hints: ReadHints, controls: Collection[s
         in_series = family_sizes[stems[name]] > 1 or _SERIAL.search(name)
         return is_unnamed(name) or is_clinical(name) or (among_mirnas and not in_series)
 
-    is_other = np.array([describes(name) for name in names], dtype=bool)
+    others = set(filter(describes, dict.fromkeys(names)))
+    is_other = np.array([name in others for name in names], dtype=bool)
     is_other |= _are_derived(names)
     return is_other
 
 
 def _are_derived(names: list[str]) -> Mask:
     """Whether each is worked out from a rawer measure of the same assay: its SD, say, or dCt."""
-    found = [_DERIVED.search(name) for name in names]
-    if not any(found):
+    if not any(map(_DERIVED.search, set(names))):
         return np.zeros(len(names), dtype=bool)
+    found = [_DERIVED.search(name) for name in names]
     steps = pd.Series([each.lastindex if each else 0 for each in found])
     assays = [assay_name(_DERIVED.sub("", name)) for name in names]
     return np.asarray(steps > steps.groupby(np.array(assays)).transform("min"), dtype=bool)

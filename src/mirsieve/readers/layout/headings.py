@@ -1,6 +1,7 @@
 """What the words of a heading suggest. They only break ties that the values leave."""
 
 import re
+import string
 
 from mirsieve.readers.cells.text import heading_words
 
@@ -58,7 +59,6 @@ _TECHNICAL = re.compile(
     r"\b(row|col|column|plate|card|run|rep|replicate|reporter|quencher|fluor|dye|task|cycle)\d*\b"
 )
 DIGITS = re.compile(r"\d+")
-_NUMBERING = re.compile(r"[\W_]*\d+$")
 
 
 def is_clinical(name: str) -> bool:
@@ -123,7 +123,8 @@ def series_of(name: str) -> str:
     >>> series_of("Tumour_12"), series_of("SD.1")
     ('Tumour', 'SD')
     """
-    return _NUMBERING.sub("", name)
+    stem = name.rstrip("0123456789")
+    return name if stem == name else stem.rstrip(string.punctuation + " ")
 
 
 def says_cycles(name: str) -> bool:

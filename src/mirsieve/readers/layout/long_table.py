@@ -48,9 +48,9 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         )
 
     ids = _sample_ids(grid, roles)
-    is_other = _marked(grid, _NO_SAMPLE)
+    is_other = _marked(grid, roles.others, _NO_SAMPLE)
     is_well = (ids != "") & (roles.assays != "") & ~is_other
-    is_used = is_well & ~_marked(grid, _REJECTED)
+    is_used = is_well & ~_marked(grid, roles.others, _REJECTED)
     if not is_used.any():
         raise InputError(f"{grid.name} has no well with a sample and a miRNA that is not omitted.")
     if n_left_out := int((is_other | (is_well & ~is_used)).sum()):
@@ -115,11 +115,12 @@ def _sample_ids(grid: Grid, roles: Roles) -> Texts:
     return ids
 
 
-def _marked(grid: Grid, marks: dict[str, str]) -> Mask:
+def _marked(grid: Grid, columns: dict[int, Texts], marks: dict[str, str]) -> Mask:
     is_marked = np.zeros(len(grid.rows), dtype=bool)
     for at, heading in enumerate(grid.header):
         for key in marks.keys() & spellings(heading):
-            is_marked |= pd.Index(grid.column(at)).str.fullmatch(marks[key], case=False)
+            codes, distinct = pd.factorize(columns[at] if at in columns else grid.column(at))
+            is_marked |= pd.Index(distinct).str.fullmatch(marks[key], case=False)[codes]
     return is_marked
 
 

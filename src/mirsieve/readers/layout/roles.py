@@ -51,22 +51,25 @@ def find_roles(grid: Grid, hints: ReadHints) -> Roles | None:
     assay, assays = _assays(fields)
     if assays is None:
         return None
-    is_repeated = len(set(assays)) <= len(assays) / 1.5
+    n_assays = len(set(assays))
+    is_repeated = n_assays <= len(assays) / 1.5
     if not is_repeated and not hints.value_column and fields.are_samples():
         return None
 
     unused = [at for at in range(len(grid.header)) if at != assay and not fields.says(at)]
     if not is_repeated:  # only what names or describes the one sample is left to find
         unused = [at for at in unused if len(set(fields.probes[at])) <= 3]
-    has_value = _has_value(fields) if is_repeated else np.ones(len(assays), dtype=bool)
-    assays = _carried_down(assays, has_value)
     others = dict(zip(unused, grid.text(unused).T, strict=True))
-    filled = {at: _carried_down(cells, has_value) for at, cells in others.items()}
+    filled = others
+    if is_repeated and any((cells == "").any() for cells in (assays, *others.values())):
+        has_value = _has_value(fields)
+        assays = _carried_down(assays, has_value)
+        filled = {at: _carried_down(cells, has_value) for at, cells in others.items()}
     candidates = crossings(filled, grid.header, assays, hints)
     samples = _samples(fields, candidates, filled, assays)
     sample = next(iter(samples), None)
 
-    groups = [assays, *samples.values()] if len(set(assays)) > 1 and samples else []
+    groups = [assays, *samples.values()] if n_assays > 1 and samples else []
     measured = [at for at in fields.measured if at != assay and at not in samples]
     varying = [
         at

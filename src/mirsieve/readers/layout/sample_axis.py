@@ -30,11 +30,16 @@ def find_samples(
     if not values.size:
         return np.ones(len(names), dtype=bool), []
     named = np.array(names, dtype=object)
-    part = values[:, :: values.shape[1] // _MOST_COMPARED + 1]
+    part = values[:, :: values.shape[1] // max(20, min(_MOST_COMPARED, 100_000 // len(values))) + 1]
     part = np.where(np.isfinite(part), part, np.nan)
     folded = {name.casefold() for name in listed}
     is_listed = np.array([not name or name.casefold() in folded for name in names], dtype=bool)
-    kin = _Kinship.of(names)
+    series = [series_of(name) for name in names]
+    if _are_plain_series(names, series):  # as in most tables, which leaves little to do
+        is_sum = _is_sum_or_mean(part, np.ones_like(is_listed), np.zeros_like(is_listed))
+        if not is_sum.any():
+            return ~is_sum, []
+    kin = _Kinship.of(names, series)
     is_settled = is_listed | kin.same_layout | (kin.same_series & ~kin.is_suspect)
     is_usual = is_settled | ~kin.is_suspect
     by_name, by_values = ~is_usual, np.zeros(len(names), dtype=bool)
@@ -71,6 +76,13 @@ def find_samples(
     return ~(by_name | by_values | is_derived), decisions
 
 
+def _are_plain_series(names: Sequence[str], series: Sequence[str]) -> bool:
+    if len(names) > 1 and min(Counter(series).values()) < 2:
+        return False
+    examples = {*dict(zip(series, names, strict=True)).values(), *set(series).intersection(names)}
+    return not any(is_pooled(name) or is_statistic(name) for name in examples)
+
+
 @dataclass(frozen=True)
 class _Kinship:
     """How each name stands to the names that raise no doubt."""
@@ -84,8 +96,7 @@ class _Kinship:
     is_repeated: Mask  # SD, SD, SD are a class
 
     @staticmethod
-    def of(names: Sequence[str]) -> "_Kinship":
-        series = [series_of(name) for name in names]
+    def of(names: Sequence[str], series: Sequence[str]) -> "_Kinship":
         # One name stands for a numbered series, which spares reading thousands.
         example = dict(zip(series, names, strict=True))
         judged = [

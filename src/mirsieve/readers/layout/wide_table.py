@@ -143,7 +143,7 @@ def samples_in_columns(grid: Grid, name_column: int, hints: ReadHints) -> Parts:
 
     if nameless := int((is_unnamed & ~is_label & ~is_empty.all(axis=1)).sum()):
         grid = grid.noting(f"Set aside {counted(nameless, 'row')} with no name.")
-    features = [unguarded(name) for name in names[~is_other][is_feature]]
+    features = pd.Index(names[~is_other][is_feature])
     is_other[~is_other] = is_label
     labels = grid.keeping(is_other).text(columns[is_sample])
     is_filled = (labels != "").any(axis=1)
@@ -152,11 +152,13 @@ def samples_in_columns(grid: Grid, name_column: int, hints: ReadHints) -> Parts:
     if is_other[0] and len(units := set(labels[0])) == 1:
         grid = _captioned(grid, units.pop())
 
-    values = pd.DataFrame(
-        matrix if is_kept.all() else matrix[is_kept], columns=features, copy=False
-    )
+    matrix = matrix if is_kept.all() else matrix[is_kept]
     if grid.merge is not None:
-        values = values.T.groupby(level=0, sort=False).agg(grid.merge, min_count=1).T
+        merged = pd.DataFrame(matrix.T).groupby(features, sort=False).agg(grid.merge, min_count=1)
+        matrix, features = merged.to_numpy().T, merged.index
+    values = pd.DataFrame(
+        matrix, columns=[unguarded(name) for name in features.tolist()], copy=False
+    )
     corner = grid.header[name_column]
     heading = corner if corner in hints.annotation_names else "class"
     values.index = _sample_ids(grid, ids[is_sample].tolist(), annotations, heading)
