@@ -47,9 +47,9 @@ class Quantity(NumericOutcome):
     measure = QuantityCalibration.measure
     default_model = guided(
         {
-            "guidance": 0.5,
+            "guidance": 0.25,
             "focus": 1.0,
-            "penalty": 20.0,
+            "penalty": 40.0,
             "error": 0.0,
             "shift": 0.0,
             "shortlist": 400.0,
