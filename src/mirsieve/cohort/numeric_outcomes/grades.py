@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mirsieve.cohort.numeric_outcomes.codes import without_codes
 from mirsieve.cohort.numeric_outcomes.records import Measurements
 from mirsieve.cohort.samples.columns import Texts, distinct, text_key, unified
 from mirsieve.core.errors import InputError
@@ -63,7 +64,7 @@ def _as_numbers(values: Texts, column: str, decimal: DecimalMark | None) -> Meas
             f"the lowest to the highest in `quantity=`, in the form {mention('quantity', rule)}, "
             "or predict them as classes with `label=`."
         )
-    numbers = column_numbers(values, column, decimal)
+    numbers = without_codes(column_numbers(values, column, decimal))
     levels = np.unique(numbers[~np.isnan(numbers)])
     is_graded = len(levels) <= min(_MOST_GRADES, len(numbers) / 3) and not (levels % 1).any()
     grades = {level: f"{level:g}" for level in levels.tolist()} if is_graded else {}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from mirsieve.cohort.numeric_outcomes.codes import without_codes
 from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
@@ -57,7 +58,10 @@ def days_since_start(columns: Mapping[str, Texts], log: Log) -> dict[str, Floats
 
 def as_numbers(columns: Mapping[str, Texts], decimal: DecimalMark | None) -> dict[str, Floats]:
     """Columns of durations."""
-    return {name: column_numbers(values, name, decimal) for name, values in columns.items()}
+    return {
+        name: without_codes(column_numbers(values, name, decimal))
+        for name, values in columns.items()
+    }
 
 
 def one_time(columns: Mapping[str, Floats], events: Mask, censored: Mask, log: Log) -> Floats:

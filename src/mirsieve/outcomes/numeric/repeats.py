@@ -20,10 +20,10 @@ def inflation(predictions: Predictions) -> float:
 
 def each_repeat(predictions: Predictions) -> Iterator[tuple[Ints, Floats]]:
     """Each repeat's rows, and weights under which a patient counts once in it."""
-    n_repeats = predictions.repeats.max() + 1
-    for repeat in range(n_repeats):
+    repeats = np.unique(predictions.repeats)
+    for repeat in repeats:
         rows = np.flatnonzero(predictions.repeats == repeat)
-        yield rows, predictions.weights[rows] * n_repeats
+        yield rows, predictions.weights[rows] * len(repeats)
 
 
 def crossed(first: Ints, second: Ints) -> Ints:
@@ -44,7 +44,7 @@ def standard_scores(predictions: Predictions) -> Floats:
     """In standard deviations of their fold, since each fold's panel has a scale of its own."""
     folds, weights = predictions.folds, predictions.weights
     deviations = centred(predictions.scores[:, 0], folds, weights)
-    spreads = np.sqrt(totals(folds, weights * deviations**2) / totals(folds, weights))
+    spreads = np.sqrt(totals(folds, weights * deviations**2) / totals(folds, weights).clip(1e-300))
     return deviations / np.where(spreads > 1e-12, spreads, np.inf)[folds]
 
 

@@ -21,13 +21,14 @@ _LEARNING = 0.12  # the share of what is explained that the final panel's extra 
 
 @dataclass(frozen=True, eq=False)
 class Agreement:
-    """Each patient counts once. R squared and the rank correlation compare within batches."""
+    """Each patient counts once. All but the absolute errors compare within batches."""
 
     name: str
     grades: dict[float, str]
     n_patients: int
     r2: Estimate
     rank_correlation: Estimate  # Spearman's
+    concordance: Estimate  # the share of pairs of patients that were put in the right order
     is_rescaled: bool  # only the scores' order could be judged, so a line was fitted to them
     mean_absolute_error: Estimate  # unknown if rescaled
     error_of_mean: float  # the same of giving everyone the mean
@@ -48,13 +49,13 @@ class Agreement:
             return f"Only the order of the scores could be judged: a rank correlation of {ranks}."
         unit = " grades" if self.grades else ""
         return (
-            f"Predictions of {self.name} were off by {self.mean_absolute_error.value:.3g}{unit} on "
-            f"average, against {self.error_of_mean:.3g} for giving everyone the mean."
+            f"Predictions were off by {_amount(self.mean_absolute_error.value)}{unit} on average, "
+            f"against {_amount(self.error_of_mean)} for giving everyone the mean."
         )
 
     def metrics(self) -> dict[str, Any]:
         """Every known figure."""
-        names = ("r2", "mean_absolute_error", "rank_correlation")
+        names = ("r2", "mean_absolute_error", "rank_correlation", "concordance")
         return {name: one for name in names if (one := getattr(self, name)).known}
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -104,17 +105,22 @@ class _Errors:
 
 
 def evaluate(
-    predictions: Predictions, values: Floats, name: str, grades: dict[float, str]
+    predictions: Predictions,
+    values: Floats,
+    name: str,
+    grades: dict[float, str],
+    concordance: Estimate,
 ) -> Agreement:
     """``values`` has a row for each of the predictions'."""
     weights, scores = predictions.weights, predictions.scores[:, 0]
-    rescale, first = predictions.calls is None, predictions.repeats == 0
+    rescale, first = predictions.calls is None, predictions.repeats == predictions.repeats.min()
     return Agreement(
         name=name,
         grades=grades,
         n_patients=len(np.unique(predictions.patients)),
         r2=_r2(predictions, _Errors.of(predictions, values, rescale=rescale)),
         rank_correlation=_rank_correlation(predictions, values),
+        concordance=concordance,
         is_rescaled=rescale,
         mean_absolute_error=UNKNOWN if rescale else _mean(predictions, np.abs(values - scores)),
         error_of_mean=float(
@@ -134,6 +140,10 @@ def difference(first: Predictions, second: Predictions, values: Floats) -> Estim
         return UNKNOWN
     reach = _reach(first, a.influence - b.influence, _LUCK * a.unexplained)
     return Estimate(gap, gap - reach, gap + reach)
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"
 
 
 def _by_patient(predictions: Predictions, values: Floats) -> Floats:

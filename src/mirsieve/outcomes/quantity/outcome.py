@@ -23,6 +23,7 @@ from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
 from mirsieve.outcomes.numeric.repeats import coefficients
 from mirsieve.outcomes.predictions import Predictions
@@ -76,7 +77,8 @@ class Quantity(NumericOutcome):
 
     @property
     def terms(self) -> Terms:
-        return Terms("predict", self.name, self.name, "concordance", "linear regression", "slope")
+        noun = "the grade" if self.grades else "the quantity"
+        return Terms("predict", self.name, noun, "concordance", "linear regression", "slope")
 
     @property
     def codes(self) -> Ints:
@@ -159,7 +161,10 @@ class Quantity(NumericOutcome):
 
     def evaluate(self, predictions: Predictions, seed: int) -> Agreement:
         own = self._as_in(predictions.calibrations)
-        return evaluate(predictions, own.values, self.name, own.grades)
+        pairs = MeanConcordance.of(
+            predictions, own.lifetimes(predictions.weights, predictions.batches)
+        )
+        return evaluate(predictions, own.values, self.name, own.grades, pairs.estimate)
 
     def _as_in(self, calibrations: Sequence[Calibration]) -> Self:
         """With the numbers that a panel gave to these grades, which may have had others here."""

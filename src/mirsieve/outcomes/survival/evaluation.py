@@ -9,13 +9,15 @@ from scipy.special import chdtrc
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.outcomes.classes.curves import net_benefit
+from mirsieve.outcomes.classes.roc import Area
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.repeats import coefficients, each_repeat, inflation, standard_scores
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import RISK_GROUPS, SurvivalCalibration, in_words
 from mirsieve.outcomes.survival.cox import cox, proportional_hazards
 from mirsieve.outcomes.survival.horizons import failed_by, horizons, supported
-from mirsieve.outcomes.survival.intervals import MeanConcordance
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier, log_rank, median_follow_up
 from mirsieve.outcomes.survival.prognosis import Forecast, Horizon, Prognosis, RiskGroup
 
@@ -102,14 +104,38 @@ def _horizons(
     if len(panels) == 1:
         own = panels[0].times[panels[0].horizons] / to_panel
         times = supported(own, lifetimes).tolist() or times
-    found = []
-    for time in times:
-        auc = MeanConcordance.of(predictions, failed_by(time, lifetimes)).estimate
-        predicted = _predicted(predictions, panels, time * to_panel)
-        overall = _forecast(predicted, lifetimes, time)
-        by_risk = () if np.isnan(overall.predicted) else _by_risk(predicted, lifetimes, time)
-        found.append(Horizon(time, in_words(time, unit), auc, overall, by_risk))
-    return tuple(found)
+    return tuple(
+        _horizon(
+            predictions, lifetimes, _predicted(predictions, panels, time * to_panel), time, unit
+        )
+        for time in times
+    )
+
+
+def _horizon(
+    predictions: Predictions,
+    lifetimes: Lifetimes,
+    predicted: Floats,
+    time: float,
+    unit: TimeUnit | None,
+) -> Horizon:
+    cases, is_predicted = failed_by(time, lifetimes), not np.isnan(predicted).any()
+    shares = cases.weights / cases.weights.sum()
+    as_classes = replace(
+        predictions,
+        scores=np.hstack([0 * predictions.scores, predictions.scores]),
+        strata=cases.events.astype(np.intp),
+        weights=cases.weights,
+    )
+    return Horizon(
+        time=time,
+        name=in_words(time, unit),
+        auc=MeanConcordance.of(predictions, cases).estimate,
+        roc=Area.of(as_classes).curve(),
+        decision=net_benefit(1 - predicted, cases.events, shares) if is_predicted else None,
+        overall=_forecast(predicted, lifetimes, time),
+        by_risk=_by_risk(predicted, lifetimes, time) if is_predicted else (),
+    )
 
 
 def _predicted(predictions: Predictions, panels: list[SurvivalCalibration], time: float) -> Floats:

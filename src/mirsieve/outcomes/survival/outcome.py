@@ -25,13 +25,13 @@ from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.concordance import gehan_scores
 from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
 from mirsieve.outcomes.survival.evaluation import evaluate, hazard_ratios
 from mirsieve.outcomes.survival.horizons import horizons, round_times
-from mirsieve.outcomes.survival.intervals import MeanConcordance
 from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.selection.evidence import Evidence, evidence

@@ -9,6 +9,8 @@ import pandas as pd
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.numeric_outcomes import TimeUnit
 from mirsieve.core.wording import percent
+from mirsieve.outcomes.classes.curves import NetBenefit
+from mirsieve.outcomes.classes.roc import Roc
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 
 
@@ -43,8 +45,15 @@ class Horizon:
     time: float
     name: str  # "5 years"
     auc: Estimate  # of those who failed by then against those who had not
+    roc: Roc  # its area is that AUC
+    decision: NetBenefit | None  # of acting on the predicted risk, where there is one
     overall: Forecast  # its prediction is NaN where the panel makes none
     by_risk: tuple[Forecast, ...]  # of groups of equal size, the lowest survival first
+
+    @property
+    def prevalence(self) -> float:
+        """The share of patients who had the event by then."""
+        return 1 - self.overall.observed.value
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from mirsieve.core.wording import listed
 from mirsieve.outcomes.quantity.agreement import Agreement
-from mirsieve.report.formatting import fixed, significant, with_interval
+from mirsieve.report.formatting import cell, fixed, significant, with_interval
 from mirsieve.report.quantity import figures
-from mirsieve.report.view import Exhibit, Number, Section
+from mirsieve.report.view import Exhibit, Listing, Number, Section
 
 MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
 
@@ -66,7 +68,25 @@ def sections(judged: Any) -> list[Section]:
         Exhibit(draw.__name__, title, partial(draw, judged), legend)
         for draw, title, legend in exhibits
     ]
-    return [Section("performance", "How well it works", blocks)]
+    listings = [_nearest_grades(found)] if found.grades and not found.is_rescaled else []
+    text = ""
+    if found.concordance.known:
+        text = (
+            "Of two patients who differ, the higher was predicted higher with a chance of "
+            f"{with_interval(found.concordance)}. That is the concordance, where 0.5 is a guess."
+        )
+    return [Section("performance", "How well it works", [*blocks, *listings], text)]
+
+
+def _nearest_grades(found: Agreement) -> Listing:
+    values, names = np.array(list(found.grades)), list(found.grades.values())
+    nearest = np.abs(found.predicted[:, None] - values).argmin(axis=1)
+    rows = []
+    for value, name in reversed(found.grades.items()):
+        counts = np.bincount(nearest[found.observed == value], minlength=len(names))
+        rows.append({"Observed": name, **dict(zip(names, map(cell, counts), strict=True))})
+    note = "Samples, by the grade nearest to their prediction. Uncertain ones keep to the middle."
+    return Listing("Nearest grade", rows, note)
 
 
 def _places(found: Agreement) -> str:

@@ -15,6 +15,7 @@ from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
 from mirsieve.report.figures.colours import BLUE, GREEN, INK, MUTED, RED, class_marker
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import CHANCE
+from mirsieve.report.formatting import ratio
 from mirsieve.report.survival.wording import TimeAxis, p_value
 
 _COLOURS = {"low": BLUE, "high": RED}
@@ -95,11 +96,28 @@ def hazard_ratios(judged: Any, *, ax: Axes | None = None) -> Chart:
     found, adjusted = prognosis_of(judged), adjusted_ratios(judged)
     rows = [Row("Score, per SD", found.hazard_ratio, strong=not adjusted)]
     if found.group_hazard_ratio.known:
-        rows.append(Row("High against low risk", found.group_hazard_ratio))
+        rows.append(Row("High risk", found.group_hazard_ratio))
     if adjusted:
-        together = [Row(*term, strong=not at) for at, term in enumerate(adjusted.items())]
+        score, *terms = adjusted.items()
+        # The score of a panel that holds clinical variables is more than its miRNAs.
+        name = "miRNAs, per SD" if judged.panel.clinical else "Score, per SD"
+        together = [
+            Row(name, score[1], strong=True),
+            *(Row(_brief(term), one) for term, one in terms),
+        ]
         rows = [Row("Alone"), *rows, Row("In one model"), *together]
-    return forest(rows, "Hazard ratio", reference=1, log=True, ax=ax)
+    return forest(rows, "Hazard ratio", reference=1, log=True, write=ratio, ax=ax)
+
+
+def _brief(term: str) -> str:
+    """A category that names its own variable stands alone.
+
+    >>> _brief("pathologic_stage = Stage II"), _brief("t_stage = 3")
+    ('Stage II', 't stage = 3')
+    """
+    variable, _, category = term.replace("_", " ").partition(" = ")
+    shared = set(variable.casefold().split()) & set(category.casefold().split())
+    return category if any(len(word) > 3 for word in shared) else term.replace("_", " ")
 
 
 @styled()

@@ -8,7 +8,7 @@ from typing import Any
 
 from mirsieve.core.wording import counted, listed
 from mirsieve.outcomes.survival.prognosis import Prognosis
-from mirsieve.report.formatting import NONE, fixed, percent, significant, with_interval
+from mirsieve.report.formatting import NONE, fixed, percent, ratio, significant, with_interval
 from mirsieve.report.survival import figures
 from mirsieve.report.survival.wording import TimeAxis, p_value
 from mirsieve.report.view import Exhibit, Listing, Number, Section
@@ -35,7 +35,7 @@ def numbers(judged: Any) -> list[Number]:
     found: Prognosis = judged.performance
     return [
         Number("C-index", found.c_index),
-        Number("Hazard ratio per SD", found.hazard_ratio, fixed),
+        Number("Hazard ratio per SD", found.hazard_ratio, ratio),
         *(Number(f"AUC at {one.name}", one.auc) for one in found.horizons[-1:]),
     ]
 
@@ -83,9 +83,8 @@ def _kaplan_meier(judged: Any) -> Exhibit:
 
 def _hazard_ratios(judged: Any) -> Exhibit:
     unseen = "out-of-fold " if hasattr(judged, "n_repeats") else ""
-    legend = (
-        f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation."
-    )
+    legend = f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation"
+    legend += ", and high risk is against low." if judged.performance.groups else "."
     if figures.adjusted_ratios(judged):
         legend += " A number's ratio is for one unit, and a category's against the commonest."
     legend += f" {_assumption(judged.performance)}"
@@ -171,13 +170,13 @@ def answers(result: Any) -> dict[str, str]:
         "score": score,
         "follow_up": f"{counted(found.n_patients, 'patient')}, {census(result)}.",
         "univariable": (
-            f"Hazard ratio {with_interval(found.hazard_ratio, fixed)} per standard deviation of "
-            f"the score, and {with_interval(found.group_hazard_ratio, fixed)} for high against low "
+            f"Hazard ratio {with_interval(found.hazard_ratio, ratio)} per standard deviation of "
+            f"the score, and {with_interval(found.group_hazard_ratio, ratio)} for high against low "
             f"risk (log-rank {p_value(found.log_rank_p)})."
         ),
         "assumptions": _assumption(found),
     }
     if adjusted := figures.adjusted_ratios(result):
-        ratios = (f"{term} {with_interval(one, fixed)}" for term, one in adjusted.items())
+        ratios = (f"{term} {with_interval(one, ratio)}" for term, one in adjusted.items())
         given["multivariable"] = f"Hazard ratios in one Cox model: {'; '.join(ratios)}."
     return given
