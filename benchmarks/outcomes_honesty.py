@@ -173,12 +173,12 @@ def report(results):
         ([metric, f"{own.mean():.1%}", f"{own.min():.1%}"] for metric, own in coverage),
     )
     noise = headlines.dropna(subset="permutation")
+    tests = ("permutation", "log_rank")
     groups = [(SCENARIOS[number].name, own) for number, own in noise.groupby("scenario")]
     show(
         ["Study", "Permutation p <= 0.05", "Log-rank p <= 0.05", 'Verdict "signal"'],
         (
-            [name, *(share(own[test].dropna() <= 0.05) for test in ("permutation", "log_rank"))]
-            + [share(own["signal"])]
+            [name, *(share(own[test].dropna() <= 0.05) for test in tests), share(own["signal"])]
             for name, own in [*groups, ("All", noise)]
         ),
     )

@@ -27,8 +27,9 @@ from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
 from mirsieve.outcomes.numeric.repeats import coefficients
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.outcomes.quantity.agreement import Agreement, difference, evaluate
+from mirsieve.outcomes.quantity.agreement import Agreement, evaluate
 from mirsieve.outcomes.quantity.calibration import QuantityCalibration
+from mirsieve.outcomes.quantity.intervals import difference
 from mirsieve.outcomes.quantity.regression import correlation_of_each, least_squares
 from mirsieve.selection.evidence import Evidence, evidence
 
