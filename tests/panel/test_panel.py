@@ -7,7 +7,6 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.models.catalogue import MODELS
-from mirsieve.panel.members import spreadsheet_formula
 from mirsieve.simulate import Population
 
 NUMBERS = ["p_normal", "p_tumour", "score"]
@@ -124,16 +123,6 @@ def test_an_assay_panel_needs_only_its_members_and_ignores_the_amount_loaded(ass
     on_logs = ms.PanelClassifier("log", assay=True).fit(logs, study.sheet["diagnosis"])
     shifted = logs.add(np.linspace(-30, 30, len(logs)), axis=0)
     np.testing.assert_allclose(on_logs.predict_proba(shifted), on_logs.predict_proba(logs))
-
-
-@pytest.mark.parametrize("for_ct", [False, True])
-def test_the_spreadsheet_formula_gives_the_score(assay, new, for_ct):
-    table = as_ct(new.counts, assay) if for_ct else new.counts
-    formula = spreadsheet_formula(assay, for_ct=for_ct)
-    cells = {cell: table[name] for name, cell in formula.cells.items()}
-    value = eval(formula.scores["tumour"][1:], {"LOG": lambda x, _: np.log2(x), **cells})
-    scored = ms.predict(assay, table, scale="ct" if for_ct else None)
-    np.testing.assert_allclose(value, scored.table["score"], atol=1e-3)
 
 
 def test_on_another_platform_there_are_only_scores_until_recalibration(assay, truth, new, tmp_path):

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
 from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.records import Record, Vector
 
 
@@ -31,6 +33,11 @@ class Calibration(Record):
     slope: float = Field(gt=0)
     intercepts: Vector  # (scores,)
 
+    @property
+    def mix(self) -> Floats:
+        """The share of each class that the answers assume; one share of 1 where there are none."""
+        return np.ones(1)
+
     def rescaled(self, scores: Floats) -> Floats:
         """A scorer's (samples, scores) in the outcome's own unit."""
         return self.slope * scores + self.intercepts
@@ -44,6 +51,10 @@ class Calibration(Record):
         for weights too.
         """
         return {"": rescaled[..., 0]}
+
+    def wanted(self, asked: ThresholdOptions, classes: Sequence[str]) -> ThresholdOptions:
+        """What is ``asked`` of a new calibration, with what was asked of this one for the rest."""
+        return asked
 
     @abstractmethod
     def calls(self, scores: Floats) -> Ints:

@@ -1,23 +1,32 @@
-"""A panel in human terms: its table of members, and its formula for a spreadsheet."""
-
-from dataclasses import dataclass
+"""A panel in human terms: its table of members."""
 
 import numpy as np
 import pandas as pd
 
+from mirsieve.mirnas import proper_names
 from mirsieve.panel.model import LockedModel
-from mirsieve.preprocess.normalise import ABUNDANCES
 
 
 def member_table(panel: LockedModel) -> pd.DataFrame:
     """Directions come from class means; a weight may differ in sign, as it corrects the others.
 
-    Means are normalised logs. Of two classes, ``weight`` is the change in the positive class's
-    log-odds per unit of those; of more, there is a ``weight_<class>`` for each.
+    The index has the table's own names and ``name`` miRBase's. ``log_fold_change`` is in log2, and
+    is a mere ``difference`` where that is not known. Means are normalised logs. Of two classes,
+    ``weight`` is the change in the positive class's log-odds per unit of those; of more, there is
+    a ``weight_<class>`` for each.
     """
     columns = panel.calibration.member_columns(panel.training.class_means, panel.classes)
     table = pd.DataFrame({"role": "marker", **columns}, pd.Index(panel.markers, name="mirna"))
+    if "direction" in table and not panel.direction_known:
+        table["direction"] = table["direction"].map({"up": "higher values", "down": "lower values"})
+    if (to_log2 := panel.units.to_log2) is None:
+        table = table.rename(columns={"log_fold_change": "difference"})
+    elif "log_fold_change" in table:
+        table["log_fold_change"] *= to_log2
     table = table.reindex(pd.Index(panel.mirnas, name="mirna")).fillna({"role": "reference"})
+    table.insert(0, "name", list(proper_names(panel.mirnas).values()))
+    if panel.measured_as:
+        table["measured_as"] = [panel.measured_as.get(name, name) for name in panel.mirnas]
     if form := panel.linear_form():
         weights = form.weights
         if n_references := len(panel.references):
@@ -25,36 +34,3 @@ def member_table(panel: LockedModel) -> pd.DataFrame:
         for ending, column in panel.calibration.reported(weights, panel.classes).items():
             table[f"weight{ending}"] = column
     return table
-
-
-@dataclass(frozen=True)
-class Formula:
-    """Spreadsheet formulas for a sample in row 2, with the panel's miRNAs from column B on."""
-
-    cells: dict[str, str]  # miRNA -> cell
-    scores: dict[str, str]  # class -> formula; of two classes, only the positive one's
-    threshold: float | None  # of two classes, the score from which the positive one is called
-
-
-def spreadsheet_formula(panel: LockedModel, *, for_ct: bool = False) -> Formula | None:
-    """The ``score`` of a linear assay panel, from values on its own scale or from Ct values."""
-    form = panel.linear_form()
-    if form is None or not panel.is_assay or panel.clinical:
-        return None
-    cells = {name: f"{_column(at + 2)}2" for at, name in enumerate(panel.mirnas)}
-    scale = "ct" if for_ct else panel.normaliser.scale
-    terms = [f"LOG({cell},2)" if scale in ABUNDANCES else cell for cell in cells.values()]
-    weights = member_table(panel).filter(regex="^weight").to_numpy() * (-1 if scale == "ct" else 1)
-    constants = panel.calibration.reported(form.intercepts, panel.classes)
-    names = (panel.classes or (panel.label,))[-len(constants) :]
-    scores = {
-        name: f"={constant:.6f}"
-        + "".join(f"{w:+.6f}*{t}" for w, t in zip(column, terms, strict=True))
-        for name, constant, column in zip(names, constants.values(), weights.T, strict=True)
-    }
-    calibrated = len(scores) == 1 and scale == panel.normaliser.scale
-    return Formula(cells, scores, panel.calibration.threshold if calibrated else None)
-
-
-def _column(number: int) -> str:
-    return _column((number - 1) // 26) + chr(ord("A") + (number - 1) % 26) if number else ""

@@ -8,5 +8,6 @@ FORMAT_VERSION = 2
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
     """Whatever is damaged is passed on, for validation to name."""
     if content["version"] == 1 and isinstance(content.get("calibration"), dict):
-        content = content | {"calibration": content["calibration"] | {"kind": "classes"}}
+        calibration = content["calibration"] | {"kind": "classes"}
+        content = content | {"calibration": calibration, "first_version": 1}
     return content | {"version": FORMAT_VERSION}

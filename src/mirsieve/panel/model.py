@@ -5,19 +5,23 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
+from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.core.options.words import Conclusion
 from mirsieve.core.records import Matrix, Record, Vector
 from mirsieve.core.version import __version__
 from mirsieve.models.scorers import Linear, Scorer
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.panel.landmarks import Landmarks
+from mirsieve.panel.track_record import Validation
 from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
+
+__all__ = ["Background", "LinearForm", "LockedModel", "Validation", "distances"]
 
 
 class Background(Record):
@@ -29,33 +33,8 @@ class Background(Record):
     deviations: Vector  # (markers,), of the normalised logs
     reach: float = Field(gt=0)  # a sample further out than this is flagged
     fingerprints: tuple[Fingerprints, ...] = ()
-
-
-class Validation(Record):
-    """What cross-validation concluded, so that it goes wherever the panel goes."""
-
-    verdict: Conclusion
-    auc: float | None = None
-    auc_interval: tuple[float, float] | None = None
-    c_index: float | None = None
-    c_index_interval: tuple[float, float] | None = None
-    r2: float | None = None
-    r2_interval: tuple[float, float] | None = None
-
-    @classmethod
-    def of(cls, verdict: Conclusion, key: str, headline: Estimate) -> Self:
-        """With the headline under its `Measure.key`."""
-        figures = {key: headline.value, f"{key}_interval": headline.limits}
-        return cls.model_validate({"verdict": verdict, **(figures if headline.known else {})})
-
-    @property
-    def headline(self) -> Estimate:
-        """Whichever of the figures it has."""
-        for key in ("auc", "c_index", "r2"):
-            value, interval = getattr(self, key), getattr(self, f"{key}_interval")
-            if value is not None and interval is not None:
-                return Estimate(value, *interval)
-        return UNKNOWN
+    landmarks: Landmarks | None = None  # None where the table had too few miRNAs
+    strata: dict[str, NonNegativeInt] = Field(default_factory=dict)  # patients by class or event
 
 
 class LinearForm(NamedTuple):
@@ -78,12 +57,18 @@ class LockedModel(Record):
 
     format: Literal["mirsieve-panel"] = "mirsieve-panel"
     version: Literal[2] = 2
+    first_version: Literal[1, 2] = 2  # of the format, which decides how it reads a table
     made_with: str = __version__
     label: str
     classes: tuple[str, ...]
+    positive_is_known: bool = True  # False: the last class is positive by convention only
     mirnas: tuple[str, ...]
     clinical: tuple[Variable, ...] = ()  # their terms are the scorer's first columns
+    # After a move to another platform: a marker's name there, or None if it is not measured.
+    measured_as: dict[str, str | None] = Field(default_factory=dict)
     precursors: bool
+    direction_known: bool = True  # False: a higher value may mean more RNA or less
+    log_base: float | None = Field(default=2.0, gt=1)  # of the normalised logs; None if unknown
     model: str
     setting: dict[str, float]
     scorer: Scorer
@@ -109,11 +94,23 @@ class LockedModel(Record):
             raise ValueError("standardiser or training does not fit the scorer")
         if (self.training.deviations <= 0).any():
             raise ValueError("deviations must be positive")
+        if not set(self.measured_as) <= set(self.markers) or not self.measured.any():
+            raise ValueError("measured_as must name markers, and leave one that is measured")
         if len(set(self.inputs)) < len(self.inputs):
             raise ValueError("a miRNA is listed twice")
         if self.normaliser.over.max(initial=0) >= len(self.inputs):
             raise ValueError("the normaliser uses a miRNA that is not listed")
         return self
+
+    @property
+    def development_figure(self) -> Estimate:
+        """The cross-validated headline, if the panel has one."""
+        return UNKNOWN if self.validation is None else self.validation.headline
+
+    @property
+    def units(self) -> Units:
+        """What may be claimed of a difference between its normalised logs."""
+        return Units(direction_known=self.direction_known, log_base=self.log_base)
 
     @property
     def clinical_terms(self) -> tuple[str, ...]:
@@ -133,6 +130,11 @@ class LockedModel(Record):
     def markers(self) -> tuple[str, ...]:
         """The miRNAs that the model weighs."""
         return self.mirnas[: self._n_markers]
+
+    @property
+    def measured(self) -> Mask:
+        """For each marker, whether the panel's platform has it. Otherwise it weighs nothing."""
+        return np.array([self.measured_as.get(name, name) is not None for name in self.markers])
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -165,6 +167,7 @@ class LockedModel(Record):
         centre = np.hstack([*(one.centre for one in self.clinical), self.standardiser.centre])
         spread = np.hstack([*(one.spread for one in self.clinical), self.standardiser.spread])
         weights = self.scorer.weights / spread[:, None]
+        weights[len(self.clinical_terms) :][~self.measured] = 0
         intercepts = self.calibration.rescaled(self.scorer.intercepts - centre @ weights)
         clinical, markers = np.split(self.calibration.slope * weights, [len(self.clinical_terms)])
         return LinearForm(markers, intercepts, clinical)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from html import escape
 from os import PathLike
 from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from mirsieve.core.records import Record
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
+from mirsieve.panel.development import Development
 from mirsieve.panel.members import member_table
 from mirsieve.panel.migration import FORMAT_VERSION, migrated
 from mirsieve.panel.model import LockedModel
@@ -40,21 +42,53 @@ class Panel(LockedModel):
         Of two, the positive one is last. Empty for an outcome that has none.
     """
 
+    # Ids are never part of the file, nor of a pickle.
+    _development: Development | Path | None = None
+
     def predict(
         self,
         expression: Inputs | Cohort,
+        samples: Inputs | None = None,
         *,
         names: Mapping[str, str] | None = None,
         scale: Scale | None = None,
     ) -> pd.DataFrame:
-        """Score new samples: a path, a DataFrame or a Cohort.
+        """Score new samples, each as if it were alone.
 
-        Returns a row per sample with ``predicted``, a ``p_<class>`` per class, ``score`` and a
-        ``flag`` that gives any cause for doubt. ``names`` maps the table's names to the panel's,
-        and ``scale`` says what its values are where that is not clear.
+        Parameters
+        ----------
+        expression
+            A path, a DataFrame or a Cohort.
+        samples
+            A sample sheet, if the panel holds clinical variables.
+        names
+            A map from the table's miRNA names to the panel's.
+        scale
+            What the values are, where that is not clear.
+
+        Returns
+        -------
+        A row per sample with its ``score``, the answers of the panel's outcome (for classes,
+        ``predicted`` and a ``p_<class>`` for each), and a ``flag`` that gives any cause for doubt.
+        A sample unlike the training data gets a score but no answer.
         """
         pairs = dict({} if names is None else names)
-        return score_cohort(self, as_cohort(self, expression, scale, pairs), pairs).table
+        return score_cohort(self, as_cohort(self, expression, samples, scale, pairs), pairs).table
+
+    def development(self) -> Development | None:
+        """The patients that it was found on, if it comes straight from a fit or from its folder."""
+        if isinstance(self._development, Path):
+            return Development.read(self._development, self)
+        return self._development
+
+    def developed_on(self, development: Development | Path | None) -> Self:
+        """The same panel, knowing those patients or their folder for as long as it is in memory."""
+        panel = self.model_copy()
+        panel._development = development
+        return panel
+
+    def __getstate__(self) -> dict[Any, Any]:
+        return super().__getstate__() | {"__pydantic_private__": {"_development": None}}
 
     def to_json(self) -> str:
         """The text of panel.json."""
@@ -94,7 +128,7 @@ class Panel(LockedModel):
                 f"{__version__} reads up to version {FORMAT_VERSION}. Upgrade mirsieve."
             )
         try:
-            return cls.model_validate(migrated(content))
+            return cls.model_validate(migrated(content)).developed_on(file.absolute().parent)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the panel"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mirsieve.cohort.values.reading import Reading
 from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
@@ -12,6 +13,35 @@ from mirsieve.preprocess.normalise import ABUNDANCES
 
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
 _LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below
+
+
+class OtherPlatformError(InputError):
+    """A table that the panel cannot score as it is locked. ``cause`` can follow "since"."""
+
+    def __init__(self, evidence: str, cause: str = "") -> None:
+        super().__init__(
+            f"{evidence} If the table comes from another platform, validate and recalibrate the "
+            "panel on labelled samples from there."
+        )
+        self.cause = cause
+
+
+def reading_for(panel: LockedModel) -> Reading:
+    """How to read a table so that its numbers mean what those of training did."""
+    scale, is_first = panel.normaliser.scale, panel.first_version == 1
+    # Format 1 took differences of Cts for logs, in training and afterwards alike.
+    finds_direction = panel.direction_known and not (is_first and scale == "log")
+    return Reading.for_panel(
+        scale, finds_direction=finds_direction, sets_oddities_aside=not is_first
+    )
+
+
+def other_values(panel: LockedModel, scale: Scale) -> str:
+    """Why a table on this scale is another platform's, to follow "since"."""
+    own = SCALE_WORDS[panel.normaliser.scale]
+    if scale == panel.normaliser.scale:
+        return f"its {own} are of another kind than the training data's"
+    return f"it holds {SCALE_WORDS[scale]} and the panel was trained on {own}"
 
 
 def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
@@ -26,11 +56,10 @@ def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
         return bool((level > _LEAST_SEQUENCED) == (normaliser.typical.mean() > _LEAST_SEQUENCED))
     if portable:
         return False
-    raise InputError(
+    raise OtherPlatformError(
         f"The panel was trained on {SCALE_WORDS[own]}, but the table holds {SCALE_WORDS[scale]}. "
-        f"Give it {SCALE_WORDS[own]}, or {mention('scale', own)} if that is what they are. Only a "
-        "linear "
-        "panel from a fit with `assay=True` carries over to another platform."
+        f"Give it {SCALE_WORDS[own]}, or {mention('scale', own)} if that is what they are.",
+        other_values(panel, scale),
     )
 
 

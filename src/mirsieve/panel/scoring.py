@@ -1,7 +1,7 @@
 """Scoring a new table: match its miRNAs and scale to the panel's, or say why that is not safe."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,21 +9,20 @@ import pandas as pd
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.cleaning import empty_samples
-from mirsieve.cohort.values.scale import SCALE_WORDS
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
-from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import match_names
 from mirsieve.panel.clinical import clinical_flags, clinical_values
-from mirsieve.panel.model import LockedModel, distances
-from mirsieve.panel.platform import on_own_platform, refuse_upside_down
+from mirsieve.panel.inputs import Readings, Table, readings, whole_table
+from mirsieve.panel.model import LockedModel
+from mirsieve.panel.platform import on_own_platform, other_values, reading_for, refuse_upside_down
+from mirsieve.panel.shift import Shift, find_shift
 from mirsieve.preprocess.normalise import ABUNDANCES
 
-_MOST_ABSENT = 0.1  # of the baseline; less is filled in with typical values
+SEEN_FLAG = "used in training"
 
 
 @dataclass(frozen=True)
@@ -31,170 +30,159 @@ class Scored:
     """A cohort as a panel sees it."""
 
     table: pd.DataFrame  # what `Panel.predict` returns
-    inputs: Floats  # (samples, the panel's inputs), as stored
     levels: Floats  # (samples, markers), normalised logs
-    scores: Floats  # (samples, classes); NaN for a sample that cannot be scored
+    scores: Floats  # (samples, scores); NaN for a sample that cannot be scored
     seen: Mask | None  # the training samples among them; None if that cannot be told
-    calibrated: bool  # False on another platform, where there are only scores
-    notes: tuple[str, ...]
+    other_platform: str | None  # why the table gets scores but no calls, to follow "since"
+    n_filled: int  # absent miRNAs that samples are normalised over, given their typical levels
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether the panel's threshold and probabilities apply to the table."""
+        return self.other_platform is None
+
+    @property
+    def has_score(self) -> Mask:
+        """The samples in which enough was measured."""
+        return ~np.isnan(self.scores[:, 0])
+
+    def of_samples(self, samples: pd.Index) -> "Scored":
+        """Only these rows, in this order."""
+        rows = self.table.index.get_indexer(samples)
+        seen = None if self.seen is None else self.seen[rows]
+        table = self.table.iloc[rows]
+        return replace(
+            self, table=table, levels=self.levels[rows], scores=self.scores[rows], seen=seen
+        )
 
 
 def as_cohort(
-    panel: LockedModel, expression: Inputs | Cohort, scale: Scale | None, names: Mapping[str, str]
+    panel: LockedModel,
+    expression: Inputs | Cohort,
+    samples: Inputs | None,
+    scale: Scale | None,
+    names: Mapping[str, str],
 ) -> Cohort:
     """Load new samples, taking them to be on the panel's scale unless they cannot be."""
     if isinstance(expression, Cohort):
         return expression
     options = LoadOptions(scale=scale, group="none", batch="none")
     return assemble(
-        read_tables(expression, None, options, names), options, panel_scale=panel.normaliser.scale
+        tables_for(panel, expression, samples, options, names), options, reading=reading_for(panel)
     )
+
+
+def tables_for(
+    panel: LockedModel,
+    expression: Inputs,
+    samples: Inputs | None,
+    options: LoadOptions,
+    names: Mapping[str, str],
+) -> Tables:
+    """The inputs, with no correction that the panel's training table did not have."""
+    return read_tables(expression, samples, options, names, as_stored=panel.first_version == 1)
 
 
 def score_cohort(
     panel: LockedModel, cohort: Cohort, names: Mapping[str, str] | None = None
 ) -> Scored:
     """Apply the panel to each sample alone. ``names`` maps the table's names to the panel's."""
-    table = cohort.expression
-    if cohort.controls is not None and cohort.controls.shape[1]:
-        table = pd.concat([table, cohort.controls], axis=1)
-    table = _renamed(table, panel, names or {})
-    values, absent = _inputs(panel, table)
-    calibrated = on_own_platform(panel, cohort.scale, values)
-    notes = []
-    if absent.any():
-        notes.append(
-            f"The table lacks {absent.sum():,} of the {len(panel.normaliser.over):,} miRNAs that "
-            "samples are normalised over. They were given their typical levels."
-        )
-    reader = panel
-    if not calibrated:
-        normaliser = panel.normaliser.model_copy(update={"scale": cohort.scale})
-        reader = panel.model_copy(update={"normaliser": normaliser})
-        notes.append(
-            f"These {SCALE_WORDS[cohort.scale]} come from another platform than the "
-            f"{SCALE_WORDS[panel.normaliser.scale]} that trained the panel. Scores may keep their "
-            "order, but the threshold does not carry over, so there are no calls or probabilities "
-            "until `recalibrate`."
-        )
-    with np.errstate(over="ignore", invalid="ignore"):
-        levels = reader.levels(values, absent)
-        clinical = clinical_values(panel, cohort)
+    return score_table(panel, cohort, whole_table(panel, cohort, names or {}))
+
+
+def score_table(
+    panel: LockedModel, cohort: Cohort, whole: Table, other_platform: str | None = None
+) -> Scored:
+    """The other samples never change a score. They can only show that no call is safe.
+
+    ``other_platform`` is given for a panel that was carried to this table, and makes no calls yet.
+    """
+    table, read = whole.values, readings(panel, whole)
+    same_scale = on_own_platform(panel, cohort.scale, read.values)
+    normaliser = panel.normaliser
+    if not same_scale:
+        normaliser = normaliser.model_copy(update={"scale": cohort.scale})
+    reader = panel.model_copy(update={"normaliser": normaliser})
+    clinical = clinical_values(panel, cohort)
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+        levels = reader.levels(read.values, read.absent)
+        levels[:, ~panel.measured] = np.nan
+        np.copyto(levels, panel.standardiser.centre, where=read.not_run[:, : len(panel.markers)])
         scores = panel.scores(levels, clinical)
-        gaps = np.isnan(reader.normaliser.as_method_takes(values[:, : len(panel.mirnas)]))
+        gaps = np.isnan(normaliser.as_method_takes(read.values[:, : len(panel.mirnas)]))
+        gaps |= read.not_run
         unscored = empty_samples(cohort.expression.to_numpy(), cohort.scale)
-        unscored |= _lacks_everything(reader, values, gaps) | ~np.isfinite(scores).all(axis=1)
+        unscored |= _lacks_everything(reader, read, gaps) | ~np.isfinite(scores).all(axis=1)
         scores[unscored] = np.nan
-        if cohort.scale_is_guessed and panel.is_assay and not unscored.all():
-            refuse_upside_down(
-                panel, cohort.scale, values[~unscored], levels[~unscored], calibrated
-            )
-        seen = _seen(panel, table, cohort)
-        flags = _flags(panel, levels, gaps, unscored, seen, calibrated)
-        filled = clinical_flags(panel, clinical, len(flags))
-        flags = ["; ".join(filter(None, both)) for both in zip(flags, filled, strict=True)]
-        result = prediction_table(panel, scores, table.index, calibrated).assign(flag=flags)
-    return Scored(result, values, levels, scores, seen, calibrated, tuple(notes))
+        if cohort.scale_is_guessed and panel.is_assay and not (other_platform or unscored.all()):
+            known = read.values[~unscored], levels[~unscored]
+            refuse_upside_down(panel, cohort.scale, *known, same_scale)
+        shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
+        cause = other_platform or (shift.cause if same_scale else other_values(panel, cohort.scale))
+        answered = ~shift.far & ~shift.rescaled & (cause is None)
+        answers = prediction_table(panel, scores, table.index, answered)
+        seen = recognised(panel, table, cohort.scale)
+    doubts: list[Iterable[str]] = [
+        np.where(unscored, "too little measured to score", ""),
+        _gap_flags(panel, gaps, read),
+        _shift_flags(shift, ~unscored),
+        clinical_flags(panel, clinical, len(table)),
+    ]
+    known_before = np.where(np.zeros(len(table), bool) if seen is None else seen, SEEN_FLAG, "")
+    flags = ["; ".join(filter(None, own)) for own in zip(*doubts, known_before, strict=True)]
+    n_filled = int(read.absent[normaliser.over].sum())
+    return Scored(answers.assign(flag=flags), levels, scores, seen, cause, n_filled)
 
 
 def prediction_table(
-    panel: LockedModel, scores: Floats, samples: pd.Index, calibrated: bool = True
+    panel: LockedModel, scores: Floats, samples: pd.Index, answered: Mask | bool = True
 ) -> pd.DataFrame:
-    """The answers that ``scores`` (samples, scores) give; only scores unless ``calibrated``."""
-    answered = ~np.isnan(scores[:, 0]) & calibrated
-    columns = panel.calibration.columns(scores, panel.classes, answered)
+    """The answers that ``scores`` (samples, scores) give; only scores where not ``answered``."""
+    columns = panel.calibration.columns(scores, panel.classes, ~np.isnan(scores[:, 0]) & answered)
     return pd.DataFrame(columns, index=samples.rename("sample"))
 
 
-def _renamed(table: pd.DataFrame, panel: LockedModel, names: Mapping[str, str]) -> pd.DataFrame:
-    if not names:
-        return table
-    # A map may be written either way round.
-    either_way = [dict(names), {new: old for old, new in names.items()}]
-    own = max(either_way, key=lambda pairs: len(match_names(pairs.values(), panel.inputs)))
-    in_panel = match_names(own.values(), panel.inputs)
-    renaming = {
-        column: in_panel[own[name]]
-        for name, column in match_names(own, table.columns).items()
-        if own[name] in in_panel
-    }
-    if len(set(renaming.values())) < len(renaming):
-        targets = pd.Index(list(renaming.values()))
-        raise InputError(
-            f"The name map gives several columns the name {quoted(targets[targets.duplicated()])}. "
-            "Keep one line for each of the panel's miRNAs."
-        )
-    displaced = set(renaming.values()) - set(renaming)
-    return table.loc[:, ~table.columns.isin(displaced)].rename(columns=renaming)
-
-
-def _lacks_everything(panel: LockedModel, values: Floats, gaps: Mask) -> Mask:
-    """Samples with no baseline to normalise by, or whose every marker would be made up."""
-    normaliser = panel.normaliser
-    over = values[:, normaliser.over]
-    present = (
-        over > 0 if normaliser.scale in ABUNDANCES else ~np.isnan(normaliser.as_method_takes(over))
-    )
-    invented = gaps[:, : len(panel.markers)].all(axis=1) & (normaliser.missing == "impute")
-    return np.asarray(invented | (~present.any(axis=1) & (normaliser.method != "none")))
-
-
-def _inputs(panel: LockedModel, table: pd.DataFrame) -> tuple[Floats, Mask]:
-    found = match_names(panel.inputs, table.columns)
-    if lacking := [name for name in panel.mirnas if name not in found]:
-        raise InputError(
-            f"The table lacks {len(lacking)} of the panel's {counted(len(panel.mirnas), 'miRNA')}: "
-            f"{quoted(lacking, 30)}. Its own names look like {quoted(table.columns[:3])}. "
-            "If they go by other names, give a map with `names=`, or miRBase's aliases.txt "
-            "with `aliases=`."
-        )
-    absent = np.array([name not in found for name in panel.inputs])
-    normaliser = panel.normaliser
-    by_abundance = normaliser.method == "total"
-    shares = normaliser.typical if by_abundance else np.ones(len(normaliser.over))
-    lost = shares[absent[normaliser.over]].sum()
-    if lost > _MOST_ABSENT * shares.sum():
-        heaviest = normaliser.over[np.argsort(-shares, kind="stable")]
-        raise InputError(
-            f"The panel normalises each sample over {counted(len(shares), 'miRNA')}, and the table "
-            f"lacks {lost / shares.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
-            f"{quoted(panel.inputs[at] for at in heaviest if absent[at])}. Give the whole table, "
-            "or build a panel that needs only its own members with `assay=True`."
-        )
-    values = np.full((len(table), len(absent)), np.nan)
-    values[:, ~absent] = table[[found[name] for name in panel.inputs if name in found]]
-    return values, absent
-
-
-def _seen(panel: LockedModel, table: pd.DataFrame, cohort: Cohort) -> Mask | None:
+def recognised(panel: LockedModel, table: pd.DataFrame, scale: Scale) -> Mask | None:
+    """The rows that trained the panel, value for value; None if the table cannot show it."""
     answers = []
     for prints in panel.training.fingerprints:
         found = match_names(prints.mirnas, table.columns)
         if found and len(found) == len(prints.mirnas):
             values = table[[found[name] for name in prints.mirnas]].to_numpy()
-            answers.append(prints.recognise(values, cohort.scale))
+            answers.append(prints.recognise(values, scale))
     return np.logical_or.reduce(answers) if answers else None
 
 
-def _flags(
-    panel: LockedModel,
-    levels: Floats,
-    gaps: Mask,
-    unscored: Mask,
-    seen: Mask | None,
-    calibrated: bool,
-) -> list[str]:
-    far = distances(levels, panel.standardiser.centre, panel.training.deviations)
+def _lacks_everything(panel: LockedModel, read: Readings, gaps: Mask) -> Mask:
+    """Samples with no baseline to normalise by, or whose every marker would be made up."""
+    normaliser = panel.normaliser
+    over = read.values[:, normaliser.over]
+    present = (
+        over > 0 if normaliser.scale in ABUNDANCES else ~np.isnan(normaliser.as_method_takes(over))
+    )
+    made_up = gaps if normaliser.missing == "impute" else read.not_run
+    invented = made_up[:, : len(panel.markers)][:, panel.measured].all(axis=1)
+    return np.asarray(invented | (~present.any(axis=1) & (normaliser.method != "none")))
+
+
+def _gap_flags(panel: LockedModel, gaps: Mask, read: Readings) -> list[str]:
     gap = "undetected" if panel.is_assay or panel.normaliser.missing == "low" else "imputed"
-    mirnas = np.array(panel.mirnas)
-    flags = []
-    for row, lacking in enumerate(gaps):
-        reasons = ["too little measured to score"] if unscored[row] else []
-        if lacking.any():
-            reasons.append(f"{gap}: {', '.join(mirnas[lacking])}")
-        if calibrated and far[row] > panel.training.reach:
-            reasons.append("far outside the training data")
-        if seen is not None and seen[row]:
-            reasons.append("used in training")
-        flags.append("; ".join(reasons))
-    return flags
+    mirnas, size = np.array(panel.mirnas), len(panel.mirnas)
+    kinds = {gap: gaps & ~read.not_run & ~read.absent[:size], "not measured": read.not_run}
+    return [
+        "; ".join(
+            f"{kind}: {', '.join(mirnas[own[row]])}"
+            for kind, own in kinds.items()
+            if own[row].any()
+        )
+        for row in range(len(gaps))
+    ]
+
+
+def _shift_flags(shift: Shift, scored: Mask) -> list[str]:
+    causes = {
+        "far outside the training data": shift.far,
+        "on another scale than the training data": shift.rescaled,
+        "in a batch unlike the training data": scored & (shift.cause is not None),
+    }
+    return list(np.select(list(causes.values()), list(causes), ""))

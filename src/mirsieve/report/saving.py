@@ -2,76 +2,96 @@
 
 from __future__ import annotations
 
-import json
-import math
 from collections.abc import Callable
-from importlib import import_module
+from inspect import signature
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes, write_files
 
 if TYPE_CHECKING:
-    from mirsieve.core.estimate import Estimate
+    from mirsieve.core.mentions import Spelling
+    from mirsieve.results.fit import Result
+    from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.predict import Prediction
+
+_OF_PAGES = ("command", "spelling", "press")  # details that a result with no use for them ignores
 
 
 def save(
     result: object, folder: str | PathLike[str], *, force: bool = False, **details: Any
 ) -> list[Path]:
-    """Write what the result's command writes: all of the files or none. Returns their paths.
+    """Write what the result's command writes: all of the files or none.
 
-    An earlier result is replaced only with ``force``. ``details`` are ``command``, the line that a
-    report quotes; ``literature``; ``mirnas`` to draw from a ranking; and a split's ``format``.
+    Parameters
+    ----------
+    result
+        What `fit`, `predict`, `validate` or the like returned.
+    folder
+        It is made if need be.
+    force
+        Whether to replace an earlier result there.
+    **details
+        ``command``, the line that a report quotes; ``spelling``, how it names options;
+        ``literature``; ``mirnas`` to draw from a ranking; and a split's ``format``.
+
+    Returns
+    -------
+    The paths of the files.
+
+    Examples
+    --------
+    >>> save(fit(cohort), "results")  # doctest: +SKIP
     """
     kind = type(result).__name__
     if kind not in _FILES:
         raise InputError(f"A {kind} cannot be saved. Give what fit, predict or the like returned.")
-    files = _FILES[kind](result, **details)
+    named = _FILES[kind]
+    write = resolve_name(f"mirsieve.report.{named}") if isinstance(named, str) else named
+    unused = set(_OF_PAGES).difference(signature(write).parameters)
+    files = write(result, **{name: one for name, one in details.items() if name not in unused})
     write_files(Path(folder), files, force=force, manifest=f".mirsieve-{kind.lower()}")
     return [Path(folder, name) for name in files]
 
 
-def _with_figures(function: str) -> Callable[..., dict[str, bytes]]:
-    # Matplotlib takes longer to import than predict takes to run.
-    return lambda result, **details: getattr(import_module("mirsieve.report.files"), function)(
-        result, **details
-    )
+def _fit_files(
+    result: Result,
+    *,
+    press: Callable[..., dict[str, bytes]] | None = None,
+    command: str | None = None,
+    spelling: Spelling | None = None,
+    **details: Any,
+) -> dict[str, bytes]:
+    """A ``press`` draws in a process of its own, which has imported Matplotlib already."""
+    draw = press or resolve_name("mirsieve.report.fit_page:fit_files")
+    files: dict[str, bytes] = draw(result, command=command, spelling=spelling, **details)
+    return files
 
 
 def _prediction_files(prediction: Prediction) -> dict[str, bytes]:
     files = {"predictions.csv": csv_bytes(prediction.table)}
-    if (found := prediction.performance) is None:
-        return files
-    summary: dict[str, Any] = {
-        "n_samples": prediction.n_judged,
-        "external": prediction.external,
-        "n_in_training": prediction.n_in_training,
-        "classes": found.classes,
-        "n_patients_by_class": found.n_patients,
-    }
-    for name in ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier"):
-        summary |= _with_interval(name, getattr(found, name))
-    summary |= {"confusion": found.confusion.tolist(), "notes": prediction.notes}
-    return files | {"summary.json": json.dumps(summary, indent=2).encode() + b"\n"}
+    summary = prediction.summary()
+    return files if summary is None else files | {"summary.json": json_bytes(summary)}
 
 
-def _with_interval(name: str, estimate: Estimate) -> dict[str, Any]:
-    if math.isnan(estimate.value):
-        return {name: None, f"{name}_interval": None}
-    return {name: estimate.value, f"{name}_interval": [estimate.low, estimate.high]}
+def _plan_files(plan: Plan) -> dict[str, bytes]:
+    return {"plan.csv": csv_bytes(plan.table), "summary.json": json_bytes(plan.summary())}
 
 
-# By the result's class name, so that saving one kind imports no other.
-_FILES: dict[str, Callable[..., dict[str, bytes]]] = {
-    "Result": _with_figures("fit_files"),
-    "RankResult": _with_figures("rank_files"),
-    "Exploration": _with_figures("explore_files"),
-    "Comparison": _with_figures("compare_files"),
+# By name, so that saving one kind imports no other: Matplotlib alone takes longer than predict.
+_FILES: dict[str, str | Callable[..., dict[str, bytes]]] = {
+    "Result": _fit_files,
+    "RankResult": "files:rank_files",
+    "Exploration": "files:explore_files",
+    "Comparison": "files:compare_files",
+    "ValidationResult": "transfer.pages:validation_files",
+    "Recalibration": "transfer.pages:recalibration_files",
     "Prediction": _prediction_files,
+    "Plan": _plan_files,
     "PruneResult": lambda result: {"pruning.csv": csv_bytes(result.table)},
-    "Recalibration": lambda result: {"panel.json": result.panel.to_json().encode()},
     "Split": lambda result, **details: result.files(**details),
 }

@@ -9,16 +9,22 @@ from mirsieve.cohort import Cohort
 from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples.columns import text_key
-from mirsieve.cohort.tables import read_tables
 from mirsieve.cohort.values.aliases import current_names
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import picked
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
 from mirsieve.panel import Panel
-from mirsieve.readers.plain import plain_grids
+from mirsieve.panel.platform import reading_for
+from mirsieve.panel.scoring import tables_for
+from mirsieve.readers import plain_grids
 
 NameMap = Mapping[str, str] | File
+_NO_OUTCOME: dict[str, Any] = {"label": None, "recode": None, "positive": None} | vars(
+    NumericOutcomeOptions()
+)
 
 
 def as_panel(panel: Panel | File) -> Panel:
@@ -35,16 +41,36 @@ def load_for(
 ) -> tuple[Cohort, Cohort | None]:
     """Every sample, and those of them that have a label, if one is named."""
     if isinstance(expression, Cohort):
-        return expression, _in_classes_of(panel, expression)
-    chosen, scale = LoadOptions(**options), panel.normaliser.scale
-    tables = read_tables(expression, samples, chosen, names)
+        return expression, _for_outcome(panel, expression)
+    chosen, reading = picked(LoadOptions, options), reading_for(panel)
+    tables = tables_for(panel, expression, samples, chosen, names)
     # Who is whose replicate matters to performance, but never to a sample's own score.
     group = chosen.group or (None if chosen.leave_out else "none")
-    plain = replace(chosen, label=None, recode=None, positive=None, group=group)
-    labelled = (
-        _in_classes_of(panel, assemble(tables, chosen, panel_scale=scale)) if chosen.label else None
-    )
-    return assemble(tables, plain, panel_scale=scale), labelled
+    plain = replace(chosen, group=group, **_NO_OUTCOME)
+    labelled = None
+    if chosen.outcome_columns:
+        labelled = _for_outcome(panel, assemble(tables, chosen, reading=reading), chosen.positive)
+    return assemble(tables, plain, reading=reading), labelled
+
+
+def load_labelled(
+    panel: Panel,
+    expression: Inputs | Cohort,
+    samples: Inputs | None,
+    names: Mapping[str, str],
+    options: Mapping[str, Any],
+) -> Cohort:
+    """The samples whose outcome is known. Refuses to go on without one."""
+    if not isinstance(expression, Cohort):
+        chosen = picked(LoadOptions, options)
+        tables = tables_for(panel, expression, samples, chosen, names)
+        expression = assemble(tables, chosen, reading=reading_for(panel))
+    if (labelled := _for_outcome(panel, expression, options.get("positive"))) is None:
+        raise InputError(
+            f"This needs each patient's {panel.label}. Name its column with "
+            f"{panel.calibration.asked_for}."
+        )
+    return labelled
 
 
 def name_map(panel: Panel, names: NameMap | None, aliases: File | None) -> dict[str, str]:
@@ -65,10 +91,20 @@ def name_map(panel: Panel, names: NameMap | None, aliases: File | None) -> dict[
     return pairs | dict(row for row in [grid.header, *grid.text([0, 1]).tolist()] if all(row))
 
 
-def _in_classes_of(panel: Panel, cohort: Cohort) -> Cohort | None:
-    """The cohort with the panel's spelling and order of classes; None if it has no labels."""
-    if cohort.labels is None:
+def _for_outcome(panel: Panel, cohort: Cohort, positive: str | None = None) -> Cohort | None:
+    """The cohort with the panel's spelling and order of any classes; None without an outcome."""
+    if cohort.labels is None and cohort.numeric is None:
         return None
+    # This loads compiled code, which scoring alone does without.
+    from mirsieve.outcomes.catalogue import outcome_of
+
+    if (outcome := outcome_of(cohort)).measure != panel.calibration.measure:
+        raise InputError(
+            f"The panel predicts {panel.label}, which is another kind of outcome than "
+            f"{outcome.name} as it was given. Name it with {panel.calibration.asked_for}."
+        )
+    if cohort.labels is None:
+        return cohort
     known = {text_key(name): name for name in panel.classes}
     if strangers := [name for name in cohort.classes if text_key(name) not in known]:
         hint = (
@@ -79,4 +115,15 @@ def _in_classes_of(panel: Panel, cohort: Cohort) -> Cohort | None:
             f"{quoted(strangers)}. Map them with {hint}, or leave them out with `where=`."
         )
     spelling = {name: known[text_key(name)] for name in cohort.classes}
-    return replace(cohort, labels=cohort.labels.map(spelling), classes=panel.classes)
+    agrees = spelling[cohort.classes[-1]] == panel.classes[-1]
+    if positive is not None and not agrees and len(panel.classes) == 2:
+        raise InputError(
+            f"The panel's positive class is {panel.classes[-1]!r}, and it cannot be changed "
+            "without fitting again. Leave out `positive=`."
+        )
+    return replace(
+        cohort,
+        labels=cohort.labels.map(spelling),
+        classes=panel.classes,
+        positive_is_known=panel.positive_is_known or (agrees and cohort.positive_is_known),
+    )

@@ -1,11 +1,11 @@
-"""Applying a saved panel to new samples and, given their labels, judging it."""
+"""Applying a saved panel to new samples and, given their outcome, judging it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from mirsieve.cohort import Cohort
@@ -13,31 +13,66 @@ from mirsieve.cohort.rules import Inputs
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
-from mirsieve.core.wording import counted, with_interval
+from mirsieve.core.plain import plain
+from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.panel import Panel
-from mirsieve.panel.scoring import Scored, score_cohort
+from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.scoring import SEEN_FLAG, Scored, score_cohort
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 if TYPE_CHECKING:
-    from mirsieve.outcomes.classes.performance import Performance
+    from mirsieve.outcomes.base import Evaluation
+    from mirsieve.validation.locked import ExternalTest
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """What a panel says of new samples."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction(Noted):
+    """What a panel says of new samples.
+
+    Attributes
+    ----------
+    table
+        As `Panel.predict` returns it, with the outcome where one was named.
+    labelled
+        The samples whose outcome is known, if one was named.
+    n_in_training
+        The samples that are known to have trained the panel; None if the table cannot show it.
+    """
 
     panel: Panel
     cohort: Cohort
-    labelled: Cohort | None  # its samples that have a label, if one was named
-    table: pd.DataFrame  # as `Panel.predict` returns it, with ``label`` where there are labels
-    performance: Performance | None  # given labels of at least two classes
-    n_judged: int  # the samples behind it
-    external: bool  # False if those are known to be training samples
-    n_in_training: int | None  # None if the table lacks the miRNAs by which that is told
-    notes: tuple[str, ...]
+    labelled: Cohort | None
+    table: pd.DataFrame
+    headline: str
+    test: ExternalTest | None
+    n_in_training: int | None
+
+    @property
+    def performance(self) -> Evaluation | None:
+        """Every metric, if the samples have an outcome and differ in it."""
+        return self.test.performance if self.test else None
+
+    @property
+    def n_judged(self) -> int:
+        """The samples behind ``performance``."""
+        return len(self.test.rows) if self.test else 0
+
+    @property
+    def external(self) -> bool | None:
+        """Whether none of their patients trained the panel; None if that is not known."""
+        return self.test.external if self.test else None
+
+    def summary(self) -> dict[str, Any] | None:
+        """The content of summary.json; None without ``performance``."""
+        if self.test is None:
+            return None
+        own = {"n_in_training": self.n_in_training, "notes": self.notes}
+        return {key: plain(value) for key, value in (self.test.summary() | own).items()}
 
     def __repr__(self) -> str:
-        judged = f", AUC {self.performance.auc.value:.2f}" if self.performance else ""
+        judged = ""
+        if found := self.performance:
+            judged = f", {self.panel.calibration.measure.name} {found.headline.value:.2f}"
         return f"<Prediction: {counted(len(self.table), 'sample')}{judged}>"
 
 
@@ -50,76 +85,116 @@ def predict(
     names: NameMap | None = None,
     **options: Any,
 ) -> Prediction:
-    """Score every sample alone and, given a ``label``, measure the panel on them.
+    """Score every sample alone and, given their outcome, measure the panel on them.
 
-    Patients whose samples trained the panel are scored but left out of that measurement, unless
-    nobody else is left. ``names`` maps the table's miRNA names to the panel's; the other options
-    are those of `load`.
+    Samples unlike the training data get a score but no call. Patients who trained the panel are
+    scored but left out of the measurement, unless nobody else is left.
+
+    Parameters
+    ----------
+    panel
+        A panel, its file, or the folder that holds it.
+    expression
+        The new samples' values: a path, a DataFrame or a Cohort.
+    samples
+        A sample sheet, for the outcome or for the panel's clinical variables.
+    names
+        A map from the table's miRNA names to the panel's, or a table of those two columns.
+    **options
+
+    Returns
+    -------
+    A row for each sample, what needs attention, and any measure of the panel.
+
+    Examples
+    --------
+    >>> from mirsieve import PanelClassifier
+    >>> from mirsieve.simulate import Population
+    >>> truth = Population(n_mirnas=60, effect=3.0)
+    >>> study, new = truth.draw((20, 20)), truth.draw((2, 1), seed=1)
+    >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
+    >>> predict(panel, new.counts).headline
+    'Scored 3 samples: 2 normal and 1 tumour.'
     """
     panel = as_panel(panel)
     pairs = name_map(panel, names, options.get("aliases"))
     cohort, labelled = load_for(panel, expression, samples, pairs, options)
     scored = score_cohort(panel, cohort, pairs)
-    table, notes = scored.table, [*_standing(panel), *scored.notes]
+    table, test = scored.table, None
+    remarks = [*standing_notes(panel), *_scoring_notes(panel, scored)]
     n_seen = None if scored.seen is None else int(scored.seen.sum())
-    if n_seen:
-        notes.append(f"Used in training the panel: {n_seen:,} of {counted(len(table), 'sample')}.")
-    performance, n_judged, external = None, 0, True
-    if labelled is not None and labelled.labels is not None:
-        table = table.assign(label=labelled.labels)
-        performance, n_judged, external = _judged(panel, scored, labelled, notes)
+    if labelled is not None:
+        # This loads compiled code, which scoring alone does without.
+        from mirsieve.validation import locked
+
+        own = scored.of_samples(labelled.expression.index)
+        table = table.join(locked.outcome_columns(labelled))
+        if locked.can_be_judged(labelled, own.has_score):
+            test = locked.external_test(panel, labelled, own, seed=0)
+        remarks += _test_notes(test)
     return Prediction(
-        panel, cohort, labelled, table, performance, n_judged, external, n_seen, tuple(notes)
+        tuple(remarks), panel, cohort, labelled, table, _headline(scored), test, n_seen
     )
 
 
-def _standing(panel: Panel) -> list[str]:
-    if (found := panel.validation) is None or not found.headline.known:
-        return []
-    line = f"In cross-validation the panel had AUC {with_interval(found.headline, named=False)}"
-    if found.verdict == "signal":
-        return [f"{line}."]
-    return [f"{line}, and the verdict was '{found.verdict}'. Do not rely on these calls."]
+def _headline(scored: Scored) -> str:
+    """With a tally of the calls, which are the table's first column of text."""
+    table = scored.table
+    line = f"Scored {counted(len(table), 'sample')}"
+    if (n_scored := int(scored.has_score.sum())) < len(table):
+        line = f"Scored {n_scored:,} of {counted(len(table), 'sample')}"
+    if not scored.calibrated:
+        return f"{line}, but made no calls."
+    calls = table.drop(columns="flag").select_dtypes(exclude="number")
+    if calls.empty:
+        return f"{line}."
+    column = calls.iloc[:, 0]
+    tally = [f"{count:,} {name}" for name, count in column.value_counts().sort_index().items()]
+    if n_withheld := n_scored - column.count():
+        tally.append(f"{n_withheld:,} without a call")
+    what = "" if column.name == "predicted" else f" By {str(column.name).replace('_', ' ')}"
+    return f"{line}{'.' if what else ''}{what}: {listed(tally, 12)}." if tally else f"{line}."
 
 
-def _judged(
-    panel: Panel, scored: Scored, labelled: Cohort, notes: list[str]
-) -> tuple[Performance | None, int, bool]:
-    # These load compiled code, which scoring alone does without.
-    from mirsieve.search.dataset import Dataset
-    from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
-
-    rows = scored.table.index.get_indexer(labelled.expression.index)
-    y, patients = np.asarray(labelled.labels), labelled.patients
-    keep, external = ~np.isnan(scored.scores[rows, 0]), True
-    if scored.seen is None:
-        notes.append("The table has too few miRNAs to tell whether its samples trained the panel.")
-    elif (known := patients.isin(patients[scored.seen[rows]]).to_numpy()).any():
-        external = len(set(y[keep & ~known])) > 1
-        if external:
-            keep &= ~known
-            notes.append(
-                f"Performance leaves out the {counted(int(known.sum()), 'labelled sample')} of "
-                "patients who were in training."
-            )
-        else:
-            notes.append(
-                "This is not an external test: the panel was trained on these samples, so the "
-                "figures are flattered. The honest estimate is in the report that fit wrote."
-            )
-    if len(set(y[keep])) < 2:
-        notes.append("Performance cannot be measured, since the labels hold only one class.")
-        return None, 0, external
-    data = Dataset.of(labelled.take(keep))
-    scores = scored.scores[rows[keep][data.origin]]
-    usable = with_usable_batches(data)
-    tested = Tested.of_cohort(panel.calibration, scores, calibrated=scored.calibrated)
-    performance = cast("Performance", evaluate(usable, [tested]))
-    if usable.batches is not None:
-        notes.append("The AUC compares samples within a batch only.")
-    elif data.batches is not None and data.batches.any():
-        notes.append(
-            "Too few batches hold more than one class to compare within them, so a difference "
-            "between batches could be behind these figures."
+def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
+    table = scored.table
+    if scored.n_filled:
+        yield Note(
+            f"The table lacks {scored.n_filled:,} of the {len(panel.normaliser.over):,} miRNAs "
+            "that samples are normalised over. They were given their typical levels."
         )
-    return performance, int(keep.sum()), external
+    doubts = table["flag"].str.replace(SEEN_FLAG, "").str.strip("; ")
+    if scored.other_platform:
+        yield Note(
+            f"The table counts as another platform, since {scored.other_platform}. Scores may keep "
+            "their order, but the threshold does not carry over. For calls, recalibrate the panel "
+            "on labelled samples from this platform.",
+            warns=True,
+        )
+    elif n_flagged := int((doubts != "").sum()):
+        yield Note(f"Doubtful: {counted(n_flagged, 'sample')}. See the column 'flag'.", warns=True)
+    if scored.seen is not None and (n_seen := int(scored.seen.sum())):
+        yield Note(f"Used in training the panel: {n_seen:,} of {counted(len(table), 'sample')}.")
+
+
+def _test_notes(test: ExternalTest | None) -> Iterator[Note]:
+    if test is None:
+        yield Note(
+            "The panel cannot be measured here: the samples all have one outcome.", warns=True
+        )
+        return
+    found, batches = test.performance, test.cohort.batches
+    within = "" if test.data.batches is None else " within batches"
+    yield Note(
+        f"On {counted(len(test.rows), 'labelled sample')}, the {test.data.outcome.measure.name}"
+        f"{within} was {with_interval(found.headline)}."
+    )
+    if test.tested.calls is not None:
+        yield Note(found.in_words())
+    if not within and batches is not None and batches.nunique() > 1:
+        yield Note(
+            "The batches overlap too little in outcome to compare within them, so a difference "
+            "between batches could be behind these figures.",
+            warns=True,
+        )
+    yield Note(test.independence, warns=bool(test.overlap.shared[test.rows].any()))

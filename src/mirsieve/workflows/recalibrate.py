@@ -1,115 +1,227 @@
 """Carrying a panel to another platform or laboratory with a few labelled samples."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from mirsieve.checks.external import coverage
 from mirsieve.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
-from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import takes
-from mirsieve.core.options.threshold import Prevalence
+from mirsieve.core.options.schema import picked, takes
+from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import File
-from mirsieve.core.wording import counted, quoted
-from mirsieve.outcomes.base import mean_concordance
+from mirsieve.core.plain import plain
+from mirsieve.core.version import __version__
+from mirsieve.core.wording import counted, with_interval
+from mirsieve.outcomes.base import Evaluation, Outcome, mean_concordance
 from mirsieve.panel import Panel
-from mirsieve.panel.scoring import Scored, score_cohort
-from mirsieve.preprocess.normalise import learn_normaliser
-from mirsieve.preprocess.standardise import fills
+from mirsieve.panel.background import background, with_fingerprints
+from mirsieve.panel.carrying import Applied, applied
+from mirsieve.panel.inputs import whole_table
+from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.final_fit import background, with_fingerprints
 from mirsieve.search.recipe import Recipe
-from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
+from mirsieve.validation.evaluation import Tested, evaluate
+from mirsieve.validation.locked import LockedTest, labelled_predictions
+from mirsieve.validation.markers import marker_table
+from mirsieve.validation.metrics import Headline, evaluation_summary
+from mirsieve.validation.nested import outer_splits
+from mirsieve.validation.overlap import find_overlap
+from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
-FEWEST_TO_RECALIBRATE = 10  # patients in each class
+FEWEST_TO_RECALIBRATE = 10  # patients in each stratum
+_FOLDS, _REPEATS = 5, 3
 
 
-@dataclass(frozen=True)
-class Recalibration:
-    """The new panel, and how the old one's scores ranked the samples given."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Recalibration(Noted, Headline):
+    """The new panel, and how it does on the samples given.
+
+    Attributes
+    ----------
+    performance
+        With the threshold and probabilities cross-validated, so that no patient set their own.
+    before
+        Of the old panel on the same samples. On another platform it has only their ranking.
+    markers
+        As in a validation.
+    carried
+        Whether the samples come from another platform, whose values the new panel now reads.
+    """
 
     panel: Panel
     cohort: Cohort
-    auc: float
-    notes: tuple[str, ...]
+    outcome: Outcome
+    performance: Evaluation
+    within_batches: bool
+    before: Evaluation
+    predictions: pd.DataFrame
+    markers: pd.DataFrame
+    carried: bool
+    headline: str
+    methods: str
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        summary = {
+            "label": self.panel.label,
+            "classes": self.panel.classes,
+            "n_samples": len(self.cohort.patients),
+            "n_patients": self.cohort.patients.nunique(),
+            **evaluation_summary(self.performance, self.outcome.measure),
+            "before": self.before.metrics(),
+            "notes": self.notes,
+        }
+        return {key: plain(value) for key, value in summary.items()}
+
+    def __repr__(self) -> str:
+        return f"<Recalibration: {self.headline}>"
 
 
-@takes(LoadOptions)
+@takes(LoadOptions, ThresholdOptions)
 def recalibrate(
     panel: Panel | File,
     expression: Inputs | Cohort,
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
-    sensitivity: float | None = None,
-    specificity: float | None = None,
-    prevalence: Prevalence | None = None,
     **options: Any,
 ) -> Recalibration:
-    """Refit a panel's slope, intercept and threshold, keeping its miRNAs and their weights.
+    """Refit what turns a panel's scores into answers, keeping its miRNAs and their weights.
 
-    It needs 10 labelled patients of each class. The new panel reads values on their scale. A
+    It needs 10 patients of each class. The new panel reads values as these samples have them. A
     target or ``prevalence`` that the panel was made with holds unless another is given; without
-    one, probabilities assume these patients' mix of classes. Other options are those of `load`.
+    one, probabilities assume these patients' mix of classes.
+
+    Parameters
+    ----------
+    panel
+        A panel, its file, or the folder that holds it.
+    expression
+        Values from the platform where the panel will be used: a path, a DataFrame or a Cohort.
+    samples
+        Their sample sheet, unless the outcome is with the values.
+    names
+        A map from the table's miRNA names to the panel's, or a table of those two columns.
+    **options
+
+    Returns
+    -------
+    The new panel, and how well it does on these patients.
+
+    Examples
+    --------
+    >>> from mirsieve import PanelClassifier
+    >>> from mirsieve.simulate import Population
+    >>> truth = Population(n_mirnas=60, effect=2.0)
+    >>> study, new = truth.draw((20, 20)), truth.draw((15, 15), seed=1)
+    >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
+    >>> array = np.log2(new.counts + 1) / 2
+    >>> moved = recalibrate(panel, array, new.sheet, label="diagnosis").panel
+    >>> bool((moved.predict(array)["predicted"] == new.sheet["diagnosis"]).mean() > 0.8)
+    True
     """
     old = as_panel(panel)
-    asked = Recipe(sensitivity=sensitivity, specificity=specificity, prevalence=prevalence)
     pairs = name_map(old, names, options.get("aliases"))
-    _, cohort = load_for(old, expression, samples, pairs, options)
-    if cohort is None:
-        raise InputError("Recalibrating needs labelled samples. Name their column with `label=`.")
-    scored = score_cohort(old, cohort, pairs)
-    keep = ~np.isnan(scored.scores[:, 0])
-    inputs = pd.DataFrame(scored.inputs, index=cohort.expression.index, columns=list(old.inputs))
-    data = Dataset.of(replace(cohort, expression=inputs).take(keep))
-    data.outcome.models(asked, asked)
+    cohort = load_labelled(old, expression, samples, pairs, options)
+    # Against its references, an assay panel's markers are in doublings on any platform.
+    used = applied(old, cohort, pairs, keep_weights=old.is_assay and cohort.scale != "log")
+    test = LockedTest.of(old, cohort, used.scored, seed=0)
+    data, scores = test.data, used.scored.scores[test.rows]
+    wanted = old.calibration.wanted(picked(Recipe, options), old.classes)
     data.outcome.require(data.patients, FEWEST_TO_RECALIBRATE)
-    rows = np.flatnonzero(keep)[data.origin]
-    area = float(
-        mean_concordance(
-            *data.outcome.concordance(old.calibration.rescaled(scored.scores[rows]), data.weights)
-        )
+    data.outcome.check_threshold(data.patients, wanted)
+    _require_ranking(old, test)
+    calibration = data.outcome.calibrate(scores, data.weights, wanted)
+    new = _remembering(
+        used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
-    if area <= 0.5:
+
+    tests = []
+    for split in outer_splits(data, _FOLDS, _REPEATS, seed=0):
+        known = data.outcome.take(split.train)
+        own = known.calibrate(scores[split.train], data.weights[split.train], wanted)
+        tests.append(Tested.of(split, own, scores[split.test]))
+    performance = evaluate(data, tests)
+    levels = used.scored.levels[test.rows]
+    markers = marker_table(old, used, data, levels, seed=0)
+    answers = replace(used.scored, table=new.predict(cohort, names=pairs).drop(columns="flag"))
+    return Recalibration(
+        remarks=tuple(_remarks(old, used, cohort, performance, markers)),
+        panel=new,
+        cohort=test.cohort,
+        outcome=data.outcome,
+        performance=performance,
+        within_batches=data.batches is not None,
+        before=test.performance,
+        predictions=labelled_predictions(cohort, answers).iloc[test.rows].reset_index(),
+        markers=markers,
+        carried=not used.scored.calibrated,
+        methods=_methods(old, test, markers, carried=not used.scored.calibrated),
+        headline=(
+            f"Recalibrated on {counted(test.cohort.patients.nunique(), 'patient')}, where the "
+            f"{data.outcome.measure.name} is {with_interval(performance.headline)}."
+        ),
+    )
+
+
+def _require_ranking(panel: Panel, test: LockedTest) -> None:
+    outcome = test.data.outcome
+    share = float(mean_concordance(*outcome.concordance(test.tested.predictor, test.data.weights)))
+    if not share > 0.5:
         raise InputError(
-            f"The panel's scores do not rank these samples by class (AUC {area:.2f}), and no "
-            "threshold can mend that. Check `scale=`, the name map and the labels."
+            f"The panel's scores do not rank these samples by {panel.label} "
+            f"({outcome.terms.concordance} {share:.2f}), and no threshold can mend that. Check "
+            "`scale=`, the name map and the outcome."
         )
-    new = _moved(old, scored, data, rows) if old.is_assay and old.linear_form() else old
-    before = old.calibration
-    if sensitivity is None and specificity is None:
-        sensitivity, specificity = before.sensitivity, before.specificity
-    if prevalence is None and before.prevalence_given:
-        prevalence = dict(zip(old.classes, before.prevalence, strict=True))
-    wanted = Recipe(sensitivity=sensitivity, specificity=specificity, prevalence=prevalence)
-    calibration = data.outcome.calibrate(new.scores(scored.levels[rows]), data.weights, wanted)
-    targets = {"sensitivity": sensitivity, "specificity": specificity}
-    notes = [f"The threshold aims at {n} {aim:.0%}." for n, aim in targets.items() if aim]
-    if scored.seen is not None and (n_seen := int(scored.seen.sum())):
-        notes.append(
-            f"{counted(n_seen, 'sample')} of these trained the panel, which makes its new "
-            "probabilities too sure. Use other samples if you can."
-        )
-    new = with_fingerprints(new.model_copy(update={"calibration": calibration}), data)
-    return Recalibration(new, cohort, area, tuple(notes))
 
 
-def _moved(old: Panel, scored: Scored, data: Dataset, rows: Ints) -> Panel:
-    """An assay panel centred on the new platform, where each miRNA has an offset of its own."""
-    values, levels, missing = scored.inputs[rows], scored.levels[rows], old.normaliser.missing
-    everything = learn_normaliser(values, data.scale, missing, "reference", range(len(old.mirnas)))
-    if never := [name for at, name in enumerate(old.mirnas) if at not in everything.over]:
-        raise InputError(f"{quoted(never)} is detected in none of the samples. Check its assay.")
-    references = old.normaliser.over.tolist()
-    normaliser = learn_normaliser(values, data.scale, missing, "reference", references)
-    normaliser = normaliser.model_copy(update={"undetected": data.undetected})
-    centred = {"fill": fills(levels, missing), "centre": np.nanmean(levels, axis=0)}
-    standardiser = old.standardiser.model_copy(update=centred)
-    training = background(levels, standardiser, data.outcome, data.weights, data.patients)
-    training = training.model_copy(update={"fingerprints": old.training.fingerprints})
-    parts = {"normaliser": normaliser, "standardiser": standardiser, "training": training}
-    return old.model_copy(update=parts)
+def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str, str]) -> Panel:
+    """The panel with these samples as the ones that new samples are compared with."""
+    data = test.data
+    if not used.scored.calibrated:
+        levels = used.scored.levels[test.rows]
+        training = background(levels, panel.standardiser, data.outcome, data.weights, data.patients)
+        training = training.model_copy(update={"fingerprints": panel.training.fingerprints})
+        panel = panel.model_copy(update={"training": training})
+    table = whole_table(panel, test.cohort, names).values
+    whole = Dataset.of(replace(test.cohort, expression=table, not_run=None))
+    return with_fingerprints(panel, whole).developed_on(None)
+
+
+def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bool) -> str:
+    parts = [
+        f"A panel of {counted(len(old.mirnas), 'miRNA')} was recalibrated on "
+        f"{counted(test.cohort.patients.nunique(), 'patient')} with mirsieve {__version__}.",
+        "As the platform differed, each marker was first standardised there." if carried else "",
+        coverage(markers).methods,
+        "The weights were kept, and only what turns a score into an answer was fitted again. That "
+        f"step was cross-validated in {_FOLDS} folds, {_REPEATS} times over, by patient.",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _remarks(
+    old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
+) -> Iterator[Note]:
+    yield Note(f"{performance.in_words().rstrip('.')}, by cross-validation.")
+    if cause := used.scored.other_platform:
+        yield Note(
+            f"The table counts as another platform, since {cause}. The new panel reads this "
+            "platform's values, and the old panel is still the one for the old."
+        )
+    if (measured := coverage(markers)).in_verdict:
+        yield Note(measured.finding, warns=measured.status == "warning")
+    if n_shared := int(find_overlap(old.development(), cohort, used.scored).sure.sum()):
+        yield Note(
+            f"{counted(n_shared, 'sample')} of these come from patients who trained the panel, "
+            "which makes its new answers too sure. Use other samples if you can.",
+            warns=True,
+        )
+    if not performance.headline.low > old.calibration.measure.chance:
+        yield Note("These patients do not show that the panel does better than chance.", warns=True)
+    yield from (note for note in standing_notes(old) if note.warns)

@@ -1,6 +1,7 @@
 """Scores to probabilities and calls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.records import Vector
 from mirsieve.outcomes.calibration import Calibration, Measure
 
@@ -42,6 +44,11 @@ class ClassCalibration(Calibration):
         return self
 
     @property
+    def mix(self) -> Floats:
+        """The stored prevalence."""
+        return self.prevalence
+
+    @property
     def probability_threshold(self) -> float:
         """Of two classes, the probability of the positive one from which it is called."""
         return float(softmax(np.log(self.prevalence) + np.array([0.0, self.threshold]))[1])
@@ -52,6 +59,14 @@ class ClassCalibration(Calibration):
         if self.sensitivity:
             return Target("sensitivity", self.sensitivity, "specificity")
         return Target("specificity", self.specificity, "sensitivity") if self.specificity else None
+
+    def wanted(self, asked: ThresholdOptions, classes: Sequence[str]) -> ThresholdOptions:
+        """A target and a given prevalence hold until another is asked for."""
+        if asked.sensitivity is None and asked.specificity is None:
+            asked = replace(asked, sensitivity=self.sensitivity, specificity=self.specificity)
+        if asked.prevalence is None and self.prevalence_given:
+            asked = replace(asked, prevalence=dict(zip(classes, self.prevalence, strict=True)))
+        return asked
 
     def predictor(self, scores: Floats) -> Floats:
         """Log-probabilities at the stored prevalence, up to a constant."""

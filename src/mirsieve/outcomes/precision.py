@@ -1,0 +1,109 @@
+"""The intervals that a study of so many patients would give, if the scores are normal."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import ndtr, ndtri, owens_t
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Z, proportion
+from mirsieve.outcomes.intervals import score_limits
+
+
+class Precision(Protocol):
+    """Of one metric, in a cohort whose strata have given shares."""
+
+    def limits(self, value: float, n: float) -> tuple[float, float]:
+        """The 95% interval that ``n`` patients give about an observed ``value``."""
+
+    def quantile(self, value: float, n: float, z: float) -> float:
+        """What they show of a true ``value`` when chance moves it by ``z`` deviations."""
+
+
+@dataclass(frozen=True)
+class Concordance:
+    """An AUC or a C-index. Its variance is that of one patient's placement times ``scale / n``."""
+
+    scale: float
+
+    def quantile(self, value: float, n: float, z: float) -> float:
+        return min(value + z * math.sqrt(_placement_variance(value) * self.scale / n), 1.0)
+
+    def limits(self, value: float, n: float) -> tuple[float, float]:
+        low, high = self.quantile(value, n, -Z), self.quantile(value, n, Z)
+        # Where the normal interval reaches 1, an evaluation widens it to the score interval.
+        return (
+            (min(low, score_limits(value, self.scale / n)[0]), high) if high >= 1 else (low, high)
+        )
+
+
+@dataclass(frozen=True)
+class Explained:
+    """R squared, whose interval is taken on the log of what is left unexplained."""
+
+    def quantile(self, value: float, n: float, z: float) -> float:
+        return 1 - (1 - value) * math.exp(-z * 2 * math.sqrt(max(value, 0.0) / (n - 2)))
+
+    def limits(self, value: float, n: float) -> tuple[float, float]:
+        return self.quantile(value, n, -Z), self.quantile(value, n, Z)
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A sensitivity or a specificity, among a ``share`` of the patients."""
+
+    share: float
+
+    def quantile(self, value: float, n: float, z: float) -> float:
+        return value + z * math.sqrt(value * (1 - value) / (n * self.share))
+
+    def limits(self, value: float, n: float) -> tuple[float, float]:
+        return proportion(value, n * self.share).limits
+
+
+def _placement_variance(value: float) -> float:
+    """Of the share of one normal distribution that lies below a draw from another.
+
+    >>> round(_placement_variance(0.5) * 12, 6)
+    1.0
+    """
+    gap = ndtri(np.clip(value, 1e-9, 1 - 1e-9))
+    return max(float(ndtr(gap) * ndtr(-gap) - 2 * owens_t(gap, 1 / math.sqrt(3))), 0.0)
+
+
+def _of_classes(shares: Floats) -> Precision:
+    """A patient counts in their own class's AUC, and as a rival in each of the others'."""
+    n_classes = len(shares)
+    rivals = 1 / math.sqrt(n_classes - 1)
+    return Concordance(float(((1 + rivals) / n_classes) ** 2 * (1 / shares).sum()))
+
+
+def _of_survival(shares: Floats) -> Precision:
+    """By chance, the variance of C is a ninth over the number of events."""
+    return Concordance(float(4 / 3 / shares[-1]))
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a study of one kind of outcome is planned."""
+
+    headline: Callable[[Floats], Precision]  # from the strata's shares
+    has_events: bool  # whether the last stratum is the cases or the events
+
+
+DESIGNS = {
+    "auc": Design(_of_classes, has_events=True),
+    "c_index": Design(_of_survival, has_events=True),
+    "r2": Design(lambda _shares: Explained(), has_events=False),
+}
+
+
+def rate_precision(metric: str, classes: tuple[str, ...], shares: Floats) -> Precision:
+    """Of a sensitivity or a specificity."""
+    if len(classes) != 2:
+        raise InputError(f"Only a panel of two classes has a {metric}. Leave out `metric=`.")
+    return Rate(float(shares[int(metric == "sensitivity")]))

@@ -1,0 +1,85 @@
+"""What a panel remembers of its training samples, so as to judge new ones."""
+
+from typing import Protocol
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.words import Scale
+from mirsieve.outcomes.base import Outcome
+from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.panel.landmarks import FEWEST_LANDMARKS, Landmarks
+from mirsieve.panel.model import Background, distances
+from mirsieve.panel.panel import Panel
+from mirsieve.preprocess.balance import patients_per_stratum
+from mirsieve.preprocess.filter import found
+from mirsieve.preprocess.standardise import Standardiser
+
+_LEAST_REACH = 3.0
+_FINGERPRINT_MIRNAS = 16
+_MOST_LANDMARKS = 100
+_MOST_SAMPLES = 1000  # to find landmarks from
+_ALWAYS = 0.98  # of the samples, in which a landmark is detected
+
+
+class Measurements(Protocol):
+    """A table of training samples, as arrays."""
+
+    @property
+    def values(self) -> Floats: ...
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def scale(self) -> Scale: ...
+
+
+def background(
+    levels: Floats, standardiser: Standardiser, outcome: Outcome, weights: Floats, patients: Ints
+) -> Background:
+    """Summarise training samples' normalised logs (samples, markers)."""
+    filled = np.where(np.isnan(levels), standardiser.fill, levels)
+    deviations = np.maximum(filled.std(axis=0), standardiser.spread)
+    usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
+    sizes = patients_per_stratum(outcome.strata, patients, len(outcome.stratum_names))
+    return Background(
+        n_samples=len(levels),
+        n_patients=len(np.unique(patients)),
+        class_means=outcome.marker_means(filled, weights),
+        deviations=deviations,
+        reach=max(_LEAST_REACH, 1.25 * float(usual)),
+        strata=dict(zip(outcome.stratum_names, sizes.tolist(), strict=True)),
+    )
+
+
+def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
+    """Add hashes by which the panel knows these samples, and landmarks of their scale."""
+    levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
+    abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
+    place = {name: at for at, name in enumerate(data.names)}
+    inputs = [place.get(panel.measured_as.get(name, name) or "", -1) for name in panel.inputs]
+    own = [at for at in inputs[: len(panel.mirnas)] if at >= 0]
+    prints = tuple(
+        Fingerprints.of([data.names[at] for at in columns], data.values[:, columns], data.scale)
+        for columns in (abundant[:_FINGERPRINT_MIRNAS].tolist(), own)
+    )
+    remembered = {
+        "fingerprints": (*panel.training.fingerprints, *(one for one in prints if one.hashes)),
+        "landmarks": _landmarks(panel, data, np.array(inputs), abundant[~np.isin(abundant, own)]),
+    }
+    return panel.model_copy(update={"training": panel.training.model_copy(update=remembered)})
+
+
+def _landmarks(panel: Panel, data: Measurements, inputs: Ints, falling: Ints) -> Landmarks | None:
+    """The most abundant miRNAs that never drop out. An assay panel is measured without them."""
+    if panel.is_assay:
+        return None
+    values = data.values[:: -(-len(data.values) // _MOST_SAMPLES)]
+    reliable = found(values, data.scale).mean(axis=0) >= _ALWAYS
+    columns = falling[reliable[falling]][:_MOST_LANDMARKS]
+    if len(columns) < FEWEST_LANDMARKS:
+        return None
+    block = values[:, np.concatenate([inputs, columns])]
+    levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
+    return Landmarks.of([data.names[at] for at in columns], levels)

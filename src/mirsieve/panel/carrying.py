@@ -1,0 +1,178 @@
+"""Carrying a panel to another platform, by standardising its markers there. No outcome is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import FEW_MIRNAS, Normalisation
+from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas import Match, match_mirnas, proper_names
+from mirsieve.mirnas.names import are_precursors
+from mirsieve.panel.inputs import Table, whole_table
+from mirsieve.panel.model import LockedModel
+from mirsieve.panel.panel import Panel
+from mirsieve.panel.platform import OtherPlatformError
+from mirsieve.panel.scoring import Scored, score_cohort, score_table
+from mirsieve.preprocess.filter import found
+from mirsieve.preprocess.normalise import Normaliser, learn_normaliser
+from mirsieve.preprocess.standardise import Standardiser, fills
+
+_LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent
+_FEWEST_SAMPLES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """A panel on a whole cohort, from its own platform or another."""
+
+    panel: Panel  # on another platform, one that reads its values but has the old threshold
+    matches: Mapping[str, Match]  # of the markers that the cohort measures
+    scored: Scored
+
+
+def applied(
+    panel: Panel, cohort: Cohort, names: Mapping[str, str], *, keep_weights: bool = False
+) -> Applied:
+    """Score the cohort as the panel is locked if that is safe, and otherwise carry it over."""
+    try:
+        scored = score_cohort(panel, cohort, names)
+        cause = scored.other_platform
+    except OtherPlatformError as error:
+        cause = error.cause
+    if cause is None:
+        own = {marker: panel.measured_as.get(marker, marker) for marker in panel.markers}
+        return Applied(
+            panel, {m: Match(name, "spelling") for m, name in own.items() if name}, scored
+        )
+    whole = whole_table(panel, cohort, names)
+    moved, matches = _carried(panel, cohort, whole, keep_weights)
+    return Applied(moved, matches, score_table(moved, cohort, whole, other_platform=cause))
+
+
+def _carried(
+    panel: Panel, cohort: Cohort, whole: Table, keep_weights: bool
+) -> tuple[Panel, dict[str, Match]]:
+    """Give each marker in the table the mean and the spread that it had in training.
+
+    With ``keep_weights`` only the mean moves, so that a doubling counts as it did before.
+    """
+    table = whole.values
+    if len(table) < _FEWEST_SAMPLES:
+        raise InputError(
+            f"The table comes from another platform, and {counted(len(table), 'sample')} are too "
+            f"few to standardise the markers there. Give at least {_FEWEST_SAMPLES}."
+        )
+    matches = _usable_matches(panel, cohort, table)
+    names = {marker: match.name for marker, match in matches.items()}
+    normaliser, over = _normaliser(panel, cohort, table)
+    # The markers keep their names, so that the panel is still the one that was published.
+    own = {column: marker for marker, column in names.items()}
+    others = tuple(column for column in over if column not in own)
+    inputs = (*panel.markers, *others)
+    place = {name: at for at, name in enumerate(inputs)}
+    positions = np.array([place[own.get(column, column)] for column in over], np.intp)
+    normaliser = normaliser.model_copy(update={"over": positions})
+    values = table.reindex(columns=[*map(names.get, panel.markers), *others]).to_numpy(np.float64)
+    levels = normaliser.apply(values, np.arange(len(panel.markers)))
+    unmeasured = whole.unmeasured(list(map(names.get, panel.markers)))
+    n_members = len(inputs) if normaliser.method == "reference" else len(panel.markers)
+    moved = panel.model_copy(
+        update={
+            "mirnas": inputs[:n_members],
+            "baseline": inputs[n_members:],
+            "measured_as": {m: names.get(m) for m in panel.markers if names.get(m) != m},
+            "precursors": are_precursors(list(table.columns)),
+            "direction_known": cohort.units.direction_known,
+            "log_base": cohort.units.log_base,
+            "normaliser": normaliser,
+        }
+    )
+    return _standardised(moved, levels, unmeasured, keep_weights), matches
+
+
+def weight_shares(panel: LockedModel) -> Floats:
+    """Each marker's share in moving the score, as it goes a training deviation up and down."""
+    centre, steps = panel.standardiser.centre, np.diag(panel.training.deviations)
+    change = panel.scores(centre + steps) - panel.scores(centre - steps)
+    reported = panel.calibration.reported(change, panel.classes).values()
+    sizes = np.linalg.norm(list(reported), axis=0)
+    shares: Floats = sizes / (sizes.sum() or 1.0)
+    return shares
+
+
+def _usable_matches(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> dict[str, Match]:
+    matches = match_mirnas(panel.markers, table.columns, near=True)
+    for marker, there in panel.measured_as.items():
+        if marker not in matches and there in table:
+            matches[marker] = Match(str(there), "spelling")
+    detection = found(table.to_numpy(np.float64), cohort.scale).mean(axis=0)
+    detected = set(table.columns[detection >= _LEAST_DETECTED])
+    usable = {
+        marker: match
+        for marker, match in matches.items()
+        if match.name in detected and table[match.name].nunique() > 1
+    }
+    if not usable:
+        raise InputError(
+            f"The table measures none of the panel's {counted(len(panel.markers), 'marker')}: "
+            f"{quoted(proper_names(panel.markers).values(), 30)}. Its own names look like "
+            f"{quoted(table.columns[:3])}. If they go by other names, give a map with `names=`. "
+            "Otherwise fit again with this table as `platform=`, to choose among its miRNAs.",
+            option="names",
+        )
+    return usable
+
+
+def _normaliser(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> tuple[Normaliser, list[str]]:
+    """Against any references, and otherwise against each sample's own level; and over what."""
+    markers = {one.name for one in match_mirnas(panel.markers, table.columns, near=True).values()}
+    matched = match_mirnas(panel.references, table.columns, near=True).values()
+    references = list(dict.fromkeys(one.name for one in matched)) or cohort.usual_references
+    references = [name for name in references if name in table and name not in markers]
+    columns = references or sorted(table.columns.difference(_controls(cohort)))
+    method: Normalisation | None = "reference" if references else None
+    if not references and len(columns) >= FEW_MIRNAS:
+        method = "global-mean"
+    values = table[columns].to_numpy(np.float64)
+    normaliser = learn_normaliser(
+        values, cohort.scale, cohort.missing, method, range(len(references))
+    ).model_copy(update={"undetected": cohort.undetected})
+    return normaliser, [columns[at] for at in normaliser.over]
+
+
+def _controls(cohort: Cohort) -> list[str]:
+    return [] if cohort.controls is None else list(cohort.controls.columns)
+
+
+def _standardised(panel: Panel, levels: Floats, unmeasured: Mask, keep_weights: bool) -> Panel:
+    old, training, measured = panel.standardiser, panel.training, panel.measured
+    fill = fills(levels, panel.normaliser.missing)
+    filled = np.where(np.isfinite(levels), levels, fill)
+    centre, spread = filled.mean(axis=0, where=~unmeasured), filled.std(axis=0, where=~unmeasured)
+    stretch = np.where(
+        measured & (spread > 0) & (not keep_weights), spread / training.deviations, 1
+    )
+
+    def mapped(level: Floats) -> Floats:
+        moved: Floats = centre + (level - old.centre) * stretch
+        return moved
+
+    standardiser = Standardiser(
+        fill=np.where(measured, fill, centre),
+        limits=old.limits and (mapped(old.limits[0]), mapped(old.limits[1])),
+        centre=centre,
+        spread=old.spread * stretch,
+    )
+    remembered = {
+        "class_means": mapped(training.class_means),
+        "deviations": training.deviations * stretch,
+        "landmarks": None,
+    }
+    return panel.model_copy(
+        update={"standardiser": standardiser, "training": training.model_copy(update=remembered)}
+    )

@@ -1,0 +1,59 @@
+"""What is said beside a panel's answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mirsieve.core.wording import counted, with_interval
+from mirsieve.panel.model import LockedModel
+
+
+class Note(NamedTuple):
+    """A sentence or two."""
+
+    text: str
+    warns: bool = False  # whether it needs attention, or is a mere fact
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Noted:
+    """A result that has something to say."""
+
+    remarks: tuple[Note, ...]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """All of it, in order."""
+        return tuple(note.text for note in self.remarks)
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """The facts among it."""
+        return tuple(note.text for note in self.remarks if not note.warns)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What needs attention."""
+        return tuple(note.text for note in self.remarks if note.warns)
+
+
+def standing_notes(panel: LockedModel) -> Iterator[Note]:
+    """What the fit found, which goes wherever the panel goes."""
+    if (found := panel.validation) is None:
+        return
+    name, figures = panel.calibration.measure.name, []
+    if found.headline.known:
+        figures.append(f"{name} {with_interval(found.headline, named=False)} in cross-validation")
+    if (held := found.holdout) and held.headline.known:
+        patients = counted(held.n_patients, "held-out patient")
+        figures.append(f"{name} {with_interval(held.headline, named=False)} on {patients}")
+    failed = held is not None and held.failed
+    parts = (
+        [f"The panel had {(', but ' if failed else ', and ').join(figures)}."] if figures else []
+    )
+    if failed:
+        parts.append("It failed that holdout.")
+    if warns := failed or found.verdict != "signal":
+        parts.append(f"The verdict was '{found.verdict}'. Do not rely on its answers.")
+    if parts:
+        yield Note(" ".join(parts), warns)

@@ -1,0 +1,70 @@
+"""What a panel remembers of how well it did."""
+
+from typing import Any, Self
+
+from pydantic import Field
+
+from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.core.options.words import Conclusion
+from mirsieve.core.records import Record
+
+
+class Figure(Record):
+    """A headline with its interval, under its `Measure.key`."""
+
+    auc: float | None = None
+    auc_interval: tuple[float, float] | None = None
+    c_index: float | None = None
+    c_index_interval: tuple[float, float] | None = None
+    r2: float | None = None
+    r2_interval: tuple[float, float] | None = None
+
+    @staticmethod
+    def entries(key: str, headline: Estimate) -> dict[str, Any]:
+        """The fields that hold a headline."""
+        return {key: headline.value, f"{key}_interval": headline.limits} if headline.known else {}
+
+    @property
+    def headline(self) -> Estimate:
+        """Whichever of the figures it has."""
+        for key in ("auc", "c_index", "r2"):
+            value, interval = getattr(self, key), getattr(self, f"{key}_interval")
+            if value is not None and interval is not None:
+                return Estimate(value, *interval)
+        return UNKNOWN
+
+
+class Trial(Figure):
+    """How the locked panel did on patients set aside."""
+
+    n_patients: int = Field(ge=1)
+    failed: bool  # whether that was clearly below the cross-validated figure
+
+
+class LearningCurve(Record):
+    """The outer folds' concordance after learning from half of their patients, and from all."""
+
+    measure: str  # what the outcome calls it
+    n_patients: tuple[int, int]
+    concordance: tuple[float, float]
+    gain_interval: tuple[float, float]
+
+    @property
+    def gain(self) -> Estimate:
+        """From that doubling."""
+        return Estimate(self.concordance[1] - self.concordance[0], *self.gain_interval)
+
+
+class Validation(Figure):
+    """What a fit concluded, so that it goes wherever the panel goes."""
+
+    verdict: Conclusion
+    # Of two classes, the sensitivity and specificity, each followed by its interval.
+    rates: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
+    holdout: Trial | None = None
+    learning: LearningCurve | None = None
+
+    @classmethod
+    def of(cls, verdict: Conclusion, key: str, headline: Estimate) -> Self:
+        """With the headline under its `Measure.key`."""
+        return cls(verdict=verdict, **cls.entries(key, headline))

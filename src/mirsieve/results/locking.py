@@ -1,0 +1,45 @@
+"""What a panel takes with it from the fit that found it."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+from mirsieve.checks.base import Context, Finding, Search
+from mirsieve.core.options.words import Conclusion
+from mirsieve.panel import Panel
+from mirsieve.panel.development import Development
+from mirsieve.panel.track_record import Trial, Validation
+from mirsieve.validation.learning import learning_curve
+
+_RATES = ("sensitivity", "specificity")
+
+
+def concluded(
+    context: Context,
+    search: Search,
+    findings: Sequence[Finding],
+    verdict: Conclusion,
+    development: Development,
+) -> Panel:
+    """The final panel, with its units, its verdict and the figures behind that."""
+    key, units, trial = context.data.outcome.measure.key, context.cohort.units, None
+    if held := search.holdout:
+        trial = Trial(
+            n_patients=held.cohort.patients.nunique(),
+            failed=any(found.key == "holdout" and found.supports is False for found in findings),
+            **Trial.entries(key, held.performance.headline),
+        )
+    metrics = context.performance.metrics()
+    validation = Validation(
+        verdict=verdict,
+        **Validation.entries(key, context.performance.headline),
+        rates={name: astuple(metrics[name]) for name in _RATES if name in metrics},
+        holdout=trial,
+        learning=learning_curve(search.space, search.folds),
+    )
+    known = {
+        "validation": validation,
+        "positive_is_known": context.cohort.positive_is_known,
+        "direction_known": units.direction_known,
+        "log_base": units.log_base,
+    }
+    return context.panel.model_copy(update=known).developed_on(development)

@@ -1,0 +1,254 @@
+"""How many patients a validation study needs, and whether more training patients would help."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.panels import PlanOptions
+from mirsieve.core.options.schema import takes
+from mirsieve.core.options.words import File
+from mirsieve.core.plain import plain
+from mirsieve.core.wording import area, counted, listed, percent, with_interval
+from mirsieve.outcomes.precision import DESIGNS, Precision, rate_precision
+from mirsieve.panel import Panel
+from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.track_record import LearningCurve
+from mirsieve.workflows.new_samples import as_panel
+
+_USUAL_WIDTH = 0.1
+_WIDTHS = (0.05, 0.1, 0.15, 0.2, 0.3)
+_FEWEST_IN_STRATUM = 10  # below which no interval can be trusted to be as planned
+_MOST_PATIENTS = 10**6
+_SMALL_GAIN = 0.02
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Noted):
+    """The size of a validation study.
+
+    Attributes
+    ----------
+    n_events
+        The patients of the positive class or with the event; None for an outcome that has none.
+    expected
+        The figure that the panel is taken to achieve.
+    table
+        ``n_patients`` and ``n_events`` for this and other ``width``s, and any figure to ``beat``.
+    learning
+        What the last doubling of the training patients gained; None if the panel does not say.
+    """
+
+    n_patients: int
+    n_events: int | None
+    metric: str
+    expected: float
+    table: pd.DataFrame
+    learning: LearningCurve | None
+    headline: str
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json."""
+        names = ("n_patients", "n_events", "metric", "expected", "headline", "notes")
+        summary = {name: plain(getattr(self, name)) for name in names}
+        return summary | {"learning": self.learning and self.learning.model_dump(mode="json")}
+
+    def __repr__(self) -> str:
+        return f"<Plan: {self.headline}>"
+
+
+@dataclass(frozen=True, eq=False)
+class _Study:
+    """A cohort that is yet to be collected."""
+
+    precision: Precision
+    shares: Floats  # of its strata
+    has_events: bool
+
+    def for_width(self, value: float, width: float) -> int | None:
+        return self._fewest(lambda n: float(np.ptp(self.precision.limits(value, n))) <= width)
+
+    def to_beat(self, value: float, rival: float, power: float) -> int | None:
+        """So many that the interval clears the rival even if chance is against the panel."""
+        precision, unlucky = self.precision, -NormalDist().inv_cdf(power)
+        return self._fewest(
+            lambda n: precision.limits(max(precision.quantile(value, n, unlucky), 0), n)[0] > rival
+        )
+
+    def events(self, n_patients: int | None) -> int | None:
+        return round(n_patients * self.shares[-1]) if n_patients and self.has_events else None
+
+    def _fewest(self, suffices: Callable[[int], bool]) -> int | None:
+        least = _FEWEST_IN_STRATUM / (self.shares.min() if self.has_events else 0.5)
+        sizes = range(math.ceil(least - 1e-9), _MOST_PATIENTS)
+        at = bisect_left(sizes, True, key=suffices)
+        return sizes[at] if at < len(sizes) else None
+
+
+@takes(PlanOptions)
+def plan(panel: Panel | File, **options: Any) -> Plan:
+    """Find how many patients a study needs to validate a panel.
+
+    Given both a ``width`` and a figure to ``beat``, the study does both.
+
+    Parameters
+    ----------
+    panel
+        A panel, its file, or the folder that holds it.
+    **options
+
+    Returns
+    -------
+    The patients and events needed, and whether more training patients would help.
+
+    Examples
+    --------
+    >>> from mirsieve import PanelClassifier
+    >>> from mirsieve.simulate import Population
+    >>> study = Population(n_mirnas=60).draw((20, 20))
+    >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
+    >>> found = plan(panel, expected=0.8, width=0.1)
+    >>> found.n_patients, found.n_events
+    (293, 146)
+    """
+    panel, asked = as_panel(panel), PlanOptions(**options)
+    measure, is_headline = panel.calibration.measure, asked.metric == "headline"
+    name = measure.name if is_headline else asked.metric
+    study, known = _study(panel, asked), _known(panel, asked)
+    expected = _expected(asked, known, name, measure.chance if is_headline else 0.0)
+    width = _USUAL_WIDTH if asked.width is None and asked.beat is None else asked.width
+
+    def needed(value: float) -> int | None:
+        sizes = [study.for_width(value, width)] if width else []
+        if asked.beat is not None:
+            sizes.append(study.to_beat(value, asked.beat, asked.power))
+        return max(filter(None, sizes)) if all(sizes) else None
+
+    if (n_patients := needed(expected)) is None:
+        raise InputError(
+            f"Not even {_MOST_PATIENTS:,} patients would show that of a panel whose {name} is "
+            f"{area(expected)}. Allow a greater `width=`, or a lower figure with `beat=`."
+        )
+    aims = [f"give its {name} a 95% interval {width:g} wide"] if width else []
+    if asked.beat is not None:
+        aims.append(
+            f"show that its {name} is above {asked.beat:g}, with {percent(asked.power)} power"
+        )
+    source = "as in cross-validation" if asked.expected is None else "as you expect"
+    remarks = [Note(f"That supposes that its {name} there is {area(expected)}, {source}.")]
+    if asked.expected is None:
+        n_if_low = needed(known.low) if known.low > (measure.chance if is_headline else 0) else None
+        then = f"{n_if_low:,} are needed" if n_if_low else "no study will do"
+        remarks.append(
+            Note(
+                f"If it is only {area(known.low)}, the lower end of that interval, {then}. Panels "
+                "often do worse in another laboratory: try a lower figure with `expected=`."
+            )
+        )
+    learning = panel.validation.learning if panel.validation else None
+    remarks += [*_learning_notes(learning), *(one for one in standing_notes(panel) if one.warns)]
+    return Plan(
+        remarks=tuple(remarks),
+        n_patients=n_patients,
+        n_events=study.events(n_patients),
+        metric=measure.key if is_headline else asked.metric,
+        expected=expected,
+        table=_table(study, expected, width, asked),
+        learning=learning,
+        headline=(
+            f"Test the panel on {_census(panel, study, n_patients)} to {' and to '.join(aims)}."
+        ),
+    )
+
+
+def _study(panel: Panel, asked: PlanOptions) -> _Study:
+    design = DESIGNS[panel.calibration.measure.key]
+    sizes = np.array(list(panel.training.strata.values()) or panel.calibration.mix, np.float64)
+    shares = sizes / sizes.sum()
+    has_events = design.has_events and len(shares) <= 2
+    if asked.share is not None:
+        if not has_events:
+            raise InputError(
+                "`share=` is for two classes or for survival, and this panel is neither. "
+                "Leave it out."
+            )
+        shares = np.array([1 - asked.share, asked.share])
+    if asked.metric == "headline":
+        return _Study(design.headline(shares), shares, has_events)
+    return _Study(rate_precision(asked.metric, panel.classes, shares), shares, has_events)
+
+
+def _known(panel: Panel, asked: PlanOptions) -> Estimate:
+    if asked.metric == "headline":
+        return panel.development_figure
+    rates = panel.validation.rates if panel.validation else {}
+    return Estimate(*rates[asked.metric]) if asked.metric in rates else UNKNOWN
+
+
+def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float) -> float:
+    if asked.expected is None and not known.known:
+        raise InputError(
+            f"The panel does not say what its {name} was in cross-validation. Say what you expect "
+            "with `expected=`."
+        )
+    expected = known.value if asked.expected is None else asked.expected
+    if not chance < expected <= 1:
+        raise InputError(
+            f"A study cannot be planned for a panel whose {name} is {expected:.2f}. Say what you "
+            f"expect with `expected=`, above {chance:g} and up to 1."
+        )
+    if asked.beat is not None and not 0 <= asked.beat < expected:
+        raise InputError(
+            f"No study can show that a panel whose {name} is {area(expected)} beats "
+            f"{asked.beat:g}. Give {mention('beat')} a figure from 0 up to that."
+        )
+    return expected
+
+
+def _census(panel: Panel, study: _Study, n_patients: int) -> str:
+    patients, n_events = counted(n_patients, "patient"), study.events(n_patients)
+    if panel.classes:
+        sizes = np.diff(np.round(n_patients * study.shares.cumsum()), prepend=0)
+        each = (f"{size:,.0f} {name}" for size, name in zip(sizes, panel.classes, strict=True))
+        return f"{patients} ({listed(each, 6)})"
+    return patients if n_events is None else f"{patients} ({counted(n_events, 'event')})"
+
+
+def _table(study: _Study, expected: float, width: float | None, asked: PlanOptions) -> pd.DataFrame:
+    widths = sorted({*_WIDTHS, width or _USUAL_WIDTH})
+    rows = [{"width": one, "n_patients": study.for_width(expected, one)} for one in widths]
+    if asked.beat is not None:
+        n_patients = study.to_beat(expected, asked.beat, asked.power)
+        rows.append({"beat": asked.beat, "power": asked.power, "n_patients": n_patients})
+    table = pd.DataFrame(rows).astype({"n_patients": "Int64"})
+    if study.has_events:
+        table["n_events"] = (table["n_patients"] * study.shares[-1]).round().astype("Int64")
+    return table[sorted(table.columns, key=lambda name: name.startswith("n_"))]
+
+
+def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
+    if curve is None:
+        yield Note(
+            "The panel holds no learning curve, so it cannot say if more training would help."
+        )
+        return
+    (fewer, more), (before, after), gain = curve.n_patients, curve.concordance, curve.gain
+    if gain.low > 0 and after < 1 - _SMALL_GAIN / 2:
+        answer = "More training patients would probably help"
+    elif gain.high < _SMALL_GAIN or after >= 1 - _SMALL_GAIN / 2:
+        answer = "More training patients would add little"
+    else:
+        answer = "These patients are too few to tell whether more would help in training"
+    yield Note(
+        f"{answer}: going from {fewer:,} to {more:,} took the {curve.measure} from {area(before)} "
+        f"to {area(after)}, a gain of {with_interval(gain, '{:+z.2f}'.format)}."
+    )
