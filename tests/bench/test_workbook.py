@@ -26,7 +26,7 @@ FITS = {
     "survival": ({"time": "days", "event": "died"}, {}),
     "quantity": ({"quantity": "age"}, {}),
     "grade": ({"quantity": "grade"}, {}),
-    "from counts": ({"label": "class"}, {}),
+    "from counts": ({"label": "class"}, {"only": [NAMES[at] for at in (8, 10, 11)]}),
 }
 
 
@@ -57,16 +57,20 @@ def panels():
         cohort = ms.load(values, sheet, scale=scale, **outcome)
         quick = {"permutations": 0, "repeats": 1, "folds": 2, "jobs": 1}
         found[name] = ms.fit(cohort, assay=True, **quick, **options).panel
-    return found
+    lacking = cts.drop(columns=NAMES[8]).rename(columns={NAMES[11]: "hsa-miR-21-5p"})
+    moved = ms.recalibrate(found["from counts"], lacking, sheet, label="class", scale="ct").panel
+    assert moved.measured_as == {NAMES[8]: None, NAMES[11]: "hsa-miR-21-5p"}
+    return found | {"recalibrated": moved}
 
 
 def awkward(panel):
     """New samples with every kind of gap, as a user would paste them."""
     cts, sheet = simulated(12, 1)
-    table = cts[list(panel.mirnas)].astype(object)
+    there = {name: panel.measured_as.get(name, name) for name in panel.mirnas}
+    table = cts[[name for name in there if there[name]]].rename(columns=there).astype(object)
     table.iloc[0, 0], table.iloc[1, 0], table.iloc[2, 0] = None, "Undetermined", 40
     table.iloc[3, -1], table.iloc[4, -2:], table.iloc[5, 0] = None, None, 0
-    table.iloc[6, : len(panel.markers)] += 9.5
+    table.iloc[6, :-2] += 9.5
     sheet = sheet[[one.name for one in panel.clinical]].astype(object)
     if panel.clinical:
         sheet.loc[sheet.index[7:10], "CA125"] = [None, 0.001, 35]
@@ -96,14 +100,14 @@ def recalculated(panels, tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("name", FITS)
+@pytest.mark.parametrize("name", [*FITS, "recalibrated"])
 def test_the_formulas_give_what_predict_gives(panels, recalculated, name):
     panel, book = panels[name], recalculated[name]
     table, sheet = awkward(panel)
     expected = ms.predict(panel, table, sheet if panel.clinical else None, scale="ct").table
     flags = expected.pop("flag")
     expected = expected.dropna(axis=1, how="all")
-    assert set(book.columns[len(panel.mirnas) + len(panel.clinical) :]) == {*expected, "flag"}
+    assert set(book.columns[table.shape[1] + len(panel.clinical) :]) == {*expected, "flag"}
     assert (list(expected) == ["score"]) == (name == "from counts")
     found = book.loc[expected.index]
     for column in expected:

@@ -10,22 +10,19 @@ from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.outcomes.survival.calibration import RISK_GROUPS, SurvivalCalibration
 from mirsieve.panel.model import LockedModel
 from mirsieve.report.workbook.cells import Column, Constants, spanned
+from mirsieve.report.workbook.working import Working
 
 
-def answers(panel: LockedModel, scores: list[str], constants: Constants) -> list[Column]:
+def answers(panel: LockedModel, work: Working, constants: Constants) -> list[Column]:
     """What `predict` gives for Cts: only the scores, unless the panel was calibrated on Cts."""
-    calibration = panel.calibration
-    reported = calibration.reported(np.eye(len(scores)), panel.classes)
-    columns = [
-        Column(
-            f"score{ending}",
-            "".join(f"{w:+}*{s}" for w, s in zip(own.tolist(), scores, strict=True)),
-        )
-        for ending, own in reported.items()
-    ]
-    if panel.normaliser.scale != "ct":
-        return columns
-    return [*_ANSWERS[calibration.kind](calibration, panel.classes, scores, constants), *columns]
+    calibration, scores, columns = panel.calibration, work.scores, []
+    if panel.normaliser.scale == "ct":
+        own = _ANSWERS[calibration.kind](calibration, panel.classes, scores, constants)
+        columns = [Column(one.heading, f'IF({work.is_answered},{one.formula},"")') for one in own]
+    for ending, weights in calibration.reported(np.eye(len(scores)), panel.classes).items():
+        terms = "".join(f"{w:+}*{s}" for w, s in zip(weights.tolist(), scores, strict=True))
+        columns.append(Column(f"score{ending}", f'IF({work.is_scored},{terms},"")'))
+    return columns
 
 
 def _of_classes(

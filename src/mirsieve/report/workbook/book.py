@@ -8,6 +8,7 @@ from xlsxwriter import Workbook
 
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.panel.model import LockedModel
+from mirsieve.panel.notes import standing_notes
 from mirsieve.report.workbook.answers import answers
 from mirsieve.report.workbook.cells import ROW, Column, Constants
 from mirsieve.report.workbook.working import SAMPLES, WORKING, working
@@ -19,7 +20,7 @@ HEADER = 4  # the row of the headings, from 0
 def workbook_bytes(panel: LockedModel) -> bytes | None:
     """The workbook of a linear assay panel; None for any other. One panel gives the same bytes."""
     form = panel.linear_form()
-    if form is None or not panel.is_assay:
+    if form is None or not panel.is_assay or not panel.direction_known:
         return None
     file = BytesIO()
     with Workbook(file, {"in_memory": True}) as book:
@@ -28,12 +29,9 @@ def workbook_bytes(panel: LockedModel) -> bytes | None:
             book.add_worksheet, (SAMPLES, "Assays", "Panel", WORKING)
         )
         heading = book.add_format({"bold": True, "text_wrap": True, "align": "center", "bottom": 1})
-        names, constants = _assay_names(panel), Constants(numbers)
+        names, constants = list(proper_names(_assayed(panel)).values()), Constants(numbers)
         work = working(panel, form, names, constants)
-        results = [
-            Column(one.heading, f'IF({work.is_scored},{one.formula},"")')
-            for one in answers(panel, work.scores, constants)
-        ]
+        results = answers(panel, work, constants)
         inputs = ["sample", *names, *(variable.name for variable in panel.clinical)]
         _write_inputs(book, samples, inputs, heading)
         result = book.add_format({"num_format": "0.000", "align": "right"})
@@ -53,9 +51,9 @@ def workbook_bytes(panel: LockedModel) -> bytes | None:
     return file.getvalue()
 
 
-def _assay_names(panel: LockedModel) -> list[str]:
-    shown = proper_names(panel.mirnas)
-    return [shown[name] for name in panel.mirnas]
+def _assayed(panel: LockedModel) -> list[str]:
+    """The members that the panel's platform measures, under their names there."""
+    return [there for name in panel.mirnas if (there := panel.measured_as.get(name, name))]
 
 
 def _instructions(panel: LockedModel) -> list[str]:
@@ -71,8 +69,7 @@ def _instructions(panel: LockedModel) -> list[str]:
             "The panel was not trained on qPCR, so its threshold does not carry over and there are "
             "only scores. Recalibrate it on labelled Cts to get calls."
         )
-    if panel.validation is not None and panel.validation.verdict != "signal":
-        doubts.append(f"Its verdict was '{panel.validation.verdict}': do not rely on it.")
+    doubts += [note.text for note in standing_notes(panel) if note.warns]
     return [*lines, " ".join(doubts)]
 
 
@@ -97,12 +94,12 @@ def _write_columns(sheet: Any, first: int, columns: list[Column], heading: Any, 
 
 
 def _write_assays(sheet: Any, panel: LockedModel, heading: Any) -> None:
-    targets = assay_targets(panel.mirnas, "precursor" if panel.precursors else "mature")
+    targets = assay_targets(_assayed(panel), "precursor" if panel.precursors else "mature")
     rows = [["miRNA", "Role", "Assay for", "miRBase accession", "Sequence, 5' to 3'"]]
-    for name, shown in zip(panel.mirnas, _assay_names(panel), strict=True):
+    for name, shown in proper_names(_assayed(panel)).items():
         entry = targets.get(name)
         facts = [entry.name, entry.accession, entry.sequence] if entry else []
-        rows.append([shown, "marker" if name in panel.markers else "reference", *facts])
+        rows.append([shown, "reference" if name in panel.references else "marker", *facts])
     for row, texts in enumerate(rows):
         for column, text in enumerate(texts):
             sheet.write_string(row, column, text, None if row else heading)

@@ -19,6 +19,7 @@ class Working:
 
     columns: list[Column]
     is_scored: str
+    is_answered: str  # whether it gets more than a score
     scores: list[str]  # as `Calibration.rescaled` gives them
     flag: str  # a formula for any cause for doubt
 
@@ -33,7 +34,9 @@ def working(
         columns.append(Column(heading, formula))
         return in_row(len(columns) - 1, sheet=WORKING)
 
-    n_markers, pasted = len(panel.markers), in_row(1, len(names), SAMPLES)
+    measured = np.flatnonzero(panel.measured)
+    standardiser = panel.standardiser.take(measured)
+    n_markers, pasted = len(measured), in_row(1, len(names), SAMPLES)
     codes, least = _codes(panel)
     no_ct = constants.span("Cts that mean not detected", codes)
     cts = []
@@ -58,7 +61,7 @@ def working(
     # A reference that is not detected is taken to lie at its usual distance from the others.
     constants.row("Reference", names[n_markers:])
     usual = np.empty(len(panel.references))
-    usual[panel.normaliser.over - n_markers] = (
+    usual[panel.normaliser.over - len(panel.markers)] = (
         panel.normaliser.typical.mean() - panel.normaliser.typical
     )
     offsets = constants.span("Its usual Ct, less the references' mean", usual)
@@ -75,11 +78,11 @@ def working(
         for term, value, mean in zip(variable.terms, raw, means, strict=True):
             clinical.append(if_scored(term, f"IF({is_known},{value},{mean})"))
     constants.row("Marker", names[:n_markers])
-    fills = constants.row("Its level if not detected", panel.standardiser.fill)
+    fills = constants.row("Its level if not detected", standardiser.fill)
     formulas = [
         f"IF(ISNUMBER({ct}),{baseline}-{ct},{fill})" for ct, fill in zip(cts, fills, strict=False)
     ]
-    if limits := panel.standardiser.limits:
+    if limits := standardiser.limits:
         lows, highs = constants.row("Lowest", limits[0]), constants.row("Highest", limits[1])
         formulas = [
             f"MEDIAN({','.join(parts)})" for parts in zip(formulas, lows, highs, strict=True)
@@ -87,13 +90,16 @@ def working(
     levels = [
         if_scored(f"Level of {name}", one) for name, one in zip(names, formulas, strict=False)
     ]
-    centre = constants.span("Its mean level in training", panel.standardiser.centre)
-    deviations = constants.span("Its deviation in training", panel.training.deviations)
+    centre = constants.span("Its mean level in training", standardiser.centre)
+    deviations = constants.span("Its deviation in training", panel.training.deviations[measured])
     squares = f"SUMPRODUCT(ISNUMBER({markers})*(({spanned(levels)}-{centre})/{deviations})^2)"
-    distance = if_scored("Distance from training", f"SQRT({squares}/{n_markers})")
+    distance = if_scored("Distance from training", f"SQRT({squares}/{len(panel.markers)})")
 
     constants.row("Term", [*panel.clinical_terms, *names[:n_markers]])
-    weights, terms = np.vstack([form.clinical, form.weights]), spanned([*clinical, *levels])
+    weights, terms = (
+        np.vstack([form.clinical, form.weights[measured]]),
+        spanned([*clinical, *levels]),
+    )
     scores = []
     for at, name in enumerate(panel.classes or (panel.label,)):
         own = constants.span(f"Its weight for {name}", weights[:, at])
@@ -101,16 +107,18 @@ def working(
         scores.append(if_scored(f"Sum for {name}", f"{intercept}+SUMPRODUCT({terms},{own})"))
 
     doubts = [f'IF(COUNT({every})<{len(names)},"; "&{len(names)}-COUNT({every})&" undetected","")']
+    is_answered = "FALSE"
     if panel.normaliser.scale == "ct":
         reach = constants.one("The furthest usual distance", panel.training.reach)
-        doubts.append(f'IF({distance}>{reach},"; far outside the training data","")')
+        is_answered = add("Is like the training data", f"IF({is_scored},{distance}<={reach},FALSE)")
+        doubts.append(f'IF({is_answered},"","; far outside the training data")')
     if known:
         doubts.append(f'IF(AND({",".join(known)}),"","; a clinical value is not known")')
     flag = (
         f'IF({is_scored},MID({"&".join(doubts)},3,200),IF({unread},"a cell is no Ct",'
         f'IF(COUNTA({pasted}),"too little measured to score","")))'
     )
-    return Working(columns, is_scored, scores, flag)
+    return Working(columns, is_scored, is_answered, scores, flag)
 
 
 def _codes(panel: LockedModel) -> tuple[list[float], int]:
