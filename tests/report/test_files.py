@@ -50,7 +50,7 @@ def test_each_finding_is_on_the_page_once(hostile_fit):
 
 
 def test_options_are_named_as_the_interface_names_them(fitted, fitted_files):
-    assert "give --prevalence." in words(fitted_files)
+    assert "give --prevalence ." in words(fitted_files)
     in_the_app = words(fit_files(fitted, spelling=lambda option, _: f"the {option} box"))
     assert "give the prevalence box." in in_the_app
     assert not re.search(r" --[a-z]|`|mirsieve predict", in_the_app)
@@ -125,11 +125,11 @@ def test_the_page_of_a_huge_ranking_stays_small(ranking):
     assert len(files["report.html"]) < 500_000
 
 
-def test_compare_has_every_rung(comparison):
+def test_compare_has_every_model(comparison):
     files = compare_files(comparison)
     summary = json.loads(files["summary.json"])
     assert summary["nested_auc"] == pytest.approx(comparison.nested_auc.value)
-    assert list(pd.read_csv(io.BytesIO(files["compare.csv"]))["rung"]) == list(comparison.rungs)
+    assert list(pd.read_csv(io.BytesIO(files["compare.csv"]))["model"]) == list(comparison.rungs)
     assert comparison.verdict in words(files)
     for name, rung in comparison.rungs.items():
         assert f"figures/{name}_confusion.svg" in files

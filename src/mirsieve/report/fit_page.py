@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import Spelling
+from mirsieve.core.mentions import Spelling, reworded
 from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
 from mirsieve.mirnas import proper_names
@@ -23,7 +23,7 @@ from mirsieve.report.figures.canvas import Chart, styled
 from mirsieve.report.figures.levels import box_plots, is_heat_map
 from mirsieve.report.figures.names import headcount
 from mirsieve.report.members import members_of
-from mirsieve.report.page import compile_templates, page_files, speaker
+from mirsieve.report.page import compile_templates, page_files, spelling_for
 from mirsieve.report.view import Exhibit, Section, exhibits_of, view_of
 from mirsieve.report.workbook import workbook_bytes
 
@@ -46,10 +46,11 @@ def fit_files(
     With ``fork``, a copy of this process draws the main figure meanwhile.
     """
     panel, view = result.panel, view_of(result.outcome.measure.key)
+    spelling = spelling_for(spelling, command)
     with beside(partial(paper.printed, result), fork=fork) as main_figure:
         files, tables = _plain_files(result), result.tables()
         checklist = fit_checklist(result, saved="panel.json" in files)
-        files["checklist.csv"] = csv_bytes(checklist.map(speaker(spelling, command)))
+        files["checklist.csv"] = csv_bytes(checklist.map(reworded, spelling=spelling))
         if equation := equation_of(panel, result.cohort):
             tables["equation"] = equation.table
         first, *later = view.sections(result)

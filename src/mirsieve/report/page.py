@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -89,6 +89,7 @@ def page_files(
         figures["literature"] = papers.literature(literature)
         tables["literature"], tables["papers"] = literature.table, literature.papers
         tables["literature_by_cancer"] = literature.by_cancer
+    spelling = spelling_for(spelling, command)
     drawings = {name: drawn(figure) for name, figure in figures.items()}
     page = (
         _environment()
@@ -100,8 +101,8 @@ def page_files(
             tables=tables,
             fates=_fates(result.cohort.rows),
             command=command,
-            say=speaker(spelling, command),
-            interface=_interface(spelling, command),
+            spelling=spelling,
+            interface={as_flag: "command", _as_python: "python"}.get(spelling, "app"),
             mirna=lambda name: shown(result.cohort, [name])[0],
             literature=literature,
             **context,
@@ -124,25 +125,27 @@ def compile_templates(*patterns: str) -> None:
             _environment().get_template(name)
 
 
-def speaker(spelling: Spelling | None, command: str | None) -> Callable[[str], str]:
-    """What rewords a sentence's options: as ``spelling`` does, or as flags beside a ``command``."""
-    if spelling is None and command is None:
-        return str
-    return partial(reworded, spelling=spelling or as_flag)
-
-
-def _interface(spelling: Spelling | None, command: str | None) -> str:
-    if spelling is None:
-        return "command" if command else "python"
-    return "command" if spelling is as_flag else "app"
+def spelling_for(spelling: Spelling | None, command: str | None) -> Spelling:
+    """How options are named: as given, or else as flags beside a ``command``, or as in Python."""
+    return spelling or (as_flag if command else _as_python)
 
 
 @pass_context
 def _said(context: Context, value: object) -> object:
     """Every text passes through here on its way into a page."""
-    if type(value) is str and "`" in value:
-        return context["say"](value)
-    return value
+    if type(value) is not str or "`" not in value:
+        return value
+    spelling = context["spelling"]
+    parts = reworded(formatting.printable(value), lambda *named: f"\0{spelling(*named)}\0")
+    # Between the marks is an option, which must not be broken at its hyphens.
+    tag = Markup("{}" if context["interface"] == "app" else "<code>{}</code>")
+    return Markup().join(
+        tag.format(part) if at % 2 else part for at, part in enumerate(parts.split("\0"))
+    )
+
+
+def _as_python(option: str, value: object) -> str:
+    return mention(option, value).strip("`")
 
 
 def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:

@@ -81,7 +81,7 @@ def search_exhibits(result: Result) -> dict[str, Exhibit]:
         "Scored on training rows to choose the size, so it is no estimate of accuracy. The band "
         "holds the middle 80% of outer folds."
     )
-    seldom = "One that is seldom chosen may be chance, or one of several with the same signal."
+    seldom = "A miRNA that is seldom chosen may be chance, or one of several that act alike."
     exhibits = (
         Exhibit("size_curve", "Score against panel size", partial(size_curve, result), inner),
         Exhibit("stability", "How often each miRNA was chosen", partial(stability, result), seldom),

@@ -28,7 +28,7 @@ from mirsieve.report.figures.probabilities import (
     precision_recall,
     probabilities,
 )
-from mirsieve.report.figures.ranking import volcano
+from mirsieve.report.figures.ranking import effects, volcano
 from mirsieve.report.figures.search import permutation, size_curve, stability
 from mirsieve.report.figures.weights import weights
 from mirsieve.report.paper import flow, main_figure
@@ -44,6 +44,7 @@ __all__ = [
     "confusion",
     "decision_curve",
     "depth",
+    "effects",
     "errors",
     "flow",
     "hazard_ratios",

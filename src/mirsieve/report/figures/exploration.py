@@ -24,7 +24,7 @@ from mirsieve.report.figures.colours import (
 )
 from mirsieve.report.figures.dots import dots_by_group
 from mirsieve.report.figures.labels import all_fitted, widest
-from mirsieve.report.figures.marks import colour_key, log_ticks, name_rows
+from mirsieve.report.figures.marks import colour_key, dendrogram, log_ticks, name_rows
 from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import heading, percent
 
@@ -45,7 +45,9 @@ def heat_map(result: Exploration) -> Chart:
     room = min(widest(names, _NAME_SIZE), 1.4)
     above = 0.0 if has_colour_each(k) else min(widest(result.classes, _NAME_SIZE), 1.2)
     height = max(0.108 * (len(table) + 1.5), 1.0)
-    figure, axes = chart(left=room + 0.1, height=height, bottom=0.46, top=above + 0.12, key=key)
+    figure, axes = chart(
+        left=room + 0.1, height=height, right=0.45, bottom=0.46, top=above + 0.12, key=key
+    )
     axes.set_axis_off()
     image = axes.imshow(
         table.to_numpy(), DEVIATION, vmin=-3, vmax=3, aspect="auto", interpolation="none"
@@ -58,6 +60,8 @@ def heat_map(result: Exploration) -> Chart:
             result.classes,
             above,
         )
+    if result.heat_map_tree is not None:
+        dendrogram(axes, result.heat_map_tree, 0.35)
     colour_key(axes, image, "SD from the miRNA's mean")
     return figure
 

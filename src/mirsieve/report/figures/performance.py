@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
+from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
 from mirsieve.outcomes.classes.performance import Performance
@@ -89,13 +90,21 @@ def roc(result: Judged, *, ax: Axes | None = None) -> Chart:
     return figure
 
 
+def _shares(found: Performance) -> Floats:
+    """Rows that agree with each class's reported rate, although the patients are rounded."""
+    right = np.array([one.value for one in found.class_accuracy])
+    wrong = found.confusion * (1 - np.eye(len(right)))
+    spread = np.where(wrong.any(axis=1, keepdims=True), wrong, 1 - np.eye(len(right)))
+    shares: Floats = np.diag(right) + spread * ((1 - right) / spread.sum(axis=1))[:, None]
+    return shares
+
+
 @styled()
 def confusion(result: Judged, *, ax: Axes | None = None) -> Chart:
     """What the patients of each class were called, as numbers and as shares of that class."""
     found = performance_of(result)
     names, k, patients = found.classes, len(found.classes), found.confusion
-    totals = patients.sum(axis=1, keepdims=True)
-    shares = patients / np.where(totals > 0, totals, np.nan)
+    shares = _shares(found)
     size = FONT_SIZE if k <= MOST_FULLY_LABELLED else min(7.0, 140 / k)
     room = min(widest(names, size), 0.27 * width_of(ax))
     side = min(width_of(ax) - room - 0.45, SIDE if k <= MOST_FULLY_LABELLED else WIDTH, 1.25 * k)
@@ -112,8 +121,8 @@ def confusion(result: Judged, *, ax: Axes | None = None) -> Chart:
     cell = axes.bbox.width / figure.dpi / k
     size = min(size, 0.85 * cell / widest([f"{patients.max():.0f}"], 1))
     # With many classes, only the cells that hold something are worth their ink.
-    least = 0 if k <= 6 else 1e-9 if k <= MOST_FULLY_LABELLED else 0.05
-    for row, column in np.argwhere(shares >= least):
+    least = 0.05 if k > MOST_FULLY_LABELLED else 0
+    for row, column in np.argwhere((shares >= least) & ((patients > 0) | (k <= 6))):
         share, number = shares[row, column], round(patients[row, column])
         ink = {"color": "white" if share > DARK else INK, "ha": "center", "va": "center"}
         if k <= 3:
