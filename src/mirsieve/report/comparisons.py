@@ -51,17 +51,20 @@ def clinical_section(result: Any) -> Section | None:
     names = listed(found.names, 30)
     models = f"Clinical is {names}. All three models were tested on the same patients."
     blocks: list[Exhibit | Listing] = []
-    if outcome.classes:
+    if both := clinical.curves_of(result).get("both"):
         legend = f"{models} Each is named with its AUC."
-        if len(outcome.classes) > 2:
+        if len(both.classes) > 2:
             legend += " Curves are means over the classes."
+        if both.when:
+            legend += " They are for the event by that time, weighted for censoring."
         draw = partial(clinical.clinical_roc, result)
-        blocks.append(Exhibit("clinical_roc", "ROC curves with clinical variables", draw, legend))
-    if len(outcome.classes) == 2 and found.models["both"].curves:
+        blocks.append(Exhibit("clinical_roc", f"ROC curves{both.when}", draw, legend))
+    if both and both.benefit:
         legend = "The miRNAs add to decisions where the line of both lies above the clinical one."
         draw = partial(clinical.clinical_decision_curve, result)
-        title = "Decision curves with clinical variables"
-        blocks.append(Exhibit("clinical_decision_curve", title, draw, legend))
+        blocks.append(
+            Exhibit("clinical_decision_curve", f"Decision curves{both.when}", draw, legend)
+        )
     if not found.effects.empty and outcome.measure.key != "c_index":  # whose view has them
         legend = (
             f"From {outcome.terms.regression}. The miRNA score is from patients whom the panel had "

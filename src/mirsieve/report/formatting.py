@@ -43,7 +43,9 @@ def percent(value: float | None) -> str:
     """
     if value is None or math.isnan(value):
         return NONE
-    return f"{significant(100 * value, 1)}%" if 1e-5 < value < 0.01 else wording.percent(value)
+    if 1e-5 < value < 0.01:
+        return f"{significant(100 * value, 1)}%"
+    return wording.percent(value).replace(".0%", "%")
 
 
 def significant(value: float | None, digits: int = 2) -> str:

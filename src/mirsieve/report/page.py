@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
+from markupsafe import Markup
 
 from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
 from mirsieve.core.version import __version__
@@ -26,16 +27,19 @@ from mirsieve.report.figures.names import headcount, shown
 
 if TYPE_CHECKING:
     from mirsieve.cohort.cohort import Cohort
-    from mirsieve.results.fit import Result
-    from mirsieve.workflows.compare import Comparison
-    from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
-    from mirsieve.workflows.rank import RankResult
 
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
 _OF_MIRNAS = {"mirna", "stand_in"}  # columns of their names
 
 Column = tuple[str, Callable[[Any], str]]  # a heading, and how to write a value
+
+
+class OfCohort(Protocol):
+    """Any result that has a page."""
+
+    @property
+    def cohort(self) -> Cohort: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def tabulate(
 
 def page_files(
     template: str,
-    result: Result | RankResult | Exploration | Comparison,
+    result: OfCohort,
     figures: Mapping[str, Chart | Drawing],
     tables: Mapping[str, pd.DataFrame],
     command: str | None,
@@ -102,7 +106,7 @@ def page_files(
             fates=_fates(result.cohort.rows),
             command=command,
             spelling=spelling,
-            interface={as_flag: "command", _as_python: "python"}.get(spelling, "app"),
+            interface=_INTERFACES.get(spelling, "app"),
             mirna=lambda name: shown(result.cohort, [name])[0],
             literature=literature,
             **context,
@@ -146,6 +150,9 @@ def _said(context: Context, value: object) -> object:
 
 def _as_python(option: str, value: object) -> str:
     return mention(option, value).strip("`")
+
+
+_INTERFACES: dict[Spelling, str] = {as_flag: "command", _as_python: "python"}
 
 
 def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:

@@ -34,8 +34,10 @@ from mirsieve.report.figures.weights import weights
 from mirsieve.report.paper import flow, main_figure
 from mirsieve.report.quantity.figures import errors, predicted_against_observed, score_by_grade
 from mirsieve.report.survival.figures import hazard_ratios, kaplan_meier, survival_calibration
+from mirsieve.report.transfer.figures import both_cohorts, marker_effects
 
 __all__ = [
+    "both_cohorts",
     "box_plots",
     "calibration",
     "clinical_decision_curve",
@@ -53,6 +55,7 @@ __all__ = [
     "ladder",
     "literature",
     "main_figure",
+    "marker_effects",
     "marker_heat_map",
     "most_expressed",
     "pca",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -17,7 +18,7 @@ from mirsieve.report.view import view_of
 if TYPE_CHECKING:
     from mirsieve.results.fit import Result
 
-_OF_QUALITY = ("batches", "technical", "haemolysis", "outliers", "level", "gaps", "spike_ins")
+_OF_QUALITY = ("batches", "technical", "haemolysis", "outliers")
 
 
 def fit_checklist(result: Result, *, saved: bool) -> pd.DataFrame:
@@ -46,9 +47,12 @@ def _of_data(result: Result) -> dict[str, str]:
     if result.panel.clinical:
         gaps += " A missing clinical value took the training mean."
     sources = [f"{source.name} ({source.format})" for source in cohort.sources]
-    described = listed(map(str, result.cohort_table.index), 8)
+    described = listed(
+        dict.fromkeys(re.split("[:,]", row)[0] for row in result.cohort_table.index), 20
+    )
     stages = "; ".join(box.title for box in flow_boxes(result))
     return {
+        "balance": "" if cohort.classes else "The outcome is not a class, so this does not apply.",
         "data": f"The analysis had {data}.",
         "numbers": numbers,
         "sources": f"Read from {listed(sources)}." if sources else "",
@@ -57,7 +61,7 @@ def _of_data(result: Result) -> dict[str, str]:
         else "No measured sample was left out.",
         "gaps": gaps,
         "flow": f"{stages}. See figures/flow.svg.",
-        "characteristics": f"tables/cohort.csv has {described}.",
+        "characteristics": f"tables/cohort.csv gives: {described}.",
     }
 
 

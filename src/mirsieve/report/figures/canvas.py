@@ -31,7 +31,7 @@ from mirsieve.report.figures.labels import FAMILY, FONT_SIZE, all_fitted, fitted
 
 WIDTH = 4.4  # inches: legible on a phone, and still so in one column of a journal
 SIDE = 2.8  # inches, of a square plot
-_LINE = 0.18  # inches for a line of a key
+_LINE, _HANDLE, _BETWEEN = 0.18, 0.24, 0.15  # inches in a key: a line, a mark, between columns
 
 _STYLE: dict[str, Any] = {
     "font.family": [FAMILY, "DejaVu Sans"],
@@ -192,10 +192,12 @@ def square(
 def legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
     """Name the handles above the Axes of a `chart`, where no data can be covered."""
     span = _ROOM[axes]
+    n_columns = _columns(key, span)
+    room = span if _key_width(key, n_columns) <= span else (span + _BETWEEN) / n_columns - _BETWEEN
     axes.legend(
         handles,
-        all_fitted(key, span - 0.3),
-        ncols=_columns(key, span),
+        all_fitted(key, room - _HANDLE),
+        ncols=n_columns,
         loc="lower left",
         bbox_to_anchor=(0, 1 + 0.07 * axes.figure.dpi / axes.bbox.height),
         borderaxespad=0,
@@ -211,7 +213,15 @@ def corner_legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> 
 
 
 def _columns(key: Sequence[str], span: float) -> int:
-    if sum(widest([text]) + 0.37 for text in key) - 0.14 <= span:
-        return max(len(key), 1)
-    most = max(int((span + 0.14) / (widest(key) + 0.37)), 1)
-    return math.ceil(len(key) / math.ceil(len(key) / most))
+    """Those of the key with fewest rows that fits. Names are cut rather than make it very tall."""
+    least = min(max(math.ceil(len(key) / 4), 1), 3)
+    for n_rows in range(1, len(key) + 1):
+        n = math.ceil(len(key) / n_rows)
+        if n <= least or _key_width(key, n) <= span:
+            return max(n, least)
+    return least
+
+
+def _key_width(key: Sequence[str], n_columns: int) -> float:
+    columns = np.array_split(np.array(key, dtype=object), n_columns)
+    return sum(widest(column) + _HANDLE + _BETWEEN for column in columns) - _BETWEEN

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from matplotlib.axes import Axes
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
     from mirsieve.checks.base import Finding
     from mirsieve.checks.covariates import Covariates
     from mirsieve.outcomes.base import Outcome
+    from mirsieve.outcomes.classes.curves import NetBenefit
+    from mirsieve.outcomes.classes.roc import Roc
 
-MODELS = {"clinical": "Clinical", "panel": "miRNAs", "both": "Both"}
+_MODELS = {"clinical": "Clinical", "panel": "miRNAs", "both": "Both"}
 _STYLES: dict[str, dict[str, Any]] = {
     "clinical": {"c": AMBER, "lw": 1.4},
     "panel": {"c": BLUE, "lw": 1.4},
@@ -47,41 +50,60 @@ def _covariates(result: Checked) -> Covariates:
     return details
 
 
-def _models(result: Checked) -> dict[str, Performance]:
-    models = _covariates(result).models.items()
-    if not (found := {key: own for key, own in models if isinstance(own, Performance)}):
-        raise InputError("This figure is for classes, and this result's outcome is another kind.")
+@dataclass(frozen=True)
+class Curves:
+    """What a model's lines are drawn from: two classes, or an event by some time."""
+
+    auc: Estimate
+    roc: Roc
+    benefit: NetBenefit | None
+    prevalence: float
+    classes: tuple[str, ...] = ()
+    when: str = ""  # " at 5 years"
+
+
+def curves_of(result: Checked) -> dict[str, Curves]:
+    """Those of the three models that have curves. Survival's are at its last horizon."""
+    found = {}
+    for key, own in _covariates(result).models.items():
+        if isinstance(own, Performance):
+            benefit = own.curves[0].decision if len(own.curves) == 1 else None
+            found[key] = Curves(own.auc, own.roc, benefit, own.prevalence[-1], own.classes)
+        elif horizons := getattr(own, "horizons", ()):
+            last = horizons[-1]
+            when = f" at {last.name}"
+            found[key] = Curves(last.auc, last.roc, last.decision, last.prevalence, when=when)
     return found
 
 
 @styled()
 def clinical_roc(result: Checked, *, ax: Axes | None = None) -> Chart:
     """ROC curves of the clinical variables alone, of the miRNAs alone, and of both."""
-    models = _models(result)
-    figure, axes = roc_axes(models["both"], (), ax)
+    if "both" not in (models := curves_of(result)):
+        raise InputError("This figure needs classes, or survival with enough follow-up.")
+    figure, axes = roc_axes(models["both"].classes, ax)
     lines = [
         axes.plot(own.roc.false_positive_rate, own.roc.sensitivity, **_STYLES[key])[0]
         for key, own in models.items()
     ]
-    corner_legend(
-        axes, lines, [f"{MODELS[key]}, {with_interval(own.auc)}" for key, own in models.items()]
-    )
+    names = [f"{_MODELS[key]}, {with_interval(own.auc)}" for key, own in models.items()]
+    corner_legend(axes, lines, names)
     return figure
 
 
 @styled()
 def clinical_decision_curve(result: Checked, *, ax: Axes | None = None) -> Chart:
-    """Decision curves of the same three models, for two classes."""
-    curves = {key: own.curves[0] for key, own in _models(result).items() if len(own.curves) == 1}
-    if "both" not in curves:
-        raise InputError("This figure needs probabilities of two classes.")
-    key = [*(MODELS[name] for name in curves), "act on all", "act on none"]
-    figure, axes = decision_axes(curves["both"].prevalence, key, ax)
+    """Decision curves of the same three models."""
+    models = curves_of(result)
+    benefits = {key: own.benefit for key, own in models.items() if own.benefit}
+    if "both" not in benefits:
+        raise InputError("This figure needs probabilities of two classes, or of survival.")
+    key = [*(_MODELS[name] for name in benefits), "act on all", "act on none"]
+    figure, axes = decision_axes(models["both"].prevalence, key, ax)
     lines = [
-        axes.plot(own.decision.thresholds, own.decision.panel, **_STYLES[name])[0]
-        for name, own in curves.items()
+        axes.plot(own.thresholds, own.panel, **_STYLES[name])[0] for name, own in benefits.items()
     ]
-    legend(axes, [*lines, *without_a_test(axes, curves["both"].decision)], key)
+    legend(axes, [*lines, *without_a_test(axes, benefits["both"])], key)
     return figure
 
 

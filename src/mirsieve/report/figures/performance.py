@@ -55,13 +55,13 @@ def lines_of(found: Performance) -> ClassLines:
     return ClassLines(found.classes, [auc.value for auc in found.class_auc])
 
 
-def roc_axes(found: Performance, key: Sequence[str], ax: Axes | None) -> tuple[Chart, Axes]:
+def roc_axes(classes: Sequence[str], ax: Axes | None) -> tuple[Chart, Axes]:
     """Empty axes for ROC curves. Of two classes, each is named beside its rate."""
     x, y = "1 \N{MINUS SIGN} specificity", "Sensitivity"
-    if len(found.classes) == 2:
-        negative, positive = all_fitted(found.classes, 1.6)
+    if len(classes) == 2:
+        negative, positive = all_fitted(classes, 1.6)
         x, y = f"{x} ({negative})", f"{y} ({positive})"
-    figure, axes = square(x, y, key, ax=ax)
+    figure, axes = square(x, y, ax=ax)
     axes.plot([0, 1], [0, 1], **CHANCE)
     return figure, axes
 
@@ -70,7 +70,7 @@ def roc_axes(found: Performance, key: Sequence[str], ax: Axes | None) -> tuple[C
 def roc(result: Judged, *, ax: Axes | None = None) -> Chart:
     """The ROC curve whose area is the AUC; for more classes, also each against the rest."""
     found = performance_of(result, calls=False)
-    figure, axes = roc_axes(found, (), ax)
+    figure, axes = roc_axes(found.classes, ax)
     x, y = found.roc.false_positive_rate, found.roc.sensitivity
     auc = f"AUC {with_interval(found.auc)}"
     if not found.class_roc:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mirsieve.results.fit import Result
 
 _OTHERS = 10  # miRNAs outside the panel whose frequency is shown
+_MOST_IN_A_CELL = 22
 
 
 @styled()
@@ -83,6 +84,8 @@ def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     """How often the outer folds chose each of the panel's markers, and the commonest others."""
     table = result.stability.frequencies
     table = table[table["in_panel"] | ((~table["in_panel"]).cumsum() <= _OTHERS)]
+    if ax is not None:
+        table = table.head(_MOST_IN_A_CELL)
     names, member = shown(result.cohort, table.index), table["in_panel"].to_numpy()
     size = 8.0 if len(names) <= 25 else 7.0
     room, key = min(widest(names, size), 1.7), ["in the panel", "not in it"]
