@@ -88,7 +88,7 @@ def _confusion(judged: Any) -> Exhibit:
     if len(found.classes) > performance.MOST_FULLY_LABELLED:
         legend += " Cells under 5% have no number."
     if getattr(judged, "n_repeats", 1) > 1:
-        legend += " Counts are means over the repeats, in whole patients."
+        legend += " Counts are means over the repeats, rounded to whole patients."
     return Exhibit("confusion", "Confusion matrix", partial(performance.confusion, judged), legend)
 
 
