@@ -1,4 +1,4 @@
-"""The default search beside cross-validated lasso on simulated cohorts, scored on new patients.
+"""The default search beside a cross-validated lasso on simulated cohorts, scored on new patients.
 
 python benchmarks/accuracy_simulated.py
 """
@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
+from tables import show
 
 import mirsieve as ms
 from mirsieve.simulate import Population
@@ -30,46 +31,56 @@ SCENARIOS = [
 ]
 
 
-def one_draw(patients, n_markers, effect, seed):
-    warnings.simplefilter("ignore")
-    truth = Population(500, len(patients), n_markers, effect, seed)
-    study, new = truth.draw(patients, seed=seed), truth.draw([500] * len(patients), seed=seed + 999)
-    y = study.sheet["diagnosis"]
-    panel = ms.PanelClassifier().fit(study.counts, y)
-    logs, new_logs = (peers.log_cpm(part.counts.to_numpy()) for part in (study, new))
+def default(counts, y, new_counts):
+    """Probabilities of the new samples, and the number of miRNAs used."""
+    model = ms.PanelClassifier().fit(counts, y)
+    return model.predict_proba(new_counts), len(model.panel_.mirnas)
+
+
+def lasso(counts, y, new_counts):
+    logs, new_logs = (peers.log_cpm(own.to_numpy()) for own in (counts, new_counts))
     keep = (logs > 1).mean(axis=0) >= 0.1
     scaler = StandardScaler().fit(logs[:, keep])
-    lasso = LogisticRegression(
+    model = LogisticRegression(
         l1_ratio=1, solver="liblinear", intercept_scaling=100, random_state=0
     )
     grid = {"estimator__C": np.geomspace(0.01, 10, 16)}
-    search = GridSearchCV(OneVsRestClassifier(lasso), grid, scoring="neg_log_loss")
+    search = GridSearchCV(OneVsRestClassifier(model), grid, scoring="neg_log_loss")
     best = search.fit(scaler.transform(logs[:, keep]), y).best_estimator_
     n_used = np.vstack([one.coef_ for one in best.estimators_]).any(axis=0).sum()
+    return best.predict_proba(scaler.transform(new_logs[:, keep])), n_used
+
+
+def one_draw(method, patients, n_markers, effect, seed):
+    warnings.simplefilter("ignore")
+    truth = Population(500, len(patients), n_markers, effect, seed)
+    study, new = truth.draw(patients, seed=seed), truth.draw([500] * len(patients), seed=seed + 999)
+    p, size = method(study.counts, study.sheet["diagnosis"], new.counts)
+    y = new.sheet["diagnosis"]
+    areas = [roc_auc_score(y == name, p[:, at]) for at, name in enumerate(np.unique(y))]
+    return np.mean(areas), size
+
+
+def row(patients, n_markers, effect):
     ours, theirs = (
-        np.mean(
-            [
-                roc_auc_score(new.sheet["diagnosis"] == name, p[:, at])
-                for at, name in enumerate(panel.classes_)
-            ]
+        np.array(
+            Parallel(-1)(
+                delayed(one_draw)(method, patients, n_markers, effect, seed)
+                for seed in range(DRAWS)
+            )
         )
-        for p in (
-            panel.predict_proba(new.counts),
-            best.predict_proba(scaler.transform(new_logs[:, keep])),
-        )
+        for method in (default, lasso)
     )
-    return ours, len(panel.panel_.mirnas), theirs, n_used
+    gains = ours[:, 0] - theirs[:, 0]
+    return [
+        " + ".join(map(str, patients)),
+        n_markers,
+        effect,
+        *("{:.3f} ({:.0f})".format(*own.mean(axis=0)) for own in (ours, theirs)),
+        f"{gains.mean():+.3f} ({gains.std(ddof=1) / np.sqrt(DRAWS):.3f})",
+    ]
 
 
 if __name__ == "__main__":
-    print(
-        "| Patients | Markers | Effect | Default | Lasso | Difference (SE) |\n" + "|---" * 6 + "|"
-    )
-    for scenario in SCENARIOS:
-        draws = np.array(Parallel(-1)(delayed(one_draw)(*scenario, seed) for seed in range(DRAWS)))
-        (ours, size, theirs, their_size), gains = draws.mean(axis=0), draws[:, 0] - draws[:, 2]
-        print(
-            f"| {' + '.join(map(str, scenario[0]))} | {scenario[1]} | {scenario[2]} "
-            f"| {ours:.3f} ({size:.0f}) | {theirs:.3f} ({their_size:.0f}) "
-            f"| {gains.mean():+.3f} ({gains.std(ddof=1) / np.sqrt(DRAWS):.3f}) |"
-        )
+    header = ["Patients", "Markers", "Effect", "Default", "Lasso", "Difference (SE)"]
+    show(header, (row(*scenario) for scenario in SCENARIOS))
