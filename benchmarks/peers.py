@@ -1,11 +1,14 @@
 """What a user would write with scikit-learn, as quick as it can fairly be made."""
 
 import numpy as np
+from scipy import linalg, stats
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.feature_selection import SelectKBest, f_classif
-from sklearn.linear_model import OrthogonalMatchingPursuit, Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import orthogonal_mp_gram
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
+
+SHORTLIST = 160
 
 
 def welch(x, y):
@@ -41,48 +44,91 @@ class Tame(TransformerMixin, BaseEstimator):
 
     def fit(self, X, y=None):
         self.keep_ = (X > 1).mean(axis=0) >= 0.25
-        ordered, cut = np.sort(X[:, self.keep_], axis=0), len(X) // 10
+        ordered, cut = np.sort(X[:, self.keep_], axis=0), len(X) // 20
         self.low_, self.high_ = ordered[cut], ordered[-1 - cut]
         tamed = ordered.clip(self.low_, self.high_)
         self.centre_, variance = tamed.mean(axis=0), tamed.var(axis=0)
-        self.spread_ = np.sqrt(0.7 * variance + 0.3 * np.median(variance))
+        self.spread_ = np.sqrt(0.6 * variance + 0.4 * np.median(variance))
         return self
 
     def transform(self, X):
         return (X[:, self.keep_].clip(self.low_, self.high_) - self.centre_) / self.spread_
 
 
-class Guided(ClassifierMixin, BaseEstimator):
-    """Guided LDA for two classes from Ridge and matching pursuit, scikit-learn's greedy search."""
+def guided_paths(X, y, most, settings):
+    """Guided LDA for two classes, by a ridge and scikit-learn's greedy search, matching pursuit.
 
-    def __init__(self, size=10, setting=(1.0, 40.0)):
+    For each setting: the shortlist, and its weights (shortlist, sizes up to ``most``). It leaves
+    out the default's weighting by abundance.
+    """
+    n, share = len(y), 0.5 / np.bincount(y)[y]
+    x, target = (X - share @ X) * np.sqrt(share)[:, None], (2 * y - 1) * np.sqrt(share)
+    total = np.einsum("ij,ij->j", x, x)
+    explained = (target @ x) ** 2 / total
+    best = np.argpartition(explained, -SHORTLIST)[-SHORTLIST:]
+    x, total, explained = x[:, best], total[best], explained[best]
+    covariance, products = x.T @ x, target @ x
+    for setting in settings:
+        gram, freedom = covariance + setting["shift"], explained ** setting["focus"]
+        penalties = 1.5 * freedom.mean() / freedom
+        guide = linalg.cho_solve(linalg.cho_factor(gram + np.diag(penalties)), products)
+        goal = products - setting["guidance"] * penalties * guide * (1 + 0.1 * SHORTLIST / n)
+        ridge = setting["penalty"] / n * (1 - explained) + setting["error"] * explained
+        gram += np.diag(ridge * total)
+        norms = np.sqrt(gram.diagonal())
+        path = orthogonal_mp_gram(
+            gram / np.outer(norms, norms), goal / norms, n_nonzero_coefs=most, return_path=True
+        )
+        yield best, path.reshape(SHORTLIST, -1) / norms[:, None]
+
+
+def aucs(scores, y):
+    """Of every column at once, from ranks."""
+    n_cases = y.sum()
+    return (y @ stats.rankdata(scores, axis=0) / n_cases - (n_cases + 1) / 2) / (len(y) - n_cases)
+
+
+def search_by_paths(sizes, settings, x, y, test, truth):
+    """The strongest way: each fold is prepared once, and one pursuit gives every size."""
+
+    def scores(x, y, test, most, settings):
+        tame = Tame().fit(x)
+        test = tame.transform(test)
+        return [
+            test[:, best] @ path
+            for best, path in guided_paths(tame.transform(x), y, most, settings)
+        ]
+
+    inner = sum(
+        aucs(
+            np.hstack([own[:, sizes - 1] for own in scores(x[a], y[a], x[b], sizes[-1], settings)]),
+            y[b],
+        )
+        for a, b in StratifiedKFold(5).split(x, y)
+    )
+    setting, size = divmod(inner.argmax(), len(sizes))
+    return aucs(scores(x, y, test, sizes[size], [settings[setting]])[0][:, -1], truth)
+
+
+class Guided(ClassifierMixin, BaseEstimator):
+    """One size and setting of `guided_paths`."""
+
+    def __init__(self, size=10, setting=None):
         self.size = size
         self.setting = setting
 
     def fit(self, X, y):
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        (guidance, penalty), (n, p) = self.setting, X.shape
-        share, target = 0.5 / np.bincount(codes)[codes], codes - 0.5
-        x = (X - share @ X) * np.sqrt(share)[:, None]
-        target, total = target * np.sqrt(share), (x**2).sum(axis=0)
-        explained = 4 * (target @ x) ** 2 / total
-        z = x * np.sqrt(np.sqrt(explained) / np.sqrt(explained).mean())
-        errors = target - Ridge(1.5, fit_intercept=False).fit(z, target).predict(z)
-        goal = np.append(target - guidance * errors * (1 + 0.1 * p / n), np.zeros(p))
-        design = np.vstack([x, np.diag(np.sqrt(penalty / n * total * (1 - explained)))])
-        norms = np.linalg.norm(design, axis=0)
-        pursuit = OrthogonalMatchingPursuit(n_nonzero_coefs=self.size, fit_intercept=False)
-        self.coef_ = pursuit.fit(design / norms, goal).coef_ / norms
+        self.classes_ = np.unique(y)
+        self.best_, path = next(guided_paths(X, y, self.size, [self.setting]))
+        self.coef_ = path[:, -1]
         return self
 
     def decision_function(self, X):
-        return X @ self.coef_
+        return X[:, self.best_] @ self.coef_
 
 
-def default_search(cv, **options):
-    """The default search for two classes: 30 sizes and two settings."""
-    pipeline = Pipeline(
-        [("tame", Tame()), ("short", SelectKBest(f_classif, k=200)), ("model", Guided())]
-    )
-    points = {"model__size": range(1, 31), "model__setting": [(1.0, 40.0), (0.5, 15.0)]}
-    return GridSearchCV(pipeline, points, cv=cv, scoring="roc_auc", **options)
+def search_by_grid(sizes, settings, x, y, test, truth):
+    """The usual way: a pipeline, which is fitted afresh for each candidate."""
+    pipeline = Pipeline([("tame", Tame()), ("model", Guided())])
+    points = {"model__size": sizes.tolist(), "model__setting": list(settings)}
+    return GridSearchCV(pipeline, points, cv=5, scoring="roc_auc").fit(x, y).score(test, truth)

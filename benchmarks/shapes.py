@@ -162,28 +162,3 @@ def rows(scratch, shape):
     mine = command("predict", folder / "fit", table, "--force", "--out", folder / "scored")
     reading = cold("import pandas; pandas.read_csv(sys.argv[1], index_col=0)", table)
     yield Row("`mirsieve predict`", shape, mine, "Import pandas and read", reading)
-
-
-def scaling(scratch):
-    times = {}
-    for shape in ((500, 1_000), (5_000, 1_000), (500, 10_000)):
-        simulate(folder := scratch / str(shape), *shape, 2)
-        times[shape] = timed = call(ours, "fit", folder)
-        growth = timed.seconds / times[500, 1_000].seconds
-        remark = f"{growth:.1f}x the time of 500 x 1,000. Target: 12x"
-        if len(times) > 1:
-            yield Row("`ms.fit`, all defaults", "{:,} x {:,}".format(*shape), timed, remark=remark)
-    simulate(folder := scratch / "few", *SHAPES["small"])
-    for permutations, target in ((199, "1x"), (4999, "1.6x")):
-        two, one = (
-            call(ours, "fit", folder, {"permutations": permutations, "jobs": jobs})
-            for jobs in (2, 1)
-        )
-        yield Row(
-            f"`ms.fit`, {permutations:,} permutations",
-            "small",
-            two,
-            "The same on one core",
-            one,
-            f"Target: {target}",
-        )

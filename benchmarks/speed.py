@@ -1,32 +1,44 @@
-"""Time every feature beside its fastest peer, and print one Markdown table.
+"""Time mirsieve beside its last release and its fastest peers, and print one Markdown table.
 
     python benchmarks/speed.py [PART ...]
 
-Needs Linux, the `benchmarks` dependency group, R with caret, glmnet and limma, and ../shared/data.
+With no part it prints the table of docs/benchmarks.md, in under six minutes. The other parts time
+the remaining features. Needs Linux, git's history and ../shared/data, and for the other parts the
+`benchmarks` dependency group and R with caret, glmnet and limma.
 """
 
-import sys
+import argparse
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import kirc
 import models
 import reading
+import released
+import searches
+import selection
 import shapes
 from timing import Row
 
-PARTS = {
-    "kirc": kirc.rows,
+USUAL = {
+    "released": released.rows,
+    "nested": searches.nested,
+    "sweeps": searches.sweeps,
+    "ranking": selection.beside_scipy,
+}
+OTHERS = {
+    "selection": selection.beside_other_tools,
     "lasso": models.rows,
     "reading": reading.rows,
-    "scaling": shapes.scaling,
     **{shape: partial(shapes.rows, shape=shape) for shape in shapes.SHAPES},
 }
 
 if __name__ == "__main__":
+    parts = USUAL | OTHERS
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(USUAL), help=", ".join(parts))
     print(Row.HEADER)
-    for part in sys.argv[1:] or PARTS:
+    for part in parser.parse_args().parts:
         with tempfile.TemporaryDirectory() as scratch:
-            for row in PARTS[part](Path(scratch)):
+            for row in parts[part](Path(scratch)):
                 print(row, flush=True)

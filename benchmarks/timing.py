@@ -1,4 +1,4 @@
-"""Wall time and peak memory of a call or a command, each in a process of its own."""
+"""Wall time and peak memory of a call or a command, mostly in a process of its own."""
 
 import multiprocessing
 import os
@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import threadpool_limits
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+KIRC = [DATA / "cohorts" / "kirc_stage" / name for name in ("expression.csv.gz", "samples.csv")]
 R_ON_ONE_THREAD = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TZ": "UTC"}
 _REPORT_MEMORY = """import atexit, sys
 atexit.register(lambda: sys.stderr.write(open("/proc/self/status").read()))
@@ -39,8 +41,8 @@ class Row:
     remark: str = ""
 
     HEADER = (
-        "| Job | Input | mirsieve | Peak MB | Peer | Peer's time | Peer / mirsieve | Remarks |\n"
-        + "|---" * 8
+        "| Job | Input | mirsieve | Peer | Peer's time | Peer / mirsieve | Remarks |\n"
+        + "|---" * 7
         + "|"
     )
 
@@ -52,23 +54,32 @@ class Row:
             theirs = over + duration(self.theirs.seconds)
             ratio = over + (f"{times:,.0f}x" if times >= 10 else f"{times:.2g}x")
             ratio = f"**{ratio}**" if times < 1 else ratio
-        memory = f"{self.ours.megabytes:,.0f}" if self.ours.megabytes else ""
-        cells = self.job, self.input, duration(self.ours.seconds), memory, self.peer, theirs, ratio
-        return f"| {' | '.join([*cells, self.remark])} |"
+        cells = self.job, self.input, duration(self.ours.seconds), self.peer, theirs, ratio
+        memory = f"Peak memory {self.ours.megabytes:,.0f} MB" if self.ours.megabytes else ""
+        return f"| {' | '.join([*cells, self.remark or memory])} |"
 
 
 def duration(seconds):
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:,.{int(seconds < 100)}f} s"
 
 
-def best_of(work):
-    """The least time of as many runs as fit in two seconds, and the last answer."""
+def best_of(work, runs=None):
+    """The least time of ``runs``, or of as many as fit in two seconds, and the last answer."""
     times = []
-    while sum(times) < _REPEAT_FOR and len(times) < 20:
+    while len(times) < (runs or 20) and (runs or sum(times) < _REPEAT_FOR):
         start = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def on_one_thread(work):
+    """Time a call in this process. A first, quick run may only have loaded code, so it is extra."""
+    with threadpool_limits(1):
+        seconds, answer = best_of(work, runs=1)
+        if seconds < 2 * _REPEAT_FOR:
+            seconds, answer = best_of(work)
+    return Timed(seconds, answer=answer)
 
 
 def peak_megabytes():
@@ -103,18 +114,20 @@ def _serve(sender, prepare, arguments):
     get_reusable_executor(reuse=True).shutdown()  # a peer's idle pool would keep this process alive
 
 
-def cold(code, *words):
+def cold(code, *words, env=None, runs=None):
     """Time a new Python process from start to exit."""
     command = [sys.executable, "-c", _REPORT_MEMORY + code, *map(str, words)]
-    seconds, done = best_of(lambda: subprocess.run(command, capture_output=True, text=True))
+    seconds, done = best_of(
+        lambda: subprocess.run(command, capture_output=True, text=True, env=env), runs
+    )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return Timed(seconds, int(done.stderr.split("VmHWM:")[1].split()[0]) / 1024, done.stdout)
 
 
-def command(*words):
+def command(*words, **options):
     """Time the command line from a cold start."""
-    return cold("from mirsieve.cli import main; sys.exit(main())", *words)
+    return cold("from mirsieve.cli import main; sys.exit(main())", *words, **options)
 
 
 def in_r(script, folder, limit=None):

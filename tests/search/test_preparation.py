@@ -10,7 +10,7 @@ from mirsieve.models.ridge import ridge_on_all
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.per_million import PerMillion
-from mirsieve.preprocess.quality import abundance_quality
+from mirsieve.preprocess.quality import abundance_places, own_quality
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare
 from mirsieve.search.recipe import Recipe
@@ -52,10 +52,10 @@ def test_shuffles_fitted_together_score_as_each_does_alone(n_classes):
 
 def test_faint_mirnas_count_for_less_only_where_levels_can_be_compared():
     levels = np.linspace(0, 12, 100)
-    quality = abundance_quality(levels, np.ones(100))
+    quality = own_quality(abundance_places(levels, np.ones(100)))
     assert quality[0] < 0.15 < quality[30] < quality[70] == quality[99] == 1
-    assert (abundance_quality(levels / 100, np.ones(100)) == 1).all()
-    assert (abundance_quality(levels[::10], np.ones(10)) == 1).all()
+    assert (abundance_places(levels / 100, np.ones(100)) == 0).all()
+    assert (abundance_places(levels[::10], np.ones(10)) == 0).all()
 
 
 @pytest.mark.parametrize("shape", [(30, 300), (200, 20)])

@@ -16,7 +16,7 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.levels import normalised_levels
-from mirsieve.preprocess.quality import abundance_quality
+from mirsieve.preprocess.quality import abundance_places, carried_quality
 from mirsieve.readers.table import Source
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
@@ -29,7 +29,7 @@ class Platform:
     """The training table's miRNAs that the other table measures, and how it measures them."""
 
     columns: Ints  # of the training table, rising
-    abundance: Floats  # (columns,) as `abundance_quality` gives it
+    places: Floats  # (columns,) in abundance there
     anchors: Ints  # of the training table
     correlations: Floats  # (columns, anchors)
     n_samples: int
@@ -61,19 +61,19 @@ class Platform:
         abundant = np.sort(np.argsort(-levels, kind="stable")[:_ANCHORS])
         return cls(
             columns=columns,
-            abundance=abundance_quality(levels, logs.std(axis=0)),
+            places=abundance_places(levels, logs.std(axis=0)) * other.units.direction_known,
             anchors=columns[abundant],
             correlations=_correlations(logs, abundant),
             n_samples=len(logs),
             sources=other.sources,
         )
 
-    def quality(self, columns: Ints, x: Floats, own: Floats) -> Floats:
+    def quality(self, columns: Ints, x: Floats, places: Floats) -> Floats:
         """How well each of a fold's ``columns`` would carry over, from its training rows ``x``.
 
         A miRNA that is the same thing on both platforms correlates alike with the others, whereas
-        a dead probe or the wrong arm does not. That agreement multiplies the lower of its
-        qualities by abundance, ``own`` and the platform's.
+        a dead probe or the wrong arm does not. The square of that agreement multiplies its quality
+        by abundance, at the lower of its ``places`` here and its place there.
         """
         known = np.flatnonzero(np.isin(columns, self.columns))
         quality = np.ones(len(columns))
@@ -86,7 +86,8 @@ class Platform:
         # Agreement within its own error of 0 says little, so it is lifted by that error.
         error = 1 / np.sqrt(max(min(self.n_samples, len(anchors)), 1))
         agreement = np.maximum(np.vecdot(ours, theirs) / lengths, 0) + error
-        quality[known] = np.minimum(own[known], self.abundance[there]) * agreement
+        lower = np.maximum(places[known], self.places[there])
+        quality[known] = carried_quality(lower) * agreement**2
         return quality
 
 

@@ -14,7 +14,7 @@ from mirsieve.outcomes.base import Outcome
 from mirsieve.preprocess.batches import without_batch_effects
 from mirsieve.preprocess.clinical import Variable, clinical_terms, learn_variables
 from mirsieve.preprocess.filter import coefficient_of_variation, least_detection
-from mirsieve.preprocess.quality import abundance_quality
+from mirsieve.preprocess.quality import abundance_places, own_quality
 from mirsieve.preprocess.references import RELIABLE_DETECTION, stable_references
 from mirsieve.preprocess.standardise import Standardiser, learn_standardiser
 from mirsieve.search.dataset import Dataset
@@ -153,11 +153,8 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
         )
     if len(usable) < len(columns):
         x, columns, standardiser = x.T[usable].T, columns[usable], standardiser.take(usable)
-    quality = np.ones(len(columns))
-    if data.direction_known:
-        quality = abundance_quality(standardiser.centre, standardiser.spread)
-    if space.platform:
-        quality = space.platform.quality(columns, x, quality)
+    places = abundance_places(standardiser.centre, standardiser.spread) * data.direction_known
+    quality = space.platform.quality(columns, x, places) if space.platform else own_quality(places)
     quality[: len(space.forced)] = quality.max()
     variables = learn_variables(data.clinical_of(rows))
     x = _with_clinical(x, variables, data, rows)
