@@ -11,6 +11,7 @@ from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.panel.landmarks import FEWEST_LANDMARKS, Landmarks
 from mirsieve.panel.model import Background, distances
 from mirsieve.panel.panel import Panel
+from mirsieve.panel.pattern import Pattern
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.preprocess.filter import found
 from mirsieve.preprocess.standardise import Standardiser
@@ -54,7 +55,7 @@ def background(
 
 
 def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
-    """Add hashes by which the panel knows these samples, and landmarks of their scale."""
+    """Add hashes by which the panel knows these samples, and what shows others to be unlike them."""
     levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
     abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
     place = {name: at for at, name in enumerate(data.names)}
@@ -64,22 +65,27 @@ def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
         Fingerprints.of([data.names[at] for at in columns], data.values[:, columns], data.scale)
         for columns in (abundant[:_FINGERPRINT_MIRNAS].tolist(), own)
     )
-    remembered = {
-        "fingerprints": (*panel.training.fingerprints, *(one for one in prints if one.hashes)),
-        "landmarks": _landmarks(panel, data, np.array(inputs), abundant[~np.isin(abundant, own)]),
+    remembered: dict[str, object] = {
+        "fingerprints": (*panel.training.fingerprints, *(one for one in prints if one.hashes))
     }
+    # An assay panel is scored from its own few wells, as its workbook does it.
+    if not panel.is_assay:
+        remembered |= _surroundings(panel, data, np.array(inputs), abundant[~np.isin(abundant, own)])
     return panel.model_copy(update={"training": panel.training.model_copy(update=remembered)})
 
 
-def _landmarks(panel: Panel, data: Measurements, inputs: Ints, falling: Ints) -> Landmarks | None:
-    """The most abundant miRNAs that never drop out. An assay panel is measured without them."""
-    if panel.is_assay:
-        return None
+def _surroundings(
+    panel: Panel, data: Measurements, inputs: Ints, falling: Ints
+) -> dict[str, Landmarks | Pattern | None]:
+    """The landmarks are the most abundant other miRNAs that never drop out."""
     values = data.values[:: -(-len(data.values) // _MOST_SAMPLES)]
     reliable = found(values, data.scale).mean(axis=0) >= _ALWAYS
     columns = falling[reliable[falling]][:_MOST_LANDMARKS]
-    if len(columns) < FEWEST_LANDMARKS:
-        return None
     block = values[:, np.concatenate([inputs, columns])]
-    levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
-    return Landmarks.of([data.names[at] for at in columns], levels)
+    block[:, np.flatnonzero(inputs < 0)] = np.nan
+    landmarks, training = None, panel.training
+    if len(columns) >= FEWEST_LANDMARKS:
+        levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
+        landmarks = Landmarks.of([data.names[at] for at in columns], levels)
+    pattern = Pattern.of(panel.levels(block), training.class_means, training.deviations)
+    return {"landmarks": landmarks, "pattern": pattern}

@@ -172,6 +172,7 @@ def _standardised(panel: Panel, levels: Floats, unmeasured: Mask, keep_weights: 
         "class_means": mapped(training.class_means),
         "deviations": training.deviations * stretch,
         "landmarks": None,
+        "pattern": None,
     }
     return panel.model_copy(
         update={"standardiser": standardiser, "training": training.model_copy(update=remembered)}

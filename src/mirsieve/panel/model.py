@@ -16,6 +16,7 @@ from mirsieve.models.scorers import Linear, Scorer
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.panel.landmarks import Landmarks
+from mirsieve.panel.pattern import Pattern
 from mirsieve.panel.track_record import Validation
 from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
@@ -34,6 +35,7 @@ class Background(Record):
     reach: float = Field(gt=0)  # a sample further out than this is flagged
     fingerprints: tuple[Fingerprints, ...] = ()
     landmarks: Landmarks | None = None  # None where the table had too few miRNAs
+    pattern: Pattern | None = None
     strata: dict[str, NonNegativeInt] = Field(default_factory=dict)  # patients by class or event
 
 
@@ -96,6 +98,10 @@ class LockedModel(Record):
             raise ValueError("deviations must be positive")
         if not set(self.measured_as) <= set(self.markers) or not self.measured.any():
             raise ValueError("measured_as must name markers, and leave one that is measured")
+        if (pattern := self.training.pattern) and (
+            len(pattern.scatter) != size or (pattern.scatter <= 0).any()
+        ):
+            raise ValueError("the pattern needs a positive scatter for each marker")
         if len(set(self.inputs)) < len(self.inputs):
             raise ValueError("a miRNA is listed twice")
         if self.normaliser.over.max(initial=0) >= len(self.inputs):

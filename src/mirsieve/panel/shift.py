@@ -33,6 +33,8 @@ def find_shift(
     far = scored & (
         distances(levels, panel.standardiser.centre, training.deviations) > training.reach
     )
+    if training.pattern is not None:
+        far |= scored & training.pattern.broken_in(levels, training.class_means)
     rescaled, unusual = np.zeros((2, len(levels)), bool)
     if (landmarks := training.landmarks) is not None:
         around = _levels_of(panel, landmarks.mirnas, table, read)
