@@ -12,6 +12,7 @@ from mirsieve.validation.locked import ExternalTest
 _MUCH_WEIGHT = 0.25
 
 _IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0}
+_HARMLESS = 0.2  # a departure from either
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,9 +148,13 @@ def _calibration(transfer: Transfer) -> Finding | None:
         for key, one in found.items()
     )
     line = f"The calibration {', and the '.join(figures)}."
-    is_off = any(not one.low <= _IDEALS[key] <= one.high for key, one in found.items())
-    if is_off:
+    status: Status = "ok"
+    if any(not one.low <= _IDEALS[key] <= one.high for key, one in found.items()):
+        status = "note"
+    if any(
+        max(one.low - _IDEALS[key], _IDEALS[key] - one.high) > _HARMLESS
+        for key, one in found.items()
+    ):
+        status = "warning"
         line += " So its predictions are off here: recalibrate the panel before relying on them."
-    return Finding(
-        "calibration", "Calibration", "warning" if is_off else "ok", line, in_verdict=is_off
-    )
+    return Finding("calibration", "Calibration", status, line, in_verdict=status == "warning")

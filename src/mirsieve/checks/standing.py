@@ -14,7 +14,7 @@ from mirsieve.outcomes.calibration import Measure
 Standing = Literal["holds", "weaker", "inconclusive", "fails"]
 
 _SLIGHT = 0.1  # of the way from chance to perfect: a loss too small to matter
-_MOST_KEPT = 2 / 3  # of the development figure's lead over chance
+_MOST_LOST = 1 / 3  # of the development figure's lead over chance
 
 
 @dataclass(frozen=True)
@@ -38,30 +38,26 @@ def standing(found: Estimate, before: Estimate, measure: Measure, *, was_signal:
     ['holds', 'weaker', 'inconclusive', 'fails']
     """
     chance, useful = measure.chance, measure.strengths[0]
-    lead = before.value - chance if before.known and was_signal else 0.0
+    lead = before.value - chance if before.low > chance else 0.0
     if found.high <= chance + lead / 4:
         return "fails"
     if found.low <= chance:
-        return (
-            "fails"
-            if found.high < min(chance + lead, max(chance + lead / 2, useful))
-            else "inconclusive"
-        )
-    if not was_signal:
-        # A panel that showed nothing at first has no result to repeat, and must stand on this one.
-        return "holds" if (found.value + found.low) / 2 >= useful else "inconclusive"
+        worthwhile = min(chance + lead, max(chance + lead / 2, useful))
+        return "fails" if found.high < worthwhile else "inconclusive"
     loss = chance + lead - found.value
     is_slight = loss <= min(_SLIGHT * (1 - chance), lead / 2)
     if not is_slight and loss > math.hypot(before.value - before.low, found.high - found.value):
         return "weaker"
-    return "holds" if is_slight or loss <= (1 - _MOST_KEPT) * lead else "inconclusive"
+    # A panel that showed nothing at first has no result to repeat, and must stand on this one.
+    stands = was_signal or (found.value + found.low) / 2 >= useful
+    return "holds" if stands and (is_slight or loss <= _MOST_LOST * lead) else "inconclusive"
 
 
 def validation_verdict(transfer: Transfer, findings: Sequence[Finding]) -> ValidationVerdict:
     """The figures decide, unless the checks show that they do not speak for the panel."""
     panel, test = transfer.panel, transfer.test
     outcome, found = test.data.outcome, test.performance.headline
-    was_signal = panel.validation is None or panel.validation.verdict != "no evidence"
+    was_signal = panel.validation is not None and panel.validation.verdict == "signal"
     status = standing(found, panel.development_figure, outcome.measure, was_signal=was_signal)
     verb, aim = outcome.terms.verb, outcome.terms.aim
     causes = dict.fromkeys(cause for one in findings for cause in one.confounders)
@@ -70,8 +66,10 @@ def validation_verdict(transfer: Transfer, findings: Sequence[Finding]) -> Valid
         "holds": f"{subject} holds in this cohort: it {verb}s {aim}.",
         "weaker": f"{subject} is weaker in this cohort: it {verb}s {aim}, but less well.",
         "inconclusive": "Inconclusive: this cohort does not show whether the panel holds.",
-        "fails": f"The panel fails in this cohort: it does not {verb} {aim} as it did.",
+        "fails": f"The panel fails in this cohort: it does not {verb} {aim} usefully.",
     }[status]
+    if status == "inconclusive" and found.low > outcome.measure.chance:
+        headline = "Inconclusive: the panel beats chance here, but may not do so by much."
     doubt = None
     if test.overlap.shared[test.rows].any() and status != "fails":
         doubt = f"these patients {'' if test.overlap.is_sure else 'may have '}trained the panel"
@@ -96,6 +94,9 @@ def _sentences(transfer: Transfer, findings: Sequence[Finding], status: Standing
         yield f"{line}, against {with_interval(before, named=False)} in development."
     else:
         yield f"{line}. The panel holds no figure from its development to compare that with."
+    if (earlier := transfer.panel.validation) and earlier.verdict != "signal":
+        failed = ", and it failed its holdout" if earlier.holdout and earlier.holdout.failed else ""
+        yield f"Its verdict in development was '{earlier.verdict}'{failed}."
     if transfer.other_platform is None and status in ("holds", "weaker"):
         yield test.performance.in_words()
     if measure.chance > 0 and found.high < measure.chance:

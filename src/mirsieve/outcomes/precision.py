@@ -92,13 +92,14 @@ class Design:
     """How a study of one kind of outcome is planned."""
 
     headline: Callable[[Floats], Precision]  # from the strata's shares
+    rarest: Callable[[Floats], float]  # the share of the patients that limits the study
     has_events: bool  # whether the last stratum is the cases or the events
 
 
 DESIGNS = {
-    "auc": Design(_of_classes, has_events=True),
-    "c_index": Design(_of_survival, has_events=True),
-    "r2": Design(lambda _shares: Explained(), has_events=False),
+    "auc": Design(_of_classes, min, has_events=True),
+    "c_index": Design(_of_survival, lambda shares: shares[-1], has_events=True),
+    "r2": Design(lambda _shares: Explained(), lambda _shares: 0.5, has_events=False),
 }
 
 

@@ -70,7 +70,9 @@ def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
     }
     # An assay panel is scored from its own few wells, as its workbook does it.
     if not panel.is_assay:
-        remembered |= _surroundings(panel, data, np.array(inputs), abundant[~np.isin(abundant, own)])
+        remembered |= _surroundings(
+            panel, data, np.array(inputs), abundant[~np.isin(abundant, own)]
+        )
     return panel.model_copy(update={"training": panel.training.model_copy(update=remembered)})
 
 

@@ -16,10 +16,10 @@ from mirsieve.mirnas.names import are_precursors
 from mirsieve.panel.inputs import Table, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.panel import Panel
-from mirsieve.panel.platform import OtherPlatformError
+from mirsieve.panel.platform import OtherPlatformError, other_values
 from mirsieve.panel.scoring import Scored, score_cohort, score_table
 from mirsieve.preprocess.filter import found
-from mirsieve.preprocess.normalise import Normaliser, learn_normaliser
+from mirsieve.preprocess.normalise import ABUNDANCES, Normaliser, learn_normaliser
 from mirsieve.preprocess.standardise import Standardiser, fills
 
 _LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent
@@ -43,7 +43,9 @@ def applied(
         scored = score_cohort(panel, cohort, names)
         cause = scored.other_platform
     except OtherPlatformError as error:
-        cause = error.cause
+        scales = {cohort.scale, panel.normaliser.scale}
+        is_alike = len(scales) == 1 or scales == set(ABUNDANCES)
+        cause = error.cause if is_alike else other_values(panel, cohort.scale)
     if cause is None:
         own = {marker: panel.measured_as.get(marker, marker) for marker in panel.markers}
         return Applied(

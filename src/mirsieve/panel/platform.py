@@ -1,9 +1,12 @@
 """Whether a new table's numbers mean what the panel's training values meant."""
 
+import math
+
 import numpy as np
 
 from mirsieve.cohort.values.reading import Reading
 from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
+from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
@@ -42,6 +45,14 @@ def other_values(panel: LockedModel, scale: Scale) -> str:
     if scale == panel.normaliser.scale:
         return f"its {own} are of another kind than the training data's"
     return f"it holds {SCALE_WORDS[scale]} and the panel was trained on {own}"
+
+
+def other_base(panel: LockedModel, units: Units) -> str | None:
+    """The same of logs that are known to have another base. Format 1 did not keep its own."""
+    own, theirs = panel.log_base, units.log_base
+    if panel.first_version == 1 or own is None or theirs is None or math.isclose(own, theirs):
+        return None
+    return f"its logs are to base {theirs:.3g} and the panel's to base {own:.3g}"
 
 
 def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:

@@ -18,7 +18,13 @@ from mirsieve.mirnas.names import match_names
 from mirsieve.panel.clinical import clinical_flags, clinical_values
 from mirsieve.panel.inputs import Readings, Table, readings, whole_table
 from mirsieve.panel.model import LockedModel
-from mirsieve.panel.platform import on_own_platform, other_values, reading_for, refuse_upside_down
+from mirsieve.panel.platform import (
+    on_own_platform,
+    other_base,
+    other_values,
+    reading_for,
+    refuse_upside_down,
+)
 from mirsieve.panel.shift import Shift, find_shift
 from mirsieve.preprocess.normalise import ABUNDANCES
 
@@ -118,7 +124,8 @@ def score_table(
             known = read.values[~unscored], levels[~unscored]
             refuse_upside_down(panel, cohort.scale, *known, same_scale)
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
-        cause = other_platform or (shift.cause if same_scale else other_values(panel, cohort.scale))
+        cause = other_values(panel, cohort.scale) if not same_scale else None
+        cause = other_platform or cause or other_base(panel, cohort.units) or shift.cause
         answered = ~shift.far & ~shift.rescaled & (cause is None)
         answers = prediction_table(panel, scores, table.index, answered)
         seen = recognised(panel, table, cohort.scale)

@@ -72,6 +72,7 @@ class _Study:
 
     precision: Precision
     shares: Floats  # of its strata
+    rarest: float
     has_events: bool
 
     def for_width(self, value: float, width: float) -> int | None:
@@ -88,7 +89,7 @@ class _Study:
         return round(n_patients * self.shares[-1]) if n_patients and self.has_events else None
 
     def _fewest(self, suffices: Callable[[int], bool]) -> int | None:
-        least = _FEWEST_IN_STRATUM / (self.shares.min() if self.has_events else 0.5)
+        least = _FEWEST_IN_STRATUM / self.rarest
         sizes = range(math.ceil(least - 1e-9), _MOST_PATIENTS)
         at = bisect_left(sizes, True, key=suffices)
         return sizes[at] if at < len(sizes) else None
@@ -124,7 +125,8 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
     measure, is_headline = panel.calibration.measure, asked.metric == "headline"
     name = measure.name if is_headline else asked.metric
     study, known = _study(panel, asked), _known(panel, asked)
-    expected = _expected(asked, known, name, measure.chance if is_headline else 0.0)
+    least = measure.chance if is_headline else 0.0
+    expected = _expected(asked, known, name, least)
     width = _USUAL_WIDTH if asked.width is None and asked.beat is None else asked.width
 
     def needed(value: float) -> int | None:
@@ -146,14 +148,14 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
     source = "as in cross-validation" if asked.expected is None else "as you expect"
     remarks = [Note(f"That supposes that its {name} there is {area(expected)}, {source}.")]
     if asked.expected is None:
-        n_if_low = needed(known.low) if known.low > (measure.chance if is_headline else 0) else None
-        then = f"{n_if_low:,} are needed" if n_if_low else "no study will do"
-        remarks.append(
-            Note(
-                f"If it is only {area(known.low)}, the lower end of that interval, {then}. Panels "
-                "often do worse in another laboratory: try a lower figure with `expected=`."
+        n_if_low = needed(known.low) if known.low > least else None
+        doubt = "Panels often do worse in another laboratory: try a lower figure with `expected=`."
+        if n_if_low is None or n_if_low > 1.1 * n_patients:
+            then = f"{n_if_low:,} are needed" if n_if_low else "no study will do"
+            doubt = (
+                f"If it is only {area(known.low)}, the lower end of that interval, {then}. {doubt}"
             )
-        )
+        remarks.append(Note(doubt))
     learning = panel.validation.learning if panel.validation else None
     remarks += [*_learning_notes(learning), *(one for one in standing_notes(panel) if one.warns)]
     return Plan(
@@ -183,8 +185,13 @@ def _study(panel: Panel, asked: PlanOptions) -> _Study:
             )
         shares = np.array([1 - asked.share, asked.share])
     if asked.metric == "headline":
-        return _Study(design.headline(shares), shares, has_events)
-    return _Study(rate_precision(asked.metric, panel.classes, shares), shares, has_events)
+        return _Study(design.headline(shares), shares, design.rarest(shares), has_events)
+    return _Study(
+        rate_precision(asked.metric, panel.classes, shares),
+        shares,
+        design.rarest(shares),
+        has_events,
+    )
 
 
 def _known(panel: Panel, asked: PlanOptions) -> Estimate:

@@ -131,6 +131,8 @@ def predict(
         table = table.join(locked.outcome_columns(labelled))
         if locked.can_be_judged(labelled, own.has_score):
             test = locked.external_test(panel, labelled, own, seed=0)
+            if test.overlap.is_sure:
+                n_seen = max(n_seen or 0, int(test.overlap.sure.sum()))
         remarks += _test_notes(test)
     return Prediction(
         tuple(remarks), panel, cohort, labelled, table, _headline(scored), test, n_seen

@@ -162,10 +162,7 @@ def recalibrate(
         markers=markers,
         carried=not used.scored.calibrated,
         methods=_methods(old, test, markers, carried=not used.scored.calibrated),
-        headline=(
-            f"Recalibrated on {counted(test.cohort.patients.nunique(), 'patient')}, where the "
-            f"{data.outcome.measure.name} is {with_interval(performance.headline)}."
-        ),
+        headline=f"Recalibrated the panel on {counted(test.cohort.patients.nunique(), 'patient')}.",
     )
 
 
@@ -208,11 +205,14 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bo
 def _remarks(
     old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
 ) -> Iterator[Note]:
-    yield Note(f"{performance.in_words().rstrip('.')}, by cross-validation.")
+    yield Note(
+        f"With the new calibration cross-validated, the {old.calibration.measure.name} was "
+        f"{with_interval(performance.headline)}. {performance.in_words()}"
+    )
     if cause := used.scored.other_platform:
         yield Note(
             f"The table counts as another platform, since {cause}. The new panel reads this "
-            "platform's values, and the old panel is still the one for the old."
+            "platform's values, so keep the old one for the old platform."
         )
     if (measured := coverage(markers)).in_verdict:
         yield Note(measured.finding, warns=measured.status == "warning")
