@@ -55,7 +55,7 @@ def background(
 
 
 def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
-    """Add hashes by which the panel knows these samples, and what shows others to be unlike them."""
+    """Add hashes by which the panel knows these samples, and what shows others to differ."""
     levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
     abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
     place = {name: at for at, name in enumerate(data.names)}
