@@ -17,7 +17,6 @@ from tables import show
 from timing import DATA, R_ON_ONE_THREAD
 
 import mirsieve as ms
-from mirsieve.estimators import PanelRegressor, PanelSurvival
 from mirsieve.report.formatting import fixed, percent, with_interval
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
@@ -44,11 +43,11 @@ def outer_folds(X, sheet, seed):
             test = (sheet[column] == fold).to_numpy()
             if "died" in sheet:
                 y = sheet[["days", "died"]]
-                model = PanelSurvival("counts", random_state=seed).fit(X[~test], y[~test])
+                model = ms.PanelSurvival("counts", random_state=seed).fit(X[~test], y[~test])
                 score = model.score(X[test], y[test])
             else:
                 y = sheet["age"]
-                model = PanelRegressor("counts", random_state=seed).fit(X[~test], y[~test])
+                model = ms.PanelRegressor("counts", random_state=seed).fit(X[~test], y[~test])
                 errors, spread = y[test] - model.predict(X[test]), y[test] - y[~test].mean()
                 score = 1 - (errors**2).sum() / (spread**2).sum()
             yield score, len(model.panel_.mirnas)

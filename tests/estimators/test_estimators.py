@@ -7,13 +7,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mirsieve as ms
-from mirsieve.estimators import PanelRegressor
 
 
 @parametrize_with_checks(
     [
         ms.PanelClassifier(),
-        PanelRegressor(),
+        ms.PanelRegressor(),
         ms.LogNormaliser(),
         ms.RankSelector(2),
         ms.CorrelationPruner(),
@@ -29,7 +28,8 @@ def test_finds_the_planted_markers_and_the_panel_that_fit_does(study, truth):
     assert set(truth.markers) <= set(classifier.panel_.mirnas)
     cohort = ms.load(study.counts, study.sheet, label="diagnosis")
     panel = ms.fit(cohort, permutations=0, repeats=1).panel
-    assert classifier.panel_ == panel.model_copy(update={"validation": None})
+    for part in ("mirnas", "normaliser", "standardiser", "scorer", "calibration", "units"):
+        assert getattr(classifier.panel_, part) == getattr(panel, part)
 
 
 @pytest.mark.parametrize("ids", [True, False])

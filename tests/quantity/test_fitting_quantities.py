@@ -7,7 +7,6 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import mirsieve as ms
-from mirsieve.estimators import PanelRegressor
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.quantity.regression import least_squares
 from mirsieve.report.quantity import figures
@@ -141,6 +140,30 @@ def test_regressions_against_scipy(result):
 
 def test_the_estimator_finds_the_panel_that_fit_does(result):
     counts, sheet = measured(100)
-    model = PanelRegressor().fit(counts, sheet["size"], groups=sheet["patient"])
+    model = ms.PanelRegressor().fit(counts, sheet["size"], groups=sheet["patient"])
     predicted = pd.Series(model.predict(counts), counts.index)
     np.testing.assert_allclose(predicted, result.panel.predict(counts)["predicted"])
+
+
+def test_validation_shows_a_bias_and_another_platform_only_the_order(result):
+    counts, sheet = measured(200, seed=2)
+    sheet["size"] += 8
+    same = ms.validate(result.panel, counts, sheet, quantity="size").performance
+    assert same.calibration_intercept.low > 5
+    assert same.calibration_slope.value == pytest.approx(1, abs=0.3)
+    array = np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1) / 2
+    other = ms.validate(result.panel, array, sheet, quantity="size").performance
+    assert other.r2.value > same.r2.value + 0.2
+    assert not other.mean_absolute_error.known
+
+
+def test_validation_knows_grades_by_name():
+    counts, sheet = measured(80)
+    panel = ms.fit(ms.load(counts, sheet, quantity="grade"), **QUICK).panel
+    counts, sheet = measured(80, seed=2)
+    sheet = sheet[sheet["grade"] != "G1"]
+    numbered, listed = (
+        ms.validate(panel, counts.loc[sheet.index], sheet, quantity=quantity).r2
+        for quantity in ("grade", "grade=G2,G3,G4")
+    )
+    assert numbered == listed

@@ -8,7 +8,6 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import mirsieve as ms
-from mirsieve.estimators import PanelSurvival
 from mirsieve.outcomes.numeric.concordance import concordance
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
@@ -164,7 +163,7 @@ def test_a_saved_panel_predicts_the_same_without_the_heavy_libraries(result, fol
 def test_the_estimator_finds_the_panel_that_fit_does(result, followed):
     counts, sheet = followed(120, twice=0.1)
     y = pd.DataFrame({"months": sheet["months"], "status": sheet["status"] == "Dead"})
-    model = PanelSurvival().fit(counts, y, groups=sheet["patient"])
+    model = ms.PanelSurvival().fit(counts, y, groups=sheet["patient"])
     table = result.panel.predict(counts)
     np.testing.assert_allclose(model.predict(counts), table["score"])
     np.testing.assert_allclose(model.predict_survival(counts), table.filter(like="survival_"))
@@ -182,8 +181,33 @@ def test_the_estimator_finds_the_panel_that_fit_does(result, followed):
 def test_the_estimator_takes_clinical_columns(followed):
     counts, sheet = followed(120)
     X, y = counts.join(sheet[["age", "sex"]]), np.c_[sheet["months"], sheet["status"] == "Dead"]
-    model = PanelSurvival(include="age,sex").fit(X, y)
+    model = ms.PanelSurvival(include="age,sex").fit(X, y)
     assert [one.name for one in model.panel_.clinical] == ["age", "sex"]
     assert (model.predict(X.assign(age=X["age"] + 10)) > model.predict(X)).all()
     with pytest.raises(ms.InputError, match="X lacks 'age'"):
         model.predict(X.drop(columns="age"))
+
+
+def test_validation_in_another_unit_of_time_and_after_recalibration(result, followed):
+    counts, sheet = followed(300, seed=3)
+    sheet["days"], sheet["t"] = sheet["months"] * 365.25 / 12, sheet["months"]
+    months, days, unknown = (
+        ms.validate(result.panel, counts, sheet, time=time, event="status").performance
+        for time in ("months", "days", "t")
+    )
+    assert months.c_index == days.c_index == unknown.c_index
+    assert months.calibration_slope.low > 0.5
+    for ours, theirs in zip(months.horizons, days.horizons, strict=True):
+        assert (ours.name, ours.overall.predicted) == (theirs.name, theirs.overall.predicted)
+    assert not any(one.by_risk for one in unknown.horizons)
+
+    sheet["months"] /= 3  # a sicker population
+    sicker = ms.validate(result.panel, counts, sheet, **SURVIVAL)
+    assert sicker.performance.calibration_intercept.low > 0.3
+    assert sicker.check("calibration").status == "warning"
+    moved = ms.recalibrate(result.panel, counts, sheet, **SURVIVAL)
+    curve = kaplan_meier(
+        Lifetimes.of(sheet["months"].to_numpy(), (sheet["status"] == "Dead").to_numpy())
+    )
+    before, after = (own.predict(counts)["survival_1_year"].mean() for own in (result.panel, moved))
+    assert before - 0.1 > after == pytest.approx(curve.at(12).value, abs=0.02)

@@ -52,6 +52,7 @@ class PanelClassifier(ThresholdOptions, ClassifierMixin, PanelSearch):  # type: 
         self._in_panel = pd.Index(order.classes).get_indexer(pd.Index(labels))
         outcome = Classes(name_of(y), order.classes, self._in_panel[codes], order.positive_is_known)
         self._search(X, values, lambda patients: outcome, groups)
+        self.panel_ = self.panel_.model_copy(update={"positive_is_known": order.positive_is_known})
         return self
 
     def predict(self, X: Any) -> Any:

@@ -23,8 +23,8 @@ from mirsieve.core.wording import quoted
 from mirsieve.estimators.inputs import as_table, new_values, settled
 from mirsieve.mirnas.names import looks_like_mirna, match_names
 from mirsieve.outcomes.base import Outcome
+from mirsieve.panel.background import with_fingerprints
 from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
-from mirsieve.search.final_fit import with_fingerprints
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
@@ -93,7 +93,7 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
         data.outcome.check_threshold(data.patients, recipe)
         with workers(1):
             winner = tune_on_all(Space.of(data, recipe), self.random_state)
-        self.panel_ = with_fingerprints(winner.panel, data)
+        self.panel_ = with_fingerprints(winner.panel, data).model_copy(update=vars(found.units))
         position = {name: at for at, name in enumerate(names)}
         self._inputs = np.array([position[name] for name in self.panel_.inputs])
 

@@ -56,7 +56,10 @@ def coefficients(
     fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
     values, errors = np.mean(fits, axis=0)
     errors[0] *= np.sqrt(inflation(predictions))
-    return [
-        Estimate(value, value - Z * error, value + Z * error) if np.isfinite(error) else UNKNOWN
-        for value, error in zip(values.tolist(), errors.tolist(), strict=True)
-    ]
+    return list(map(wald, values, errors))
+
+
+def wald(value: float, error: float) -> Estimate:
+    """The normal interval; unknown where the error is infinite."""
+    value, reach = float(value), Z * float(error)
+    return Estimate(value, value - reach, value + reach) if np.isfinite(reach) else UNKNOWN

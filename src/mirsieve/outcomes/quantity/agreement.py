@@ -1,6 +1,6 @@
 """How closely predicted values agreed with the observed, in patients the panel had not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.outcomes.numeric.repeats import wald
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.quantity.intervals import mean_absolute_error, r_squared, rank_correlation
+from mirsieve.outcomes.quantity.regression import least_squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,9 @@ class Agreement:
     error_of_mean: float  # the same of giving everyone the mean
     observed: Floats  # of each sample
     predicted: Floats  # in the first repeat
+    # Of a locked panel: the slope of observed on predicted, and the mean of their difference.
+    calibration_slope: Estimate = UNKNOWN
+    calibration_intercept: Estimate = UNKNOWN
 
     exceptions = ()
 
@@ -48,7 +53,8 @@ class Agreement:
 
     def metrics(self) -> dict[str, Any]:
         """Every known figure."""
-        names = ("r2", "mean_absolute_error", "rank_correlation", "concordance")
+        names = ["r2", "mean_absolute_error", "rank_correlation", "concordance"]
+        names += ["calibration_slope", "calibration_intercept"]
         return {name: one for name in names if (one := getattr(self, name)).known}
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -74,7 +80,7 @@ def evaluate(
     weights, scores = predictions.weights, predictions.scores[:, 0]
     rescale, first = predictions.calls is None, predictions.repeats == predictions.repeats.min()
     r2 = r_squared(predictions, values)
-    return Agreement(
+    found = Agreement(
         name=name,
         grades=grades,
         n_patients=len(np.unique(predictions.patients)),
@@ -88,6 +94,15 @@ def evaluate(
         ),
         observed=values[first],
         predicted=scores[first],
+    )
+    if rescale or predictions.after_search:
+        return found
+    slopes, errors = least_squares(predictions.scores, values, weights, predictions.batches)
+    bias = np.average(values - scores, weights=weights)
+    variance = np.average((values - scores - bias) ** 2, weights=weights)
+    error = np.sqrt(variance / (found.n_patients - 1)) if found.n_patients > 1 else np.inf
+    return replace(
+        found, calibration_slope=wald(slopes[0], errors[0]), calibration_intercept=wald(bias, error)
     )
 
 

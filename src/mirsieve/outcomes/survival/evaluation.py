@@ -7,13 +7,19 @@ import numpy as np
 from scipy.special import chdtrc
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.estimate import UNKNOWN, Estimate, Z
+from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
 from mirsieve.outcomes.classes.curves import net_benefit
 from mirsieve.outcomes.classes.roc import Area
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
-from mirsieve.outcomes.numeric.repeats import coefficients, each_repeat, inflation, standard_scores
+from mirsieve.outcomes.numeric.repeats import (
+    coefficients,
+    each_repeat,
+    inflation,
+    standard_scores,
+    wald,
+)
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import RISK_GROUPS, SurvivalCalibration, in_words
 from mirsieve.outcomes.survival.cox import cox, proportional_hazards
@@ -43,6 +49,10 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
     )
     if predictions.calls is None:
         return found
+    if not predictions.after_search:
+        fit = cox(predictions.scores, lifetimes)
+        slope = wald(fit.coefficients[0], fit.errors[0])
+        found = replace(found, calibration_slope=slope, calibration_intercept=_excess(found))
     return _with_groups(found, predictions.calls[whole], patients, inflation(predictions))
 
 
@@ -64,6 +74,16 @@ def _ratio(log: Estimate) -> Estimate:
     return Estimate(*np.exp(np.clip([log.value, log.low, log.high], -700, 700)).tolist())
 
 
+def _excess(found: Prognosis) -> Estimate:
+    """How much higher the log hazard was than predicted, by the last horizon with a prediction."""
+    for horizon in reversed(found.horizons):
+        predicted, observed = horizon.overall.predicted, horizon.overall.observed
+        if 0 < predicted < 1 and 0 < observed.low <= observed.high < 1:
+            ratios = np.log([observed.value, observed.high, observed.low]) / math.log(predicted)
+            return Estimate(*np.log(ratios).tolist())
+    return UNKNOWN
+
+
 def _drift(predictions: Predictions, lifetimes: Lifetimes) -> float:
     """The median over repeats of the p-value of proportional hazards."""
     if not lifetimes.events.any():
@@ -82,11 +102,10 @@ def _with_groups(found: Prognosis, calls: Ints, patients: Lifetimes, inflated: f
         if (calls == code).any()
     )
     fit = cox(calls[:, None].astype(np.float64), patients)
-    value, reach = float(fit.coefficients[0]), Z * math.sqrt(inflated) * float(fit.errors[0])
     return replace(
         found,
         groups=groups,
-        group_hazard_ratio=_ratio(Estimate(value, value - reach, value + reach)),
+        group_hazard_ratio=_ratio(wald(fit.coefficients[0], math.sqrt(inflated) * fit.errors[0])),
         log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflated)),
     )
 

@@ -74,6 +74,9 @@ class Prognosis:
     groups: tuple[RiskGroup, ...] = ()  # those that have patients, the lower risk first
     group_hazard_ratio: Estimate = UNKNOWN  # high against low
     log_rank_p: float = np.nan
+    calibration_slope: Estimate = UNKNOWN  # of a locked panel: 1 if its log hazards are to scale
+    # Its observed less its predicted log cumulative hazard, at the last horizon.
+    calibration_intercept: Estimate = UNKNOWN
 
     exceptions = ()
 
@@ -106,6 +109,8 @@ class Prognosis:
             "c_index": self.c_index,
             "hazard_ratio_per_sd": self.hazard_ratio,
             "hazard_ratio_high_against_low": self.group_hazard_ratio,
+            "calibration_slope": self.calibration_slope,
+            "calibration_intercept": self.calibration_intercept,
             **{f"auc_at_{one.name.replace(' ', '_')}": one.auc for one in self.horizons},
         }
         return {name: estimate for name, estimate in named.items() if estimate.known}
