@@ -24,6 +24,7 @@ from mirsieve.estimators.inputs import as_table, new_values, settled
 from mirsieve.mirnas.names import looks_like_mirna, match_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.panel.background import with_fingerprints
+from mirsieve.panel.clinical import as_trained
 from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
@@ -100,7 +101,7 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self, "panel_")
         values = new_values(self, self._mirnas(X))
-        clinical = {name: typed(_texts(X[name])).to_numpy() for name in self._clinical}
+        clinical = {one.name: as_trained(one, _texts(X[one.name])) for one in self.panel_.clinical}
         return self.panel_.scores(self.panel_.levels(values[:, self._inputs]), clinical)
 
     def __sklearn_tags__(self) -> Any:
