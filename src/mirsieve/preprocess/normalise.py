@@ -1,5 +1,6 @@
 """Values as stored to comparable log values, on which higher always means more RNA."""
 
+import math
 from collections.abc import Sequence
 from statistics import median
 from typing import Self
@@ -190,25 +191,30 @@ def _pseudocount(values: Floats, in_stored_units: bool) -> float:
     totals = values.sum(axis=1)
     if np.isnan(totals).any():
         totals = np.nansum(values, axis=1)
-    per_million = one_read(values, totals, np.arange(len(values)))
-    if in_stored_units and (totals > 0).any():
-        return per_million * float(np.median(totals[totals > 0])) / 1e6
+    rows = across_depths(totals)
+    per_million = one_read(detection_limits(values[rows], totals[rows]))
+    if in_stored_units and len(rows):
+        return per_million * float(np.median(totals[rows])) / 1e6
     return per_million
 
 
-def one_read(values: Floats, totals: Floats, rows: Ints) -> float:
-    """One read per million at the usual depth of ``rows``, whatever the unit, and at least 1.
+def across_depths(totals: Floats) -> Ints:
+    """A few samples that are not empty, from the shallowest to the deepest."""
+    by_depth = totals.argsort(kind="stable")[np.count_nonzero(totals <= 0) :]
+    return by_depth[:: 1 + max(len(by_depth) - 1, 0) // _LIMIT_SAMPLES]
+
+
+def detection_limits(values: Floats, totals: Floats) -> Floats:
+    """Per million. Only in a sample that lacks some miRNAs is the smallest value its limit."""
+    positive = values > 0
+    smallest = np.minimum(np.where(positive, values, np.inf).min(axis=1), totals)
+    limits: Floats = smallest * ~positive.all(axis=1) * 1e6 / np.where(totals > 0, totals, 1.0)
+    return limits
+
+
+def one_read(limits: Floats) -> float:
+    """One read per million at the usual depth, whatever the unit, and at least 1.
 
     It is rounded to a power of two, so that folds mostly agree on it and can share their logs.
     """
-    own = totals[rows]
-    by_depth = rows[np.argsort(own, kind="stable")[np.count_nonzero(own <= 0) :]]
-    if not len(by_depth):
-        return 1.0
-    rows = by_depth[:: -(-len(by_depth) // _LIMIT_SAMPLES)]
-    block = values[rows]
-    positive = block > 0
-    # Only in a sample that lacks some miRNAs is the smallest value the limit of detection.
-    smallest = np.where(positive, block, np.inf).min(axis=1) * ~positive.all(axis=1)
-    limit = median((smallest / totals[rows] * 1e6).tolist())
-    return float(2.0 ** np.rint(np.log2(max(limit, 1.0))))
+    return float(2 ** round(math.log2(max(median(limits.tolist() or [1.0]), 1.0))))

@@ -5,7 +5,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.preprocess.filter import found
-from mirsieve.preprocess.normalise import Normaliser, one_read
+from mirsieve.preprocess.normalise import Normaliser, across_depths, detection_limits, one_read
 
 _BLOCK = 1 << 16
 
@@ -21,6 +21,10 @@ class PerMillion:
         self._scale, self._missing = scale, missing
         self._values, self._totals = values, values.sum(axis=1)
         self._seen = np.packbits(found(values, scale).T, axis=1)
+        step = max(_BLOCK // values.shape[1], 1)
+        self._blocks = [slice(start, start + step) for start in range(0, len(values), step)]
+        limits = (detection_limits(values[at], self._totals[at]) for at in self._blocks)
+        self._limits = np.concatenate(list(limits))
         self._logs: dict[float, Floats] = {}
 
     def detected(self, rows: Ints, share: float) -> Mask:
@@ -42,19 +46,21 @@ class PerMillion:
             over=np.flatnonzero(means),
             reference=np.empty(0),
             typical=means[means > 0],
-            pseudocount=one_read(self._values, self._totals, rows),
+            pseudocount=self._pseudocount(rows),
             last_cycle=None,
         )
 
     def logs(self, training_rows: Ints) -> Floats:
         """Every sample's normalised logs (samples, miRNAs), in single precision."""
         values = self._values
-        pseudocount = one_read(values, self._totals, training_rows)
+        pseudocount = self._pseudocount(training_rows)
         if pseudocount not in self._logs:
             logs: Floats = np.empty(values.shape, np.float32, "F")
             factors = 1e6 / np.where(self._totals > 0, self._totals, 1.0)[:, None]
-            step = max(_BLOCK // values.shape[1], 1)
-            for at in (slice(start, start + step) for start in range(0, len(values), step)):
+            for at in self._blocks:
                 logs[at] = np.log2(values[at] * factors[at] + pseudocount)
             self._logs[pseudocount] = logs
         return self._logs[pseudocount]
+
+    def _pseudocount(self, rows: Ints) -> float:
+        return one_read(self._limits[rows[across_depths(self._totals[rows])]])

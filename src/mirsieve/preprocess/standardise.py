@@ -1,5 +1,6 @@
 """Log values to what models take: gaps filled, outliers tamed, centred and scaled."""
 
+from statistics import median
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from mirsieve.core.records import Record, Vector
 
 _POOLING = 0.4  # how far each variance is pulled toward the median one
 _CONSTANT = 1e-6  # a spread below this share of the level is rounding error
-_BLOCK = 1 << 18
+_BLOCK = 1 << 17
 
 
 class Standardiser(Record):
@@ -92,7 +93,7 @@ def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Sta
     varies = np.flatnonzero(np.sqrt(variance) > _CONSTANT * (1 + np.abs(centre)))
     marks = signature + np.pi * centre + np.e * variance
     usable = np.sort(varies[np.unique(marks[varies], return_index=True)[1]])
-    usual = float(np.median(variance[usable])) if len(usable) else 1.0
+    usual = median(np.sort(variance[usable]).tolist() or [1.0])
     spread = np.sqrt((1 - _POOLING) * variance + _POOLING * usual)
     limits = (low, high) if tail else None
     return Standardiser.model_construct(

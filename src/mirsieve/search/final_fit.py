@@ -4,20 +4,17 @@ from typing import cast
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Ints
 from mirsieve.core.records import Record
-from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel import Panel
+from mirsieve.panel.background import background
 from mirsieve.panel.fingerprints import Fingerprints
-from mirsieve.panel.model import Background, distances
-from mirsieve.preprocess.standardise import Standardiser
 from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold
 
-_LEAST_REACH = 3.0
 _FINGERPRINT_MIRNAS = 16
 
 
@@ -60,22 +57,6 @@ def refit(
         ),
     )
     return panel, inputs
-
-
-def background(
-    levels: Floats, standardiser: Standardiser, outcome: Outcome, weights: Floats, patients: Ints
-) -> Background:
-    """Summarise training samples' normalised logs (samples, markers)."""
-    filled = np.where(np.isnan(levels), standardiser.fill, levels)
-    deviations = np.maximum(filled.std(axis=0), standardiser.spread)
-    usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
-    return Background(
-        n_samples=len(levels),
-        n_patients=len(np.unique(patients)),
-        class_means=outcome.marker_means(filled, weights),
-        deviations=deviations,
-        reach=max(_LEAST_REACH, 1.25 * float(usual)),
-    )
 
 
 def with_fingerprints(panel: Panel, data: Dataset) -> Panel:
