@@ -232,10 +232,21 @@ def test_many_samples_with_no_column_for_them(n_samples, cts, table):
         table(wells(cts[:n_samples])[["well", "assay", "ct"]].to_csv(index=False))
 
 
-def test_unknown_fields_never_pass_for_samples(counts, write):
-    fields = {"kind": 0, "glow": counts.iloc[0] + 0.5, "seen": np.arange(40) % 2}
-    path = write(pd.DataFrame(fields).rename_axis("name").to_csv(), "P1.csv")
-    assert_same(follow(path, "too unlike each other"), (counts[:1] + 0.5).set_axis(["P1"]))
+@pytest.mark.parametrize("names", [("kind", "glow", "seen"), ("flag", "signal", "error")])
+def test_unknown_fields_never_pass_for_samples(names, counts, table):
+    signal = counts.iloc[0] + 0.5
+    third = np.arange(40) % 2 if names[2] == "seen" else signal**0.5
+    text = pd.DataFrame(dict(zip(names, (0, signal, third), strict=True))).to_csv()
+    with pytest.raises(InputError, match=f'`value_column="{names[1]}"`.*`mirna_column="1"`'):
+        table(text)
+    assert table(text, "P1.csv", value_column=names[1]).values.loc["P1"].equals(signal)
+    assert len(table(text, mirna_column="1").values) > 1
+
+
+def test_a_column_of_reads_does_not_make_samples_in_rows_one_sample(counts, table):
+    rows = np.log2(counts.iloc[:, :2] + 1).set_axis(["alpha", "beta"], axis=1)
+    read = table(rows.assign(reads=3 ** np.arange(10)).rename_axis("id").to_csv())
+    assert read.values.size == 30
 
 
 def test_a_mistyped_column_is_refused(cts, table):

@@ -122,3 +122,44 @@ def test_published_split_must_be_chosen_from(data):
     ):
         read_expression(path)
     assert read_expression(f"{path}:train_data").shape == (424, 835)
+
+
+# fmt: off
+# The folder and file, the shape, and the first sample's first miRNA with its value.
+CASES = [
+    ("cp1252_first_char/abi_export.txt", (24, 8), "hsa-miR-100-3p", 23.61),
+    ("one_sample_per_card", (4, 61), "hsa-miR-100-002000", 28.392),
+    ("plates_by_assay", (16, 6), "hsa-miR-100-002000", (27.567 + 29.293 + 30.897) / 3),
+    ("fluidigm_table/chip.csv", (24, 8), "hsa-miR-100-3p", 23.61),
+    ("openarray_dotted_headings/plate.csv", (24, 8), "hsa-miR-100-3p", 23.61),
+    ("trailing_cells_trimmed/sds.txt", (24, 8), "hsa-miR-100-3p", 23.61),
+    ("agilent_geneview", (4, 30), "hsa-miR-100-5p", 2.493),
+    ("nanostring_class_first/collector.xlsx", (24, 30), "Probe7", 2160),
+    ("nanostring_class_first/probes.rda", (24, 30), "Probe7", 2160),
+    ("firehose_isoforms/firehose_isoforms.txt", (4, 5), "MIMAT0000070", 2),
+    ("annotation_column_as_sample/counts.csv", (24, 30), "hsa-miR-100-3p", 2160),
+    ("annotation_column_as_sample/dct.csv", (24, 30), "hsa-miR-100-3p", 4.7),
+    ("stray_cells_beside_table/counts.csv", (24, 30), "hsa-miR-100-3p", 2160),
+    ("workbook_one_bad_sheet/book.xlsx", (24, 8), "hsa-miR-100-3p", 23.61),
+    ("tiny_values/two_to_minus_ct.csv", (20, 5), "miR-20", 1.0669930121e-10),
+    ("r_objects/rse_renamed.rds", (8, 12), "hsa-miR-201-3p", 191),
+    ("r_objects/dds_renamed.rds", (8, 3), "hsa-miR-21-5p", 8),
+    ("r_objects/dds_named_later.rds", (8, 3), "hsa-miR-21", 8),
+    ("r_objects/int64.rds", (8, 12), "hsa-miR-101-5p", 191),
+    ("r_objects/se_sparse.rds", (8, 12), "hsa-miR-101-5p", 191),
+    ("r_objects/elist.rds", (8, 12), "hsa-miR-101-5p", 16.28215),
+    ("rdata_base_namespace/workspace.RData", (24, 30), "hsa-miR-100-3p", 2160),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("path", "shape", "feature", "value"), CASES)
+def test_simulated_cases(data, path, shape, feature, value):
+    values = read_expression(data.parent / "cases" / "files" / path)
+    assert (values.shape, values.columns[0]) == (shape, feature)
+    assert values.iloc[0, 0] == pytest.approx(value, rel=1e-6, abs=0)
+
+
+def test_nanostring_background(find):
+    values = read_expression(find("nanostring/GSM2897335*"))
+    assert values["hsa-miR-21-5p"].item() == pytest.approx(431 - 0.024 * 4252)

@@ -51,3 +51,8 @@ def test_typed_cells_read_as_written():
     rows = read_samples(frame.set_axis(["007", "B"]))
     assert rows.loc["007"].tolist() == ["1", "2021-03-14"]
     assert rows.loc["B"].isna().all()
+
+
+def test_a_row_of_units(write):
+    rows = read_samples(write("id,age,label\n-,years,-\nA,61,x\nB,55,y\n"))
+    assert rows["age"].to_dict() == {"A": "61", "B": "55"}

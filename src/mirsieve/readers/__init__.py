@@ -12,8 +12,8 @@ from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
 from mirsieve.readers.layout.headings import says_cycles
-from mirsieve.readers.plain import plain_grids, plain_text
 from mirsieve.readers.sheets import require_id_column
+from mirsieve.readers.side_files import plain_grids, plain_text
 from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
     Caption,

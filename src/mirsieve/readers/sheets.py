@@ -10,7 +10,15 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.text import heading_words, is_text, mirna_share, text_frame
+from mirsieve.readers.cells.placeholders import is_placeholder
+from mirsieve.readers.cells.text import (
+    Texts,
+    heading_words,
+    is_numeral,
+    is_text,
+    mirna_share,
+    text_frame,
+)
 from mirsieve.readers.expression import interpret
 from mirsieve.readers.layout.headings import names_samples, series_of
 from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
@@ -53,6 +61,20 @@ def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
     if alike:
         return replace(sheet, id_column=hints.id_column if hints.id_column in alike else alike[0])
     return sheet
+
+
+def _are_units(cells: Texts) -> bool:
+    """Whether the first row names no sample, and has words only where the others have numbers."""
+    top, under = cells[0], cells[1:41].T
+    units = [at for at, cell in enumerate(top) if not is_placeholder(cell)]
+    return (
+        0 not in units
+        and any(top)
+        and all(
+            not is_numeral(top[at]) and any(map(is_numeral, under[at])) and not is_text(under[at])
+            for at in units
+        )
+    )
 
 
 def require_id_column(sheets: Sequence[SampleTable], options: ReadingOptions) -> None:
@@ -105,6 +127,8 @@ def _described(grid: Grid, hints: ReadHints) -> SampleTable:
     if len(first) and heading_words(first[-1]) in ("total", "grand total"):
         grid = grid.keeping(grid.rows != grid.rows[-1], f"Set aside the row {first[-1]!r}.")
     cells = grid.text(np.arange(len(grid.header)))
+    if len(cells) > 2 and _are_units(cells):
+        grid, cells = grid.noting("Skipped the row of units under the header."), cells[1:]
     is_used = np.array([bool(name) for name in grid.header], dtype=bool) | (cells != "").any(axis=0)
     names = [name for name, used in zip(grid.header, is_used, strict=True) if used]
     names = [name or (f"column_{at + 1}" if at else "row_name") for at, name in enumerate(names)]

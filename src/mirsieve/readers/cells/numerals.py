@@ -22,6 +22,7 @@ from mirsieve.readers.cells.placeholders import GAPS, NO_CT, NOT_DETECTED, is_ga
 SEPARATOR = "\x1f"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d))")
+_TYPOGRAPHIC = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}
 # Up to 15 digits, the fast parser rounds correctly. Beyond, the last bit takes twice as long.
 _FULL_PRECISION = re.compile(r"[\d.,]{17}")
 _MOST_EXACT_VALUES = 250_000
@@ -227,7 +228,7 @@ def _parse_counts(data: bytes) -> Floats | None:
 
 def _parse_untidy(text: str, decimal: DecimalMark) -> tuple[Floats, Mask]:
     """The slow way, for a block with words, spaces in numbers or typographic signs."""
-    text = _SPACE_IN_NUMBER.sub("", text).replace("\N{MINUS SIGN}", "-")
+    text = _SPACE_IN_NUMBER.sub("", text).translate(_TYPOGRAPHIC)
     codes, distinct = pd.factorize(np.array(text.split(SEPARATOR)[1:-1], dtype=object))
     grouping = _OTHER[decimal]
     cells = [cell.strip() for cell in distinct]

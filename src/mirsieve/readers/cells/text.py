@@ -13,7 +13,7 @@ from mirsieve.readers.cells.placeholders import is_blank, is_gap
 
 Texts = NDArray[np.object_]
 
-_NUMERAL = re.compile(r"[-+\u2212]?([.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?|inf)", re.IGNORECASE)
+_NUMERAL = re.compile(r"[-+\u2212]?([.,]?\d[\d.,\uff0e'\u2019\s]*(e[-+]?\d+)?|inf)", re.IGNORECASE)
 
 _HUMP = re.compile(r"[A-Z](?<=[a-z][a-z\d].)")
 _WORD = re.compile(r"[^\W_]+")

@@ -134,7 +134,9 @@ def columns_frame(columns: Node, row_names: Any, height: int) -> pd.DataFrame:
     frame = pd.DataFrame(plain, index=pd.RangeIndex(height))
     if row_names.dtype != object:
         # Beside a column of ids, numbers only record where the rows once were.
-        has_ids = any(each.dtype == object and len(set(each)) == height for each in plain.values())
+        has_ids = any(
+            each.dtype == object and len(set(each)) > height / 2 for each in plain.values()
+        )
         if has_ids or len(row_names) != height or (row_names == frame.index + 1).all():
             row_names = frame.index
     return frame.set_axis(row_names).set_axis([names[at] for at in plain], axis=1)

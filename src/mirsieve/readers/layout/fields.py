@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,13 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.wording import listed, quoted
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import is_text
-from mirsieve.readers.layout.headings import is_statistic, is_technical, is_unnamed, series_of
+from mirsieve.readers.layout.headings import (
+    is_statistic,
+    is_technical,
+    is_unnamed,
+    names_wells,
+    series_of,
+)
 from mirsieve.readers.layout.measures import (
     DERIVED_CT,
     NO_MEASURE,
@@ -40,7 +47,8 @@ class Fields:
             at for at in columns if at not in self.texts and (any(self.probes[at]) or self.says(at))
         ]
         self.measured = [at for at in self.numeric if self.says(at) or not self._is_aside(at)]
-        self.has_measure = any(map(self.says, self.measured))
+        self.has_measure = bool(hints.value_column) or any(map(self.says, self.measured))
+        self.has_wells = any(map(names_wells, grid.header))
         self._numbers: dict[int, Floats] = {}
 
     def says(self, column: int) -> bool:
@@ -88,6 +96,11 @@ class Fields:
         rivals = [at for at in columns if self._rivals(best, at)]
         if is_long and self.behaviour(best) == "count":  # over many samples, counts are skewed
             rivals = [at for at in rivals if self.behaviour(at) == "count"]
+        elif not is_long:  # whatever rises and falls with it could be another sample
+            others = [at for at in columns if not self.says(at) and at not in (best, *rivals)]
+            numbers = np.array([self.numbers(at) for at in [best, *others]])
+            if len(self.grid.rows) >= FEWEST_TO_JUDGE:
+                rivals += compress(others, rank_agreement(numbers[1:], numbers[0]) > 0.8)
         return [best], rivals
 
     def _rivals(self, best: int, other: int) -> bool:

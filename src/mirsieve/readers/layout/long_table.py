@@ -39,7 +39,8 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         captions=(Caption("heading", heading), *grid.captions),
         scale="ct" if is_ct else None,
     )
-    if not roles.samples and not roles.is_ct:  # rows of one name are isomiRs, or probes
+    if not (roles.samples or is_ct or (roles.is_ct and roles.has_wells)):
+        # Rows of one name are isomiRs or probes, not replicates.
         return replace(
             grid,
             feature_column=roles.assay,
@@ -83,6 +84,8 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         was_run[:] = True  # a list of counts with no zeros leaves them out
 
     sheet = _about_samples(grid, roles, ids, is_used, hints).reindex(all_ids)
+    has_marks = not {*_REJECTED, "task"}.isdisjoint(grid.keys)
+    is_plate = roles.has_wells or has_marks or roles.assay is None
     id_name = "sample_id" if "sample" in sheet else "sample"
     return replace(
         matrix_grid(grid.name, LONG_TABLE, values, sheet, id_name).noting(
@@ -92,7 +95,7 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         samples=None,
         scale="ct" if is_ct else None,
         missing="low" if roles.is_ct or is_ct or numbers.not_detected else None,
-        amend=partial(_with_wells, was_run.T, roles.has_wells or roles.assay is None),
+        amend=partial(_with_wells, was_run.T, is_plate),
     )
 
 

@@ -17,6 +17,8 @@ from mirsieve.readers.layout.headings import (
 )
 from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
 
+_NO_NAMES = "since no column names the rows"
+_BY_SHAPE = "since features usually outnumber samples"
 _MOST_CLASSES = 20
 _FEWEST_CLINICAL_COLUMNS = 20
 _PUBLIC_ID = re.compile(r"tcga[-._]\w\w[-._]\w{4}|gsm\d+|[sed]rr\d+", re.IGNORECASE)
@@ -58,10 +60,17 @@ def feature_column(grid: Grid, hints: ReadHints) -> tuple[int | None, list[Decis
     texts.sort(key=lambda column: 2 * len(set(probes[column])) <= len(probes[column]))
     first = texts[0] if texts and min(texts) <= filled[0] + 1 else filled[0]
     in_columns, reason = _guess_orientation(grid, hints, first, texts)
-    way, why = "columns" if in_columns else "rows", reason or "as features usually outnumber them"
-    evidence = f"No miRNA names were recognised. Samples were taken to be in {way}, {why}."
+    way = "columns" if in_columns else "rows"
+    evidence = f"No miRNA names were recognised. Samples were taken to be in {way}, {reason}."
     other = "sample_column" if in_columns else "mirna_column"
-    decision = Decision("format", evidence, other, None, (grid.label(first),), sure=bool(reason))
+    decision = Decision(
+        "format",
+        evidence,
+        other,
+        None,
+        (grid.label(first),),
+        sure=reason not in (_NO_NAMES, _BY_SHAPE),
+    )
     return first if in_columns else None, [decision]
 
 
@@ -108,8 +117,8 @@ def _guess_orientation(
     if names_features(corner) or names_samples(corner):
         return names_features(corner), f"going by the heading {corner!r}"
     if not texts and corner and not names_something(corner):
-        return False, "since no column names the rows"
-    return len(side) > len(header), ""
+        return False, _NO_NAMES
+    return len(side) > len(header), _BY_SHAPE
 
 
 def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:

@@ -1,18 +1,19 @@
 """Whether a table's columns are fields, as of a well, rather than samples; and which is which."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
+from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers.cells.grid import MOST_FIELDS, Grid
 from mirsieve.readers.cells.text import Texts, mirna_share
 from mirsieve.readers.layout import headings
+from mirsieve.readers.layout.assays import assay_column, assay_of_file
 from mirsieve.readers.layout.crossing import (
     MOST_REPLICATES,
     Crossing,
@@ -21,10 +22,8 @@ from mirsieve.readers.layout.crossing import (
     splitting,
 )
 from mirsieve.readers.layout.fields import Fields
-from mirsieve.readers.layout.file_names import sample_name
 from mirsieve.readers.layout.measures import rough_numbers, says_ct
-from mirsieve.readers.layout.orientation import mirna_column
-from mirsieve.readers.table import ReadHints
+from mirsieve.readers.table import NotExpressionError, ReadHints
 
 
 @dataclass(frozen=True)
@@ -48,102 +47,108 @@ def find_roles(grid: Grid, hints: ReadHints) -> Roles | None:
     fields = Fields(grid, hints)
     if not hints.value_column and any(looks_like_mirna(grid.header[at]) for at in fields.numeric):
         return None
-    assay, assays = _assays(fields)
+    assay = assay_column(fields)
+    assays = assay_of_file(fields) if assay is None else grid.column(assay)
     if assays is None:
         return None
-    n_assays = len(set(assays))
-    is_repeated = n_assays <= len(assays) / 1.5
+    is_repeated = len(set(assays)) <= len(assays) / 1.5
     if not is_repeated and not hints.value_column and fields.are_samples():
         return None
+    draft = _draft(fields, assay, assays, is_repeated)
+    if not hints.value_column and not _holds_fields(draft):
+        return None
+    values, samples = draft.values, draft.samples
+    described = {at: cells for at, cells in draft.others.items() if at not in (*samples, *values)}
+    return Roles(
+        assay=assay,
+        assays=draft.assays,
+        samples=samples,
+        values=values,
+        others=described | samples if len(samples) > 1 else described,
+        is_ct=says_ct(grid.header[values[0]]) or fields.behaviour(values[0]) == "ct",
+        has_wells=fields.has_wells,
+        decisions=_decisions(draft),
+    )
 
+
+@dataclass(frozen=True)
+class _Draft:
+    """The likeliest roles, supposing that the table has a row for each value."""
+
+    fields: Fields
+    assay: int | None
+    assays: Texts
+    is_repeated: bool  # an assay has several rows
+    others: dict[int, Texts]
+    candidates: list[Crossing]  # for the samples' column
+    samples: dict[int, Texts]
+    varying: list[int]  # the columns of numbers that belong to no sample or assay alone
+    values: list[int]
+    rivals: list[int]
+
+
+def _draft(fields: Fields, assay: int | None, assays: Texts, is_repeated: bool) -> _Draft:
+    grid = fields.grid
     unused = [at for at in range(len(grid.header)) if at != assay and not fields.says(at)]
     if not is_repeated:  # only what names or describes the one sample is left to find
         unused = [at for at in unused if len(set(fields.probes[at])) <= 3]
-    others = dict(zip(unused, grid.text(unused).T, strict=True))
-    filled = others
+    filled = others = dict(zip(unused, grid.text(unused).T, strict=True))
     if is_repeated and any((cells == "").any() for cells in (assays, *others.values())):
         has_value = _has_value(fields)
         assays = _carried_down(assays, has_value)
         filled = {at: _carried_down(cells, has_value) for at, cells in others.items()}
-    candidates = crossings(filled, grid.header, assays, hints)
+    candidates = crossings(filled, grid.header, assays, fields.hints)
     samples = _samples(fields, candidates, filled, assays)
-    sample = next(iter(samples), None)
-
-    groups = [assays, *samples.values()] if n_assays > 1 and samples else []
-    measured = [at for at in fields.measured if at != assay and at not in samples]
+    groups = [assays, *samples.values()] if samples and len(set(assays)) > 1 else []
     varying = [
         at
-        for at in measured
-        if at not in others or not any(is_constant_within(others[at], each) for each in groups)
+        for at in fields.measured
+        if at not in (assay, *samples)
+        and not (at in others and any(is_constant_within(others[at], each) for each in groups))
     ]
     values, rivals = fields.choose(varying, is_long=bool(samples))
-    has_wells = any(map(headings.names_wells, grid.header))
-    if not hints.value_column:
-        is_named = bool(values) and fields.says(values[0])
-        is_long = sample is not None and (bool(hints.sample_column) or candidates[0].is_id)
-        is_export = is_named and (is_long or (has_wells and fields.ranks[values[0]] == 1))
-        is_alone = bool(values) and (is_named or bool(samples) or fields.stands_out(values[0]))
-        if not (is_export or (is_alone and not rivals)):
-            if is_repeated and (is_long or (has_wells and not fields.are_samples())):
-                cause = "has a row for each value, but no one column that behaves as a Ct or count."
-                choices = [*values, *rivals]
-                raise fields.unsettled(
-                    cause, "value_column", choices, sample_column=sample, mirna_column=assay
-                )
-            _refuse_fields_as_samples(fields, assay, [*values, *rivals], assays)
-            return None
-        if not samples and is_repeated:
-            _require_replicates(fields, assay, assays, values[0], candidates)
-
-    decisions = _decisions(fields, candidates, list(samples), values, rivals, varying)
-    is_ct = says_ct(grid.header[values[0]]) or fields.behaviour(values[0]) == "ct"
-    rest = {at: cells for at, cells in others.items() if at not in (sample, *values)}
-    if len(samples) > 1:
-        rest |= samples
-    return Roles(assay, assays, samples, values, rest, is_ct, has_wells, decisions)
+    return _Draft(
+        fields, assay, assays, is_repeated, others, candidates, samples, varying, values, rivals
+    )
 
 
-def _assays(fields: Fields) -> tuple[int | None, Texts | None]:
-    """The column that names the assays, if any does, and each row's assay, if anything tells."""
-    grid, hints, header = fields.grid, fields.hints, fields.grid.header
-    free = [at for at in fields.texts if header[at] not in hints.annotation_names]
-    if hints.mirna_column:
-        column: int | None = grid.require(hints.mirna_column, "mirna_column")
-    else:
-        column = mirna_column({at: fields.probes[at] for at in free})
-    if column is None and (fields.has_measure or len(fields.measured) == 1 or hints.value_column):
-        titled = [
-            at
-            for at in dict.fromkeys([*free, 0])
-            if headings.names_features(header[at]) or hints.assays.intersection(fields.probes[at])
-        ]
-        column = max(titled, key=lambda at: len(set(fields.probes[at])), default=None)
-    if column is not None:
-        return column, grid.column(column)
-    if not fields.has_measure and not hints.value_column:
-        return None, None
+def _holds_fields(draft: _Draft) -> bool:
+    """True for fields, False for samples side by side; and an error where neither is safe."""
+    fields, values, rivals = draft.fields, draft.values, draft.rivals
+    hints, sample = fields.hints, next(iter(draft.samples), None)
+    is_named = bool(values) and fields.says(values[0])
+    has_ids = sample is not None and (bool(hints.sample_column) or draft.candidates[0].is_id)
+    is_export = is_named and (has_ids or (fields.has_wells and fields.ranks[values[0]] == 1))
+    is_alone = bool(values) and not rivals
+    if is_export or (is_alone and (is_named or draft.samples or fields.stands_out(values[0]))):
+        if not draft.samples and draft.is_repeated:
+            _require_replicates(draft)
+        return True
+    if hints.mirna_column and not hints.sample_column:
+        return False
 
-    def names_rows(at: int) -> bool:
-        is_listed = not hints.sample_ids.isdisjoint(fields.probes[at])
-        return is_listed or headings.names_samples(header[at]) or "patient" in grid.keys[at]
-
-    sample = next(filter(names_rows, range(len(grid.keys))), None)
-    rest = [at for at in free if at != sample and not headings.is_technical(header[at])]
-    rest.sort(key=lambda at: -len(set(fields.probes[at])))
-    own_name = sample_name(PurePosixPath(grid.name.rpartition(":")[2]))
-    if sample is None:
-        is_lone = bool(rest) and hints.annotation_names.isdisjoint(header)
-        return (rest[0], grid.column(rest[0])) if is_lone else (None, None)
-    if looks_like_mirna(own_name):
-        return None, np.full(len(grid.rows), own_name, dtype=object)
-    is_repeated = 2 * len(set(grid.column(sample))) <= len(grid.rows)
-    if hints.value_column or is_repeated or any(map(headings.names_wells, header)):
-        cause = "has a row for each value, but no column of miRNA names."
-        value = next(iter(fields.choose(fields.measured)[0]), None)
+    choices = [*values, *rivals]
+    if draft.is_repeated and (has_ids or (fields.has_wells and not fields.are_samples())):
+        cause = "has a row for each value, but no one column that behaves as a Ct or a count."
         raise fields.unsettled(
-            cause, "mirna_column", rest, sample_column=sample, value_column=value
+            cause, "value_column", choices, sample_column=sample, mirna_column=draft.assay
         )
-    return None, None
+    if draft.assay is None or fields.are_samples() or not mirna_share(draft.assays):
+        return False
+    is_doubtful = is_named and len(rivals) <= 3 and not any(map(fields.says, rivals))
+    if is_doubtful or len(fields.strangers()) >= max(2, len(fields.measured) / 2):
+        as_samples = mention("mirna_column", fields.grid.label(draft.assay))
+        choices += [at for at in fields.measured if fields.behaviour(at) != "setting"]
+        error = fields.unsettled(
+            "has columns of numbers that seem to be facts about one sample, not several samples.",
+            "value_column",
+            list(dict.fromkeys(choices)),
+        )
+        raise NotExpressionError(
+            f"{error} If each is a sample, give {as_samples} instead.",
+            alternatives=error.alternatives,
+        )
+    return False
 
 
 def _has_value(fields: Fields) -> Mask:
@@ -185,21 +190,9 @@ def _samples(
     return samples
 
 
-def _refuse_fields_as_samples(
-    fields: Fields, assay: int | None, values: list[int], assays: Texts
-) -> None:
-    strangers = fields.strangers() if mirna_share(assays) and not fields.are_samples() else []
-    if len(strangers) >= max(2, len(fields.measured) / 2):
-        cause = "has columns of numbers that are too unlike each other to be samples."
-        varied = [at for at in fields.measured if fields.behaviour(at) != "setting"]
-        choices = list(dict.fromkeys([*values, *varied]))
-        raise fields.unsettled(cause, "value_column", choices, mirna_column=assay)
-
-
-def _require_replicates(
-    fields: Fields, assay: int | None, assays: Texts, value: int, candidates: list[Crossing]
-) -> None:
+def _require_replicates(draft: _Draft) -> None:
     """With no sample column, an assay's rows must be one sample's, not those of many."""
+    fields, assays, value = draft.fields, draft.assays, draft.values[0]
     wells = pd.DataFrame({"assay": assays, "value": rough_numbers(fields.grid.column(value))})
     wells = wells[assays != ""].assign(value=np.arcsinh(wells["value"]))
     sizes = wells.groupby("assay").size()
@@ -213,21 +206,15 @@ def _require_replicates(
             f"has about {counted(round(sizes.median()), 'row')} for each miRNA, too unlike to be "
             "replicates, and no column that says whose they are. Add one if there is none."
         )
-        choices = [one.column for one in candidates]
+        choices = [one.column for one in draft.candidates]
         raise fields.unsettled(
-            cause, "sample_column", choices, mirna_column=assay, value_column=value
+            cause, "sample_column", choices, mirna_column=draft.assay, value_column=value
         )
 
 
-def _decisions(
-    fields: Fields,
-    candidates: list[Crossing],
-    samples: list[int],
-    values: list[int],
-    rivals: list[int],
-    varying: list[int],
-) -> tuple[Decision, ...]:
-    grid, hints = fields.grid, fields.hints
+def _decisions(draft: _Draft) -> tuple[Decision, ...]:
+    fields, candidates, samples = draft.fields, draft.candidates, list(draft.samples)
+    grid, hints, values, varying = fields.grid, fields.hints, draft.values, draft.varying
     found = []
     if samples:
         others = [one for one in candidates if one.column not in samples and one.crosses]
@@ -247,7 +234,7 @@ def _decisions(
         found.append(Decision("format", evidence, sure=False))
     if len(values) == 1 and len(fields.numeric) > 1:
         label = grid.label(values[0])
-        alternatives = tuple(grid.label(at) for at in (rivals or varying) if at not in values)
+        alternatives = tuple(grid.label(at) for at in draft.rivals or varying if at not in values)
         is_sure = bool(hints.value_column) or fields.says(values[0]) or len(varying) == 1
         evidence = f"Read the values in the column {label!r}."
         found.append(Decision("format", evidence, "value_column", label, alternatives, is_sure))
