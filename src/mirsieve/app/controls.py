@@ -76,7 +76,7 @@ class Control:
         """Its evidence and, where there is doubt, buttons to confirm or overrule it."""
         self.evidence.append(in_words(decision.evidence))
         if decision.chosen is not None and not self.values:
-            self.blank = f"{value_words(self.option.name, decision.chosen)} (automatic)"
+            self.blank = f"{value_words(self.option.name, decision.chosen)} (auto)"
         if not decision.sure:
             self.is_doubtful = True
             self._suggest([decision.chosen, *decision.alternatives])

@@ -12,9 +12,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from mirsieve.app.guards import stays_inside
+from mirsieve.app.spelling import choices_in_words
+from mirsieve.commands.analysis import Analysis
 from mirsieve.commands.briefs import Brief
 
 _RECORD = "analysis.json"
+_OUT = "results"  # where the quoted command and script write
 
 
 class Record(BaseModel):
@@ -28,7 +31,21 @@ class Record(BaseModel):
     form: list[tuple[str, str]]  # the controls as they stood, to set them so again
     command_line: str
     python: str
-    analyses_tried: int | None  # on the same measurements, this one included
+
+    @classmethod
+    def of(cls, analysis: Analysis, brief: Brief, form: list[tuple[str, str]]) -> Record:
+        """For an analysis that has just finished."""
+        panel = {"panel": analysis.panel} if analysis.panel else {}
+        return cls(
+            command=analysis.command.name,
+            title=analysis.command.title,
+            made=datetime.now(),
+            brief=brief,
+            choices=choices_in_words({**panel, **analysis.options}),
+            form=form,
+            command_line=analysis.command_line(_OUT),
+            python=analysis.python(_OUT),
+        )
 
     def write(self, folder: Path) -> None:
         """Beside the result's other files."""

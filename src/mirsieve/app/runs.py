@@ -7,19 +7,18 @@ import secrets
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 
 import mirsieve as ms
 from mirsieve.app.records import Record, SavedResult
-from mirsieve.app.spelling import as_control, choices_in_words
+from mirsieve.app.spelling import as_control
 from mirsieve.app.studies import Study
 from mirsieve.app.tried import trying
-from mirsieve.commands.analysis import Analysis
+from mirsieve.commands.analysis import Analysis, Finished
+from mirsieve.commands.briefs import Brief
 from mirsieve.core.errors import InputError
 
-_OUT = "results"  # where the quoted command and script write
 _AT_ONCE = threading.Semaphore(2)
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 _READY = threading.Lock()
@@ -41,6 +40,7 @@ class Run:
     share: float | None = None  # of that stage
     cancelled: bool = False
     error: InputError | None = None
+    brief: Brief | None = None  # known before the report is drawn
     result: SavedResult | None = None
 
     @property
@@ -51,6 +51,10 @@ class Run:
     def start(self) -> None:
         """Return at once."""
         threading.Thread(target=self._work, daemon=True).start()
+
+    def cancel(self) -> None:
+        """The work stops at its next step, and writes nothing."""
+        self.cancelled = self.working
 
     def _advance(self, stage: str, done: int = 0, total: int = 0) -> None:
         if self.cancelled:
@@ -64,41 +68,35 @@ class Run:
                 with _READY:
                     self._advance("Reading the files")
                 with trying(self.study, self.analysis) as n_tried:
-                    result = self._result(n_tried)
-            self.result = result
+                    analysis = _as_run(self.analysis, n_tried)
+                    finished = analysis.run(self._advance)
+                    self._advance("Writing the results")
+                self.brief = analysis.command.brief(finished.result)
+                self.result = self._keep(finished, Record.of(analysis, self.brief, self.form))
         except _CancelledError:
             pass
         except Exception as error:
             self.error = explained(error)
 
-    def _result(self, n_tried: int | None) -> SavedResult:
-        command, options = self.analysis.command, dict(self.analysis.options)
-        if n_tried and n_tried > 1:
-            options["analyses_tried"] = n_tried
-        taken = {name: value for name, value in options.items() if name in command.options()}
-        expression = self.analysis.expression if command.takes_samples else []
-        analysis = replace(self.analysis, expression=expression, options=taken)
-        finished = analysis.run(self._advance)
-        self._advance("Writing the results")
-        record = Record(
-            command=command.name,
-            title=command.title,
-            made=datetime.now(),
-            brief=command.brief(finished.result),
-            choices=choices_in_words(
-                {"panel": analysis.panel, **taken} if analysis.panel else taken
-            ),
-            form=self.form,
-            command_line=analysis.command_line(_OUT),
-            python=analysis.python(_OUT),
-            analyses_tried=n_tried,
-        )
+    def _keep(self, finished: Finished, record: Record) -> SavedResult:
         with tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as staging:
             folder = Path(staging, "result")
             with _DRAWING:
                 finished.save(folder, spelling=as_control)
             self._advance("Finishing")
             return self.study.keep(folder, record)
+
+
+def _as_run(analysis: Analysis, n_tried: int | None) -> Analysis:
+    """With the count, and without whatever is on the page that its command does not take."""
+    command, options = analysis.command, dict(analysis.options)
+    if n_tried and n_tried > 1:
+        options["analyses_tried"] = n_tried
+    return replace(
+        analysis,
+        expression=analysis.expression if command.takes_samples else [],
+        options={name: value for name, value in options.items() if name in command.options()},
+    )
 
 
 def explained(error: Exception) -> InputError:

@@ -44,6 +44,11 @@ def as_control(option: str, value: object) -> str:
     return f"“{title}: {value_words(option, value)}”"
 
 
+def as_typed(option: str) -> str:
+    """How to type a value that no list offers."""
+    return _OPTIONS[option].help
+
+
 def in_words(sentence: str) -> str:
     """A message of the library, naming controls where it named keywords."""
     return reworded(sentence, as_control)

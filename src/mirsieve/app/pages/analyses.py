@@ -65,14 +65,14 @@ def start(name: str) -> ResponseReturnValue:
 def progress(name: str) -> ResponseReturnValue:
     """How far it has come."""
     run = _RUNS.get(name) or abort(404)
-    return {"working": run.working, "stage": run.stage, "share": run.share}
+    return {"working": run.working, "stage": run.stage, "share": run.share, "has_verdict": bool(run.brief)}
 
 
 @pages.delete("/runs/<name>")
 def cancel(name: str) -> ResponseReturnValue:
-    """The work stops at its next step, and writes nothing."""
+    """One that has ended is left as it is."""
     run = _RUNS.get(name) or abort(404)
-    run.cancelled = run.working
+    run.cancel()
     return {}
 
 
@@ -80,4 +80,4 @@ def cancel_all(study: Study) -> None:
     """Before the study is deleted."""
     for run in list(_RUNS.values()):
         if run.study == study:
-            run.cancelled = True
+            run.cancel()

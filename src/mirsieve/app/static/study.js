@@ -50,6 +50,9 @@ function redraw(changes = {}) {
   return mine;
 }
 
+/** After the user's own change, why the last analysis stopped no longer holds. */
+const choose = (changes) => redraw(document.getElementById("working") ? changes : { ...changes, run: [] });
+
 async function watch() {
   const address = document.getElementById("working")?.dataset.run;
   if (!address || isWatching) return;
@@ -60,6 +63,7 @@ async function watch() {
       if (stage && stage.textContent !== `${run.stage}…`) stage.textContent = `${run.stage}…`;
       if (run.share === null) bar?.removeAttribute("value");
       else bar?.setAttribute("value", run.share);
+      if (run.has_verdict && !form.querySelector("[data-early]")) await redraw();
       await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
     }
     await redraw();
@@ -74,7 +78,7 @@ async function watch() {
 /** Go to the result or to what stopped it, unless the user has moved on to another control. */
 function showOutcome() {
   if (document.activeElement.matches("input, select, textarea")) return;
-  const problem = form.querySelector(".failed, .error");
+  const problem = form.querySelector(".failed, .error, .question");
   const ended = form.querySelector("#not-run, #failure") ? problem : form.querySelector("#cancelled, #latest");
   ended?.scrollIntoView({ block: "nearest" });
   const control = ended?.querySelector("input, select, textarea");
@@ -97,15 +101,15 @@ form.addEventListener("change", async ({ target }) => {
   if (question) changes[target.name] = [prompt(question) ?? ""];
   if (target.name === "label") Object.assign(changes, { label: changes.label ?? [target.value], recode: [] });
   if (/^(label|recode|class:.*)$/s.test(target.name)) changes.positive = [];
-  redraw(changes);
+  choose(changes);
 });
 
 form.addEventListener("click", async ({ target }) => {
   const button = target.closest("button");
-  if (button?.dataset.set) redraw(JSON.parse(button.dataset.set));
+  if (button?.dataset.set) choose(JSON.parse(button.dataset.set));
   if (button?.id === "cancel") ask(button.parentElement.dataset.run, { method: "DELETE" }).catch(complain);
   if (button?.dataset.remove && confirm(button.dataset.confirm)) {
-    await ask(button.dataset.remove, { method: "DELETE" }).then(() => redraw(), complain);
+    await ask(button.dataset.remove, { method: "DELETE" }).then(() => choose({}), complain);
   }
 });
 
