@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint pins
+.PHONY: demo app test lint pins
 
 demo: $(VENV)/.product
 	$(BIN)/mirsieve demo --force
+
+app: $(VENV)/.product
+	$(BIN)/mirsieve app
 
 test: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto

@@ -7,7 +7,6 @@ import secrets
 import tempfile
 import threading
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 
 import mirsieve as ms
@@ -118,10 +117,11 @@ def warm_up() -> None:
     """Import and compile while the user is still choosing files."""
     from threadpoolctl import threadpool_limits
 
+    from mirsieve.report import fit_page
     from mirsieve.simulate import Population
 
     with _READY:
-        import_module("mirsieve.report.files")
+        fit_page.warm_up()
         fit, study = ms.fit, Population(n_mirnas=40).draw((10, 10))
         # Each fit sets this limit and restores what it found, which would lift another fit's.
         threadpool_limits(1)

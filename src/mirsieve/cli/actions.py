@@ -1,6 +1,9 @@
 """What each command does once its words are parsed."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,17 @@ from mirsieve.commands.catalogue import COMMANDS
 from mirsieve.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
 from mirsieve.core.mentions import as_flag
 from mirsieve.core.writing import check_writable, write_files
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How the program was called."""
+
+    command_line: str  # for a report to quote
+    owns_process: bool
+
+
+INVOCATION: ContextVar[Invocation] = ContextVar("invocation")
 
 
 def demo(*, out: Path = Path("mirsieve-demo"), force: bool = False) -> None:
@@ -33,7 +47,8 @@ def demo(*, out: Path = Path("mirsieve-demo"), force: bool = False) -> None:
     command_line = analysis.command_line(str(out))
     say(f"Simulated a cohort in which these differ: {', '.join(simulated.markers)}.")
     show(f"Running: {command_line}\n")
-    analyse(analysis, out, force=force, command_line=command_line)
+    INVOCATION.set(replace(INVOCATION.get(), command_line=command_line))
+    analyse(analysis, out, force=force)
 
 
 def app(
@@ -65,13 +80,26 @@ def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
     show(ms.inspect(expression, **options).text(as_flag, width()))
 
 
-def analyse(analysis: Analysis, out: Path, *, force: bool, command_line: str) -> None:
+def analyse(analysis: Analysis, out: Path, *, force: bool) -> None:
     """Run an analysis, print what it comes to, and write its files."""
     check_writable(out, analysis.command.writes, force=force)
-    with progress_bar() as progress:
-        finished = analysis.run(progress)
-    _tell(analysis.command.brief(finished.result))
-    _list_files(out, finished.save(out, force=force, command=command_line))
+    with _press(analysis) as press:
+        with progress_bar() as progress:
+            finished = analysis.run(progress)
+        _tell(analysis.command.brief(finished.result))
+        page = {"press": press} if press else {}
+        paths = finished.save(out, force=force, command=INVOCATION.get().command_line, **page)
+    _list_files(out, paths)
+
+
+def _press(analysis: Analysis) -> AbstractContextManager[object]:
+    """A second process that gets ready to draw a fit's report while the fit runs."""
+    has_cores = INVOCATION.get().owns_process and analysis.options.get("jobs") != 1
+    if analysis.command.name != "fit" or not has_cores:
+        return nullcontext()
+    from mirsieve.report.press import press
+
+    return press()
 
 
 def _tell(brief: Brief) -> None:

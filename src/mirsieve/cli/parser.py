@@ -17,8 +17,8 @@ from mirsieve.core.version import __version__
 _OUTPUT = Group("Output", sort_key=1)
 
 
-def parser(command_line: str) -> App:
-    """Every command. A report quotes ``command_line``."""
+def parser() -> App:
+    """Every command."""
     app = App(
         name="mirsieve",
         help="From a microRNA table and a sample sheet to a small panel, with an honest estimate "
@@ -30,7 +30,7 @@ def parser(command_line: str) -> App:
     )
     functions: dict[str, Callable[..., None]] = {"demo": actions.demo, "app": actions.app}
     functions["inspect"] = _inspect()
-    functions |= {name: _analysis(command, command_line) for name, command in COMMANDS.items()}
+    functions |= {name: _analysis(command) for name, command in COMMANDS.items()}
     for place, (name, function) in enumerate(functions.items()):
         app.command(function, name=name, sort_key=place)
     return app
@@ -44,7 +44,7 @@ def _inspect() -> Callable[..., None]:
     return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0)])
 
 
-def _analysis(command: Command, command_line: str) -> Callable[..., None]:
+def _analysis(command: Command) -> Callable[..., None]:
     inputs = [PANEL] if command.takes_panel else []
     flags = list(_flags(command.sections(), 2))
     if command.takes_samples:
@@ -61,7 +61,7 @@ def _analysis(command: Command, command_line: str) -> Callable[..., None]:
         named = {option.name: path for option, path in zip(inputs, paths, strict=True)}
         options = given(values, command.options())
         analysis = Analysis(command, named.get("expression", []), named.get("panel"), options)
-        actions.analyse(analysis, out, force=force, command_line=command_line)
+        actions.analyse(analysis, out, force=force)
 
     run.__doc__ = command.help
     return _taking(run, [*map(positional, inputs), *flags])

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
+from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import area, counted, percent, with_interval
 
 if TYPE_CHECKING:
@@ -129,14 +130,20 @@ def explored(result: Exploration) -> Brief:
 
 def ranked(result: RankResult) -> Brief:
     """How many miRNAs differ, and the first of them."""
-    n_found = int((result.table["q_value"] < 0.05).sum())
-    best = result.table.head(_TOP)[["statistic", "p_value", "q_value"]]
-    rows = [[str(name), f"{t:+.2f}", f"{p:.2g}", f"{q:.2g}"] for name, t, p, q in best.itertuples()]
+    from mirsieve.mirnas import proper_names
+
+    table = result.table
+    shown, n_found = proper_names(list(table.index)), int((table["q_value"] < 0.05).sum())
+    best = table.head(_TOP)[[result.effect, "low", "high", "q_value"]]
+    rows = [
+        [shown[name], with_interval(Estimate(*effect), "{:.2f}".format, named=False), f"{q:.2g}"]
+        for name, *effect, q in best.itertuples()
+    ]
     return _brief(
         result.cohort,
-        f"{result.test}: q < 0.05 for {n_found:,} of {counted(len(result.table), 'miRNA')}.",
-        result.notes,
-        table=[["miRNA", "Statistic", "p", "q"], *rows],
+        f"{result.test}: q < 0.05 for {n_found:,} of {counted(len(table), 'miRNA')}.",
+        filter(None, [result.adjustment]),
+        table=[["miRNA", f"{result.effect_title} (95% interval)", "q"], *rows],
     )
 
 

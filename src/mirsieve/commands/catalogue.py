@@ -88,7 +88,7 @@ _COMMANDS = (
             "Literature": (steps.LiteratureOptions,),
         },
         brief=briefs.fitted,
-        writes=("report.html", "panel.json", "predictions.csv", "summary.json"),
+        writes=("report.html", "panel.json", "predictions.csv", "summary.json", "checklist.csv"),
         reports_progress=True,
         tests_outcome=True,
         main_options=("assay", "max_size", "covariates"),
@@ -135,7 +135,7 @@ _COMMANDS = (
         brief=briefs.ranked,
         writes=("ranking.csv", "report.html"),
         tests_outcome=True,
-        main_options=("method",),
+        main_options=("method", "covariates"),
     ),
     Command(
         name="compare",

@@ -65,7 +65,12 @@ def start(name: str) -> ResponseReturnValue:
 def progress(name: str) -> ResponseReturnValue:
     """How far it has come."""
     run = _RUNS.get(name) or abort(404)
-    return {"working": run.working, "stage": run.stage, "share": run.share, "has_verdict": bool(run.brief)}
+    return {
+        "working": run.working,
+        "stage": run.stage,
+        "share": run.share,
+        "has_verdict": bool(run.brief),
+    }
 
 
 @pages.delete("/runs/<name>")
