@@ -28,7 +28,7 @@ QUIET = [
     "--disable-sync",
 ]
 QUICK = "label=diagnosis&permutations=19&repeats=1"
-PATIENCE = 120_000  # the first analysis may have to compile
+PATIENCE = 25_000  # the first analysis may have to compile
 A_FLAG_OR_KEYWORD = re.compile(r"(?<!\S)--[a-z]|`[a-z_]+=")
 
 

@@ -80,16 +80,17 @@ def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
     show(ms.inspect(expression, **options).text(as_flag, width()))
 
 
-def analyse(analysis: Analysis, out: Path, *, force: bool) -> None:
+def analyse(analysis: Analysis, out: Path | None, *, force: bool) -> None:
     """Run an analysis, print what it comes to, and write its files."""
-    check_writable(out, analysis.command.writes, force=force)
+    if out is not None:
+        check_writable(out, analysis.command.writes, force=force)
     with _press(analysis) as press:
         with progress_bar() as progress:
             finished = analysis.run(progress)
         _tell(analysis.command.brief(finished.result))
-        page = {"press": press} if press else {}
-        paths = finished.save(out, force=force, command=INVOCATION.get().command_line, **page)
-    _list_files(out, paths)
+        if out is not None:
+            command = INVOCATION.get().command_line
+            _list_files(out, finished.save(out, force=force, command=command, press=press))
 
 
 def _press(analysis: Analysis) -> AbstractContextManager[object]:

@@ -47,17 +47,16 @@ def _inspect() -> Callable[..., None]:
 def _analysis(command: Command) -> Callable[..., None]:
     inputs = [PANEL] if command.takes_panel else []
     flags = list(_flags(command.sections(), 2))
+    folder = Parameter(help="The folder to write to.", group=_OUTPUT)
     if command.takes_samples:
         inputs.append(EXPRESSION)
-        flags = [*_flags({"Input": INPUT}, 0), *flags]
-    flags += [
-        keyword("out", Path, Parameter(help="The folder to write to.", group=_OUTPUT)),
-        keyword(
-            "force", bool, Parameter(help="Replace an earlier result there.", group=_OUTPUT), False
-        ),
-    ]
+        flags += [*_flags({"Input": INPUT}, 0), keyword("out", Path, folder)]
+    else:  # what it prints is the whole answer
+        flags.append(keyword("out", Path | None, folder, None))
+    replacing = Parameter(help="Replace an earlier result there.", group=_OUTPUT)
+    flags.append(keyword("force", bool, replacing, False))
 
-    def run(*paths: Any, out: Path, force: bool = False, **values: Any) -> None:
+    def run(*paths: Any, out: Path | None = None, force: bool = False, **values: Any) -> None:
         named = {option.name: path for option, path in zip(inputs, paths, strict=True)}
         options = given(values, command.options())
         analysis = Analysis(command, named.get("expression", []), named.get("panel"), options)

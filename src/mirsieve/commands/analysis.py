@@ -28,9 +28,7 @@ class Finished:
     details: Mapping[str, Any]
 
     def save(self, folder: Path, *, force: bool = False, **page: Any) -> list[Path]:
-        """Write the files. ``page`` is how a report quotes the command and words options."""
-        if type(self.result).__name__ not in ("Result", "RankResult", "Exploration", "Comparison"):
-            page = {}
+        """Write the files. ``page`` is how a report is drawn, as `save` takes it."""
         return ms.save(self.result, folder, force=force, **self.details, **page)
 
 

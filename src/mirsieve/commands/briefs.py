@@ -13,8 +13,10 @@ from mirsieve.core.wording import area, counted, percent, with_interval
 if TYPE_CHECKING:
     from mirsieve.cohort import Cohort
     from mirsieve.results.fit import Result
+    from mirsieve.results.validation import ValidationResult
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
+    from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.predict import Prediction
     from mirsieve.workflows.prune import PruneResult
     from mirsieve.workflows.rank import RankResult
@@ -22,7 +24,12 @@ if TYPE_CHECKING:
     from mirsieve.workflows.split import Split
 
 Tone = Literal["good", "warn", "bad", "plain"]
-_TONES: dict[str, Tone] = {"signal": "good", "inconclusive": "warn"}
+_TONES: dict[str, Tone] = {
+    "signal": "good",
+    "holds": "good",
+    "weaker": "warn",
+    "inconclusive": "warn",
+}
 _TOP = 10
 
 
@@ -47,18 +54,22 @@ def _brief(
     table: Sequence[Sequence[str]] = (),
     warnings: Iterable[str] = (),
     tone: Tone = "plain",
-    members: Mapping[str, Sequence[str]] | None = None,
 ) -> Brief:
     """With the doubtful guesses of loading among the warnings, and nothing said twice."""
     said = list(dict.fromkeys(sentences))
     doubts = [decision.message for decision in cohort.log if not decision.sure]
     text = " ".join([headline, *said])
     fresh = [one for one in dict.fromkeys([*doubts, *warnings]) if one not in text]
-    return Brief(headline, said, table, fresh, tone, cohort.in_brief(), members or {})
+    return Brief(headline, said, table, fresh, tone, cohort.in_brief())
 
 
 def fitted(result: Result) -> Brief:
     """The verdict and the panel."""
+    return replace(validated(result), members=_members(result))
+
+
+def validated(result: Result | ValidationResult) -> Brief:
+    """The verdict, and the warnings that it does not repeat."""
     verdict = result.verdict
     return _brief(
         result.cohort,
@@ -66,60 +77,43 @@ def fitted(result: Result) -> Brief:
         verdict.sentences,
         warnings=(check.finding for check in result.checks if check.status == "warning"),
         tone=_TONES.get(verdict.status, "bad"),
-        members=_members(result),
     )
 
 
 def _members(result: Result) -> dict[str, list[str]]:
     """The panel's miRNAs by their proper names, grouped by what is known of each."""
-    from mirsieve.mirnas import proper_names
-
-    panel, cohort = result.panel, result.cohort
-    shown, groups = proper_names(panel.mirnas), defaultdict(list)
+    panel, groups = result.panel, defaultdict(list)
     if panel.classes:
         where = f"in {panel.classes[-1]}"
     else:
         where = "with risk" if result.outcome.measure.key == "c_index" else f"with {panel.label}"
-    for name, member in panel.members().iterrows():
+    highest = "Highest" if panel.direction_known else "Highest values"
+    for member in panel.members().to_dict("records"):
         if member["role"] == "reference":
             heading = "References"
-        elif not cohort.units.direction_known:
-            heading = "Markers"
         elif "highest_in" in member:
-            heading = f"Highest in {member['highest_in']}"
+            heading = f"{highest} in {member['highest_in']}"
         else:
             heading = f"{member['direction'].capitalize()} {where}"
-        groups[heading].append(shown[str(name)])
+        groups[heading].append(member["name"])
     clinical = {"Clinical": [column.name for column in panel.clinical]} if panel.clinical else {}
     return dict(groups) | clinical
 
 
-def predicted(prediction: Prediction) -> Brief:
+def predicted(result: Prediction) -> Brief:
     """How the calls fell, and any measure of them."""
-    calls = prediction.table["predicted"].value_counts()
-    tally = [f"{calls[name]:,} {name}" for name in prediction.panel.classes if name in calls]
-    scored = f"Scored {counted(len(prediction.table), 'sample')}"
-    warnings, sentences = list(prediction.notes), []
-    doubts = prediction.table["flag"].str.replace("used in training", "").str.strip("; ")
-    if n_flagged := int((doubts != "").sum()):
-        warnings.append(f"Doubtful: {counted(n_flagged, 'sample')}. See the column 'flag'.")
-    if (found := prediction.performance) is not None:
-        sentences.append(
-            f"On {counted(prediction.n_judged, 'labelled sample')}, the AUC was "
-            f"{with_interval(found.auc)}."
-        )
-    return _brief(
-        prediction.labelled or prediction.cohort,
-        f"{scored}: {', '.join(tally)}." if tally else f"{scored}.",
-        sentences,
-        warnings=warnings,
-    )
+    cohort = result.labelled or result.cohort
+    return _brief(cohort, result.headline, result.sentences, warnings=result.warnings)
 
 
-def recalibrated(done: Recalibration) -> Brief:
-    """How well the scores that were recalibrated rank the samples."""
-    headline = f"Recalibrated. The panel's scores rank these samples with AUC {area(done.auc)}."
-    return _brief(done.cohort, headline, done.notes)
+def recalibrated(result: Recalibration) -> Brief:
+    """What changed, and how the new panel does."""
+    return _brief(result.cohort, result.headline, result.sentences, warnings=result.warnings)
+
+
+def planned(result: Plan) -> Brief:
+    """The size of the study."""
+    return Brief(result.headline, result.sentences, warnings=result.warnings)
 
 
 def explored(result: Exploration) -> Brief:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mirsieve.commands import briefs
 from mirsieve.core.options import steps
-from mirsieve.core.options.panels import NewSampleOptions
+from mirsieve.core.options.panels import NewSampleOptions, PlanOptions, ValidateOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
 from mirsieve.core.options.search import SearchOptions
@@ -94,6 +94,17 @@ _COMMANDS = (
         main_options=("assay", "max_size", "covariates"),
     ),
     Command(
+        name="validate",
+        title="Validate a panel",
+        help="Test a saved panel on another cohort, which may come from another platform.",
+        function="validate",
+        groups={"Validation": (ValidateOptions, NewSampleOptions)},
+        brief=briefs.validated,
+        writes=("report.html", "predictions.csv", "summary.json"),
+        takes_panel=True,
+        main_options=("covariates",),
+    ),
+    Command(
         name="predict",
         title="Score samples",
         help="Score new samples with a saved panel.",
@@ -110,9 +121,21 @@ _COMMANDS = (
         function="recalibrate",
         groups={"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
         brief=briefs.recalibrated,
-        writes=("panel.json",),
+        writes=("report.html", "panel.json", "predictions.csv", "summary.json"),
         takes_panel=True,
         main_options=("sensitivity", "specificity"),
+    ),
+    Command(
+        name="plan",
+        title="Plan a validation",
+        help="Find how many patients a study needs to validate a saved panel.",
+        function="plan",
+        groups={"Study": (PlanOptions,)},
+        brief=briefs.planned,
+        writes=("plan.csv", "summary.json"),
+        takes_panel=True,
+        takes_samples=False,
+        main_options=("width", "beat"),
     ),
     Command(
         name="explore",
