@@ -55,7 +55,10 @@ class Control:
         """With the option's own choices, if it has any."""
         own = {one: value_words(option.name, one) for one in option.choices}
         default = "" if option.default in (None, ()) else value_words(option.name, option.default)
-        return cls(option, list(filter(None, values)), own or dict(choices), default)
+        if own.pop(option.default, None):
+            default += " (default)"
+        given = [value for value in values if value not in ("", option.default)]
+        return cls(option, given, own or dict(choices), default)
 
     @property
     def widget(self) -> Widget:

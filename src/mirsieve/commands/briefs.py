@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.wording import area, counted, percent, with_interval
+from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.cohort import Cohort
