@@ -1,12 +1,13 @@
 """A regression on out-of-fold scores, of which every repeat has its own."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.outcomes.intervals import INFLATION
+from mirsieve.outcomes.intervals import INFLATION, UPWARD_INFLATION
 from mirsieve.outcomes.predictions import Predictions, totals
 
 # Terms (rows, terms), those rows of the predictions and their weights, to coefficients and errors.
@@ -55,8 +56,15 @@ def coefficients(
     terms = np.column_stack([standard_scores(predictions), covariates])
     fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
     values, errors = np.mean(fits, axis=0)
-    errors[0] *= np.sqrt(inflation(predictions))
-    return list(map(wald, values, errors))
+    return [of_score(predictions, values[0], errors[0]), *map(wald, values[1:], errors[1:])]
+
+
+def of_score(predictions: Predictions, value: float, error: float) -> Estimate:
+    """The interval of a score's effect. After a search it is wider, and more so above."""
+    if not predictions.after_search:
+        return wald(value, error)
+    below, above = (wald(value, error * more**0.5) for more in (INFLATION, UPWARD_INFLATION))
+    return replace(below, high=above.high)
 
 
 def wald(value: float, error: float) -> Estimate:

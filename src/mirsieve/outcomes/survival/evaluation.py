@@ -17,6 +17,7 @@ from mirsieve.outcomes.numeric.repeats import (
     coefficients,
     each_repeat,
     inflation,
+    of_score,
     standard_scores,
     wald,
 )
@@ -53,7 +54,7 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
         fit = cox(predictions.scores, lifetimes)
         slope = wald(fit.coefficients[0], fit.errors[0])
         found = replace(found, calibration_slope=slope, calibration_intercept=_excess(found))
-    return _with_groups(found, predictions.calls[whole], patients, inflation(predictions))
+    return _with_groups(found, predictions, predictions.calls[whole], patients)
 
 
 def hazard_ratios(
@@ -95,7 +96,9 @@ def _drift(predictions: Predictions, lifetimes: Lifetimes) -> float:
     return float(np.median(found))
 
 
-def _with_groups(found: Prognosis, calls: Ints, patients: Lifetimes, inflated: float) -> Prognosis:
+def _with_groups(
+    found: Prognosis, predictions: Predictions, calls: Ints, patients: Lifetimes
+) -> Prognosis:
     groups = tuple(
         RiskGroup(name, kaplan_meier(patients.take(calls == code)))
         for code, name in enumerate(RISK_GROUPS)
@@ -105,8 +108,8 @@ def _with_groups(found: Prognosis, calls: Ints, patients: Lifetimes, inflated: f
     return replace(
         found,
         groups=groups,
-        group_hazard_ratio=_ratio(wald(fit.coefficients[0], math.sqrt(inflated) * fit.errors[0])),
-        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflated)),
+        group_hazard_ratio=_ratio(of_score(predictions, fit.coefficients[0], fit.errors[0])),
+        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation(predictions))),
     )
 
 
