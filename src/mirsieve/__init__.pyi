@@ -14,12 +14,15 @@ from .readers import read_samples as read_samples
 from .report import plot as plot
 from .report.saving import save as save
 from .results.fit import Result as Result
+from .results.validation import ValidationResult as ValidationResult
 from .workflows.compare import compare as compare
 from .workflows.explore import explore as explore
 from .workflows.fit import fit as fit
 from .workflows.inspect import inspect as inspect
 from .workflows.literature import literature as literature
 from .workflows.literature import read_literature as read_literature
+from .workflows.plan import Plan as Plan
+from .workflows.plan import plan as plan
 from .workflows.predict import predict as predict
 from .workflows.prune import prune as prune
 from .workflows.prune import prune_cohort as prune_cohort
@@ -28,3 +31,4 @@ from .workflows.rank import rank_cohort as rank_cohort
 from .workflows.recalibrate import recalibrate as recalibrate
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep
+from .workflows.validate import validate as validate

@@ -60,6 +60,3 @@ def closest(wanted: str, known: Iterable[object]) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """``1 sample``, ``1,200 samples``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-area_with_interval = with_interval

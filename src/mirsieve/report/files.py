@@ -1,7 +1,7 @@
 """The files that each analysis writes, as bytes by name. The same result gives the same bytes.
 
 ``command`` is the line that repeats the run, for the page to quote. ``spelling`` is how the page
-names options; see `page.speaker`.
+names options; see `page.spelling_for`.
 """
 
 from __future__ import annotations

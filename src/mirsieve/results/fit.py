@@ -16,9 +16,10 @@ from mirsieve.core.plain import plain
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.outcomes.base import Evaluation, Outcome
 from mirsieve.panel import Panel
-from mirsieve.panel.model import Validation
+from mirsieve.panel.development import Development
 from mirsieve.results.characteristics import cohort_table
 from mirsieve.results.fold_tables import marker_levels, out_of_fold, size_curve
+from mirsieve.results.locking import concluded
 from mirsieve.results.methods import methods_of
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.recipe import Recipe
@@ -95,23 +96,26 @@ class Result(Headline):
     ) -> Self:
         """Gather what a fit found. The panel takes the verdict with it."""
         cohort, data, performance = context.cohort, context.data, context.performance
-        validation = Validation.of(verdict.status, data.outcome.measure.key, performance.headline)
+        levels = marker_levels(search.final, data, context.samples)
+        predictions = out_of_fold(cohort, data, search.folds)
+        characteristics = cohort_table(cohort, data, [*data.clinical, *context.covariates])
+        development = Development.of(levels, predictions, characteristics)
         return cls(
             cohort=cohort,
             recipe=search.space.recipe,
-            panel=context.panel.model_copy(update={"validation": validation}),
+            panel=concluded(context, search, findings, verdict.status, development),
             outcome=data.outcome,
             performance=performance,
             within_batches=data.batches is not None,
             n_folds=search.n_folds,
             n_repeats=search.n_repeats,
             permutation=search.permutation,
-            predictions=out_of_fold(cohort, data, search.folds),
+            predictions=predictions,
             holdout=search.holdout,
             size_curve=size_curve(search.space, search.final, search.folds),
             size_prices=size_prices(search.folds),
-            levels=marker_levels(search.final, data, context.samples),
-            cohort_table=cohort_table(cohort, data, [*data.clinical, *context.covariates]),
+            levels=levels,
+            cohort_table=characteristics,
             stability=cast("Stability", context.stability),
             checks=findings,
             verdict=verdict,

@@ -20,7 +20,7 @@ from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.search.dataset import Dataset, encode_patients
 from mirsieve.search.splits import holdout_rows
-from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
+from mirsieve.validation.locked import LockedTest, labelled_predictions
 from mirsieve.validation.nested import FEWEST_PATIENTS
 
 _FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
@@ -92,19 +92,12 @@ def _by_column(cohort: Cohort, rule: str) -> tuple[Cohort, SetAside]:
 
 def score_holdout(part: SetAside, panel: Panel, seed: int) -> Holdout:
     """Score the part as `predict` would, within its batches where they allow it."""
-    data, scored = Dataset.of(part.cohort), score_cohort(panel, part.cohort)
-    known = {"patient": part.cohort.patients, **outcome_of(part.cohort).columns()}
-    table = pd.concat([pd.DataFrame(known), scored.table], axis=1).iloc[data.origin]
-    has_score = ~np.isnan(scored.scores[:, 0])
-    if not has_score.any():
-        raise InputError("No held-out sample could be scored. Choose others with `holdout=`.")
-    data = with_usable_batches(data if has_score.all() else Dataset.of(part.cohort.take(has_score)))
-    tested = Tested.of_cohort(
-        panel.calibration, scored.scores[has_score][data.origin], calibrated=True
-    )
+    scored = score_cohort(panel, part.cohort)
+    test = LockedTest.of(panel, part.cohort, scored, seed)
+    table = labelled_predictions(part.cohort, scored).iloc[Dataset.of(part.cohort).origin]
     return Holdout(
         **vars(part),
-        within_batches=data.batches is not None,
-        performance=evaluate(data, [tested], seed),
-        predictions=table.rename_axis("sample").reset_index(),
+        within_batches=test.data.batches is not None,
+        performance=test.performance,
+        predictions=table.reset_index(),
     )

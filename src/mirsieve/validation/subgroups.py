@@ -60,7 +60,7 @@ class Subgroups:
             own.strata, own.patients, len(self.outcome.stratum_names)
         )
         headline, rates = UNKNOWN, {}
-        if np.count_nonzero(counts >= _FEWEST_PATIENTS) > 1:
+        if np.count_nonzero(counts >= _FEWEST_PATIENTS) > 1 or counts.min() >= 2 * _FEWEST_PATIENTS:
             found = self.outcome.take(own.rows).evaluate(own, 0)
             headline, metrics = found.headline, found.metrics()
             rates = {

@@ -15,10 +15,10 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.validation import RunOptions, ValidationOptions
 from mirsieve.core.options.words import split_names
+from mirsieve.panel.background import with_fingerprints
 from mirsieve.results.fit import Result
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.final_fit import with_fingerprints
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
