@@ -34,7 +34,7 @@ def test_real_signal_survives_within_and_across_batches():
     result = fitted(study.counts, study.sheet)
     assert result.verdict.status == "signal"
     assert min(result.auc, result.check("batches").details.auc_held_out) > 0.85
-    assert not result.check("batches").details.factor.follows_classes()
+    assert not result.check("batches").details.factor.follows_outcome()
 
 
 def test_a_batch_for_each_class_cannot_be_told_from_biology():

@@ -33,7 +33,7 @@ def test_haemolysed_samples_are_named():
         fitted(*serum(1.5, lambda case: 1 + 20 * (np.arange(80) < 3))).check("haemolysis").details
     )
     assert sorted(found.table.index[found.table["haemolysed"]]) == ["S001", "S002", "S003"]
-    assert not found.follows_classes
+    assert not found.follows_outcome
 
 
 def test_a_panel_that_measures_haemolysis_is_confounded():
@@ -68,3 +68,11 @@ def test_blood_is_known_by_its_profile(data, task, blood):
     folder = data / "cohorts" / task
     cohort = load(folder / "expression.csv.gz", folder / "samples.csv", label="label")
     assert (fit(cohort, **QUICK).check("haemolysis") is not None) == blood
+
+
+def test_a_merged_probe_counts_for_either_mirna():
+    counts, sheet = serum(0.0, lambda case: 1 + 9 * case)
+    merged = {"hsa-miR-23a-3p": "hsa-miR-23b-3p+hsa-miR-23a-3p"}
+    found = fitted(counts.rename(columns=merged), sheet).check("haemolysis")
+    assert found.details.ratio == "hsa-miR-451a / hsa-miR-23b-3p+hsa-miR-23a-3p"
+    assert found.confounders == ("haemolysis",)

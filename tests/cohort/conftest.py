@@ -4,6 +4,7 @@ import pytest
 
 from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.values.reading import Reading
 from mirsieve.core.options.samples import LoadOptions
 
 
@@ -33,6 +34,6 @@ def load_for_ct_panel():
 
     def load(table, **given):
         options = LoadOptions(**given)
-        return assemble(read_tables(table, None, options), options, panel_scale="ct")
+        return assemble(read_tables(table, None, options), options, reading=Reading.for_panel("ct"))
 
     return load

@@ -26,7 +26,7 @@ class Batches:
     @property
     def confounded(self) -> bool:
         """Whether biology and batch cannot be told apart."""
-        return not self.within and self.factor.follows_classes()
+        return not self.within and self.factor.follows_outcome()
 
 
 def run(context: Context) -> Finding | None:
@@ -35,7 +35,7 @@ def run(context: Context) -> Finding | None:
     if cohort.batches is None or cohort.batches.nunique() < 2:
         return None
     by_row = pd.Categorical(cohort.batches.iloc[data.origin])
-    factor, held_out = examine("batch", by_row, context), None
+    factor, held_out = examine("batch", by_row, context, in_batches=False), None
     parts = [
         f"Batch alone predicts {outcome.terms.noun} with {outcome.terms.concordance} "
         f"{area(factor.auc_alone)}."
@@ -83,7 +83,7 @@ def _judged(batches: Batches, context: Context) -> tuple[Status, str]:
             f"The {len(factor.counts):,} batches are too small to compare samples within, so they "
             f"were ignored. They do not clearly follow {outcome.terms.noun}."
         )
-    status: Status = "note" if factor.follows_classes() else "ok"
+    status: Status = "note" if factor.follows_outcome() else "ok"
     if batches.auc_held_out is not None and batches.auc_held_out < context.performance.headline.low:
         status = "warning"
     return status, (

@@ -1,4 +1,4 @@
-"""How closely something other than biology, such as a batch or a plate, follows the classes."""
+"""How closely something other than biology, such as a batch or a plate, follows the outcome."""
 
 from __future__ import annotations
 
@@ -22,30 +22,47 @@ UNKNOWN = "unknown"
 FALSE_ALARMS = 0.01  # how often a check that nobody asked for may flag a clean cohort
 _PREDICTIVE = 0.6  # an AUC from which a factor says something of a class
 _PARTING = 0.9
+_NOTABLE = 0.05  # of concordance
 _BINS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """One grouping of the samples, set against the classes."""
+    """One grouping of the samples, set against the outcome."""
 
     name: str
-    counts: pd.DataFrame  # samples, by level (rows) and class (columns)
-    p_value: float  # of no association, with each patient once in a class
-    auc_alone: float  # of predicting the class from the level alone, on the outer folds
-    predictive: bool  # whether it predicts any one class to a degree that matters
-    separable: bool  # whether enough patients share a level with another class
-    auc_across: float  # the panel's, comparing any two samples
-    auc_within: float | None  # the panel's, comparing samples of one level; None if not separable
+    counts: pd.DataFrame  # samples, by level (rows) and the outcome's stratum (columns)
+    p_value: float  # of no association, with each patient once in a stratum
+    auc_alone: float  # the concordance of the level alone with the outcome, on the outer folds
+    best_alone: float  # the same for the class that it tells best
+    auc_across: float  # the panel's, whatever the levels of the samples compared
+    auc_within: float | None  # the panel's within levels; None if too few patients overlap in them
 
-    def follows_classes(self, alpha: float = 0.05) -> bool:
-        """Whether it says something of the classes, and chance is ruled out at this level."""
-        return self.predictive and self.p_value < alpha
+    @property
+    def separable(self) -> bool:
+        """Whether enough patients share a level with those of another outcome."""
+        return self.auc_within is not None
+
+    def follows_outcome(self, alpha: float = 0.05) -> bool:
+        """Whether it says something of the outcome, and chance is ruled out at this level."""
+        return self.best_alone >= _PREDICTIVE and self.p_value < alpha
 
     @property
     def explains_panel(self) -> bool:
         """Whether the panel has no accuracy, or less than half, to show within its levels."""
         return self.auc_within is None or self.auc_within - 0.5 < (self.auc_across - 0.5) / 2
+
+    @property
+    def accounts_for_panel(self) -> bool:
+        """Whether, besides, it does half as well alone as a panel that does anything."""
+        excess = self.auc_across - 0.5
+        return self.explains_panel and self.best_alone - 0.5 >= excess / 2 > _NOTABLE / 2
+
+    @property
+    def weakens_panel(self) -> bool:
+        """Whether, within its levels, the panel loses notably and a quarter of what it had."""
+        loss = max(_NOTABLE, (self.auc_across - 0.5) / 4)
+        return self.auc_within is None or self.auc_within < self.auc_across - loss
 
     def figures(self) -> dict[str, object]:
         """For a summary or a table."""
@@ -61,17 +78,20 @@ class Factor:
         return f"{alone}; with it held equal, the panel's {measure} is {area(self.auc_within)}."
 
 
-def examine(name: str, groups: pd.Categorical[str], context: Context) -> Factor:
-    """Set ``groups``, one for each row of the data, against the outcome and the panel."""
+def examine(
+    name: str, groups: pd.Categorical[str], context: Context, *, in_batches: bool = True
+) -> Factor:
+    """Set ``groups``, one for each row of the data, against the outcome and the panel.
+
+    Where the panel is judged within batches it is so here too, unless not ``in_batches``.
+    """
     data, groups = context.data, groups.remove_unused_categories()
     codes = groups.codes.astype(np.intp)
-    once = np.unique(
-        data.patients * len(data.outcome.stratum_names) + data.outcome.strata, return_index=True
-    )[1]
-    alone = _alone(data, codes, context.splits)
+    batches = data.batches if in_batches else None
+    cells = codes if batches is None else pd.factorize(batches * len(codes) + codes, sort=True)[0]
+    alone = _alone(data, codes, context.splits, batches)
     # A measurement that parts the classes leaves both in one range, where it still parts them.
-    overlap = separable(data, codes) and not (groups.ordered and alone.max() >= _PARTING)
-    within = fold_concordance(data, context.tests, codes) if overlap else None
+    overlap = separable(data, cells) and not (groups.ordered and alone.max() >= _PARTING)
     return Factor(
         name=name,
         counts=pd.DataFrame(
@@ -79,13 +99,24 @@ def examine(name: str, groups: pd.Categorical[str], context: Context) -> Factor:
             index=pd.Index(groups.categories, name=name),
             columns=list(data.outcome.stratum_names),
         ),
-        p_value=association_p(crossed(data, codes, once, np.ones(len(codes)))),
+        p_value=Association.of(data).p_value(codes),
         auc_alone=float(alone.mean()),
-        predictive=bool(alone.max() >= _PREDICTIVE),
-        separable=within is not None,
-        auc_across=fold_concordance(data, context.tests, None) or 0.0,
-        auc_within=within,
+        best_alone=float(alone.max()),
+        auc_across=fold_concordance(data, context.tests, batches) or 0.0,
+        auc_within=fold_concordance(data, context.tests, cells) if overlap else None,
     )
+
+
+def following(factors: Sequence[Factor], n_tried: int | None = None) -> list[Factor]:
+    """Those that follow the outcome after Bonferroni's correction, the most predictive first."""
+    alpha = FALSE_ALARMS / max(n_tried or len(factors), 1)
+    found = (factor for factor in factors if factor.follows_outcome(alpha))
+    return sorted(found, key=lambda factor: -factor.auc_alone)
+
+
+def table_of(factors: Sequence[Factor], flagged: Sequence[Factor]) -> pd.DataFrame:
+    """A row for each factor."""
+    return pd.DataFrame([one.figures() | {"flagged": one in flagged} for one in factors])
 
 
 def binned(values: Floats) -> pd.Categorical[str]:
@@ -100,28 +131,54 @@ def binned(values: Floats) -> pd.Categorical[str]:
     return pd.Categorical.from_codes(codes, pd.Index([*names, UNKNOWN]), ordered=True)
 
 
-def association_p(counts: Floats) -> float:
-    """Pearson's test of a table of counts, which holds for sparse tables too.
+@dataclass(frozen=True, eq=False)
+class Association:
+    """A test of any grouping against an outcome. For classes it is Pearson's."""
 
-    The statistic is referred to a chi-square with its exact mean and variance under shuffling.
+    rows: Ints  # those that count
+    basis: Floats  # orthonormal, of their centred targets
 
-    >>> round(association_p(np.array([[8.0, 2.0], [2.0, 8.0]])), 3)
-    0.008
-    """
-    counts = counts[counts.any(axis=1)]
-    n, margins = counts.sum(), (counts.sum(axis=1), counts.sum(axis=0))
-    expected = np.outer(*margins) / n
-    statistic = ((counts - expected) ** 2 / expected).sum()
-    mean = n / (n - 1) * np.prod([len(margin) - 1 for margin in margins])
-    free = np.array([(len(m) - 1) * (n - len(m)) / (n - 1) for m in margins])
-    uneven = np.array([(n * (1 / m).sum() - len(m) ** 2) / (n - 2) for m in margins])
-    variance = 2 * n / (n - 3) * (free - uneven).prod() + n**2 / (n - 1) * uneven.prod()
-    if variance < 1e-9:
-        return 1.0
-    return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
+    @classmethod
+    def of(cls, data: Dataset) -> Association:
+        """With each patient once in a stratum."""
+        cells = data.patients * len(data.outcome.stratum_names) + data.outcome.strata
+        once = np.unique(cells, return_index=True)[1]
+        return cls.to(data.outcome.take(once).targets(np.ones(len(once))), once)
+
+    @classmethod
+    def to(cls, targets: Floats, rows: Ints) -> Association:
+        """Given the ``targets`` of these rows."""
+        axes, lengths, _ = np.linalg.svd(targets - targets.mean(axis=0), full_matrices=False)
+        return cls(rows, axes[:, lengths > 1e-9 * lengths[0]])
+
+    def p_value(self, codes: Ints) -> float:
+        """Of the variance between groups, however small the groups are.
+
+        That is referred to a chi-square with its exact mean and variance under shuffling.
+
+        >>> test = Association.to(np.repeat([[0.0], [1.0]], 10, axis=0), np.arange(20))
+        >>> round(test.p_value(np.repeat([0, 1, 0, 1], [8, 2, 2, 8])), 3)
+        0.008
+        """
+        own, (n, rank) = codes[self.rows], self.basis.shape
+        sizes = np.bincount(own)
+        sums = np.array([np.bincount(own, column) for column in self.basis.T])[:, sizes > 0]
+        sizes = sizes[sizes > 0]
+        statistic = n * (sums**2 / sizes).sum()
+        ranks = np.array([len(sizes), rank + 1])
+        leverages = np.array(
+            [(1 / sizes).sum(), (((self.basis**2).sum(axis=1) + 1 / n) ** 2).sum()]
+        )
+        mean = n / (n - 1) * (ranks - 1).prod()
+        free = (ranks - 1) * (n - ranks) / (n - 1)
+        uneven = (n * leverages - ranks**2) / (n - 2)
+        variance = 2 * n / (n - 3) * (free - uneven).prod() + n**2 / (n - 1) * uneven.prod()
+        if variance < 1e-9:
+            return 1.0
+        return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
 
 
-def _alone(data: Dataset, codes: Ints, splits: Sequence[Split]) -> Floats:
+def _alone(data: Dataset, codes: Ints, splits: Sequence[Split], batches: Ints | None) -> Floats:
     """The concordance of guessing each row's outcome from its group's training patients."""
     counts = []
     for split in splits:
@@ -131,8 +188,10 @@ def _alone(data: Dataset, codes: Ints, splits: Sequence[Split]) -> Floats:
         sums = np.zeros((codes.max() + 1, targets.shape[1]))
         np.add.at(sums, own, targets * weights[:, None] / (targets.std(axis=0) + 1e-12))
         means = sums / (np.bincount(own, weights, len(sums))[:, None] + 1)
-        tested = data.outcome.take(split.test)
-        counts.append(tested.concordance(means[codes[split.test]], data.weights[split.test]))
+        rows = split.test
+        within = None if batches is None else batches[rows]
+        guesses = means[codes[rows]]
+        counts.append(data.outcome.take(rows).concordance(guesses, data.weights[rows], within))
     wins, pairs = np.sum(counts, axis=0)
-    areas: Floats = wins / pairs
+    areas: Floats = np.divide(wins, pairs, out=np.full(len(pairs), 0.5), where=pairs > 0)
     return areas

@@ -12,32 +12,23 @@ import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.checks.factors import FALSE_ALARMS, Factor, binned, examine
-from mirsieve.cohort.samples.columns import texts, words
+from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.core.wording import listed
-from mirsieve.mirnas.names import identities, stem
+from mirsieve.mirnas import columns_of
+from mirsieve.mirnas.haemolysis import RED_CELL, SOURCES, known_followers
+from mirsieve.readers import heading_words
 
-SOURCES = (
-    "Shah, Soon and Marsh (2016), PLoS ONE 11:e0153200, for the ratio and its limit in qPCR",
-    "Kirschner et al. (2011), PLoS ONE 6:e24145, for miR-16 and miR-451",
-    "Kirschner et al. (2013), doi:10.3389/fgene.2013.00094, for miR-17, -21, -92a and -106a",
-    "Pritchard et al. (2012), Cancer Prevention Research 5:492, for miRNAs that abound in red "
-    "cells, as miR-486 does",
-    "the DraculR signature of Smith et al. (2022), doi:10.3390/genes13071288, for the others",
+_RATIO_SOURCE = (
+    "Shah, Soon and Marsh (2016), PLoS ONE 11:e0153200, for the ratio and its limit in qPCR"
 )
-# Each miRNA that rises with haemolysis, by the arm that does.
-_FOLLOWERS = {
-    "5p": "16 17 20b 21 30c 106a 142 182 183 186 191 192 194 324 425 451 451a 486 532 660",
-    "3p": "19b 25 92a 106b 140 363",
-}
-_ARMS = {f"mir-{number}": arm for arm, listed in _FOLLOWERS.items() for number in listed.split()}
-
-_RED_CELL, _STEADY = ("mir-451a", "mir-451"), "mir-23a"
+_STEADY = "miR-23a-3p"
 _MOST_CYCLES = 7.0
 _DEVIATIONS, _LEAST_EXCESS = 3.5, 1.0  # above the median, where there is no published limit
 
 _SPECIMEN = re.compile(r"tissue|source|specimen|material|fluid|matrix|sample type|title")
 _BLOOD = re.compile(r"\b(?:serum|plasma(?! cell)|blood(?! vessel))\b")
-_OF_BLOOD, _OF_TISSUE = (*_RED_CELL, "mir-486"), ("mir-125b", "mir-145", "mir-199a")
+_OF_BLOOD = (RED_CELL, "miR-486-5p")
+_OF_TISSUE = ("miR-125b-5p", "miR-145-5p", "miR-199a-3p", "miR-199a-5p")
 _ABUNDANT, _SCARCE = 10, 40  # ranks
 
 
@@ -51,12 +42,12 @@ class Haemolysis:
     limit: float | None  # the score above which a sample counts as haemolysed
     factor: Factor | None  # the score against the classes
     members: tuple[str, ...]  # the panel's miRNAs that are known to rise with haemolysis
-    sources: tuple[str, ...] = SOURCES
+    sources: tuple[str, ...] = (_RATIO_SOURCE, *SOURCES)
 
     @property
-    def follows_classes(self) -> bool:
-        """Whether the classes differ in their score."""
-        return self.factor is not None and self.factor.follows_classes(FALSE_ALARMS)
+    def follows_outcome(self) -> bool:
+        """Whether the score goes with the outcome."""
+        return self.factor is not None and self.factor.follows_outcome(FALSE_ALARMS)
 
 
 def run(context: Context) -> Finding | None:
@@ -72,15 +63,15 @@ def run(context: Context) -> Finding | None:
             f"By the red-cell ratio (miR-451a over miR-23a), {n_affected or 'none'} of "
             f"{len(found.table):,} {'stand' if n_affected > 1 else 'stands'} out as haemolysed."
         )
-        if found.follows_classes:
+        if found.follows_outcome:
             parts.append(f"That ratio follows {terms.noun}. {found.factor.in_words(terms)}")
             explains = found.factor.explains_panel
     if found.members:
         parts.append(f"In the panel and known to rise with haemolysis: {listed(found.members)}.")
     status: Status = "note" if n_affected or found.members or not found.factor else "ok"
-    if found.follows_classes or (n_affected and found.members):
+    if found.follows_outcome or (n_affected and found.members):
         status = "warning"
-    figures = ("evidence", "ratio", "limit", "follows_classes", "members", "sources")
+    figures = ("evidence", "ratio", "limit", "members", "sources")
     return Finding(
         "haemolysis",
         "Haemolysis",
@@ -88,7 +79,8 @@ def run(context: Context) -> Finding | None:
         " ".join(parts),
         in_verdict=status == "warning",
         confounders=("haemolysis",) if explains else (),
-        summary={name: getattr(found, name) for name in figures} | {"n_haemolysed": n_affected},
+        summary={name: getattr(found, name) for name in figures}
+        | {"follows_classes": found.follows_outcome, "n_haemolysed": n_affected},
         tables={"haemolysis": found.table},
         details=found,
     )
@@ -98,19 +90,18 @@ def _measured(context: Context) -> Haemolysis | None:
     """Score each sample by miR-451a over miR-23a. None unless the samples come from blood."""
     cohort, data, levels = context.cohort, context.data, context.levels
     falling = np.argsort(-levels.logs.mean(axis=0), kind="stable")
-    # Of a stem's arms and copies, the most abundant stands for it.
-    stems = [stem(data.names[column]) for column in levels.columns[falling]]
-    ranks = {name: rank for rank, name in reversed(list(enumerate(stems)))}
-    place = {name: falling[rank] for name, rank in ranks.items()}
-    evidence = _said_in_sheet(cohort.sheet) or _seen_in_profile(ranks, len(stems))
+    names = [data.names[column] for column in levels.columns[falling]]
+    evidence = _said_in_sheet(cohort.profiles) or _seen_in_profile(names)
     if evidence is None:
         return None
     members = known_followers(context.panel.mirnas)
-    red = next((place[name] for name in _RED_CELL if name in place), None)
-    if red is None or _STEADY not in place:
+    # Of several columns for a miRNA, the most abundant stands for it.
+    pair = [name for mirna in (RED_CELL, _STEADY) for name in columns_of(mirna, names)[:1]]
+    if len(pair) < 2:
         table = pd.DataFrame(columns=["label", "score", "haemolysed"]).rename_axis("sample")
         return Haemolysis(evidence, None, table, None, None, members)
-    scores = levels.logs[:, red] - levels.logs[:, place[_STEADY]]
+    red, steady = (levels.logs[:, falling[names.index(name)]] for name in pair)
+    scores = red - steady
     limit = _MOST_CYCLES
     if data.scale != "ct":
         spread = 1.4826 * np.median(np.abs(scores - np.median(scores)))
@@ -120,45 +111,31 @@ def _measured(context: Context) -> Haemolysis | None:
         {"label": labels, "score": scores, "haemolysed": scores > limit},
         index=context.samples,
     )
-    ratio = " / ".join(data.names[levels.columns[at]] for at in (red, place[_STEADY]))
+    ratio = " / ".join(pair)
     factor = examine("the red-cell ratio", binned(scores), context)
     return Haemolysis(evidence, ratio, table, limit, factor, members)
 
 
-def known_followers(mirnas: Sequence[str]) -> tuple[str, ...]:
-    """Those that are reported to rise with haemolysis. A name without an arm counts.
-
-    >>> known_followers(["hsa-miR-16-5p", "hsa-miR-16-2-3p", "hsa-mir-92a-1", "miR-122-5p"])
-    ('hsa-miR-16-5p', 'hsa-mir-92a-1')
-    """
-    return tuple(
-        name
-        for name, one in zip(mirnas, identities(mirnas), strict=True)
-        if stem(name) in _ARMS
-        and set(re.findall(r"-([35]p|star)\b", one.name)) <= {_ARMS[stem(name)]}
-    )
-
-
-def _said_in_sheet(sheet: pd.DataFrame) -> str | None:
-    for column in sorted(sheet.columns):
-        if _SPECIMEN.search(words(column)):
+def _said_in_sheet(columns: Sequence[ColumnProfile]) -> str | None:
+    for column in columns:
+        if column.in_sheet and _SPECIMEN.search(heading_words(column.name)):
             kinds: Counter[str] = Counter()
-            for value, count in Counter(texts(sheet[column])).items():
-                if found := _BLOOD.search(words(value or "")):
+            for value, count in zip(column.levels, column.sizes.tolist(), strict=True):
+                if found := _BLOOD.search(heading_words(value)):
                     kinds[found[0]] += count
-            if kinds.total() >= 0.8 * len(sheet):
-                return f"the column {column!r} says {' or '.join(sorted(kinds))}"
+            if kinds.total() >= 0.8 * len(column.codes):
+                return f"the column {column.name!r} says {' or '.join(sorted(kinds))}"
     return None
 
 
-def _seen_in_profile(ranks: dict[str, int], n_mirnas: int) -> str | None:
+def _seen_in_profile(falling: list[str]) -> str | None:
     """Tissue holds red cells too, but beside the miRNAs of its own stroma.
 
     Ranks serve on any platform and in any base of logarithm.
     """
-    red, tissue = (
-        min(ranks.get(name, n_mirnas) for name in names) for names in (_OF_BLOOD, _OF_TISSUE)
-    )
-    if red < _ABUNDANT and tissue >= _SCARCE:
-        return "red cells' miRNAs are among the most abundant, far above those of solid tissue"
-    return None
+    is_red = any(columns_of(mirna, falling[:_ABUNDANT]) for mirna in _OF_BLOOD)
+    if not is_red or len(falling) < _SCARCE:
+        return None
+    if any(columns_of(mirna, falling[:_SCARCE]) for mirna in _OF_TISSUE):
+        return None
+    return "red cells' miRNAs are among the most abundant, far above those of solid tissue"

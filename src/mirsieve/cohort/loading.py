@@ -28,7 +28,6 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 
 
@@ -60,19 +59,13 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
     return assemble(read_tables(expression, samples, chosen), chosen)
 
 
-def assemble(
-    tables: Tables,
-    options: LoadOptions,
-    *,
-    reading: Reading | None = None,
-    panel_scale: Scale | None = None,
-) -> Cohort:
+def assemble(tables: Tables, options: LoadOptions, *, reading: Reading | None = None) -> Cohort:
     """Make a cohort of tables that have been read. A panel brings its own ``reading``."""
     log = Log()
     options = with_declared(options, tables.expression, log)
-    measured = combine(tables.expression, options, log, reading or panel_scale)
-    only_scores = bool(panel_scale or (reading and reading.keeps_empty_samples))
-    only_scores &= not options.outcome_columns
+    reading = reading or Reading()
+    measured = combine(tables.expression, options, log, reading)
+    only_scores = reading.keeps_empty_samples and not options.outcome_columns
     samples = describe(measured, tables.sheets, options, log)
     values = measured.values.to_numpy()
     unique = unique_ids(samples.ids, values, samples.sheet)

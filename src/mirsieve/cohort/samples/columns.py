@@ -14,7 +14,6 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers import heading_words, is_placeholder
 
-words = heading_words
 Texts = list[str | None]  # one value per sample; None where it is not known
 
 _LOOSE_SPACE = re.compile(r"(?<!\d)[ _]+|[ _]+(?!\d)")  # "batch 1" is "batch1"; "1 1" is not "11"

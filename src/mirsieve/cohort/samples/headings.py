@@ -16,11 +16,15 @@ _HANDLING = re.compile(
     r"|cartridge|kit|lot|protocol|operator|technician|extraction|prep(?:aration)?|storage"
     r"|preservation|ffpe|rin|date|tss)(?:e?s|id|no|\d+)?\b"
 )
+# The disease, its course and its treatment. Sex, age and habits are not here: they can confound.
 _CLINICAL = re.compile(
-    r"\b(?:birth|death|mortal|diagnos|follow|contact|form\b|recurr|relaps|progress|metast|surg"
-    r"|treat|therap|chemo|onset|event|visit|stay|admi|outcome|status|score|tumou?r|cancer|disease"
-    r"|primary|anatom|biops|resect|body|icd|organ\b|lesion|tissue site)"
+    r"\b(?:death|mortal|surviv|vital|diagnos|follow|contact|form\b|recurr|relaps|progress|metast"
+    r"|surg|treat|therap|chemo|respon|onset|event|visit|stay|admi|outcome|status|score|tumou?r"
+    r"|cancer|disease|primary|anatom|biops|resect|body|icd|organ\b|lesion|tissue site|birth"
+    r"|stag(?:e|ing)|grade|histolog|patholog|subtype|cluster|nodes?\b|ajcc|[cp]?(?:[tnm]|tnm)$"
+    r"|(?:os|dss|dfs|pfs|rfs)\b)|^(?:class|label|group|condition|phenotype)\b"
 )
+_VAGUE = re.compile(r"\b(?:status|score|group|grade|label|condition)\b")  # "storage condition"
 
 
 def names_patients(heading: str) -> bool:
@@ -35,4 +39,13 @@ def names_handling(heading: str) -> bool:
     [True, False, False]
     """
     text = heading_words(heading)
-    return bool(_HANDLING.search(text)) and not _CLINICAL.search(text)
+    return bool(_HANDLING.search(text)) and not _CLINICAL.search(_VAGUE.sub("", text))
+
+
+def names_disease(heading: str) -> bool:
+    """Whether a heading speaks of the disease, so that its column may rightly follow the outcome.
+
+    >>> [names_disease(name) for name in ("pathologic_T", "ER status", "cohort", "storage status")]
+    [True, True, False, False]
+    """
+    return bool(_CLINICAL.search(heading_words(heading))) and not names_handling(heading)

@@ -140,3 +140,9 @@ def _lean(name: str) -> int:
     if _ADVANCED.search(text):
         return 2
     return 1 if _DISEASE.search(text) else 0
+
+
+def names_a_state(value: str) -> bool:
+    """Whether a value says that a sample is a control's, or diseased."""
+    text = _words(value)
+    return bool(_CONTROL.search(text) or _DISEASE.search(text)) or text in ("alive", "dead")
