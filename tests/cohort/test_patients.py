@@ -88,3 +88,15 @@ def test_a_patient_level_label_takes_primary_tumours_only(counts):
     assert by_type.patients.nunique() == 4
     own = pd.DataFrame({"id": ids, "tissue": ["cancer", "cancer", "healthy"] * 4})
     assert len(load(counts(ids), own, label="tissue").labels) == 12
+
+
+def test_patient_999_is_a_patient_and_999_among_answers_is_none(study):
+    table, sheet = study
+    sheet = sheet.assign(patient=[996 + row // 2 for row in range(12)], y=[0, 1, 1, 0, 999, 1] * 2)
+    assert load(table, sheet).patients.nunique() == 6
+    assert load(table, sheet, label="y").classes == ("0", "1")
+
+
+def test_one_pair_of_replicates_is_linked(counts):
+    ids = ["P0_rep1", "P0_rep2", *(f"P{number}" for number in range(1, 11))]
+    assert load(counts(ids).assign(y=list("aabb") * 3), label="y").patients.nunique() == 11

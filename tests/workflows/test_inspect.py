@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import as_flag
 from mirsieve.workflows.inspect import inspect
 
 
@@ -72,3 +73,35 @@ def test_nothing_joined_shows_both_sides(data):
     folder = data / "formats/cbioportal"
     with pytest.raises(InputError, match=r"'TCGA-A6-2670-01'.*'PATIENT_ID' holds 'TCGA-2F-A9KP'"):
         inspect(folder / "data_mirna.txt", folder / "data_clinical_patient.txt")
+
+
+def test_it_holds_its_proposal_and_the_columns_as_data(files):
+    found = inspect(*files, scale="ct", id_column="id", ignore_columns=["sex"], partial_join=True)
+    assert found.proposed == {
+        "label": "path stage",
+        "recode": "stage",
+        "partial_join": True,
+        "scale": "ct",
+        "id_column": "id",
+        "ignore_columns": ["sex"],
+    }
+    assert "--partial-join" in found.command
+    assert "--id-column id --ignore-columns sex" in found.command
+    age = found.columns[-1]
+    assert (age.name, age.span, age.n_missing) == ("age", (40, 59), 1)
+    assert found.again(**found.proposed).classes == {"early": 8, "late": 8}
+    assert found.again(scale="ct", label="sex").cohort.classes == ("f", "m")
+
+
+def test_its_text_is_reworded_before_it_is_wrapped(files):
+    lines = inspect(*files).text(as_flag, width=60).splitlines()
+    assert max(map(len, lines[:-1])) <= 60
+    assert any("--scale ct" in line for line in lines)
+    assert "`" not in "".join(lines)
+
+
+def test_a_large_loss_is_a_question_and_a_t_category_no_stage(files):
+    sheet = pd.read_csv(files[1])[:12].assign(**{"t stage": [1, 2, 3, 4] * 3})
+    found = inspect(files[0], sheet, scale="ct", label="t stage")
+    assert ([one.option for one in found.questions], found.cohort) == (["partial_join"], None)
+    assert "recode" not in found.proposed

@@ -29,9 +29,7 @@ def run(context: Context) -> Finding | None:
         if p_values or share.follows_outcome(FALSE_ALARMS):
             status = "warning"
             which = f", in {counted(len(p_values), 'miRNA')} ({listed(p_values, 3)})"
-            parts.append(
-                f"Where values are missing goes with {terms.noun}{which if p_values else ''}."
-            )
+            parts.append(f"Missing values go with {terms.noun}{which if p_values else ''}.")
             parts.append("Those were not measured, and were filled in with a neutral value.")
             members = [name for name in p_values if name in context.panel.markers]
             if members:

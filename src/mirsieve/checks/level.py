@@ -1,6 +1,7 @@
 """Whether the amount of RNA read, or the share of miRNAs detected, follows the outcome."""
 
 import numpy as np
+import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.checks.factors import binned, examine, following, table_of
@@ -78,13 +79,12 @@ def _overall_level(data: Dataset, seen: Mask) -> Floats | None:
     """The median departure from the usual level, which a few true markers do not move."""
     columns = np.argsort(-seen.sum(axis=0), kind="stable")[:_MOST_MIRNAS]
     columns = columns[seen[:, columns].mean(axis=0) >= 0.5]
-    logs = np.ma.masked_array(data.values[:, columns], ~seen[:, columns])
     if not len(columns):
         return None
-    if data.scale in ("counts", "linear"):
-        logs = np.ma.log2(logs)
-    logs -= logs.mean(axis=0)
-    level = np.ma.median(logs, axis=1)
-    if level.std() < _LEAST_SHIFT * np.ma.median((logs - level[:, None]).std(axis=0)):
+    levels = pd.DataFrame(data.values[:, columns]).where(seen[:, columns])
+    logs = pd.DataFrame(np.log2(levels)) if data.scale in ("counts", "linear") else levels
+    departures = logs - logs.mean()
+    level = departures.median(axis=1)
+    if level.std() < _LEAST_SHIFT * departures.sub(level, axis=0).std().median():
         return None
-    return np.asarray(level.filled(np.nan))
+    return level.to_numpy(dtype=np.float64)

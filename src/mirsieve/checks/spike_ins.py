@@ -1,5 +1,7 @@
 """Whether what was added to every sample in one amount was read as one amount."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -74,7 +76,9 @@ def _logs(context: Context) -> pd.DataFrame:
     if data.scale == "ct":
         return values.loc[:, own <= _LAST_CYCLE]
     if data.scale == "log":
-        return values.loc[:, own >= of_mirnas.quantile(0.25)] * np.log2(cohort.units.log_base or 2)
+        return values.loc[:, own >= of_mirnas.quantile(0.25)] * math.log2(
+            cohort.units.log_base or 2
+        )
     values = values.loc[:, own >= min(_LEAST_COUNT, of_mirnas.quantile(0.9))]
     logs = pd.DataFrame(np.log2(values.where(values > 0)))
     if data.scale == "counts":  # a deeper library reads more of everything

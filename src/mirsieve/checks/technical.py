@@ -142,7 +142,7 @@ def _columns(context: Context) -> Iterator[tuple[ColumnProfile, bool]]:
     named |= _indicators(context)
     seen = set()
     if cohort.batches is not None:
-        seen.add(profile("batch", cohort.batches.iloc[rows].tolist()).grouping)
+        seen.add(profile("batch", list(cohort.batches.iloc[rows])).grouping)
     batches = frozenset(seen)
     for whole in cohort.profiles:
         if whole.in_sheet:

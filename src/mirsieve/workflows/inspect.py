@@ -21,7 +21,7 @@ from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
 from mirsieve.cohort.samples.exclusions import PartialJoinError
 from mirsieve.cohort.samples.labels import MOST_CLASSES
 from mirsieve.cohort.samples.profiles import ColumnProfile
-from mirsieve.cohort.samples.tcga import barcodes
+from mirsieve.cohort.samples.tcga import barcodes, is_primary
 from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
 from mirsieve.core.decisions import Decision
@@ -204,10 +204,11 @@ def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -
 def _inspected(given: _Input) -> Inspection:
     cohort, questions = _provisional(given.tables, given.options)
     has_scale = not any(isinstance(one, AmbiguousScaleError) for one in questions)
-    follow_ups = find_follow_ups(cohort.sheet)
+    codes = barcodes(cohort.sheet.index.tolist(), cohort.sheet)
+    follow_ups = find_follow_ups(cohort.sheet[list(map(is_primary, codes))])
     events = {one.event for one in follow_ups}
     columns = [one for one in cohort.profiles if one.name not in events]
-    candidates = label_candidates(columns, barcodes(cohort.sheet.index.tolist(), cohort.sheet))
+    candidates = label_candidates(columns, codes)
     proposed, assumption = _proposal(given.options, cohort, candidates, follow_ups)
     sizes = Counter([] if cohort.labels is None else cohort.labels)
     profiles = {one.name: one for one in cohort.profiles if one.in_sheet}

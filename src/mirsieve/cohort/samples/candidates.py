@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mirsieve.cohort.samples import tcga
+from mirsieve.cohort.samples.headings import names_handling
 from mirsieve.cohort.samples.labels import stage_of
 from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.readers import heading_words
@@ -19,10 +20,11 @@ _LIKELY = (
     r".*\b(?:stage|subtype|response|sample type)\b.*",
     r".*\b(?:diagnosis|disease|group|class|grade|status|tissue|type|treatment|source)\b.*",
 )
-_TECHNICAL = re.compile(
-    r"\b(?:batch|fold|split|plate|lane|run|machine|platform|protocol|flow ?cell|date|year|days|id"
-    r"|form|file|version|edition|system|in sheet|sex|gender|race|ethnicity|table)\b"
+_SELDOM = re.compile(
+    r"\b(?:fold|split|year|days|id|form|file|version|edition|system|in sheet|sex|gender|race"
+    r"|ethnicity|table)\b"
 )
+_TNM_CATEGORY = re.compile(r"\b[cp]?[tnm]\b")  # T3 is not stage III
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def label_candidates(
 def _candidate(column: str, tally: Counter[str | None]) -> LabelCandidate | None:
     counts = {value: count for value, count in tally.items() if value is not None}
     recode = None
-    if len(counts) > 2 and "stag" in f"{column} {min(counts)} {max(counts)}".casefold():
+    is_stage = len(counts) > 2 and "stag" in f"{column} {min(counts)} {max(counts)}".casefold()
+    if is_stage and not _TNM_CATEGORY.search(heading_words(column)):
         halves = {
             half: sum(count for value, count in counts.items() if stage_of(value) == half)
             for half in ("early", "late")
@@ -77,5 +80,5 @@ def _unlikeliness(one: LabelCandidate) -> tuple[bool, bool, int, bool, int, str]
     fits = (at for at, pattern in enumerate(_LIKELY) if re.fullmatch(pattern, tail))
     sizes = one.counts.values()
     thin = one.n_missing > sum(sizes) or min(sizes) < max(_LEAST_PER_CLASS, sum(sizes) / 30)
-    technical = bool(_TECHNICAL.search(name))
-    return technical, thin, next(fits, len(_LIKELY)), not one.recode, one.n_missing, one.column
+    is_seldom = names_handling(one.column) or bool(_SELDOM.search(name))
+    return is_seldom, thin, next(fits, len(_LIKELY)), not one.recode, one.n_missing, one.column

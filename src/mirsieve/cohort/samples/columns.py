@@ -18,7 +18,8 @@ Texts = list[str | None]  # one value per sample; None where it is not known
 
 _LOOSE_SPACE = re.compile(r"(?<!\d)[ _]+|[ _]+(?!\d)")  # "batch 1" is "batch1"; "1 1" is not "11"
 _ABBREVIATED = ("yes", "no", "male", "female")
-_NO_ANSWER = re.compile(r"\[\D*\]|-?999+(?:\.0+)?")  # [0,5] is a range
+_NO_ANSWER = re.compile(r"\[\D*\]")  # [0,5] is a range
+_NINES = re.compile(r"-?999+(?:\.0+)?")
 _PATTERN_MARKS = re.compile(r"[\\\[(^$*+?]")
 
 
@@ -67,6 +68,10 @@ def without_placeholders(values: Texts) -> Texts:
     }
     if "+" in known:
         void.discard("-")
+    # 999 is a code only beside smaller numbers: it may be a patient, or a number of days.
+    if nines := set(filter(_NINES.fullmatch, known)):
+        has_hundreds = any(re.match(r"\d{3}", value) for value in known - nines)
+        void |= {value for value in nines if value[0] == "-" or not has_hundreds}
     return [None if value in void else value for value in values]
 
 

@@ -128,9 +128,9 @@ def _keys(
         for column in theirs
     }
     # A column that lists every sample under a plain heading has no rival with a lesser one.
-    least = max((headings[column] for column in theirs if names <= theirs[column]), default=0)
+    whole = [headings[column] for column in theirs if names <= theirs[column]]
     for column, others in sorted(theirs.items()):
-        if headings[column] < least:
+        if whole and (headings[column] < max(whole) or not _resemble(names, others)):
             continue
         matches = match_ids(names, others, options.id_pattern)
         is_bare = all(map(str.isdigit, others)) and not _is_id_name(column)
@@ -145,6 +145,20 @@ def _keys(
             rows = [[row for other in own for row in positions[other]] for own in found]
             is_real = not _numbers_the_rows(column, others) and 2 * len(matches.found) > len(names)
             yield Key(column, through, matches, rows, is_real, headings[column])
+
+
+def _resemble(names: set[str], others: set[str]) -> bool:
+    """A quick look for some names within others, to spare matching two long and unrelated lists."""
+    if len(names) < 1000:
+        return True
+    ours, theirs = (
+        re.sub(r"[^\w\n]|[_0]", "", "\n".join(sorted(some)).casefold()) for some in (names, others)
+    )
+    return any(
+        name in within
+        for text, within in ((ours, theirs), (theirs, ours))
+        for name in text.split("\n")[-30:]
+    )
 
 
 def best_key(

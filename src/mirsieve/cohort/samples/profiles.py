@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -131,6 +131,8 @@ def _parts(place: str, names: Texts) -> Iterator[ColumnProfile]:
     # Words and numbers are at the odd places, with what lies between them at the even ones.
     split = [_PART.split(name or "") for name in names]
     lengths = sorted(map(len, split))
+    if len(set(lengths)) > _MOST_PARTS:  # hashes, or free text
+        return
     cuts = range(1, min(_MOST_PARTS, lengths[len(lengths) // 2] // 2))
     slices = {
         "the start": [*(slice(2 * n) for n in cuts), *(slice(-2 * n - 2) for n in cuts)],
@@ -148,11 +150,21 @@ def _parts(place: str, names: Texts) -> Iterator[ColumnProfile]:
                 continue
             seen.add(same)
             keys: Texts = ["".join(parts[cut]) or None for parts in split]
-            if 1 < len(set(keys)) < len(keys):
-                rests = {_without(parts, cut) for parts in split}
-                part = _coded(f"{where} of {place}", keys)
-                if part.levels[1:] and len(part.levels) < part.n_known:
-                    yield replace(part, in_sheet=False, is_spare=len(rests) == len(names))
+            n_different = len(set(keys) - {None})
+            if 1 < n_different < len(keys) - keys.count(None):
+                is_spare = _are_unique(_without(parts, cut) for parts in split)
+                yield replace(
+                    _coded(f"{where} of {place}", keys), in_sheet=False, is_spare=is_spare
+                )
+
+
+def _are_unique(names: Iterable[str]) -> bool:
+    seen = set()
+    for name in names:
+        if name in seen:
+            return False
+        seen.add(name)
+    return True
 
 
 def _without(parts: list[str], cut: slice) -> str:

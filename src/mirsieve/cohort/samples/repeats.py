@@ -60,24 +60,27 @@ def find_repeats(
         if column.in_sheet
         and (column.name == batch or names_handling(column.name) or _is_outcome(column, outcome))
     }
-    best: tuple[float, Repeats] | None = None
-    # Of columns that do about as well, the first is taken: one of the sheet, and of text.
-    for column in sorted(filter(_could_be_people, columns), key=_is_number):
-        if column.name not in others:
-            z = _evidence(views, column, order, factors, outcomes)
-            if z > (0 if best is None else 1.02 * best[0]):
-                best = z, Repeats(column, column.values)
-    if best is not None and best[1].column is not None and not _is_number(best[1].column):
-        return best[1]
+    supported = [
+        (z, column)
+        for column in columns
+        if column.name not in others and _could_be_people(column)
+        if (z := _evidence(views, column, order, factors, outcomes))
+    ]
+    # Of columns that do about as well, the first is taken: one of text, and of the sheet.
+    top = max((z for z, _ in supported), default=0.0)
+    best = min((column for z, column in supported if z >= 0.98 * top), key=_is_number, default=None)
+    by_column = None if best is None else Repeats(best, best.values)
+    if best is not None and not _is_number(best):
+        return by_column
     # A number, such as an age, also repeats with its owner, but lumps strangers together.
     sets = clear_sets(views)
     for column in columns if (sets >= 0).any() else ():
         if column.name in others or _holds_crowds(column):
             sets = _unexplained(sets, column.codes[order])
     if (sets < 0).all() or not _is_person_sized(sets, _TIGHT, outcomes):
-        return None if best is None else best[1]
-    if best is not None and best[0] >= 0.98 * _support(views.light, sets).z:
-        return best[1]
+        return by_column
+    if best is not None and top >= 0.98 * _support(views.light, sets).z:
+        return by_column
     names: dict[int, str] = {}
     keys: Texts = [None] * len(ids)
     for row, code in zip(order.tolist(), sets.tolist(), strict=True):

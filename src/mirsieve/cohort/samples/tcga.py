@@ -71,6 +71,11 @@ def sample_types(codes: Sequence[Barcode]) -> Texts:
     return [kinds.get(code[1][0]) if len(code) > 1 else None for code in codes]
 
 
+def is_primary(code: Barcode) -> bool:
+    """Whether a sample is of a primary tumour, as it is taken to be where no type is given."""
+    return len(code) < 2 or code[1] in _PRIMARY
+
+
 def is_type_column(name: str | None) -> bool:
     """Whether a column holds the kind of sample: tumour, normal, metastasis."""
     return heading_words(name or "").startswith("sample type")
@@ -83,7 +88,7 @@ def not_primary(codes: Sequence[Barcode], labels: Texts, column: str) -> list[bo
     """
     if is_type_column(column) or column == "source":
         return [False] * len(codes)
-    kinds = [code[1] if len(code) > 1 and code[1] not in _PRIMARY else "" for code in codes]
+    kinds = ["" if is_primary(code) else code[1] for code in codes]
     primary: defaultdict[str, set[str]] = defaultdict(set)
     others = defaultdict(list)
     for code, kind, label in zip(codes, kinds, labels, strict=True):
