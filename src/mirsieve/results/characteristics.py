@@ -19,10 +19,9 @@ _FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
 
 def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd.DataFrame:
     """Samples, patients, and the patients' covariates and usual traits, by stratum and in all."""
-    members = [
-        np.flatnonzero(data.outcome.strata == code)
-        for code in range(len(data.outcome.stratum_names))
-    ]
+    present = np.unique(data.outcome.strata)
+    names = [data.outcome.stratum_names[code] for code in present]
+    members = [np.flatnonzero(data.outcome.strata == code) for code in present]
     members.append(np.arange(len(data.outcome.strata)))
     patients = [rows[np.unique(data.patients[rows], return_index=True)[1]] for rows in members]
     lines = {
@@ -38,9 +37,7 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
             patients,
         )
     whole = "All classes" if "All" in data.outcome.stratum_names else "All"
-    table = pd.DataFrame.from_dict(
-        lines, orient="index", columns=[*data.outcome.stratum_names, whole]
-    )
+    table = pd.DataFrame.from_dict(lines, orient="index", columns=[*names, whole])
     return table.rename_axis("characteristic")
 
 
