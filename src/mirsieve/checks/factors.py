@@ -161,6 +161,8 @@ class Association:
         0.008
         """
         own, (n, rank) = codes[self.rows], self.basis.shape
+        if n < 4 or not rank:
+            return 1.0
         sizes = np.bincount(own)
         sums = np.array([np.bincount(own, column) for column in self.basis.T])[:, sizes > 0]
         sizes = sizes[sizes > 0]

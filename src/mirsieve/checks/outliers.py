@@ -64,7 +64,7 @@ def find_outliers(data: Dataset, levels: Levels, samples: pd.Index) -> Outliers 
         return None
     abundant = np.argsort(-levels.logs.mean(axis=0), kind="stable")[:_MOST_MIRNAS]
     residuals = levels.logs[:, abundant]
-    classes = [data.outcome.strata == code for code in range(len(data.outcome.stratum_names))]
+    classes = [data.outcome.strata == code for code in np.unique(data.outcome.strata)]
     for rows in classes:
         residuals[rows] -= np.median(residuals[rows], axis=0)
     # A shift of the whole profile is only the amount loaded.

@@ -102,7 +102,7 @@ def _in_words(found: Screen, context: Context) -> str:
     worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
     line += f". {worst.in_words(terms)}"
     if worst.name in context.cohort.sheet and worst.separable:
-        line += f" To allow for it, fit again with {mention('batch', worst.name)}."
+        line += f" To allow for it, give {mention('batch', worst.name)}."
     if unexplained := [one.name for one in shown if one.name in found.unexplained]:
         they = "they only describe" if unexplained[1:] else f"{unexplained[0]} only describes"
         line += f" If {they} the disease, give {mention('ignore_columns', ','.join(unexplained))}."
@@ -211,8 +211,8 @@ def _groups(
     """A column as a few groups; None where it makes none that could be set against the outcome."""
     data, n_levels = context.data, len(column.levels)
     # What was not recorded for a class says nothing of how that class was handled.
-    recorded = np.bincount(data.outcome.strata, column.codes >= 0)
-    if n_levels < 2 or (2 * recorded <= np.bincount(data.outcome.strata)).any():
+    recorded, sizes = (np.bincount(data.outcome.strata, own) for own in (column.codes >= 0, None))
+    if n_levels < 2 or (2 * recorded <= sizes)[sizes > 0].any():
         return None
     n_patients = len(np.unique(data.patients))
     if n_levels > _MOST_UNBINNED and column.days is not None:

@@ -92,7 +92,7 @@ def assemble(tables: Tables, options: LoadOptions, *, reading: Reading | None = 
     kept = reasons.kept
     if options.group is not None and options.group.casefold() != "none":
         samples.required(options.group, "group", kept)
-    if not only_scores:  # a panel leaves an empty sample unscored
+    if not reading.keeps_empty_samples:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
     rows = np.array(kept)
