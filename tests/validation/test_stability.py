@@ -24,7 +24,9 @@ def test_strong_markers_are_stable_and_noise_is_not():
     for effect in (3.0, 0.0):
         study = Population(200, n_markers=2, effect=effect).draw((40, 40))
         indexes.append(
-            fit(load(study.counts, study.sheet, label="diagnosis"), **QUICK).stability.index
+            fit(
+                load(study.counts, study.sheet, label="diagnosis"), **QUICK | {"max_size": 2}
+            ).stability.index
         )
     assert indexes[0] > 0.7
     assert indexes[1] < 0.4

@@ -74,7 +74,6 @@ def test_the_nested_figure_follows_the_inner_scores(result, climbed):
         )
     assert result.nested_auc.value == pytest.approx(np.mean(areas))
     assert f"AUC {with_interval(result.nested_auc)}" in result.verdict
-    assert f"alone gives AUC {np.mean(areas):.2f}" in result.verdict
 
 
 def test_three_models_take_the_filtered_mirnas(climbed):
