@@ -26,7 +26,7 @@ from mirsieve.search.workers import workers
 from mirsieve.validation.nested import cross_validate
 
 FOLDS = ("fold_1", "fold_2", "fold_3")
-PUBLISHED = "hsa-miR-218,hsa-miR-142-3p,hsa-miR-150,hsa-miR-205"
+PUBLISHED = "hsa-miR-218-5p,hsa-miR-142-3p,hsa-miR-150-5p,hsa-miR-205-5p"
 
 
 def task_tables(data, task):

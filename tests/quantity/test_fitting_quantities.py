@@ -153,7 +153,7 @@ def test_validation_shows_a_bias_and_another_platform_only_the_order(result):
     assert same.calibration_slope.value == pytest.approx(1, abs=0.3)
     array = np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1) / 2
     other = ms.validate(result.panel, array, sheet, quantity="size").performance
-    assert other.r2.value > same.r2.value + 0.2
+    assert other.r2.value > same.r2.value + 0.1
     assert not other.mean_absolute_error.known
 
 

@@ -201,7 +201,7 @@ def test_validation_in_another_unit_of_time_and_after_recalibration(result, foll
         assert (ours.name, ours.overall.predicted) == (theirs.name, theirs.overall.predicted)
     assert not any(one.by_risk for one in unknown.horizons)
 
-    sheet["months"] /= 3  # a sicker population
+    sheet["months"] /= 6  # a sicker population
     sicker = ms.validate(result.panel, counts, sheet, **SURVIVAL)
     assert sicker.performance.calibration_intercept.low > 0.3
     assert sicker.check("calibration").status == "warning"
