@@ -43,15 +43,9 @@ class Measured:
 
 
 def combine(
-    tables: Sequence[ExpressionTable],
-    options: LoadOptions,
-    log: Log,
-    reading: Reading | Scale | None,
+    tables: Sequence[ExpressionTable], options: LoadOptions, log: Log, reading: Reading
 ) -> Measured:
     """Tidy each table's features and values, then stack them."""
-    if not isinstance(reading, Reading):
-        old = {"finds_direction": False, "sets_oddities_aside": False}
-        reading = Reading.for_panel(reading, **old) if reading else Reading()
     refuse_unknown_keep(options, [name for table in tables for name in table.values.columns])
     are_studies = (options.batch or "").casefold() in ("source", "table")
     parts = [
