@@ -53,7 +53,7 @@ def test_both_aims_take_the_larger_study(fits, tmp_path):
         ("classes", {"width": 10}, "between 0 and 1"),
         ("classes", {"expected": 0.8, "beat": 0.85}, "No study can show"),
         ("classes", {"expected": 0.4}, "above 0.5"),
-        ("classes", {"width": 1e-5}, "Not even"),
+        ("classes", {"expected": 0.8, "width": 1e-5}, "Not even"),
         ("survival", {"metric": "sensitivity"}, "two classes"),
         ("quantity", {"share": 0.3}, "Leave it out"),
     ],

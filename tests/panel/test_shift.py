@@ -51,7 +51,7 @@ def test_markers_beyond_every_class_get_no_call(fits, new):
 
 def test_one_failed_marker_costs_only_that_sample_its_call(fits, new):
     panel, counts = fits["classes"].panel, new[0].copy()
-    counts.loc["S002", panel.markers[0]] *= 200
+    counts.loc["S002", panel.markers[0]] = 0
     table = panel.predict(counts)
     assert table.loc["S002", "flag"] == "far outside the training data"
     assert pd.isna(table.loc["S002", "predicted"])

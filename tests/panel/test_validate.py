@@ -70,7 +70,9 @@ def test_standardising_matches_the_obvious_way_and_reads_no_label(lab, panel, ne
 def test_a_diluted_signal_is_weaker(lab, panel):
     counts, sheet = lab.cohort((120, 120), seed=3)
     swapped = np.arange(len(sheet)) % 5 == 0
-    sheet.loc[swapped, "diagnosis"] = sheet["diagnosis"].map({"normal": "tumour", "tumour": "normal"})
+    sheet.loc[swapped, "diagnosis"] = sheet["diagnosis"].map(
+        {"normal": "tumour", "tumour": "normal"}
+    )
     assert ms.validate(panel, counts, sheet, **LABEL).verdict.status == "weaker"
 
 
@@ -97,11 +99,16 @@ def test_precursors_are_found_by_their_dominant_arms(lab, new):
     arms |= {"let-7a-1": "let-7a-5p", "let-7a-2": "let-7a-5p"}
     planted = [*lab.truth.markers, min(set(lab.truth.mirnas) - set(lab.truth.markers))]
     spelled = [
-        {old: f"hsa-{new}" if "let" in new else f"hsa-{mir}-{new}" for old, new in zip(planted, names, strict=True)}
+        {
+            old: f"hsa-{new}" if "let" in new else f"hsa-{mir}-{new}"
+            for old, new in zip(planted, names, strict=True)
+        }
         for mir, names in (("mir", arms), ("miR", arms.values()))
     ]
     counts, sheet = lab.cohort()
-    panel = lab.fit(counts[planted].rename(columns=spelled[0]), sheet, only=list(spelled[0].values())).panel
+    panel = lab.fit(
+        counts[planted].rename(columns=spelled[0]), sheet, only=list(spelled[0].values())
+    ).panel
     array = lab.on_array(new[0])[planted[:-1]].rename(columns=spelled[1])
     found = ms.validate(panel, array, new[1], scale="log", **LABEL)
     assert set(found.markers["match"]) == {"dominant arm"}
@@ -119,7 +126,10 @@ def resequenced(counts, seed=0):
 @pytest.mark.parametrize("renamed", ["{}", "{}_rerun", None])
 def test_the_training_patients_measured_again_are_not_external(lab, fits, renamed):
     counts, sheet = lab.cohort()
-    ids = [renamed.format(name) if renamed else f"X{len(sheet) - at}Q" for at, name in enumerate(sheet.index)]
+    ids = [
+        renamed.format(name) if renamed else f"X{len(sheet) - at}Q"
+        for at, name in enumerate(sheet.index)
+    ]
     counts, sheet = resequenced(counts).set_axis(ids), sheet[["diagnosis"]].set_axis(ids)
     found = ms.validate(fits["classes"].panel, counts, sheet, **LABEL)
     assert (found.external, found.verdict.status) == (False, "inconclusive")
@@ -139,7 +149,9 @@ def test_ids_come_from_the_results_folder_and_never_from_the_panel(lab, fits, ne
     # These strangers are numbered from S001 too.
     strangers = ms.validate(tmp_path / "results" / "panel.json", *new, **LABEL)
     assert strangers.external is True
-    pd.testing.assert_frame_equal(strangers.development_table, result.cohort_table, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        strangers.development_table, result.cohort_table, check_dtype=False
+    )
 
 
 def test_a_few_training_patients_are_left_out(lab, panel, new):

@@ -8,6 +8,8 @@ from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.words import Conclusion
 from mirsieve.core.records import Record
 
+_SMALL_GAIN = 0.02
+
 
 class Figure(Record):
     """A headline with its interval, under its `Measure.key`."""
@@ -53,6 +55,13 @@ class LearningCurve(Record):
     def gain(self) -> Estimate:
         """From that doubling."""
         return Estimate(self.concordance[1] - self.concordance[0], *self.gain_interval)
+
+    @property
+    def is_rising(self) -> bool | None:
+        """Whether another doubling should gain much; None where the noise hides it."""
+        if self.concordance[1] > 1 - _SMALL_GAIN / 2 or self.gain.high < _SMALL_GAIN:
+            return False
+        return True if self.gain.low > 0 else None
 
 
 class Validation(Figure):

@@ -1,6 +1,6 @@
 """Whether the patients that test a panel are others than those that trained it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -96,8 +96,7 @@ def _by_ids(development: Development, cohort: Cohort, levels: Floats) -> tuple[M
     strata = outcome_of(cohort).strata
     for names, is_own_id in _id_columns(cohort):
         for theirs in dict.fromkeys([development.samples, development.patients]):
-            if pairs := _pairs(names, theirs):
-                rows, partners = np.array(list(pairs)), np.array(list(pairs.values()))
+            for rows, partners in _pairings(names, theirs):
                 likeness, error = _likeness(
                     levels[rows], development.levels[partners], strata[rows]
                 )
@@ -116,11 +115,14 @@ def _id_columns(cohort: Cohort) -> Iterator[tuple[list[str], bool]]:
             yield column.fillna("").astype(str).tolist(), False
 
 
-def _pairs(ours: Sequence[str], theirs: Sequence[str]) -> Mapping[int, int]:
-    """For each of our rows whose id is among theirs, the first of their rows that has it."""
+def _pairings(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[Ints, Ints]]:
+    """Our rows and theirs that have the same id; and then, apart, those whose ids are alike."""
     place = {name: row for row, name in reversed(list(enumerate(theirs)))}
-    matches = match_ids(set(ours) - {""}, place).found
-    return {row: place[matches[name][0]] for row, name in enumerate(ours) if name in matches}
+    same = {name: [name] for name in ours if name in place}
+    alike = match_ids(set(ours) - {"", *same}, place).found
+    for matches in filter(None, (same, alike)):
+        rows = [row for row, name in enumerate(ours) if name in matches]
+        yield np.array(rows), np.array([place[matches[ours[row]][0]] for row in rows])
 
 
 def _likeness(ours: Floats, theirs: Floats, strata: Ints) -> tuple[float, float]:

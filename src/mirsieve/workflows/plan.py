@@ -29,7 +29,6 @@ _USUAL_WIDTH = 0.1
 _WIDTHS = (0.05, 0.1, 0.15, 0.2, 0.3)
 _FEWEST_IN_STRATUM = 10  # below which no interval can be trusted to be as planned
 _MOST_PATIENTS = 10**6
-_SMALL_GAIN = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,9 +55,22 @@ class Plan(Noted):
     learning: LearningCurve | None
     headline: str
 
+    @property
+    def more_would_help(self) -> bool | None:
+        """Whether more training patients would give a better panel; None if that is not known."""
+        return self.learning.is_rising if self.learning else None
+
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        names = ("n_patients", "n_events", "metric", "expected", "headline", "notes")
+        names = (
+            "n_patients",
+            "n_events",
+            "metric",
+            "expected",
+            "more_would_help",
+            "headline",
+            "notes",
+        )
         summary = {name: plain(getattr(self, name)) for name in names}
         return summary | {"learning": self.learning and self.learning.model_dump(mode="json")}
 
@@ -249,12 +261,11 @@ def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
         )
         return
     (fewer, more), (before, after), gain = curve.n_patients, curve.concordance, curve.gain
-    if gain.low > 0 and after < 1 - _SMALL_GAIN / 2:
-        answer = "More training patients would probably help"
-    elif gain.high < _SMALL_GAIN or after >= 1 - _SMALL_GAIN / 2:
-        answer = "More training patients would add little"
-    else:
-        answer = "These patients are too few to tell whether more would help in training"
+    answer = {
+        True: "More training patients would probably help",
+        False: "More training patients would add little",
+        None: "These patients are too few to tell whether more would help in training",
+    }[curve.is_rising]
     yield Note(
         f"{answer}: going from {fewer:,} to {more:,} took the {curve.measure} from {area(before)} "
         f"to {area(after)}, a gain of {with_interval(gain, '{:+z.2f}'.format)}."
