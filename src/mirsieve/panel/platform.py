@@ -29,11 +29,16 @@ class OtherPlatformError(InputError):
         self.cause = cause
 
 
-def reading_for(panel: LockedModel) -> Reading:
-    """How to read a table so that its numbers mean what those of training did."""
+def reading_for(panel: LockedModel, *, from_elsewhere: bool = False) -> Reading:
+    """How to read a table so that its numbers mean what those of training did.
+
+    Format 1 judged a table by its range alone, and goes on doing so. Only one that may come
+    ``from_elsewhere`` is judged in full, unless the panel's own logs may have been Cts.
+    """
     scale, is_first = panel.normaliser.scale, panel.first_version == 1
-    # Format 1 took differences of Cts for logs, in training and afterwards alike.
-    finds_direction = panel.direction_known and not (is_first and scale == "log")
+    finds_direction = panel.direction_known and (
+        not is_first or (from_elsewhere and scale != "log")
+    )
     return Reading.for_panel(
         scale, finds_direction=finds_direction, sets_oddities_aside=not is_first
     )

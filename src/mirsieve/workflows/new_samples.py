@@ -64,7 +64,7 @@ def load_labelled(
     if not isinstance(expression, Cohort):
         chosen = picked(LoadOptions, options)
         tables = tables_for(panel, expression, samples, chosen, names)
-        expression = assemble(tables, chosen, reading=reading_for(panel))
+        expression = assemble(tables, chosen, reading=reading_for(panel, from_elsewhere=True))
     if (labelled := _for_outcome(panel, expression, options.get("positive"))) is None:
         raise InputError(
             f"This needs each patient's {panel.label}. Name its column with "
