@@ -104,7 +104,8 @@ def test_held_out_survival_has_no_say_in_the_panel(followed):
         ms.fit(ms.load(counts, own, **SURVIVAL), holdout="part=test", assay=True, **QUICK)
         for own in (sheet, changed)
     )
-    assert first.panel == second.panel
+    for part in ("mirnas", "scorer", "calibration"):
+        assert getattr(first.panel, part) == getattr(second.panel, part)
     assert first.holdout.performance.c_index != second.holdout.performance.c_index
 
 
@@ -205,7 +206,7 @@ def test_validation_in_another_unit_of_time_and_after_recalibration(result, foll
     sicker = ms.validate(result.panel, counts, sheet, **SURVIVAL)
     assert sicker.performance.calibration_intercept.low > 0.3
     assert sicker.check("calibration").status == "warning"
-    moved = ms.recalibrate(result.panel, counts, sheet, **SURVIVAL)
+    moved = ms.recalibrate(result.panel, counts, sheet, **SURVIVAL).panel
     curve = kaplan_meier(
         Lifetimes.of(sheet["months"].to_numpy(), (sheet["status"] == "Dead").to_numpy())
     )
