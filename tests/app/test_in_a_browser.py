@@ -108,7 +108,7 @@ def test_from_files_to_the_panel_that_the_command_line_and_python_find(
     panel = archive.read("1-fit/panel.json")
     page.click("#files summary")
     with page.expect_download() as download:
-        page.get_by_role("link", name="panel.json").click()
+        page.get_by_role("link", name="panel.json", exact=True).click()
     assert download.value.path().read_bytes() == panel
 
     options = "--label diagnosis --max-size 4 --permutations 19 --repeats 1"
@@ -207,8 +207,14 @@ def test_a_panel_goes_on_to_another_cohort(page, server, files, truth, tmp_path)
     new.counts.to_csv(tmp_path / "new.csv")
     new.sheet.to_csv(tmp_path / "new sheet.csv")
     page.get_by_role("link", name="Read the report").click()
-    page.get_by_role("link", name="Score samples").click()
+    page.get_by_role("link", name="Validate a panel").click()
     give(page, tmp_path / "new.csv", tmp_path / "new sheet.csv")
+    page.locator("#proposals button", has_text="diagnosis").click()
+    assert "AUC" in run(page)
+    assert page.locator("#latest .good").count() == 1
+    page.select_option("#option-analysis", "plan")
+    assert re.search(r"\d+ patients", run(page))
+    page.select_option("#option-analysis", "predict")
     assert "Scored 30 samples" in run(page)
     page.get_by_role("link", name="See the results").click()
     assert page.locator("tbody tr").count() == 30

@@ -1,7 +1,10 @@
 import json
+import os
+import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,8 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.cli import main
+from mirsieve.commands.analysis import Analysis
+from mirsieve.commands.catalogue import COMMANDS
 from mirsieve.commands.demo import simulated_demo
 
 QUICK = "--permutations 19 --repeats 1"
@@ -58,7 +63,76 @@ def imported_by(words):
 
 
 def test_help_imports_no_numeric_library():
-    assert not imported_by(["fit", "--help"]) & {"numpy", "pandas", "scipy"}
+    assert not imported_by(["fit", "--help"]) & {"numpy", "pandas", "scipy", "flask"}
+
+
+def test_the_reference_names_every_command_and_option():
+    page = (Path(__file__).parents[2] / "docs" / "reference.md").read_text()
+    named = set(re.findall(r"`(?:--)?([a-z-]+)`", page))
+    for command in COMMANDS.values():
+        assert {command.name, *(name.replace("_", "-") for name in command.options())} <= named
+
+
+def test_a_fit_prints_its_verdict_and_each_doubt_once_but_no_sure_decision(run, study):
+    study.sheet.replace({"normal": "CN", "tumour": "AD"}).to_csv("samples.csv")
+    status, out, _ = run(f"fit {INPUT} {QUICK} --out out")
+    log = ms.load("expression.csv", "samples.csv", label="diagnosis").log
+    assert status == 0
+    assert {decision.sure for decision in log} == {True, False}
+    assert [out.count(one.evidence) for one in log] == [int(not one.sure) for one in log]
+    assert "--positive" in out
+
+
+def test_no_direction_is_claimed_where_the_table_could_run_either_way(run, study):
+    logs = np.log2(study.counts + 20)
+    (logs - logs.mean()).to_csv("expression.csv")
+    assert not ms.load("expression.csv").units.direction_known
+    status, out, _ = run(f"fit {INPUT} {QUICK} --out out")
+    assert status == 0
+    assert not re.search(r"\b(Up|Down) in", out)
+    assert "values in tumour" in out
+
+
+@pytest.mark.parametrize(
+    ("outcome", "said"),
+    [("--time days --event status", "with risk"), ("--quantity days", "with days")],
+)
+def test_survival_and_quantities_are_fitted_and_scored(run, study, truth, outcome, said):
+    days = study.counts[truth.markers[0]].rank().groupby(study.sheet["patient"]).transform("first")
+    status = np.where(study.sheet["age"].astype(int) % 3, "dead", "alive")
+    study.sheet.assign(days=10 * days, status=status).to_csv("samples.csv")
+    _, out, err = run(f"fit expression.csv --samples samples.csv {outcome} {QUICK} --out fit")
+    assert (said in out, err) == (True, "")
+    assert "Scored 84 samples" in run("predict fit expression.csv --out scored")[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8_do_no_harm(run):
+    name = os.fsdecode(b"caf\xe9")
+    Path("expression.csv").rename(f"{name}.csv")
+    status, _, err = run(
+        f"fit {name}.csv --samples samples.csv --label diagnosis {QUICK} --out {name}"
+    )
+    assert (status, err) == (0, "")
+    assert "mirsieve fit " in Path(name, "report.html").read_text(encoding="utf-8")
+    assert run(f"inspect {name}.csv")[0] == run(f"plan {name}")[0] == 0
+    assert run(f"predict {name} {name}.csv --out {name}/scored")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "file"),
+    [
+        ("prune", {"cutoff": 0.4, "signed": True, "where": ["sex=female"]}, "pruning.csv"),
+        ("split", {"format": "rdata", "seed": 2, "leave_out": ["S001,S002"]}, "test.RData"),
+    ],
+)
+def test_an_analysis_is_written_down_as_a_command_and_a_script_that_agree(run, name, options, file):
+    given = {"samples": ["samples.csv"], "label": "diagnosis", **options}
+    analysis = Analysis(COMMANDS[name], ["expression.csv"], None, given)
+    analysis.run().save(Path("direct"))
+    assert run(analysis.command_line("typed").removeprefix("mirsieve"))[0] == 0
+    exec(analysis.python("script"), {})
+    assert len({Path(folder, file).read_bytes() for folder in ("direct", "typed", "script")}) == 1
 
 
 def test_inspect_ends_with_a_command_that_runs(run):
@@ -88,9 +162,14 @@ def test_split_fit_and_predict_chain(run):
     assert panel.mirnas[0] == "sim-miR-1-5p"
     assert panel.calibration.prevalence.tolist() == [0.9, 0.1]
     status, out, _ = run("predict fit parts/test.csv --label diagnosis --out scored")
+    assert (status, "AUC" in out) == (0, True)
+    assert json.loads(Path("scored/summary.json").read_text())["n_in_training"] == 0
+    status, out, _ = run("validate fit parts/test.csv --label diagnosis --out validated")
     assert status == 0
-    assert "AUC" in out
-    assert "training" not in out
+    assert ms.validate("fit", "parts/test.csv", label="diagnosis").verdict.headline in out
+    assert run("plan fit --width 0.05")[1].startswith(ms.plan("fit", width=0.05).headline)
+    run("predict fit parts/train.csv --label diagnosis --out own")
+    assert json.loads(Path("own/summary.json").read_text())["external"] is False
 
 
 def test_an_assay_on_named_controls_goes_from_ct_values_to_a_new_calibration(run, study):
@@ -114,7 +193,7 @@ def test_an_assay_on_named_controls_goes_from_ct_values_to_a_new_calibration(run
         ("rank --plot sim-miR-3-5p --where sex=female", "ranking.csv", "q < 0.05"),
         ("prune --cutoff 0.4 --signed --leave-out S001,P002", "pruning.csv", "Kept"),
         ("explore", "figures/heat_map.svg", "84 samples"),
-        ("compare --folds 2 --repeats 1 --max-size 4", "compare.csv", "flattered"),
+        ("compare --folds 2 --repeats 1 --max-size 4", "compare.csv", "Compared"),
     ],
 )
 def test_each_step_has_a_command(run, tmp_path, command, file, said):

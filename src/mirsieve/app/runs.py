@@ -21,6 +21,7 @@ from mirsieve.core.errors import InputError
 _AT_ONCE = threading.Semaphore(2)
 _DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 _READY = threading.Lock()
+IMPORTING = threading.Lock()  # two threads that import SciPy at once can each get half of it
 
 
 class _CancelledError(Exception):
@@ -115,14 +116,17 @@ def explained(error: Exception) -> InputError:
 
 def warm_up() -> None:
     """Import and compile while the user is still choosing files."""
-    from threadpoolctl import threadpool_limits
-
-    from mirsieve.report import fit_page
-    from mirsieve.simulate import Population
-
     with _READY:
-        fit_page.warm_up()
-        fit, study = ms.fit, Population(n_mirnas=40).draw((10, 10))
+        with IMPORTING:
+            from threadpoolctl import threadpool_limits
+
+            from mirsieve.report import fit_page
+            from mirsieve.simulate import Population
+
+            inspect, fit = ms.inspect, ms.fit
         # Each fit sets this limit and restores what it found, which would lift another fit's.
         threadpool_limits(1)
-        fit(ms.load(study.counts, study.sheet, label="diagnosis"), repeats=1, permutations=19)
+        study = Population(n_mirnas=40).draw((10, 10))
+        if cohort := inspect(study.counts, study.sheet, label="diagnosis").cohort:
+            fit(cohort, repeats=1, permutations=19)
+        fit_page.warm_up()

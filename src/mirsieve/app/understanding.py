@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import mirsieve as ms
 from mirsieve.app.choices import OUTCOME_OPTIONS, Choices
-from mirsieve.app.runs import explained
+from mirsieve.app.runs import IMPORTING, explained
 from mirsieve.app.studies import SHELVES, Study
 from mirsieve.core.errors import InputError
 
@@ -74,7 +74,9 @@ def forget() -> None:
 
 @lru_cache(maxsize=2)
 def _whole(reading: _Reading) -> Inspection:
-    return ms.inspect(reading.expression, reading.samples, **json.loads(reading.options))
+    with IMPORTING:
+        inspect = ms.inspect
+    return inspect(reading.expression, reading.samples, **json.loads(reading.options))
 
 
 @lru_cache(maxsize=2)

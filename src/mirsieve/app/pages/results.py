@@ -13,6 +13,16 @@ from mirsieve.commands.catalogue import COMMANDS
 pages = Blueprint("results", __name__, url_prefix="/studies/<study>/results/<name>")
 
 _ROWS_SHOWN, _COLUMNS_SHOWN = 200, 12
+_MAIN_FILES = {
+    "report.html": "Report",
+    "panel.json": "Panel",
+    "panel.xlsx": "Workbook for Ct values",
+    "predictions.csv": "Predictions",
+    "ranking.csv": "Ranking",
+    "figures/main.pdf": "Figure for a paper",
+    "figures/main_legend.txt": "Its legend",
+    "checklist.csv": "Reporting checklist",
+}
 # Whatever is in a result's file, it can run nothing and fetch nothing.
 _INERT = (
     "sandbox allow-same-origin allow-downloads; default-src 'none'; style-src 'unsafe-inline'; "
@@ -31,6 +41,7 @@ def read(study: str, name: str) -> str:
         study=study_named(study),
         result=result,
         files=files,
+        main_files={file: title for file, title in _MAIN_FILES.items() if file in files},
         table=table,
         rows=_first_rows(files[table]) if table and "report.html" not in files else [],
         for_panels=[command for command in COMMANDS.values() if command.takes_panel],
