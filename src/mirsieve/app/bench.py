@@ -27,18 +27,6 @@ _TABLES = {
     one.name: replace(one, title=title, help="Which of the tables in a file is read.")
     for one, title in ((EXPRESSION, "Table of measurements"), (SAMPLES, "Table of samples"))
 }
-# Their help speaks of ways to type them, which the page has no need of.
-_REWORDED = {
-    name: replace(INPUT[name], help=text)
-    for name, text in {
-        "label": "Any column of the sheet.",
-        "time": "The time to the event or to last follow-up. Add a second column if those are "
-        "apart, or choose columns of dates, the starting date among them.",
-        "event": "The column that says who had the event, such as death or relapse.",
-        "quantity": "Any column of numbers or of ordered grades.",
-        "leave_out": "The ids of samples or patients, on lines of their own or with commas.",
-    }.items()
-}
 
 
 @dataclass(frozen=True)
@@ -74,7 +62,7 @@ def lay_out(
     hidden = set(OUTCOME_OPTIONS) - set(OUTCOMES[choices.outcome])
     controls = {
         name: Control.of(option, form.getlist(name), _listed(study, option, understood))
-        for name, option in (_TABLES | offered(command) | _REWORDED).items()
+        for name, option in (_TABLES | offered(command)).items()
         if name not in hidden
     }
     facts: dict[str, list[str]] = {}
@@ -98,7 +86,8 @@ def lay_out(
     reading = take([*_TABLES, *INPUT])
     settled = [one for one in reading.values() if not one.needs_attention]
     attention = [one for one in reading.values() if one.needs_attention]
-    main = take([PANEL.name, *command.main_options])
+    for_qpcr = ["assay", "platform"] if form.get("assay") else []
+    main = take([PANEL.name, *for_qpcr, *command.main_options])
     more = {title: [*take(names).values()] for title, names in command.sections().items()}
     return Bench(
         problems=problems,

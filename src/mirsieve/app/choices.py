@@ -56,10 +56,9 @@ def files_for(study: Study, option: Option) -> dict[str, str]:
     """The only paths that a file option may take, with their names in a list."""
     own = {upload.path.as_posix(): upload.path.name for upload in study.uploads("other")}
     others = [other for other in studies() if other != study]
-    if option is PANEL:
+    if option.name == PANEL.name:
         made = {
-            result.path.as_posix(): f"{one.name}, analysis {result.number}: "
-            f"{result.record.brief.headline}"
+            result.path.as_posix(): f"{result.path.as_posix()}: {result.record.brief.headline}"
             for one in (study, *others)
             for result in one.results()
             if result.has_panel

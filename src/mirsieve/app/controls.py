@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal
 
-from mirsieve.app.spelling import in_words, value_words
+from mirsieve.app.spelling import in_words, is_placeholder, value_words
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import Option
@@ -97,8 +98,8 @@ class Control:
         name = self.option.name
         # A table that is picked in one file must not undo the pick in another.
         kept = self.values if self.option.kind == "files" else []
-        for value in alternatives:
-            if value is None or value is False or len(self.suggestions) == _MOST_SUGGESTIONS:
+        for value in islice(alternatives, _MOST_SUGGESTIONS):
+            if value is None or value is False or is_placeholder(value):
                 continue
             texts = [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
             words = "Yes, go on" if value is True else value_words(name, value)

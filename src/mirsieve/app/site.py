@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 from mirsieve.app.guards import Guard
 from mirsieve.app.pages import analyses, results, studies
 from mirsieve.app.pages.finding import reopened
-from mirsieve.app.spelling import as_typed, in_words
+from mirsieve.app.spelling import help_for, in_words
 from mirsieve.core.errors import InputError
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
@@ -26,7 +26,7 @@ def make_site(guard: Guard) -> Flask:
     guard.protect(site)
     site.jinja_env.undefined = StrictUndefined
     site.jinja_env.globals |= {"counted": counted, "limits": limits, "version": __version__}
-    site.jinja_env.globals |= {"reopened": reopened, "as_typed": as_typed}
+    site.jinja_env.globals |= {"reopened": reopened, "help_for": help_for}
     site.jinja_env.filters |= {"in_words": in_words, "cell": cell}
     for pages in (studies.pages, analyses.pages, results.pages):
         site.register_blueprint(pages)

@@ -22,7 +22,17 @@ _WORDS: dict[str, dict[object, str]] = {
     "decimal": {".": "Point: 26.5", ",": "Comma: 26,5"},
     "recode": {"stage": "Early against late stage"},
 }
-_PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|FILE)\b")
+# Where the help speaks of ways to type a value, which a list has no need of.
+_HELP = {
+    "label": "Any column of the sheet.",
+    "time": "The time to the event or to last follow-up. Add a second column if those are apart, "
+    "or choose columns of dates, the starting date among them.",
+    "event": "The column that says who had the event, such as death or relapse.",
+    "quantity": "Any column of numbers or of ordered grades.",
+    "leave_out": "The ids of samples or patients, on lines of their own or with commas.",
+    "panel": "One that was found here, in any study, or a panel.json from elsewhere.",
+}
+_PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST)\b")
 
 
 def value_words(option: str, value: object) -> str:
@@ -39,14 +49,19 @@ def as_control(option: str, value: object) -> str:
     ('“Largest panel”', '“Gaps: Not detected”')
     """
     title = _OPTIONS[option].title if option in _OPTIONS else option.replace("_", " ")
-    if value is None or value is True or _PLACEHOLDER.search(str(value)):
+    if value is None or value is True or is_placeholder(value):
         return f"“{title}”"
     return f"“{title}: {value_words(option, value)}”"
 
 
-def as_typed(option: str) -> str:
-    """How to type a value that no list offers."""
-    return _OPTIONS[option].help
+def help_for(option: Option) -> str:
+    """What is said beside its control."""
+    return in_words(_HELP.get(option.name, option.help).partition(" In Python")[0])
+
+
+def is_placeholder(value: object) -> bool:
+    """Whether it only shows how a value is typed, as ``NAME=VALUE`` does."""
+    return bool(_PLACEHOLDER.search(str(value)))
 
 
 def in_words(sentence: str) -> str:

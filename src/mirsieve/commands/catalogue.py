@@ -102,6 +102,7 @@ _COMMANDS = (
         brief=briefs.validated,
         writes=("report.html", "predictions.csv", "summary.json"),
         takes_panel=True,
+        tests_outcome=True,
         main_options=("covariates",),
     ),
     Command(
@@ -135,7 +136,7 @@ _COMMANDS = (
         writes=("plan.csv", "summary.json"),
         takes_panel=True,
         takes_samples=False,
-        main_options=("width", "beat"),
+        main_options=("width", "beat", "expected"),
     ),
     Command(
         name="explore",

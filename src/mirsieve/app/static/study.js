@@ -101,6 +101,8 @@ form.addEventListener("change", async ({ target }) => {
   if (question) changes[target.name] = [prompt(question) ?? ""];
   if (target.name === "label") Object.assign(changes, { label: changes.label ?? [target.value], recode: [] });
   if (/^(label|recode|class:.*)$/s.test(target.name)) changes.positive = [];
+  const made = document.getElementById("latest")?.dataset.panel;
+  if (target.name === "analysis" && made) changes.panel = [made];
   choose(changes);
 });
 
