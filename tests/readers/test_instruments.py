@@ -210,7 +210,7 @@ def follow(path, match):
 def test_two_columns_that_could_be_the_values(cts, write):
     w = wells(cts).assign(before=lambda w: w.ct, after=lambda w: w.ct + 1)
     path = write(w[["sample", "assay", "before", "after"]].to_csv(index=False))
-    assert_same(follow(path, "no one column that behaves as a Ct"), cts)
+    assert_same(follow(path, "no single column that behaves as a Ct"), cts)
 
 
 def test_samples_that_only_a_technical_column_names(cts, write):

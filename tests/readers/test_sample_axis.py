@@ -53,6 +53,7 @@ def test_what_the_sheet_lists_is_a_sample(turn, counts):
     "make",
     [
         lambda x: x.sum(),
+        lambda x: x[:4].mean().round(3),
         lambda x: x.mean().round(2),
         lambda x: (x.std() / x.mean()) ** 2,
         lambda x: np.random.default_rng(0).integers(10**6, 10**8, x.shape[1]),

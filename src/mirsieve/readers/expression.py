@@ -1,6 +1,5 @@
 """A grid to an expression table, whichever way it is laid out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,7 +25,7 @@ from mirsieve.readers.layout.wide_table import (
 from mirsieve.readers.producers import EXPRESSION
 from mirsieve.readers.table import Caption, ExpressionTable, NoTableError, ReadHints, Source
 
-_WORD = re.compile(r"[^\s_.()\[\]]+")
+_BETWEEN_WORDS = str.maketrans("_.()[]", "      ")
 
 
 def interpret(grid: Grid, hints: ReadHints) -> ExpressionTable:
@@ -106,7 +105,7 @@ def _table(parts: Parts) -> ExpressionTable:
 
 def _shared_words(names: Sequence[str]) -> str:
     """The words that all names hold, as ``S1 (log2 RPM)`` and ``S2 (log2 RPM)`` do."""
-    first, *others = (_WORD.findall(name) for name in names)
+    first, *others = (name.translate(_BETWEEN_WORDS).split() for name in names)
     shared = " ".join(word for word in first if all(word in words for words in others))
     # Whether Ct is meant takes the values to tell, so that is settled here.
     return shared if others and not says_cycles(shared) else ""

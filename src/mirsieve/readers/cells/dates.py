@@ -29,7 +29,7 @@ def settled_days(cells: Iterable[str]) -> dict[str, set[date]]:
     shown = {
         order
         for cell, days in found.items()
-        if len(days) == 1 and not re.search(r"[a-z]{3}|^\d{4}", cell, re.IGNORECASE)
+        if len(days) == 1 and "%y %m %d" not in days and not any(map(str.isalpha, cell))
         for order in days
     }
     return {

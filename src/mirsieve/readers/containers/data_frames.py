@@ -1,7 +1,6 @@
 """Parquet, Feather, SPSS and Stata files, each of which holds one table."""
 
 import io
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -43,7 +42,7 @@ class Format:
     """One of these kinds of file."""
 
     name: str
-    start: re.Pattern[bytes]
+    starts: tuple[bytes, ...]
     read: Callable[[str, io.BytesIO], pd.DataFrame]
 
     def grid(self, file: File) -> Grid:
@@ -53,9 +52,10 @@ class Format:
         return frame_grid(file.name, self.name, frame)
 
 
+_OLD_STATA = [bytes([version, order, 1]) for version in range(110, 116) for order in (1, 2)]
 FORMATS = (
-    Format("Parquet file", re.compile(rb"PAR1[\x00-\x1f]"), _parquet),
-    Format("Feather file", re.compile(rb"ARROW1\0|FEA1\0"), _feather),
-    Format("SPSS file", re.compile(rb"\$FL[23]@"), _spss),
-    Format("Stata file", re.compile(rb"<stata_dta>|[n-s][\x01\x02]\x01\x00"), _stata),
+    Format("Parquet file", (b"PAR1\x15",), _parquet),
+    Format("Feather file", (b"ARROW1\0", b"FEA1\0"), _feather),
+    Format("SPSS file", (b"$FL2@", b"$FL3@"), _spss),
+    Format("Stata file", (b"<stata_dta>", *_OLD_STATA), _stata),
 )

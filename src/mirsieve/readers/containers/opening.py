@@ -36,7 +36,7 @@ def _only_grid(file: File, encoding: str | None) -> Grid:
     if file.data.startswith(b"\x89HDF"):
         return h5ad_grid(file)
     for format in FORMATS:
-        if format.start.match(file.data):
+        if file.data.startswith(format.starts):
             return format.grid(file)
     for starts, what in _REFUSED.items():
         if file.data.startswith(starts):

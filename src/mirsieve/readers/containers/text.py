@@ -1,6 +1,5 @@
 """Delimited text, in any encoding."""
 
-import re
 from dataclasses import replace
 
 from mirsieve.core.decisions import Decision
@@ -49,9 +48,9 @@ def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
 
 def _odd_word(text: str) -> str:
     """The first word with a character beyond ASCII."""
-    found = re.search(r"[^\0-\x7f]", text)
-    around = text[max(found.start() - 20, 0) : found.end() + 20] if found else ""
-    return next((word for word in re.split(r'[ \t\r\n,;"]', around) if not word.isascii()), around)
+    line = next((line for line in text.splitlines() if not line.isascii()), "")
+    words = line.translate(dict.fromkeys(map(ord, '",;|\t'), " ")).split(" ")
+    return next((word for word in words if not word.isascii()), "")
 
 
 def text_grid(file: File, encoding: str | None) -> Grid:

@@ -90,7 +90,14 @@ class Fields:
 
         def merit(at: int) -> tuple[int, ...]:
             kind = self.behaviour(at)
-            return self.says(at), kind in ("ct", "count"), kind != "setting", -self.ranks[at]
+            brevity = -len(self.grid.header[at]) if self.ranks[at] == DERIVED_CT else 0  # dCt, ddCt
+            return (
+                self.says(at),
+                kind in ("ct", "count"),
+                kind != "setting",
+                -self.ranks[at],
+                brevity,
+            )
 
         best = max(columns, key=merit)
         rivals = [at for at in columns if self._rivals(best, at)]

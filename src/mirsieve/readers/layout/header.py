@@ -12,12 +12,11 @@ from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.placeholders import is_gap
 from mirsieve.readers.cells.rows import Cells
 from mirsieve.readers.cells.text import is_numeral, is_text, unguarded
-from mirsieve.readers.layout.headings import names_samples, suggests_feature
+from mirsieve.readers.layout.headings import DIGITS, names_samples, suggests_feature
 from mirsieve.readers.table import Caption, NoTableError
 
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`]|:( |$)| = | \S+ ")
-_DIGITS = re.compile(r"\d+")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
 
 
@@ -95,8 +94,8 @@ def _is_data(head: list[list[str]]) -> bool:
     """Whether the first row is a feature's or a sample's, like those under it."""
     row, *under = head
     name, *values = [cell for cell in row if cell] or [""]
-    stem = _DIGITS.sub("", name)
-    is_like_next = stem not in ("", name) and any(_DIGITS.sub("", r[0]) == stem for r in under[:1])
+    stem = DIGITS.sub("", name)
+    is_like_next = stem not in ("", name) and any(DIGITS.sub("", r[0]) == stem for r in under[:1])
     if not any(map(is_numeral, values)) or is_text(values):
         return is_like_next and _recurs(row, under)
     if looks_like_mirna(name) or is_like_next:
@@ -149,7 +148,7 @@ def _is_title(row: list[str], below: list[list[str]]) -> bool:
     if any(is_numeral(cell) or (cell and is_gap(cell)) for cell in under[1:]):
         return False
     # Merged cells that span columns: the ids start a row later.
-    numbered = [bool(_DIGITS.search(each[0])) for each in below[:3]]
+    numbered = [bool(DIGITS.search(each[0])) for each in below[:3]]
     is_sheet = numbered == [False, True, True] and not looks_like_mirna(body[0][0])
     if row[0] and is_sheet and not _recurs(under, body):
         return True

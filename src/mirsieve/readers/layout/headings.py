@@ -36,16 +36,17 @@ _STATISTIC = re.compile(
     |(sd|sem)(\ [a-z]{4,})?|std|var(iance)?|cv|min|max|ave\ expr|log\ cpm|lfc\ se|stat|ratio|fc
     |(.*\ )?(std?\ ?dev|[pq]\ ?(val(ue)?|adj)|fdr|log\ ?2?\ ?(fc|fold)|fold\ change)(\ .*)?
     |.+\ vs(\ .*)?|base\ mean
-    |chr(om(osome)?)?|(start|end|stop)(\ pos(ition)?)?|strand|pos(ition)?|(\w+\ )?length|len|width
+    |chr(om(osome)?)?|(start|end|stop)(\ pos(ition)?)?|pos(ition)?|(\w+\ )?length|len|width
     |(avg|min|max)\ count|samples\ above\ threshold|(\w+\ )?(score|precursors?)
-    |annotations?|description|notes?|comments?|remarks?|alias(es)?|symbol
+    |annotations?|description|notes?|comments?|remarks?
     |gc(\ content)?|(entrez|gene|probe|probe\ ?set|assay|tax)(\ gene)?\ ?id|entrez|accession
     |row(\ (number|names?))?|index|unnamed\ \d+
     |(ntc|h2\ ?o|water|no\ template(\ control)?|no\ rt)(\ ?\d+)?""",
     re.VERBOSE,
 )
 # These have the values of a sample, so only their names give them away.
-_POOLED = re.compile(r"\b(mean|average|avg|median)\b|^(undetermined|unassigned|unmatched)\b")
+_AVERAGES = frozenset(("mean", "average", "avg", "median"))
+_BINS = ("undetermined", "unassigned", "unmatched")
 _SAMPLE_ID = re.compile(r"(sample|specimen|library|aliquot) ?(submitter )?(ids?|names?|barcode)?s?")
 _ANY_ID = re.compile(
     r"(.* )?(id|barcode|accession|name)|code|number|no"
@@ -54,9 +55,9 @@ _ANY_ID = re.compile(
 _FEATURE_ID = re.compile(
     r"mi ?r|micro ?rna|gene|probe|feature|id ref|assay|symbol|transcript|target|detector"
 )
-_WELL = re.compile(r"\b(wells?|pos|position|chamber|hole|address)\b")
-_TECHNICAL = re.compile(
-    r"\b(row|col|column|plate|card|run|rep|replicate|reporter|quencher|fluor|dye|task|cycle)\d*\b"
+_WELLS = frozenset(("well", "wells", "pos", "position", "chamber", "hole", "address"))
+_TECHNICAL = frozenset(
+    "row col column plate card run rep replicate reporter quencher fluor dye task cycle".split()  # noqa: SIM905
 )
 DIGITS = re.compile(r"\d+")
 
@@ -79,7 +80,8 @@ def is_statistic(name: str) -> bool:
 
 def is_pooled(name: str) -> bool:
     """Whether a name is like ``mean_control``, or that of a sequencer's leftover bin."""
-    return _POOLED.search(heading_words(name)) is not None
+    words = heading_words(name)
+    return words.startswith(_BINS) or not _AVERAGES.isdisjoint(words.split())
 
 
 def spellings(heading: str) -> tuple[str, str]:
@@ -104,12 +106,12 @@ def names_features(heading: str) -> bool:
 
 def names_wells(heading: str) -> bool:
     """Whether it holds positions on a plate."""
-    return _WELL.search(heading_words(heading.rpartition(".")[2])) is not None
+    return not _WELLS.isdisjoint(spellings(heading)[1].split())
 
 
 def is_technical(heading: str) -> bool:
     """Whether it says where or how a well was run."""
-    return names_wells(heading) or _TECHNICAL.search(heading_words(heading)) is not None
+    return names_wells(heading) or not _TECHNICAL.isdisjoint(heading_words(heading).split())
 
 
 def is_unnamed(name: str) -> bool:

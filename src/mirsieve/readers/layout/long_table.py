@@ -103,7 +103,7 @@ def mean_ct(readings: "pd.Series[float]") -> "pd.Series[float]":
     """The mean for each label of the index. A number that stands for no Ct is not averaged in."""
     levels = list(range(readings.index.nlevels))
     is_code = readings.isin(NO_CT_CODES)
-    if readings[~is_code & (readings != 0)].median() >= LEAST_TYPICAL_CT:
+    if readings[~is_code & (readings != 0)].dropna().median() >= LEAST_TYPICAL_CT:
         is_code |= readings == 0  # which a difference of Cts can be, and a Ct cannot
     means = readings.mask(is_code).groupby(level=levels, sort=False).mean()
     return means.fillna(readings.groupby(level=levels, sort=False).max())

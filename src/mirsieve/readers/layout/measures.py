@@ -29,7 +29,7 @@ _RAWEST_FIRST = (
         r"|(log ?2? ?)?(values?|expression|expr|(avg )?signal|intensity|level|abundance)"
     ),
 )
-_ABOUT_CT = re.compile(r"\b(sd|se|sem|dev|threshold|conf|confidence|quality|call)\b")
+_ABOUT_CT = frozenset(("sd", "se", "sem", "dev", "threshold", "conf", "confidence", "quality"))
 _REPLICATE = re.compile(rf"{_CT} ?(rep ?)?\d")
 DERIVED_CT = len(_RAWEST_FIRST)
 NO_MEASURE = DERIVED_CT + 1
@@ -46,7 +46,9 @@ def measure_rank(heading: str) -> int:
         for rank, pattern in enumerate(_RAWEST_FIRST):
             if pattern.fullmatch(words) and (words == whole or "delta" not in whole):
                 return rank
-    return DERIVED_CT if says_cycles(heading) and not _ABOUT_CT.search(whole) else NO_MEASURE
+    return (
+        DERIVED_CT if says_cycles(heading) and _ABOUT_CT.isdisjoint(whole.split()) else NO_MEASURE
+    )
 
 
 def says_ct(heading: str) -> bool:

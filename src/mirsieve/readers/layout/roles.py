@@ -128,8 +128,8 @@ def _holds_fields(draft: _Draft) -> bool:
         return False
 
     choices = [*values, *rivals]
-    if draft.is_repeated and (has_ids or (fields.has_wells and not fields.are_samples())):
-        cause = "has a row for each value, but no one column that behaves as a Ct or a count."
+    if draft.is_repeated and (has_ids or (fields.has_wells and len(rivals) < 3)):
+        cause = "has a row for each value, but no single column that behaves as a Ct or a count."
         raise fields.unsettled(
             cause, "value_column", choices, sample_column=sample, mirna_column=draft.assay
         )
@@ -198,7 +198,7 @@ def _require_replicates(draft: _Draft) -> None:
     sizes = wells.groupby("assay").size()
     repeats = int(sizes.mode().iloc[0])
     is_adjacent = (wells["assay"] != wells["assay"].shift()).sum() <= 1.5 * len(sizes)
-    agree = wells.groupby("assay")["value"].std().median() < 0.05 * wells["value"].std()
+    agree = wells.groupby("assay")["value"].std().dropna().median() < 0.05 * wells["value"].std()
     is_regular = repeats > 1 and (sizes == repeats).mean() >= 0.5
     is_few = repeats <= MOST_REPLICATES
     if (is_regular or fields.behaviour(value) == "ct") and not (agree or (is_few and is_adjacent)):
@@ -230,8 +230,10 @@ def _decisions(draft: _Draft) -> tuple[Decision, ...]:
             )
         )
     if len(samples) > 1:
-        evidence = f"Each value of {grid.label(samples[1])!r} was taken as a sample of its own."
-        found.append(Decision("format", evidence, sure=False))
+        label = grid.label(samples[1])
+        evidence = f"Each value of {label!r} was taken as a sample of its own, not as a replicate."
+        is_sure = label in hints.annotation_names
+        found.append(Decision("format", evidence, "ignore_columns", None, (label,), is_sure))
     if len(values) == 1 and len(fields.numeric) > 1:
         label = grid.label(values[0])
         alternatives = tuple(grid.label(at) for at in draft.rivals or varying if at not in values)

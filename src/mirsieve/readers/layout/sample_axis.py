@@ -42,7 +42,7 @@ def find_samples(
     kin = _Kinship.of(names, series)
     is_settled = is_listed | kin.same_layout | (kin.same_series & ~kin.is_suspect)
     is_usual = is_settled | ~kin.is_suspect
-    by_name, by_values = ~is_usual, np.zeros(len(names), dtype=bool)
+    by_name, by_values, is_derived = ~is_usual, np.zeros_like(is_usual), np.zeros_like(is_usual)
 
     with warnings.catch_warnings(action="ignore"):  # of empty and constant samples
         if is_usual.any() and not is_settled.all():
@@ -54,9 +54,9 @@ def find_samples(
             may_stay &= ~_is_any_statistic(part[doubted], usual)
             may_stay |= (kin.same_series & ~kin.is_pooled)[doubted] & ~likeness.is_unlike
             by_name[doubted] &= ~may_stay
+            is_derived[doubted] = is_odd & _are_blends(part[doubted], usual)
             is_unlike = likeness.is_unlike if is_odd else likeness.is_foreign
             by_values[doubted] = is_unlike & ~kin.is_suspect[doubted] & (len(usual) >= 3)
-        is_derived = np.zeros(len(names), dtype=bool)
         for rest in (is_settled, ~by_name & ~by_values):
             is_derived |= _is_sum_or_mean(part, rest, may_be_mean=~is_settled) & ~is_listed
 
@@ -203,6 +203,19 @@ def _is_sum_or_mean(part: Floats, rest: Mask, may_be_mean: Mask) -> Mask:
         )
     is_derived: Mask = (is_sum | is_mean) & (n_others >= 3)
     return is_derived
+
+
+def _are_blends(rows: Floats, usual: Floats) -> Mask:
+    """Whether each is the sum or the mean of some of the samples, such as one class."""
+    is_full = np.isfinite(usual).all(axis=0) & (np.ptp(usual, axis=0) > 0)
+    if is_full.sum() < len(usual) + 5:
+        return np.zeros(len(rows), dtype=bool)
+    scatter = usual[:, is_full].std(axis=0)
+    basis, targets = usual[:, is_full] / scatter, np.nan_to_num(rows[:, is_full]) / scatter
+    weights = np.linalg.lstsq(basis.T, targets.T)[0].T
+    is_exact = np.abs(targets - weights @ basis).max(axis=1) < 0.02
+    are_blends: Mask = is_exact & ((weights > weights.max(axis=1)[:, None] / 2).sum(axis=1) > 1)
+    return are_blends
 
 
 def _is_any_statistic(rows: Floats, usual: Floats) -> Mask:

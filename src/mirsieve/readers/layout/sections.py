@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 _MOST_TITLE_LINES = 200
 _MARK = re.compile(r'"?\[([\w ]+)\]"?[\s,;"]*')
-_TABLE = re.compile(r"(\w+_)?(data|results)", re.IGNORECASE)
 
 
 def table_section(lines: Sequence[str]) -> slice:
@@ -17,6 +16,6 @@ def table_section(lines: Sequence[str]) -> slice:
     if any(map(_MARK.fullmatch, lines[:_MOST_TITLE_LINES])):
         marks = {at: found[1] for at, found in enumerate(map(_MARK.fullmatch, lines)) if found}
         for start, end in zip(marks, [*list(marks)[1:], len(lines)], strict=True):
-            if _TABLE.fullmatch(marks[start]):
+            if marks[start].rpartition("_")[2].casefold() in ("data", "results"):
                 return slice(start + 1, end)
     return slice(0, len(lines))

@@ -1,6 +1,5 @@
 """A grid with a row or a column for each sample, to its values and annotations."""
 
-import re
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -22,6 +21,8 @@ from mirsieve.readers.layout.headings import series_of
 from mirsieve.readers.layout.orientation import id_column
 from mirsieve.readers.layout.sample_axis import find_samples
 from mirsieve.readers.table import LONG_TABLE, Caption, NotExpressionError, ReadHints
+
+_NUMBERINGS = ("", "x", "id", "id ref", "n", "no", "nr", "number", "1", "well")
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,7 @@ def _numeric_columns(grid: Grid, name_column: int, hints: ReadHints) -> dict[int
 
 def _numbers_the_rows(grid: Grid, column: int) -> bool:
     """Whether a column left of the features' names is an id of theirs, not a sample."""
-    if re.fullmatch(r"|x|id( ref)?|no?|nr|number|1|well", heading_words(grid.header[column])):
+    if heading_words(grid.header[column]) in _NUMBERINGS:
         return True
     return not column and list(grid.column(0)) == [str(row + 1) for row in range(len(grid.rows))]
 
