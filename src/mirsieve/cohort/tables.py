@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import fspath
 from typing import TypeVar
@@ -11,7 +10,7 @@ import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
 from mirsieve.cohort.samples.columns import find_column
-from mirsieve.cohort.samples.join import id_columns, join
+from mirsieve.cohort.samples.keys import find_keys, id_columns
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
@@ -60,7 +59,6 @@ def read_tables(
     hints = ReadHints(
         **reading, as_stored=as_stored, annotation_names=frozenset(filter(None, named))
     )
-    outcome = options.label or next(iter(options.numeric_columns), None)
     sheets = [
         [_named(table, source, "the sample sheet") for table in sample_tables(source, hints)]
         for source in listed(samples)
@@ -68,13 +66,13 @@ def read_tables(
     columns = [ids for tables in sheets for one in tables for ids in id_columns(one.rows).values()]
     assays = frozenset([*name_map, *name_map.values()] if name_map else ())
     hints = replace(hints, sample_ids=frozenset().union(*columns), assays=assays)
-    tables = [_choose(expression_tables(source, hints), sheets, outcome) for source in sources]
+    tables = [_choose(expression_tables(source, hints), sheets, options) for source in sources]
     if len(tables) == 1 and not sheets:
-        sheets = _sheets_beside(sources[0], tables[0], hints, outcome)
+        sheets = _sheets_beside(sources[0], tables[0], hints, options)
     _check_columns_found(tables, [one for each in sheets for one in each], options)
     if len(tables) == 1:
         return Tables([_named(tables[0], sources[0], "the expression table")], sheets)
-    tables = _told_apart(tables, sources) if not belong_together(tables) else [stack(tables)]
+    tables = [stack(tables)] if belong_together(tables) else _told_apart(tables, sources)
     return Tables(tables, sheets)
 
 
@@ -121,25 +119,27 @@ def _told_apart(tables: list[ExpressionTable], sources: list[Input]) -> list[Exp
     ]
 
 
-def _joining(table: ExpressionTable, sheets: Sequence[SampleTable]) -> list[SampleTable]:
-    found = []
-    for sheet in sheets if table.has_ids else ():
-        with suppress(InputError):
-            join(table.values.index, table.annotations, sheet, ())
-            found.append(sheet)
-    return found
+def _joining(
+    table: ExpressionTable, sheets: Sequence[SampleTable], options: LoadOptions
+) -> list[SampleTable]:
+    ids, known = table.values.index, table.annotations
+    return [sheet for sheet in sheets if table.has_ids and find_keys(ids, known, sheet, options)]
+
+
+def _has_outcome(table: ExpressionTable, options: LoadOptions) -> bool:
+    outcome = options.label or next(iter(options.numeric_columns), None)
+    return bool(outcome and find_column(outcome, table.annotations.columns))
 
 
 def _choose(
-    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], outcome: str | None
+    candidates: list[ExpressionTable], sheets: list[list[SampleTable]], options: LoadOptions
 ) -> ExpressionTable:
     """The only table of a file that has the outcome or joins the sheet."""
     if len(candidates) > 1:
         fitting = [
             table
             for table in candidates
-            if (outcome and find_column(outcome, table.annotations.columns))
-            or (sheets and _joining(table, sheets[0]))
+            if _has_outcome(table, options) or (sheets and _joining(table, sheets[0], options))
         ]
         candidates = fitting or candidates
     if len(candidates) > 1:
@@ -148,15 +148,17 @@ def _choose(
 
 
 def _sheets_beside(
-    source: Input, table: ExpressionTable, hints: ReadHints, outcome: str | None
+    source: Input, table: ExpressionTable, hints: ReadHints, options: LoadOptions
 ) -> list[list[SampleTable]]:
     """A workbook or R file may hold the sample sheet next to the values."""
     is_part = ":" in table.source.name and not isinstance(source, pd.DataFrame)
-    if not is_part or (outcome and find_column(outcome, table.annotations.columns)):
+    if not is_part or _has_outcome(table, options):
         return []
     try:
         others = sample_tables(source, hints)
     except InputError:
         return []
-    found = _joining(table, [one for one in others if one.source.name != table.source.name])
+    found = _joining(
+        table, [one for one in others if one.source.name != table.source.name], options
+    )
     return [found] if found else []

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import product
 
 _DAY = re.compile(r"(\w{1,9})[-./ ]+(\w{1,9})[-./, ]+(\d{1,4})(?:[ T](\d\d?:\d\d.*))?")
-_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
-_MONTHS = ("%m", "%b", "%B")
 
 
 def readings(cell: str) -> dict[str, date]:
@@ -15,11 +14,16 @@ def readings(cell: str) -> dict[str, date]:
     days = {}
     if found := _DAY.fullmatch(cell):
         parts = " ".join(found.groups()[:3])
-        for order in _ORDERS:
-            for month in _MONTHS:
-                with suppress(ValueError):
-                    day = datetime.strptime(parts, order.replace("%m", month)).date()
-                    days[order.casefold()] = day
+        year = "%Y" if len(found[3]) == 4 else "%y"
+        orders = (
+            ["%Y %m %d"]
+            if len(found[1]) == 4 and found[1].isdigit()
+            else [f"%d %m {year}", f"%m %d {year}"]
+        )
+        months = ("%b", "%B") if any(map(str.isalpha, parts)) else ("%m",)
+        for order, month in product(orders, months):
+            with suppress(ValueError):
+                days[order.casefold()] = datetime.strptime(parts, order.replace("%m", month)).date()
     return days
 
 
@@ -29,7 +33,7 @@ def settled_days(cells: Iterable[str]) -> dict[str, set[date]]:
     shown = {
         order
         for cell, days in found.items()
-        if len(days) == 1 and "%y %m %d" not in days and not any(map(str.isalpha, cell))
+        if len(days) == 1 and "%y %m %d" not in days and not any(map(str.isalpha, cell[:10]))
         for order in days
     }
     return {
