@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg, stats
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import orthogonal_mp_gram
+from sklearn.linear_model import orthogonal_mp, orthogonal_mp_gram
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
@@ -55,7 +55,7 @@ class Tame(TransformerMixin, BaseEstimator):
         return (X[:, self.keep_].clip(self.low_, self.high_) - self.centre_) / self.spread_
 
 
-def guided_paths(X, y, most, settings):
+def guided_paths(X, y, most, settings, pursuit):
     """Guided LDA for two classes, by a ridge and scikit-learn's greedy search, matching pursuit.
 
     For each setting: the shortlist, and its weights (shortlist, sizes up to ``most``). It leaves
@@ -72,13 +72,15 @@ def guided_paths(X, y, most, settings):
         gram, freedom = covariance + setting["shift"], explained ** setting["focus"]
         penalties = 1.5 * freedom.mean() / freedom
         guide = linalg.cho_solve(linalg.cho_factor(gram + np.diag(penalties)), products)
-        goal = products - setting["guidance"] * penalties * guide * (1 + 0.1 * SHORTLIST / n)
-        ridge = setting["penalty"] / n * (1 - explained) + setting["error"] * explained
-        gram += np.diag(ridge * total)
-        norms = np.sqrt(gram.diagonal())
-        path = orthogonal_mp_gram(
-            gram / np.outer(norms, norms), goal / norms, n_nonzero_coefs=most, return_path=True
-        )
+        noise = setting["guidance"] * penalties * guide * (1 + 0.1 * SHORTLIST / n)
+        ridge = (setting["penalty"] / n * (1 - explained) + setting["error"] * explained) * total
+        norms = np.sqrt(gram.diagonal() + ridge)
+        if pursuit is orthogonal_mp_gram:
+            problem = (gram + np.diag(ridge)) / np.outer(norms, norms), (products - noise) / norms
+        else:  # the shift and the ridge become extra rows
+            rows = [x, np.full(SHORTLIST, np.sqrt(setting["shift"])), np.diag(np.sqrt(ridge))]
+            problem = np.vstack(rows) / norms, np.r_[target, 0, -noise / np.sqrt(ridge)]
+        path = pursuit(*problem, n_nonzero_coefs=most, return_path=True)
         yield best, path.reshape(SHORTLIST, -1) / norms[:, None]
 
 
@@ -88,15 +90,15 @@ def aucs(scores, y):
     return (y @ stats.rankdata(scores, axis=0) / n_cases - (n_cases + 1) / 2) / (len(y) - n_cases)
 
 
-def search_by_paths(sizes, settings, x, y, test, truth):
-    """The strongest way: each fold is prepared once, and one pursuit gives every size."""
+def search_by_paths(sizes, settings, x, y, test, truth, pursuit=orthogonal_mp):
+    """By hand: each fold is prepared once, and one pursuit gives every size."""
 
     def scores(x, y, test, most, settings):
         tame = Tame().fit(x)
         test = tame.transform(test)
         return [
             test[:, best] @ path
-            for best, path in guided_paths(tame.transform(x), y, most, settings)
+            for best, path in guided_paths(tame.transform(x), y, most, settings, pursuit)
         ]
 
     inner = sum(
@@ -119,7 +121,7 @@ class Guided(ClassifierMixin, BaseEstimator):
 
     def fit(self, X, y):
         self.classes_ = np.unique(y)
-        self.best_, path = next(guided_paths(X, y, self.size, [self.setting]))
+        self.best_, path = next(guided_paths(X, y, self.size, [self.setting], orthogonal_mp))
         self.coef_ = path[:, -1]
         return self
 

@@ -6,6 +6,7 @@ import numpy as np
 import peers
 import selection
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import orthogonal_mp_gram
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -37,9 +38,10 @@ def nested(_scratch):
         x = peers.log_cpm(data.values)
         return [search(x[s.train], y[s.train], x[s.test], y[s.test]) for s in splits]
 
-    mine = on_one_thread(ours)
+    mine, by_gram = on_one_thread(ours), partial(peers.search_by_paths, pursuit=orthogonal_mp_gram)
     for peer, search, n_folds in (
-        ("scikit-learn by hand, with paths", peers.search_by_paths, len(splits)),
+        ("By hand: `orthogonal_mp_gram` paths", by_gram, len(splits)),
+        ("By hand: `orthogonal_mp` paths", peers.search_by_paths, len(splits)),
         ("`GridSearchCV`", peers.search_by_grid, GRID_SEARCH_FOLDS),
     ):
         other = on_one_thread(partial(theirs, partial(search, sizes, settings), splits[:n_folds]))

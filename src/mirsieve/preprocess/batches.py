@@ -13,15 +13,17 @@ def without_batch_effects(x: Floats, targets: Floats, batches: Ints, weights: Fl
     """
     from scipy.sparse import csr_array
 
-    _, batch = np.unique(batches, return_inverse=True)
-    shares = weights / np.bincount(batch, weights)[batch]
-    averaging = csr_array((shares, (batch, np.arange(len(x)))))
+    batch = np.cumsum(np.bincount(batches) > 0)[batches] - 1
+    totals, order = np.bincount(batch, weights), batch.argsort(kind="stable")
+    starts = np.append(0, np.bincount(batch).cumsum())
+    averaging = csr_array(((weights / totals[batch])[order].astype(x.dtype), order, starts))
     mix = np.asarray(averaging @ targets)
     contrast = (targets - mix[batch]).T * weights
-    effects = np.linalg.pinv(contrast @ targets, rtol=1e-9, hermitian=True) @ (contrast @ x)
-    levels = averaging @ x - mix @ effects
-    levels -= np.average(levels, axis=0, weights=np.bincount(batch, weights))
-    adjusted: Floats = levels[batch]
+    # The tolerance is above the rounding of single precision.
+    inverse = np.linalg.pinv(contrast @ targets, rtol=1e-6, hermitian=True)
+    levels = averaging @ x - mix @ ((inverse @ contrast).astype(x.dtype) @ x)
+    levels -= totals @ levels / totals.sum()
+    adjusted: Floats = levels.T.astype(x.dtype, order="C").take(batch, axis=1).T
     return np.subtract(x, adjusted, out=adjusted)
 
 
