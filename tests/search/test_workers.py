@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -22,6 +23,22 @@ def test_blas_keeps_to_one_thread_and_progress_is_reported():
     with workers(2, progress=lambda *step: seen.append(step)):
         assert run_tasks("Counting", blas_threads, None, range(3)) == [1, 1, 1]
     assert seen == [("Counting", done, 3) for done in range(4)]
+
+
+def test_a_cancelled_run_drops_the_tasks_not_yet_begun():
+    begun = []
+
+    def work(_shared, task):
+        begun.append(task)
+        time.sleep(0.01)
+
+    def cancel(_stage, done, _total):
+        if done:
+            raise KeyboardInterrupt
+
+    with workers(2, progress=cancel), pytest.raises(KeyboardInterrupt):
+        run_tasks("Counting", work, None, range(1000))
+    assert len(begun) < 1000
 
 
 @pytest.fixture

@@ -25,20 +25,3 @@ def without_batch_effects(x: Floats, targets: Floats, batches: Ints, weights: Fl
     levels -= totals @ levels / totals.sum()
     adjusted: Floats = levels.T.astype(x.dtype, order="C").take(batch, axis=1).T
     return np.subtract(x, adjusted, out=adjusted)
-
-
-def share_within_batches(y: Ints, batches: Ints) -> float:
-    """How much of the evidence for a difference between classes is left once batch levels go.
-
-    It is the worst contrast's share of variance within batches, less the freedom that they take.
-
-    >>> share_within_batches(np.array([0, 0, 1, 1]), np.array([0, 0, 1, 1]))
-    0.0
-    """
-    counts = np.zeros((batches.max() + 1, y.max() + 1))
-    np.add.at(counts, (batches, y), 1)
-    (n_batches, n_classes), sizes = counts.shape, counts.sum(axis=0)
-    within = np.diag(sizes) - counts.T @ (counts / counts.sum(axis=1, keepdims=True))
-    # The smallest eigenvalue belongs to the mean of all classes, which is no contrast.
-    worst = np.linalg.eigvalsh(within / np.sqrt(np.outer(sizes, sizes)))[1]
-    return max(0.0, round(float(worst) * (1 - (n_batches - 1) / (len(y) - n_classes)), 10))

@@ -10,12 +10,8 @@ from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel import Panel
 from mirsieve.panel.background import background
-from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.search.candidates import Choice
-from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold
-
-_FINGERPRINT_MIRNAS = 16
 
 
 def refit(
@@ -57,18 +53,3 @@ def refit(
         ),
     )
     return panel, inputs
-
-
-def with_fingerprints(panel: Panel, data: Dataset) -> Panel:
-    """Add hashes by which the panel knows these samples, in a whole table or its own columns."""
-    levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
-    abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
-    own = [data.names.index(name) for name in panel.mirnas]
-    prints = tuple(
-        Fingerprints.of([data.names[at] for at in columns], data.values[:, columns], data.scale)
-        for columns in (abundant[:_FINGERPRINT_MIRNAS].tolist(), own)
-    )
-    known = (*panel.training.fingerprints, *(one for one in prints if one.hashes))
-    return panel.model_copy(
-        update={"training": panel.training.model_copy(update={"fingerprints": known})}
-    )

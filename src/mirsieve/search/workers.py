@@ -1,11 +1,12 @@
 """Running independent tasks on threads or on a cluster, with the same result either way."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import joblib
@@ -72,23 +73,28 @@ def run_tasks(
     results: list[Done] = []
     if pool.progress:
         pool.progress(stage, 0, len(tasks))
-    for result in (_on_cluster if pool.client else _on_cores)(pool, work, shared, tasks):
-        results.append(result)
-        if pool.progress:
-            pool.progress(stage, len(results), len(tasks))
+    # If progress raises, as when a run is cancelled, closing drops the tasks not yet begun.
+    with closing((_on_cluster if pool.client else _on_cores)(pool, work, shared, tasks)) as done:
+        for result in done:
+            results.append(result)
+            if pool.progress:
+                pool.progress(stage, len(results), len(tasks))
     return results
 
 
 def _on_cores(
     pool: _Pool, work: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
-) -> Iterator[Done]:
-    parallel = joblib.Parallel(pool.jobs, backend="threading", return_as="generator")
-    yield from parallel(joblib.delayed(work)(shared, task) for task in tasks)
+) -> Generator[Done, None, None]:
+    if pool.jobs == 1:
+        yield from map(partial(work, shared), tasks)
+        return
+    with ThreadPoolExecutor(pool.jobs) as threads:
+        yield from threads.map(partial(work, shared), tasks)
 
 
 def _on_cluster(
     pool: _Pool, work: Callable[[Shared, Task], Done], shared: Shared, tasks: Sequence[Task]
-) -> Iterator[Done]:
+) -> Generator[Done, None, None]:
     import cloudpickle
 
     if id(shared) not in pool.sent:
