@@ -25,7 +25,6 @@ _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d)
 _TYPOGRAPHIC = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}
 # Up to 15 digits, the fast parser rounds correctly. Beyond, the last bit takes twice as long.
 _FULL_PRECISION = re.compile(r"[\d.,]{17}")
-_MOST_EXACT_VALUES = 250_000
 
 
 def _cell(pattern: str) -> re.Pattern[str]:
@@ -175,8 +174,7 @@ def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark) -> Non
     grouping = _OTHER[decimal]
     if grouping in text and not _NOT_GROUPING[grouping].search(text):
         text = text.replace(grouping, "")
-    is_small = numbers.values.size <= _MOST_EXACT_VALUES
-    exact = is_small and _FULL_PRECISION.search(text, 0, 20_000) is not None
+    exact = _FULL_PRECISION.search(text, 0, 20_000) is not None
     has_seen_words = numbers.no_ct or numbers.not_detected
     for gaps in (GAPS, (*GAPS, *NO_CT, *NOT_DETECTED))[has_seen_words:]:
         try:
