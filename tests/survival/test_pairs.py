@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.outcomes.numeric.concordance import concordance, gehan_scores, pairs_by_row
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
+from mirsieve.outcomes.survival.outcome import Survival
 
 
 def drawn(seed):
@@ -54,3 +56,10 @@ def test_terms_that_the_data_cannot_tell_have_no_error():
     for errors in (cox(x, lifetimes).errors, cox_of_each(x, lifetimes)[1]):
         assert np.isfinite(errors).tolist() == [True, False, False]
     assert not np.isfinite(cox(np.column_stack([noise, 2 * noise]), lifetimes).errors).any()
+
+
+def test_a_patient_censored_at_once_has_no_say_in_a_markers_direction():
+    times, events = np.array([0.0, 1, 2, 3, 4]), np.array([False, True, True, False, False])
+    outcome = Survival.of(FollowUp("died", (), times, events, None), np.arange(5))
+    long, short = outcome.marker_means(np.array([[-99.0], [5], [5], [2], [2]]), np.ones(5))
+    assert (*long, *short) == pytest.approx((2, 5))

@@ -44,6 +44,10 @@ class NumericOutcome(ABC):
         """What a linear score should follow, in any unit."""
 
     @abstractmethod
+    def ends(self, weights: Floats) -> Floats:
+        """(2, rows): how much each row belongs to the low end of the outcome, and to the high."""
+
+    @abstractmethod
     def associations(
         self, x: Floats, weights: Floats, batches: Ints | None = None
     ) -> dict[str, Floats]:
@@ -98,12 +102,7 @@ class NumericOutcome(ABC):
         return wins[..., None], np.array([pairs])
 
     def marker_means(self, levels: Floats, weights: Floats) -> Floats:
-        """In the third of the rows with the lowest target, and the third with the highest."""
-        target = self.raw_target(weights)
-        low, high = quantiles(target, weights, [1 / 3, 2 / 3])
-        thirds = [target <= low, target >= high] if low < high else [target < low, target > high]
-        # Where most rows share the lowest or the highest value, they are that third.
-        groups = np.array([third if third.any() else target == low for third in thirds]) * weights
+        groups = self.ends(weights) * weights
         known = ~np.isnan(levels)
         means: Floats = groups @ np.where(known, levels, 0.0) / (groups @ known).clip(1e-12)
         return means

@@ -97,6 +97,14 @@ class Quantity(NumericOutcome):
     def raw_target(self, weights: Floats) -> Floats:
         return self.values
 
+    def ends(self, weights: Floats) -> Floats:
+        """The lowest third and the highest."""
+        values = self.values
+        low, high = quantiles(values, weights, [1 / 3, 2 / 3])
+        thirds = [values <= low, values >= high] if low < high else [values < low, values > high]
+        # Where most rows share the lowest or the highest value, they are that third.
+        return np.array([third if third.any() else values == low for third in thirds], np.float64)
+
     def require(self, patients: Ints, least: int) -> None:
         n_patients, needed = len(np.unique(patients)), _PATIENTS_PER_FOLD * least
         if n_patients < needed:

@@ -93,6 +93,11 @@ class Survival(NumericOutcome):
     def raw_target(self, weights: Floats) -> Floats:
         return gehan_scores(self.lifetimes(weights))
 
+    def ends(self, weights: Floats) -> Floats:
+        """By Gehan's score, so that a patient who was censored early counts at neither end."""
+        ends: Floats = np.outer([-1, 1], self.raw_target(weights)).clip(0)
+        return ends
+
     def require(self, patients: Ints, least: int) -> None:
         n_events, needed = len(np.unique(patients[self.events])), int(_EVENTS_PER_FOLD * least)
         if n_events < needed:

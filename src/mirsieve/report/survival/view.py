@@ -87,6 +87,8 @@ def _hazard_ratios(judged: Any) -> Exhibit:
     legend += ", and high risk is against low." if judged.performance.groups else "."
     if figures.adjusted_ratios(judged):
         legend += " A number's ratio is for one unit, and a category's against the commonest."
+        if judged.panel.clinical:
+            legend += " The score holds the clinical variables; the miRNAs are its other part."
     legend += f" {_assumption(judged.performance)}"
     return Exhibit("hazard_ratios", "Hazard ratios", partial(figures.hazard_ratios, judged), legend)
 
