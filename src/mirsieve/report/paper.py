@@ -40,17 +40,18 @@ def flow_boxes(result: Result) -> list[Box]:
     measured = counted(cohort.expression.shape[1], "miRNA")
     boxes = [Box(f"{counted(n_read, 'sample')} measured", [measured])]
     if reasons := list(exclusions(cohort).items()):
-        lines = [f"{n:,}: {reason}" for reason, n in reasons]
+        lines = [f"{reason} (n\xa0=\xa0{n:,})" for reason, n in reasons]
         if len(lines) > _MOST_REASONS:
             n_other = sum(n for _, n in reasons[_MOST_REASONS - 1 :])
-            lines[_MOST_REASONS - 1 :] = [f"{n_other:,}: other reasons"]
-        boxes.append(Box(f"{sum(n for _, n in reasons):,} left out", lines, aside=True))
+            lines[_MOST_REASONS - 1 :] = [f"other reasons (n = {n_other:,})"]
+        left_out = counted(sum(n for _, n in reasons), "sample")
+        boxes.append(Box(f"Left out: {left_out}", lines, aside=True))
     if held:
         details = [held.rule, view.census(held)]
         boxes.append(Box(f"Held out: {headcount(held.cohort)}", details, aside=True))
         if held.n_dropped:
             why = ["other samples of the patients held out"]
-            boxes.append(Box(f"{held.n_dropped:,} not used", why, aside=True))
+            boxes.append(Box(f"Not used: {counted(held.n_dropped, 'sample')}", why, aside=True))
     boxes.append(Box(f"Analysed: {headcount(cohort)}", [view.census(result)]))
     repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""
     boxes.append(

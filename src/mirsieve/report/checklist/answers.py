@@ -123,7 +123,7 @@ def _of_evidence(result: Result) -> dict[str, str]:
     return facts | {
         "verdict": result.verdict.headline,
         "precision": f"That gave {name} {with_interval(result.performance.headline)}.",
-        "quality": f"Checked: {listed(looked, 20)}." if looked else "",
+        "quality": f"This run's checks: {listed(looked, 20)}." if looked else "",
         "limits": limits,
         "scoring": scoring,
     }
