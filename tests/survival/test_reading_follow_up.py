@@ -42,7 +42,12 @@ def test_events_are_read_in_their_usual_spellings(event, censored):
 
 @pytest.mark.parametrize(
     ("column", "values", "answer"),
-    [("status", DIED + 1, "status=2"), ("censored", ~DIED * 1, "censored=0")],
+    [
+        ("status", DIED + 1, "status=2"),
+        ("censored", ~DIED * 1, "censored=0"),
+        ("5-year survival", ~DIED * 1, "5-year survival=0"),
+        ("disease_free", np.where(DIED, "no", "yes"), "disease_free=no"),
+    ],
 )
 def test_codes_that_run_either_way_are_asked_about(column, values, answer):
     columns = {"days": DAYS, column: values}

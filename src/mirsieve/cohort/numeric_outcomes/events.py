@@ -19,8 +19,9 @@ _CENSORED = re.compile(
 _EVENT = re.compile(
     r"\b(?:dead|deceased|died|death|dod|expired|event|uncensored|recur\w+|relaps\w+|progress\w+)\b"
 )
-# Under such a heading, 1 or "yes" is as often the censored as those with the event.
-_REVERSIBLE = re.compile(r"\b(?:cens\w*|cnsr|alive|living|surviv(?:ed|or|ors|ing))\b")
+_REVERSIBLE = re.compile(
+    r"\b(?:cens\w*|cnsr|alive|living|surviv(?:ed|or|ors|ing)|free$|survival$)\b"
+)
 
 
 def spelled_out(value: str) -> bool | None:
@@ -49,6 +50,11 @@ def is_coded(statuses: Sequence[str]) -> bool:
     return all(text_key(value) in _ANSWERS for value in statuses)
 
 
+def is_reversible(column: str) -> bool:
+    """Whether under this heading 1 or yes is as often the censored as those with the event."""
+    return _REVERSIBLE.search(heading_words(column)) is not None
+
+
 def meanings(values: Texts, column: str, named: Sequence[str] = ()) -> dict[str, bool]:
     """For each value that is not a placeholder, whether it is an event.
 
@@ -67,7 +73,7 @@ def meanings(values: Texts, column: str, named: Sequence[str] = ()) -> dict[str,
     found = {}
     for value in statuses:
         meaning = spelled_out(value)
-        if meaning is None and not _REVERSIBLE.search(heading_words(column)):
+        if meaning is None and not is_reversible(column):
             meaning = _ANSWERS.get(text_key(value))
         if meaning is None:
             raise _ask(column, statuses)

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.numeric_outcomes.events import is_coded, known_statuses, spelled_out
+from mirsieve.cohort.numeric_outcomes.events import (
+    is_coded,
+    is_reversible,
+    known_statuses,
+    spelled_out,
+)
 from mirsieve.cohort.numeric_outcomes.times import share_filled, unit_in
 from mirsieve.cohort.samples.columns import text_key, texts
 from mirsieve.core.arrays import Floats, Mask
@@ -115,7 +120,7 @@ def _status(name: str, sheet: pd.DataFrame) -> _Status | None:
         events=np.array([value in events for value in values]),
         known=np.array([value in meaning for value in values]),
         is_spelled_out=is_spelled_out,
-        is_clear=is_spelled_out or (is_coded(keys) and "cens" not in heading),
+        is_clear=is_spelled_out or (is_coded(keys) and not is_reversible(name)),
         endpoint=_endpoint(heading) or _endpoint(heading_words(" ".join(events))),
     )
     return status if status.events.sum() >= _LEAST_EVENTS else None
