@@ -12,7 +12,6 @@ from zipfile import ZipFile
 
 from mirsieve.mirnas.names import Identity, Level, identities, main_species
 
-RELEASE = 22
 HUMAN = "hsa"  # of names that give no species
 # What producers add to a name: the number of loci, the last release that had it, a row number.
 _REMARK = re.compile(r"(?<=\w)(\*?)(?:\(\d+\)|(?::|_v)\d+\.\d)$|(-\d\w*) \d+$")
