@@ -23,8 +23,6 @@ SEPARATOR = "\x1f"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d))")
 _TYPOGRAPHIC = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}
-# Up to 15 digits, the fast parser rounds correctly. Beyond, the last bit takes twice as long.
-_FULL_PRECISION = re.compile(r"[\d.,]{17}")
 
 
 def _cell(pattern: str) -> re.Pattern[str]:
@@ -174,11 +172,10 @@ def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark) -> Non
     grouping = _OTHER[decimal]
     if grouping in text and not _NOT_GROUPING[grouping].search(text):
         text = text.replace(grouping, "")
-    exact = _FULL_PRECISION.search(text, 0, 20_000) is not None
     has_seen_words = numbers.no_ct or numbers.not_detected
     for gaps in (GAPS, (*GAPS, *NO_CT, *NOT_DETECTED))[has_seen_words:]:
         try:
-            values[:] = _parse_column(text, decimal, gaps, exact)
+            values[:] = _parse_column(text, decimal, gaps)
         except ValueError:
             continue
         break
@@ -189,7 +186,7 @@ def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark) -> Non
         numbers.not_detected = numbers.not_detected or _mentions(text, NOT_DETECTED)
 
 
-def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...], exact: bool) -> Floats:
+def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...]) -> Floats:
     data = text.encode(errors="replace")
     if (counts := _parse_counts(data)) is not None:
         return counts
@@ -204,11 +201,17 @@ def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...], exact:
         na_values=list(gaps),
         keep_default_na=False,
         low_memory=False,
-        float_precision="round_trip" if exact else None,
+        float_precision="round_trip" if _has_long_cell(data) else None,
     )["value"]
     if column.dtype.kind not in "fiu":
         raise ValueError
     return column.to_numpy(np.float64)[1:]
+
+
+def _has_long_cell(data: bytes) -> bool:
+    """The fast parser rounds up to 15 digits correctly. More take twice as long."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(SEPARATOR))
+    return bool(np.diff(ends).max(initial=0) > 17)
 
 
 def _parse_counts(data: bytes) -> Floats | None:
