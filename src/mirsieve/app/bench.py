@@ -95,7 +95,7 @@ def lay_out(
         attention=sorted(attention, key=lambda one: not one.errors),
         proposals=pickers.proposals(choices.outcome, whole, form) if whole else [],
         outcome=outcome,
-        merges=pickers.merges(whole, form) if whole else [],
+        merges=pickers.merges(whole, form),
         facts=facts,
         decided=[one for one in settled if one.evidence or one.values],
         filters=pickers.filters(whole, form),

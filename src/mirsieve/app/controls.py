@@ -84,7 +84,7 @@ class Control:
         if not decision.sure:
             self.is_doubtful = True
             self._suggest([decision.chosen, *decision.alternatives])
-        elif self.widget in ("one", "several"):
+        elif self.option.kind in ("text", "column", "columns", "files"):
             texts = (one for one in decision.alternatives if isinstance(one, str))
             self.choices = {one: value_words(self.option.name, one) for one in texts} | self.choices
 
@@ -99,7 +99,7 @@ class Control:
         # A table that is picked in one file must not undo the pick in another.
         kept = self.values if self.option.kind == "files" else []
         for value in islice(alternatives, _MOST_SUGGESTIONS):
-            if value is None or value is False or is_placeholder(value):
+            if value is False or value in (None, (), []) or is_placeholder(value):
                 continue
             texts = [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
             words = "Yes, go on" if value is True else value_words(name, value)

@@ -81,9 +81,10 @@ def proposals(outcome: str, found: Inspection, form: MultiDict[str, str]) -> lis
     return offers[:_MOST_PROPOSALS]
 
 
-def merges(found: Inspection, form: MultiDict[str, str]) -> list[Merge]:
-    """A row for each value of the label's column."""
-    counts = _counts(found, form.get("label", ""))
+def merges(found: Inspection | None, form: MultiDict[str, str]) -> list[Merge]:
+    """A row for each value of the label's column. While that cannot be read, the rows stay."""
+    typed = (key.removeprefix("class:") for key in form if key.startswith("class:"))
+    counts = _counts(found, form.get("label", "")) or dict.fromkeys(typed, 0)
     return [Merge(value, n, form.get(f"class:{value}", value)) for value, n in counts.items()]
 
 
@@ -92,10 +93,10 @@ def filters(found: Inspection | None, form: MultiDict[str, str]) -> list[Filter]
     added = []
     for column in filter(None, dict.fromkeys(form.getlist("filter"))):
         kept = form.getlist(f"keep:{column}")
-        counts = _counts(found, column) if found else {}
-        added.append(Filter(column, counts or dict.fromkeys(kept, 0), kept))
+        added.append(Filter(column, _counts(found, column) or dict.fromkeys(kept, 0), kept))
     return added
 
 
-def _counts(found: Inspection, name: str) -> Mapping[str, int]:
-    return next((column.counts for column in found.columns if column.name == name), {})
+def _counts(found: Inspection | None, name: str) -> Mapping[str, int]:
+    columns = found.columns if found else ()
+    return next((column.counts for column in columns if column.name == name), {})

@@ -14,12 +14,12 @@ _OPTIONS: dict[str, Option] = {EXPRESSION.name: EXPRESSION, PANEL.name: PANEL} |
 _WORDS: dict[str, dict[object, str]] = {
     "scale": {
         "counts": "Read counts",
-        "linear": "Linear, such as RPM",
-        "log": "Logs: higher is more",
-        "ct": "Ct: higher is less",
+        "linear": "Linear, as RPM",
+        "log": "Logs, higher is more",
+        "ct": "Ct, higher is less",
     },
     "missing": {"low": "Not detected", "impute": "Not measured"},
-    "decimal": {".": "Point: 26.5", ",": "Comma: 26,5"},
+    "decimal": {".": "Point, as in 26.5", ",": "Comma, as in 26,5"},
     "recode": {"stage": "Early against late stage"},
 }
 # Where the help speaks of ways to type a value, which a list has no need of.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +58,13 @@ def understand(study: Study, choices: Choices) -> Understanding:
     )
     whole = None
     try:
-        whole = _whole(reading)
+        try:
+            whole = _whole(reading)
+        except InputError:  # the outcome may pick the table, or a filter drop a faulty sample
+            if reading.options == _as_key(options):
+                raise
+            reading = replace(reading, options=_as_key(options))
+            whole = _whole(reading)
         chosen = _chosen(reading, _as_key(options))
     except Exception as error:
         asked = whole.questions if whole else ()
