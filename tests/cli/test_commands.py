@@ -95,7 +95,7 @@ def test_no_direction_is_claimed_where_the_table_could_run_either_way(run, study
 
 @pytest.mark.parametrize(
     ("outcome", "said"),
-    [("--time days --event status", "with risk"), ("--quantity days", "with days")],
+    [("--time days --event status", "with shorter survival"), ("--quantity days", "with days")],
 )
 def test_survival_and_quantities_are_fitted_and_scored(run, study, truth, outcome, said):
     days = study.counts[truth.markers[0]].rank().groupby(study.sheet["patient"]).transform("first")

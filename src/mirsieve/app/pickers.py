@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.inspect import Inspection, SheetColumn
 
 _MOST_PROPOSALS = 4
+_MOST_CODES = 5
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Filter:
 
 def described(column: SheetColumn) -> str:
     """What a column holds, in a few words."""
-    if column.span and not 0 < len(column.counts) <= 5:
-        return f"{column.span[0]:,.6g} to {column.span[1]:,.6g}"
+    if column.span and _is_number(column):
+        return f"{column.span[0]:.6g} to {column.span[1]:.6g}"
     return tally(column.counts, most=4) if column.counts else ""
 
 
@@ -51,9 +52,10 @@ def tally(counts: Mapping[str, int], most: int = 6) -> str:
     """Values with their numbers of samples.
 
     >>> tally({"early": 324, "late": 1206})
-    'early 324 and late 1,206'
+    'early: 324, late: 1,206'
     """
-    return listed((f"{value} {count:,}" for value, count in counts.items()), most)
+    shown = [f"{value}: {count:,}" for value, count in counts.items()]
+    return listed(shown, most) if len(shown) > most else ", ".join(shown)
 
 
 def proposals(outcome: str, found: Inspection, form: MultiDict[str, str]) -> list[Suggestion]:
@@ -72,8 +74,7 @@ def proposals(outcome: str, found: Inspection, form: MultiDict[str, str]) -> lis
             is_chosen = form.get("event", "").partition("=")[0] == pair.event
             offers.append(Suggestion(pair.event, settings, detail, is_chosen))
     else:
-        numbers = (one for one in found.columns if one.span and len(one.counts) not in (1, 2))
-        for column in sorted(numbers, key=lambda one: one.n_missing):
+        for column in sorted(filter(_is_number, found.columns), key=lambda one: one.n_missing):
             n_known = found.n_samples - column.n_missing
             detail = f"{described(column)}, in {counted(n_known, 'sample')}"
             is_chosen = form.get("quantity") == column.name
@@ -95,6 +96,11 @@ def filters(found: Inspection | None, form: MultiDict[str, str]) -> list[Filter]
         kept = form.getlist(f"keep:{column}")
         added.append(Filter(column, _counts(found, column) or dict.fromkeys(kept, 0), kept))
     return added
+
+
+def _is_number(column: SheetColumn) -> bool:
+    """Rather than codes for a few classes."""
+    return column.span is not None and not 0 < len(column.counts) <= _MOST_CODES
 
 
 def _counts(found: Inspection | None, name: str) -> Mapping[str, int]:

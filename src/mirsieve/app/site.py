@@ -13,6 +13,7 @@ from mirsieve.app.spelling import help_for, in_words
 from mirsieve.core.errors import InputError
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
+from mirsieve.mirnas import proper_names
 from mirsieve.readers import limits
 from mirsieve.report.formatting import cell
 
@@ -26,7 +27,11 @@ def make_site(guard: Guard) -> Flask:
     guard.protect(site)
     site.jinja_env.undefined = StrictUndefined
     site.jinja_env.globals |= {"counted": counted, "limits": limits, "version": __version__}
-    site.jinja_env.globals |= {"reopened": reopened, "help_for": help_for}
+    site.jinja_env.globals |= {
+        "reopened": reopened,
+        "help_for": help_for,
+        "proper_names": proper_names,
+    }
     site.jinja_env.filters |= {"in_words": in_words, "cell": cell}
     for pages in (studies.pages, analyses.pages, results.pages):
         site.register_blueprint(pages)

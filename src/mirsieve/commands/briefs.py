@@ -85,8 +85,10 @@ def _members(result: Result) -> dict[str, list[str]]:
     panel, groups = result.panel, defaultdict(list)
     if panel.classes:
         where = f"in {panel.classes[-1]}"
+    elif result.outcome.measure.key == "c_index":
+        where = "with shorter survival"
     else:
-        where = "with risk" if result.outcome.measure.key == "c_index" else f"with {panel.label}"
+        where = f"with {panel.label}"
     highest = "Highest" if panel.direction_known else "Highest values"
     for member in panel.members().to_dict("records"):
         if member["role"] == "reference":
