@@ -1,6 +1,7 @@
 """The checks of level, gaps, spike-ins and censoring, on simulated cohorts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mirsieve.cohort.loading import load
@@ -26,6 +27,17 @@ def test_an_overall_level_that_follows_the_class_confounds_on_every_scale(scale,
     assert fitted(convert(LOGS.add(NOISE, axis=0)), scale=scale).check("level").status == "ok"
     shifted = fitted(convert(LOGS.add(0.3 * NOISE + 3 * CASE, axis=0)), scale=scale)
     assert "overall" in shifted.verdict.headline
+
+
+def test_a_level_that_only_leans_to_a_class_confounds_noise_but_not_true_markers():
+    level = 0.8 * NOISE + 1.3 * CASE
+    noise = LOGS.mean() + pd.DataFrame(
+        np.random.default_rng(1).normal(0, 0.8, LOGS.shape), LOGS.index, LOGS.columns
+    )
+    assert fitted(noise.add(level, axis=0), scale="log").check("level").confounders
+    marked = noise.add(level, axis=0)
+    marked.iloc[CASE, :4] += [3, -3, 3, -3]
+    assert fitted(marked, scale="log").check("level").status == "note"
 
 
 def test_a_detection_rate_that_follows_the_class_confounds():

@@ -69,6 +69,15 @@ def test_a_slight_likeness_of_two_tissues_confirms_a_column_or_a_part_of_the_ids
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_a_slight_likeness_confirms_sets_of_one_class_but_the_class_itself_does_not(seed):
+    rng = np.random.default_rng(seed)
+    people = np.arange(80) // 2
+    for spread, expected in ((0.3, people), (0, np.arange(80))):
+        table = drawn(rng, [(people, spread), (people % 2, 0.5)], noise=0.6)
+        assert agree(loaded(rng, table, people, coded(people)), expected)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_one_repeat_among_strangers_is_found(seed):
     rng = np.random.default_rng(seed)
     people = np.append(np.arange(80), 7)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,9 +54,10 @@ class Factor:
 
     @property
     def accounts_for_panel(self) -> bool:
-        """Whether, besides, it does half as well alone as a panel that does anything."""
-        excess = self.auc_across - 0.5
-        return self.explains_panel and self.best_alone - 0.5 >= excess / 2 > _NOTABLE / 2
+        """Whether alone it does as well as the panel, or half as well while it weakens it."""
+        excess, own = self.auc_across - 0.5, self.best_alone - 0.5
+        is_rival = self.auc_alone >= self.auc_across or (self.weakens_panel and own >= excess / 2)
+        return excess > _NOTABLE and is_rival
 
     @property
     def weakens_panel(self) -> bool:
@@ -105,6 +106,27 @@ def examine(
         auc_across=fold_concordance(data, context.tests, batches) or 0.0,
         auc_within=fold_concordance(data, context.tests, cells) if overlap else None,
     )
+
+
+def examine_level(name: str, values: Floats, context: Context) -> Factor:
+    """The same for a measurement that moves scores in proportion, such as depth.
+
+    It is held equal by taking out its slope among patients of like outcome. That uses every pair
+    of samples, where the ranges of `binned` leave few pairs and much of the measurement.
+    """
+    factor, data = examine(name, binned(values), context), context.data
+    if factor.auc_within is None:
+        return factor
+    centred = np.nan_to_num(values - np.nanmean(values))
+    rows = np.concatenate([one.split.test for one in context.tests])
+    design = np.column_stack([centred, np.ones(len(values)), data.outcome.targets(data.weights)])
+    scores = np.concatenate([one.predictor for one in context.tests])
+    slope = np.linalg.lstsq(design[rows], scores, rcond=None)[0][0]
+    adjusted = [
+        replace(one, predictor=one.predictor - np.outer(centred[one.split.test], slope))
+        for one in context.tests
+    ]
+    return replace(factor, auc_within=fold_concordance(data, adjusted, data.batches))
 
 
 def following(factors: Sequence[Factor], n_tried: int | None = None) -> list[Factor]:

@@ -34,7 +34,8 @@ def run(context: Context) -> Finding | None:
             members = [name for name in p_values if name in context.panel.markers]
             if members:
                 parts.append(f"In the panel: {listed(members)}.")
-                serious = _gap_in(members[0], unmeasured, context).accounts_for_panel
+                factor = _gap_in(members[0], unmeasured, context)
+                serious = factor.accounts_for_panel and factor.explains_panel
     if absent := _following(data, undetected):
         factor = _gap_in(next(iter(absent)), undetected, context)
         if factor.accounts_for_panel:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.checks.factors import binned, examine, following, table_of
+from mirsieve.checks.factors import examine_level, following, table_of
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT
 from mirsieve.core.wording import listed
@@ -26,7 +26,7 @@ def run(context: Context) -> Finding | None:
     if not measures:
         return None
     factors = [
-        examine(name, binned(values), context)
+        examine_level(name, values, context)
         for name, values in measures.items()
         if values is not None
     ]
@@ -58,7 +58,8 @@ def _measures(data: Dataset, is_raw: bool) -> dict[str, Floats | None]:
     seen = found(data.values, data.scale, least_share=0)
     if data.scale == "counts" and n_mirnas >= _FEWEST_FOR_MEDIAN:
         depth = data.values.sum(axis=1, where=seen)
-        measures["sequencing depth"] = depth.round() if depth.std() > 0.01 * depth.mean() else None
+        logs = np.log2(depth.clip(1))
+        measures["sequencing depth"] = logs if logs.std() > 0.01 else None
     elif n_mirnas >= _FEWEST_FOR_MEDIAN or (is_raw and n_mirnas > 2 and _are_raw_cts(data)):
         name = "overall Ct level" if data.scale == "ct" else "overall level"
         measures[name] = _overall_level(data, seen)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.checks.factors import binned, examine, following
+from mirsieve.checks.factors import examine_level, following
 from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas.names import is_spike_in
 
@@ -28,7 +28,7 @@ def run(context: Context) -> Finding | None:
     samples = sorted(logs.index[failed.any(axis=1)])
     loose = list(spreads.index[spreads > _MOST_SPREAD])
     factors = [
-        examine(name, binned(logs[name].to_numpy()), context)
+        examine_level(name, logs[name].to_numpy(), context)
         for name in logs.columns
         if logs[name].nunique() > 1
     ]

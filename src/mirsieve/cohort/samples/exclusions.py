@@ -21,7 +21,7 @@ from mirsieve.core.options.words import File, Rules
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers import plain_text
 
-_MOST_LOST, _FEWEST_LOST = 0.2, 3
+_NOTABLE_LOSS, _MOST_LOST, _FEWEST_LOST = 0.05, 0.2, 3
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
 
 
@@ -121,15 +121,17 @@ class Reasons:
         names = defaultdict(list)
         for name, reason in zip(self.unique, self.reasons, strict=True):
             names[reason].append(name)
-        lines = [
-            f"{counted(len(found), 'sample')} ({quoted(sorted(found), 3)}): {reason}"
+        lines = {
+            reason: f"{counted(len(found), 'sample')} ({quoted(sorted(found), 3)}): {reason}"
             for reason, found in sorted(names.items())
             if reason
-        ]
+        }
         if "" not in names:
-            raise InputError(f"No sample is left. Left out {'; '.join(lines)}.")
-        for line in lines:
-            log.add("samples", f"Left out {line}.")
+            raise InputError(f"No sample is left. Left out {'; '.join(lines.values())}.")
+        for reason, line in lines.items():
+            is_many = len(names[reason]) > _NOTABLE_LOSS * len(self.unique)
+            is_loss = is_many and reason.startswith("not in ")
+            log.add("samples", f"Left out {line}.", sure=not is_loss)
 
     def table(self, origins: Sequence[str], patients: Sequence[str]) -> pd.DataFrame:
         """What became of every sample and every row of a sheet."""

@@ -16,7 +16,6 @@ from mirsieve.cohort.samples.columns import (
     texts,
 )
 from mirsieve.cohort.samples.keys import Key, best_key, find_keys, nothing_joined, refuse_position
-from mirsieve.cohort.samples.keys import id_columns as id_columns
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
@@ -89,13 +88,12 @@ def join(
     ids: pd.Index | None,
     known: pd.DataFrame,
     table: SampleTable,
-    options: LoadOptions | tuple[()],
+    options: LoadOptions,
 ) -> Join:
     """Find each sample's rows in a sheet, by its id or by anything ``known`` that names it.
 
     Of several rows for one sample, those that meet the conditions of ``where`` are used.
     """
-    options = options or LoadOptions()
     key: Key | None = None
     rivals: list[Key] = []
     if keys := find_keys(ids, known, table, options):

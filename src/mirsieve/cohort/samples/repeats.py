@@ -100,10 +100,10 @@ def _is_number(column: ColumnProfile) -> bool:
 
 
 def _is_outcome(column: ColumnProfile, outcome: ColumnProfile | None) -> bool:
-    """Replicates of a few classes or doses. Each patient may well have a time of their own."""
-    if outcome is None or len(outcome.levels) > MOST_PER_PERSON:
+    """The outcome or a copy of it, though not ids where each patient has a time of their own."""
+    if outcome is None or column.grouping != outcome.grouping:
         return False
-    return column.grouping == outcome.grouping
+    return len(outcome.levels) <= MOST_PER_PERSON or _is_number(column)
 
 
 def _usual_size(sizes: Ints) -> float:
@@ -121,11 +121,22 @@ def _evidence(
     """How far the column's sets are more alike than chance, in deviations; 0 if not as people."""
     codes = column.codes[order]
     visits = next((factor for factor in factors if _crosses(codes, factor)), None)
-    found = max(views.light, views.heavy, key=lambda view: _support(view, codes, visits).rank)
-    support = _support(found, codes, visits)
-    # Two tissues of a person are only slightly alike, but so are strangers on one adapter.
+    is_nested = outcomes is not None and _share_equal(codes, outcomes) > 0.95
+    # Those of one class are alike already, so their strangers are sought in that class.
+    peers = (
+        outcomes
+        if is_nested and outcomes is not None and outcomes.max() < MOST_PER_PERSON
+        else None
+    )
+    support, found = max(
+        ((_support(view, codes, visits, peers), view) for view in (views.light, views.heavy)),
+        key=lambda pair: pair[0].rank,
+    )
+    # A slight likeness counts only with a design behind it: strangers on one adapter have it too.
     is_strong = support.likeness >= _STRONG and support.rank >= 0.9
-    if not is_strong and (visits is None or column.is_spare or support.rank < 0.6):
+    is_small = _usual_size(column.sizes) <= _FEW
+    has_design = not column.is_spare and (visits is not None or (is_nested and is_small))
+    if not is_strong and not (has_design and support.rank >= 0.6):
         return 0
     # A column that pairs every tumour with a normal is unlikely to mean anything else.
     least = _LEAST_Z_OF_DESIGN if visits is not None and column.in_sheet else _LEAST_Z
@@ -134,7 +145,7 @@ def _evidence(
     measured = column.days if column.numbers is None else column.numbers
     if measured is not None and visits is None:
         places = pd.factorize(measured[order], sort=True)[0]
-        in_order = _support(found, places, visits)
+        in_order = _support(found, places, None, peers)
         if in_order.beside > in_order.likeness / 2:  # a trend, as with age
             return 0
     return support.z
@@ -172,7 +183,9 @@ def _crosses(codes: Ints, factor: Ints) -> bool:
     return bool(is_design and _share_equal(codes, factor) <= by_chance / 5)
 
 
-def _support(found: Profiles, codes: Ints, visits: Ints | None = None) -> _Support:
+def _support(
+    found: Profiles, codes: Ints, visits: Ints | None = None, peers: Ints | None = None
+) -> _Support:
     """Set each pair against the pairs made by swapping in the partners of other sets."""
     first, second = _pairs(codes, visits)
     n_pairs, step = len(first), -(-len(first) // _MOST_PAIRS)
@@ -181,11 +194,13 @@ def _support(found: Profiles, codes: Ints, visits: Ints | None = None) -> _Suppo
     within = (found[first] * found[second]).sum(axis=1)
     swapped = found[first] @ found[others].T
     strangers = codes[first][:, None] != codes[others]
+    if peers is not None:
+        strangers &= peers[first][:, None] == peers[others]
     below = (swapped < within[:, None]) & strangers
     ranks = below.sum(axis=1) / strangers.sum(axis=1).clip(1)
     apart = codes[first[:-1]] != codes[second[1:]]
     beside = (found[first[:-1]] * found[second[1:]]).sum(axis=1)[apart]
-    usual = np.median(swapped[strangers])
+    usual = np.median(swapped[strangers]) if strangers.any() else 0
     return _Support(
         likeness=float(np.median(within) - usual),
         beside=float(np.median(beside) - usual) if len(beside) else 0.0,
