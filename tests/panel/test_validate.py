@@ -211,3 +211,11 @@ def test_real_pairs(data, pair, statuses, external):
     panel = ms.fit(ms.load(*train, label="label"), permutations=0, repeats=1, jobs=1).panel
     found = ms.validate(panel, *test, label="label")
     assert (found.verdict.status in statuses, found.external) == (True, external)
+
+
+def test_a_panel_does_not_hold_on_its_clinical_variables_alone(lab, new):
+    panel = lab.fit(*lab.cohort(), include="weight").panel
+    unrelated = new[0].sample(frac=1, random_state=0).set_axis(new[0].index)
+    verdict = ms.validate(panel, lab.on_array(unrelated), new[1], **LABEL).verdict
+    assert verdict.status == "inconclusive"
+    assert "not shown to add to weight" in verdict.headline

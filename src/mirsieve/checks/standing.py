@@ -73,12 +73,19 @@ def validation_verdict(transfer: Transfer, findings: Sequence[Finding]) -> Valid
     doubt = None
     if test.overlap.shared[test.rows].any() and status != "fails":
         doubt = f"these patients {'' if test.overlap.is_sure else 'may have '}trained the panel"
+    elif status == "inconclusive" and test.overlap.sure.mean() > 0.5:
+        doubt = "most of these patients trained the panel, and the others are too few"
     elif causes and status != "fails":
         doubt = f"here, biology and {listed(causes, 3, 'or')} cannot be told apart"
+    elif status != "fails" and (idle := [one for one in findings if one.doubts_mirnas]):
+        doubt = f"here, {idle[0].qualifier}"
     elif lacks_much(transfer.markers) and status == "fails":
         doubt = "this table lacks too much of the panel to test it"
     if doubt:
         status, headline = "inconclusive", f"Inconclusive: {doubt}."
+    elif status in ("holds", "weaker"):
+        qualifiers = (f"; {one.qualifier}" for one in findings if one.qualifier)
+        headline = f"{headline.removesuffix('.')}{''.join(qualifiers)}."
     return ValidationVerdict(status, headline, tuple(_sentences(transfer, findings, status)))
 
 

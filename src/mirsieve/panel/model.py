@@ -22,8 +22,6 @@ from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
 
-__all__ = ["Background", "LinearForm", "LockedModel", "Validation", "distances"]
-
 
 class Background(Record):
     """What the panel remembers of its training samples."""

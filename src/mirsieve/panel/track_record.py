@@ -1,6 +1,6 @@
 """What a panel remembers of how well it did."""
 
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field
 
@@ -72,8 +72,3 @@ class Validation(Figure):
     rates: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
     holdout: Trial | None = None
     learning: LearningCurve | None = None
-
-    @classmethod
-    def of(cls, verdict: Conclusion, key: str, headline: Estimate) -> Self:
-        """With the headline under its `Measure.key`."""
-        return cls(verdict=verdict, **cls.entries(key, headline))

@@ -24,7 +24,13 @@ def marker_table(
     """
     outcome, training, matches = data.outcome, panel.training, used.matches
     levels = np.where(np.isnan(levels), used.panel.standardiser.fill, levels)
-    groups = np.array(panel.classes or ("a low score", "a high score"))
+    described = panel.calibration.member_columns(training.class_means, panel.classes)
+    ends = [
+        f"the {key.removeprefix('mean_').replace('_', ' ')}"
+        for key in described
+        if key.startswith("mean_")
+    ]
+    groups = np.array(panel.classes or ends)
     # Only a class can be absent from a cohort.
     present = np.flatnonzero(
         [at in outcome.strata or not panel.classes for at in range(len(groups))]

@@ -96,12 +96,12 @@ def _by_ids(development: Development, cohort: Cohort, levels: Floats) -> tuple[M
     strata = outcome_of(cohort).strata
     for names, is_own_id in _id_columns(cohort):
         for theirs in dict.fromkeys([development.samples, development.patients]):
-            for rows, partners in _pairings(names, theirs):
+            for rows, partners, is_same in _pairings(names, theirs):
                 likeness, error = _likeness(
                     levels[rows], development.levels[partners], strata[rows]
                 )
                 certain[rows] |= likeness > max(3.5 * error, _SAME_PERSON / 2)
-                doubtful[rows] |= is_own_id and likeness + 1.5 * error > _SAME_PERSON
+                doubtful[rows] |= is_own_id and is_same and likeness + 1.5 * error > _SAME_PERSON
     return certain, doubtful
 
 
@@ -115,14 +115,18 @@ def _id_columns(cohort: Cohort) -> Iterator[tuple[list[str], bool]]:
             yield column.fillna("").astype(str).tolist(), False
 
 
-def _pairings(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[Ints, Ints]]:
+def _pairings(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[Ints, Ints, bool]]:
     """Our rows and theirs that have the same id; and then, apart, those whose ids are alike."""
     place = {name: row for row, name in reversed(list(enumerate(theirs)))}
     same = {name: [name] for name in ours if name in place}
     alike = match_ids(set(ours) - {"", *same}, place).found
     for matches in filter(None, (same, alike)):
         rows = [row for row, name in enumerate(ours) if name in matches]
-        yield np.array(rows), np.array([place[matches[ours[row]][0]] for row in rows])
+        yield (
+            np.array(rows),
+            np.array([place[matches[ours[row]][0]] for row in rows]),
+            matches is same,
+        )
 
 
 def _likeness(ours: Floats, theirs: Floats, strata: Ints) -> tuple[float, float]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mirsieve.checks.external import coverage
@@ -34,7 +35,7 @@ from mirsieve.validation.overlap import find_overlap
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 FEWEST_TO_RECALIBRATE = 10  # patients in each stratum
-_FOLDS, _REPEATS = 5, 3
+_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +45,7 @@ class Recalibration(Noted, Headline):
     Attributes
     ----------
     performance
-        With the threshold and probabilities cross-validated, so that no patient set their own.
+        Of the new panel. Calls are cross-validated, but it was calibrated on these samples.
     before
         Of the old panel on the same samples. On another platform it has only their ranking.
     markers
@@ -141,12 +142,13 @@ def recalibrate(
         used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
 
-    tests = []
-    for split in outer_splits(data, _FOLDS, _REPEATS, seed=0):
+    calls = np.empty(len(scores), np.intp)
+    for split in outer_splits(data, _FOLDS, 1, seed=0):
         known = data.outcome.take(split.train)
         own = known.calibrate(scores[split.train], data.weights[split.train], wanted)
-        tests.append(Tested.of(split, own, scores[split.test]))
-    performance = evaluate(data, tests)
+        calls[split.test] = own.calls(scores[split.test])
+    tested = Tested.of_cohort(calibration, scores, calibrated=True)
+    performance = evaluate(data, [replace(tested, calls=calls)])
     levels = used.scored.levels[test.rows]
     markers = marker_table(old, used, data, levels, seed=0)
     answers = replace(used.scored, table=new.predict(cohort, names=pairs).drop(columns="flag"))
@@ -196,8 +198,8 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bo
         f"{counted(test.cohort.patients.nunique(), 'patient')} with mirsieve {__version__}.",
         "As the platform differed, each marker was first standardised there." if carried else "",
         coverage(markers).methods,
-        "The weights were kept, and only what turns a score into an answer was fitted again. That "
-        f"step was cross-validated in {_FOLDS} folds, {_REPEATS} times over, by patient.",
+        "The weights were kept, and only what turns a score into an answer was fitted again. Calls "
+        f"were cross-validated in {_FOLDS} folds, by patient.",
     ]
     return " ".join(filter(None, parts))
 
@@ -205,9 +207,9 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bo
 def _remarks(
     old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
 ) -> Iterator[Note]:
+    name = old.calibration.measure.name
     yield Note(
-        f"With the new calibration cross-validated, the {old.calibration.measure.name} was "
-        f"{with_interval(performance.headline)}. {performance.in_words()}"
+        f"Among them its {name} is {with_interval(performance.headline)}. {performance.in_words()}"
     )
     if cause := used.scored.other_platform:
         yield Note(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -80,7 +80,7 @@ def _files(
     }
     return files | page_files(
         template,
-        cast("Any", result),
+        result,
         {**figures, **drawn},
         tables,
         command,
@@ -98,15 +98,16 @@ def _marker_section(result: ValidationResult | Recalibration) -> Section:
     contrasts = markers["of"] + " against " + markers["against"]
     for marker, contrast in zip(markers.to_dict("records"), contrasts, strict=True):
         row = {"Marker": marker["name"]}
-        if (markers["measured_as"] != markers["name"]).any():
-            row["Measured as"] = "absent" if marker["match"] == "absent" else marker["measured_as"]
+        is_absent = marker["match"] == "absent"
+        if (markers["measured_as"].fillna(markers["name"]) != markers["name"]).any():
+            row["Measured as"] = NONE if is_absent else marker["measured_as"]
         if contrasts.nunique() > 1:
             row["Contrast"] = contrast
-        same = NONE if pd.isna(marker["agrees"]) else "yes" if marker["agrees"] else "no"
+        same = "absent" if is_absent else "yes" if marker["agrees"] else "no"
         rows.append(row | {"Weight": percent(marker["weight_share"]), "Same way": same})
-    between = contrasts.iloc[0] if contrasts.nunique() == 1 else "its two furthest classes"
+    between = contrasts.iloc[0] if contrasts.nunique() == 1 else "between its two furthest classes"
     legend = (
-        f"Each marker's difference in means for {between}, in standard deviations of its own "
+        f"Each marker's difference in means, {between}, in standard deviations of its own "
         "cohort. Squares and their 95% intervals are this cohort; rings are the development "
         "cohort, where effects are flattered by the search that chose them."
     )
@@ -137,7 +138,10 @@ def _change(result: Recalibration) -> Listing:
         for key in writers
         if key in after
     ]
-    note = "The new panel's figures are cross-validated: no patient helped to set their own answer."
+    note = (
+        "The new panel's calls are cross-validated. Its calibration was fitted to these patients, "
+        "so only others can test it."
+    )
     if result.carried:
         note += " The old panel gives no answers on this platform."
     return Listing("What changed", rows, note)
