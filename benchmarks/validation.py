@@ -2,8 +2,9 @@
 
     python benchmarks/validation.py [intervals] [plans] [learning] [--draws 200] [--jobs N]
 
-A panel is fitted once for each simulated population. The truth is how it does on 6,000 new
-patients. Prints Markdown tables, and exits with status 1 if a target is missed.
+A panel is fitted once for each simulated population. The truth is how it does on 10,000 new
+patients, from whom each study is drawn. Prints Markdown tables, and exits with status 1 if a
+target is missed.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from tables import show
 import mirsieve as ms
 from mirsieve.simulate import Population
 
-N_MIRNAS, N_TRAINING, N_FOR_TRUTH = 60, 160, 6000
+N_MIRNAS, N_TRAINING, N_FOR_TRUTH = 60, 160, 10_000
 OPTIONS = {
     "classes": {"label": "diagnosis"},
     "survival": {"time": "days", "event": "died"},
@@ -64,9 +65,8 @@ class Scenario:
         logs = np.log2(counts.div(counts.sum(axis=1), axis=0) * 1e6 + 1)
         return float((logs[truth.markers].to_numpy() @ signs).mean() / 2.5)
 
-    def validated(self, n_patients, seed):
-        options = OPTIONS[self.outcome] | {"group": "patient"}
-        return ms.validate(panel_of(self.at_home()), *self.cohort(n_patients, seed), **options)
+    def loaded(self, n_patients, seed):
+        return ms.load(*self.cohort(n_patients, seed), group="patient", **OPTIONS[self.outcome])
 
     def at_home(self):
         return replace(self, name="", on_array=False, patients=0)
@@ -81,28 +81,38 @@ def as_array(logs, rng):
     )
 
 
-def fitted(scenario, n_patients, seed, **options):
-    cohort = ms.load(
-        *scenario.cohort(n_patients, seed), group="patient", **OPTIONS[scenario.outcome]
-    )
-    return ms.fit(cohort, permutations=0, jobs=1, **options).panel.developed_on(None)
+def fitted(scenario, n_patients, seed, repeats):
+    result = ms.fit(scenario.loaded(n_patients, seed), permutations=0, jobs=1, repeats=repeats)
+    return result.panel.developed_on(None)
 
 
 @lru_cache
 def panel_of(scenario):
-    return fitted(scenario, N_TRAINING, 0, repeats=2)
+    return fitted(scenario.at_home(), N_TRAINING, 0, repeats=2)
+
+
+@lru_cache(maxsize=1)
+def population_of(scenario):
+    return scenario.loaded(N_FOR_TRUTH, 1)
 
 
 def truth_of(scenario):
-    return scenario.validated(N_FOR_TRUTH, 1)
+    return ms.validate(panel_of(scenario), population_of(scenario)).performance.headline.value
+
+
+def study(scenario, n_patients, seed):
+    """Patients drawn from the population, in its shares of the diagnoses."""
+    everyone = population_of(scenario)
+    patients = everyone.sheet.drop_duplicates("patient").groupby("diagnosis")["patient"]
+    drawn = patients.sample(frac=n_patients / N_FOR_TRUTH, random_state=seed)
+    cohort = everyone.take(everyone.sheet["patient"].isin(drawn).to_numpy())
+    found = ms.validate(panel_of(scenario), cohort)
+    return {**vars(found.performance.headline), "status": found.verdict.status}
 
 
 def studies(scenario, n_patients, draws, jobs):
-    def study(seed):
-        found = scenario.validated(n_patients, seed)
-        return {**vars(found.performance.headline), "status": found.verdict.status}
-
-    return pd.DataFrame(Parallel(jobs)(delayed(study)(seed) for seed in range(10, 10 + draws)))
+    tasks = (delayed(study)(scenario, n_patients, seed) for seed in range(draws))
+    return pd.DataFrame(Parallel(jobs)(tasks))
 
 
 def intervals(draws, jobs):
@@ -122,10 +132,10 @@ def intervals(draws, jobs):
     rows, covered = [], []
     statuses = ["holds", "weaker", "inconclusive", "fails"]
     for scenario in scenarios:
-        truth = truth_of(scenario).performance.headline.value
+        truth = truth_of(scenario)
         found = studies(scenario, scenario.patients, draws, jobs)
         covered.append(((found["low"] <= truth) & (truth <= found["high"])).mean())
-        before = panel_of(scenario.at_home()).development_figure.value
+        before = panel_of(scenario).development_figure.value
         shares = (f"{(found['status'] == status).mean():.0%}" for status in statuses)
         rows.append([scenario.name, f"{before:.2f}", f"{truth:.2f}", f"{covered[-1]:.1%}", *shares])
     rows.append(["Mean", "", "", f"{np.mean(covered):.1%}", *[""] * len(statuses)])
@@ -148,8 +158,7 @@ def plans(draws, jobs):
     )
     rows, is_met = [], True
     for scenario, width, lead in asked:
-        panel, whole = panel_of(scenario.at_home()), truth_of(scenario)
-        truth = whole.performance.headline.value
+        panel, truth = panel_of(scenario), truth_of(scenario)
         for_width = ms.plan(panel, expected=truth, width=width).n_patients
         to_beat = ms.plan(panel, expected=truth, beat=truth - lead).n_patients
         found = studies(scenario, for_width, draws, jobs)
@@ -185,11 +194,11 @@ def plans(draws, jobs):
 def learning(draws, jobs):
     """What `plan` says of more training patients, beside what twice as many really add."""
 
-    def study(scenario, seed):
+    def doubled(scenario, seed):
         panels = [
             fitted(scenario, n * scenario.patients, seed, repeats=r) for n, r in ((1, 5), (2, 1))
         ]
-        new = cohort_for_truth(scenario)
+        new = others_like(scenario)
         before, after = (ms.predict(panel, new).performance.headline.value for panel in panels)
         return {"gain": after - before, "answer": ms.plan(panels[0], expected=0.8).more_would_help}
 
@@ -201,7 +210,7 @@ def learning(draws, jobs):
         Scenario("Strong markers, 100 patients", 1.5),
     ):
         seeds = range(10, 10 + max(draws // 5, 2))
-        found = pd.DataFrame(Parallel(jobs)(delayed(study)(scenario, seed) for seed in seeds))
+        found = pd.DataFrame(Parallel(jobs)(delayed(doubled)(scenario, seed) for seed in seeds))
         answers = (found["answer"].map(str).eq(word).mean() for word in ("True", "False", "None"))
         rows.append([scenario.name, f"{found['gain'].mean():+.3f}", *map("{:.0%}".format, answers)])
     show(
@@ -212,8 +221,8 @@ def learning(draws, jobs):
 
 
 @lru_cache
-def cohort_for_truth(scenario):
-    return ms.load(*scenario.cohort(N_FOR_TRUTH // 3, 1), group="patient", label="diagnosis")
+def others_like(scenario):
+    return scenario.loaded(N_FOR_TRUTH // 5, 1)
 
 
 def main():

@@ -1,16 +1,12 @@
 """How many patients a validation study needs, and whether more training patients would help."""
 
-import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.mentions import mention
@@ -19,16 +15,15 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
-from mirsieve.outcomes.precision import DESIGNS, Precision, rate_precision
+from mirsieve.outcomes.precision import DESIGNS, rate_precision
 from mirsieve.panel import Panel
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import LearningCurve
+from mirsieve.validation.study_size import MOST_PATIENTS, Study
 from mirsieve.workflows.new_samples import as_panel
 
 _USUAL_WIDTH = 0.1
 _WIDTHS = (0.05, 0.1, 0.15, 0.2, 0.3)
-_FEWEST_IN_STRATUM = 10  # below which no interval can be trusted to be as planned
-_MOST_PATIENTS = 10**6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,35 +73,6 @@ class Plan(Noted):
         return f"<Plan: {self.headline}>"
 
 
-@dataclass(frozen=True, eq=False)
-class _Study:
-    """A cohort that is yet to be collected."""
-
-    precision: Precision
-    shares: Floats  # of its strata
-    rarest: float
-    has_events: bool
-
-    def for_width(self, value: float, width: float) -> int | None:
-        return self._fewest(lambda n: float(np.ptp(self.precision.limits(value, n))) <= width)
-
-    def to_beat(self, value: float, rival: float, power: float) -> int | None:
-        """So many that the interval clears the rival even if chance is against the panel."""
-        precision, unlucky = self.precision, -NormalDist().inv_cdf(power)
-        return self._fewest(
-            lambda n: precision.limits(max(precision.quantile(value, n, unlucky), 0), n)[0] > rival
-        )
-
-    def events(self, n_patients: int | None) -> int | None:
-        return round(n_patients * self.shares[-1]) if n_patients and self.has_events else None
-
-    def _fewest(self, suffices: Callable[[int], bool]) -> int | None:
-        least = _FEWEST_IN_STRATUM / self.rarest
-        sizes = range(math.ceil(least - 1e-9), _MOST_PATIENTS)
-        at = bisect_left(sizes, True, key=suffices)
-        return sizes[at] if at < len(sizes) else None
-
-
 @takes(PlanOptions)
 def plan(panel: Panel | File, **options: Any) -> Plan:
     """Find how many patients a study needs to validate a panel.
@@ -131,7 +97,7 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
     >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
     >>> found = plan(panel, expected=0.8, width=0.1)
     >>> found.n_patients, found.n_events
-    (293, 146)
+    (290, 145)
     """
     panel, asked = as_panel(panel), PlanOptions(**options)
     measure, is_headline = panel.calibration.measure, asked.metric == "headline"
@@ -149,7 +115,7 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
 
     if (n_patients := needed(expected)) is None:
         raise InputError(
-            f"Not even {_MOST_PATIENTS:,} patients would show that of a panel whose {name} is "
+            f"Not even {MOST_PATIENTS:,} patients would show that of a panel whose {name} is "
             f"{area(expected)}. Allow a greater `width=`, or a lower figure with `beat=`."
         )
     aims = [f"give its {name} a 95% interval {width:g} wide"] if width else []
@@ -184,7 +150,7 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
     )
 
 
-def _study(panel: Panel, asked: PlanOptions) -> _Study:
+def _study(panel: Panel, asked: PlanOptions) -> Study:
     design = DESIGNS[panel.calibration.measure.key]
     sizes = np.array(list(panel.training.strata.values()) or panel.calibration.mix, np.float64)
     shares = sizes / sizes.sum()
@@ -197,8 +163,8 @@ def _study(panel: Panel, asked: PlanOptions) -> _Study:
             )
         shares = np.array([1 - asked.share, asked.share])
     if asked.metric == "headline":
-        return _Study(design.headline(shares), shares, design.rarest(shares), has_events)
-    return _Study(
+        return Study(design.headline(shares), shares, design.rarest(shares), has_events)
+    return Study(
         rate_precision(asked.metric, panel.classes, shares),
         shares,
         design.rarest(shares),
@@ -233,7 +199,7 @@ def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float) -> 
     return expected
 
 
-def _census(panel: Panel, study: _Study, n_patients: int) -> str:
+def _census(panel: Panel, study: Study, n_patients: int) -> str:
     patients, n_events = counted(n_patients, "patient"), study.events(n_patients)
     if panel.classes:
         sizes = np.diff(np.round(n_patients * study.shares.cumsum()), prepend=0)
@@ -242,7 +208,7 @@ def _census(panel: Panel, study: _Study, n_patients: int) -> str:
     return patients if n_events is None else f"{patients} ({counted(n_events, 'event')})"
 
 
-def _table(study: _Study, expected: float, width: float | None, asked: PlanOptions) -> pd.DataFrame:
+def _table(study: Study, expected: float, width: float | None, asked: PlanOptions) -> pd.DataFrame:
     widths = sorted({*_WIDTHS, width or _USUAL_WIDTH})
     rows = [{"width": one, "n_patients": study.for_width(expected, one)} for one in widths]
     if asked.beat is not None:
