@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import get_args
 
 import pandas as pd
 import pytest
 
 import mirsieve as ms
 from mirsieve.models.catalogue import MODELS
+from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.migration import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"
@@ -19,13 +21,15 @@ each_panel = pytest.mark.parametrize(
 @each_panel
 def test_it_predicts_what_it_did(path):
     panel = ms.Panel.load(path)
-    found = panel.predict(path.with_name(f"{panel.normaliser.scale}.csv"))
-    expected = pd.read_csv(path.with_suffix(".expected.csv"), index_col=0, keep_default_na=False)
+    sheet = path.with_name("sheet.csv") if panel.clinical else None
+    found = panel.predict(path.with_name(f"{panel.normaliser.scale}.csv"), sheet)
+    expected = pd.read_csv(path.with_suffix(".expected.csv"), index_col=0)
     assert found.index.tolist() == expected.index.tolist()
-    assert found["predicted"].tolist() == expected["predicted"].tolist()
-    assert found["flag"].tolist() == expected["flag"].tolist()
-    numbers = expected.select_dtypes("number")
-    assert found[numbers.columns].to_numpy() == pytest.approx(numbers.to_numpy(), abs=1e-9)
+    for name, column in expected.items():
+        if found[name].dtype.kind == "f":
+            assert found[name].tolist() == pytest.approx(column.tolist(), abs=1e-9, nan_ok=True)
+        else:
+            assert found[name].fillna("").tolist() == column.fillna("").tolist()
 
 
 @each_panel
@@ -41,3 +45,8 @@ def test_it_opens_whole(path):
 
 def test_every_model_has_one():
     assert set(MODELS) <= {path.stem for path in RELEASED.glob("*/*.json")}
+
+
+def test_every_outcome_has_one():
+    kinds = {type(ms.Panel.load(path).calibration) for path in RELEASED.glob("2/*.json")}
+    assert kinds == set(get_args(get_args(StoredCalibration)[0]))
