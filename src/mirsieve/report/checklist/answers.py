@@ -18,7 +18,7 @@ from mirsieve.report.view import view_of
 if TYPE_CHECKING:
     from mirsieve.results.fit import Result
 
-_OF_QUALITY = ("batches", "technical", "haemolysis", "outliers")
+_OF_QUALITY = ("batches", "technical", "level", "gaps", "spike_ins", "haemolysis", "outliers")
 
 
 def fit_checklist(result: Result, *, saved: bool) -> pd.DataFrame:
