@@ -79,6 +79,20 @@ class Factor:
         return f"{alone}; with it held equal, the panel's {measure} is {area(self.auc_within)}."
 
 
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """What was looked at, and what was found to follow the outcome."""
+
+    factors: tuple[Factor, ...]
+    flagged: tuple[Factor, ...]  # the most predictive first
+    serious: tuple[Factor, ...]  # those of them to which the panel may owe most of its accuracy
+    unexplained: tuple[str, ...] = ()  # columns of unknown meaning; among ``factors`` if flagged
+
+    def figures(self) -> list[dict[str, object]]:
+        """A row for each factor."""
+        return [one.figures() | {"flagged": one in self.flagged} for one in self.factors]
+
+
 def examine(
     name: str, groups: pd.Categorical[str], context: Context, *, in_batches: bool = True
 ) -> Factor:
@@ -134,11 +148,6 @@ def following(factors: Sequence[Factor], n_tried: int | None = None) -> list[Fac
     alpha = FALSE_ALARMS / max(n_tried or len(factors), 1)
     found = (factor for factor in factors if factor.follows_outcome(alpha))
     return sorted(found, key=lambda factor: -factor.auc_alone)
-
-
-def table_of(factors: Sequence[Factor], flagged: Sequence[Factor]) -> pd.DataFrame:
-    """A row for each factor."""
-    return pd.DataFrame([one.figures() | {"flagged": one in flagged} for one in factors])
 
 
 def binned(values: Floats) -> pd.Categorical[str]:

@@ -48,7 +48,7 @@ def run(context: Context) -> Finding | None:
         )
     rows = [(name, "not measured", p) for name, p in p_values.items()]
     rows += [(name, "not detected", p) for name, p in absent.items()]
-    table = pd.DataFrame(rows, columns=["miRNA", "gaps", "p_value"]).set_index("miRNA")
+    table = pd.DataFrame(rows, columns=["mirna", "gaps", "p_value"]).set_index("mirna")
     return Finding(
         "gaps",
         "Missing values",

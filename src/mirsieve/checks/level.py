@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.checks.factors import examine_level, following, table_of
+from mirsieve.checks.factors import Screen, examine_level, following
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT
 from mirsieve.core.wording import listed
@@ -39,6 +39,7 @@ def run(context: Context) -> Finding | None:
         status = "warning" if serious or worst.weakens_panel else "note"
         line = f"The samples' {listed(one.name for one in flagged)} "
         line += f"{'go' if flagged[1:] else 'goes'} with {terms.noun}. {worst.in_words(terms)}"
+    screen = Screen(tuple(factors), tuple(flagged), tuple(serious))
     return Finding(
         "level",
         "Depth and detection",
@@ -46,8 +47,9 @@ def run(context: Context) -> Finding | None:
         line,
         in_verdict=status == "warning",
         confounders=tuple(one.name for one in serious),
-        summary=[one.figures() | {"flagged": one in flagged} for one in factors],
-        tables={"level": table_of(factors, flagged)},
+        summary=screen.figures(),
+        tables={"level": pd.DataFrame(screen.figures())},
+        details=screen,
     )
 
 

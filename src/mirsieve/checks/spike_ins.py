@@ -48,10 +48,8 @@ def run(context: Context) -> Finding | None:
     status: Status = "note" if parts else "ok"
     if any(one.weakens_panel for one in flagged) or len(samples) > _MANY * len(logs):
         status = "warning"
-    table = pd.DataFrame(
-        {"spread": spreads, "samples_off": failed.sum()}
-        | {"follows_outcome": logs.columns.isin([one.name for one in flagged])}
-    ).rename_axis("spike-in")
+    table = pd.DataFrame({"spread": spreads, "samples_off": failed.sum()}).rename_axis("spike_in")
+    table["p_value"] = pd.Series({one.name: one.p_value for one in factors}, dtype=float)
     return Finding(
         "spike_ins",
         "Spike-ins",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,10 @@ from mirsieve.checks.factors import (
     FALSE_ALARMS,
     UNKNOWN,
     Association,
-    Factor,
+    Screen,
     binned,
     examine,
     following,
-    table_of,
 )
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples.headings import names_disease, names_handling
@@ -37,16 +35,6 @@ _ORGAN = re.compile(
 _MOST_UNBINNED = 12  # of dates or measurements
 _MOST_NAMED = 12
 _ANSWERS = (" yes ", " no ", " true ", " false ", " positive ", " negative ", " high ", " low ")
-
-
-@dataclass(frozen=True, eq=False)
-class Screen:
-    """What was looked at, and what was found to follow the outcome."""
-
-    factors: tuple[Factor, ...]  # all that tell of handling, and any others that are flagged
-    flagged: tuple[Factor, ...]  # the most predictive first
-    serious: tuple[Factor, ...]  # those of them to which the panel may owe most of its accuracy
-    unexplained: tuple[str, ...]  # every column looked at whose meaning is not known
 
 
 def run(context: Context) -> Finding | None:
@@ -79,7 +67,6 @@ def run(context: Context) -> Finding | None:
             f"{counted(len(found.unexplained), 'other column')} ({listed(found.unexplained, 3)})"
         )
         line = f"{line} Of {columns}, none could account for the panel.".lstrip()
-    table = table_of(found.factors, found.flagged)
     return Finding(
         "technical",
         "Other causes",
@@ -87,8 +74,8 @@ def run(context: Context) -> Finding | None:
         line,
         in_verdict=by_table or bool(found.flagged),
         confounders=tuple(one.name for one in found.serious),
-        summary=[one.figures() | {"flagged": one in found.flagged} for one in found.factors],
-        tables={"technical": table},
+        summary=found.figures(),
+        tables={"technical": pd.DataFrame(found.figures())},
         details=found,
     )
 

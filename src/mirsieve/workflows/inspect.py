@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
-from os import PathLike
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ import pandas as pd
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
-from mirsieve.cohort.rules import Inputs, listed, parse_rules
+from mirsieve.cohort.rules import Inputs, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
 from mirsieve.cohort.samples.exclusions import PartialJoinError
 from mirsieve.cohort.samples.labels import MOST_CLASSES
@@ -26,12 +24,13 @@ from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
+from mirsieve.core.mentions import Spelling, mention, reworded
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import Option, options_of, picked, takes
+from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
+from mirsieve.workflows.proposal import as_keywords, fit_command, proposal
 
 _SHOWN = 10
 
@@ -95,12 +94,7 @@ class Inspection:
             options["label"] = "COLUMN"
         if self.scale is None:
             options["scale"] = "ct-or-log"
-        paths = [_path(source, "EXPRESSION") for source in listed(self._input.expression)]
-        flags = [as_flag("samples", _path(one, "SHEET")) for one in listed(self._input.samples)]
-        for name, option in options_of(LoadOptions).items():
-            if name in options:
-                flags.append(as_flag(name, _typed(option, options[name])))
-        return " ".join([shlex.join(["mirsieve", "fit", *paths]), *flags, "--out results"])
+        return fit_command(self._input.expression, self._input.samples, options)
 
     @takes(LoadOptions)
     def again(self, **options: Any) -> Inspection:
@@ -209,7 +203,7 @@ def _inspected(given: _Input) -> Inspection:
     events = {one.event for one in follow_ups}
     columns = [one for one in cohort.profiles if one.name not in events]
     candidates = label_candidates(columns, codes)
-    proposed, assumption = _proposal(given.options, cohort, candidates, follow_ups)
+    proposed, assumption = proposal(given.options, cohort, candidates, follow_ups)
     sizes = Counter([] if cohort.labels is None else cohort.labels)
     profiles = {one.name: one for one in cohort.profiles if one.in_sheet}
     return Inspection(
@@ -230,11 +224,7 @@ def _inspected(given: _Input) -> Inspection:
         log=tuple(one for one in cohort.log if has_scale or one.topic != "scale"),
         questions=questions,
         cohort=None if questions else cohort,
-        proposed={
-            own.name: value
-            for own in fields(proposed)
-            if (value := getattr(proposed, own.name)) is not own.default and _is_given(value)
-        },
+        proposed=as_keywords(proposed),
         assumption=assumption,
         _input=given,
     )
@@ -252,39 +242,6 @@ def _provisional(tables: Tables, options: LoadOptions) -> tuple[Cohort, tuple[In
         return cohort, (error, *questions)
 
 
-def _proposal(
-    given: LoadOptions,
-    cohort: Cohort,
-    candidates: tuple[LabelCandidate, ...],
-    follow_ups: tuple[FollowUpColumns, ...],
-) -> tuple[LoadOptions, str]:
-    def survival(found: FollowUpColumns) -> LoadOptions:
-        keywords: dict[str, Any] = {"label": None, "recode": None, "positive": None}
-        keywords.update(found.options)
-        return replace(given, **keywords)
-
-    if not given.outcome_columns:
-        if candidates:
-            proposed = replace(given, label=candidates[0].column, recode=candidates[0].recode)
-            return proposed, f"No outcome was given; the command below assumes {proposed.label!r}."
-        if follow_ups:
-            return survival(follow_ups[0]), "No outcome was given; the command assumes survival."
-        return given, (
-            "No column divides the samples into classes. Give a sample sheet with `samples=` and "
-            "name its column in place of COLUMN, or name a column of numbers with `quantity=`."
-        )
-    for found in follow_ups:
-        if found.event == cohort.label:
-            return survival(found), (
-                f"{found.event!r} depends on how long each patient was followed, so the command "
-                "below predicts survival."
-            )
-    if not given.recode and any(one.recode for one in candidates if one.column == cohort.label):
-        proposed = replace(given, recode="stage", positive=None)
-        return proposed, 'The command below compares stages I-II with III-IV, by `recode="stage"`.'
-    return given, ""
-
-
 def _preview(cohort: Cohort) -> pd.DataFrame:
     """The first samples, on the miRNAs that they have most of."""
     first = cohort.expression.iloc[:5]
@@ -298,24 +255,3 @@ def _described(column: ColumnProfile) -> SheetColumn:
     numbers = column.numbers
     span = None if numbers is None else (float(np.nanmin(numbers)), float(np.nanmax(numbers)))
     return SheetColumn(column.name, counts, len(column.codes) - column.n_known, span)
-
-
-def _is_given(value: object) -> bool:
-    return not (isinstance(value, list | tuple | dict) and not value)
-
-
-def _path(source: object, stand_in: str) -> str:
-    text = stand_in if isinstance(source, pd.DataFrame) else str(source)
-    return f"./{text}" if text.startswith("-") else text
-
-
-def _typed(option: Option, value: Any) -> object:
-    """An option's value as it is typed: one text, or a list for a flag that is repeated."""
-    if isinstance(value, pd.DataFrame):
-        return option.name.upper()
-    if isinstance(value, Mapping):
-        value = [f"{name}={','.join(own)}" for name, own in parse_rules(value, "NAME=VALUE")]
-    if isinstance(value, str | PathLike) or not isinstance(value, Iterable):
-        return value
-    texts = list(map(str, value))
-    return texts if option.kind in ("texts", "files") else ",".join(texts)

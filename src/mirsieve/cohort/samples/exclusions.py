@@ -108,7 +108,9 @@ class Reasons:
         samples = self.samples
         wanted = [*options.outcome_columns, *dict(parse_rules(options.where, WHERE_FORM))]
         columns = list(filter(None, (find_column(name, samples.sheet.columns) for name in wanted)))
-        asked = [row for row in range(len(self.unique)) if row not in self.unwanted]
+        # A sheet of TCGA's tumours is not expected to list the normal samples beside them.
+        primary = (row for row, code in enumerate(samples.barcodes) if tcga.is_primary(code))
+        asked = [row for row in primary if row not in self.unwanted]
         for join in () if options.partial_join else samples.joins:
             blank = samples.sheet[[name for name in columns if name in join.sheet]].isna()
             is_blank = blank.any(axis=1).to_numpy()

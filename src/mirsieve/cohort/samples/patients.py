@@ -152,19 +152,18 @@ def _shown(
     named = [find_column(name, samples.sheet.columns) for name in options.outcome_columns[:1]]
     outcome = next((column for column in samples.profiles if column.name in named), None)
     batch = find_column(options.batch or "batch", samples.sheet.columns)
-    found = find_repeats(measured.values, measured.scale, unique, samples.profiles, outcome, batch)
-    if found is None:
-        return
-    sets = _sets(unique, found.keys)
-    if found.column is None:
-        evidence = f"profiles so alike that they are one person's (as are {quoted(sets[0], 3)})"
-        yield Link(evidence, found.keys, sure=False)
-    elif found.column.in_sheet:
-        evidence = f"the column {found.column.name!r}, whose samples have like profiles"
-        yield Link(evidence, found.keys, found.column.name, sure=False)
-    else:
-        evidence = f"{found.column.name}, whose samples (such as {quoted(sets[0], 3)}) have like"
-        yield Link(f"{evidence} profiles", found.keys, sure=False)
+    columns = samples.profiles
+    for found in find_repeats(measured.values, measured.scale, unique, columns, outcome, batch):
+        example = f"such as {listed(map(repr, _sets(unique, found.keys)[0]), 3)}"
+        if found.column is None:
+            evidence = f"profiles so alike that they are one person's, {example}"
+            yield Link(evidence, found.keys, sure=False)
+        elif found.column.in_sheet:
+            evidence = f"the column {found.column.name!r}, whose samples have like profiles"
+            yield Link(evidence, found.keys, found.column.name, sure=False)
+        else:
+            evidence = f"{found.column.name}, whose samples have like profiles, {example}"
+            yield Link(evidence, found.keys, sure=False)
 
 
 def _copies(measured: Measured, unique: Sequence[str], log: Log) -> Link:

@@ -16,6 +16,7 @@ from mirsieve.core.options.words import Scale
 _FEW = 4  # samples in a set. More could be a plate, a chip or a subtype
 _FEWEST_SETS = 3
 _MOST_PAIRS = 500
+_NEARLY_ALL = 0.95
 _STRONG, _TIGHT = 0.3, 0.7  # the likeness of two visits, and of two aliquots
 _LEAST_Z, _LEAST_Z_OF_DESIGN = 3.3, 2.3
 
@@ -47,11 +48,11 @@ def find_repeats(
     columns: Sequence[ColumnProfile],
     outcome: ColumnProfile | None,
     batch: str | None,
-) -> Repeats | None:
-    """The best supported grouping into people, if any is supported. ``ids`` are unique."""
+) -> list[Repeats]:
+    """The best supported column, if any, and the clear sets beside it. ``ids`` are unique."""
     order = np.argsort(np.array(ids, dtype=object))
     if len(ids) < 2 * _FEWEST_SETS or (views := views_of(values, scale, order)) is None:
-        return None
+        return []
     factors = [one.codes[order] for one in columns if 1 < len(one.levels) <= MOST_PER_PERSON]
     outcomes = None if outcome is None else outcome.codes[order]
     others = {
@@ -69,23 +70,21 @@ def find_repeats(
     # Of columns that do about as well, the first is taken: one of text, and of the sheet.
     top = max((z for z, _ in supported), default=0.0)
     best = min((column for z, column in supported if z >= 0.98 * top), key=_is_number, default=None)
-    by_column = None if best is None else Repeats(best, best.values)
-    if best is not None and not _is_number(best):
-        return by_column
-    # A number, such as an age, also repeats with its owner, but lumps strangers together.
+    by_column = [] if best is None else [Repeats(best, best.values)]
     sets = clear_sets(views)
     for column in columns if (sets >= 0).any() else ():
         if column.name in others or _holds_crowds(column):
             sets = _unexplained(sets, column.codes[order])
     if (sets < 0).all() or not _is_person_sized(sets, _TIGHT, outcomes):
         return by_column
-    if best is not None and top >= 0.98 * _support(views.light, sets).z:
-        return by_column
+    # A number, such as an age, also repeats with its owner, but lumps strangers together.
+    if best is not None and _is_number(best) and top < 0.98 * _support(views.light, sets).z:
+        by_column = []
     names: dict[int, str] = {}
     keys: Texts = [None] * len(ids)
     for row, code in zip(order.tolist(), sets.tolist(), strict=True):
         keys[row] = None if code < 0 else names.setdefault(code, ids[row])
-    return Repeats(None, keys)
+    return [*by_column, Repeats(None, keys)]
 
 
 def _could_be_people(column: ColumnProfile) -> bool:
@@ -121,13 +120,10 @@ def _evidence(
     """How far the column's sets are more alike than chance, in deviations; 0 if not as people."""
     codes = column.codes[order]
     visits = next((factor for factor in factors if _crosses(codes, factor)), None)
-    is_nested = outcomes is not None and _share_equal(codes, outcomes) > 0.95
-    # Those of one class are alike already, so their strangers are sought in that class.
-    peers = (
-        outcomes
-        if is_nested and outcomes is not None and outcomes.max() < MOST_PER_PERSON
-        else None
-    )
+    is_nested, peers = False, None
+    if outcomes is not None and _share_equal(codes, outcomes) > _NEARLY_ALL:
+        # Those of one class are alike already, so their strangers are sought in that class.
+        is_nested, peers = True, outcomes if outcomes.max() < MOST_PER_PERSON else None
     support, found = max(
         ((_support(view, codes, visits, peers), view) for view in (views.light, views.heavy)),
         key=lambda pair: pair[0].rank,
@@ -158,7 +154,7 @@ def _is_person_sized(codes: Ints, likeness: float, outcomes: Ints | None) -> boo
     if size <= _FEW:
         return True
     n_sets = int(np.count_nonzero(sizes) + np.count_nonzero(codes < 0))
-    has_one_outcome = outcomes is not None and _share_equal(codes, outcomes) > 0.95
+    has_one_outcome = outcomes is not None and _share_equal(codes, outcomes) > _NEARLY_ALL
     return n_sets >= size and sum([n_sets >= 2 * size, likeness >= _TIGHT, has_one_outcome]) >= 2
 
 
