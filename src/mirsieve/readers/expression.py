@@ -69,10 +69,10 @@ def _table(parts: Parts) -> ExpressionTable:
     if len(annotations.columns):
         grid = grid.noting(f"Kept as annotations, not as features: {quoted(annotations.columns)}.")
     missing = grid.missing or ("low" if numbers.no_ct or numbers.not_detected else None)
-    if (is_log_of_zero := np.isneginf(values.to_numpy())).any():
+    if (is_log_of_zero := values.to_numpy() == -np.inf).any():
         values, missing = values.mask(is_log_of_zero), "low"
         grid = grid.noting("Read -Inf as not detected.")
-    if missing is None and np.isnan(np.fmax.reduce(values.to_numpy(), axis=None)):
+    if missing is None and values.iloc[0].isna().all() and values.isna().to_numpy().all():
         raise NoTableError(f"{grid.name} has names but no values. Give the table that holds them.")
     annotations.index = values.index
     if grid.sheet is not None:
@@ -123,9 +123,9 @@ def _are_cycles(headings: Sequence[str], values: Floats) -> bool:
 
 
 def _controls_apart(table: ExpressionTable, grid: Grid) -> ExpressionTable:
-    is_control = table.values.columns.isin(grid.controls)
-    if not is_control.any():
+    if not grid.controls:
         return table
+    is_control = table.values.columns.isin(grid.controls)
     check_size(grid, len(table.values), int((~is_control).sum()))
     return replace(
         table,

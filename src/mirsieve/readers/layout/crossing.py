@@ -121,6 +121,7 @@ def is_constant_within(cells: Texts, groups: Texts) -> bool:
     """Whether each group has one value, blanks aside, although some group has several rows."""
     codes, members = _codes(cells), _codes(groups)
     is_known = (codes >= 0) & (members >= 0)
-    n_groups = len(np.unique(members[is_known]))
-    n_pairs = len(np.unique(members[is_known] * (codes.max() + 1) + codes[is_known]))
-    return bool(n_pairs == n_groups <= is_known.sum() / 2)
+    codes, members = codes[is_known], members[is_known]
+    of_group = np.full(members.max(initial=0) + 1, -1)
+    of_group[members] = codes
+    return bool((of_group[members] == codes).all() and (of_group >= 0).sum() <= len(codes) / 2)

@@ -58,27 +58,32 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         grid = grid.noting(
             f"Left out {counted(n_left_out, 'well')} marked as omitted, blank or standard."
         )
-    all_ids, all_assays = pd.unique(ids[is_well]), pd.unique(roles.assays[is_well])
+    sample_codes, all_ids = pd.factorize(ids[is_well])
+    assay_codes, all_assays = pd.factorize(roles.assays[is_well])
     limits.check_shape(grid.name, len(all_ids), len(all_assays))
     grid = grid.keeping(is_used).reaching(roles.values[-1])
     columns = np.array(roles.values, dtype=np.intp)
     numbers = grid.numbers(columns, hints.decimal)
     grid.check_words(numbers, columns)
 
-    pairs = [cells[is_used].repeat(len(columns)) for cells in (roles.assays, ids)]
-    readings = pd.Series(numbers.values.ravel(), pd.MultiIndex.from_arrays(pairs))
+    shape = (len(all_assays), len(all_ids))
+    cells = (assay_codes * len(all_ids) + sample_codes)[is_used[is_well]]
+    readings = pd.Series(numbers.values.ravel(), cells.repeat(len(columns)))
     if readings.index.has_duplicates:
         if not (roles.is_ct or numbers.no_ct):
             repeated = readings.index[readings.index.duplicated()].unique()
+            assay, sample = divmod(repeated[0], len(all_ids))
+            example = quoted([all_assays[assay], all_ids[sample]])
             raise InputError(
                 f"{grid.name} has several values for {counted(len(repeated), 'pair')} of miRNA and "
-                f"sample, such as {quoted(repeated[0])}. Keep one row for each, or name the column "
+                f"sample, such as {example}. Keep one row for each, or name the column "
                 "that tells the samples apart with `sample_column=`."
             )
         readings = mean_ct(readings)
         grid = grid.noting("Averaged the Ct of replicate wells, leaving out those with no Ct.")
-    values = readings.unstack().reindex(index=all_assays, columns=all_ids)
-    was_run = pd.Series(1.0, readings.index).unstack().reindex_like(values).notna()
+    matrix, was_run = np.full(shape, np.nan), np.zeros(shape, dtype=bool)
+    matrix.flat[readings.index], was_run.flat[readings.index] = readings.to_numpy(), True
+    values = pd.DataFrame(matrix, all_assays, all_ids)
     is_ct = is_ct or numbers.no_ct
     if not (roles.is_ct or is_ct) and (readings % 1 == 0).all() and readings.all():
         was_run[:] = True  # a list of counts with no zeros leaves them out
@@ -95,7 +100,7 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         samples=None,
         scale="ct" if is_ct else None,
         missing="low" if roles.is_ct or is_ct or numbers.not_detected else None,
-        amend=partial(_with_wells, was_run.T, is_plate),
+        amend=partial(_with_wells, pd.DataFrame(was_run.T, all_ids, all_assays), is_plate),
     )
 
 

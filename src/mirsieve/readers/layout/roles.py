@@ -90,6 +90,7 @@ class _Draft:
 def _draft(fields: Fields, assay: int | None, assays: Texts, is_repeated: bool) -> _Draft:
     grid = fields.grid
     unused = [at for at in range(len(grid.header)) if at != assay and not fields.says(at)]
+    unused = [at for at in unused if not headings.names_wells(grid.header[at])]
     if not is_repeated:  # only what names or describes the one sample is left to find
         unused = [at for at in unused if len(set(fields.probes[at])) <= 3]
     filled = others = dict(zip(unused, grid.text(unused).T, strict=True))
