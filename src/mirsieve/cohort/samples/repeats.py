@@ -14,7 +14,7 @@ from mirsieve.core.arrays import Ints
 from mirsieve.core.options.words import Scale
 
 _FEW = 4  # samples in a set. More could be a plate, a chip or a subtype
-_FEWEST_SETS = 3
+_FEWEST_SETS, _FEWEST_PAIRED = 3, 8
 _MOST_PAIRS = 500
 _NEARLY_ALL = 0.95
 _STRONG, _TIGHT = 0.3, 0.7  # the likeness of two visits, and of two aliquots
@@ -135,7 +135,8 @@ def _evidence(
     if not is_strong and not (has_design and support.rank >= 0.6):
         return 0
     # A column that pairs every tumour with a normal is unlikely to mean anything else.
-    least = _LEAST_Z_OF_DESIGN if visits is not None and column.in_sheet else _LEAST_Z
+    is_paired = visits is not None and column.in_sheet and support.n_pairs >= _FEWEST_PAIRED
+    least = _LEAST_Z_OF_DESIGN if is_paired else _LEAST_Z
     if support.z < least or not _is_person_sized(codes, support.likeness, outcomes):
         return 0
     measured = column.days if column.numbers is None else column.numbers
