@@ -219,3 +219,15 @@ def test_a_panel_does_not_hold_on_its_clinical_variables_alone(lab, new):
     verdict = ms.validate(panel, lab.on_array(unrelated), new[1], **LABEL).verdict
     assert verdict.status == "inconclusive"
     assert "not shown to add to weight" in verdict.headline
+
+
+def test_a_marker_that_was_never_detected_counts_as_absent(lab, panel, new):
+    array = lab.on_array(new[0]).assign(**{panel.markers[0]: 5.0})
+    markers = ms.validate(panel, array, new[1], **LABEL).markers
+    assert markers.index[markers["match"] == "absent"].tolist() == [panel.markers[0]]
+
+
+def test_a_handful_of_patients_prove_nothing(lab, panel):
+    assert ms.validate(panel, *lab.cohort((3, 3), 4), **LABEL).verdict.status == "inconclusive"
+    with pytest.raises(ms.InputError, match="'tumour' has 1"):
+        ms.validate(panel, *lab.cohort((10, 1), 4), covariates="age", **LABEL)

@@ -50,7 +50,8 @@ def standing(found: Estimate, before: Estimate, measure: Measure, *, was_signal:
         return "weaker"
     # A panel that showed nothing at first has no result to repeat, and must stand on this one.
     stands = was_signal or (found.value + found.low) / 2 >= useful
-    return "holds" if stands and (is_slight or loss <= _MOST_LOST * lead) else "inconclusive"
+    is_kept = found.low > chance + lead / 4 and (is_slight or loss <= _MOST_LOST * lead)
+    return "holds" if stands and is_kept else "inconclusive"
 
 
 def validation_verdict(transfer: Transfer, findings: Sequence[Finding]) -> ValidationVerdict:

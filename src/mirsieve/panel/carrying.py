@@ -72,7 +72,8 @@ def _carried(
         )
     matches = _usable_matches(panel, cohort, table)
     names = {marker: match.name for marker, match in matches.items()}
-    normaliser, over = _normaliser(panel, cohort, table)
+    unusable = table.columns.intersection(panel.markers).difference(list(names.values()))
+    normaliser, over = _normaliser(panel, cohort, table.drop(columns=unusable), set(names.values()))
     # The markers keep their names, so that the panel is still the one that was published.
     own = {column: marker for marker, column in names.items()}
     others = tuple(column for column in over if column not in own)
@@ -132,9 +133,10 @@ def _usable_matches(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> dict[s
     return usable
 
 
-def _normaliser(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> tuple[Normaliser, list[str]]:
+def _normaliser(
+    panel: Panel, cohort: Cohort, table: pd.DataFrame, markers: set[str]
+) -> tuple[Normaliser, list[str]]:
     """Against any references, and otherwise against each sample's own level; and over what."""
-    markers = {one.name for one in match_mirnas(panel.markers, table.columns, near=True).values()}
     matched = match_mirnas(panel.references, table.columns, near=True).values()
     references = list(dict.fromkeys(one.name for one in matched)) or cohort.usual_references
     references = [name for name in references if name in table and name not in markers]

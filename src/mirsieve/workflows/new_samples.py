@@ -29,6 +29,11 @@ _NO_OUTCOME: dict[str, Any] = {"label": None, "recode": None, "positive": None} 
 
 def as_panel(panel: Panel | File) -> Panel:
     """A panel, or the one at a path."""
+    if not isinstance(panel, Panel | str | PathLike):
+        raise InputError(
+            f"Expected a panel or its path, not {type(panel).__name__}. Of what fit returned, give "
+            "its attribute panel."
+        )
     return panel if isinstance(panel, Panel) else Panel.load(panel)
 
 

@@ -33,6 +33,7 @@ from mirsieve.search.splits import Split, assign_folds
 from mirsieve.validation.evaluation import Tested, predictions_of
 from mirsieve.validation.locked import ExternalTest, external_test, labelled_predictions
 from mirsieve.validation.markers import marker_table
+from mirsieve.validation.nested import FEWEST_PATIENTS
 from mirsieve.validation.subgroups import Subgroups, subgroup_columns
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
@@ -127,6 +128,16 @@ def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: Validate
     clinical = {name: own[test.rows] for name, own in clinical_values(panel, cohort).items()}
     data = replace(test.data, clinical=clinical)
     covariates = clinical_table(test.cohort, split_names(chosen.covariates), "covariates")
+    sizes = patients_per_stratum(
+        data.outcome.strata, data.patients, len(data.outcome.stratum_names)
+    )
+    if sizes.min() < FEWEST_PATIENTS:  # too few to fit the clinical variables by themselves
+        if not covariates.columns.empty:
+            raise InputError(
+                f"Comparing with `covariates=` needs {FEWEST_PATIENTS} patients of each kind, but "
+                f"{data.outcome.stratum_names[sizes.argmin()]!r} has {sizes.min()}. Leave it out."
+            )
+        data = test.data
     alone = panel.scores(scored.levels[test.rows])
     return Context(
         cohort=test.cohort,
