@@ -50,3 +50,11 @@ def test_every_model_has_one():
 def test_every_outcome_has_one():
     kinds = {type(ms.Panel.load(path).calibration) for path in RELEASED.glob("2/*.json")}
     assert kinds == set(get_args(get_args(StoredCalibration)[0]))
+
+
+def test_format_1_flags_a_shifted_batch_but_calls_it_as_it_did():
+    logs = pd.read_csv(RELEASED / "1" / "log.csv", index_col=0)
+    found = ms.predict(RELEASED / "1" / "log.json", logs + 6, scale="log")
+    assert found.table["predicted"].notna().all()
+    assert found.table["flag"].ne("").all()
+    assert "Do not rely on the calls" in found.warnings[-1]

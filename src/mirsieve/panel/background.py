@@ -90,4 +90,4 @@ def _surroundings(
         levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
         landmarks = Landmarks.of([data.names[at] for at in columns], levels)
     pattern = Pattern.of(panel.levels(block), training.class_means, training.deviations)
-    return {"landmarks": landmarks, "pattern": pattern}
+    return {"landmarks": training.landmarks or landmarks, "pattern": training.pattern or pattern}

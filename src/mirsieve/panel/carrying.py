@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -48,10 +49,9 @@ def applied(
         is_alike = len(scales) == 1 or scales == set(ABUNDANCES)
         cause = error.cause if is_alike else other_values(panel, cohort.scale)
     if cause is None:
-        own = {marker: panel.measured_as.get(marker, marker) for marker in panel.markers}
-        return Applied(
-            panel, {m: Match(name, "spelling") for m, name in own.items() if name}, scored
-        )
+        measured = compress(panel.markers, np.isfinite(scored.levels).sum(axis=0))
+        own = {name: Match(panel.measured_as.get(name) or name, "spelling") for name in measured}
+        return Applied(panel, own, scored)
     whole = whole_table(panel, cohort, names)
     moved, matches = _carried(panel, cohort, whole, keep_weights)
     return Applied(moved, matches, score_table(moved, cohort, whole, other_platform=cause))
@@ -72,7 +72,7 @@ def _carried(
         )
     matches = _usable_matches(panel, cohort, table)
     names = {marker: match.name for marker, match in matches.items()}
-    unusable = table.columns.intersection(panel.markers).difference(list(names.values()))
+    unusable = table.columns.intersection(list(panel.markers)).difference(list(names.values()))
     normaliser, over = _normaliser(panel, cohort, table.drop(columns=unusable), set(names.values()))
     # The markers keep their names, so that the panel is still the one that was published.
     own = {column: marker for marker, column in names.items()}

@@ -107,6 +107,11 @@ class LockedModel(Record):
         return self
 
     @property
+    def withholds_calls(self) -> bool:
+        """Of samples unlike its training data. Format 1 gives the calls that it always gave."""
+        return self.first_version > 1
+
+    @property
     def development_figure(self) -> Estimate:
         """The cross-validated headline, if the panel has one."""
         return UNKNOWN if self.validation is None else self.validation.headline

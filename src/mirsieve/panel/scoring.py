@@ -39,13 +39,9 @@ class Scored:
     levels: Floats  # (samples, markers), normalised logs
     scores: Floats  # (samples, scores); NaN for a sample that cannot be scored
     seen: Mask | None  # the training samples among them; None if that cannot be told
-    other_platform: str | None  # why the table gets scores but no calls, to follow "since"
+    other_platform: str | None  # why the table is unlike the training data, to follow "since"
+    calibrated: bool  # whether the table got calls at all
     n_filled: int  # absent miRNAs that samples are normalised over, given their typical levels
-
-    @property
-    def calibrated(self) -> bool:
-        """Whether the panel's threshold and probabilities apply to the table."""
-        return self.other_platform is None
 
     @property
     def has_score(self) -> Mask:
@@ -124,10 +120,11 @@ def score_table(
             known = read.values[~unscored], levels[~unscored]
             refuse_upside_down(panel, cohort.scale, *known, same_scale)
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
-        cause = other_values(panel, cohort.scale) if not same_scale else None
-        cause = other_platform or cause or other_base(panel, cohort.units) or shift.cause
-        answered = ~shift.far & ~shift.rescaled & (cause is None)
-        answers = prediction_table(panel, scores, table.index, answered)
+        cause = other_platform or (None if same_scale else other_values(panel, cohort.scale))
+        calibrated, doubted = cause is None, (shift.far | shift.rescaled) & panel.withholds_calls
+        cause = cause or other_base(panel, cohort.units) or shift.cause
+        calibrated &= cause is None or not panel.withholds_calls
+        answers = prediction_table(panel, scores, table.index, ~doubted & calibrated)
         seen = recognised(panel, table, cohort.scale)
     doubts: list[Iterable[str]] = [
         np.where(unscored, "too little measured to score", ""),
@@ -138,7 +135,7 @@ def score_table(
     known_before = np.where(np.zeros(len(table), bool) if seen is None else seen, SEEN_FLAG, "")
     flags = ["; ".join(filter(None, own)) for own in zip(*doubts, known_before, strict=True)]
     n_filled = int(read.absent[normaliser.over].sum())
-    return Scored(answers.assign(flag=flags), levels, scores, seen, cause, n_filled)
+    return Scored(answers.assign(flag=flags), levels, scores, seen, cause, calibrated, n_filled)
 
 
 def prediction_table(

@@ -167,10 +167,15 @@ def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
         )
     doubts = table["flag"].str.replace(SEEN_FLAG, "").str.strip("; ")
     if scored.other_platform:
+        remedy = "For calls, recalibrate the panel on labelled samples from this platform."
+        if scored.calibrated:
+            remedy = (
+                "Do not rely on the calls: a panel of format 1 always makes them. Recalibrate it "
+                "on labelled samples from this platform, or fit again for one that withholds them."
+            )
         yield Note(
             f"The table counts as another platform, since {scored.other_platform}. Scores may keep "
-            "their order, but the threshold does not carry over. For calls, recalibrate the panel "
-            "on labelled samples from this platform.",
+            f"their order, but the threshold does not carry over. {remedy}",
             warns=True,
         )
     elif n_flagged := int((doubts != "").sum()):
