@@ -41,7 +41,7 @@ def run(context: Context) -> Finding | None:
         supports=passed,
         methods=(
             f"Selection and tuning were repeated on {counted(test.n_permutations, 'permutation')} "
-            "of the {what}, with the best cross-validated "
+            f"of the {what}, with the best cross-validated "
             f"{context.data.outcome.terms.concordance} "
             f"as the statistic (p = {test.p_value:.2g}). "
             f"{test.shuffling.replace('Labels', what.capitalize())}"
