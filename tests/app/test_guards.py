@@ -115,8 +115,9 @@ def test_a_folder_that_is_no_study_is_left_alone(server):
 
 def test_no_option_leads_to_a_file_outside(server, files, secret):
     study = server.new_study("options", *files)
+    (server.folder / "notes.txt").write_text(SECRET)
     for name in ("leave_out", "aliases", "platform", "literature", "only"):
-        for path in (str(secret), "../secret.txt"):
+        for path in (str(secret), "../secret.txt", "notes.txt"):
             page = server.run(study, label="diagnosis", disease="renal", **{name: path})
             assert SECRET not in page
             assert "not the path of a file" in page or "That file is not here" in page

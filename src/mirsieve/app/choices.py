@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
@@ -140,8 +141,8 @@ def _value(study: Study, option: Option, texts: list[str]) -> object:
         return number
     if option.kind == "names":
         texts = split_names(",".join(texts))
-    # Some options take a file in place of a list, and none may be led outside the folder.
-    if not all(map(stays_inside, texts)):
+    # Some options take a file in place of a list, which is not for a browser to choose.
+    if any(not stays_inside(text) or isfile(text) for text in texts):  # noqa: PTH113 (long text)
         raise InputError(f"{mention(option.name)} takes names, not the path of a file.")
     if option.kind == "text":
         option.check(texts[0])

@@ -76,7 +76,7 @@ class Run:
         except _CancelledError:
             pass
         except Exception as error:
-            self.error = explained(error)
+            self.error = explained(error).with_traceback(None)  # which holds the cohort
 
     def _keep(self, finished: Finished, record: Record) -> SavedResult:
         with tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as staging:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from mirsieve.commands.catalogue import COMMANDS, EXPRESSION, PANEL
+from mirsieve.commands.catalogue import COMMANDS, EXPRESSION, PANEL, help_of
 from mirsieve.core.mentions import reworded
 from mirsieve.core.options.schema import Option
 
@@ -56,7 +56,7 @@ def as_control(option: str, value: object) -> str:
 
 def help_for(option: Option) -> str:
     """What is said beside its control."""
-    return in_words(_HELP.get(option.name, option.help).partition(" In Python")[0])
+    return in_words(_HELP.get(option.name, help_of(option)))
 
 
 def is_placeholder(value: object) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from mirsieve.commands.catalogue import help_of
 from mirsieve.core.mentions import as_flag, reworded
 from mirsieve.core.options.schema import Kind, Option
 from mirsieve.core.options.words import split_names
@@ -39,7 +40,7 @@ def keyword(
 
 def flag(option: Option, group: Group) -> inspect.Parameter:
     """An option as a flag, under the group's heading in the help."""
-    text = reworded(option.help, as_flag)
+    text = reworded(help_of(option), as_flag)
     if option.kind in _SINGLE:
         kind = Literal[option.choices] if option.choices else _SINGLE[option.kind]
         return keyword(option.name, kind | None, Parameter(help=text, group=group), option.default)

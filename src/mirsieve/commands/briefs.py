@@ -120,8 +120,7 @@ def planned(result: Plan) -> Brief:
 
 def explored(result: Exploration) -> Brief:
     """The figures are the result."""
-    headline = f"Drew an overview of {counted(len(result.samples), 'sample')}."
-    return _brief(result.cohort, headline, result.notes)
+    return _brief(result.cohort, f"Drew an overview of {counted(len(result.samples), 'sample')}.")
 
 
 def ranked(result: RankResult) -> Brief:

@@ -44,6 +44,11 @@ PANEL = Option(
 INPUT = {SAMPLES.name: SAMPLES, **options_of(LoadOptions)}
 
 
+def help_of(option: Option) -> str:
+    """Without what only Python can do."""
+    return option.help.partition(" In Python")[0]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Command:
     """One analysis: a command of the command line, and a choice in the app."""
