@@ -28,7 +28,7 @@ QUIET = [
     "--disable-sync",
 ]
 QUICK = "label=diagnosis&permutations=19&repeats=1"
-PATIENCE = 25_000  # the first analysis may have to compile
+PATIENCE = 120_000  # the first analysis may have to compile
 A_FLAG_OR_KEYWORD = re.compile(r"(?<!\S)--[a-z]|`[a-z_]+=")
 
 
@@ -124,13 +124,13 @@ def test_from_files_to_the_panel_that_the_command_line_and_python_find(
 
 
 def test_tries_are_counted_into_the_methods_though_results_are_deleted(page, server, files):
-    page.goto(f"{server.home}{server.new_study('fishing', *files)}?{QUICK}")
+    page.goto(f"{server.home}{server.new_study('fishing', *files)}?{QUICK}&analysis=rank")
     run(page)
     page.get_by_role("link", name="Read the report").click()
     page.get_by_role("button", name="Delete").click()
     page.wait_for_selector("#bench")
-    assert not (server.folder / "fishing/1-fit").exists()
-    page.get_by_label("Largest panel").fill("3")
+    assert not (server.folder / "fishing/1-rank").exists()
+    page.select_option("#option-analysis", "fit")
     run(page)
     assert "2 different analyses" in page.inner_text("#history")
     summary = json.loads((server.folder / "fishing/2-fit/summary.json").read_text())

@@ -68,8 +68,11 @@ class Control:
 
     @property
     def listed(self) -> dict[str, str]:
-        """The choices, and any value that is not among them."""
-        return {value: value for value in self.values if value not in self.choices} | self.choices
+        """The choices and the value, which for a column needs no taste of what it holds."""
+        own = {value: value for value in self.values}
+        if self.option.kind == "column":
+            return self.choices | own
+        return self.choices | {value: value for value in own if value not in self.choices}
 
     @property
     def needs_attention(self) -> bool:
@@ -79,7 +82,7 @@ class Control:
     def show_decision(self, decision: Decision) -> None:
         """Its evidence and, where there is doubt, buttons to confirm or overrule it."""
         self.evidence.append(in_words(decision.evidence))
-        if decision.chosen is not None and not self.values:
+        if decision.chosen not in (None, (), []) and not self.values:
             self.blank = f"{value_words(self.option.name, decision.chosen)} (auto)"
         if not decision.sure:
             self.is_doubtful = True

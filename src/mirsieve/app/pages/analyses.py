@@ -55,6 +55,8 @@ def start(name: str) -> ResponseReturnValue:
         run.error = choices.errors[0]
     elif choices.analysis.command.takes_panel and not choices.analysis.panel:
         run.error = InputError("Choose a panel, or upload its panel.json.", option="panel")
+    elif choices.analysis.command.takes_samples and not choices.analysis.expression:
+        run.error = InputError("Add a file of measurements first.")
     else:
         run.start()
     _RUNS[run.name] = run

@@ -46,7 +46,7 @@ form.addEventListener("submit", async (event) => {
   form.inert = true;
   try {
     if (!first) throw new Error("Choose a file of measurements first.");
-    const title = form.elements.title.value.trim() || first.replace(/(\.[a-z]\w*)+$/i, "");
+    const title = form.elements.title.value.trim() || first.replace(/\.[a-z]\w*(\.(gz|bz2|xz))?$/i, "");
     ({ address } = await ask(form.action, { method: "POST", body: new URLSearchParams({ title }) }));
     for (const [shelf, files] of Object.entries(shelves)) await upload(address, shelf, [...files.values()].flat());
     location.assign(address + location.search);
