@@ -103,6 +103,13 @@ def started():
 def server(tmp_path_factory):
     with _started(tmp_path_factory.mktemp("app") / "studies") as running:
         yield running
+        # Ctrl-C must end it in the middle of long work too.
+        study = running.ask("POST", "/demo").headers["Location"].partition("?")[0]
+        form = {"label": "diagnosis", "repeats": 1, "permutations": 200_000}
+        run = running.ask("POST", f"{study}/runs", form).json()["run"]
+        while not running.ask("GET", f"/runs/{run}").json()["stage"].startswith("Shuffl"):
+            assert running.ask("GET", f"/runs/{run}").json()["working"]
+            time.sleep(0.05)
 
 
 @pytest.fixture

@@ -177,7 +177,8 @@ def test_a_failure_stays_beside_its_control_and_loses_nothing(page, server, file
     assert not A_FLAG_OR_KEYWORD.search(page.inner_text("main"))
     assert page.get_by_label("Largest panel").input_value() == "5"
     page.get_by_label("Only these").fill("")
-    run(page)
+    page.click("#start", delay=400)  # the error goes while the button is down
+    expect(page.locator("#latest")).to_contain_text("tumour from normal")
     assert page.locator(".error, .tried").count() == 0
 
 

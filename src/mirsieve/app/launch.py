@@ -12,7 +12,7 @@ from pathlib import Path
 from werkzeug.serving import make_server
 
 from mirsieve.app.guards import LOOPBACK, Guard
-from mirsieve.app.runs import warm_up
+from mirsieve.app.runs import cancel_all, warm_up
 from mirsieve.app.site import make_site
 from mirsieve.core.errors import InputError
 
@@ -35,6 +35,7 @@ def serve(
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     threading.Thread(target=warm_up, daemon=True).start()
     server.serve_forever()
+    cancel_all()  # or Python would wait for their tasks
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -87,6 +87,16 @@ class Run:
             return self.study.keep(folder, record)
 
 
+RUNS: dict[str, Run] = {}  # of this launch, by name
+
+
+def cancel_all(study: Study | None = None) -> None:
+    """Those of one study, or of every one."""
+    for run in list(RUNS.values()):
+        if study in (None, run.study):
+            run.cancel()
+
+
 def _as_run(analysis: Analysis, n_tried: int | None) -> Analysis:
     """With the count, and without whatever is on the page that its command does not take."""
     command, options = analysis.command, dict(analysis.options)

@@ -7,8 +7,7 @@ from werkzeug.datastructures import MultiDict
 from mirsieve.app.bench import lay_out
 from mirsieve.app.choices import read_choices
 from mirsieve.app.pages.finding import study_named
-from mirsieve.app.runs import Run
-from mirsieve.app.studies import Study
+from mirsieve.app.runs import RUNS, Run
 from mirsieve.app.tried import n_tried
 from mirsieve.app.understanding import understand
 from mirsieve.commands.catalogue import COMMANDS
@@ -16,7 +15,6 @@ from mirsieve.core.errors import InputError
 
 pages = Blueprint("analyses", __name__)
 
-_RUNS: dict[str, Run] = {}
 _NOT_CHOICES = ("run", "result")  # what the page is showing
 
 
@@ -24,7 +22,7 @@ _NOT_CHOICES = ("run", "result")  # what the page is showing
 def bench(name: str) -> str:
     """The address holds the form, with the ``run`` being watched or the ``result`` on show."""
     study, form = study_named(name), request.args
-    run = _RUNS.get(form.get("run", ""))
+    run = RUNS.get(form.get("run", ""))
     result = (run and run.result) or study.result(form.get("result", ""))
     choices = read_choices(study, form)
     understood = understand(study, choices)
@@ -59,14 +57,14 @@ def start(name: str) -> ResponseReturnValue:
         run.error = InputError("Add a file of measurements first.")
     else:
         run.start()
-    _RUNS[run.name] = run
+    RUNS[run.name] = run
     return {"run": run.name}, 202
 
 
 @pages.get("/runs/<name>")
 def progress(name: str) -> ResponseReturnValue:
     """How far it has come."""
-    run = _RUNS.get(name) or abort(404)
+    run = RUNS.get(name) or abort(404)
     return {
         "working": run.working,
         "stage": run.stage,
@@ -78,13 +76,6 @@ def progress(name: str) -> ResponseReturnValue:
 @pages.delete("/runs/<name>")
 def cancel(name: str) -> ResponseReturnValue:
     """One that has ended is left as it is."""
-    run = _RUNS.get(name) or abort(404)
+    run = RUNS.get(name) or abort(404)
     run.cancel()
     return {}
-
-
-def cancel_all(study: Study) -> None:
-    """Before the study is deleted."""
-    for run in list(_RUNS.values()):
-        if run.study == study:
-            run.cancel()

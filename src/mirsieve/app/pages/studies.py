@@ -6,8 +6,8 @@ from pathlib import Path
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from mirsieve.app.pages.analyses import cancel_all
 from mirsieve.app.pages.finding import study_named
+from mirsieve.app.runs import cancel_all
 from mirsieve.app.studies import SHELVES, new_study, studies
 from mirsieve.app.understanding import forget
 from mirsieve.app.uploads import receive

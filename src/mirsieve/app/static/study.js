@@ -10,6 +10,17 @@ const POLL_MILLISECONDS = 120;
 let settings = {}; // what buttons have asked for, until the page shows it
 let drawing = Promise.resolve();
 let isWatching = false;
+let released = Promise.resolve();
+
+// Leaving a field redraws the page, which must not move a button from under a click half made.
+form.addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("button, a, summary, label")) return;
+  released = new Promise((resume) => {
+    for (const end of ["pointerup", "pointercancel", "contextmenu"]) {
+      addEventListener(end, () => setTimeout(resume), { once: true });
+    }
+  });
+});
 
 function fields() {
   const all = new URLSearchParams(new FormData(form));
@@ -26,6 +37,7 @@ async function draw() {
   for (;;) {
     const asked = String(fields());
     const text = await (await request(`${study}?${asked}`)).text();
+    await released;
     if (asked !== String(fields())) continue; // the user went on meanwhile
     settings = {};
     return morph(form, new DOMParser().parseFromString(text, "text/html").getElementById("bench"));
