@@ -1,6 +1,5 @@
 """Whether the patients that test a panel are others than those that trained it."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,39 +93,31 @@ def _by_ids(development: Development, cohort: Cohort, levels: Floats) -> tuple[M
     if all(codes) and () not in barcoded:
         return certain, doubtful
     strata = outcome_of(cohort).strata
-    for names, is_own_id in _id_columns(cohort):
+    for names, is_own_id in _id_columns(cohort).items():
         for theirs in dict.fromkeys([development.samples, development.patients]):
-            for rows, partners, is_same in _pairings(names, theirs):
-                likeness, error = _likeness(
-                    levels[rows], development.levels[partners], strata[rows]
-                )
+            place = {name: row for row, name in reversed(list(enumerate(theirs)))}
+            same = {name: [name] for name in names if name in place}
+            alike = {}
+            if is_own_id and len(same) < len(place):
+                alike = match_ids(set(names) - set(same), place).found
+            # Apart, since ids may be alike by chance where equal ones are not.
+            for matches in filter(None, (same, alike)):
+                rows = [row for row, name in enumerate(names) if name in matches]
+                partners = development.levels[[place[matches[names[row]][0]] for row in rows]]
+                likeness, error = _likeness(levels[rows], partners, strata[rows])
                 certain[rows] |= likeness > max(3.5 * error, _SAME_PERSON / 2)
-                doubtful[rows] |= is_own_id and is_same and likeness + 1.5 * error > _SAME_PERSON
+                if is_own_id and matches is same:
+                    doubtful[rows] |= likeness + 1.5 * error > _SAME_PERSON
     return certain, doubtful
 
 
-def _id_columns(cohort: Cohort) -> Iterator[tuple[list[str], bool]]:
+def _id_columns(cohort: Cohort) -> dict[tuple[str, ...], bool]:
     """Whatever could name a sample or a patient, and whether it is known to."""
+    varied = (column for _, column in cohort.sheet.items() if 4 * column.nunique() > len(column))
+    columns = {tuple(column.fillna("").astype(str)): False for column in varied}
     if cohort.has_ids:
-        yield cohort.expression.index.tolist(), True
-        yield cohort.patients.tolist(), True
-    for _, column in cohort.sheet.items():
-        if 4 * column.nunique() > len(column):
-            yield column.fillna("").astype(str).tolist(), False
-
-
-def _pairings(ours: Sequence[str], theirs: Sequence[str]) -> Iterator[tuple[Ints, Ints, bool]]:
-    """Our rows and theirs that have the same id; and then, apart, those whose ids are alike."""
-    place = {name: row for row, name in reversed(list(enumerate(theirs)))}
-    same = {name: [name] for name in ours if name in place}
-    alike = match_ids(set(ours) - {"", *same}, place).found
-    for matches in filter(None, (same, alike)):
-        rows = [row for row, name in enumerate(ours) if name in matches]
-        yield (
-            np.array(rows),
-            np.array([place[matches[ours[row]][0]] for row in rows]),
-            matches is same,
-        )
+        columns |= {tuple(cohort.expression.index): True, tuple(cohort.patients): True}
+    return columns
 
 
 def _likeness(ours: Floats, theirs: Floats, strata: Ints) -> tuple[float, float]:
