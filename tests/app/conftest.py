@@ -88,7 +88,7 @@ def _started(folder):
             port, token = next(filter(None, lines)).groups()
             yield Server(int(port), token, folder)
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 0
+            assert process.wait(20) == 0
         finally:
             process.kill()
 
@@ -105,7 +105,7 @@ def server(tmp_path_factory):
         yield running
         # Ctrl-C must end it in the middle of long work too.
         study = running.ask("POST", "/demo").headers["Location"].partition("?")[0]
-        form = {"label": "diagnosis", "repeats": 1, "permutations": 200_000}
+        form = {"label": "diagnosis", "repeats": 1, "permutations": 20_000}
         run = running.ask("POST", f"{study}/runs", form).json()["run"]
         while not running.ask("GET", f"/runs/{run}").json()["stage"].startswith("Shuffl"):
             assert running.ask("GET", f"/runs/{run}").json()["working"]

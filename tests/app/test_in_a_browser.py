@@ -184,7 +184,7 @@ def test_a_failure_stays_beside_its_control_and_loses_nothing(page, server, file
 
 def test_long_work_shows_progress_is_cancelled_and_leaves_another_tab_alone(page, server, files):
     address = server.home + server.new_study("tabs", *files)
-    page.goto(f"{address}?label=diagnosis&permutations=1000000&repeats=1&model=svm")
+    page.goto(f"{address}?label=diagnosis&permutations=0&repeats=3000")
     page.click("#start")
     page.wait_for_selector("progress[value]")
 

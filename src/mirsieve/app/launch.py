@@ -12,7 +12,7 @@ from pathlib import Path
 from werkzeug.serving import make_server
 
 from mirsieve.app.guards import LOOPBACK, Guard
-from mirsieve.app.runs import cancel_all, warm_up
+from mirsieve.app.runs import DRAWING, warm_up
 from mirsieve.app.site import make_site
 from mirsieve.core.errors import InputError
 
@@ -22,7 +22,7 @@ _USUAL_PORT = 8421
 def serve(
     folder: Path, port: int | None, *, browser: bool, announce: Callable[[str], None]
 ) -> None:
-    """Serve until interrupted. ``announce`` is given the address, with its token."""
+    """Serve until Ctrl-C ends the process. ``announce`` is given the address, with its token."""
     with _listening(port) as listener:
         _enter(folder)
         port = listener.getsockname()[1]
@@ -35,7 +35,8 @@ def serve(
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     threading.Thread(target=warm_up, daemon=True).start()
     server.serve_forever()
-    cancel_all()  # or Python would wait for their tasks
+    with DRAWING:  # no result is being written
+        os._exit(0)  # an ordinary exit would wait for every analysis's tasks
 
 
 def _listening(port: int | None) -> socket.socket:

@@ -19,7 +19,7 @@ from mirsieve.commands.briefs import Brief
 from mirsieve.core.errors import InputError
 
 _AT_ONCE = threading.Semaphore(2)
-_DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
+DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
 _READY = threading.Lock()
 IMPORTING = threading.Lock()  # two threads that import SciPy at once can each get half of it
 
@@ -79,10 +79,9 @@ class Run:
             self.error = explained(error).with_traceback(None)  # which holds the cohort
 
     def _keep(self, finished: Finished, record: Record) -> SavedResult:
-        with tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as staging:
-            folder = Path(staging, "result")
-            with _DRAWING:
-                finished.save(folder, spelling=as_control)
+        with DRAWING, tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as aside:
+            folder = Path(aside, "result")
+            finished.save(folder, spelling=as_control)
             self._advance("Finishing")
             return self.study.keep(folder, record)
 
@@ -90,10 +89,10 @@ class Run:
 RUNS: dict[str, Run] = {}  # of this launch, by name
 
 
-def cancel_all(study: Study | None = None) -> None:
-    """Those of one study, or of every one."""
+def cancel_all(study: Study) -> None:
+    """Before the study is deleted."""
     for run in list(RUNS.values()):
-        if study in (None, run.study):
+        if run.study == study:
             run.cancel()
 
 
