@@ -54,7 +54,8 @@ class Run:
 
     def cancel(self) -> None:
         """The work stops at its next step, and writes nothing."""
-        self.cancelled = self.working
+        if self.working:
+            self.cancelled = True
 
     def _advance(self, stage: str, done: int = 0, total: int = 0) -> None:
         if self.cancelled:
@@ -66,7 +67,8 @@ class Run:
             with _AT_ONCE:
                 self._advance("Getting ready")
                 with _READY:
-                    self._advance("Reading the files")
+                    has_stages = self.analysis.command.reports_progress
+                    self._advance("Reading the files" if has_stages else "Working")
                 with trying(self.study, self.analysis) as n_tried:
                     analysis = _as_run(self.analysis, n_tried)
                     finished = analysis.run(self._advance)
