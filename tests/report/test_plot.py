@@ -144,10 +144,9 @@ def test_figures_neither_follow_nor_change_the_users_settings(fitted):
         assert dict(matplotlib.rcParams.copy()) == before
 
 
-def test_plotting_needs_no_pyplot():
-    code = (
-        "import sys; from mirsieve.report.figures.canvas import chart; import mirsieve.report.plot;"
-    )
+def test_plot_is_there_in_a_new_interpreter_and_needs_no_pyplot():
+    code = "import sys, mirsieve as ms; ms.plot.roc;"
+    code += "from mirsieve.report.figures.canvas import chart;"
     code += "chart()[0].svg(); sys.exit('matplotlib.pyplot' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -12,7 +12,7 @@ from mirsieve.report.figures.colours import MUTED
 from mirsieve.report.figures.labels import fitted, widest
 
 _SIZE, _LINE, _PAD, _GAP = 8.5, 0.15, 0.06, 0.18  # points, then inches
-_MAIN, _SIDE = (0.02, 3.0), (1.0, WIDTH - 0.02)  # the left and right edges of boxes
+_MAIN, _SIDE = (0.02, WIDTH - 0.02), (1.0, WIDTH - 0.02)  # the left and right edges of boxes
 _SPINE = 0.6
 _MOST_LINES = 3  # of one detail
 

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 from mirsieve.core.estimate import Estimate
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
 from mirsieve.report.figures.colours import BLUE, INK
-from mirsieve.report.figures.labels import widest
+from mirsieve.report.figures.labels import fitted, widest
 from mirsieve.report.figures.marks import CHANCE, log_ticks, name_rows
 from mirsieve.report.formatting import fixed, with_interval
 
-_LEAST_SPAN = 1.1  # inches for the intervals; text shrinks to leave that
+_SPAN = 0.32  # the least share of the width for the intervals; text shrinks to leave that
+_BEHIND = {"fc": "white", "ec": "none", "pad": 1}
 _FURTHEST = 100  # a ratio's interval is cut off this many times above or below the reference
 
 
@@ -40,15 +41,21 @@ def forest(
     given = {at: row.estimate for at, row in enumerate(rows) if row.estimate}
     known = {at: estimate for at, estimate in given.items() if estimate.known}
     numbers = {at: with_interval(estimate, write) for at, estimate in given.items()}
-    names, width = [row.name for row in rows], width_of(ax)
-    bold = [row.strong or not row.estimate for row in rows]
+    names = [row.name if row.estimate else "" for row in rows]
+    bold, width = [row.strong for row in rows], width_of(ax)
     ems = max(widest([name], 1, bold=own) for name, own in zip(names, bold, strict=True))
-    number_ems = widest(numbers.values(), 1)
-    size = float(np.clip((width - _LEAST_SPAN - 0.25) / (ems + number_ems), 7, 8.5))
+    number_ems, span = widest(numbers.values(), 1), _SPAN * width
+    size = float(np.clip((width - span - 0.3) / (ems + number_ems), 7, 8.5))
     right = min(number_ems * size, 1.5) + 0.13
-    room = min(ems * size, width - right - _LEAST_SPAN - 0.1)
+    room = min(ems * size + 0.06, width - right - span - 0.1)
     figure, axes = chart(xlabel, height=0.22 * len(rows), left=room + 0.1, right=right, ax=ax)
     name_rows(axes, names, room + 0.03, size, bold=bold)
+    place, inch = axes.get_yaxis_transform(), axes.figure.dpi / axes.bbox.width
+    for at, row in enumerate(rows):
+        if not row.estimate:  # a heading may run across the plot
+            text = fitted(row.name, width - 0.1, size, bold=True)
+            style = {"va": "center", "size": size, "weight": "bold", "bbox": _BEHIND}
+            axes.text(-(room + 0.07) * inch, at, text, style, transform=place)
     axes.spines["left"].set_visible(False)
     ends = np.array([[own.low, own.value, own.high] for own in known.values()]).reshape(-1, 3)
     if log:
@@ -60,9 +67,8 @@ def forest(
     if log:
         log_ticks(axes)
     else:
-        axes.locator_params("x", nbins=5)
-    edge, place = 1 + 0.1 * axes.figure.dpi / axes.bbox.width, axes.get_yaxis_transform()
+        axes.locator_params("x", nbins=max(int(2.6 / inch), 3))
     for at, text in numbers.items():
         fitting = min(size, (right - 0.12) / widest([text], 1))
-        axes.text(edge, at, text, transform=place, va="center", size=fitting)
+        axes.text(1 + 0.1 * inch, at, text, transform=place, va="center", size=fitting)
     return figure
