@@ -24,6 +24,7 @@ _TOO_FEW = 40
 _POOLED_UP_TO = 150
 _TOGETHER = 25  # shuffles that share matrix products, or fewer if their scores would fill memory
 _MOST_SCORES = 1 << 20
+_MOST_BLOCKS = 20  # in one task, so that progress shows and a run can be cancelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,7 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
     # Blocks of shuffles do not depend on the number of workers, and so neither does the result.
     together = min(_TOGETHER, 1 + _MOST_SCORES // (len(folds) * data.outcome.n_scores))
-    step = together * math.ceil(len(sources) / together / n_workers())
+    step = together * min(math.ceil(len(sources) / together / n_workers()), _MOST_BLOCKS)
     tasks = [
         _Task(group, sources[first : first + step], first, together, (seed, 4, number))
         for number, group in enumerate(groups)
