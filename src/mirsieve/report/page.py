@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.literature import Literature
 
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
+_LONGEST_UNBROKEN = 24  # characters of an option, which is otherwise broken at its hyphens
 _OF_MIRNAS = {"mirna", "stand_in"}  # columns of their names
 
 Column = tuple[str, Callable[[Any], str]]  # a heading, and how to write a value
@@ -141,11 +142,12 @@ def _said(context: Context, value: object) -> object:
         return value
     spelling = context["spelling"]
     parts = reworded(formatting.printable(value), lambda *named: f"\0{spelling(*named)}\0")
-    # Between the marks is an option, which must not be broken at its hyphens.
-    tag = Markup("{}" if context["interface"] == "app" else "<code>{}</code>")
-    return Markup().join(
-        tag.format(part) if at % 2 else part for at, part in enumerate(parts.split("\0"))
-    )
+    pieces: list[str] = []
+    for at, part in enumerate(parts.split("\0")):
+        is_code = at % 2 and context["interface"] != "app"
+        kind = "name" if len(part) <= _LONGEST_UNBROKEN else "long"
+        pieces.append(Markup('<code class="{}">{}</code>').format(kind, part) if is_code else part)
+    return Markup().join(pieces)
 
 
 def _as_python(option: str, value: object) -> str:
