@@ -7,8 +7,12 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.outcomes.intervals import INFLATION, UPWARD_INFLATION
+from mirsieve.outcomes.intervals import INFLATION
 from mirsieve.outcomes.predictions import Predictions, totals
+
+# Of the variance of a score's effect after a search, and of that above the estimate. They were
+# set by simulation, and benchmarks/outcomes_honesty.py checks them.
+EFFECT_INFLATION, _UPWARD_INFLATION = 1.75, 3.0
 
 # Terms (rows, terms), those rows of the predictions and their weights, to coefficients and errors.
 Regression = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
@@ -63,7 +67,9 @@ def of_score(predictions: Predictions, value: float, error: float) -> Estimate:
     """The interval of a score's effect. After a search it is wider, and more so above."""
     if not predictions.after_search:
         return wald(value, error)
-    below, above = (wald(value, error * more**0.5) for more in (INFLATION, UPWARD_INFLATION))
+    below, above = (
+        wald(value, error * more**0.5) for more in (EFFECT_INFLATION, _UPWARD_INFLATION)
+    )
     return replace(below, high=above.high)
 
 

@@ -14,9 +14,9 @@ from mirsieve.outcomes.classes.roc import Area
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.repeats import (
+    EFFECT_INFLATION,
     coefficients,
     each_repeat,
-    inflation,
     of_score,
     standard_scores,
     wald,
@@ -104,12 +104,13 @@ def _with_groups(
         for code, name in enumerate(RISK_GROUPS)
         if (calls == code).any()
     )
+    inflation = EFFECT_INFLATION if predictions.after_search else 1.0
     fit = cox(calls[:, None].astype(np.float64), patients)
     return replace(
         found,
         groups=groups,
         group_hazard_ratio=_ratio(of_score(predictions, fit.coefficients[0], fit.errors[0])),
-        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation(predictions))),
+        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
     )
 
 

@@ -27,6 +27,7 @@ from mirsieve.outcomes.numeric.least_squares import guided
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
 from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
+from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
@@ -180,7 +181,8 @@ class Survival(NumericOutcome):
         yield (
             "Hazard ratios are from Cox regressions (Efron's ties) on the outer out-of-fold "
             "scores, standardised in each fold and averaged over repeats; Kaplan-Meier curves and "
-            "the log-rank test use the first repeat. The variances of both were inflated as for C."
+            "the log-rank test use the first repeat. Both variances were multiplied by "
+            f"{EFFECT_INFLATION:g} for the overlap of training sets, and by more for upper limits."
         )
         yield (
             "Time-dependent AUCs were weighted by the inverse probability of censoring, median "
