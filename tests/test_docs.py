@@ -1,11 +1,13 @@
 """Every `python` and `sh` block in the manual runs, and every link in it leads somewhere."""
 
+import inspect
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+import mirsieve as ms
 from mirsieve.cli import main
 from mirsieve.simulate import Population
 
@@ -78,4 +80,15 @@ def test_links(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"\W+", "-", text.lower()) for text in headings]
+            assert anchor in [re.sub(r"\W+", "-", text.lower()).strip("-") for text in headings]
+
+
+@pytest.mark.parametrize("name", [name for name in ms.__all__ if name != "plot"])
+def test_help_documents_every_parameter(name):
+    public = getattr(ms, name)
+    if not (inspect.isfunction(public) or hasattr(public, "get_params")):
+        assert inspect.getdoc(public)
+        return
+    entries = re.findall(r"^[*\w, ]+$", inspect.getdoc(public), re.MULTILINE)
+    documented = set(re.findall(r"\w+", " ".join(entries)))
+    assert set(inspect.signature(public).parameters) <= documented

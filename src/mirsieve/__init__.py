@@ -1,4 +1,4 @@
-"""Small microRNA classifier panels with an honest estimate of their accuracy.
+"""Small microRNA panels with an honest estimate of their accuracy.
 
 Names are imported on first use, so that the command line starts at once.
 """

@@ -31,7 +31,7 @@ def test_an_error_carries_its_option_and_alternatives_to_another_process():
 def test_only_a_doubtful_decision_says_how_to_overrule_it():
     assert Decision("scale", "Logs.", "scale", "log", ("ct",)).message == "Logs."
     doubtful = Decision("scale", "Logs.", "scale", "log", ("ct",), sure=False)
-    assert doubtful.message == 'Logs. If that is wrong, give `scale="ct"`.'
+    assert doubtful.message == 'Logs. To decide it yourself, give `scale="ct"`.'
 
 
 def test_a_function_shows_its_options_and_refuses_others():

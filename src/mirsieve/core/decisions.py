@@ -22,7 +22,7 @@ class Decision:
         if self.sure or self.option is None:
             return self.evidence
         other = self.alternatives[0] if len(self.alternatives) == 1 else None
-        return f"{self.evidence} If that is wrong, give {mention(self.option, other)}."
+        return f"{self.evidence} To decide it yourself, give {mention(self.option, other)}."
 
 
 class Log:

@@ -68,6 +68,7 @@ class Result(Headline):
     outcome: Outcome
     performance: Evaluation
     within_batches: bool  # whether the headline compares samples within a batch only
+    by_study: bool  # whether the outer folds are whole studies
     n_folds: int
     n_repeats: int
     permutation: PermutationTest | None
@@ -107,6 +108,7 @@ class Result(Headline):
             outcome=data.outcome,
             performance=performance,
             within_batches=data.batches is not None,
+            by_study=search.by_study,
             n_folds=search.n_folds,
             n_repeats=search.n_repeats,
             permutation=search.permutation,
