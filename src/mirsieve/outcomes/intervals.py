@@ -13,6 +13,7 @@ from mirsieve.core.estimate import Estimate, Z
 # and benchmarks/honesty.py checks them.
 INFLATION = 1.5  # each patient tests some folds' panels and trains the rest, so errors correlate
 UPWARD_INFLATION = 2.0  # the final panel learns from more patients than any fold's
+FEWEST_FOR_NORMAL = 30  # patients in a class; with fewer, a symmetric interval covers too seldom
 _EDGE = 1e-9  # at 0 or 1 the value itself is a root
 
 

@@ -13,6 +13,7 @@ from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.roc import Area
 from mirsieve.outcomes.intervals import (
+    FEWEST_FOR_NORMAL,
     INFLATION,
     UPWARD_INFLATION,
     after_search,
@@ -21,7 +22,6 @@ from mirsieve.outcomes.intervals import (
 )
 from mirsieve.outcomes.predictions import Predictions, totals
 
-_FEWEST_FOR_NORMAL = 8  # patients in a class, to estimate a variance from
 _RESAMPLES = 500
 
 
@@ -72,7 +72,7 @@ def _normal(area: Area, variance: float) -> Estimate:
     if math.isnan(value := area.value):
         return UNKNOWN
     low, high = value - Z * math.sqrt(variance), value + Z * math.sqrt(variance)
-    few = _patient_shares(area).max() > 1 / _FEWEST_FOR_NORMAL + 1e-9
+    few = _patient_shares(area).max() > 1 / FEWEST_FOR_NORMAL + 1e-9
     if few or low <= 0 or high >= 1 or high - low < 1e-6:
         least, most = score_limits(value, _variance_scale(area), _per_pair(area))
         low, high = min(low, least), max(high, most)
