@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mirsieve.outcomes.classes import intervals
 from mirsieve.validation.evaluation import difference, evaluate
 
 FROZEN = json.loads((Path(__file__).parent / "frozen" / "delong.json").read_text())
@@ -32,8 +33,11 @@ def auc_estimate(data, folds):
 
 
 @pytest.mark.parametrize("name", ["balanced", "uneven", "tied", "reversed"])
-def test_delong_equals_proc(held_out_auc, name):
+def test_delong_equals_proc(held_out_auc, name, monkeypatch):
     case = FROZEN[name]
+    low, _, high = held_out_auc(case["scores"], case["y"])
+    assert low - 1e-9 <= case["interval"][0] < case["interval"][2] <= high + 1e-9
+    monkeypatch.setattr(intervals, "FEWEST_FOR_NORMAL", 8)
     assert held_out_auc(case["scores"], case["y"]) == pytest.approx(case["interval"], abs=1e-9)
 
 

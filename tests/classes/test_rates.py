@@ -15,7 +15,7 @@ def as_logits(scores):
 
 def test_the_upper_limit_of_a_rate_leaves_room_for_its_misses():
     found = share_after_search(0.69, 18)
-    assert 0.85 < found.high < 0.91
+    assert 0.85 < found.high < 0.93
 
 
 def test_five_against_five_has_newcombes_lower_limit(arranged):

@@ -15,13 +15,13 @@ from mirsieve.outcomes.classes.roc import Area
 from mirsieve.outcomes.intervals import (
     FEWEST_FOR_NORMAL,
     INFLATION,
-    UPWARD_INFLATION,
     after_search,
     score_limits,
     variance_shape,
 )
 from mirsieve.outcomes.predictions import Predictions, totals
 
+_RATE_UPWARD_INFLATION = 3.0  # a better panel and a luckier threshold; set by simulation
 _RESAMPLES = 500
 
 
@@ -49,9 +49,9 @@ def auc_after_search(area: Area) -> Estimate:
 
 
 def share_after_search(value: float, n: float) -> Estimate:
-    """Wilson's interval for a success rate among ``n`` patients, widened as the AUC's is."""
+    """Wilson's interval for a success rate among ``n`` patients, widened for the search."""
     share = proportion(value, n / INFLATION)
-    return Estimate(share.value, share.low, proportion(value, n / UPWARD_INFLATION).high)
+    return Estimate(share.value, share.low, proportion(value, n / _RATE_UPWARD_INFLATION).high)
 
 
 def of_fixed_panel(areas: Sequence[Area], seed: int) -> list[Estimate]:
