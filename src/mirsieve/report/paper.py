@@ -53,9 +53,10 @@ def flow_boxes(result: Result) -> list[Box]:
             why = ["other samples of the patients held out"]
             boxes.append(Box(f"Not used: {counted(held.n_dropped, 'sample')}", why, aside=True))
     boxes.append(Box(f"Analysed: {headcount(cohort)}", [view.census(result)]))
+    kept = "studies" if result.by_study else "patients"
     repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""
     boxes.append(
-        Box("Nested cross-validation", [f"{result.n_folds} folds of whole patients{repeats}"])
+        Box("Nested cross-validation", [f"{result.n_folds} folds of whole {kept}{repeats}"])
     )
     fitted = [f"{result.panel.model}, fitted to all who were analysed"]
     if held:
