@@ -10,21 +10,24 @@ from mirsieve.cohort.samples.positive import class_order
 from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.threshold import ThresholdOptions
-from mirsieve.estimators.inputs import labelled_values
+from mirsieve.estimators.inputs import documented, labelled_values
 from mirsieve.estimators.search import PanelSearch, name_of
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class PanelClassifier(ThresholdOptions, ClassifierMixin, PanelSearch):  # type: ignore[misc]
     """Normalise, filter, choose a few miRNAs, and calibrate: `fit` without its outer loop.
 
-    ``scale``, ``missing`` and ``positive`` are as in `load`, and unless given are judged from the
-    training values and the classes' names. The other parameters are those of `Recipe`. Controls,
-    such as U6 or a spike-in, are never markers. ``include`` may name clinical columns of a
-    DataFrame. As in a panel, `predict` uses a threshold that balances the classes, while
+    Controls, such as U6 or a spike-in, are never markers. ``include`` may name clinical columns of
+    a DataFrame. As in a panel, `predict` uses a threshold that balances the classes, while
     `predict_proba` assumes their mix in training.
+
+    Parameters
+    ----------
+    **options
 
     Attributes
     ----------

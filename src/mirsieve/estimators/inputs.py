@@ -1,7 +1,8 @@
 """What the estimators share in reading X and y."""
 
-from dataclasses import dataclass
-from typing import Any
+import inspect
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,26 @@ from mirsieve.cohort.values.scale import guess_missing, undetected_codes
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import described, options_of
+from mirsieve.core.options.search import SearchOptions
+from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Missing, Scale
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+_Estimator = TypeVar("_Estimator", bound=type)
+
+
+def documented(estimator: _Estimator) -> _Estimator:
+    """Describe each parameter in the docstring, in place of its line ``**options``."""
+    groups = (LoadOptions, SearchOptions, ThresholdOptions)
+    known = {name: one for group in groups for name, one in options_of(group).items()}
+    known["random_state"] = replace(options_of(RunOptions)["seed"], name="random_state")
+    own = (known[name] for name in inspect.signature(estimator).parameters)
+    estimator.__doc__ = described(estimator.__doc__, own)
+    return estimator
 
 
 def _plain(X: Any) -> Any:
@@ -45,7 +62,8 @@ def values_with_y(estimator: Any, X: Any, y: Any, *, numeric: bool) -> tuple[Flo
 def labelled_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Any, Ints]:
     """The same with labels: the values, the classes and each sample's code."""
     values, labels = values_with_y(estimator, X, y, numeric=False)
-    check_classification_targets(labels)
+    if labels.dtype.kind not in "biuU":  # such are always classes, and the check is slow
+        check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise InputError("y has only 1 class. It needs two or more.")

@@ -8,18 +8,21 @@ from sklearn.base import RegressorMixin
 
 from mirsieve.cohort.numeric_outcomes.records import Measurements
 from mirsieve.core.arrays import Floats
-from mirsieve.estimators.inputs import values_with_y
+from mirsieve.estimators.inputs import documented, values_with_y
 from mirsieve.estimators.search import PanelSearch, name_of
 from mirsieve.outcomes.quantity.outcome import Quantity
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class PanelRegressor(RegressorMixin, PanelSearch):  # type: ignore[misc]
     """Normalise, filter, choose a few miRNAs and predict a number: `fit` without its outer loop.
 
-    ``scale`` and ``missing`` are as in `load`, and unless given are judged from the training
-    values. The other parameters are those of `fit`. ``include`` may name clinical columns of a
-    DataFrame. `score` is R squared.
+    ``include`` may name clinical columns of a DataFrame. `score` is R squared.
+
+    Parameters
+    ----------
+    **options
 
     Attributes
     ----------

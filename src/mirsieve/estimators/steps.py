@@ -15,18 +15,21 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
 from mirsieve.estimators.inputs import (
     as_table,
+    documented,
     labelled_values,
     new_values,
     settled,
     training_values,
 )
+from mirsieve.outcomes.classes.contrast import require_testable
 from mirsieve.outcomes.classes.differences import best_first
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
 from mirsieve.search.recipe import Recipe
 from mirsieve.selection.ranking import RANKINGS
 from mirsieve.workflows.prune import prune
-from mirsieve.workflows.rank import checked_codes
+
+_SIZE = replace(options_of(SearchOptions)["max_size"], name="size", default=10)
 
 
 class _TakesGaps(BaseEstimator):  # type: ignore[misc]
@@ -44,9 +47,16 @@ class _Selector(SelectorMixin, _TakesGaps):  # type: ignore[misc]
         return self.support_
 
 
+@documented
 class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type: ignore[misc]
     """Stored values to normalised logs without gaps, as `fit` makes them.
 
+    Parameters
+    ----------
+    **options
+
+    Examples
+    --------
     >>> LogNormaliser("counts").fit_transform([[10, 30, 60], [20, 60, 120]]).round(1)
     array([[16.6, 18.2, 19.2],
            [16.6, 18.2, 19.2]])
@@ -83,6 +93,15 @@ class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type
 class RankSelector(_Selector):
     """Keep the ``size`` best miRNAs of `rank`, with every test in ``scores_`` and ``pvalues_``.
 
+    Parameters
+    ----------
+    size
+        How many to keep.
+    method
+        ``"welch"``, ``"moderated"`` or ``"wilcoxon"``.
+
+    Examples
+    --------
     >>> RankSelector(size=1).fit([[1, 0], [2, 1], [1, 8], [2, 9]], [0, 0, 1, 1]).get_support()
     array([False,  True])
     """
@@ -93,9 +112,9 @@ class RankSelector(_Selector):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rank the values as given."""
-        replace(options_of(SearchOptions)["max_size"], name="size", default=10).check(self.size)
+        _SIZE.check(self.size)
         values, classes, codes = labelled_values(self, X, y)
-        checked_codes(pd.Series(classes[codes]), classes, self.method, "sample")
+        require_testable(codes, classes, self.method, "sample")
         evidence = RANKINGS[self.method](values, codes, np.ones(len(codes)), len(classes))
         positions = np.arange(values.shape[1])
         order = best_first(evidence, getattr(self, "feature_names_in_", positions))
@@ -112,6 +131,15 @@ class RankSelector(_Selector):
 class CorrelationPruner(_Selector):
     """Keep the miRNAs that `prune` keeps.
 
+    Parameters
+    ----------
+    cutoff
+        The highest correlation allowed.
+    absolute
+        Whether a negative correlation counts too.
+
+    Examples
+    --------
     >>> CorrelationPruner().fit([[1, 2, 1], [2, 4, 0], [3, 6, 1]]).get_support()
     array([False,  True,  True])
     """

@@ -14,21 +14,25 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions, TimeUnit
 from mirsieve.core.options.schema import options_of
-from mirsieve.estimators.inputs import training_values
+from mirsieve.estimators.inputs import documented, training_values
 from mirsieve.estimators.search import PanelSearch
 from mirsieve.outcomes.numeric.concordance import concordance
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.outcome import Survival
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class PanelSurvival(PanelSearch):
     """Normalise, filter, choose a few miRNAs and predict survival: `fit` without its outer loop.
 
     ``y`` has two columns in either order: times, and events as 0 and 1 or as booleans. It may be
-    a DataFrame, an array, or scikit-survival's structured array. ``scale``, ``missing`` and
-    ``time_unit`` are as in `load`, and the other parameters as in `fit`. ``include`` may name
-    clinical columns of a DataFrame. `score` is Harrell's C.
+    a DataFrame, an array, or scikit-survival's structured array. ``include`` may name clinical
+    columns of a DataFrame. `score` is Harrell's C.
+
+    Parameters
+    ----------
+    **options
 
     Attributes
     ----------

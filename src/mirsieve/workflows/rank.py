@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mirsieve.cohort.clinical import clinical_table
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.values.scale import possible_scales
+from mirsieve.cohort.values.scale import possible_scales, thinned
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import takes
@@ -21,8 +21,7 @@ from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scal
 from mirsieve.core.wording import closest, counted, listed
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.outcomes.classes.contrast import checked_codes as checked_codes
-from mirsieve.outcomes.classes.contrast import name_of_test, paired_patients
+from mirsieve.outcomes.classes.contrast import name_of_test, paired_patients, require_testable
 from mirsieve.outcomes.classes.differences import best_first, differences
 from mirsieve.preprocess.adjustment import adjusted, evidence_left
 from mirsieve.preprocess.clinical import clinical_terms, learn_variables
@@ -33,6 +32,7 @@ from mirsieve.selection.ranking import q_values
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
+_ENOUGH_TO_JUDGE = 5_000  # values, to tell logs from abundances
 _LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
 _EFFECTS = {
     "log2_fold_change": "log2 fold change",
@@ -118,14 +118,20 @@ def rank(
     """
     values = numeric_table(X)
     labels = per_sample(y, values, "y")
-    classes = list(pd.Categorical(labels).remove_unused_categories().categories)
+    codes, found_classes = pd.factorize(labels, sort=True)
+    classes = list(found_classes)
     if positive is not None:
         if positive not in classes:
             raise InputError(f"y has no class {positive!r}. {closest(str(positive), classes)}")
         classes.sort(key=lambda name: name == positive)
-    codes = checked_codes(labels, classes, method, "sample")
+        codes = pd.Index(classes).get_indexer(labels)
+    require_testable(codes, classes, method, "sample")
     if scale is None:
-        scale = "log" if possible_scales(values.to_numpy())[0] in ("log", "ct") else "linear"
+        scale = (
+            "log"
+            if possible_scales(thinned(values.to_numpy(), _ENOUGH_TO_JUDGE))[0] in ("log", "ct")
+            else "linear"
+        )
     elif scale not in get_args(Scale):
         raise InputError(f"There is no scale {scale!r}. {closest(str(scale), get_args(Scale))}")
     found = differences(values.to_numpy(), codes, classes, method, scale, paired=False)
@@ -198,7 +204,8 @@ def _by_class(
         patients = patients[patients.isin(complete)].sort_values(kind="stable")
         values = values.loc[patients.index]
     unit = "sample" if asked.as_stored else "patient"
-    codes = checked_codes(labels.loc[values.index], cohort.classes, asked.method, unit)
+    codes = pd.Index(cohort.classes).get_indexer(pd.Index(labels.loc[values.index]))
+    require_testable(codes, cohort.classes, asked.method, unit)
     terms, batches, causes = _nuisance(cohort, covariates, values.index)
     weight, adjustment = 1.0, ""
     if causes and not paired:

@@ -66,17 +66,15 @@ def paired_patients(
     ]
 
 
-def checked_codes(labels: pd.Series[Any], classes: Sequence[Any], method: str, unit: str) -> Ints:
-    """Each row's class, refusing what the ``method`` cannot test."""
+def require_testable(codes: Ints, classes: Sequence[Any], method: str, unit: str) -> None:
+    """Refuse classes that the ``method`` cannot test."""
     if method not in _TESTS:
         raise InputError(f"There is no ranking method {method!r}. {closest(str(method), _TESTS)}")
     if len(classes) < 2:
         raise InputError(f"Ranking needs two classes, but every sample is {quoted(classes)}.")
-    codes: Ints = pd.Index(classes).get_indexer(pd.Index(labels))
     sizes = np.bincount(codes, minlength=len(classes))
     if small := [name for name, size in zip(classes, sizes, strict=True) if size < 2]:
         raise InputError(
             f"Ranking needs at least 2 {unit}s in each class, and there are fewer in "
             f"{quoted(small)}. Leave such a class out, or merge it with another."
         )
-    return codes
