@@ -155,6 +155,7 @@ def plans(draws, jobs):
         (Scenario("Survival, light censoring", 0.8, "survival"), 0.1, 0.07),
         (Scenario("Survival, heavy censoring", 0.8, "survival", follow_up=600), 0.15, 0.08),
         (Scenario("A quantity", 0.9, "quantity"), 0.25, 0.15),
+        (Scenario("A quantity, weak", 0.6, "quantity"), 0.2, 0.12),
     )
     rows, is_met = [], True
     for scenario, width, lead in asked:
@@ -200,9 +201,14 @@ def learning(draws, jobs):
         ]
         new = others_like(scenario)
         before, after = (ms.predict(panel, new).performance.headline.value for panel in panels)
-        return {"gain": after - before, "answer": ms.plan(panels[0], expected=0.8).more_would_help}
+        plan = ms.plan(panels[0], expected=0.8)
+        return {
+            "gain": after - before,
+            "foreseen": plan.learning.next_gain,
+            "answer": plan.more_would_help,
+        }
 
-    rows = []
+    rows, is_met = [], True
     for scenario in (
         Scenario("No signal", 0.0),
         Scenario("Weak markers, 100 patients", 0.5),
@@ -211,13 +217,27 @@ def learning(draws, jobs):
     ):
         seeds = range(10, 10 + max(draws // 5, 2))
         found = pd.DataFrame(Parallel(jobs)(delayed(doubled)(scenario, seed) for seed in seeds))
+        is_met &= abs(found["gain"].mean() - found["foreseen"].mean()) < 0.03
         answers = (found["answer"].map(str).eq(word).mean() for word in ("True", "False", "None"))
-        rows.append([scenario.name, f"{found['gain'].mean():+.3f}", *map("{:.0%}".format, answers)])
+        rows.append(
+            [
+                scenario.name,
+                *map("{:+.3f}".format, found[["gain", "foreseen"]].mean()),
+                *map("{:.0%}".format, answers),
+            ]
+        )
     show(
-        ["Simulated study", "True gain in AUC", "Would help", "Would add little", "Cannot tell"],
+        [
+            "Simulated study",
+            "True gain in AUC",
+            "Foreseen",
+            "Would help",
+            "Would add little",
+            "Cannot tell",
+        ],
         rows,
     )
-    return True
+    return is_met
 
 
 @lru_cache

@@ -13,6 +13,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z, proportion
 from mirsieve.outcomes.intervals import score_limits
 
+_MISCALIBRATION = 0.15  # a locked panel's line is never the best one; set by simulation
+
 
 class Precision(Protocol):
     """Of one metric, in a cohort whose strata have given shares."""
@@ -46,7 +48,8 @@ class Explained:
     """R squared, whose interval is taken on the log of what is left unexplained."""
 
     def quantile(self, value: float, n: float, z: float) -> float:
-        return 1 - (1 - value) * math.exp(-z * 2 * math.sqrt(max(value, 0.0) / (n - 2)))
+        variance = 4 * (value + _MISCALIBRATION * (1 - value)) / (n - 2)
+        return 1 - (1 - value) * math.exp(-z * math.sqrt(variance))
 
     def limits(self, value: float, n: float) -> tuple[float, float]:
         return self.quantile(value, n, -Z), self.quantile(value, n, Z)

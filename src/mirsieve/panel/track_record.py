@@ -8,7 +8,9 @@ from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.words import Conclusion
 from mirsieve.core.records import Record
 
-_SMALL_GAIN = 0.02
+_SMALL_GAIN = 0.015
+_NEXT_DOUBLING = 0.4  # from n to 2n, as a share of the gain from 0.4n to 0.8n
+_NEAR_CHANCE = 0.6
 
 
 class Figure(Record):
@@ -57,11 +59,18 @@ class LearningCurve(Record):
         return Estimate(self.concordance[1] - self.concordance[0], *self.gain_interval)
 
     @property
+    def next_gain(self) -> float:
+        """What doubling the whole study may add, if what a panel loses falls as one over n."""
+        return min(max(_NEXT_DOUBLING * self.gain.value, 0.0), 1 - self.concordance[1])
+
+    @property
     def is_rising(self) -> bool | None:
-        """Whether another doubling should gain much; None where the noise hides it."""
-        if self.concordance[1] > 1 - _SMALL_GAIN / 2 or self.gain.high < _SMALL_GAIN:
-            return False
-        return True if self.gain.low > 0 else None
+        """Whether that is worth having; None where the noise hides it."""
+        if self.gain.low > 0 or self.concordance[1] > 1 - _SMALL_GAIN:
+            return self.next_gain >= _SMALL_GAIN
+        # Near chance, a flat curve may be one that has yet to rise.
+        is_flat = _NEXT_DOUBLING * self.gain.high < _SMALL_GAIN
+        return False if is_flat and self.concordance[1] > _NEAR_CHANCE else None
 
 
 class Validation(Figure):

@@ -232,7 +232,10 @@ def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
         False: "More training patients would add little",
         None: "These patients are too few to tell whether more would help in training",
     }[curve.is_rising]
-    yield Note(
+    line = (
         f"{answer}: going from {fewer:,} to {more:,} took the {curve.measure} from {area(before)} "
         f"to {area(after)}, a gain of {with_interval(gain, '{:+z.2f}'.format)}."
     )
+    if curve.is_rising is not None:
+        line += f" Doubling the study might add {curve.next_gain:.2f}."
+    yield Note(line)
