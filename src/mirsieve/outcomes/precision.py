@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri, owens_t
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z, proportion
-from mirsieve.outcomes.intervals import score_limits
+from mirsieve.outcomes.intervals import FEWEST_FOR_NORMAL, score_limits
 
 _MISCALIBRATION = 0.15  # a locked panel's line is never the best one; set by simulation
 
@@ -31,16 +31,18 @@ class Concordance:
     """An AUC or a C-index. Its variance is that of one patient's placement times ``scale / n``."""
 
     scale: float
+    rarest: float = 1.0  # the share of the patients on whom it mostly rests
 
     def quantile(self, value: float, n: float, z: float) -> float:
         return min(value + z * math.sqrt(_placement_variance(value) * self.scale / n), 1.0)
 
     def limits(self, value: float, n: float) -> tuple[float, float]:
         low, high = self.quantile(value, n, -Z), self.quantile(value, n, Z)
-        # Where the normal interval reaches 1, an evaluation widens it to the score interval.
-        return (
-            (min(low, score_limits(value, self.scale / n)[0]), high) if high >= 1 else (low, high)
-        )
+        if high < 1 and n * self.rarest >= FEWEST_FOR_NORMAL:
+            return low, high
+        # There an evaluation widens the normal interval to the score interval.
+        least, most = score_limits(value, self.scale / n)
+        return min(low, least), max(high, most)
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ def _of_classes(shares: Floats) -> Precision:
     """A patient counts in their own class's AUC, and as a rival in each of the others'."""
     n_classes = len(shares)
     rivals = 1 / math.sqrt(n_classes - 1)
-    return Concordance(float(((1 + rivals) / n_classes) ** 2 * (1 / shares).sum()))
+    scale = ((1 + rivals) / n_classes) ** 2 * (1 / shares).sum()
+    return Concordance(float(scale), float(shares.min() * n_classes / 2))
 
 
 def _of_survival(shares: Floats) -> Precision:
