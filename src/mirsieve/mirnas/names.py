@@ -18,7 +18,7 @@ _NAME = re.compile(
 _ACCESSION = re.compile(r"(?<![a-z0-9])MI(?:MAT)?\d{7}(?!\d)", re.IGNORECASE)
 # Vendors' tails: an Affymetrix probe set, a TaqMan assay number, a NanoString factor.
 _VENDOR_TAIL = re.compile(r"(?:(?:_[sx])?_st|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?|\|[\d.]*)$")
-_ASSAY_NUMBER = re.compile(r"^X?\d{6}[-._ ]|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?$")
+_ASSAY_NUMBER = re.compile(r"^X?\d{6,7}[-._ ]|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?$")
 _STAR = re.compile(r"[*#]|[-._]star\b|\.$")  # R writes a star as a final dot
 _ARM = re.compile(r"-(?:[35]p|star)(?![a-z0-9])")
 _SEPARATORS = re.compile(r"[\W_]+")

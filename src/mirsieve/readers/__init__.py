@@ -6,12 +6,12 @@ from mirsieve.readers.cells.columns import (
     dates_or_none,
     numbers_or_none,
 )
+from mirsieve.readers.cells.cycles import are_raw_cts, says_difference, scale_said
 from mirsieve.readers.cells.dates import same_days
 from mirsieve.readers.cells.placeholders import NO_CT_CODES, is_placeholder
 from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
-from mirsieve.readers.layout.headings import says_cycles
 from mirsieve.readers.sheets import require_id_column
 from mirsieve.readers.side_files import plain_grids, plain_text
 from mirsieve.readers.stacking import belong_together, stack
@@ -33,6 +33,7 @@ __all__ = [
     "SampleTable",
     "Source",
     "TableSource",
+    "are_raw_cts",
     "belong_together",
     "column_dates",
     "column_numbers",
@@ -48,7 +49,8 @@ __all__ = [
     "require_id_column",
     "same_days",
     "sample_tables",
-    "says_cycles",
+    "says_difference",
+    "scale_said",
     "several_fit",
     "shown",
     "stack",

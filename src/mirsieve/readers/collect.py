@@ -63,6 +63,8 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
     """
     sheets: list[pd.DataFrame] = []
     faults: list[_Fault] = []
+    headers: set[tuple[str, ...]] = set()  # of the tables that were read
+    refused: dict[tuple[str, ...], InputError] = {}  # the others, by theirs
 
     def read(grid: Grid) -> ExpressionTable:
         if gdc.is_sample_sheet(grid):
@@ -71,12 +73,15 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
                 f"{grid.name} is a GDC sample sheet. Give the download's folder."
             )
         try:
-            return interpret(grid, hints)
+            table = interpret(grid, hints)
         except InputError as error:
             is_fault = not isinstance(error, NoTableError) or error.option is not None
             if is_fault and len(grid.rows) and holds_expression(grid):
                 faults.append(_Fault(grid, error))
+            refused.setdefault(tuple(grid.header), error)
             raise
+        headers.add(tuple(grid.header))
+        return table
 
     found = _read_all(source, read, hints)
     shares = [mirna_share(list(table.values.columns)) for table in found.tables]
@@ -89,6 +94,8 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
     if len(tables) > 1 and belong_together(tables):
         parts = tables
     _check_none_lost(parts, found.passed)
+    if parts and (alike := [refused[header] for header in refused if header in headers]):
+        raise alike[0]
     passed_over = [_passed_over(fault, tables, is_whole=not parts) for fault in faults]
     if len(parts) > 1:
         if unread := [] if sheets else found.passed.keys() - {each.grid.name for each in faults}:

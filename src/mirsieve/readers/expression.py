@@ -9,9 +9,9 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import quoted
+from mirsieve.readers.cells.cycles import says_cycles, says_difference
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.placeholders import NO_CT_CODES
-from mirsieve.readers.layout.headings import says_cycles, says_difference
 from mirsieve.readers.layout.long_table import pivoted
 from mirsieve.readers.layout.orientation import feature_column
 from mirsieve.readers.layout.roles import find_roles

@@ -14,7 +14,8 @@ from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import limits
-from mirsieve.readers.layout.file_names import sample_name
+from mirsieve.readers.cells.cycles import are_raw_cts
+from mirsieve.readers.layout.file_names import names_apart
 from mirsieve.readers.layout.long_table import mean_ct
 from mirsieve.readers.table import LONG_TABLE, ExpressionTable, Source, note
 
@@ -26,11 +27,24 @@ def belong_together(tables: Sequence[ExpressionTable]) -> bool:
     """
     if all(table.per_sample for table in tables):
         return True
-    return all(table.source.format == LONG_TABLE for table in tables) and any(
-        one.values.index.isin(other.values.index).any()
-        and one.values.columns.isin(other.values.columns).mean() < 0.8
-        for one, other in combinations(tables, 2)
-    )
+    pairs = list(combinations([table.values for table in tables], 2))
+    if all(table.source.format == LONG_TABLE for table in tables):
+        return any(
+            one.index.isin(two.index).any() and _shared(one, two) < 0.8 for one, two in pairs
+        )
+    # Wide tables may be stages of a study, so only cards of the very same samples are joined.
+    return all(
+        set(one.index) == set(two.index) and _shared(one, two) < 0.25 for one, two in pairs
+    ) and all(table.has_ids and are_raw_cts(table.values.to_numpy()) for table in tables)
+
+
+def _shared(one: pd.DataFrame, other: pd.DataFrame) -> float:
+    """The share of the smaller table's features that both have."""
+    return len(set(one.columns) & set(other.columns)) / min(one.shape[1], other.shape[1])
+
+
+def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
+    return tables[0].source.format == LONG_TABLE or not all(one.per_sample for one in tables)
 
 
 def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
@@ -65,7 +79,7 @@ def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
         per_sample=False,
         is_plate=False,
     )
-    if first.source.format == LONG_TABLE:
+    if _are_plates(tables):
         return _joined_plates(
             replace(whole, not_run=is_absent if is_absent.any() else None), tables
         )
@@ -78,10 +92,7 @@ def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
 
 
 def _file_names(tables: Sequence[ExpressionTable]) -> list[str] | None:
-    """The files' names, or else their folders', where those differ."""
-    paths = [PurePosixPath(table.source.name.rpartition(":")[2]) for table in tables]
-    choices = ([sample_name(path) for path in paths], [path.parent.name for path in paths])
-    return next((names for names in choices if len(set(names)) > 1), None)
+    return names_apart([PurePosixPath(one.source.name.replace(":", "/")) for one in tables], 2)
 
 
 def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:
@@ -106,7 +117,7 @@ def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
     names = first.values.columns
     if not all(table.values.columns.equals(names) for table in tables):
         names = pd.Index(list(dict.fromkeys(n for table in tables for n in table.values.columns)))
-        if first.source.format != LONG_TABLE:
+        if not _are_plates(tables):
             _check_alike(tables)
     shape = (sum(len(table.values) for table in tables), len(names))
     limits.check_shape(first.source.name, *shape)
@@ -115,8 +126,11 @@ def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
     for table in tables:
         own = table.values.columns
         start, stop = stop, stop + len(table.values)
-        columns = slice(None) if own.equals(names) else names.get_indexer(own)
-        values[start:stop, columns] = table.values.to_numpy()
+        block = table.values
+        if own.has_duplicates and not own.equals(names):  # a card repeats its reference
+            block = block.T.groupby(level=0, sort=False).mean().T
+        columns = slice(None) if own.equals(names) else names.get_indexer(block.columns)
+        values[start:stop, columns] = block.to_numpy()
         is_absent[start:stop, columns] = False if table.not_run is None else table.not_run
     return pd.DataFrame(values, columns=names, copy=False), is_absent
 
@@ -168,7 +182,7 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
     pairs = pd.MultiIndex.from_arrays([rows[row], column])
     evidence = "Joined each sample's plates."
     if pairs.has_duplicates:
-        if whole.missing != "low" and whole.scale != "ct":
+        if whole.missing != "low" and not are_raw_cts(whole.values.to_numpy()):
             at = int(pairs.duplicated().argmax())
             raise InputError(
                 f"{whole.source.name} have several values for {whole.values.columns[column[at]]!r} "

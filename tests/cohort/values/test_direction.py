@@ -95,7 +95,8 @@ def test_without_names_what_was_not_detected_tells(realistic, sign, scale):
 def test_words_decide_only_what_the_values_leave_open(realistic):
     logs, delta = blurred(realistic()), [Caption("sheet", "dCt")]
     assert read(unnamed(logs), captions=delta)[0].scale == "ct"
-    assert not read(unnamed(logs), captions=[Caption("sheet", "-dCt")])[0].units.direction_known
+    turned = read(unnamed(logs), captions=[Caption("sheet", "-dCt")])[0]
+    assert (turned.scale, turned.units.to_log2) == ("log", 1)
     assert read(logs, captions=delta)[0].scale == "log"
     measured, (doubt,) = read(logs, declared="ct")
     assert (measured.scale, doubt.alternatives[0]) == ("log", "ct")
@@ -202,3 +203,57 @@ def test_real_tables_raise_no_doubt(data, path, scale, base):
 def test_a_bare_frame_is_judged_as_a_file_is(realistic):
     scale, units = judge_frame(8 - blurred(realistic()), None, "X")
     assert (scale, units.to_log2) == ("ct", 1)
+
+
+@pytest.fixture
+def few():
+    """Simulated logs of four probes, too few to show which way they run."""
+    values = np.array([2.0, 5, 7, 9]) + np.random.default_rng(0).normal(0, 0.6, (24, 4))
+    return pd.DataFrame(values.round(2), columns=[f"probe_{at}" for at in range(4)])
+
+
+@pytest.mark.parametrize(
+    ("title", "scale"),
+    [
+        ("Table S1 - delta Ct values", "ct"),
+        ("dCt (Ct miRNA - Ct U6)", "ct"),
+        ("dCt in triple-negative breast cancer", "ct"),
+        ("plasmaDeltaCt", "ct"),
+        ("dCrt", "ct"),
+        ("delta Cp", "ct"),
+        ("40 - Ct", "log"),
+        ("log2 levels in CT-screened patients", "log"),
+        ("Fold change (2^-ddCt)", "linear"),
+    ],
+)
+def test_a_title_is_read_by_what_stands_next_to_its_ct(few, title, scale):
+    measured, doubts = read(few, captions=[Caption("title", title)])
+    assert (measured.scale, measured.units.direction_known, doubts) == (scale, True, [])
+
+
+@pytest.mark.parametrize(
+    ("shift", "scale", "stray", "count"),
+    [(18, "ct", 253.4, 3), (18, "ct", -1, 20), (18, "ct", -999, 5), (0, "log", -999, 8)],
+)
+def test_any_number_of_strays_far_from_the_rest_are_not_measured(few, shift, scale, stray, count):
+    is_stray = np.arange(few.size).reshape(few.shape) % 4 == 3
+    is_stray[count:] = False
+    said = [Caption("title", "Ct" if scale == "ct" else "log2")]
+    measured, (doubt,) = read((few + shift).mask(is_stray, stray), captions=said)
+    assert measured.scale == scale
+    assert f"{count} cells" in doubt.evidence
+    np.testing.assert_array_equal(measured.not_run, is_stray)
+    np.testing.assert_array_equal(measured.values, (few + shift).mask(is_stray))
+
+
+def test_zeros_for_no_ct_do_not_hide_the_direction(realistic):
+    cts = 36 - blurred(realistic(n_mirnas=25))
+    measured, doubts = read(cts.mask(cts > 32, 0))
+    assert (measured.scale, doubts) == ("ct", [])
+    np.testing.assert_array_equal(measured.values, cts.mask(cts > 32))
+
+
+def test_small_relative_quantities_are_linear_even_where_too_few_to_be_skewed():
+    factors = np.linspace(0.4, 1.6, 12)[:, None]
+    values = pd.DataFrame(factors * [0.05, 0.3, 2, 9, 20], columns=[f"miR-{n}" for n in "12345"])
+    assert read(values)[0].scale == "linear"

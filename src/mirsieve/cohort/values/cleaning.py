@@ -5,7 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.scale import MOST_CYCLES, SCALE_WORDS, bulk_range, odd_cells
+from mirsieve.cohort.values.scale import (
+    MOST_CYCLES,
+    SCALE_WORDS,
+    bulk_range,
+    odd_cells,
+    stray_cells,
+)
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -19,7 +25,7 @@ _LARGEST_LOG = 100
 
 
 def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> Mask | None:
-    """The few cells, if any, that no log or Ct can be, such as one with a slipped decimal point."""
+    """The cells, if any, that no log or Ct can be, such as one with a slipped decimal point."""
     if scale not in ("log", "ct"):
         return None
     values = frame.to_numpy()
@@ -33,7 +39,10 @@ def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> 
     are_raw_cts = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
     least = 0 if are_raw_cts else min(low, -MOST_CYCLES)
     wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
-    if not 0 < (n_wrong := int(wrong.sum())) <= 2 * odd_cells(int(seen.sum())):
+    if wrong.sum() > 2 * odd_cells(int(seen.sum())):
+        wrong[:] = False
+    wrong |= stray_cells(values) & (values != 0)
+    if not (n_wrong := int(wrong.sum())):
         return None
     cells = sorted(_cell(frame, row, column) for row, column in np.argwhere(wrong))
     log.add(

@@ -1,5 +1,6 @@
 """One table's scale, direction and base. The user decides, then the values, then the words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ from mirsieve.cohort.values.scale import (
     SCALE_WORDS,
     likeliest,
     possible_scales,
+    stray_cells,
     thinned,
 )
 from mirsieve.cohort.values.units import Units
@@ -21,8 +23,9 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Scale
-from mirsieve.readers import Caption, ExpressionTable, Source, says_cycles
+from mirsieve.readers import Caption, ExpressionTable, Source, says_difference, scale_said
 
+_SCAN = re.compile(r"CT(?!.?[Vv]alue)[-_ ][A-Za-z]")
 _OPPOSITE: dict[Scale, Scale] = {"counts": "linear", "linear": "log", "log": "ct", "ct": "log"}
 
 
@@ -43,7 +46,9 @@ def judge(
     whose: str = "",
 ) -> tuple[Scale, Units]:
     """What the candidates in ``frame`` are. ``whose`` tells the table from others in the log."""
-    values, name = frame.to_numpy(), table.source.name
+    values, name = thinned(frame.to_numpy()), table.source.name
+    if reading.sets_oddities_aside:
+        values = np.where(stray_cells(values), np.nan, values)
     possible = possible_scales(values, robust=reading.sets_oddities_aside)
     declared = options.scale or table.scale
     small = _could_be_logs(values, possible)
@@ -100,8 +105,7 @@ def is_in_doubt(table: ExpressionTable, scale: Scale) -> bool:
 def _could_be_logs(values: Floats, possible: Sequence[Scale]) -> bool:
     if "log" in possible or "ct" in possible:
         return True
-    some = thinned(values)
-    seen = some[np.isfinite(some)]
+    seen = values[np.isfinite(values)]
     return bool(np.mean(seen > MOST_CYCLES) < 0.002 and np.median(seen) >= 1)
 
 
@@ -133,7 +137,8 @@ def _by_evidence(
     table: ExpressionTable,
     likely: Scale | None,
 ) -> _Finding:
-    cycles = next((caption for caption in table.captions if says_cycles(caption.text)), None)
+    said = _said(table.captions, possible)
+    cycles = said.get("ct")
     leans_down = "ct" in (possible[0], likely) or cycles is not None
     if small and direction.z <= -(LIKELY if leans_down else CLEAR):
         return _Finding("ct", f"on which higher means less RNA: {direction.why}")
@@ -144,10 +149,13 @@ def _by_evidence(
         return _Finding(scale, why if scale == "log" else "judged by their range")
     if cycles and ("log" in possible or "ct" in possible) and direction.z < LIKELY:
         why = f"on which higher means less RNA: {logs.said_by(cycles)}"
-        return _Finding("ct", why, sure=cycles.place == "heading" or possible[0] == "ct")
+        is_plain = cycles.place == "heading" or says_difference(cycles.text)
+        return _Finding("ct", why, sure=is_plain or possible[0] == "ct")
     written = logs.written_base(table.captions)
     if written and not cycles and possible[0] in ("log", "ct") and direction.z > -LIKELY:
         return _Finding("log", f"on which higher means more RNA: {written.why}")
+    if "linear" in said and possible[0] == "log" and np.nanmin(values) >= 0:
+        return _Finding("linear", f"on which higher means more RNA: {logs.said_by(said['linear'])}")
 
     found = _Finding(
         likeliest(possible, values, likely, table.source.name), "judged by their range"
@@ -156,10 +164,24 @@ def _by_evidence(
         why = "but nothing shows whether higher means more RNA or, as with differences of Ct, less"
     elif _contradicts(direction, found.scale):
         why = f"but they seem to run backwards: {direction.why}"
+    elif found.scale == "counts" and "ct" in possible and not likely:
+        return replace(
+            found, why="judged by their range, but they could be rounded Cts", sure=False
+        )
     else:
         return found
     why += ", so no miRNA is called up or down"
     return replace(found, why=why, direction_known=False, sure=likely == found.scale)
+
+
+def _said(captions: Sequence[Caption], possible: Sequence[Scale]) -> dict[Scale, Caption]:
+    """The first caption that speaks for each scale. Over no raw Cts, a title's CT is a scan."""
+    said: dict[Scale, Caption] = {}
+    for caption in captions:
+        is_scan = caption.place != "heading" and "ct" not in possible and _SCAN.search(caption.text)
+        if (scale := scale_said(caption.text)) and (says_difference(caption.text) or not is_scan):
+            said.setdefault(scale, caption)
+    return said
 
 
 def _log_base(

@@ -11,7 +11,7 @@ from mirsieve.cohort.values.scale import bulk_range, thinned
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.values import LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
-from mirsieve.readers import Caption
+from mirsieve.readers import Caption, scale_said
 
 BASES: dict[LogBase, float] = {"2": 2.0, "e": math.e, "10": 10.0}
 _WRITTEN = re.compile(r"(?<![a-z])(?:log[ _-]?(?:base )?(2|10)(?!\d)|ln(?![a-z])|natural log)")
@@ -100,6 +100,8 @@ def written_base(captions: Sequence[Caption]) -> Base | None:
         for name in BASES
         if name == (digits or "e")
     }
+    if turned := [caption for caption in captions if scale_said(caption.text) == "log"]:
+        named = named or {"2": turned[0]}  # a cycle is a doubling, so -dCt is a log to base 2
     if len(named) != 1:
         return None
     name, caption = named.popitem()

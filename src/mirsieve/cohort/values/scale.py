@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats
+from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Scale
-from mirsieve.readers import NO_CT_CODES
+from mirsieve.readers import NO_CT_CODES, are_raw_cts
 
 SCALE_WORDS: dict[Scale, str] = {
     "counts": "read counts",
@@ -59,6 +59,23 @@ def bulk_range(seen: Floats) -> tuple[float, float]:
     return float(low), float(top)
 
 
+def stray_cells(values: Floats) -> Mask:
+    """Slips and stand-ins, which however many lie far outside a table of logs or Cts.
+
+    >>> stray_cells(np.array([[21.4, -1, 30.2, -1], [22.0, 28.3, 27.1, -1]])).sum(axis=1).tolist()
+    [2, 1]
+    """
+    lowest = np.fmin.reduce(values, axis=None)
+    is_lowest = (values == lowest) & (lowest <= 0) & (lowest % 1 == 0)
+    rest = values[np.isfinite(values) & ~is_lowest & ~np.isin(values, NO_CT_CODES)]
+    if not rest.size:
+        return np.zeros(values.shape, dtype=bool)
+    if are_raw_cts(rest) and not ((rest > MOST_CYCLES) & (rest < 2 * MOST_CYCLES)).any():
+        is_far = (values < 0) | ((values > MOST_CYCLES) & ~np.isin(values, NO_CT_CODES))
+        return np.asarray(is_lowest | (is_far & np.isfinite(values)))
+    return np.asarray(is_lowest & (lowest <= -99) & (np.abs(rest).max() <= MOST_CYCLES))
+
+
 def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]:
     """The scales that the range of values (samples x miRNAs) allows, likeliest first.
 
@@ -103,7 +120,7 @@ def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]
         if ceiling is not None or (side > 0 and middle >= _USUAL_CT):
             return ("ct",)
         scales = ["log"] if side < 0 else on_logs
-    elif top <= 1 or _looks_linear(values, positive):
+    elif top <= 1 or _looks_linear(values, positive, robust):
         scales = ["linear", "log"] if few else ["linear"]
     else:
         scales = ["log"]
@@ -111,7 +128,7 @@ def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]
     return tuple(dict.fromkeys([*scales, "linear"] if unproven else scales))
 
 
-def _looks_linear(values: Floats, positive: Floats) -> bool:
+def _looks_linear(values: Floats, positive: Floats, robust: bool) -> bool:
     """Small linear values, such as percentages and 2^-dCt, are skewed where logs are not."""
     filled = np.nan_to_num(values, posinf=0, neginf=0)
     low, high, top = np.quantile(positive, [0.1, 0.9, 1])
@@ -126,7 +143,9 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
     mean = np.nanmean(abundant, axis=0)
     variation = np.nanstd(abundant, axis=0) / mean
     skew = np.nanmean((abundant / mean - 1) ** 3, axis=0) / np.maximum(variation, 1e-9) ** 3
-    return bool(np.median(variation) > 0.3 and np.median(skew) > 0.5)
+    # Logs that differ this much between miRNAs would have reached zero.
+    spans_decades = robust and filled.all() and means.max() > 30 * means.min()
+    return bool(np.median(variation) > 0.3 and (np.median(skew) > 0.5 or spans_decades))
 
 
 def side_of_gaps(values: Floats) -> float:

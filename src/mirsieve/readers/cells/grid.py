@@ -16,6 +16,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark, Missing, Scale
 from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.readers.cells.cycles import lie_among_weak_cts
 from mirsieve.readers.cells.numerals import Numbers
 from mirsieve.readers.cells.rows import Cells, SomeColumns, TypedCells
 from mirsieve.readers.cells.text import Texts, as_text, heading_words, text_frame, unguarded
@@ -23,6 +24,7 @@ from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError,
 
 SPACED = "space-separated table"  # in which a blank cell leaves no trace
 MOST_FIELDS = 80  # no instrument or program writes more columns about one value
+_NO_CT = re.compile(r"(?P<beyond>(>=?|\u2265) ?[34]\d([.,]0+)?)|[^\W\d]([^\W\d]|[ ./])*")
 
 
 @dataclass(frozen=True)
@@ -143,10 +145,20 @@ class Grid:
         return replace(self, decisions=(*self.decisions, *more))
 
     def check_words(self, numbers: Numbers, columns: Ints, among: Mask | bool = True) -> None:
-        """Refuse text, or an infinite value, in ``numbers`` as read from ``columns``."""
+        """Refuse text, or an infinite value, in ``numbers`` as read from ``columns``.
+
+        One word that recurs among weak Cts is the instrument's for no Ct, in whatever language.
+        """
         is_wrong = (numbers.is_word | (numbers.values == np.inf)) & among
         if not is_wrong.any():
             return
+        if lie_among_weak_cts(is_wrong, numbers.values):
+            word, *others = set(self.text(columns)[is_wrong])
+            if not others and (found := _NO_CT.fullmatch(word)):
+                evidence = f"Read {word!r} as no Ct, in {counted(is_wrong.sum(), 'cell')}."
+                numbers.decisions.append(Decision("format", evidence, sure=bool(found["beyond"])))
+                numbers.no_ct = True
+                return
         first = [divmod(int(cell), len(columns)) for cell in np.flatnonzero(is_wrong)[:3]]
         cells = [self.cells.row(self.rows[row])[columns[at]] for row, at in first]
         examples = "; ".join(
@@ -214,10 +226,11 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
     if frame.columns.nlevels > 1:
         raise InputError(f"{name} has several levels on both axes. Drop some, with droplevel.")
     header = [unguarded(as_text(column)) for column in frame.columns]
-    parts = [frame.reset_index(drop=True)]
+    parts = [frame.copy(deep=False)]
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         header = [as_text(level) for level in frame.index.names] + header
         parts.insert(0, frame.index.set_names([None] * frame.index.nlevels).to_frame(index=False))
+    for part in parts:
+        part.index = pd.RangeIndex(1, len(frame) + 1)
     whole = pd.concat(parts, axis=1, ignore_index=True)
-    whole.index = pd.RangeIndex(1, len(whole) + 1)
     return Grid(name, format, header, TypedCells(whole), np.arange(len(whole)))

@@ -151,8 +151,14 @@ class TypedCells:
 
     def _part(self, rows: Ints, columns: Ints) -> pd.DataFrame:
         if len(rows) * self.frame.shape[1] < len(columns) * len(self.frame):
-            return self.frame.take(rows).take(columns, axis=1)
-        return self.frame.take(columns, axis=1).take(rows)
+            return self.frame.iloc[_run(rows)].iloc[:, _run(columns)]
+        return self.frame.iloc[:, _run(columns)].iloc[_run(rows)]
+
+
+def _run(positions: Ints) -> Ints | slice:
+    """Neighbours are picked without a copy."""
+    is_run = len(positions) and (np.diff(positions) == 1).all()
+    return slice(positions[0], positions[-1] + 1) if is_run else positions
 
 
 @dataclass(frozen=True)

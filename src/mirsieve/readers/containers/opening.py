@@ -19,6 +19,9 @@ _REFUSED = {
     "yourself and save the table with to_csv or to_parquet.",
     (b"7z\xbc\xaf", b"Rar!\x1a", b"\x28\xb5\x2f\xfd"): "packed as 7z, RAR or Zstandard. "
     "Unpack it, or pack it as zip or gzip.",
+    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<table"): "a web page, which a failed download can "
+    "leave. If it shows the table, save that as a CSV or a workbook.",
+    (b'{"', b'[{"'): "JSON. Give the table as a CSV or a workbook.",
     (b"%PDF-",): "a PDF. Give the table as a CSV or a workbook.",
 }
 

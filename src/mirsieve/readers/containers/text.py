@@ -1,11 +1,11 @@
 """Delimited text, in any encoding."""
 
+import re
 from dataclasses import replace
 
 from mirsieve.core.decisions import Decision
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ENCODINGS
-from mirsieve.core.wording import quoted
 from mirsieve.readers.cells.grid import SPACED, Grid
 from mirsieve.readers.containers.files import File
 from mirsieve.readers.layout.delimited import split_cells, split_lines
@@ -14,6 +14,8 @@ from mirsieve.readers.producers import SECTIONED, headed
 from mirsieve.readers.table import NoTableError
 
 _UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16"}
+# Other scripts come out of cp1252 as runs of accented letters, or as signs that no table has.
+_NOT_WESTERN = re.compile(r"[^\0-\x7f]{2,20}|[^\0-\x7f\xa0\xc0-\xff\xb5\xb0\xb1\xae\u2013-\u2122]")
 _DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
 
 
@@ -42,15 +44,13 @@ def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
     if match.encoding in _UNICODE:
         evidence = f"The text is in {_UNICODE[match.encoding]}."
         return text, [] if len(text) == len(data) else [Decision("format", evidence)]
-    evidence = f"The text was read as {legacy}, which gives {quoted([_odd_word(text)])}."
-    return text, [Decision("format", evidence, "encoding", legacy, others, sure=bool(encoding))]
-
-
-def _odd_word(text: str) -> str:
-    """The first word with a character beyond ASCII."""
-    line = next((line for line in text.splitlines() if not line.isascii()), "")
-    words = line.translate(dict.fromkeys(map(ord, '",;|\t'), " ")).split(" ")
-    return next((word for word in words if not word.isascii()), "")
+    evidence = f"The text was read as {legacy}."
+    if odd := _NOT_WESTERN.search(text):
+        near = text[max(odd.start() - 20, 0) : odd.end() + 20]
+        word = re.findall(rf"\w*{re.escape(odd[0])}\w*", near)[0]
+        evidence = f"The text was read as {legacy}, which gives {word!r}."
+    is_sure = bool(encoding) or not odd
+    return text, [Decision("format", evidence, "encoding", legacy, others, is_sure)]
 
 
 def text_grid(file: File, encoding: str | None) -> Grid:

@@ -1,7 +1,5 @@
 """What names the assay on each row of a table with a row for each value."""
 
-from pathlib import PurePosixPath
-
 import numpy as np
 
 from mirsieve.mirnas.names import looks_like_mirna
@@ -34,13 +32,14 @@ def assay_column(fields: Fields) -> int | None:
 
 
 def assay_of_file(fields: Fields) -> Texts | None:
-    """With no such column, the miRNA that the file is named after. None for samples in rows."""
+    """With no such column, the miRNA that names the sheet or file. None for samples in rows."""
     grid, sample = fields.grid, _sample_column(fields)
     if sample is None or not fields.has_measure:
         return None
-    name = sample_name(PurePosixPath(grid.name.rpartition(":")[2]))
+    names = [each.text for each in grid.captions if each.place == "sheet"]
+    name = next(filter(looks_like_mirna, [*names, sample_name(grid.path)]), None)
     values, rivals = fields.choose(fields.measured, is_long=False)
-    if looks_like_mirna(name) and not rivals:
+    if name and not rivals:
         return np.full(len(grid.rows), name, dtype=object)
     is_repeated = 2 * len(set(grid.column(sample))) <= len(grid.rows)
     if fields.hints.value_column or (not rivals and (is_repeated or fields.has_wells)):

@@ -15,7 +15,7 @@ from mirsieve.readers.cells.rows import TextCells
 
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')
-_CONTENT = re.compile(r"\S")  # SEPARATOR counts as white space
+_CONTENT = re.compile(r"[^\s\x1a]")  # SEPARATOR is white space, and DOS ends a file with 1A
 
 
 def split_lines(name: str, text: str) -> list[str]:

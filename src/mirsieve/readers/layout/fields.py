@@ -97,11 +97,15 @@ class Fields:
                 kind != "setting",
                 -self.ranks[at],
                 brevity,
+                0 if self.says(at) else len(set(self.probes[at])),
             )
 
         best = max(columns, key=merit)
         rivals = [at for at in columns if self._rivals(best, at)]
-        if is_long and self.behaviour(best) == "count":  # over many samples, counts are skewed
+        if is_long and rivals and all(self._agree(best, at) for at in rivals):
+            if self.behaviour(best) == "ct" and self.ranks[best] >= DERIVED_CT:
+                return sorted([best, *rivals]), []  # replicates, whatever they are called
+        elif is_long and self.behaviour(best) == "count":  # over many samples, counts are skewed
             rivals = [at for at in rivals if self.behaviour(at) == "count"]
         elif not is_long:  # whatever rises and falls with it could be another sample
             others = [at for at in columns if not self.says(at) and at not in (best, *rivals)]
@@ -109,6 +113,11 @@ class Fields:
             if len(self.grid.rows) >= FEWEST_TO_JUDGE:
                 rivals += compress(others, rank_agreement(numbers[1:], numbers[0]) > 0.8)
         return [best], rivals
+
+    def _agree(self, one: int, other: int) -> bool:
+        """Whether two columns of Cts lie within a cycle of each other, as one sample's wells do."""
+        apart = np.abs(self.numbers(one) - self.numbers(other))
+        return self.behaviour(other) == "ct" and bool(4 * np.sum(apart >= 1) < np.sum(apart < 1))
 
     def _rivals(self, best: int, other: int) -> bool:
         """Whether another column could be the same measure, of another sample."""

@@ -1,6 +1,7 @@
 """Samples that are named only by their files."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -16,3 +17,11 @@ def sample_name(path: PurePosixPath) -> str:
     if _UUID.fullmatch(path.parent.name):
         return path.parent.name
     return _EXTENSIONS.sub("", path.name) or "sample"
+
+
+def names_apart(paths: Sequence[PurePosixPath], least: int) -> list[str] | None:
+    """The files' names, or else those of what holds them, if at least so many differ."""
+    for own in (paths, [path.parent for path in paths]):
+        if len(set(names := [sample_name(path) for path in own])) >= least:
+            return names
+    return None

@@ -20,11 +20,6 @@ _MARKER = re.compile(
     r"|ki ?67|her ?2|t?p ?(16|53)|hba1c|il ?\d+|cd ?\d+|pd ?l ?1|brca ?[12]"
     r"|idh ?[12]|apoe ?4?|pam ?50|t[12]dm?|[cp][tnm] ?[0-4]|(pc|sv|umap) ?\d{1,2})( .*)?"
 )
-_CYCLES = re.compile(r"(?<![a-z])(?:d|delta|[\u0394\u2206]){0,2}[._ ]?c[tq]\d?(?![a-z\d])", re.I)
-# -dCt, 2^-dCt and 40-Ct rise with RNA again.
-_TURNED_ROUND = re.compile(
-    r"(?:^|[\s(_.])(?:[-\u2212]|2[\W_]*[d\u0394\u2206]|(?:35|40|45) ?[-.] ?d?c)|\^|neg|minus", re.I
-)
 _FEATURE = re.compile(
     r"novel|^mir$|_[as]t$|^[acgtun]{15,}$|(probe|feature|candidate|mir|(?<![a-z])(chr|pir|trf|sno|rn[uy]|rna[1-9])).*\d"
     r"|(?<![a-z])(trf|tdr|(t|ti|ts|pi|sn|sno|vt|y)-?rna)[-._\d]",
@@ -127,18 +122,3 @@ def series_of(name: str) -> str:
     """
     stem = name.rstrip("0123456789")
     return name if stem == name else stem.rstrip(string.punctuation + " ")
-
-
-def says_cycles(name: str) -> bool:
-    """Whether a heading speaks of Ct or its differences, which fall as RNA rises.
-
-    >>> [says_cycles(name) for name in ("miR-21 Ct", "dCq", "-dCt", "2^-ddCt", "cohort")]
-    [True, True, False, False, False]
-    """
-    return bool(_CYCLES.search(name)) and not _TURNED_ROUND.search(name)
-
-
-def says_difference(name: str) -> bool:
-    """Whether such a heading speaks of a difference of Cts."""
-    found = _CYCLES.search(name)
-    return found is not None and found[0][0] not in "cC._ "

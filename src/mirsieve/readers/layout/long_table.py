@@ -22,21 +22,20 @@ from mirsieve.readers.layout.roles import Roles
 from mirsieve.readers.table import LONG_TABLE, Caption, ExpressionTable, ReadHints
 
 # By heading, how instruments mark a well that was rejected, and one that holds no sample.
-_REJECTED = dict.fromkeys(("omit", "omitted", "excluded", "outlier"), "true|yes") | {
-    "include": "false|no"
-}
-_NO_SAMPLE = dict.fromkeys(
-    ("task", "content", "sample type"), r"(ntc|nrt|blank|std|standard|(neg|pos) ctrl)(-\d+)?"
-)
+_REJECTING = frozenset(("omit", "omitted", "exclude", "excluded", "outlier"))
+_ACCEPTING = frozenset(("include", "included"))
+_TASKS = frozenset(("task", "content", "sample type"))
+_YES, _NO = "true|yes|y|x|1|checked", "false|no|n|0|unchecked"
+_NO_SAMPLE = r"(ntc|nrt|blank|std|standard|(neg|pos) ctrl)(-\d+)?"
 
 
 def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
     """The table with a column for each sample. Replicate wells are averaged."""
-    heading = grid.header[roles.values[0]]
-    is_ct = says_ct(heading) or is_replicate(heading)
+    measure = grid.header[roles.values[0]]
+    is_ct = says_ct(measure) or is_replicate(measure)
     grid = replace(
         grid.noting(*roles.decisions),
-        captions=(Caption("heading", heading), *grid.captions),
+        captions=(Caption("heading", measure), *grid.captions),
         scale="ct" if is_ct else None,
     )
     if not (roles.samples or is_ct or (roles.is_ct and roles.has_wells)):
@@ -49,9 +48,16 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         )
 
     ids = _sample_ids(grid, roles)
-    is_other = _marked(grid, roles.others, _NO_SAMPLE)
+    is_other, is_rejected = np.zeros((2, len(ids)), dtype=bool)
+    for at, heading in enumerate(grid.header):
+        if _TASKS.intersection(keys := spellings(heading)):
+            is_other |= _say(grid.column(at), _NO_SAMPLE)
+        elif _REJECTING.intersection(keys):
+            is_rejected |= _exceptions(grid.column(at), _YES, usual=_NO)
+        elif _ACCEPTING.intersection(keys):
+            is_rejected |= _exceptions(grid.column(at), _NO, usual=_YES)
     is_well = (ids != "") & (roles.assays != "") & ~is_other
-    is_used = is_well & ~_marked(grid, roles.others, _REJECTED)
+    is_used = is_well & ~is_rejected
     if not is_used.any():
         raise InputError(f"{grid.name} has no well with a sample and a miRNA that is not omitted.")
     if n_left_out := int((is_other | (is_well & ~is_used)).sum()):
@@ -89,7 +95,7 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
         was_run[:] = True  # a list of counts with no zeros leaves them out
 
     sheet = _about_samples(grid, roles, ids, is_used, hints).reindex(all_ids)
-    has_marks = not {*_REJECTED, "task"}.isdisjoint(grid.keys)
+    has_marks = not {*_REJECTING, *_ACCEPTING, "task"}.isdisjoint(grid.keys)
     is_plate = roles.has_wells or has_marks or roles.assay is None
     id_name = "sample_id" if "sample" in sheet else "sample"
     return replace(
@@ -123,13 +129,18 @@ def _sample_ids(grid: Grid, roles: Roles) -> Texts:
     return ids
 
 
-def _marked(grid: Grid, columns: dict[int, Texts], marks: dict[str, str]) -> Mask:
-    is_marked = np.zeros(len(grid.rows), dtype=bool)
-    for at, heading in enumerate(grid.header):
-        for key in marks.keys() & spellings(heading):
-            codes, distinct = pd.factorize(columns[at] if at in columns else grid.column(at))
-            is_marked |= pd.Index(distinct).str.fullmatch(marks[key], case=False)[codes]
-    return is_marked
+def _say(cells: Texts, pattern: str) -> Mask:
+    codes, distinct = pd.factorize(cells)
+    return np.asarray(pd.Index(distinct).str.fullmatch(pattern, case=False))[codes]
+
+
+def _exceptions(cells: Texts, unusual: str, usual: str) -> Mask:
+    """The cells of a yes-or-no column that say so; in other words, those unlike most."""
+    is_marked = _say(cells, unusual)
+    if is_marked.any():
+        return is_marked
+    is_rare = (cells != pd.Series(cells).mode()[0]) & (cells != "")
+    return np.asarray(is_rare & ~_say(cells, usual))
 
 
 def _about_samples(

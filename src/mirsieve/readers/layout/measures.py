@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 
 from mirsieve.core.arrays import Floats
-from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.readers.cells.columns import numbers_or_none
-from mirsieve.readers.cells.placeholders import NO_CT_CODES, is_gap
+from mirsieve.readers.cells.cycles import are_raw_cts, says_cycles
+from mirsieve.readers.cells.placeholders import is_gap
 from mirsieve.readers.cells.text import Texts
-from mirsieve.readers.layout.headings import says_cycles, spellings
+from mirsieve.readers.layout.headings import spellings
 from mirsieve.readers.layout.sample_axis import FEWEST_TO_JUDGE
 
 # A setting is constant, a flag, or counts the rows. Too few values show nothing.
@@ -85,6 +85,4 @@ def behaviour(numbers: Floats) -> Behaviour:
         return "setting"
     if is_whole:
         return "count" if known.min() >= 0 and known.std() > 0.8 * known.mean() else "other"
-    cts = known[~np.isin(known, (0, *NO_CT_CODES))]
-    low, middle, high = np.quantile(cts, [0.05, 0.5, 0.95])
-    return "ct" if low >= 5 and middle >= LEAST_TYPICAL_CT and high <= 45 else "other"
+    return "ct" if are_raw_cts(known) else "other"

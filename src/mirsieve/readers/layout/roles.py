@@ -22,7 +22,7 @@ from mirsieve.readers.layout.crossing import (
     splitting,
 )
 from mirsieve.readers.layout.fields import Fields
-from mirsieve.readers.layout.measures import rough_numbers, says_ct
+from mirsieve.readers.layout.measures import DERIVED_CT, rough_numbers, says_ct
 from mirsieve.readers.table import NotExpressionError, ReadHints
 
 
@@ -101,12 +101,16 @@ def _draft(fields: Fields, assay: int | None, assays: Texts, is_repeated: bool) 
     candidates = crossings(filled, grid.header, assays, fields.hints)
     samples = _samples(fields, candidates, filled, assays)
     groups = [assays, *samples.values()] if samples and len(set(assays)) > 1 else []
-    varying = [
-        at
-        for at in fields.measured
-        if at not in (assay, *samples)
-        and not (at in others and any(is_constant_within(others[at], each) for each in groups))
-    ]
+    measured = [at for at in fields.measured if at not in (assay, *samples)]
+
+    def is_fixed(column: int) -> bool:
+        """As an age is, or a reference's Ct. A plain "Ct" needs no such test."""
+        if fields.ranks[column] < DERIVED_CT or not groups:
+            return False
+        cells = others[column] if column in others else grid.column(column)
+        return any(is_constant_within(cells, each) for each in groups)
+
+    varying = [at for at in measured if not is_fixed(at)]
     values, rivals = fields.choose(varying, is_long=bool(samples))
     return _Draft(
         fields, assay, assays, is_repeated, others, candidates, samples, varying, values, rivals
@@ -238,7 +242,11 @@ def _decisions(draft: _Draft) -> tuple[Decision, ...]:
     if len(values) == 1 and len(fields.numeric) > 1:
         label = grid.label(values[0])
         alternatives = tuple(grid.label(at) for at in draft.rivals or varying if at not in values)
-        is_sure = bool(hints.value_column) or fields.says(values[0]) or len(varying) == 1
+        if fields.says(values[0]):
+            is_sure = all(fields.behaviour(at) != "ct" for at in draft.rivals)
+        else:  # a few distinct numbers count replicates or plates
+            is_sure = sum(len(set(fields.probes[at])) > MOST_REPLICATES for at in varying) <= 1
+        is_sure = is_sure or bool(hints.value_column)
         evidence = f"Read the values in the column {label!r}."
         found.append(Decision("format", evidence, "value_column", label, alternatives, is_sure))
     return tuple(found)

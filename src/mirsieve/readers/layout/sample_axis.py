@@ -19,6 +19,8 @@ from mirsieve.readers.layout.headings import DIGITS, is_pooled, is_statistic, se
 from mirsieve.readers.table import note
 
 FEWEST_TO_JUDGE = 8  # features, for a profile to say anything
+_FEWEST_TO_MATCH = 5  # and for equal values to be no chance
+_MOST_STATISTICS = 6
 _MOST_COMPARED = 200  # features, and samples
 _CHARACTER = re.compile(r"[^\W_]")
 
@@ -35,45 +37,59 @@ def find_samples(
     folded = {name.casefold() for name in listed}
     is_listed = np.array([not name or name.casefold() in folded for name in names], dtype=bool)
     series = [series_of(name) for name in names]
-    if _are_plain_series(names, series):  # as in most tables, which leaves little to do
-        is_sum = _is_sum_or_mean(part, np.ones_like(is_listed), np.zeros_like(is_listed))
-        if not is_sum.any():
-            return ~is_sum, []
+    is_rider = _are_riders(names) & ~is_listed
+    everyone = np.ones_like(is_listed)
+    # Most tables leave little to do.
+    if _are_plain_series(names, series) and not (is_rider | _are_sums(part, everyone)).any():
+        return everyone, []
     kin = _Kinship.of(names, series)
-    is_settled = is_listed | kin.same_layout | (kin.same_series & ~kin.is_suspect)
+    is_settled = is_listed | ((kin.same_layout | (kin.same_series & ~kin.is_suspect)) & ~is_rider)
     is_usual = is_settled | ~kin.is_suspect
-    by_name, by_values, is_derived = ~is_usual, np.zeros_like(is_usual), np.zeros_like(is_usual)
+    by_name, by_values, is_derived = ~is_usual, ~everyone, ~everyone
 
     with warnings.catch_warnings(action="ignore"):  # of empty and constant samples
         if is_usual.any() and not is_settled.all():
-            is_odd = 2 * is_settled.sum() > len(names)
-            usual = part[is_settled if is_odd else is_usual]
+            is_odd = 2 * is_settled.sum() > len(names) - is_rider.sum()
+            usual = part[is_settled if is_odd else is_usual & ~is_rider]
             doubted = np.flatnonzero(~is_settled)
             likeness = _Likeness.of(part[doubted], usual)
-            may_stay = kin.may_be_sample(part.shape[1])[doubted] & likeness.is_alike
-            may_stay &= ~_is_any_statistic(part[doubted], usual)
+            is_summary = _are_statistics(part[doubted], usual)
+            may_stay = kin.may_be_sample(part.shape[1])[doubted] & likeness.is_alike & ~is_summary
             may_stay |= (kin.same_series & ~kin.is_pooled)[doubted] & ~likeness.is_unlike
             by_name[doubted] &= ~may_stay
-            is_derived[doubted] = is_odd & _are_blends(part[doubted], usual)
+            if is_odd and len(usual) >= 3:
+                is_derived[doubted] = _are_blends(part[doubted], usual)
+                is_derived[doubted] |= is_summary & (part.shape[1] >= _FEWEST_TO_MATCH)
             is_unlike = likeness.is_unlike if is_odd else likeness.is_foreign
             by_values[doubted] = is_unlike & ~kin.is_suspect[doubted] & (len(usual) >= 3)
+            if not is_odd:
+                is_derived |= _statistics_at_ends(part, ~by_name & ~by_values) & ~is_settled
         for rest in (is_settled, ~by_name & ~by_values):
-            is_derived |= _is_sum_or_mean(part, rest, may_be_mean=~is_settled) & ~is_listed
+            is_derived |= _are_sums(part, rest) & ~is_listed
 
     decisions = []
     if (by_name := by_name & ~is_derived).any():
         decisions.append(note(f"Set aside as no samples: {quoted(dict.fromkeys(named[by_name]))}."))
     if is_derived.any():
         decisions.append(
-            note(f"Set aside as a sum or mean of samples: {quoted(named[is_derived])}.")
+            note(f"Set aside as a sum, mean or the like of samples: {quoted(named[is_derived])}.")
         )
     if (by_values := by_values & ~is_derived).any():
         evidence = (
             f"Set aside as unlike the samples in name and values: {quoted(named[by_values])}. "
-            "What the sample sheet lists is never set aside."
+            "To keep one as a sample, list it in the sample sheet."
         )
         decisions.append(Decision("format", evidence, sure=False))
     return ~(by_name | by_values | is_derived), decisions
+
+
+def _are_riders(names: Sequence[str]) -> Mask:
+    """Whether each is another name and one word more, as ``S1 SD`` is, but ``S1 after`` too."""
+    spaced = [name.replace("_", " ").replace(".", " ") for name in names]
+    known = set(spaced) - {""}
+    return np.array(
+        [name.rpartition(" ")[0] in known or name.partition(" ")[2] in known for name in spaced]
+    )
 
 
 def _are_plain_series(names: Sequence[str], series: Sequence[str]) -> bool:
@@ -138,7 +154,7 @@ class _Kinship:
 
     def may_be_sample(self, n_features: int) -> Mask:
         """The suspects that their values can clear."""
-        is_telling = self.is_elaborate | (n_features >= FEWEST_TO_JUDGE)
+        is_telling = self.is_elaborate | (n_features >= _FEWEST_TO_MATCH)
         is_kin: Mask = self.is_repeated | (self.same_shape & is_telling)
         return is_kin & ~self.is_pooled
 
@@ -161,20 +177,25 @@ class _Likeness:
         distance = np.abs(shift) / np.hypot(spread, between)
         is_sparse = 4 * np.isfinite(rows).sum(axis=1) < np.median(np.isfinite(usual).sum(axis=1))
         is_huge = shift > 9  # thousands of times the samples' values: a coordinate
-        if rows.shape[1] < FEWEST_TO_JUDGE:
-            return _Likeness((distance < 2) & ~is_sparse, is_huge, is_huge)
-
         profile = np.nanmedian(usual, axis=0)
+        if rows.shape[1] < FEWEST_TO_JUDGE:
+            # Too few for ranks, so each value is set against its own feature's.
+            apart = np.nanmedian(np.abs(ours - np.arcsinh(profile)), axis=1)
+            is_near = apart < 4 * np.nanmedian(np.nanstd(theirs, axis=0))
+            is_near |= rows.shape[1] < _FEWEST_TO_MATCH
+            return _Likeness((distance < 2) & is_near & ~is_sparse, is_huge, is_huge)
+
         typical = np.median(rank_agreement(usual, profile))
         disagrees = (typical > 0.7) & (rank_agreement(rows, profile) < typical - 0.5)
         has_fractions = np.nanmean(rows % 1 > 0, axis=1) > 0.5
         is_fractional = has_fractions & (np.mean(usual % 1 > 0) < 0.01)
         is_unlike = is_huge | is_sparse | is_fractional | (disagrees & (distance > 1))
         is_flat = 3 * np.nanstd(ours, axis=1) < spread
+        is_apart = ((distance > 2) & (np.nanmax(rows, axis=1) > 0)) | (is_flat & rows.all(axis=1))
         return _Likeness(
             is_alike=(distance < 1.5) & ~(is_unlike | disagrees | is_flat),
             is_unlike=is_unlike | (distance > 4),
-            is_foreign=is_huge | (disagrees & (distance > 2) & (np.nanmax(rows, axis=1) > 0)),
+            is_foreign=is_huge | (disagrees & is_apart),
         )
 
 
@@ -187,22 +208,13 @@ def rank_agreement(rows: Floats, profile: Floats) -> Floats:
     return agreement
 
 
-def _is_sum_or_mean(part: Floats, rest: Mask, may_be_mean: Mask) -> Mask:
-    """Whether each row is the sum or the mean of three or more others, under whatever name."""
+def _are_sums(part: Floats, rest: Mask) -> Mask:
+    """Whether each row is the sum of three or more others, under whatever name."""
     filled = np.nan_to_num(part)
     total = filled[rest].sum(axis=0)
     n_others = np.count_nonzero(filled[rest].any(axis=1)) - rest
-    if np.count_nonzero(total) < 4:
-        return np.zeros_like(rest)
     is_sum = np.isclose(filled * (1 + rest[:, None]), total, rtol=1e-3, atol=0).all(axis=1)
-    is_mean = np.zeros_like(rest)
-    if may_be_mean.any() and np.count_nonzero(total) >= FEWEST_TO_JUDGE:
-        # The mean of the others is also the mean with it.
-        is_mean[may_be_mean] = _matches(
-            part[may_be_mean], np.nanmean(part[rest], axis=0), part[rest]
-        )
-    is_derived: Mask = (is_sum | is_mean) & (n_others >= 3)
-    return is_derived
+    return np.asarray(is_sum & (n_others >= 3) & (np.count_nonzero(total) >= 4))
 
 
 def _are_blends(rows: Floats, usual: Floats) -> Mask:
@@ -218,17 +230,29 @@ def _are_blends(rows: Floats, usual: Floats) -> Mask:
     return are_blends
 
 
-def _is_any_statistic(rows: Floats, usual: Floats) -> Mask:
-    found = [each(usual, axis=0) for each in (np.nansum, np.nanmin, np.nanmax, np.nanstd)]
-    found.append(np.nanstd(usual, axis=0, ddof=1))
-    matches: Mask = np.logical_or.reduce([_matches(rows, statistic, usual) for statistic in found])
-    return matches
-
-
-def _matches(rows: Floats, statistic: Floats, usual: Floats) -> Mask:
+def _are_statistics(rows: Floats, usual: Floats) -> Mask:
     """Whether each row equals a statistic of the samples, but for rounding."""
     scatter = np.nanstd(usual, axis=0)
-    varies = scatter > 0
-    is_near = np.abs(rows - statistic)[:, varies] <= 0.03 * scatter[varies]
-    matches: Mask = is_near.mean(axis=1) >= 0.9
+    kinds = (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax)
+    found = [*(kind(usual, axis=0) for kind in kinds), scatter, np.nanstd(usual, axis=0, ddof=1)]
+    matches = np.zeros(len(rows), dtype=bool)
+    for statistic in found:
+        telling = (scatter > 0) & (statistic != 0)  # a shallow sample has the minimum's zeros
+        is_near = (np.abs(rows - statistic) <= 0.03 * np.fmin(scatter, abs(statistic)))[:, telling]
+        if telling.sum() >= min(_FEWEST_TO_MATCH, len(telling)):
+            matches |= is_near.mean(axis=1) >= 0.9
     return matches
+
+
+def _statistics_at_ends(part: Floats, rest: Mask) -> Mask:
+    """Where no name shows which are the samples, their statistics still lie before or after."""
+    found = np.zeros_like(rest)
+    rows = np.flatnonzero(rest)
+    if part.shape[1] < _FEWEST_TO_MATCH or len(rows) > _MOST_COMPARED:
+        return found
+    part = part[:, :: part.shape[1] // 30 + 1]
+    for order in (rows, rows[::-1]):
+        for n_ends in range(1, min(_MOST_STATISTICS, len(rows) - 3) + 1):
+            ends, others = order[:n_ends], order[n_ends:]
+            found[ends] |= _are_statistics(part[ends], part[others])
+    return found

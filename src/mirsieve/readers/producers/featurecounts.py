@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import is_text
-from mirsieve.readers.layout.file_names import sample_name
+from mirsieve.readers.layout.file_names import names_apart
 
 
 def counts(grid: Grid) -> Grid | None:
@@ -16,8 +16,7 @@ def counts(grid: Grid) -> Grid | None:
     columns = [at for at, cells in zip(rest, grid.probe(rest).T, strict=True) if not is_text(cells)]
     headings = {at: grid.header[at] for at in columns if grid.header[at]}
     paths = [PurePosixPath(heading) for heading in headings.values()]
-    choices = ([sample_name(path) for path in paths], [path.parent.name for path in paths])
-    names = next((names for names in choices if len(set(names)) == len(paths)), headings.values())
+    names = names_apart(paths, len(paths)) or headings.values()
     if [name.casefold() for name in names] in (["count"], ["counts"]):
         names = [""]
     return replace(

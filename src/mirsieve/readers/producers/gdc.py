@@ -13,6 +13,7 @@ from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.readers.table import ExpressionTable, SampleTable, note
 
 _COUNTS = "Read the read counts, not the reads per million."
+_OF_FILES = ["File ID", "File Name", "Sample ID"]
 _CASE_IDS = ("cases.submitter_id", "case_submitter_id")
 
 
@@ -81,19 +82,21 @@ def tcgabiolinks(grid: Grid) -> Grid | None:
 
 def is_sample_sheet(grid: Grid) -> bool:
     """Whether this is the sheet that says which sample each file holds."""
-    return {"File ID", "File Name", "Sample ID"} <= set(grid.header[:20])
+    return set(_OF_FILES) <= set(grid.header[:20])
 
 
 def sample_sheet(sheet: SampleTable) -> SampleTable | None:
     """A row for each file."""
-    if not {"File ID", "File Name", "Sample ID"} <= set(sheet.rows.columns):
+    if not set(_OF_FILES) <= set(sheet.rows.columns):
         return None
     return replace(sheet, source=replace(sheet.source, format="GDC sample sheet"))
 
 
 def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable:
     """Exchange File IDs, or the names of files moved out of their folders, for sample ids."""
-    sheet = sheet.dropna(subset=["File ID", "File Name", "Sample ID"])
+    if not table.source.format.startswith("GDC"):
+        return table
+    sheet = sheet.dropna(subset=_OF_FILES)
     row_of = {
         key: row
         for row, (file_id, name) in enumerate(
@@ -101,10 +104,7 @@ def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable
         )
         for key in (file_id, name.removesuffix(".txt"))
     }
-    unlisted = [name for name in table.values.index if name not in row_of]
-    if not table.source.format.startswith("GDC"):
-        return table
-    if unlisted:
+    if unlisted := [name for name in table.values.index if name not in row_of]:
         raise InputError(
             f"The sample sheet in {table.source.name} lacks {counted(len(unlisted), 'file')}: "
             f"{quoted(unlisted, 3)}. Download the sheet from the same cart as the files."

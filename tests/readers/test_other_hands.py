@@ -1,0 +1,139 @@
+"""Familiar kinds of table in other words, languages and containers. All are simulated."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mirsieve.cohort import load
+from mirsieve.core.errors import InputError
+from mirsieve.readers import read_expression
+
+NAMES = ["Anna", "Bo", "Carl", "Dora", "Emil", "Fritz", "Gerd", "Hans", "Ida", "Jo"]
+
+
+def wells(cts, replicates=1):
+    rows = cts.rename_axis(index="Sample", columns="Target").stack().rename("Ct").reset_index()
+    return rows.loc[rows.index.repeat(replicates)].reset_index(drop=True)
+
+
+def same(read, expected):
+    pd.testing.assert_frame_equal(read, expected, check_names=False, check_like=True)
+
+
+@pytest.mark.parametrize(
+    ("heading", "usual", "marked"),
+    [
+        ("Omit", "FALSCH", "WAHR"),
+        ("Omit", "0", "1"),
+        ("Excluded", "Unchecked", "Checked"),
+        ("Exclude", "", "bubble"),
+        ("Include", "oui", "non"),
+    ],
+)
+def test_a_rejected_well_is_left_out_in_any_words(cts, heading, usual, marked):
+    rows = wells(cts, 3).assign(**{heading: usual})
+    rows.loc[1, ["Ct", heading]] = [38.5, marked]
+    same(read_expression(rows), cts)
+
+
+def test_a_references_ct_beside_each_well_is_not_the_value(cts):
+    rows = wells(cts).rename(columns={"Ct": "Ct target"})
+    rows["Ct U6"] = rows["Sample"].map(cts.iloc[:, 0] - 0.25)
+    rows["dCt"] = rows["Ct target"] - rows["Ct U6"]
+    same(read_expression(rows), cts)
+
+
+@pytest.mark.parametrize("headings", [("Ct A", "Ct B"), ("Rep1", "Rep2"), ("links", "rechts")])
+def test_replicates_side_by_side_are_known_by_agreeing(cts, headings):
+    rows = wells(cts)
+    values = rows.pop("Ct")
+    rows[headings[0]], rows[headings[1]] = values - 0.2, values + 0.2
+    same(read_expression(rows), cts)
+
+
+def test_cts_that_disagree_are_not_chosen_among_in_silence(cts, table):
+    rows = wells(cts).rename(columns={"Ct": "Ct FAM"})
+    rows["Ct VIC"] = rows["Ct FAM"].to_numpy()[::-1]
+    (doubt,) = [one for one in table(rows.to_csv(index=False)).decisions if not one.sure]
+    assert (doubt.option, doubt.alternatives) == ("value_column", ("Ct VIC",))
+
+
+@pytest.mark.parametrize("word", ["Indéterminé", "n.b.", "NEG", "> 38"])
+def test_one_word_among_the_weak_cts_is_no_ct(cts, table, word):
+    text = cts.astype(object).mask(cts > 30, word).to_csv()
+    read = table(text)
+    same(read.values, cts.mask(cts > 30))
+    assert (read.scale, read.missing) == ("ct", "low")
+    with pytest.raises(InputError, match="cannot be read as a number"):
+        table(cts.astype(object).mask(cts < 21, word).to_csv())
+
+
+def test_workbooks_are_named_after_their_files(cts, tmp_path):
+    for folder in ("samples", "assays"):
+        (tmp_path / folder).mkdir()
+    for name in cts.index[:3]:
+        card = wells(cts.loc[[name]]).assign(Sample="Sample 1")
+        card.to_excel(tmp_path / "samples" / f"{name}.xlsx", index=False)
+    for name in cts.columns[:3]:
+        plate = wells(cts[[name]], 2).drop(columns="Target")
+        plate.to_excel(tmp_path / "assays" / f"{name}.xlsx", index=False)
+    same(read_expression(tmp_path / "samples"), cts.iloc[:3])
+    same(read_expression(tmp_path / "assays"), cts.iloc[:, :3])
+
+
+def test_wide_cards_of_the_same_samples_are_joined(cts, write):
+    first = write(cts.iloc[:, :7].to_csv(), "cards/A.csv")
+    second = write(cts.iloc[::-1, 6:].T.to_csv(), "cards/B.csv")
+    same(read_expression(first.parent), cts)
+    same(load([first, second], scale="ct").expression, cts)
+
+
+def test_a_second_stage_with_fewer_mirnas_is_no_card(cts, write):
+    write(cts.to_csv(), "stages/screen.csv")
+    with pytest.raises(InputError, match="2 tables fit"):
+        read_expression(write((cts.iloc[:, :4] + 1).to_csv(), "stages/validation.csv").parent)
+
+
+def test_a_file_headed_like_the_others_is_never_passed_over(cts, write):
+    rows = wells(cts, 2).rename_axis("Well")
+    write(rows[:48].to_csv(), "plates/a.csv")
+    write(rows[48:96].to_csv(), "plates/b.csv")
+    with pytest.raises(InputError, match=r"c\.csv has"):
+        read_expression(write(rows[96:].assign(Target="").to_csv(), "plates/c.csv").parent)
+
+
+@pytest.mark.parametrize("ids", [NAMES, [f"S{number}" for number in range(10)]])
+@pytest.mark.parametrize("before", [True, False])
+def test_statistics_are_known_by_their_values(counts, ids, before):
+    counts.index = ids
+    about = counts.agg(["sum", "mean", "median", "std", "max"]).round(2)
+    about.index = ["Summe", "Moyenne", "Médiane", "Stabw", "Massimo"]
+    same(read_expression(pd.concat([about, counts] if before else [counts, about]).T), counts)
+
+
+def test_initials_that_spell_a_statistic_are_samples(cts):
+    cts = cts.iloc[:, :6].set_axis(["AB", "SD", "JK", "CV", "LM", "GC"])
+    same(read_expression(cts), cts)
+
+
+def test_a_second_column_for_each_sample_stays_only_if_it_is_like_one(cts):
+    errors = np.random.default_rng(1).uniform(0, 0.4, cts.shape)
+    deviations = pd.DataFrame(errors, cts.index + " SD", cts.columns)
+    same(read_expression(pd.concat([cts, deviations]).sort_index().T), cts)
+    both = pd.concat([cts, (cts + errors).set_axis(cts.index + " after")])
+    same(read_expression(both.T), both)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding", "sure"),
+    [("Hémolysé 5µl", "cp1252", True), ("Próbka ż", "cp1250", False), ("Опыт", "cp1251", False)],
+)
+def test_only_text_that_looks_garbled_raises_a_doubt(cts, table, word, encoding, sure):
+    read = table(cts.rename(index=lambda name: word + name).to_csv().encode(encoding))
+    assert [one.sure for one in read.decisions if one.option == "encoding"] == [sure]
+
+
+@pytest.mark.parametrize(("text", "kind"), [("<!DOCTYPE html>", "web page"), ('{"a": 1}', "JSON")])
+def test_text_that_is_no_table_is_named(table, text, kind):
+    with pytest.raises(InputError, match=kind):
+        table(text)
