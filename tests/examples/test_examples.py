@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mirsieve.workflows import ladder
+from mirsieve.validation import comparison
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -34,11 +34,11 @@ def test_kidney_stage(run, data, tmp_path):
 
 
 def test_two_tables(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(ladder, "_TREES", 10)
-    monkeypatch.setattr(ladder, "_INNER_TREES", 4)
+    monkeypatch.setattr(comparison, "_TREES", 10)
+    monkeypatch.setattr(comparison, "_INNER_TREES", 4)
     printed = run("two_tables.py", "--repeats", 1)
     assert "160 shared miRNAs, ignoring the species" in printed
     table = pd.read_csv(tmp_path / "compare" / "compare.csv", index_col=0)
     assert table.loc["guided-lda", "auc"] > table.loc["plain-lda", "auc"]
-    for name in ("heat_map.png", "ladder.png"):
+    for name in ("heat_map.png", "comparison.png"):
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")

@@ -11,16 +11,16 @@ from mirsieve.core.wording import with_interval
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.simulate import Population
+from mirsieve.validation import comparison
 from mirsieve.validation.nested import outer_splits
-from mirsieve.workflows import ladder
 from mirsieve.workflows.compare import compare
 
 
 @pytest.fixture(scope="module", autouse=True)
 def small_forests():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ladder, "_TREES", 10)
-        patch.setattr(ladder, "_INNER_TREES", 4)
+        patch.setattr(comparison, "_TREES", 10)
+        patch.setattr(comparison, "_INNER_TREES", 4)
         yield
 
 
@@ -44,8 +44,8 @@ def result(cohort):
 @pytest.fixture(scope="module")
 def climbed(cohort):
     data = Dataset.of(cohort)
-    steps = ladder.ladder(data, Recipe())
-    return data, [ladder.compare_on_fold(steps, split) for split in outer_splits(data, 3, 1, 0)]
+    steps = comparison.ladder(data, Recipe())
+    return data, [comparison.compare_on_fold(steps, split) for split in outer_splits(data, 3, 1, 0)]
 
 
 def test_the_default_model_is_fit(cohort, result):
@@ -88,8 +88,8 @@ def test_test_rows_teach_nothing(climbed):
     split = before["svm"].split
     values, y = data.values.copy(), data.outcome.codes.copy()
     values[split.test], y[split.test] = values[split.test, ::-1], 1 - y[split.test]
-    after = ladder.compare_on_fold(
-        ladder.ladder(
+    after = comparison.compare_on_fold(
+        comparison.ladder(
             replace(data, values=values, outcome=replace(data.outcome, codes=y)), Recipe()
         ),
         split,
@@ -134,9 +134,9 @@ def test_noise_gives_chance_and_tuning_is_discounted():
     assert found.nested_auc.low < 0.5 < found.nested_auc.high
     assert "not clearly better than chance" in found.verdict
     data = Dataset.of(noise)
-    steps = ladder.ladder(data, Recipe())
+    steps = comparison.ladder(data, Recipe())
     del steps["forest"]
-    outcomes = [ladder.compare_on_fold(steps, split) for split in outer_splits(data, 4, 1, 0)]
+    outcomes = [comparison.compare_on_fold(steps, split) for split in outer_splits(data, 4, 1, 0)]
     assert np.mean([outcome["svm"].optimism for outcome in outcomes]) > 0.01
     assert [outcome["plain-lda"].optimism for outcome in outcomes] == pytest.approx([0] * 4)
 

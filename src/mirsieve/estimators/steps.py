@@ -23,10 +23,10 @@ from mirsieve.estimators.inputs import (
 )
 from mirsieve.outcomes.classes.contrast import require_testable
 from mirsieve.outcomes.classes.differences import best_first
+from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
 from mirsieve.preprocess.normalise import learn_normaliser
 from mirsieve.preprocess.standardise import fills
 from mirsieve.search.recipe import Recipe
-from mirsieve.selection.ranking import RANKINGS
 from mirsieve.workflows.prune import prune
 
 _SIZE = replace(options_of(SearchOptions)["max_size"], name="size", default=10)

@@ -7,19 +7,13 @@ from typing import cast
 
 from mirsieve.checks.base import Context, Finding, Search
 from mirsieve.cohort.values.scale import SCALE_WORDS
-from mirsieve.core.options.words import NORMALISED, Names, Selection, split_names
+from mirsieve.core.options.words import NORMALISED, Names, split_names
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.mirnas import proper_names
+from mirsieve.outcomes.classes.screening.catalogue import name_of_test
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.tuning import INNER_FOLDS
-
-_ORDERED: dict[Selection, str] = {
-    "welch": "Welch's test",
-    "moderated": "a moderated test",
-    "wilcoxon": "a rank-sum test",
-    "forward": "greedy forward selection",
-}
 
 
 def methods_of(
@@ -117,7 +111,10 @@ def _search(search: Search) -> Iterator[str]:
             "sample's overall level moves little."
         )
     if not split_names(recipe.only) and not all(model.selects for model in models):
-        yield f"miRNAs were ordered by {_ORDERED[recipe.selection or 'welch']}."
+        order = "greedy forward selection"
+        if (method := recipe.selection or "welch") != "forward":
+            order = name_of_test(method, space.data.outcome.classes, paired=False)
+        yield f"miRNAs were put in order: {order}."
     tuned = ["model"] if len(models) > 1 else []
     if len(space.sizes[0]) > 1:
         most = space.sizes[0][-1] + space.n_references

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from mirsieve.core.arrays import Floats, Mask
 
@@ -40,18 +39,21 @@ def evidence(
     return Evidence(np.where(untested, 0.0, statistic), strength, tail)
 
 
-def signed_root(squared: Floats, means: Floats) -> Floats:
-    """For two classes, the t or z whose square is given; for more, the statistic as it is."""
-    return np.copysign(np.sqrt(squared), means[1] - means[0]) if len(means) == 2 else squared
-
-
-def f_tail(f: Floats, above: Floats, below: Floats) -> Floats:
-    """The chance of a larger F with these degrees of freedom."""
-    return np.asarray(special.fdtrc(above, below, f), dtype=np.float64)
-
-
 def rounded(values: Floats) -> Floats:
     """Drop the last digits, so that rounding error, which varies with order, breaks no tie."""
     mantissa, exponent = np.frexp(values)
     result: Floats = np.ldexp(np.rint(mantissa * 2.0**_BITS), exponent - _BITS)
     return result
+
+
+def q_values(p_values: Floats) -> Floats:
+    """Benjamini and Hochberg's adjusted p-values. NaN is not counted as a test.
+
+    >>> q_values(np.array([0.01, 0.04, np.nan, 0.03]))
+    array([0.03, 0.04,  nan, 0.04])
+    """
+    from scipy.stats import false_discovery_control  # slow to import
+
+    adjusted, tested = p_values.copy(), ~np.isnan(p_values)
+    adjusted[tested] = false_discovery_control(p_values[tested])
+    return adjusted

@@ -21,9 +21,9 @@ from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.workers import Progress, run_tasks, workers
+from mirsieve.validation.comparison import Contender, ModelFold, compare_on_fold, ladder
 from mirsieve.validation.evaluation import difference, evaluate
 from mirsieve.validation.nested import outer_design
-from mirsieve.workflows.ladder import Contender, ModelFold, compare_on_fold, ladder
 
 _SAME = Estimate(0.0, 0.0, 0.0)
 

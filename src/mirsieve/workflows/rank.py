@@ -21,14 +21,14 @@ from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scal
 from mirsieve.core.wording import closest, counted, listed
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.outcomes.classes.contrast import name_of_test, paired_patients, require_testable
+from mirsieve.outcomes.classes.contrast import paired_patients, require_testable
 from mirsieve.outcomes.classes.differences import best_first, differences
+from mirsieve.outcomes.classes.screening.catalogue import name_of_test
 from mirsieve.preprocess.adjustment import adjusted, evidence_left
 from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
-from mirsieve.selection.evidence import Evidence, evidence
-from mirsieve.selection.ranking import q_values
+from mirsieve.selection.evidence import Evidence, evidence, q_values
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 

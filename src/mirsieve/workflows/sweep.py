@@ -18,8 +18,8 @@ from mirsieve.models.base import Model, Setting, Training
 from mirsieve.models.catalogue import find_model
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance
+from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
 from mirsieve.search.workers import run_tasks, workers
-from mirsieve.selection.ranking import RANKINGS
 from mirsieve.workflows.as_given import numeric_table, per_sample
 
 _METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "auc")

@@ -25,7 +25,7 @@ NORMALISED: dict[Normalisation, str] = {
 }
 Ranking = Literal["welch", "moderated", "wilcoxon"]
 Balance = Literal["weights", "oversample", "none"]
-Selection = Literal["welch", "moderated", "wilcoxon", "forward"]
+Selection = Literal[Ranking, "forward"]
 ModelName = Literal[
     "guided-lda", "lda", "qda", "linear-svm", "svm", "logistic", "lasso", "elastic-net"
 ]

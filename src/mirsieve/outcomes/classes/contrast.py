@@ -10,31 +10,10 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
 
-# For two classes and for more; then the same for a paired design.
-_TESTS: dict[Ranking, tuple[str, str, str, str]] = {
-    "welch": ("Welch's t-test", "Welch's ANOVA", "Paired t-test", "Repeated-measures ANOVA"),
-    "moderated": (
-        "Moderated t-test",
-        "Moderated F-test",
-        "Paired moderated t-test",
-        "Paired moderated F-test",
-    ),
-    "wilcoxon": (
-        "Wilcoxon rank-sum test",
-        "Kruskal-Wallis test",
-        "Wilcoxon signed-rank test",
-        "Friedman test",
-    ),
-}
 _LEAST_PAIRS = 3
-
-
-def name_of_test(method: Ranking, classes: Sequence[str], *, paired: bool) -> str:
-    """As a paper gives it."""
-    return _TESTS[method][2 * paired + (len(classes) > 2)]
 
 
 def contrast_of(classes: Sequence[str]) -> str | None:
@@ -68,8 +47,8 @@ def paired_patients(
 
 def require_testable(codes: Ints, classes: Sequence[Any], method: str, unit: str) -> None:
     """Refuse classes that the ``method`` cannot test."""
-    if method not in _TESTS:
-        raise InputError(f"There is no ranking method {method!r}. {closest(str(method), _TESTS)}")
+    if method not in RANKINGS:
+        raise InputError(f"There is no ranking method {method!r}. {closest(str(method), RANKINGS)}")
     if len(classes) < 2:
         raise InputError(f"Ranking needs two classes, but every sample is {quoted(classes)}.")
     sizes = np.bincount(codes, minlength=len(classes))

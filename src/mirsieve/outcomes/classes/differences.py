@@ -10,9 +10,9 @@ from scipy.special import stdtrit
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.outcomes.classes.auc import concordance
+from mirsieve.outcomes.classes.screening.catalogue import PAIRED_RANKINGS, RANKINGS
 from mirsieve.selection.evidence import Evidence, rounded
 from mirsieve.selection.moments import Moments, class_moments
-from mirsieve.selection.ranking import PAIRED_RANKINGS, RANKINGS
 
 
 def differences(

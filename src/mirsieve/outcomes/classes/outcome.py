@@ -32,12 +32,12 @@ from mirsieve.outcomes.classes.performance import Performance, evaluate
 from mirsieve.outcomes.classes.platt import calibrate
 from mirsieve.outcomes.classes.prevalence import class_mix, is_one_share
 from mirsieve.outcomes.classes.rates import patients_for
+from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.preprocess.balance import balanced, patient_weights, patients_per_stratum
 from mirsieve.selection.evidence import Evidence
 from mirsieve.selection.forward import forward_order
 from mirsieve.selection.moments import class_moments
-from mirsieve.selection.ranking import RANKINGS
 
 _BALANCED: dict[Balance, str] = {
     "weights": "Classes were weighted equally",

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import special
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.outcomes.classes.screening.blocks import blocks
 from mirsieve.preprocess.quantile import ties
-from mirsieve.selection.blocks import blocks
 from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.selection.moments import class_moments
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.selection.blocks import blocks
-from mirsieve.selection.evidence import Evidence, evidence, f_tail, signed_root
+from mirsieve.outcomes.classes.screening.blocks import blocks
+from mirsieve.outcomes.classes.screening.f_test import f_tail, signed_root
+from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.selection.moments import Moments, class_moments, ratio
 
 # A class with no variance gets this share of the largest, which gives the statistic's limit.

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import special
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.selection.blocks import blocks
-from mirsieve.selection.evidence import Evidence, evidence, f_tail, signed_root
+from mirsieve.outcomes.classes.screening.blocks import blocks
+from mirsieve.outcomes.classes.screening.f_test import f_tail, signed_root
+from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.selection.moments import class_moments, ratio
 
 

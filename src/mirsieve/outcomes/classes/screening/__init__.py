@@ -1,0 +1,1 @@
+"""Tests of each miRNA between classes, one method a file."""
