@@ -40,5 +40,5 @@ def test_two_tables(run, tmp_path, monkeypatch):
     assert "160 shared miRNAs, ignoring the species" in printed
     table = pd.read_csv(tmp_path / "compare" / "compare.csv", index_col=0)
     assert table.loc["guided-lda", "auc"] > table.loc["plain-lda", "auc"]
-    for name in ("heat_map.png", "comparison.png"):
+    for name in ("heat_map.png", "ladder.png"):
         assert (tmp_path / name).read_bytes().startswith(b"\x89PNG")
