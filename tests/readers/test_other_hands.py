@@ -6,7 +6,7 @@ import pytest
 
 from mirsieve.cohort import load
 from mirsieve.core.errors import InputError
-from mirsieve.readers import read_expression
+from mirsieve.readers import read_expression, read_samples
 
 NAMES = ["Anna", "Bo", "Carl", "Dora", "Emil", "Fritz", "Gerd", "Hans", "Ida", "Jo"]
 
@@ -137,3 +137,74 @@ def test_only_text_that_looks_garbled_raises_a_doubt(cts, table, word, encoding,
 def test_text_that_is_no_table_is_named(table, text, kind):
     with pytest.raises(InputError, match=kind):
         table(text)
+
+
+@pytest.mark.parametrize("visits", [("0", "7"), ("D1", "D7"), ("vor", "nach")])
+def test_under_an_unknown_heading_the_cts_tell_visits_from_replicates(cts, visits):
+    noise = np.random.default_rng(1).normal(0, 2, cts.shape)
+
+    def read(second):
+        pairs = zip((cts, second), visits, strict=True)
+        return read_expression(pd.concat([wells(one).assign(Tag=tag) for one, tag in pairs]))
+
+    same(read(cts + 0.2), cts + 0.1)
+    apart = [
+        cts.add_suffix(f"_{visits[0]}", axis=0),
+        cts.add_suffix(f"_{visits[1]}", axis=0) + noise,
+    ]
+    same(read(cts + noise), pd.concat(apart))
+
+
+def test_replicates_that_cannot_be_raise_a_doubt(cts, table):
+    rows = wells(cts, 2)
+    rows.loc[::2, "Ct"] += 3
+    (doubt,) = [one for one in table(rows.to_csv(index=False)).decisions if not one.sure]
+    assert "2.1 cycles" in doubt.evidence
+
+
+def test_a_column_headed_sample_may_hold_only_its_kind(cts):
+    both = pd.concat([cts, (cts + 1).rename(index=str.lower)])
+    rows = wells(both, 2).rename(columns={"Sample": "Mouse"})
+    rows["Sample"] = np.where(rows["Mouse"].str.islower(), "serum", "plasma")
+    same(read_expression(rows), both)
+
+
+@pytest.mark.parametrize("name", ["{0} {1}", "{1}_{0}"])
+def test_one_name_may_hold_the_sample_and_the_assay(cts, name):
+    rows = wells(cts, 2)
+    names = [name.format(*pair) for pair in zip(rows["Sample"], rows["Target"], strict=True)]
+    same(read_expression(pd.DataFrame({"Pos": rows.index, "Name": names, "Cp": rows["Ct"]})), cts)
+
+
+@pytest.mark.parametrize("turned", [True, False])
+def test_the_sheet_tells_samples_that_are_named_like_mirnas(cts, turned):
+    cts = cts.iloc[:, :3].set_axis([f"miR{number}" for number in range(1, 7)])
+    sheet = pd.DataFrame({"id": cts.index, "dx": ["case", "control"] * 3})
+    same(load(cts.T if turned else cts, sheet, label="dx", scale="ct").expression, cts)
+
+
+def test_numbers_that_the_sheet_lists_are_ids_under_any_heading(cts):
+    cts.index = [str(1001 + 7 * at) for at in range(6)]
+    sheet = pd.DataFrame({"id": cts.index[::-1], "dx": ["case", "control"] * 3})
+    same(load(cts.rename_axis("Fallnummer"), sheet, label="dx", scale="ct").expression, cts)
+
+
+def test_a_series_matrix_saved_as_a_workbook(cts, tmp_path):
+    rows = [
+        ["!Series_title", "A study"],
+        ["!Sample_geo_accession", *cts.index],
+        ["!Sample_characteristics_ch1", *["dx: case", "dx: control"] * 3],
+        ["!series_matrix_table_begin"],
+        ["ID_REF", *cts.index],
+        *cts.T.reset_index().to_numpy().tolist(),
+        ["!series_matrix_table_end"],
+    ]
+    pd.DataFrame(rows).to_excel(tmp_path / "matrix.xlsx", header=False, index=False)
+    cohort = load(tmp_path / "matrix.xlsx", label="dx", scale="ct")
+    same(cohort.expression, cts)
+    assert cohort.labels.tolist() == ["case", "control"] * 3
+
+
+def test_a_plain_sheet_may_start_with_a_heading_of_geos(write):
+    path = write("!Series_geo_accession,sample,dx\nGSE1,a,case\nGSE1,b,control\n")
+    assert read_samples(path)["dx"].to_dict() == {"a": "case", "b": "control"}

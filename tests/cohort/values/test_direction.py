@@ -257,3 +257,8 @@ def test_small_relative_quantities_are_linear_even_where_too_few_to_be_skewed():
     factors = np.linspace(0.4, 1.6, 12)[:, None]
     values = pd.DataFrame(factors * [0.05, 0.3, 2, 9, 20], columns=[f"miR-{n}" for n in "12345"])
     assert read(values)[0].scale == "linear"
+
+
+def test_a_large_standardised_table_gives_no_fold_changes():
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(220, 4000))).add_prefix("probe_")
+    assert judge_frame((values - values.mean()) / values.std(), "log", "x")[1].log_base is None

@@ -81,7 +81,7 @@ def judge(
         alternatives=tuple(other for other in others if other != chosen),
         sure=found.sure,
     )
-    log_base = _log_base(values, found.scale, base, table.captions, options, log, whose)
+    log_base = _log_base(frame.to_numpy(), found.scale, base, table.captions, options, log, whose)
     return found.scale, Units(found.direction_known, log_base)
 
 

@@ -125,7 +125,8 @@ def base_by_range(values: Floats) -> Base | None:
 
 def is_standardised(values: Floats) -> bool:
     """Whether each sample, or each miRNA, has a mean of 0 and a deviation of 1."""
-    for some in (thinned(values, _ENOUGH_VALUES), thinned(values.T, _ENOUGH_VALUES)):
+    for all_lines in (values, values.T):
+        some = all_lines[:: len(all_lines) // 25 + 1]  # it holds of all or of none
         lines = np.where(np.isfinite(some), some, np.nan)
         lines = lines[np.count_nonzero(~np.isnan(lines), axis=1) >= 8]
         if len(lines) >= 3:

@@ -10,7 +10,7 @@ from mirsieve.readers.cells.grid import SPACED, Grid
 from mirsieve.readers.containers.files import File
 from mirsieve.readers.layout.delimited import split_cells, split_lines
 from mirsieve.readers.layout.sections import table_section
-from mirsieve.readers.producers import SECTIONED, headed
+from mirsieve.readers.producers import headed, sectioned
 from mirsieve.readers.table import NoTableError
 
 _UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16"}
@@ -58,8 +58,7 @@ def text_grid(file: File, encoding: str | None) -> Grid:
     text, decisions = decoded(file, encoding)
     lines = split_lines(file.name, text)
     del text
-    known = next(filter(None, (recognise(file.name, lines) for recognise in SECTIONED)), None)
-    if known:
+    if known := sectioned(file.name, lines):
         return known.noting(*decisions)
     section = table_section(lines)
     unfinished = section.stop == len(lines) and bool(lines[-1])

@@ -13,10 +13,11 @@ import pandas as pd
 from mirsieve.readers import limits
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.rows import TypedCells
+from mirsieve.readers.cells.text import as_text
 from mirsieve.readers.containers.files import File, reading
 from mirsieve.readers.containers.merged import Range, spread
 from mirsieve.readers.layout.sections import table_section
-from mirsieve.readers.producers import headed
+from mirsieve.readers.producers import headed, sectioned
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -36,6 +37,10 @@ def worksheets(file: File) -> dict[str, Callable[[], Grid]]:
             sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
             limits.check(name, sheet.height * sheet.width, limits.MAX_CELLS, "cells")
             cells = np.array(sheet.to_python(preserve_errors=True), dtype=object, ndmin=2)
+        if cells.size and str(cells[0, 0]).startswith("!"):  # GEO's text, opened in a spreadsheet
+            lines = ["\t".join(map(as_text, row)) for row in cells]
+            if known := sectioned(name, lines):
+                return known
         start = sheet.start or (0, 0)
         spread(cells, ods_ranges.get(title, []) if is_ods else sheet.merged_cell_ranges, start)
         frame = pd.DataFrame(cells, dtype=object)

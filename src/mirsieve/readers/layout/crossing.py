@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Ints
-from mirsieve.readers.cells.text import Texts, is_text
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.readers.cells.text import Texts, is_text, mirna_share
 from mirsieve.readers.layout.headings import is_technical, names_samples, names_something
 from mirsieve.readers.table import ReadHints
 
 MOST_REPLICATES = 4
+_FEWEST_JOINED = 5  # samples, lest replicates or arms be taken for them
 _POSITION = re.compile(r"[A-P]\d\d?|\d{1,3}")
 
 
@@ -38,8 +39,9 @@ class Crossing:
         return (
             not self.is_technical,
             fits and self.is_id,
-            self.says_samples,
+            self.says_samples and self.repeats <= 2 * MOST_REPLICATES,  # else a kind of sample
             fits and self.is_regular,
+            self.says_samples,
             self.is_id or not self.is_positional,
             self.n_levels,
             self.is_text,
@@ -114,6 +116,26 @@ def splitting(sample: Texts, assays: Texts, others: Mapping[int, Texts]) -> int 
             and (is_whole.groupby("sample").sum() > 1).mean() >= 1 / 3
         ):
             return column
+    return None
+
+
+def scatter_of_repeats(values: Floats, *keys: Texts | Ints) -> float:
+    """The typical standard deviation of the values that share their keys; NaN if none do."""
+    deviations = pd.Series(values).groupby(list(keys), sort=False).std().dropna()
+    return float(deviations.median())
+
+
+def taken_apart(names: Texts) -> tuple[Texts, Texts] | None:
+    """The samples and the assays, where each well's one name holds both: ``P07 miR-21``."""
+    codes, distinct = pd.factorize(names)
+    for mark in " _":
+        for cut in (str.partition, str.rpartition):
+            halves = np.array([cut(name, mark)[::2] for name in distinct], dtype=object).T
+            samples, assays = sorted(halves, key=mirna_share)
+            n_samples, n_assays = (len(set(half) - {""}) for half in (samples, assays))
+            is_crossed = n_samples >= _FEWEST_JOINED and len(distinct) > 0.7 * n_samples * n_assays
+            if is_crossed and n_assays > 1 and not mirna_share(samples):
+                return samples[codes], assays[codes]
     return None
 
 

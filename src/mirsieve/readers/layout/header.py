@@ -16,7 +16,7 @@ from mirsieve.readers.layout.headings import DIGITS, names_samples, suggests_fea
 from mirsieve.readers.table import Caption, NoTableError
 
 _MOST_TITLE_ROWS = 100
-_PROSE = re.compile(r"^[#*`]|:( |$)| = | \S+ ")
+_PROSE = re.compile(r"^[#*`!]|:( |$)| = | \S+ ")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
 
 

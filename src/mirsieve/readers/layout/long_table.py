@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
+from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import counted, quoted
@@ -15,6 +16,7 @@ from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.readers.cells.placeholders import NO_CT_CODES
 from mirsieve.readers.cells.text import Texts, text_frame
+from mirsieve.readers.layout.crossing import scatter_of_repeats
 from mirsieve.readers.layout.file_names import sample_name
 from mirsieve.readers.layout.headings import is_clinical, is_technical, names_features, spellings
 from mirsieve.readers.layout.measures import is_replicate, says_ct
@@ -85,6 +87,12 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
                 f"sample, such as {example}. Keep one row for each, or name the column "
                 "that tells the samples apart with `sample_column=`."
             )
+        if (scatter := scatter_of_repeats(numbers.values.ravel(), readings.index.to_numpy())) > 1:
+            evidence = (
+                f"The wells of one sample and miRNA typically differ by {scatter:.1f} cycles, too "
+                "much for replicates. If a column tells them apart, name it with `sample_column=`."
+            )
+            grid = grid.noting(Decision("format", evidence, sure=False))
         readings = mean_ct(readings)
         grid = grid.noting("Averaged the Ct of replicate wells, leaving out those with no Ct.")
     matrix, was_run = np.full(shape, np.nan), np.zeros(shape, dtype=bool)

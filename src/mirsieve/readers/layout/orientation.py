@@ -9,6 +9,7 @@ from mirsieve.core.wording import quoted
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.text import Texts, is_numeral, is_text, mirna_share
 from mirsieve.readers.layout.headings import (
+    is_clinical,
     is_unnamed,
     names_features,
     names_samples,
@@ -36,8 +37,12 @@ def feature_column(grid: Grid, hints: ReadHints) -> tuple[int | None, list[Decis
     texts = [column for column in edges if is_text(probes[column])]
     down = max((mirna_share(probes[column]) for column in texts), default=0.0)
     across = mirna_share(grid.header)
-    # Samples may be named after a miRNA too, as in a knock-out.
-    if width > len(grid.rows) if min(across, down) > 0.5 else across > down:
+    if min(across, down) > 0.5:  # samples may be named like miRNAs too, as in a knock-out
+        listed = [len(hints.sample_ids.intersection(ids)) for ids in (grid.column(0), grid.header)]
+        in_rows = (listed[0], width) > (listed[1], len(grid.rows))
+    else:
+        in_rows = across > down
+    if in_rows:
         return None, []
     if down:
         return mirna_column({column: probes[column] for column in texts}), []
@@ -143,6 +148,8 @@ def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:
             is_label = name in hints.annotation_names
             rank = float(varied > 0.5 and is_text(cells[:50]) and not is_label)
         joins = len(distinct & hints.sample_ids) > len(distinct) / 2
+        if not rank and not at and joins and varied == 1 and not is_clinical(name):
+            return 0.8  # numbers, under a heading in any language
         return rank + 5 * (joins and rank >= 1)
 
     merits = [merit(at) for at in range(len(columns))]

@@ -1,6 +1,7 @@
 """Whether a table's columns are fields, as of a well, rather than samples; and which is which."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,15 @@ from mirsieve.readers.layout.crossing import (
     Crossing,
     crossings,
     is_constant_within,
+    scatter_of_repeats,
     splitting,
+    taken_apart,
 )
 from mirsieve.readers.layout.fields import Fields
 from mirsieve.readers.layout.measures import DERIVED_CT, rough_numbers, says_ct
 from mirsieve.readers.table import NotExpressionError, ReadHints
+
+_WITHIN_REPLICATES, _BEYOND_REPLICATES = 0.25, 0.5  # standard deviations, in cycles
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,9 @@ def _draft(fields: Fields, assay: int | None, assays: Texts, is_repeated: bool) 
         filled = {at: _carried_down(cells, has_value) for at, cells in others.items()}
     candidates = crossings(filled, grid.header, assays, fields.hints)
     samples = _samples(fields, candidates, filled, assays)
+    is_qpcr = fields.has_wells or any(says_ct(grid.header[at]) for at in fields.measured)
+    if not samples and is_qpcr and assay is not None and (halves := taken_apart(assays)):
+        samples, assays = {assay: halves[0]}, halves[1]
     groups = [assays, *samples.values()] if samples and len(set(assays)) > 1 else []
     measured = [at for at in fields.measured if at not in (assay, *samples)]
 
@@ -122,7 +130,7 @@ def _holds_fields(draft: _Draft) -> bool:
     fields, values, rivals = draft.fields, draft.values, draft.rivals
     hints, sample = fields.hints, next(iter(draft.samples), None)
     is_named = bool(values) and fields.says(values[0])
-    has_ids = sample is not None and (bool(hints.sample_column) or draft.candidates[0].is_id)
+    has_ids = sample is not None and (bool(hints.sample_column) or _is_id(draft, sample))
     is_export = is_named and (has_ids or (fields.has_wells and fields.ranks[values[0]] == 1))
     is_alone = bool(values) and not rivals
     if is_export or (is_alone and (is_named or draft.samples or fields.stands_out(values[0]))):
@@ -156,6 +164,10 @@ def _holds_fields(draft: _Draft) -> bool:
     return False
 
 
+def _is_id(draft: _Draft, column: int) -> bool:
+    return any(one.is_id for one in draft.candidates if one.column == column)
+
+
 def _has_value(fields: Fields) -> Mask:
     said = [at for at in fields.measured if fields.says(at)]
     has_value: Mask = (fields.grid.text(said or fields.measured) != "").any(axis=1)
@@ -183,10 +195,21 @@ def _samples(
         return {}
     samples = {first: columns[first] if first in columns else grid.column(first)}
 
+    cts = [at for at in fields.measured if fields.behaviour(at) == "ct"]
+
+    @cache
+    def scatter() -> float:
+        best = min(cts, key=fields.ranks.__getitem__)
+        return scatter_of_repeats(rough_numbers(grid.column(best)), samples[first], assays)
+
     def may_split(one: Crossing) -> bool:
         heading = grid.header[one.column]
-        is_fact = not one.is_positional or headings.is_clinical(heading)
-        return heading in hints.annotation_names or (is_fact and not one.is_technical)
+        if heading in hints.annotation_names or one.is_technical or one.column == first:
+            return heading in hints.annotation_names
+        if headings.is_clinical(heading) or not cts:
+            return headings.is_clinical(heading) or not one.is_positional
+        # Under an unknown heading, the Cts tell replicates from visits.
+        return scatter() > (_BEYOND_REPLICATES if one.is_positional else _WITHIN_REPLICATES)
 
     parts = sorted(filter(may_split, candidates), key=lambda one: one.n_levels)
     others = {one.column: columns[one.column] for one in parts if one.column != first}
@@ -231,7 +254,7 @@ def _decisions(draft: _Draft) -> tuple[Decision, ...]:
                 "sample_column",
                 grid.label(samples[0]),
                 tuple(grid.label(one.column) for one in others),
-                sure=bool(hints.sample_column) or candidates[0].is_id or not finer,
+                sure=bool(hints.sample_column) or _is_id(draft, samples[0]) or not finer,
             )
         )
     if len(samples) > 1:

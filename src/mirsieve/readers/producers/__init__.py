@@ -31,7 +31,7 @@ from mirsieve.readers.producers import (
 from mirsieve.readers.table import SampleTable
 
 # Text in sections, of which one is the table.
-SECTIONED: tuple[Callable[[str, list[str]], Grid | None], ...] = (
+_SECTIONED: tuple[Callable[[str, list[str]], Grid | None], ...] = (
     geo.series_matrix,
     geo.platform,
     nanostring.rcc,
@@ -67,6 +67,11 @@ CLINICAL: tuple[Callable[[SampleTable], SampleTable | None], ...] = (
     biotab.clinical,
     cbioportal.clinical,
 )
+
+
+def sectioned(name: str, lines: list[str]) -> Grid | None:
+    """The table among a known producer's sections of text."""
+    return next(filter(None, (recognise(name, lines) for recognise in _SECTIONED)), None)
 
 
 def headed(name: str, format: str, cells: Cells) -> Grid:

@@ -21,7 +21,7 @@ def series_matrix(name: str, lines: list[str]) -> Grid | None:
     People also save the ``!Sample_`` lines alone.
     """
     starts = [line.lstrip('"').partition("_")[0] for line in lines[:5]]
-    if lines[0].startswith("^") or not ("!Series" in starts or starts.count("!Sample") > 1):
+    if lines[0].startswith("^") or starts.count("!Series") + starts.count("!Sample") < 2:
         return None
     tags = [line[:30].strip('"') for line in lines]
     begin, end = (
