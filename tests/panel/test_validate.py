@@ -46,6 +46,7 @@ def test_another_platform_tests_the_ranking_until_it_is_recalibrated(lab, each_o
 
     moved = ms.recalibrate(result.panel, array, new[1], **outcome).panel
     moved = ms.Panel.model_validate_json(moved.to_json())
+    assert "recalibrated on 100 patients" in ms.predict(moved, array).sentences[1]
     counts, sheet = lab.cohort((50, 50), seed=2)
     later = ms.validate(moved, lab.on_array(counts)[array.columns], sheet, **outcome)
     assert (later.standardised, later.verdict.status) == (False, "holds")

@@ -13,6 +13,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z, proportion
 from mirsieve.outcomes.intervals import FEWEST_FOR_NORMAL, score_limits
 
+_SCATTER = 1.15  # near 1, a study's own standard error is often this much above the true one
 _MISCALIBRATION = 0.15  # a locked panel's line is never the best one; set by simulation
 
 
@@ -38,7 +39,7 @@ class Concordance:
 
     def limits(self, value: float, n: float) -> tuple[float, float]:
         low, high = self.quantile(value, n, -Z), self.quantile(value, n, Z)
-        if high < 1 and n * self.rarest >= FEWEST_FOR_NORMAL:
+        if self.quantile(value, n, _SCATTER * Z) < 1 and n * self.rarest >= FEWEST_FOR_NORMAL:
             return low, high
         # There an evaluation widens the normal interval to the score interval.
         least, most = score_limits(value, self.scale / n)

@@ -17,7 +17,7 @@ from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.panel.landmarks import Landmarks
 from mirsieve.panel.pattern import Pattern
-from mirsieve.panel.track_record import Validation
+from mirsieve.panel.track_record import Trial, Validation
 from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
@@ -78,6 +78,7 @@ class LockedModel(Record):
     normaliser: Normaliser  # its columns are ``inputs``
     training: Background
     validation: Validation | None = None  # None from an estimator, which has no outer folds
+    recalibration: Trial | None = None  # the latest
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:

@@ -38,7 +38,17 @@ class Noted:
 
 
 def standing_notes(panel: LockedModel) -> Iterator[Note]:
-    """What the fit found, which goes wherever the panel goes."""
+    """What the fit and any recalibration found, which goes wherever the panel goes."""
+    yield from _fit_notes(panel)
+    if (later := panel.recalibration) and later.headline.known:
+        yield Note(
+            f"The panel was recalibrated on {counted(later.n_patients, 'patient')} measured as it "
+            f"now expects, and had {panel.calibration.measure.name} "
+            f"{with_interval(later.headline, named=False)} on them."
+        )
+
+
+def _fit_notes(panel: LockedModel) -> Iterator[Note]:
     if (found := panel.validation) is None:
         return
     name, figures = panel.calibration.measure.name, []

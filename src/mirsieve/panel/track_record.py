@@ -39,10 +39,10 @@ class Figure(Record):
 
 
 class Trial(Figure):
-    """How the locked panel did on patients set aside."""
+    """How the locked panel did on patients set aside, or on those who recalibrated it."""
 
     n_patients: int = Field(ge=1)
-    failed: bool  # whether that was clearly below the cross-validated figure
+    failed: bool = False  # whether a holdout was clearly below the cross-validated figure
 
 
 class LearningCurve(Record):

@@ -135,7 +135,10 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
             )
         remarks.append(Note(doubt))
     learning = panel.validation.learning if panel.validation else None
-    remarks += [*_learning_notes(learning), *(one for one in standing_notes(panel) if one.warns)]
+    remarks += [
+        *_learning_notes(learning),
+        *(one for one in standing_notes(panel) if one.warns or panel.recalibration),
+    ]
     return Plan(
         remarks=tuple(remarks),
         n_patients=n_patients,
@@ -232,10 +235,15 @@ def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
         False: "More training patients would add little",
         None: "These patients are too few to tell whether more would help in training",
     }[curve.is_rising]
+    if curve.is_rising is False and abs(gain.value) < 0.005:
+        yield Note(
+            f"{answer}: the {curve.measure} was about the same with {fewer:,} as with {more:,}."
+        )
+        return
     line = (
         f"{answer}: going from {fewer:,} to {more:,} took the {curve.measure} from {area(before)} "
         f"to {area(after)}, a gain of {with_interval(gain, '{:+z.2f}'.format)}."
     )
-    if curve.is_rising is not None:
+    if curve.is_rising is not None and curve.next_gain >= 0.005:
         line += f" Doubling the study might add {curve.next_gain:.2f}."
     yield Note(line)

@@ -24,6 +24,7 @@ from mirsieve.panel.background import background, with_fingerprints
 from mirsieve.panel.carrying import Applied, applied
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.validation.evaluation import Tested, evaluate
@@ -149,6 +150,9 @@ def recalibrate(
         calls[split.test] = own.calls(scores[split.test])
     tested = Tested.of_cohort(calibration, scores, calibrated=True)
     performance = evaluate(data, [replace(tested, calls=calls)])
+    figure = Trial.entries(data.outcome.measure.key, performance.headline)
+    trial = Trial(n_patients=test.cohort.patients.nunique(), **figure)
+    new = new.model_copy(update={"recalibration": trial})
     levels = used.scored.levels[test.rows]
     markers = marker_table(old, used, data, levels, seed=0)
     answers = replace(used.scored, table=new.predict(cohort, names=pairs).drop(columns="flag"))
