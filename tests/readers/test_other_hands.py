@@ -208,3 +208,13 @@ def test_a_series_matrix_saved_as_a_workbook(cts, tmp_path):
 def test_a_plain_sheet_may_start_with_a_heading_of_geos(write):
     path = write("!Series_geo_accession,sample,dx\nGSE1,a,case\nGSE1,b,control\n")
     assert read_samples(path)["dx"].to_dict() == {"a": "case", "b": "control"}
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Int64", "Float64"])
+def test_a_dataframe_is_left_as_it_was(counts, dtype):
+    counts.iloc[0, 0] = np.nan
+    given = counts.astype(dtype)
+    read = read_expression(given)
+    same(read, counts)
+    read.iloc[:] = 0
+    pd.testing.assert_frame_equal(given, counts.astype(dtype))

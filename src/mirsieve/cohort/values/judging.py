@@ -47,8 +47,8 @@ def judge(
 ) -> tuple[Scale, Units]:
     """What the candidates in ``frame`` are. ``whose`` tells the table from others in the log."""
     values, name = thinned(frame.to_numpy()), table.source.name
-    if reading.sets_oddities_aside:
-        values = np.where(stray_cells(values), np.nan, values)
+    if reading.sets_oddities_aside and (strays := stray_cells(values)).any():
+        values = np.where(strays, np.nan, values)
     possible = possible_scales(values, robust=reading.sets_oddities_aside)
     declared = options.scale or table.scale
     small = _could_be_logs(values, possible)
@@ -81,7 +81,9 @@ def judge(
         alternatives=tuple(other for other in others if other != chosen),
         sure=found.sure,
     )
-    log_base = _log_base(frame.to_numpy(), found.scale, base, table.captions, options, log, whose)
+    if found.scale == "log":
+        base = base or logs.written_base(table.captions) or logs.base_by_range(values)
+    log_base = _log_base(frame.to_numpy(), found.scale, base, options, log, whose)
     return found.scale, Units(found.direction_known, log_base)
 
 
@@ -187,8 +189,7 @@ def _said(captions: Sequence[Caption], possible: Sequence[Scale]) -> dict[Scale,
 def _log_base(
     values: Floats,
     scale: Scale,
-    proven: logs.Base | None,
-    captions: Sequence[Caption],
+    base: logs.Base | None,
     options: ValueOptions,
     log: Log,
     whose: str,
@@ -197,14 +198,12 @@ def _log_base(
     if scale not in ("log", "ct"):
         return 2.0
     if options.log_base:
-        base: logs.Base | None = logs.Base(options.log_base, "as given")
+        base = logs.Base(options.log_base, "as given")
     elif logs.is_standardised(values):
         log.add("scale", f"The values{whose} are standardised, so they give no fold changes.")
         return None
     elif scale == "ct":
         return 2.0
-    else:
-        base = proven or logs.written_base(captions) or logs.base_by_range(values)
     if base is None:
         said = f"Nothing shows the base of the logs{whose}. For fold changes, give `log_base=`."
     else:

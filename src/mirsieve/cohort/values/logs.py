@@ -117,7 +117,8 @@ def said_by(caption: Caption) -> str:
 def base_by_range(values: Floats) -> Base | None:
     """Logs to base 2, if in any other they would span more than any platform measures."""
     values = thinned(values, _ENOUGH_VALUES)
-    low, top = bulk_range(values[np.isfinite(values)])
+    seen = values[np.isfinite(values)]
+    low, top = bulk_range(seen) if seen.size else (0.0, 0.0)
     if max(top, top - low) <= math.log(1e6):
         return None
     return Base("2", "in any other they would reach beyond a million")

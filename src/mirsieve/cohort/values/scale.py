@@ -16,6 +16,7 @@ SCALE_WORDS: dict[Scale, str] = {
     "ct": "Ct values",
 }
 MOST_CYCLES = 50  # no qPCR runs longer, and no log2 abundance comes near
+_CODE_AMONG_LOGS = -99  # or any whole number below
 _USUAL_CT = 20  # a median from here up is likelier a Ct than a log
 _FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
 _ENOUGH_VALUES = 200_000
@@ -66,6 +67,9 @@ def stray_cells(values: Floats) -> Mask:
     [2, 1]
     """
     lowest = np.fmin.reduce(values, axis=None)
+    n_low, n_high = np.count_nonzero((values > 0) & (values < 5)), np.count_nonzero(values >= 5)
+    if lowest > _CODE_AMONG_LOGS and 10 * n_low > n_high:  # no Cts, as most tables show at once
+        return np.zeros(values.shape, dtype=bool)
     is_lowest = (values == lowest) & (lowest <= 0) & (lowest % 1 == 0)
     rest = values[np.isfinite(values) & ~is_lowest & ~np.isin(values, NO_CT_CODES)]
     if not rest.size:
@@ -73,7 +77,9 @@ def stray_cells(values: Floats) -> Mask:
     if are_raw_cts(rest) and not ((rest > MOST_CYCLES) & (rest < 2 * MOST_CYCLES)).any():
         is_far = (values < 0) | ((values > MOST_CYCLES) & ~np.isin(values, NO_CT_CODES))
         return np.asarray(is_lowest | (is_far & np.isfinite(values)))
-    return np.asarray(is_lowest & (lowest <= -99) & (np.abs(rest).max() <= MOST_CYCLES))
+    return np.asarray(
+        is_lowest & (lowest <= _CODE_AMONG_LOGS) & (np.abs(rest).max() <= MOST_CYCLES)
+    )
 
 
 def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]:

@@ -1,6 +1,7 @@
 """Cells under a header: the form that every file takes before it is interpreted."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -226,11 +227,13 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
     if frame.columns.nlevels > 1:
         raise InputError(f"{name} has several levels on both axes. Drop some, with droplevel.")
     header = [unguarded(as_text(column)) for column in frame.columns]
-    parts = [frame.copy(deep=False)]
-    if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
-        header = [as_text(level) for level in frame.index.names] + header
-        parts.insert(0, frame.index.set_names([None] * frame.index.nlevels).to_frame(index=False))
-    for part in parts:
-        part.index = pd.RangeIndex(1, len(frame) + 1)
-    whole = pd.concat(parts, axis=1, ignore_index=True)
+    has_ids = any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame)))
+    n_levels = frame.index.nlevels if has_ids else 0
+    whole = frame.copy(deep=False)  # the values are shared, and never written to
+    whole.index = pd.RangeIndex(1, len(frame) + 1)
+    whole.columns = pd.RangeIndex(n_levels, n_levels + frame.shape[1])
+    with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+        for at in range(n_levels):
+            whole.insert(at, at, frame.index.get_level_values(at))
+            header.insert(at, as_text(frame.index.names[at]))
     return Grid(name, format, header, TypedCells(whole), np.arange(len(whole)))

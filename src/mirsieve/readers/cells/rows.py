@@ -132,7 +132,7 @@ class TypedCells:
     ) -> Numbers:
         part = self._part(rows, columns)
         if all(dtype.kind in "fiu" for dtype in set(part.dtypes)):
-            values = part.to_numpy(np.float64, na_value=np.nan, copy=True)
+            values = part.to_numpy(np.float64, copy=True)
             return Numbers(values, np.zeros(part.shape, dtype=bool))
         cells = part.to_numpy(object)
         typed = _is_number(cells).astype(bool)
