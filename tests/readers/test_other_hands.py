@@ -88,6 +88,18 @@ def test_wide_cards_of_the_same_samples_are_joined(cts, write):
     same(load([first, second], scale="ct").expression, cts)
 
 
+def test_a_reference_that_each_card_repeats_is_averaged(cts, write):
+    for card, part, offset in (("A", cts.iloc[:, :6], 0), ("B", cts.iloc[:, 6:], 1)):
+        wells_of_u6 = [pd.Series(ct + offset, cts.index, name="U6") for ct in (19.5, 20.5)]
+        path = write(pd.concat([part, *wells_of_u6], axis=1).to_csv(), f"cards/{card}.csv")
+    same(read_expression(path.parent), cts.assign(U6=20.5))
+
+
+def test_another_species_with_the_same_ids_is_no_card(cts):
+    mice = (cts + 1).rename(columns=lambda name: name.replace("hsa", "mmu"))
+    assert load([cts, mice], scale="ct").expression.shape == (12, 12)
+
+
 def test_a_second_stage_with_fewer_mirnas_is_no_card(cts, write):
     write(cts.to_csv(), "stages/screen.csv")
     with pytest.raises(InputError, match="2 tables fit"):

@@ -13,6 +13,8 @@ import pandas as pd
 from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
+from mirsieve.mirnas import match_mirnas
+from mirsieve.mirnas.names import main_species
 from mirsieve.readers import limits
 from mirsieve.readers.cells.cycles import are_raw_cts
 from mirsieve.readers.layout.file_names import names_apart
@@ -27,20 +29,27 @@ def belong_together(tables: Sequence[ExpressionTable]) -> bool:
     """
     if all(table.per_sample for table in tables):
         return True
-    pairs = list(combinations([table.values for table in tables], 2))
+    pairs = combinations([table.values for table in tables], 2)
     if all(table.source.format == LONG_TABLE for table in tables):
-        return any(
-            one.index.isin(two.index).any() and _shared(one, two) < 0.8 for one, two in pairs
-        )
-    # Wide tables may be stages of a study, so only cards of the very same samples are joined.
-    return all(
-        set(one.index) == set(two.index) and _shared(one, two) < 0.25 for one, two in pairs
-    ) and all(table.has_ids and are_raw_cts(table.values.to_numpy()) for table in tables)
+        return any(_share_samples_not_assays(*pair) for pair in pairs)
+    return all(table.has_ids for table in tables) and all(_are_cards(*pair) for pair in pairs)
 
 
-def _shared(one: pd.DataFrame, other: pd.DataFrame) -> float:
-    """The share of the smaller table's features that both have."""
-    return len(set(one.columns) & set(other.columns)) / min(one.shape[1], other.shape[1])
+def _share_samples_not_assays(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    n_shared = len(set(one.columns).intersection(other.columns))
+    fewest = min(one.shape[1], other.shape[1])
+    return n_shared < 0.8 * fewest and bool(one.index.isin(other.index).any())
+
+
+def _are_cards(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Wide tables may be stages or species of a study, so more is asked of them."""
+    return (
+        set(one.index) == set(other.index)
+        and are_raw_cts(one.to_numpy())
+        and are_raw_cts(other.to_numpy())
+        and main_species(one.columns) == main_species(other.columns)
+        and 4 * len(match_mirnas(one.columns, other.columns)) < min(one.shape[1], other.shape[1])
+    )
 
 
 def _are_plates(tables: Sequence[ExpressionTable]) -> bool:

@@ -134,3 +134,12 @@ def test_a_platforms_annotation_collapses_probes_to_mirnas(text, tmp_path):
     values.write_text("ID_REF\tA\tB\nprobe_1\t9.5\t8\nprobe_2\t10.5\t9\nprobe_3\t6\t7\n")
     with pytest.raises(InputError, match="lists none of the probes"):
         load(values, aliases=annotation, scale="log")
+
+
+def test_a_long_series_among_mirnas_is_of_probes_unless_it_is_of_genes(realistic):
+    table = realistic()
+    probes, genes = [f"P{n}" for n in range(25)], [f"ENSG{n:011}" for n in range(25)]
+    table.columns = [*probes, *genes, "MMP2", "MMP9", *table.columns[52:]]
+    cohort = load(table)
+    assert set(probes) <= set(cohort.expression)
+    assert set(cohort.controls) == {*genes, "MMP2", "MMP9"}

@@ -25,12 +25,14 @@ from mirsieve.mirnas.names import (
     vendor_of,
 )
 
+_GENE_ID = r"ens|gi(?![a-z])|[nx][mr]_"
+_LONGEST_FAMILY = 20
 # A protein and a new miRNA look alike in their values, so this much has to go by name: a class of
 # small RNA, an arm, a place in the genome, a sequence, or a probe's serial number.
 _SMALL_RNA = re.compile(
     r"mir|novel|cand|putative|predicted|solexa|probe|^hs[._]\d|^pc[-._][35]p|[-._][35]p(?![a-z])"
     r"|pi(?:r|wi)|trf|tdr|t[is]?rna|sno|s[nd]?rna|y[-._]?rna|^rny|^vtrna|^rnu|^scarna|chr[\dxy]"
-    r"|[acgtu]{15}|^(?!ens|gi\d|[nx][mr]_)\D*(?:\d+\D+)?\d{4}|^x?\d+$",
+    rf"|[acgtu]{{15}}|^(?!{_GENE_ID})\D*(?:\d+\D+)?\d{{4}}|^x?\d+$",
     re.IGNORECASE,
 )
 
@@ -60,7 +62,8 @@ def strangers(frame: pd.DataFrame, options: ValueOptions, log: Log) -> Mask:
     if is_affymetrix and familiar.any():
         other, unwanted = ~familiar, _not_of_species(frame, options.species, log)
     else:
-        small = familiar | [bool(_SMALL_RNA.search(name)) for name in names]
+        small = familiar.copy()
+        small[~familiar] = _are_small_rnas(frame.columns[~familiar].tolist())
         other = ~small & (familiar.any() and 2 * small.sum() >= len(names))
         unwanted = np.zeros_like(other)
         if options.species or _repeats_across_species(names):
@@ -80,6 +83,16 @@ def strangers(frame: pd.DataFrame, options: ValueOptions, log: Log) -> Mask:
             sure=is_affymetrix,
         )
     return np.asarray(other | (unwanted & ~kept))
+
+
+def _are_small_rnas(names: list[str]) -> list[bool]:
+    """By its own name, or as one of a series that is longer than any family of proteins."""
+    stems = [name.rstrip("0123456789") for name in names]
+    sizes = Counter(stem for stem in stems if not re.match(_GENE_ID, stem, re.IGNORECASE))
+    return [
+        sizes[stem] > _LONGEST_FAMILY or bool(_SMALL_RNA.search(name))
+        for name, stem in zip(names, stems, strict=True)
+    ]
 
 
 def _kept(options: ValueOptions, names: list[str]) -> Mask:
