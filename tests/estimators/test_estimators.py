@@ -85,3 +85,9 @@ def test_samples_without_a_group_are_not_one_patient(study):
     groups = np.array(["a", "a", *[None] * (len(study.counts) - 2)])
     classifier = ms.PanelClassifier().fit(study.counts, study.sheet["diagnosis"], groups=groups)
     assert classifier.panel_.training.n_patients == len(groups) - 1
+
+
+def test_an_arrays_columns_are_named_by_position():
+    X, y = np.random.default_rng(0).normal(8, 1, (40, 20)), np.arange(40) % 2
+    found = ms.PanelClassifier("log", include=[0, 1], exclude=np.arange(2, 18)).fit(X, y)
+    assert {"x0", "x1"} <= set(found.panel_.mirnas) <= {"x0", "x1", "x18", "x19"}

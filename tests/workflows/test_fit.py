@@ -240,3 +240,32 @@ def test_subgroups_are_the_predictions_of_their_own_patients(study, result):
     assert (row["n_patients"], row["n_last"]) == (women["patient"].nunique(), len(right))
     assert row["sensitivity"] == pytest.approx(right.mean())
     assert table.loc["age", "n_patients"].sum() == 60
+
+
+def test_numbered_columns_can_be_named_by_number(study):
+    counts = study.counts.set_axis(range(80), axis=1)
+    found = fit(cohort_of(replace(study, counts=counts)), **QUICK, include=[0, 1])
+    assert {"0", "1"} <= set(found.panel.mirnas)
+
+
+def test_a_target_needs_to_know_the_positive_class(study):
+    sheet = study.sheet.replace({"normal": "LumA", "tumour": "LumB"})
+    with pytest.raises(InputError, match="Name it with `positive=`"):
+        fit(cohort_of(replace(study, sheet=sheet)), **QUICK, sensitivity=0.9)
+    told = fit(cohort_of(replace(study, sheet=sheet), positive="LumA"), **QUICK, sensitivity=0.9)
+    assert told.panel.classes[-1] == "LumA"
+
+
+def test_stacked_studies_are_left_out_whole():
+    truth = Population(n_mirnas=60, effect=1.5)
+    drawn = [truth.draw((12, 12), seed=seed) for seed in range(3)]
+    tables = [
+        one.counts.add_prefix(f"{name}-", axis=0) for name, one in zip("abc", drawn, strict=True)
+    ]
+    labels = pd.concat([one.sheet[["diagnosis"]] for one in drawn]).set_axis(
+        pd.concat(tables).index
+    )
+    found = fit(load(tables, labels, label="diagnosis", batch="source"), **QUICK)
+    studies = found.predictions["sample"].str[0].groupby(found.predictions["fold"])
+    assert sorted(studies.unique().map("".join)) == ["a", "b", "c"]
+    assert "whole studies" in str(found.verdict)

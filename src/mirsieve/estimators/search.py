@@ -69,10 +69,12 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
         given = {
             own.name: getattr(self, own.name) for own in fields(Recipe) if hasattr(self, own.name)
         }
-        forced = [name for name in split_names(self.include) if name not in self._clinical]
+        table = as_table(self, values)
+        for option in ("include", "exclude", "only", "references"):
+            given[option] = _by_name(given[option], table.columns)
+        forced = [name for name in given["include"] if name not in self._clinical]
         recipe = replace(Recipe(**given), include=forced)
         RunOptions(seed=self.random_state)
-        table = as_table(self, values)
         names, (mirnas, controls) = table.columns.tolist(), split_controls(table, "X", Log())
         found = settled(values, mirnas, self.scale, self.missing)
         recipe = recipe.or_references(usual_references(controls, mirnas.shape[1], found.scale))
@@ -114,6 +116,14 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
 def name_of(y: Any) -> str:
     """What a panel calls its outcome."""
     return str(getattr(y, "name", None) or "y")
+
+
+def _by_name(wanted: Any, columns: pd.Index) -> list[str]:
+    """A whole number is a position, as elsewhere in scikit-learn."""
+    if isinstance(wanted, str):
+        return split_names(wanted)
+    names = dict(enumerate(columns))
+    return split_names([names.get(one, one) for one in wanted])
 
 
 def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
