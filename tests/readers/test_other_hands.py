@@ -230,3 +230,17 @@ def test_a_dataframe_is_left_as_it_was(counts, dtype):
     same(read, counts)
     read.iloc[:] = 0
     pd.testing.assert_frame_equal(given, counts.astype(dtype))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_sample_is_taken_for_a_statistic_by_chance(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(15):
+        n_samples, n_mirnas = rng.integers(4, 11), rng.integers(5, 9)
+        values = rng.uniform(19, 32, n_mirnas) + rng.normal(0, 0.5, (n_samples, n_mirnas))
+        values[0] += 2
+        values[-1] = values[0]  # so each is the others' maximum
+        table = pd.DataFrame(values.round(rng.choice([0, 2])), NAMES[:n_samples]).add_prefix(
+            "miR-1"
+        )
+        same(read_expression(table), table)

@@ -16,11 +16,17 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.wording import quoted
 from mirsieve.readers.layout.headings import DIGITS, is_pooled, is_statistic, series_of
+from mirsieve.readers.layout.summaries import (
+    FEWEST_TO_MATCH,
+    are_blends,
+    are_statistics,
+    are_sums,
+    could_be_statistics,
+    statistics_at_ends,
+)
 from mirsieve.readers.table import note
 
 FEWEST_TO_JUDGE = 8  # features, for a profile to say anything
-_FEWEST_TO_MATCH = 5  # and for equal values to be no chance
-_MOST_STATISTICS = 6
 _MOST_COMPARED = 200  # features, and samples
 _CHARACTER = re.compile(r"[^\W_]")
 
@@ -40,7 +46,7 @@ def find_samples(
     is_rider = _are_riders(names) & ~is_listed
     everyone = np.ones_like(is_listed)
     # Most tables leave little to do.
-    if _are_plain_series(names, series) and not (is_rider | _are_sums(part, everyone)).any():
+    if _are_plain_series(names, series) and not (is_rider | are_sums(part, everyone)).any():
         return everyone, []
     kin = _Kinship.of(names, series)
     is_settled = is_listed | ((kin.same_layout | (kin.same_series & ~kin.is_suspect)) & ~is_rider)
@@ -53,19 +59,19 @@ def find_samples(
             usual = part[is_settled if is_odd else is_usual & ~is_rider]
             doubted = np.flatnonzero(~is_settled)
             likeness = _Likeness.of(part[doubted], usual)
-            is_summary = _are_statistics(part[doubted], usual)
+            is_summary = could_be_statistics(part[doubted], usual)
             may_stay = kin.may_be_sample(part.shape[1])[doubted] & likeness.is_alike & ~is_summary
             may_stay |= (kin.same_series & ~kin.is_pooled)[doubted] & ~likeness.is_unlike
             by_name[doubted] &= ~may_stay
             if is_odd and len(usual) >= 3:
-                is_derived[doubted] = _are_blends(part[doubted], usual)
-                is_derived[doubted] |= is_summary & (part.shape[1] >= _FEWEST_TO_MATCH)
+                is_derived[doubted] = are_blends(part[doubted], usual)
+                is_derived[doubted] |= are_statistics(part[doubted], usual)
             is_unlike = likeness.is_unlike if is_odd else likeness.is_foreign
             by_values[doubted] = is_unlike & ~kin.is_suspect[doubted] & (len(usual) >= 3)
             if not is_odd:
-                is_derived |= _statistics_at_ends(part, ~by_name & ~by_values) & ~is_settled
+                is_derived |= statistics_at_ends(part, ~by_name & ~by_values) & ~is_settled
         for rest in (is_settled, ~by_name & ~by_values):
-            is_derived |= _are_sums(part, rest) & ~is_listed
+            is_derived |= are_sums(part, rest) & ~is_listed
 
     decisions = []
     if (by_name := by_name & ~is_derived).any():
@@ -154,7 +160,7 @@ class _Kinship:
 
     def may_be_sample(self, n_features: int) -> Mask:
         """The suspects that their values can clear."""
-        is_telling = self.is_elaborate | (n_features >= _FEWEST_TO_MATCH)
+        is_telling = self.is_elaborate | (n_features >= FEWEST_TO_MATCH)
         is_kin: Mask = self.is_repeated | (self.same_shape & is_telling)
         return is_kin & ~self.is_pooled
 
@@ -182,7 +188,7 @@ class _Likeness:
             # Too few for ranks, so each value is set against its own feature's.
             apart = np.nanmedian(np.abs(ours - np.arcsinh(profile)), axis=1)
             is_near = apart < 4 * np.nanmedian(np.nanstd(theirs, axis=0))
-            is_near |= rows.shape[1] < _FEWEST_TO_MATCH
+            is_near |= rows.shape[1] < FEWEST_TO_MATCH
             return _Likeness((distance < 2) & is_near & ~is_sparse, is_huge, is_huge)
 
         typical = np.median(rank_agreement(usual, profile))
@@ -191,7 +197,9 @@ class _Likeness:
         is_fractional = has_fractions & (np.mean(usual % 1 > 0) < 0.01)
         is_unlike = is_huge | is_sparse | is_fractional | (disagrees & (distance > 1))
         is_flat = 3 * np.nanstd(ours, axis=1) < spread
-        is_apart = ((distance > 2) & (np.nanmax(rows, axis=1) > 0)) | (is_flat & rows.all(axis=1))
+        is_apart = ((distance > 2) & (np.nanmax(rows, axis=1) > 0)) | (
+            is_flat & (rows > 0).all(axis=1)
+        )
         return _Likeness(
             is_alike=(distance < 1.5) & ~(is_unlike | disagrees | is_flat),
             is_unlike=is_unlike | (distance > 4),
@@ -206,53 +214,3 @@ def rank_agreement(rows: Floats, profile: Floats) -> Floats:
     lengths = np.linalg.norm(centred, axis=1)
     agreement: Floats = centred[1:] @ centred[0] / np.maximum(lengths[1:] * lengths[0], 1e-12)
     return agreement
-
-
-def _are_sums(part: Floats, rest: Mask) -> Mask:
-    """Whether each row is the sum of three or more others, under whatever name."""
-    filled = np.nan_to_num(part)
-    total = filled[rest].sum(axis=0)
-    n_others = np.count_nonzero(filled[rest].any(axis=1)) - rest
-    is_sum = np.isclose(filled * (1 + rest[:, None]), total, rtol=1e-3, atol=0).all(axis=1)
-    return np.asarray(is_sum & (n_others >= 3) & (np.count_nonzero(total) >= 4))
-
-
-def _are_blends(rows: Floats, usual: Floats) -> Mask:
-    """Whether each is the sum or the mean of some of the samples, such as one class."""
-    is_full = np.isfinite(usual).all(axis=0) & (np.ptp(usual, axis=0) > 0)
-    if is_full.sum() < len(usual) + 5:
-        return np.zeros(len(rows), dtype=bool)
-    scatter = usual[:, is_full].std(axis=0)
-    basis, targets = usual[:, is_full] / scatter, np.nan_to_num(rows[:, is_full]) / scatter
-    weights = np.linalg.lstsq(basis.T, targets.T)[0].T
-    is_exact = np.abs(targets - weights @ basis).max(axis=1) < 0.02
-    are_blends: Mask = is_exact & ((weights > weights.max(axis=1)[:, None] / 2).sum(axis=1) > 1)
-    return are_blends
-
-
-def _are_statistics(rows: Floats, usual: Floats) -> Mask:
-    """Whether each row equals a statistic of the samples, but for rounding."""
-    scatter = np.nanstd(usual, axis=0)
-    kinds = (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax)
-    found = [*(kind(usual, axis=0) for kind in kinds), scatter, np.nanstd(usual, axis=0, ddof=1)]
-    matches = np.zeros(len(rows), dtype=bool)
-    for statistic in found:
-        telling = (scatter > 0) & (statistic != 0)  # a shallow sample has the minimum's zeros
-        is_near = (np.abs(rows - statistic) <= 0.03 * np.fmin(scatter, abs(statistic)))[:, telling]
-        if telling.sum() >= min(_FEWEST_TO_MATCH, len(telling)):
-            matches |= is_near.mean(axis=1) >= 0.9
-    return matches
-
-
-def _statistics_at_ends(part: Floats, rest: Mask) -> Mask:
-    """Where no name shows which are the samples, their statistics still lie before or after."""
-    found = np.zeros_like(rest)
-    rows = np.flatnonzero(rest)
-    if part.shape[1] < _FEWEST_TO_MATCH or len(rows) > _MOST_COMPARED:
-        return found
-    part = part[:, :: part.shape[1] // 30 + 1]
-    for order in (rows, rows[::-1]):
-        for n_ends in range(1, min(_MOST_STATISTICS, len(rows) - 3) + 1):
-            ends, others = order[:n_ends], order[n_ends:]
-            found[ends] |= _are_statistics(part[ends], part[others])
-    return found
