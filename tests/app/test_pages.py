@@ -7,9 +7,14 @@ import pandas as pd
 from werkzeug.datastructures import MultiDict
 
 from mirsieve.app.choices import WITHHELD, read_choices
+from mirsieve.app.guards import Guard
+from mirsieve.app.pages import analyses
+from mirsieve.app.runs import RUNS, Run
+from mirsieve.app.site import make_site
 from mirsieve.app.studies import new_study
 from mirsieve.app.tried import n_tried, trying
 from mirsieve.commands.catalogue import COMMANDS
+from mirsieve.core.errors import InputError
 
 
 def test_every_option_of_every_command_has_one_control_and_no_flag_is_named(server, files):
@@ -41,6 +46,23 @@ def test_merged_classes_outlast_a_choice_that_makes_the_files_unreadable(server,
     page = server.ask("GET", f"{study}?label=grade&class:low=cancer&id_column=absent").text
     assert 'id="preview"' not in page
     assert 'name="class:low" value="cancer"' in page
+
+
+def test_a_run_that_ends_while_its_page_is_drawn_is_still_watched(tmp_path, monkeypatch):
+    def end_meanwhile(_study):
+        run.error = InputError("Mend `only=`.")
+        return 0
+
+    monkeypatch.chdir(tmp_path)
+    study, guard = new_study("a"), Guard(1)
+    run = Run(study, read_choices(study, MultiDict()).analysis, [])
+    monkeypatch.setitem(RUNS, run.name, run)
+    monkeypatch.setattr(analyses, "n_tried", end_meanwhile)
+    client = make_site(guard).test_client()
+    client.get(f"/?{guard.address().partition('?')[2]}")
+    first, second = (client.get(f"/studies/a?run={run.name}").text for _ in range(2))
+    assert 'id="working"' in first
+    assert "Mend “Only these”." in second
 
 
 def test_an_analysis_counts_once_for_the_same_content_and_not_if_it_fails(tmp_path, monkeypatch):

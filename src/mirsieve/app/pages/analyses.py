@@ -1,5 +1,7 @@
 """A study's page, and starting, watching and cancelling an analysis from it."""
 
+from copy import copy
+
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
@@ -22,7 +24,7 @@ _NOT_CHOICES = ("run", "result")  # what the page is showing
 def bench(name: str) -> str:
     """The address holds the form, with the ``run`` being watched or the ``result`` on show."""
     study, form = study_named(name), request.args
-    run = RUNS.get(form.get("run", ""))
+    run = copy(RUNS.get(form.get("run", "")))  # as it is now: it may end while the page is drawn
     result = (run and run.result) or study.result(form.get("result", ""))
     choices = read_choices(study, form)
     understood = understand(study, choices)
