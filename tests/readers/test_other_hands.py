@@ -172,6 +172,8 @@ def test_replicates_that_cannot_be_raise_a_doubt(cts, table):
     rows.loc[::2, "Ct"] += 3
     (doubt,) = [one for one in table(rows.to_csv(index=False)).decisions if not one.sure]
     assert "2.1 cycles" in doubt.evidence
+    card = pd.concat([rows[:2], wells(cts.iloc[:1, 1:])])  # only its reference is repeated
+    assert all(one.sure for one in table(card.to_csv(index=False)).decisions)
 
 
 def test_a_column_headed_sample_may_hold_only_its_kind(cts):

@@ -233,7 +233,13 @@ def test_a_title_is_read_by_what_stands_next_to_its_ct(few, title, scale):
 
 @pytest.mark.parametrize(
     ("shift", "scale", "stray", "count"),
-    [(18, "ct", 253.4, 3), (18, "ct", -1, 20), (18, "ct", -999, 5), (0, "log", -999, 8)],
+    [
+        (18, "ct", 253.4, 3),
+        (18, "ct", 2.78, 2),
+        (18, "ct", -1, 20),
+        (18, "ct", -999, 5),
+        (0, "log", -999, 8),
+    ],
 )
 def test_any_number_of_strays_far_from_the_rest_are_not_measured(few, shift, scale, stray, count):
     is_stray = np.arange(few.size).reshape(few.shape) % 4 == 3

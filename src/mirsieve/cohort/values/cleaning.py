@@ -30,7 +30,7 @@ def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> 
         return None
     values = frame.to_numpy()
     lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if lowest >= (0 if scale == "ct" else -MOST_CYCLES) and highest <= MOST_CYCLES:
+    if lowest >= (5 if scale == "ct" else -MOST_CYCLES) and highest <= MOST_CYCLES:
         return None
     seen = np.isfinite(values) & ~np.isin(values, NO_CT_CODES if scale == "ct" else ())
     if not seen.any():

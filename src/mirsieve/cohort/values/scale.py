@@ -75,7 +75,8 @@ def stray_cells(values: Floats) -> Mask:
     if not rest.size:
         return np.zeros(values.shape, dtype=bool)
     if are_raw_cts(rest) and not ((rest > MOST_CYCLES) & (rest < 2 * MOST_CYCLES)).any():
-        is_far = (values < 0) | ((values > MOST_CYCLES) & ~np.isin(values, NO_CT_CODES))
+        least = 0 if ((rest >= 5) & (rest < 10)).any() else 5  # 2.78 for 27.8
+        is_far = (values < least) | ((values > MOST_CYCLES) & ~np.isin(values, NO_CT_CODES))
         return np.asarray(is_lowest | (is_far & np.isfinite(values)))
     return np.asarray(
         is_lowest & (lowest <= _CODE_AMONG_LOGS) & (np.abs(rest).max() <= MOST_CYCLES)

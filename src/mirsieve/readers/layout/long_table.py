@@ -87,7 +87,9 @@ def pivoted(grid: Grid, roles: Roles, hints: ReadHints) -> Grid:
                 f"sample, such as {example}. Keep one row for each, or name the column "
                 "that tells the samples apart with `sample_column=`."
             )
-        if (scatter := scatter_of_repeats(numbers.values.ravel(), readings.index.to_numpy())) > 1:
+        scatter = scatter_of_repeats(numbers.values.ravel(), readings.index.to_numpy())
+        # A card that repeats only its reference says little of its samples.
+        if scatter > 1 and readings.index.duplicated(keep=False).mean() > 0.5:
             evidence = (
                 f"The wells of one sample and miRNA typically differ by {scatter:.1f} cycles, too "
                 "much for replicates. If a column tells them apart, name it with `sample_column=`."
