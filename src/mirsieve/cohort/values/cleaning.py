@@ -36,8 +36,8 @@ def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> 
     if not seen.any():
         return None
     low, top = bulk_range(values[seen])
-    are_raw_cts = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
-    least = 0 if are_raw_cts else min(low, -MOST_CYCLES)
+    is_raw = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
+    least = 0 if is_raw else min(low, -MOST_CYCLES)
     wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
     if wrong.sum() > 2 * odd_cells(int(seen.sum())):
         wrong[:] = False

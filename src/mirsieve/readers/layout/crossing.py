@@ -3,17 +3,26 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.readers.cells.text import Texts, is_text, mirna_share
-from mirsieve.readers.layout.headings import is_technical, names_samples, names_something
+from mirsieve.readers.layout.fields import Fields
+from mirsieve.readers.layout.headings import (
+    is_clinical,
+    is_technical,
+    names_samples,
+    names_something,
+)
+from mirsieve.readers.layout.measures import rough_numbers
 from mirsieve.readers.table import ReadHints
 
 MOST_REPLICATES = 4
 _FEWEST_JOINED = 5  # samples, lest replicates or arms be taken for them
+_WITHIN_REPLICATES, _BEYOND_REPLICATES = 0.25, 0.5  # standard deviations, in cycles
 _POSITION = re.compile(r"[A-P]\d\d?|\d{1,3}")
 
 
@@ -98,7 +107,43 @@ def _crossing(
     )
 
 
-def splitting(sample: Texts, assays: Texts, others: Mapping[int, Texts]) -> int | None:
+def sample_columns(
+    fields: Fields, candidates: list[Crossing], columns: dict[int, Texts], assays: Texts
+) -> dict[int, Texts]:
+    """The column that names the samples, then any that splits them; or none."""
+    grid, hints = fields.grid, fields.hints
+    if hints.sample_column:
+        first = grid.require(hints.sample_column, "sample_column")
+    elif candidates and not candidates[0].is_technical:
+        first = candidates[0].column
+    else:
+        return {}
+    samples = {first: columns[first] if first in columns else grid.column(first)}
+
+    cts = [at for at in fields.measured if fields.behaviour(at) == "ct"]
+
+    @cache
+    def scatter() -> float:
+        best = min(cts, key=fields.ranks.__getitem__)
+        return scatter_of_repeats(rough_numbers(grid.column(best)), samples[first], assays)
+
+    def may_split(one: Crossing) -> bool:
+        heading = grid.header[one.column]
+        if heading in hints.annotation_names or one.is_technical or one.column == first:
+            return heading in hints.annotation_names
+        if is_clinical(heading) or not cts:
+            return is_clinical(heading) or not one.is_positional
+        # Under an unknown heading, the Cts tell replicates from visits.
+        return scatter() > (_BEYOND_REPLICATES if one.is_positional else _WITHIN_REPLICATES)
+
+    parts = sorted(filter(may_split, candidates), key=lambda one: one.n_levels)
+    others = {one.column: columns[one.column] for one in parts if one.column != first}
+    if (second := _splitting(samples[first], assays, others)) is not None:
+        samples[second] = columns[second]
+    return samples
+
+
+def _splitting(sample: Texts, assays: Texts, others: Mapping[int, Texts]) -> int | None:
     """The column, such as a tissue or a day, for each of whose values a sample has its assays."""
     rows = pd.DataFrame({"sample": _codes(sample), "assay": _codes(assays)})
     pairs = rows.drop_duplicates()

@@ -1,7 +1,6 @@
 """Whether a table's columns are fields, as of a well, rather than samples; and which is which."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -20,15 +19,12 @@ from mirsieve.readers.layout.crossing import (
     Crossing,
     crossings,
     is_constant_within,
-    scatter_of_repeats,
-    splitting,
+    sample_columns,
     taken_apart,
 )
 from mirsieve.readers.layout.fields import Fields
 from mirsieve.readers.layout.measures import DERIVED_CT, rough_numbers, says_ct
 from mirsieve.readers.table import NotExpressionError, ReadHints
-
-_WITHIN_REPLICATES, _BEYOND_REPLICATES = 0.25, 0.5  # standard deviations, in cycles
 
 
 @dataclass(frozen=True)
@@ -104,7 +100,7 @@ def _draft(fields: Fields, assay: int | None, assays: Texts, is_repeated: bool) 
         assays = _carried_down(assays, has_value)
         filled = {at: _carried_down(cells, has_value) for at, cells in others.items()}
     candidates = crossings(filled, grid.header, assays, fields.hints)
-    samples = _samples(fields, candidates, filled, assays)
+    samples = sample_columns(fields, candidates, filled, assays)
     is_qpcr = fields.has_wells or any(says_ct(grid.header[at]) for at in fields.measured)
     if not samples and is_qpcr and assay is not None and (halves := taken_apart(assays)):
         samples, assays = {assay: halves[0]}, halves[1]
@@ -181,41 +177,6 @@ def _carried_down(names: Texts, has_value: Mask) -> Texts:
         return names
     above = np.maximum.accumulate(np.where(is_blank, 0, np.arange(len(names))))
     return np.where(has_value, names[above], names)
-
-
-def _samples(
-    fields: Fields, candidates: list[Crossing], columns: dict[int, Texts], assays: Texts
-) -> dict[int, Texts]:
-    grid, hints = fields.grid, fields.hints
-    if hints.sample_column:
-        first = grid.require(hints.sample_column, "sample_column")
-    elif candidates and not candidates[0].is_technical:
-        first = candidates[0].column
-    else:
-        return {}
-    samples = {first: columns[first] if first in columns else grid.column(first)}
-
-    cts = [at for at in fields.measured if fields.behaviour(at) == "ct"]
-
-    @cache
-    def scatter() -> float:
-        best = min(cts, key=fields.ranks.__getitem__)
-        return scatter_of_repeats(rough_numbers(grid.column(best)), samples[first], assays)
-
-    def may_split(one: Crossing) -> bool:
-        heading = grid.header[one.column]
-        if heading in hints.annotation_names or one.is_technical or one.column == first:
-            return heading in hints.annotation_names
-        if headings.is_clinical(heading) or not cts:
-            return headings.is_clinical(heading) or not one.is_positional
-        # Under an unknown heading, the Cts tell replicates from visits.
-        return scatter() > (_BEYOND_REPLICATES if one.is_positional else _WITHIN_REPLICATES)
-
-    parts = sorted(filter(may_split, candidates), key=lambda one: one.n_levels)
-    others = {one.column: columns[one.column] for one in parts if one.column != first}
-    if (second := splitting(samples[first], assays, others)) is not None:
-        samples[second] = columns[second]
-    return samples
 
 
 def _require_replicates(draft: _Draft) -> None:
