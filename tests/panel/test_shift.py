@@ -47,6 +47,7 @@ def test_markers_beyond_every_class_get_no_call(fits, new):
     assert found.table["flag"].ne("").all()
     assert found.performance.auc.value > 0.8
     assert not found.performance.has_calls
+    assert found.summary()["sensitivity_interval"] is None
 
 
 def test_one_failed_marker_costs_only_that_sample_its_call(fits, new):

@@ -18,6 +18,9 @@ from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
 from mirsieve.validation.metrics import evaluation_summary
 from mirsieve.validation.overlap import Overlap, find_overlap
 
+# In every summary, as null where they were not measured.
+_ALWAYS = ("balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")
+
 
 @dataclass(frozen=True, eq=False)
 class LockedTest:
@@ -77,6 +80,7 @@ class ExternalTest(LockedTest):
             "n_patients": self.cohort.patients.nunique(),
             "n_patients_by_class": [len(set(data.patients[outcome.strata == n])) for n in strata],
             "external": self.external,
+            **dict.fromkeys(f"{name}{end}" for name in _ALWAYS for end in ("", "_interval")),
             **{name: one.value for name, one in flat.items()},
             **{f"{name}_interval": one.limits for name, one in flat.items()},
             **evaluation_summary(self.performance, outcome.measure),
