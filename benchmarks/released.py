@@ -1,4 +1,4 @@
-"""This checkout beside release 0.1.0, which is taken from git's history. Both use every core."""
+"""This checkout beside release 0.1.0, which is taken from git's history."""
 
 import compileall
 import io
@@ -15,8 +15,8 @@ COMMIT = "7e184d8"
 ROOT = Path(__file__).resolve().parents[1]
 FIT = """
 import timeit, mirsieve as ms
-cohort = ms.load(*sys.argv[1:], label="label")
-print(min(timeit.repeat(lambda: ms.fit(cohort), number=1, repeat=5)))
+cohort = ms.load(*sys.argv[2:], label="label")
+print(min(timeit.repeat(lambda: ms.fit(cohort, jobs=int(sys.argv[1])), number=1, repeat=5)))
 """
 
 
@@ -51,10 +51,9 @@ def rows(scratch):
 
     yield beside("First run after installing", "kirc_stage", *timed(fitting(*KIRC, "label"), 1))
     yield beside("`mirsieve fit` with its report", "kirc_stage", *timed(fitting(*KIRC, "label"), 2))
-    fits = (cold(FIT, *KIRC, env=env, runs=1) for env in both)
-    yield beside(
-        "`ms.fit`", "kirc_stage", *(Timed(float(own.answer), own.megabytes) for own in fits)
-    )
+    for job, jobs in (("`ms.fit`", os.cpu_count()), ("`ms.fit` on one core", 1)):
+        fits = (cold(FIT, jobs, *KIRC, env=env, runs=1) for env in both)
+        yield beside(job, "kirc_stage", *(Timed(float(own.answer), own.megabytes) for own in fits))
 
     folder = scratch / "tall"
     simulate(folder, *SHAPES["tall"]).counts.to_csv(folder / "expression.csv")
