@@ -48,7 +48,8 @@ def _discriminants(
     floor = 1e-6 * total.max(axis=(-2, -1), keepdims=True) + 1e-30
     within = total - between @ between.mT + floor * np.eye(first.n_classes - 1)
     means = between @ contrasts[:, None, None]
-    mixing = np.linalg.solve(within, means)
+    # With one contrast, dividing spares a call to LAPACK for every candidate.
+    mixing = means / within if first.n_classes == 2 else np.linalg.solve(within, means)
     offsets = np.log(priors)[:, None, None] - (means * mixing).sum(axis=-2) / 2
     return _Discriminants(found, mixing.mT, offsets)
 
