@@ -9,7 +9,8 @@ from mirsieve.cohort import load
 from mirsieve.core.writing import write_files
 from mirsieve.preprocess.filter import coefficient_of_variation
 from mirsieve.workflows.prune import prune, prune_cohort
-from mirsieve.workflows.rank import rank, rank_cohort
+from mirsieve.workflows.rank import rank_cohort
+from mirsieve.workflows.rank_table import rank
 from mirsieve.workflows.split import split
 
 pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("ignore:Unknown encoding")]

@@ -12,7 +12,8 @@ from mirsieve.cohort import load
 from mirsieve.core.errors import InputError
 from mirsieve.simulate import Population
 from mirsieve.workflows.profiles import profiles
-from mirsieve.workflows.rank import rank, rank_cohort
+from mirsieve.workflows.rank import rank_cohort
+from mirsieve.workflows.rank_table import rank
 
 pytestmark = pytest.mark.filterwarnings("error")
 
