@@ -14,31 +14,11 @@ import pytest
 
 from mirsieve.cli import main
 
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+expect = pytest.importorskip("playwright.sync_api").expect
 QUICK = "label=diagnosis&permutations=19&repeats=1"
 PATIENCE = 120_000  # the first analysis may have to compile
+expect.set_options(timeout=PATIENCE)
 A_FLAG_OR_KEYWORD = re.compile(r"(?<!\S)--[a-z]|`[a-z_]+=")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE)
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -1,22 +1,8 @@
-import shutil
-
 import pytest
 
 import mirsieve as ms
 from mirsieve.report.files import compare_files, explore_files, fit_files, rank_files
 
-sync_api = pytest.importorskip("playwright.sync_api")
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on PATH")
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 COMMAND = "mirsieve fit '</pre><script>alert(1)</script>' " + "x" * 200
 
 # Text that is cut off by the edge of its figure.
@@ -26,14 +12,6 @@ CLIPPED = """() => [...document.querySelectorAll('svg text')].filter(text => {
 }).map(text => text.textContent)"""
 DEAD_LINKS = """() => [...document.querySelectorAll('a')].map(link => link.getAttribute('href'))
     .filter(target => document.querySelectorAll(target).length != 1)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture(
