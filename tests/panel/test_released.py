@@ -58,3 +58,17 @@ def test_format_1_flags_a_shifted_batch_but_calls_it_as_it_did():
     assert found.table["predicted"].notna().all()
     assert found.table["flag"].ne("").all()
     assert "Do not rely on the calls" in found.warnings[-1]
+
+
+@pytest.mark.parametrize("word", ["dCp", "dCrt", "delta cycle threshold"])
+def test_format_1_keeps_reading_as_logs_what_it_was_trained_on_as_logs(word, tmp_path):
+    panel = ms.Panel.load(RELEASED / "1" / "log.json")
+    logs = pd.read_csv(RELEASED / "1" / "log.csv", index_col=0)
+    same, turned = tmp_path / "same.csv", tmp_path / "turned.csv"
+    logs.T.to_csv(same, index_label=f"miRNA ({word})")
+    (logs.mean(axis=None) - logs).T.to_csv(turned, index_label=f"miRNA ({word})")
+    expected = panel.predict(logs)["score"].tolist()
+    assert panel.predict(same)["score"].tolist() == expected
+    assert ms.predict(panel, same).table["score"].tolist() == expected
+    with pytest.raises(ms.InputError, match="the table holds Ct values"):
+        panel.predict(turned)

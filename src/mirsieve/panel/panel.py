@@ -21,10 +21,11 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
 from mirsieve.panel.development import Development
+from mirsieve.panel.loading import as_cohort
 from mirsieve.panel.members import member_table
 from mirsieve.panel.migration import FORMAT_VERSION, migrated
 from mirsieve.panel.model import LockedModel
-from mirsieve.panel.scoring import as_cohort, score_cohort
+from mirsieve.panel.scoring import score_cohort
 
 _LARGEST_FILE = 256 * 2**20
 

@@ -79,12 +79,18 @@ def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
     )
 
 
+def distance_each_way(panel: LockedModel, levels: Floats) -> tuple[float, float]:
+    """How far the median sample lies from the training centre, as read and if turned round."""
+    centre, deviations = panel.standardiser.centre, panel.training.deviations
+    as_read, mirrored = (np.median(distances(way * levels, centre, deviations)) for way in (1, -1))
+    return float(as_read), float(mirrored)
+
+
 def refuse_upside_down(
     panel: LockedModel, scale: Scale, values: Floats, levels: Floats, calibrated: bool
 ) -> None:
     """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
-    centre, deviations = panel.standardiser.centre, panel.training.deviations
-    as_read, mirrored = (np.median(distances(way * levels, centre, deviations)) for way in (1, -1))
+    as_read, mirrored = distance_each_way(panel, levels)
     is_mirrored = mirrored < as_read and (as_read > panel.training.reach or not calibrated)
     if is_mirrored or (scale in ABUNDANCES and possible_scales(values)[-1:] == ("ct",)):
         raise InputError(

@@ -7,12 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.loading import assemble
-from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.tables import Tables, read_tables
 from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.mirnas.names import match_names
 from mirsieve.panel.clinical import clinical_flags, clinical_values
@@ -22,7 +18,6 @@ from mirsieve.panel.platform import (
     on_own_platform,
     other_base,
     other_values,
-    reading_for,
     refuse_upside_down,
 )
 from mirsieve.panel.shift import Shift, find_shift
@@ -56,33 +51,6 @@ class Scored:
         return replace(
             self, table=table, levels=self.levels[rows], scores=self.scores[rows], seen=seen
         )
-
-
-def as_cohort(
-    panel: LockedModel,
-    expression: Inputs | Cohort,
-    samples: Inputs | None,
-    scale: Scale | None,
-    names: Mapping[str, str],
-) -> Cohort:
-    """Load new samples, taking them to be on the panel's scale unless they cannot be."""
-    if isinstance(expression, Cohort):
-        return expression
-    options = LoadOptions(scale=scale, group="none", batch="none")
-    return assemble(
-        tables_for(panel, expression, samples, options, names), options, reading=reading_for(panel)
-    )
-
-
-def tables_for(
-    panel: LockedModel,
-    expression: Inputs,
-    samples: Inputs | None,
-    options: LoadOptions,
-    names: Mapping[str, str],
-) -> Tables:
-    """The inputs, with no correction that the panel's training table did not have."""
-    return read_tables(expression, samples, options, names, as_stored=panel.first_version == 1)
 
 
 def score_cohort(

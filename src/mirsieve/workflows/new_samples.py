@@ -6,7 +6,6 @@ from os import PathLike
 from typing import Any
 
 from mirsieve.cohort import Cohort
-from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples.columns import text_key
 from mirsieve.cohort.values.aliases import current_names
@@ -17,8 +16,7 @@ from mirsieve.core.options.schema import picked
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
 from mirsieve.panel import Panel
-from mirsieve.panel.platform import reading_for
-from mirsieve.panel.scoring import tables_for
+from mirsieve.panel.loading import assemble_for, tables_for
 from mirsieve.readers import plain_grids
 
 NameMap = Mapping[str, str] | File
@@ -47,15 +45,15 @@ def load_for(
     """Every sample, and those of them that have a label, if one is named."""
     if isinstance(expression, Cohort):
         return expression, _for_outcome(panel, expression)
-    chosen, reading = picked(LoadOptions, options), reading_for(panel)
+    chosen = picked(LoadOptions, options)
     tables = tables_for(panel, expression, samples, chosen, names)
     # Who is whose replicate matters to performance, but never to a sample's own score.
     group = chosen.group or (None if chosen.leave_out else "none")
     plain = replace(chosen, group=group, **_NO_OUTCOME)
     labelled = None
     if chosen.outcome_columns:
-        labelled = _for_outcome(panel, assemble(tables, chosen, reading=reading), chosen.positive)
-    return assemble(tables, plain, reading=reading), labelled
+        labelled = _for_outcome(panel, assemble_for(panel, tables, chosen, names), chosen.positive)
+    return assemble_for(panel, tables, plain, names), labelled
 
 
 def load_labelled(
@@ -69,7 +67,7 @@ def load_labelled(
     if not isinstance(expression, Cohort):
         chosen = picked(LoadOptions, options)
         tables = tables_for(panel, expression, samples, chosen, names)
-        expression = assemble(tables, chosen, reading=reading_for(panel, from_elsewhere=True))
+        expression = assemble_for(panel, tables, chosen, names, from_elsewhere=True)
     if (labelled := _for_outcome(panel, expression, options.get("positive"))) is None:
         raise InputError(
             f"This needs each patient's {panel.label}. Name its column with "

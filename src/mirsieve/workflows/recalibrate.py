@@ -200,7 +200,9 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bo
     parts = [
         f"A panel of {counted(len(old.mirnas), 'miRNA')} was recalibrated on "
         f"{counted(test.cohort.patients.nunique(), 'patient')} with mirsieve {__version__}.",
-        "As the platform differed, each marker was first standardised there." if carried else "",
+        "As the platform differed, each marker was first moved to its training level."
+        if carried
+        else "",
         coverage(markers).methods,
         "The weights were kept, and only what turns a score into an answer was fitted again. Calls "
         f"were cross-validated in {_FOLDS} folds, by patient.",
