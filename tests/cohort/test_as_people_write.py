@@ -199,6 +199,17 @@ def test_words_for_no_ct(word, file):
     assert (cohort.scale, cohort.expression.isna().to_numpy().sum()) == ("ct", 1)
 
 
+def test_a_slip_is_set_aside_alone_as_in_company(load_for_ct_panel):
+    cts = pd.DataFrame(np.random.default_rng(0).uniform(20, 34, (30, 6)).round(2))
+    cts = cts.add_prefix("miR-1").add_prefix("S", axis=0)
+    cts.iloc[0, 0], cts.iloc[1:6, 1] = 278.0, -1
+    together = load_for_ct_panel(cts, scale="ct").expression
+    assert together.isna().sum(axis=1).tolist() == [1] * 6 + [0] * 24
+    for name in cts.index[:7]:
+        alone = load_for_ct_panel(cts.loc[[name]], scale="ct").expression
+        assert alone.equals(together.loc[[name]])
+
+
 def test_a_samples_cts_do_not_depend_on_its_company(load_for_ct_panel):
     rows = [[22.5, 25.5, 35.0, 0], [23.1, 40.0, 30.2, 28.8], [3.2, 41.7, 35.0, 29.0]]
     table = pd.DataFrame(rows, list("abc"), [f"miR-{n}" for n in range(1, 5)])

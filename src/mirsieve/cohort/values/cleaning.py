@@ -24,7 +24,9 @@ _LARGEST = 1e30
 _LARGEST_LOG = 100
 
 
-def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> Mask | None:
+def impossible_cells(
+    frame: pd.DataFrame, scale: Scale, name: str, log: Log, *, each_alone: bool
+) -> Mask | None:
     """The cells, if any, that no log or Ct can be, such as one with a slipped decimal point."""
     if scale not in ("log", "ct"):
         return None
@@ -35,13 +37,7 @@ def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> 
     seen = np.isfinite(values) & ~np.isin(values, NO_CT_CODES if scale == "ct" else ())
     if not seen.any():
         return None
-    low, top = bulk_range(values[seen])
-    is_raw = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
-    least = 0 if is_raw else min(low, -MOST_CYCLES)
-    wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
-    if wrong.sum() > 2 * odd_cells(int(seen.sum())):
-        wrong[:] = False
-    wrong |= stray_cells(values) & (values != 0)
+    wrong = (_odd_in_sample if each_alone else _odd_in_table)(values, seen, scale)
     if not (n_wrong := int(wrong.sum())):
         return None
     cells = sorted(_cell(frame, row, column) for row, column in np.argwhere(wrong))
@@ -51,6 +47,31 @@ def impossible_cells(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> 
         f"{'was' if n_wrong == 1 else 'were'} taken as not measured: {listed(cells, 3)}.",
         sure=False,
     )
+    return wrong
+
+
+def _odd_in_sample(values: Floats, seen: Mask, scale: Scale) -> Mask:
+    """Going by fixed limits and the sample's own cells. Up to 99, a Ct may be a panel's code."""
+
+    def mostly(cells: Mask) -> Mask:
+        counts = np.count_nonzero(seen & cells, axis=1, keepdims=True)
+        return np.asarray(2 * counts > seen.sum(axis=1, keepdims=True))
+
+    beyond = np.abs(values) > MOST_CYCLES
+    if scale == "ct":
+        is_raw = mostly(values >= LEAST_TYPICAL_CT + 5)
+        beyond = (values >= _LARGEST_LOG) | (values < np.where(is_raw, 0, -MOST_CYCLES))
+    return seen & beyond & ~mostly(beyond)
+
+
+def _odd_in_table(values: Floats, seen: Mask, scale: Scale) -> Mask:
+    low, top = bulk_range(values[seen])
+    is_raw = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
+    least = 0 if is_raw else min(low, -MOST_CYCLES)
+    wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
+    if wrong.sum() > 2 * odd_cells(int(seen.sum())):
+        wrong[:] = False
+    wrong |= stray_cells(values) & (values != 0)
     return wrong
 
 

@@ -61,12 +61,13 @@ def tidy(
     )
 
     scale, units = judge(frame, table, options, reading, log, "" if alone else f" in {name}")
-    wrong = impossible_cells(frame, scale, name, log) if reading.sets_oddities_aside else None
-    if wrong is not None:
-        frame, not_run = frame.mask(wrong), not_run | wrong
+    if reading.sets_oddities_aside:
+        wrong = impossible_cells(frame, scale, name, log, each_alone=reading.each_alone)
+        if wrong is not None:
+            frame, not_run = frame.mask(wrong), not_run | wrong
     codes: tuple[float, ...] = ()
     if scale == "ct":
-        codes = undetected_codes(frame.to_numpy(), own=reading.finds_last_cycle)
+        codes = undetected_codes(frame.to_numpy(), own=not reading.each_alone)
         frame, controls = without_codes(frame, codes, log), without_codes(controls, codes, Log())
     frame = checked(frame, scale, name, log)
     if renames and options.aliases is not None:

@@ -12,7 +12,7 @@ class Reading:
     likely_scale: Scale | None = None  # settles a doubt, but never overrides the values
     finds_direction: bool = True  # False: the range alone gives the scale
     sets_oddities_aside: bool = True  # impossible cells, and columns that are no small RNA
-    finds_last_cycle: bool = True  # False: only the customary codes mean "not detected"
+    each_alone: bool = False  # no sample decides which of another's cells are codes or slips
     keeps_empty_samples: bool = False
 
     @classmethod
@@ -28,6 +28,6 @@ class Reading:
             likely_scale=scale,
             finds_direction=finds_direction,
             sets_oddities_aside=sets_oddities_aside,
-            finds_last_cycle=False,
+            each_alone=True,
             keeps_empty_samples=True,
         )
