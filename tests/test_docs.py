@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import mirsieve as ms
@@ -13,6 +14,7 @@ from mirsieve.simulate import Population
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+TRUTH = Population(n_mirnas=60, effect=2)
 REAL_FILES = ["kirc/kirc_mirna.RData", "kirc/kirc_clin.RData", "annotation/miRCancerJune2020.txt"]
 
 
@@ -36,8 +38,7 @@ def files(tmp_path, monkeypatch):
     import rdata
 
     monkeypatch.chdir(tmp_path)
-    truth = Population(n_mirnas=60, effect=2)
-    study, new = truth.draw((12, 12)), truth.draw((2, 2), seed=1)
+    study, new = TRUTH.draw((12, 12)), TRUTH.draw((2, 2), seed=1)
     is_tumour = study.sheet["diagnosis"] == "tumour"
     for name in ("expression.csv", "counts.csv"):
         study.counts.T.to_csv(name)
@@ -47,6 +48,8 @@ def files(tmp_path, monkeypatch):
         "clinical.tsv", sep="\t"
     )
     rdata.write_rda("study.RData", {"expr": study.counts.astype(float).reset_index()})
+    cts = (38.5 - np.log2(study.counts + 1)).rename_axis(index="Sample", columns="Target")
+    cts.stack().rename("Crt").to_csv("plate.txt", sep="\t")
     study.counts[is_tumour].head(4).T.to_csv("human.csv")
     study.counts[~is_tumour].head(4).T.to_csv("mouse.csv")
 
@@ -55,6 +58,11 @@ def files(tmp_path, monkeypatch):
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
 def test_examples(page):
+    if page.name == "validate.md":
+        ms.save(ms.fit(ms.load("counts.csv", "samples.csv", label="diagnosis")), "results")
+        other = TRUTH.draw((12, 12), seed=2)
+        np.log2(other.counts + 1).T.to_csv("array.txt", sep="\t")
+        other.sheet.to_csv("sheet.csv")
     run(
         [
             ("python", "import mirsieve as ms"),

@@ -59,7 +59,10 @@ def test_a_full_disk_or_ctrl_c_while_writing_leaves_the_earlier_result(
     assert not list(tmp_path.glob(".*"))
 
 
-def test_ctrl_c_between_renames_waits_for_the_last(tmp_path, monkeypatch):
+def test_ctrl_c_between_renames_waits_for_the_last(tmp_path, monkeypatch, request):
+    # A job that was started in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     write_files(tmp_path, OLD, force=False)
     replace = Path.replace
     monkeypatch.setattr(

@@ -56,6 +56,7 @@ def test_equals_grid_search(problem, model, peer, grid, tolerance, metric):
         ({"cv": KFold(), "groups": np.arange(84) % 42}, "both sides"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_bad_options_are_named(problem, options, message):
     with pytest.raises(ms.InputError, match=message):
         ms.sweep(*problem, **options)
