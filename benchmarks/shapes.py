@@ -130,9 +130,14 @@ def rows(scratch, shape):
             return Row(title, shape, mine, peer, other, "The top ten differ")
         return Row(title, shape, mine, peer, other)
 
-    yield against("rank", "`ms.rank`", "SciPy tests and ranks", call(theirs, "rank", folder))
     yield against(
-        "RankSelector", "`RankSelector`", "`SelectKBest`", call(theirs, "RankSelector", folder)
+        "rank", "`ms.rank`", "SciPy p-values and mean ranks", call(theirs, "rank", folder)
+    )
+    yield against(
+        "RankSelector",
+        "`RankSelector`",
+        "`SelectKBest` of a bare Welch t",
+        call(theirs, "RankSelector", folder),
     )
     pruning = call(theirs, "prune", folder, limit=PEER_LIMIT)
     yield against("prune", "`ms.prune`", "feature-engine", pruning)
