@@ -8,6 +8,7 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.models.scorers import Scorer
 
 Setting = Mapping[str, float]
+Paths = Callable[[Sequence[Any], Floats, Ints, Sequence[Setting]], Floats]
 
 
 @dataclass(frozen=True)
@@ -42,4 +43,12 @@ class Model:
     every_size: bool = False  # its path is cheap enough to search all sizes, not a sample of them
     single_precision: bool = False  # takes a fold's values as they are kept, without a copy
     # The paths of several trainings on the same ``x``, stacked, where that is quicker than each.
-    paths: Callable[[Sequence[Any], Floats, Ints, Sequence[Setting]], Floats] | None = None
+    paths: Paths | None = None
+
+
+def path_of_one(
+    paths: Paths, training: Any, test: Floats, sizes: Ints, settings: Sequence[Setting]
+) -> Floats:
+    """The ``path`` of a model that has ``paths``."""
+    scores: Floats = paths([training], test, sizes, settings)[0]
+    return scores

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.models.base import Model, Setting, Training
+from mirsieve.models.base import Model, Setting, Training, path_of_one
 from mirsieve.models.guided_regression import GRID, Regressions, guided_regression
 from mirsieve.models.scorers import Linear
 from mirsieve.selection.forward import class_contrasts
@@ -64,11 +65,6 @@ def _paths(
     return scores.transpose(0, 2, 1, 4, 3)
 
 
-def _path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
-    scores: Floats = _paths([training], test, sizes, settings)[0]
-    return scores
-
-
 def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
     fitted = _discriminants([training], np.array([size]), [setting])
     found, used = fitted.regressions, slice(fitted.regressions.lengths[0, 0])
@@ -79,7 +75,7 @@ def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]
 
 GUIDED_LDA = Model(
     title="Guided LDA",
-    path=_path,
+    path=partial(path_of_one, _paths),
     fit=_fit,
     grid=GRID,
     defaults=GRID[0],

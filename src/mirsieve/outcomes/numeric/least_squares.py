@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.models.base import Model, Setting
+from mirsieve.models.base import Model, Setting, path_of_one
 from mirsieve.models.guided_regression import Regressions, guided_regression
 from mirsieve.models.scorers import Linear
 from mirsieve.selection.pursuit import SHORTLIST
@@ -50,11 +51,6 @@ def _paths(
     return _regressions(trainings, sizes, settings).predict(test).transpose(0, 2, 1, 4, 3)
 
 
-def _path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
-    scores: Floats = _paths([training], test, sizes, settings)[0]
-    return scores
-
-
 def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
     found = _regressions([training], np.array([size]), [setting])
     used = slice(found.lengths[0, 0])
@@ -70,7 +66,7 @@ def guided(setting: Setting) -> Model:
     """
     return Model(
         "Guided regression",
-        _path,
+        partial(path_of_one, _paths),
         _fit,
         (setting,),
         setting,
@@ -89,7 +85,7 @@ def _ridge_path(
     training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
     plain = [{**_PLAIN, **setting} for setting in settings]
-    return _path(_in_order(training, int(sizes[-1])), test, sizes, plain)
+    return path_of_one(_paths, _in_order(training, int(sizes[-1])), test, sizes, plain)
 
 
 def _ridge_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
