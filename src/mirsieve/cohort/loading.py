@@ -162,7 +162,7 @@ def _labels(
 
 
 def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None:
-    empty = empty_samples(measured.values.to_numpy(), measured.scale)
+    empty = empty_samples(measured.values.to_numpy())
     if rows := [row for row in kept if empty[row]]:
         names = sorted(samples.ids[row] for row in rows)
         raise InputError(

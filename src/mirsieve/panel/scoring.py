@@ -81,7 +81,7 @@ def score_table(
         scores = panel.scores(levels, clinical)
         gaps = np.isnan(normaliser.as_method_takes(read.values[:, : len(panel.mirnas)]))
         gaps |= read.not_run
-        unscored = empty_samples(cohort.expression.to_numpy(), cohort.scale)
+        unscored = empty_samples(cohort.expression.to_numpy())
         unscored |= _lacks_everything(reader, read, gaps) | ~np.isfinite(scores).all(axis=1)
         scores[unscored] = np.nan
         if cohort.scale_is_guessed and panel.is_assay and not (other_platform or unscored.all()):

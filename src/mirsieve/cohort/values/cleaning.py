@@ -8,6 +8,7 @@ import pandas as pd
 from mirsieve.cohort.values.scale import (
     MOST_CYCLES,
     SCALE_WORDS,
+    USUAL_CT,
     bulk_range,
     odd_cells,
     stray_cells,
@@ -15,7 +16,7 @@ from mirsieve.cohort.values.scale import (
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
+from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, listed
 from mirsieve.readers import NO_CT_CODES
 
@@ -59,14 +60,14 @@ def _odd_in_sample(values: Floats, seen: Mask, scale: Scale) -> Mask:
 
     beyond = np.abs(values) > MOST_CYCLES
     if scale == "ct":
-        is_raw = mostly(values >= LEAST_TYPICAL_CT + 5)
+        is_raw = mostly(values >= USUAL_CT)
         beyond = (values >= _LARGEST_LOG) | (values < np.where(is_raw, 0, -MOST_CYCLES))
     return seen & beyond & ~mostly(beyond)
 
 
 def _odd_in_table(values: Floats, seen: Mask, scale: Scale) -> Mask:
     low, top = bulk_range(values[seen])
-    is_raw = scale == "ct" and low >= 0 and np.median(values[seen]) >= LEAST_TYPICAL_CT + 5
+    is_raw = scale == "ct" and low >= 0 and np.median(values[seen]) >= USUAL_CT
     least = 0 if is_raw else min(low, -MOST_CYCLES)
     wrong: Mask = seen & ((values < least) | (values > max(top, MOST_CYCLES)))
     if wrong.sum() > 2 * odd_cells(int(seen.sum())):
@@ -116,7 +117,7 @@ def without_codes(frame: pd.DataFrame, codes: Sequence[float], log: Log) -> pd.D
     return frame
 
 
-def empty_samples(values: Floats, scale: Scale) -> Mask:
+def empty_samples(values: Floats) -> Mask:
     """Samples with nothing measured. Among a few miRNAs, all may truly be undetected."""
     top, low = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
     empty: Mask = np.isnan(top) | ((top == 0) & (low == 0))

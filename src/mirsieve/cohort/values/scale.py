@@ -17,7 +17,7 @@ SCALE_WORDS: dict[Scale, str] = {
 }
 MOST_CYCLES = 50  # no qPCR runs longer, and no log2 abundance comes near
 _CODE_AMONG_LOGS = -99  # or any whole number below
-_USUAL_CT = 20  # a median from here up is likelier a Ct than a log
+USUAL_CT = 20  # a median from here up is likelier a Ct than a log
 _FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
 _ENOUGH_VALUES = 200_000
 
@@ -115,7 +115,7 @@ def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]
         return ("counts", "linear") if mostly_whole else ("linear",)
     low, middle = np.quantile(positive, [0.01, 0.5])
     could_be_ct = low >= 5 and middle >= LEAST_TYPICAL_CT
-    on_logs: list[Scale] = ["ct", "log"] if middle >= _USUAL_CT else ["log", "ct"]
+    on_logs: list[Scale] = ["ct", "log"] if middle >= USUAL_CT else ["log", "ct"]
     scales: list[Scale]
     if whole and few:
         scales = ["counts", "linear", "log", "ct"] if could_be_ct else ["counts", "linear", "log"]
@@ -124,7 +124,7 @@ def possible_scales(values: Floats, *, robust: bool = True) -> tuple[Scale, ...]
         scales = [*on_logs, "counts", "linear"] if could_be_ct else ["counts", "linear"]
     elif could_be_ct:
         side = 0.0 if few else side_of_gaps(values)
-        if ceiling is not None or (side > 0 and middle >= _USUAL_CT):
+        if ceiling is not None or (side > 0 and middle >= USUAL_CT):
             return ("ct",)
         scales = ["log"] if side < 0 else on_logs
     elif top <= 1 or _looks_linear(values, positive, robust):

@@ -26,9 +26,6 @@ NORMALISED: dict[Normalisation, str] = {
 Ranking = Literal["welch", "moderated", "wilcoxon"]
 Balance = Literal["weights", "oversample", "none"]
 Selection = Literal[Ranking, "forward"]
-ModelName = Literal[
-    "guided-lda", "lda", "qda", "linear-svm", "svm", "logistic", "lasso", "elastic-net"
-]
 Conclusion = Literal["signal", "inconclusive", "no evidence", "confounded"]
 
 LEAST_TYPICAL_CT = 15  # raw Cts lie above this, and differences of Ct below
