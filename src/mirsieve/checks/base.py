@@ -37,6 +37,8 @@ class Finding:
     in_verdict: bool = False  # whether the verdict repeats it
     supports: bool | None = None  # whether it speaks for a signal or against one, if either
     confounders: tuple[str, ...] = ()  # what may account for most of the panel's accuracy
+    leaves_open: str = ""  # why no favourable verdict can be given yet: "Inconclusive: ..."
+    replaces_calls: bool = False  # it says how the calls fell, so the verdict need not
     condition: str = ""  # on which a favourable headline rests: "if ..."
     qualifier: str = ""  # a clause for the end of a favourable headline
     doubts_mirnas: bool = False  # the panel may work, but for something other than its miRNAs

@@ -78,6 +78,8 @@ def validation_verdict(transfer: Transfer, findings: Sequence[Finding]) -> Valid
         doubt = "most of these patients trained the panel, and the others are too few"
     elif causes and status != "fails":
         doubt = f"here, biology and {listed(causes, 3, 'or')} cannot be told apart"
+    elif status != "fails" and (reasons := [o.leaves_open for o in findings if o.leaves_open]):
+        doubt = reasons[0]
     elif status != "fails" and (idle := [one for one in findings if one.doubts_mirnas]):
         doubt = f"here, {idle[0].qualifier}"
     elif lacks_much(transfer.markers) and status == "fails":

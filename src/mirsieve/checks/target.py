@@ -24,4 +24,4 @@ def run(context: Context) -> Finding | None:
         status, line = "warning", f"{line} So most {missed} patients are called wrongly."
     elif got.high < target.share:
         status = "warning"
-    return Finding("target", "Target", status, line, in_verdict=True)
+    return Finding("target", "Target", status, line, in_verdict=True, replaces_calls=True)

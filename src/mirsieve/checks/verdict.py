@@ -42,6 +42,8 @@ def verdict_of(context: Context, findings: Sequence[Finding]) -> Verdict:
         headline = f"Confounded: biology and {listed(causes, 3, 'or')} cannot be told apart."
     elif not above_chance or False in votes:
         status, headline = "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
+    elif reasons := [found.leaves_open for found in findings if found.leaves_open]:
+        status, headline = "inconclusive", f"Inconclusive: {reasons[0]}."
     elif doubt := next((found for found in findings if found.doubts_mirnas), None):
         status = "inconclusive"
         headline = f"Inconclusive: the model {_claim(context, findings)}, but {doubt.qualifier}."
@@ -80,7 +82,7 @@ def _sentences(context: Context, findings: Sequence[Finding], status: Conclusion
         f"On {whom} left out of the search, the {measure.name}{within} was "
         f"{with_interval(found)}, where {measure.chance:g} is chance and 1 is perfect."
     )
-    if status == "signal" and all(one.key != "target" for one in findings):
+    if status == "signal" and not any(one.replaces_calls for one in findings):
         yield context.performance.in_words()
     for one in findings:
         if one.in_verdict:
@@ -89,5 +91,6 @@ def _sentences(context: Context, findings: Sequence[Finding], status: Conclusion
             yield "The test points to a signal, but the interval still includes chance."
         elif one.key == "permutation" and one.supports is False and found.low > measure.chance:
             yield "The interval lies above chance, but the test does not confirm it."
-    if status in _ADVICE:
+    is_open = status == "inconclusive" and any(one.leaves_open for one in findings)
+    if status in _ADVICE and not is_open:  # the finding gives its own remedy
         yield _ADVICE[status]
