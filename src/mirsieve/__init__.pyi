@@ -11,6 +11,7 @@ from .estimators import RankSelector as RankSelector
 from .panel import Panel as Panel
 from .readers import read_expression as read_expression
 from .readers import read_samples as read_samples
+from .readers.mircancer import read_literature as read_literature
 from .report import plot as plot
 from .report.saving import save as save
 from .results.fit import Result as Result
@@ -20,7 +21,6 @@ from .workflows.explore import explore as explore
 from .workflows.fit import fit as fit
 from .workflows.inspect import inspect as inspect
 from .workflows.literature import literature as literature
-from .workflows.literature import read_literature as read_literature
 from .workflows.plan import Plan as Plan
 from .workflows.plan import plan as plan
 from .workflows.predict import predict as predict

@@ -22,7 +22,7 @@ def fitted(cohort):
 
 @pytest.fixture(scope="session")
 def fitted_files(fitted):
-    from mirsieve.report.files import fit_files
+    from mirsieve.report.fit_page import fit_files
 
     return fit_files(fitted, command="mirsieve fit counts.csv")
 

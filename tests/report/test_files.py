@@ -12,7 +12,8 @@ from sklearn.naive_bayes import GaussianNB
 
 import mirsieve as ms
 from mirsieve.cohort.values.units import Units
-from mirsieve.report.files import compare_files, fit_files, rank_files
+from mirsieve.report.files import compare_files, rank_files
+from mirsieve.report.fit_page import fit_files
 from mirsieve.simulate import Population
 
 
