@@ -5,7 +5,7 @@ import pytest
 import rdata
 from numpy.testing import assert_allclose
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.writing import write_files
 from mirsieve.preprocess.filter import coefficient_of_variation
 from mirsieve.workflows.prune import prune, prune_cohort

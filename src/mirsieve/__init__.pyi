@@ -1,5 +1,4 @@
-from .cohort import Cohort as Cohort
-from .cohort import load as load
+from .cohort.cohort import Cohort as Cohort
 from .core.errors import InputError as InputError
 from .core.version import __version__ as __version__
 from .estimators import CorrelationPruner as CorrelationPruner
@@ -8,6 +7,7 @@ from .estimators import PanelClassifier as PanelClassifier
 from .estimators import PanelRegressor as PanelRegressor
 from .estimators import PanelSurvival as PanelSurvival
 from .estimators import RankSelector as RankSelector
+from .loading import load as load
 from .panel import Panel as Panel
 from .readers import read_expression as read_expression
 from .readers import read_samples as read_samples

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort.loading import load
+from mirsieve import load
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
 from mirsieve.validation.batches import batch_splits

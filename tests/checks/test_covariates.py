@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mirsieve import load
 from mirsieve.checks.covariates import _fold_pair, _Scores
 from mirsieve.cohort.clinical import typed
-from mirsieve.cohort.loading import load
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population

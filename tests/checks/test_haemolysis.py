@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort.loading import load
+from mirsieve import load
 from mirsieve.simulate import Population
 from mirsieve.workflows.fit import fit
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort.loading import load
+from mirsieve import load
 from mirsieve.simulate import Population
 from mirsieve.workflows.fit import fit
 

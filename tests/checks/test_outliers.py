@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from mirsieve import load
 from mirsieve.checks.outliers import find_outliers
-from mirsieve.cohort.loading import load
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
 from mirsieve.validation.levels import usual_levels

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mirsieve import load
 from mirsieve.checks.base import Context
 from mirsieve.checks.technical import screen
-from mirsieve.cohort.loading import load
 from mirsieve.cohort.samples.headings import names_handling
 from mirsieve.cohort.samples.profiles import profile
 from mirsieve.search.dataset import Dataset

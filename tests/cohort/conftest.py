@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort.loading import assemble
-from mirsieve.cohort.tables import read_tables
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.tables import Files
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.loading import load_cohort
 
 
 @pytest.fixture
@@ -34,6 +34,6 @@ def load_for_ct_panel():
 
     def load(table, **given):
         options = LoadOptions(**given)
-        return assemble(read_tables(table, None, options), options, reading=Reading.for_panel("ct"))
+        return load_cohort(Files(table), options, Expected.for_panel("ct"))
 
     return load

@@ -1,6 +1,6 @@
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.errors import InputError
 
 

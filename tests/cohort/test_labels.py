@@ -1,6 +1,6 @@
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.cohort.samples.labels import recoded, stage_of
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.core.decisions import Log

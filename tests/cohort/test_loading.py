@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 
 
 def in_order(cohort):
@@ -51,7 +51,7 @@ def test_one_sample_of_two_mirnas_loads(load_for_ct_panel):
 
 def test_loading_imports_no_heavy_library():
     code = (
-        "import sys, pandas as pd; from mirsieve.cohort import load;"
+        "import sys, pandas as pd; from mirsieve import load;"
         "load(pd.DataFrame({'miR-1': [100]}));"
         "print({'scipy', 'sklearn', 'numba'} & {*sys.modules})"
     )

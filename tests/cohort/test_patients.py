@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.errors import InputError
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.cbook import boxplot_stats
 from sklearn.decomposition import PCA
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.simulate import Population
 from mirsieve.workflows.explore import explore
 from mirsieve.workflows.profiles import profiles

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mirsieve import load
 from mirsieve.checks.base import Finding
 from mirsieve.checks.verdict import verdict_of
-from mirsieve.cohort.loading import load
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
 from mirsieve.estimators import PanelClassifier

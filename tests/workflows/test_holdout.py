@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mirsieve.cohort.loading import load
+from mirsieve import load
 from mirsieve.simulate import Population
 from mirsieve.workflows.fit import fit
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.readers.mircancer import read_literature
 from mirsieve.search.dataset import Dataset

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import stats
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.simulate import Population
 from mirsieve.workflows.profiles import profiles

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.core.writing import write_files
 from mirsieve.workflows.split import split

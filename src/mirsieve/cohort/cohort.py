@@ -13,6 +13,7 @@ from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
+from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
@@ -45,6 +46,7 @@ class Cohort:
     batches_are_studies: bool = False  # each batch is one of several expression tables
     positive_is_known: bool = False  # False: the last class is positive by convention only
     profiles: tuple[ColumnProfile, ...] = ()  # of the sheet's columns, and of parts of the ids
+    options: LoadOptions = field(default_factory=LoadOptions)  # as completed by the guesser
 
     def in_brief(self) -> str:
         """Samples, patients, miRNAs and classes in a line."""

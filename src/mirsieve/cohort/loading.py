@@ -1,15 +1,12 @@
 """From files or DataFrames to a Cohort."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.declared import with_declared
 from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
-from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.batches import batches_of
 from mirsieve.cohort.samples.columns import Texts, text_keys
@@ -18,55 +15,22 @@ from mirsieve.cohort.samples.ids import unique_ids
 from mirsieve.cohort.samples.labels import recoded
 from mirsieve.cohort.samples.patients import find_patients
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
-from mirsieve.cohort.samples.sheet import Samples, describe
-from mirsieve.cohort.tables import Tables, read_tables
+from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.cohort.values.features import label_copies
-from mirsieve.cohort.values.measured import Measured, combine
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.measured import Measured
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import takes
 from mirsieve.core.wording import counted, quoted
 
 
-@takes(LoadOptions)
-def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Cohort:
-    """Join expression values to what is known about the samples.
-
-    Parameters
-    ----------
-    expression
-        A path or DataFrame, or several to be joined on the miRNAs they share.
-    samples
-        A sample sheet or clinical table, or several. Not needed if the label is with the values.
-    **options
-
-    Returns
-    -------
-    The cohort, with every guess that was made in its ``log``.
-
-    Examples
-    --------
-    >>> counts = pd.DataFrame({"miR-21-5p": [900, 80], "let-7a-5p": [310, 420]}, index=["a", "b"])
-    >>> sheet = pd.DataFrame({"sample": ["b", "a"], "tissue": ["normal", "tumour"]})
-    >>> cohort = load(counts, sheet, label="tissue")
-    >>> cohort.labels.tolist(), cohort.classes, cohort.scale
-    (['tumour', 'normal'], ('normal', 'tumour'), 'counts')
-    """
-    chosen = LoadOptions(**options)
-    return assemble(read_tables(expression, samples, chosen), chosen)
-
-
-def assemble(tables: Tables, options: LoadOptions, *, reading: Reading | None = None) -> Cohort:
-    """Make a cohort of tables that have been read. A panel brings its own ``reading``."""
-    log = Log()
-    options = with_declared(options, tables.expression, log)
-    reading = reading or Reading()
-    measured = combine(tables.expression, options, log, reading)
-    only_scores = reading.keeps_empty_samples and not options.outcome_columns
-    samples = describe(measured, tables.sheets, options, log)
+def make_cohort(
+    measured: Measured, samples: Samples, options: LoadOptions, expected: Expected, log: Log
+) -> Cohort:
+    """Make a cohort of the samples that are used, with their outcome, patients and batches."""
+    only_scores = expected.keeps_empty_samples and not options.outcome_columns
     values = measured.values.to_numpy()
     unique = unique_ids(samples.ids, values, samples.sheet)
     if renamed := sorted(set(unique) - set(samples.ids)):
@@ -92,7 +56,7 @@ def assemble(tables: Tables, options: LoadOptions, *, reading: Reading | None = 
     kept = reasons.kept
     if options.group is not None and options.group.casefold() != "none":
         samples.required(options.group, "group", kept)
-    if not reading.keeps_empty_samples:  # a panel leaves an empty sample unscored
+    if not expected.keeps_empty_samples:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
     rows = np.array(kept)

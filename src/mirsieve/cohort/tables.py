@@ -1,7 +1,7 @@
 """Reading the inputs, and choosing among the tables that each holds."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import fspath
 from typing import TypeVar
@@ -11,6 +11,8 @@ import pandas as pd
 from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
 from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.keys import find_keys, id_columns
+from mirsieve.cohort.values.reading import Expected
+from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.samples import LoadOptions
@@ -41,15 +43,18 @@ class Tables:
     sheets: list[list[SampleTable]]  # for each file, the tables in it that could be meant
 
 
-def read_tables(
-    expression: Inputs,
-    samples: Inputs | None,
-    options: LoadOptions,
-    name_map: Mapping[str, str] | None = None,
-    *,
-    as_stored: bool = False,
-) -> Tables:
+@dataclass(frozen=True, eq=False)
+class Files:
+    """A cohort's files or DataFrames."""
+
+    expression: Inputs
+    samples: Inputs | None = None
+
+
+def read_tables(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Tables:
     """Read every input, telling the readers which columns, ids and assays to expect."""
+    expression, samples = files.expression, files.samples
+    name_map, as_stored = expected.names, expected.as_stored
     sources = listed(expression)
     if not sources:
         raise InputError("No expression table was given. Give a file, a folder or a DataFrame.")

@@ -11,7 +11,7 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.cohort import Cohort
+    from mirsieve.cohort.cohort import Cohort
     from mirsieve.results.fit import Result
     from mirsieve.results.validation import ValidationResult
     from mirsieve.workflows.compare import Comparison

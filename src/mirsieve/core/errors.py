@@ -1,8 +1,8 @@
-"""The one error that bad input raises."""
+"""The errors that bad or incomplete input raises."""
 
 from collections.abc import Iterable
 
-from mirsieve.core.mentions import mentioned
+from mirsieve.core.mentions import mention, mentioned
 
 
 class InputError(ValueError):
@@ -27,3 +27,10 @@ class InputError(ValueError):
         self.option = option or next((name for name, _ in named), None)
         proposed = (value for name, value in named if name == self.option and value is not None)
         self.alternatives = tuple(alternatives) or tuple(proposed)
+
+
+class Undecided(InputError):
+    """The reader needs an option that the study leaves out, so the guesser has to be called."""
+
+    def __init__(self, option: str) -> None:
+        super().__init__(f"The study does not say {mention(option)}.", option=option)

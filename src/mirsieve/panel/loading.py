@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.tables import Tables, read_tables
+from mirsieve.cohort.tables import Files
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
+from mirsieve.loading import load_cohort
 from mirsieve.panel.inputs import readings, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way, reading_for
@@ -37,14 +37,14 @@ def tables_for(
     samples: Inputs | None,
     options: LoadOptions,
     names: Mapping[str, str],
-) -> Tables:
+) -> Files:
     """The inputs, with no correction that the panel's training table did not have."""
-    return read_tables(expression, samples, options, names, as_stored=panel.first_version == 1)
+    return Files(expression, samples)
 
 
 def assemble_for(
     panel: LockedModel,
-    tables: Tables,
+    tables: Files,
     options: LoadOptions,
     names: Mapping[str, str],
     *,
@@ -52,11 +52,12 @@ def assemble_for(
 ) -> Cohort:
     """The cohort in those tables, as this panel reads them."""
     reading, own = reading_for(panel, from_elsewhere=from_elsewhere), panel.normaliser.scale
-    cohort = assemble(tables, options, reading=reading)
+    reading = replace(reading, names=names, as_stored=panel.first_version == 1)
+    cohort = load_cohort(tables, options, reading)
     if panel.first_version == 1 and not options.scale and {own, cohort.scale} == {"ct", "log"}:
         # Format 1 took some headings the other way, such as dCp for logs. Its markers show which.
         with suppress(InputError):
-            as_trained = assemble(tables, replace(options, scale=own), reading=reading)
+            as_trained = load_cohort(tables, replace(options, scale=own), reading)
             read = readings(panel, whole_table(panel, as_trained, names))
             as_read, mirrored = distance_each_way(panel, panel.levels(read.values, read.absent))
             if as_read <= panel.training.reach < mirrored:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats
@@ -29,7 +29,7 @@ class OtherPlatformError(InputError):
         self.cause = cause
 
 
-def reading_for(panel: LockedModel, *, from_elsewhere: bool = False) -> Reading:
+def reading_for(panel: LockedModel, *, from_elsewhere: bool = False) -> Expected:
     """How to read a table so that its numbers mean what those of training did.
 
     Format 1 judged a table by its range alone, and goes on doing so. Only one that may come
@@ -39,7 +39,7 @@ def reading_for(panel: LockedModel, *, from_elsewhere: bool = False) -> Reading:
     finds_direction = panel.direction_known and (
         not is_first or (from_elsewhere and scale != "log")
     )
-    return Reading.for_panel(
+    return Expected.for_panel(
         scale, finds_direction=finds_direction, sets_oddities_aside=not is_first
     )
 

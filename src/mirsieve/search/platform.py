@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.loading import load
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
+from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.levels import normalised_levels

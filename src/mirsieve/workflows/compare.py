@@ -169,7 +169,7 @@ def compare(cohort: Cohort, *, progress: Progress | None = None, **options: Any)
 
     Examples
     --------
-    >>> from mirsieve.cohort import load
+    >>> from mirsieve import load
     >>> from mirsieve.simulate import Population
     >>> study = Population(n_mirnas=40, effect=3).draw((6, 6))
     >>> result = compare(load(study.counts, study.sheet, label="diagnosis"), folds=2, repeats=1)

@@ -94,7 +94,7 @@ def explore(cohort: Cohort, **options: Any) -> Exploration:
 
     Examples
     --------
-    >>> from mirsieve.cohort import load
+    >>> from mirsieve import load
     >>> counts = pd.DataFrame({"miR-16": [50, 40, 60], "miR-21": [900, 700, 200]})
     >>> explore(load(counts), as_stored=True).variation.round(2).to_dict()
     {'miR-16': 0.2, 'miR-21': 0.6}

@@ -50,7 +50,7 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
 
     Examples
     --------
-    >>> from mirsieve.cohort.loading import load
+    >>> from mirsieve import load
     >>> from mirsieve.simulate import Population
     >>> study = Population(n_mirnas=60, effect=2.0).draw((20, 20))
     >>> result = fit(load(study.counts, study.sheet, label="diagnosis"), permutations=19, repeats=1)

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.loading import assemble
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
 from mirsieve.cohort.rules import Inputs, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
@@ -20,9 +19,10 @@ from mirsieve.cohort.samples.exclusions import PartialJoinError
 from mirsieve.cohort.samples.labels import MOST_CLASSES
 from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.cohort.samples.tcga import barcodes, is_primary
-from mirsieve.cohort.tables import Tables, read_tables
+from mirsieve.cohort.tables import Files, Tables, read_tables
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
-from mirsieve.core.decisions import Decision
+from mirsieve.core.decisions import Decision, Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import Spelling, mention, reworded
 from mirsieve.core.options.reading import ReadingOptions
@@ -30,6 +30,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
+from mirsieve.loading import load_cohort
 from mirsieve.workflows.proposal import as_keywords, fit_command, proposal
 
 _SHOWN = 10
@@ -192,11 +193,18 @@ def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -
     ('counts', {'N': 3, 'T': 3}, {'label': 'tissue'})
     """
     given = LoadOptions(**options)
-    return _inspected(_Input(expression, samples, given, read_tables(expression, samples, given)))
+    return _inspected(
+        _Input(
+            expression,
+            samples,
+            given,
+            read_tables(Files(expression, samples), given, Expected(), Log()),
+        )
+    )
 
 
 def _inspected(given: _Input) -> Inspection:
-    cohort, questions = _provisional(given.tables, given.options)
+    cohort, questions = _provisional(Files(given.expression, given.samples), given.options)
     has_scale = not any(isinstance(one, AmbiguousScaleError) for one in questions)
     codes = barcodes(cohort.sheet.index.tolist(), cohort.sheet)
     follow_ups = find_follow_ups(cohort.sheet[list(map(is_primary, codes))])
@@ -230,10 +238,10 @@ def _inspected(given: _Input) -> Inspection:
     )
 
 
-def _provisional(tables: Tables, options: LoadOptions) -> tuple[Cohort, tuple[InputError, ...]]:
+def _provisional(tables: Files, options: LoadOptions) -> tuple[Cohort, tuple[InputError, ...]]:
     """The cohort, with stand-ins for the answers that only the user has."""
     try:
-        return assemble(tables, options), ()
+        return load_cohort(tables, options), ()
     except AmbiguousScaleError as error:
         cohort, questions = _provisional(tables, replace(options, scale="log"))
         return cohort, (error, *questions)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from mirsieve.cohort import Cohort
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples.columns import text_key
 from mirsieve.cohort.values.aliases import current_names

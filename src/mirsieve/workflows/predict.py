@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mirsieve.cohort import Cohort
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes

@@ -84,7 +84,7 @@ def rank_cohort(cohort: Cohort, **options: Any) -> RankResult:
 
     Examples
     --------
-    >>> from mirsieve.cohort import load
+    >>> from mirsieve import load
     >>> from mirsieve.simulate import Population
     >>> truth = Population(n_markers=1, effect=3)
     >>> study = truth.draw((10, 10))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.external import coverage
-from mirsieve.cohort import Cohort
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions

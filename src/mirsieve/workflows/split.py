@@ -72,7 +72,7 @@ def split(cohort: Cohort, *, test_fraction: float = 0.2, seed: int = 0) -> Split
 
     Examples
     --------
-    >>> from mirsieve.cohort import load
+    >>> from mirsieve import load
     >>> table = pd.DataFrame({"miR-21": range(100, 110), "tissue": ["normal", "tumour"] * 5})
     >>> sorted(split(load(table, label="tissue")).test.labels)
     ['normal', 'tumour']

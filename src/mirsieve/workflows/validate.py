@@ -12,8 +12,8 @@ from mirsieve.checks.base import Context, Finding
 from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.external import Transfer, external_findings
 from mirsieve.checks.standing import validation_verdict
-from mirsieve.cohort import Cohort
 from mirsieve.cohort.clinical import clinical_table
+from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.panels import ValidateOptions

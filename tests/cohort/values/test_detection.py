@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.preprocess.filter import detected
 
 LOGS = {

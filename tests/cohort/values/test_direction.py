@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort import load
-from mirsieve.cohort.tables import read_tables
+from mirsieve import load
+from mirsieve.cohort.tables import Files, read_tables
 from mirsieve.cohort.values.judging import judge_frame
 from mirsieve.cohort.values.measured import combine
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.readers import Caption
 
 
-def read(table, reading=Reading(), captions=(), declared=None, **given):  # noqa: B008
+def read(table, reading=Expected(), captions=(), declared=None, **given):  # noqa: B008
     """The measured values, and the decisions that the user should look at."""
     options, log = LoadOptions(**given), Log()
-    (one,) = read_tables(table, None, options).expression
+    (one,) = read_tables(Files(table), options, reading, log).expression
     one = replace(one, captions=tuple(captions), scale=declared)
     measured = combine([one], options, log, reading)
     return measured, [decision for decision in log.decisions if not decision.sure]
@@ -171,10 +171,10 @@ def test_a_panel_of_format_1_gets_a_table_as_it_was_read_then(realistic):
     slipped = 38 - logs
     slipped.iloc[0, 0] = 278.74
     for table, scale in [(22 - logs, "log"), ((38 - logs).round(), "counts"), (slipped, "linear")]:
-        measured = read(table, Reading.for_panel(scale, **as_then))[0]
+        measured = read(table, Expected.for_panel(scale, **as_then))[0]
         assert measured.scale == scale
         np.testing.assert_array_equal(measured.values, table)
-        assert read(table, Reading.for_panel(scale))[0].scale == "ct"
+        assert read(table, Expected.for_panel(scale))[0].scale == "ct"
 
 
 @pytest.mark.real_data

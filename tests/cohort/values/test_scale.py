@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort import load
+from mirsieve import load
 from mirsieve.cohort.values.scale import guess_missing, likeliest, possible_scales
 from mirsieve.core.errors import InputError
 

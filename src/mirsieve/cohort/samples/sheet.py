@@ -20,6 +20,7 @@ from mirsieve.cohort.samples.columns import (
 )
 from mirsieve.cohort.samples.join import Join, join
 from mirsieve.cohort.samples.profiles import ColumnProfile, profiles_of
+from mirsieve.cohort.tables import Tables
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -97,14 +98,12 @@ class Samples:
             )
 
 
-def describe(
-    measured: Measured, sheets: Sequence[Sequence[SampleTable]], options: LoadOptions, log: Log
-) -> Samples:
+def join_sheets(measured: Measured, tables: Tables, options: LoadOptions, log: Log) -> Samples:
     """Join each sheet (given as the tables that its file holds), then add what ids imply."""
     ids, sheet = measured.ids.tolist(), measured.annotations
     joins: list[Join] = []
     disputes: Disputes = {}
-    for candidates in sheets:
+    for candidates in tables.sheets:
         one = _choose(measured.ids if measured.has_ids else None, sheet, candidates, options, log)
         one.table.record(log)
         one.record(ids, log)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mirsieve.cohort.values import logs
 from mirsieve.cohort.values.direction import CLEAR, LIKELY, Direction, direction_of
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import (
     MOST_CYCLES,
     SCALE_WORDS,
@@ -41,7 +41,7 @@ def judge(
     frame: pd.DataFrame,
     table: ExpressionTable,
     options: ValueOptions,
-    reading: Reading,
+    reading: Expected,
     log: Log,
     whose: str = "",
 ) -> tuple[Scale, Units]:
@@ -90,7 +90,7 @@ def judge(
 def judge_frame(frame: pd.DataFrame, scale: Scale | None, name: str) -> tuple[Scale, Units]:
     """The same for a table of nothing but candidates, which came from no file."""
     table = ExpressionTable(frame, frame.iloc[:, :0], Source(name, "DataFrame", ""), "rows")
-    return judge(frame, table, ValueOptions(scale=scale), Reading(), Log())
+    return judge(frame, table, ValueOptions(scale=scale), Expected(), Log())
 
 
 def is_in_doubt(table: ExpressionTable, scale: Scale) -> bool:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from mirsieve.cohort.tables import Tables
 from mirsieve.cohort.values.candidates import note_withdrawn, refuse_unknown_keep
 from mirsieve.cohort.values.gaps import settle_missing
 from mirsieve.cohort.values.judging import is_in_doubt
 from mirsieve.cohort.values.part import Part, tidy
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import possible_scales
 from mirsieve.cohort.values.stacking import on_shared, refuse_unlike_scales, unlike_logs
 from mirsieve.cohort.values.studies import anchor_of, on_platform_of, share_a_platform
@@ -42,8 +43,13 @@ class Measured:
     not_run: pd.DataFrame | None  # like ``values``: the gaps that were never measured
 
 
+def read_values(tables: Tables, options: LoadOptions, expected: Expected, log: Log) -> Measured:
+    """The values of all tables, as the options describe them."""
+    return combine(tables.expression, options, log, expected)
+
+
 def combine(
-    tables: Sequence[ExpressionTable], options: LoadOptions, log: Log, reading: Reading
+    tables: Sequence[ExpressionTable], options: LoadOptions, log: Log, reading: Expected
 ) -> Measured:
     """Tidy each table's features and values, then stack them."""
     refuse_unknown_keep(options, [name for table in tables for name in table.values.columns])

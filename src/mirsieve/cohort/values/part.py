@@ -10,7 +10,7 @@ from mirsieve.cohort.values.aliases import is_alias_table
 from mirsieve.cohort.values.cleaning import checked, impossible_cells, without_codes
 from mirsieve.cohort.values.judging import judge
 from mirsieve.cohort.values.probes import named_probes
-from mirsieve.cohort.values.reading import Reading
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import undetected_codes
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.decisions import Log
@@ -35,7 +35,7 @@ class Part:
 
 
 def tidy(
-    table: ExpressionTable, options: ValueOptions, reading: Reading, log: Log, *, alone: bool
+    table: ExpressionTable, options: ValueOptions, reading: Expected, log: Log, *, alone: bool
 ) -> Part:
     """Make a part of a table, which is named in the log unless it is ``alone``."""
     name, whole = table.source.name, table.values

@@ -1,12 +1,13 @@
 """How far a table is left to speak for itself."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from mirsieve.core.options.words import Scale
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class Expected:
     """By default all is judged from the table, as for training. A panel brings what it knows."""
 
     likely_scale: Scale | None = None  # settles a doubt, but never overrides the values
@@ -14,11 +15,13 @@ class Reading:
     sets_oddities_aside: bool = True  # impossible cells, and columns that are no small RNA
     each_alone: bool = False  # no sample decides which of another's cells are codes or slips
     keeps_empty_samples: bool = False
+    names: Mapping[str, str] = field(default_factory=dict)  # a name map: these are features
+    as_stored: bool = False  # without the corrections of producers
 
     @classmethod
     def for_panel(
         cls, scale: Scale, *, finds_direction: bool = True, sets_oddities_aside: bool = True
-    ) -> "Reading":
+    ) -> "Expected":
         """For samples to be scored, each as it would be alone, and an empty one not at all.
 
         A panel whose own direction is unknown does without ``finds_direction``. One of format 1

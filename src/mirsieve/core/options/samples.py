@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.columns import ColumnOptions
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import Checked, option
@@ -65,7 +66,9 @@ class SampleOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LoadOptions(ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions):
+class LoadOptions(
+    ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions, ColumnOptions
+):
     """Every keyword of ``load``."""
 
     @property

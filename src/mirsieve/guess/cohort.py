@@ -1,0 +1,33 @@
+"""Completing a cohort's options. Each stage is guessed and then read, for the next to build on."""
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.declared import with_declared
+from mirsieve.cohort.samples.sheet import join_sheets
+from mirsieve.cohort.tables import Files, read_tables
+from mirsieve.cohort.values.measured import read_values
+from mirsieve.cohort.values.reading import Expected
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.guess.join import guess_join
+from mirsieve.guess.layout import guess_layout
+from mirsieve.guess.outcome import guess_outcome
+from mirsieve.guess.samples import guess_samples
+from mirsieve.guess.values import guess_values
+from mirsieve.study.reading import audited_cohort
+
+
+def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:
+    """The cohort, read with completed options. It is provisional if the log holds questions."""
+    options = guess_layout(files, options, expected, log)
+    tables = read_tables(files, options, expected, log)
+    options = with_declared(options, tables.expression, log)
+
+    options = guess_values(tables, options, expected, log)
+    measured = read_values(tables, options, expected, log)
+
+    options = guess_join(measured, tables, options, log)
+    samples = join_sheets(measured, tables, options, log)
+
+    options = guess_samples(measured, samples, options, expected, log)
+    options = guess_outcome(samples, options, log)
+    return audited_cohort(tables, measured, samples, options, expected, log)

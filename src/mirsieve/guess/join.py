@@ -1,0 +1,11 @@
+"""Guessing how the sheets join the samples."""
+
+from mirsieve.cohort.tables import Tables
+from mirsieve.cohort.values.measured import Measured
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.samples import LoadOptions
+
+
+def guess_join(measured: Measured, tables: Tables, options: LoadOptions, log: Log) -> LoadOptions:
+    """The options, with this stage's keys filled."""
+    return options

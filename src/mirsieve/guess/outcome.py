@@ -1,0 +1,10 @@
+"""Guessing what the outcome's values mean."""
+
+from mirsieve.cohort.samples.sheet import Samples
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.samples import LoadOptions
+
+
+def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
+    """The options, with this stage's keys filled."""
+    return options

@@ -1,0 +1,37 @@
+"""Reading a cohort as its options say, stage by stage."""
+
+from dataclasses import replace
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.declared import with_declared
+from mirsieve.cohort.loading import make_cohort
+from mirsieve.cohort.samples.sheet import Samples, join_sheets
+from mirsieve.cohort.tables import Files, Tables, read_tables
+from mirsieve.cohort.values.measured import Measured, read_values
+from mirsieve.cohort.values.reading import Expected
+from mirsieve.core.decisions import Log
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.study.audit import audit
+
+
+def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:
+    """Read the files. Raises `Undecided` at the first thing that the options leave out."""
+    tables = read_tables(files, options, expected, log)
+    options = with_declared(options, tables.expression, log)
+    measured = read_values(tables, options, expected, log)
+    samples = join_sheets(measured, tables, options, log)
+    return audited_cohort(tables, measured, samples, options, expected, log)
+
+
+def audited_cohort(
+    tables: Tables,
+    measured: Measured,
+    samples: Samples,
+    options: LoadOptions,
+    expected: Expected,
+    log: Log,
+) -> Cohort:
+    """Make the cohort and audit it. It keeps the options that it was read with, and the log."""
+    cohort = replace(make_cohort(measured, samples, options, expected, log), options=options)
+    audit(cohort, tables, log)
+    return replace(cohort, log=tuple(log.decisions))
