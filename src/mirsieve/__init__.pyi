@@ -11,11 +11,11 @@ from .loading import load as load
 from .panel import Panel as Panel
 from .readers import read_expression as read_expression
 from .readers import read_samples as read_samples
-from .readers.mircancer import read_literature as read_literature
 from .report import plot as plot
 from .report.saving import save as save
 from .results.fit import Result as Result
 from .results.validation import ValidationResult as ValidationResult
+from .study.mircancer import read_literature as read_literature
 from .workflows.compare import compare as compare
 from .workflows.explore import explore as explore
 from .workflows.fit import fit as fit

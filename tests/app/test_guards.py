@@ -13,7 +13,7 @@ from mirsieve.app.site import make_site
 from mirsieve.app.studies import new_study
 from mirsieve.cli import main
 from mirsieve.core.errors import InputError
-from mirsieve.readers import limits
+from mirsieve.study import limits
 
 SECRET = "not-for-the-browser"
 

@@ -11,8 +11,9 @@ import zipfile
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, limits, read_expression
-from mirsieve.readers.containers import files
+from mirsieve.readers import expression_tables, read_expression
+from mirsieve.study import limits
+from mirsieve.study.containers import archives as files
 
 TABLE = b"x,A,B\nmiR-1,1,2\nmiR-2,3,4\n"
 

@@ -14,8 +14,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.mirnas import proper_names
-from mirsieve.readers import limits
 from mirsieve.report.formatting import cell
+from mirsieve.study import limits
 
 _LARGEST_FORM = 2**20  # bytes; an upload has its own limit
 

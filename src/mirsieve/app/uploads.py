@@ -9,7 +9,7 @@ from typing import IO
 from mirsieve.app.guards import stays_inside
 from mirsieve.app.studies import SHELVES, Study
 from mirsieve.core.errors import InputError
-from mirsieve.readers import limits
+from mirsieve.study import limits
 
 _KEPT_FREE = 2**28  # bytes of disk, for results and for everything else on the computer
 # What some system cannot have in a name, or would take for more than a name.

@@ -1,18 +1,8 @@
 """Files to tables. A file is recognised by its content, never by its name."""
 
-from mirsieve.readers.cells.columns import (
-    column_dates,
-    column_numbers,
-    dates_or_none,
-    numbers_or_none,
-)
 from mirsieve.readers.cells.cycles import are_raw_cts, says_difference, scale_said
-from mirsieve.readers.cells.dates import same_days
-from mirsieve.readers.cells.placeholders import NO_CT_CODES, is_placeholder
-from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
-from mirsieve.readers.sheets import require_id_column
 from mirsieve.readers.side_files import plain_grids, plain_text
 from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
@@ -24,6 +14,15 @@ from mirsieve.readers.table import (
     several_fit,
     shown,
 )
+from mirsieve.study.cells.columns import (
+    column_dates,
+    column_numbers,
+    dates_or_none,
+    numbers_or_none,
+    same_days,
+)
+from mirsieve.study.cells.text import NO_CT_CODES, heading_words, is_placeholder
+from mirsieve.study.sheets import require_id_column
 
 __all__ = [
     "NO_CT_CODES",

@@ -14,12 +14,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.cells.text import mirna_share
-from mirsieve.readers.containers.files import Unpacker, locate
 from mirsieve.readers.containers.opening import grids
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.producers import gdc
-from mirsieve.readers.sheets import holds_expression, sample_sheet
 from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.readers.table import (
     Caption,
@@ -30,6 +26,10 @@ from mirsieve.readers.table import (
     SampleTable,
     note,
 )
+from mirsieve.study.cells.text import mirna_share
+from mirsieve.study.containers.archives import Unpacker, locate
+from mirsieve.study.producers.tcga import is_sample_sheet, name_samples
+from mirsieve.study.sheets import holds_expression, sample_sheet
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
@@ -67,7 +67,7 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
     refused: dict[tuple[str, ...], InputError] = {}  # the others, by theirs
 
     def read(grid: Grid) -> ExpressionTable:
-        if gdc.is_sample_sheet(grid):
+        if is_sample_sheet(grid):
             sheets.append(sample_sheet(grid, hints).rows)
             raise NotExpressionError(
                 f"{grid.name} is a GDC sample sheet. Give the download's folder."
@@ -104,7 +104,7 @@ def expression_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list
         tables = [whole, *(table for table in tables if not any(table is part for part in parts))]
     tables = [replace(table, decisions=(*table.decisions, *passed_over)) for table in tables]
     if sheets:
-        tables = [gdc.name_samples(table, pd.concat(sheets)) for table in tables]
+        tables = [name_samples(table, pd.concat(sheets)) for table in tables]
     return _counts_first(sorted(tables, key=lambda table: -table.values.size))
 
 

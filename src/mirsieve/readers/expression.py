@@ -11,7 +11,6 @@ from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import quoted
 from mirsieve.readers.cells.cycles import says_cycles, says_difference
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.placeholders import NO_CT_CODES
 from mirsieve.readers.layout.long_table import pivoted
 from mirsieve.readers.layout.orientation import feature_column
 from mirsieve.readers.layout.roles import find_roles
@@ -22,8 +21,10 @@ from mirsieve.readers.layout.wide_table import (
     samples_in_rows,
     without_strays,
 )
-from mirsieve.readers.producers import EXPRESSION
+from mirsieve.readers.producers.measures import several_measures
 from mirsieve.readers.table import Caption, ExpressionTable, NoTableError, ReadHints, Source
+from mirsieve.study.cells.text import NO_CT_CODES
+from mirsieve.study.producers import as_produced, producer_of
 
 _BETWEEN_WORDS = str.maketrans("_.()[]", "      ")
 
@@ -56,7 +57,9 @@ def _arranged(grid: Grid, hints: ReadHints) -> Grid:
         grid = replace(grid, samples=None, feature_column=None, feature_names=None)
     elif grid.samples is not None:
         return grid
-    elif known := next(filter(None, (recognise(grid) for recognise in EXPRESSION)), None):
+    elif producer := producer_of(grid):
+        return as_produced(grid, producer)
+    elif known := several_measures(grid):
         return known
     roles = find_roles(grid, hints)
     return grid if roles is None else pivoted(grid, roles, hints)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from mirsieve.readers.cells.grid import Grid, frame_grid
 from mirsieve.readers.collect import TableSource
-from mirsieve.readers.containers.files import Unpacker, locate
 from mirsieve.readers.containers.opening import grids
 from mirsieve.readers.containers.text import decoded
+from mirsieve.study.containers.archives import Unpacker, locate
 
 
 def plain_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:

@@ -13,7 +13,7 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import stem
 from mirsieve.outcomes.classes.contrast import contrast_of
 from mirsieve.panel import Panel
-from mirsieve.readers.mircancer import DIRECTIONS, LiteratureTable, read_literature
+from mirsieve.study.mircancer import DIRECTIONS, LiteratureTable, read_literature
 from mirsieve.validation.comparison import marker_changes
 from mirsieve.workflows.compare import Comparison
 from mirsieve.workflows.rank import RankResult

@@ -13,7 +13,7 @@ from mirsieve.app.understanding import forget
 from mirsieve.app.uploads import receive
 from mirsieve.commands.catalogue import COMMANDS
 from mirsieve.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
-from mirsieve.readers import limits
+from mirsieve.study import limits
 
 pages = Blueprint("studies", __name__)
 

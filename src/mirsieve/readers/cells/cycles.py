@@ -7,7 +7,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
-from mirsieve.readers.cells.placeholders import NO_CT_CODES
+from mirsieve.study.cells.text import NO_CT_CODES
 
 # Alone, Cp and Crt mean too much else.
 _CYCLES = re.compile(

@@ -18,10 +18,10 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark, Missing, Scale
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers.cells.cycles import lie_among_weak_cts
-from mirsieve.readers.cells.numerals import Numbers
-from mirsieve.readers.cells.rows import Cells, SomeColumns, TypedCells
-from mirsieve.readers.cells.text import Texts, as_text, heading_words, text_frame, unguarded
 from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError, ReadHints, note
+from mirsieve.study.cells.numerals import Numbers
+from mirsieve.study.cells.rows import Cells, SomeColumns, TypedCells
+from mirsieve.study.cells.text import Texts, as_text, heading_words, text_frame, unguarded
 
 SPACED = "space-separated table"  # in which a blank cell leaves no trace
 MOST_FIELDS = 80  # no instrument or program writes more columns about one value

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.cells.text import text_frame
+from mirsieve.study.cells.text import text_frame
 
 
 def matrix_grid(

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.containers.data_frames import FORMATS
-from mirsieve.readers.containers.files import File
-from mirsieve.readers.containers.h5ad import h5ad_grid
-from mirsieve.readers.containers.r_data import r_grids
 from mirsieve.readers.containers.text import text_grid
-from mirsieve.readers.containers.workbooks import worksheets
 from mirsieve.readers.table import NotExpressionError
+from mirsieve.study.containers.archives import File
+from mirsieve.study.containers.data_frames import FORMATS, h5ad_grid
+from mirsieve.study.containers.r_data import r_grids
+from mirsieve.study.containers.workbooks import worksheets
 
 _R = (b"RDX2", b"RDX3", b"RDA2\n", b"RDA3\n", b"X\n\0", b"A\n2\n", b"A\n3\n")
 _PICKLE = (*(b"\x80%c" % protocol for protocol in range(2, 6)), b"ccopy_reg\n", b"cpandas.")

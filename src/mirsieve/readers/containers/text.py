@@ -7,11 +7,12 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ENCODINGS
 from mirsieve.readers.cells.grid import SPACED, Grid
-from mirsieve.readers.containers.files import File
 from mirsieve.readers.layout.delimited import split_cells, split_lines
+from mirsieve.readers.layout.header import find_header
 from mirsieve.readers.layout.sections import table_section
-from mirsieve.readers.producers import headed, sectioned
 from mirsieve.readers.table import NoTableError
+from mirsieve.study.containers.archives import File
+from mirsieve.study.producers import sectioned, signed_header
 
 _UNICODE = {"utf_8": "UTF-8", "utf_16": "UTF-16"}
 # Other scripts come out of cp1252 as runs of accented letters, or as signs that no table has.
@@ -65,5 +66,6 @@ def text_grid(file: File, encoding: str | None) -> Grid:
     lines[:] = lines[section]
     cells = split_cells(file.name, lines, section.start + 1)
     word = _DELIMITERS.get(cells.delimiter)
-    grid = headed(file.name, f"{word}-separated table" if word else SPACED, cells)
+    format = f"{word}-separated table" if word else SPACED
+    grid = signed_header(file.name, cells) or find_header(file.name, format, cells)
     return replace(grid, unfinished=unfinished).noting(*decisions)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.readers.cells.text import Texts, is_text, mirna_share
 from mirsieve.readers.layout.fields import Fields
 from mirsieve.readers.layout.headings import (
     is_clinical,
@@ -19,6 +18,7 @@ from mirsieve.readers.layout.headings import (
 )
 from mirsieve.readers.layout.measures import rough_numbers
 from mirsieve.readers.table import ReadHints
+from mirsieve.study.cells.text import Texts, is_text, mirna_share
 
 MOST_REPLICATES = 4
 _FEWEST_JOINED = 5  # samples, lest replicates or arms be taken for them

@@ -9,9 +9,9 @@ from itertools import chain
 import numpy as np
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import limits
-from mirsieve.readers.cells.numerals import SEPARATOR
-from mirsieve.readers.cells.rows import TextCells
+from mirsieve.study import limits
+from mirsieve.study.cells.numerals import SEPARATOR
+from mirsieve.study.cells.rows import TextCells
 
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')

@@ -11,7 +11,6 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import listed, quoted
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.text import is_text
 from mirsieve.readers.layout.headings import (
     is_statistic,
     is_technical,
@@ -30,6 +29,7 @@ from mirsieve.readers.layout.measures import (
 )
 from mirsieve.readers.layout.sample_axis import FEWEST_TO_JUDGE, rank_agreement
 from mirsieve.readers.table import NotExpressionError, ReadHints
+from mirsieve.study.cells.text import is_text
 
 _MOST_PROBED = 60
 

@@ -9,11 +9,10 @@ from mirsieve.core.arrays import Ints
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.placeholders import is_gap
-from mirsieve.readers.cells.rows import Cells
-from mirsieve.readers.cells.text import is_numeral, is_text, unguarded
 from mirsieve.readers.layout.headings import DIGITS, names_samples, suggests_feature
 from mirsieve.readers.table import Caption, NoTableError
+from mirsieve.study.cells.rows import Cells
+from mirsieve.study.cells.text import is_gap, is_numeral, is_text, unguarded
 
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`!]|:( |$)| = | \S+ ")

@@ -3,7 +3,7 @@
 import re
 import string
 
-from mirsieve.readers.cells.text import heading_words
+from mirsieve.study.cells.text import heading_words
 
 _CLINICAL = frozenset(
     """age alcohol alive batch bmi cancer case censor censored class cluster cohort condition day

@@ -7,7 +7,6 @@ import numpy as np
 from mirsieve.core.decisions import Decision
 from mirsieve.core.wording import quoted
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.text import Texts, is_numeral, is_text, mirna_share
 from mirsieve.readers.layout.headings import (
     is_clinical,
     is_unnamed,
@@ -17,6 +16,7 @@ from mirsieve.readers.layout.headings import (
     suggests_feature,
 )
 from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
+from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
 
 _NO_NAMES = "since no column names the rows"
 _BY_SHAPE = "since features usually outnumber samples"

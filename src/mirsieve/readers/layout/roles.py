@@ -11,7 +11,6 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers.cells.grid import MOST_FIELDS, Grid
-from mirsieve.readers.cells.text import Texts, mirna_share
 from mirsieve.readers.layout import headings
 from mirsieve.readers.layout.assays import assay_column, assay_of_file
 from mirsieve.readers.layout.crossing import (
@@ -25,6 +24,7 @@ from mirsieve.readers.layout.crossing import (
 from mirsieve.readers.layout.fields import Fields
 from mirsieve.readers.layout.measures import DERIVED_CT, rough_numbers, says_ct
 from mirsieve.readers.table import NotExpressionError, ReadHints
+from mirsieve.study.cells.text import Texts, mirna_share
 
 
 @dataclass(frozen=True)

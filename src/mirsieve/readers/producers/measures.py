@@ -8,10 +8,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.text import heading_words, mirna_share
 from mirsieve.readers.layout.headings import is_statistic
 from mirsieve.readers.layout.measures import COUNTS, LEVELS, measure_rank
 from mirsieve.readers.table import Caption
+from mirsieve.study.cells.text import heading_words, mirna_share
 
 _OF_ARRAYS = r"(avg )?signal|detection( ?p ?val(ue)?)?"
 _WORD = rf"({COUNTS}|{LEVELS}|{_OF_ARRAYS})".replace(" ", "[ ._]")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.readers import limits
+from mirsieve.study import limits
 
 Node = Any
 

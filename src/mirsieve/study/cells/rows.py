@@ -11,8 +11,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints
 from mirsieve.core.options.words import DecimalMark
-from mirsieve.readers.cells.numerals import SEPARATOR, Numbers, parse_numbers
-from mirsieve.readers.cells.text import Texts, as_text
+from mirsieve.study.cells.numerals import SEPARATOR, Numbers, parse_numbers
+from mirsieve.study.cells.text import Texts, as_text
 
 _NEAR = 80  # columns, which are quickest to reach from the left
 Place = Callable[[int, int], str]

@@ -1,4 +1,4 @@
-"""The Genomic Data Commons: quantification files, the sample sheet and the clinical table."""
+"""The miRNA tables of TCGA, as the GDC, Firehose, TCGAbiolinks and UCSC Xena deliver them."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.cells.matrices import matrix_grid
-from mirsieve.readers.table import ExpressionTable, SampleTable, note
+from mirsieve.readers.table import ExpressionTable, SampleTable, Source, note
 
 _COUNTS = "Read the read counts, not the reads per million."
 _OF_FILES = ["File ID", "File Name", "Sample ID"]
@@ -85,7 +85,7 @@ def is_sample_sheet(grid: Grid) -> bool:
     return set(_OF_FILES) <= set(grid.header[:20])
 
 
-def sample_sheet(sheet: SampleTable) -> SampleTable | None:
+def gdc_sample_sheet(sheet: SampleTable) -> SampleTable | None:
     """A row for each file."""
     if not set(_OF_FILES) <= set(sheet.rows.columns):
         return None
@@ -120,7 +120,7 @@ def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable
     )
 
 
-def clinical(sheet: SampleTable) -> SampleTable | None:
+def gdc_clinical(sheet: SampleTable) -> SampleTable | None:
     """A row for each treatment of each diagnosis, reduced to one for each case."""
     rows = sheet.rows
     case = next((name for name in _CASE_IDS if name in rows), None)
@@ -142,3 +142,69 @@ def clinical(sheet: SampleTable) -> SampleTable | None:
     )
     source = replace(sheet.source, format="GDC clinical table")
     return SampleTable(rows, source, case, (*sheet.decisions, note(evidence)))
+
+
+_BARCODE = "patient.bcr_patient_barcode"
+
+
+def mirseq(grid: Grid) -> Grid | None:
+    """Each barcode heads three columns, which a second header row tells apart."""
+    if grid.keys[:1] != ["hybridization ref"] or not len(grid.rows):
+        return None
+    measures = grid.cells.row(grid.rows[0])[: len(grid.header)]
+    samples = {at: grid.header[at] for at, name in enumerate(measures) if name == "read_count"}
+    if not samples:
+        return None
+    note = "Read the read_count columns, not the reads per million."
+    grid = grid.keeping(grid.rows != grid.rows[0], note)
+    return replace(
+        grid, format="Firehose miRSeq", feature_column=0, samples=samples, scale="counts"
+    )
+
+
+def firehose_clinical(grid: Grid) -> SampleTable | None:
+    """Patients are in columns. ``clin.merged`` has no header, and its ids are one of the rows."""
+    fields = [grid.header[0], *grid.column(0)]
+    if fields[0] != "Hybridization REF" and _BARCODE not in fields:
+        return None
+    id_column = _BARCODE if _BARCODE in fields else "bcr_patient_barcode"
+    rows = grid.sideways().drop(columns="Composite Element REF", errors="ignore")
+    return SampleTable(
+        rows.rename(columns={"Hybridization REF": id_column}),
+        Source(grid.name, "Firehose clinical table", ""),
+        id_column,
+        grid.noting("Patients are in columns.").decisions,
+    )
+
+
+def mature_strands(grid: Grid) -> Grid | None:
+    """Mature miRNAs by accession, as log2(RPM + 1), with NA for one that was not detected."""
+    if grid.keys[:1] != ["sample"] or not grid.header[-1].startswith(("TCGA-", "TARGET-")):
+        return None
+    some = grid.probe([0, len(grid.header) - 1])
+    if not all(name.startswith("MIMAT") for name in some[:, 0]) or "NA" not in some[:, 1]:
+        return None
+    # The scale is left to the values: people undo the logarithm and keep the layout.
+    return replace(grid, format="UCSC Xena table", missing="low")
+
+
+def biotab(sheet: SampleTable) -> SampleTable | None:
+    """Under the header come the columns' other names and their ``CDE_ID`` numbers."""
+    top = sheet.rows.head(2).to_numpy(str)
+    is_code = [all(cell.startswith("CDE_ID") for cell in row) for row in top]
+    if not any(is_code):
+        return None
+    ids = [name for name in ("bcr_sample_barcode", "bcr_patient_barcode") if name in sheet.rows]
+    return SampleTable(
+        sheet.rows.iloc[is_code.index(True) + 1 :].reset_index(drop=True),
+        replace(sheet.source, format="TCGA Biotab"),
+        ids[0] if ids else None,
+        (*sheet.decisions, note("Skipped the extra header rows.")),
+    )
+
+
+def cbioportal(sheet: SampleTable) -> SampleTable | None:
+    """The id is ``SAMPLE_ID`` or ``PATIENT_ID``, wherever it stands among other ids."""
+    if "PATIENT_ID" not in sheet.rows:
+        return None
+    return replace(sheet, id_column="SAMPLE_ID" if "SAMPLE_ID" in sheet.rows else "PATIENT_ID")

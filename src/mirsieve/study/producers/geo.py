@@ -8,9 +8,9 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.text import text_frame
 from mirsieve.readers.layout.delimited import split_cells
 from mirsieve.readers.table import Caption, NotExpressionError
+from mirsieve.study.cells.text import text_frame
 
 _PLATFORM = "GEO platform"
 

@@ -1,5 +1,6 @@
-"""NanoString nCounter: RCC files, the RCC Collector's workbook, and tables of probe classes."""
+"""The files of NanoString's, Agilent's and Fluidigm's instruments, and of qPCR panels."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -8,13 +9,15 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.cells.columns import numbers_or_none
+from mirsieve.mirnas.names import is_control, looks_like_mirna
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.rows import Cells
-from mirsieve.readers.cells.text import heading_words
 from mirsieve.readers.layout.delimited import split_cells
 from mirsieve.readers.layout.header import find_header
+from mirsieve.readers.layout.measures import measure_rank
 from mirsieve.readers.table import ExpressionTable, ReadHints, note
+from mirsieve.study.cells.columns import numbers_or_none
+from mirsieve.study.cells.rows import Cells
+from mirsieve.study.cells.text import heading_words
 
 _CLASS_COLUMNS = ("code class", "class name", "class")
 _NAME_COLUMNS = ("name", "probe name", "gene name")
@@ -107,3 +110,91 @@ def _corrected(
         scale="counts",
         decisions=(*table.decisions, note(evidence)),
     )
+
+
+_SIGNAL = "gTotalGeneSignal"
+
+
+def feature_extraction(name: str, cells: Cells, starts: list[str]) -> Grid | None:
+    """The spots follow the scan's parameters and statistics."""
+    if "FEPARAMS" not in starts or "FEATURES" not in starts:
+        return None
+    top = starts.index("FEATURES")
+    return Grid(name, "Agilent array", cells.row(top), cells, np.arange(top + 1, len(cells.widths)))
+
+
+def gene_signals(grid: Grid) -> Grid | None:
+    """Every spot of a miRNA repeats its total signal. ``ControlType`` is 0 for all but controls."""
+    header = grid.header
+    named = next((name for name in ("SystematicName", "GeneName") if name in header), None)
+    if _SIGNAL not in header or named is None:
+        return None
+    names = grid.column(header.index(named))
+    controls = []
+    if "ControlType" in header:
+        controls = names[grid.column(header.index("ControlType")) != "0"].tolist()
+    return replace(
+        grid,
+        format="Agilent array",
+        feature_column=header.index(named),
+        feature_names=names,
+        samples={header.index(_SIGNAL): ""},
+        scale="linear",
+        merge="max",
+        controls=frozenset(controls),
+    ).noting(f"Read the column {_SIGNAL!r}.")
+
+
+def table_results(name: str, cells: Cells, starts: list[str]) -> Grid | None:
+    """A heading takes two rows. A chamber that failed has a Ct of 999 if nothing was amplified."""
+    top = starts.index("Chamber") + 1 if "Chamber" in starts else 0
+    if not top or starts[top : top + 1] != ["ID"]:
+        return None
+    pairs = zip(cells.row(top - 1), cells.row(top), strict=False)
+    header = [f"{above} {below}".strip() for above, below in pairs]
+    grid = Grid(name, "Fluidigm table", header, cells, np.arange(top + 1, len(cells.widths)))
+    if not {"Ct Value", "Ct Call"} <= set(header):
+        return grid
+    values, calls = grid.text([header.index("Ct Value"), header.index("Ct Call")]).T
+    is_poor = (calls == "Fail") & np.array([not value.startswith("999") for value in values], bool)
+    evidence = f"Left out {counted(is_poor.sum(), 'chamber')} with a Ct that the software failed."
+    return grid.keeping(~is_poor, evidence)
+
+
+_ROLE_COLUMNS = ("assay type", "target type", "probe type")
+_CONTROL = re.compile(r"(?i)spike|ipc|calib|blank|ntc|pos|neg|ligation|control")
+_REFERENCE = re.compile(r"(?i)ref|housekeep|endogenous.?control|normali")
+
+
+def assay_table(grid: Grid) -> Grid | None:
+    """The marks tell the controls that their names do not. A reference that is a miRNA stays."""
+    role = next((at for at, key in enumerate(grid.keys) if key in _ROLE_COLUMNS), None)
+    if role is None or len(grid.header) < 3:
+        return None
+    others = [at for at in range(3) if at != role]
+    at = next((at for at in others if any(map(looks_like_mirna, grid.probe([at])[:, 0]))), None)
+    if at is None:
+        return None
+    names, kinds = grid.text([at, role]).T
+    is_hidden_control = np.array(
+        [
+            not is_control(name)
+            and (
+                not looks_like_mirna(name)
+                if _REFERENCE.search(kind)
+                else bool(_CONTROL.search(kind))
+            )
+            for name, kind in zip(names, kinds, strict=True)
+        ]
+    )
+    if len(set(names)) < len(names) / 1.5 or any(measure_rank(name) == 1 for name in grid.header):
+        return None  # a row for each well
+    controls = names[is_hidden_control]
+    grid = replace(
+        grid,
+        format="assay table",
+        feature_column=at,
+        controls=frozenset(controls),
+    )
+    evidence = f"Kept as controls, going by {grid.header[role]!r}: {quoted(controls)}."
+    return grid.noting(evidence) if len(controls) else grid

@@ -1,14 +1,17 @@
-"""Parquet, Feather, SPSS and Stata files, each of which holds one table."""
+"""Parquet, Feather, SPSS, Stata and AnnData files."""
 
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from mirsieve.readers import limits
 from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.containers.files import File, needing, reading
+from mirsieve.readers.cells.matrices import matrix_grid
+from mirsieve.study import limits
+from mirsieve.study.cells.text import mirna_share
+from mirsieve.study.containers.archives import File, needing, reading
 
 
 def _parquet(name: str, stream: io.BytesIO) -> pd.DataFrame:
@@ -59,3 +62,21 @@ FORMATS = (
     Format("SPSS file", (b"$FL2@", b"$FL3@"), _spss),
     Format("Stata file", (b"<stata_dta>", *_OLD_STATA), _stata),
 )
+
+
+def h5ad_grid(file: File) -> Grid:
+    """The values and the sample sheet of an h5ad file."""
+    with needing(file.name, "h5ad"):
+        import h5py
+        from anndata.io import read_elem
+
+    with reading(file.name, "an h5ad file"), h5py.File(io.BytesIO(file.data)) as store:
+        limits.check_shape(
+            file.name, *store["X"].attrs.get("shape", getattr(store["X"], "shape", ()))
+        )
+        obs, var, stored = (read_elem(store[key]) for key in ("obs", "var", "X"))
+        matrix = np.asarray(stored.toarray() if hasattr(stored, "toarray") else stored)
+        choices = [var.index, *(var[column] for column in var)]
+        names = max((list(map(str, names)) for names in choices), key=mirna_share)
+        values = pd.DataFrame(matrix.T, index=names, columns=obs.index)
+    return matrix_grid(file.name, "AnnData", values, obs)

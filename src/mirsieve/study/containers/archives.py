@@ -17,8 +17,8 @@ from typing import IO, Any
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
-from mirsieve.readers import limits
 from mirsieve.readers.table import shown
+from mirsieve.study import limits
 
 _PIECE = 2**22
 _SMALL = 2**28  # read without being measured first

@@ -10,20 +10,20 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.placeholders import is_placeholder
-from mirsieve.readers.cells.text import (
+from mirsieve.readers.expression import interpret
+from mirsieve.readers.layout.headings import names_samples, series_of
+from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
+from mirsieve.readers.table import NoTableError, ReadHints, SampleTable, Source
+from mirsieve.study.cells.text import (
     Texts,
     heading_words,
     is_numeral,
+    is_placeholder,
     is_text,
     mirna_share,
     text_frame,
 )
-from mirsieve.readers.expression import interpret
-from mirsieve.readers.layout.headings import names_samples, series_of
-from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
-from mirsieve.readers.producers import CLINICAL, SIDEWAYS
-from mirsieve.readers.table import NoTableError, ReadHints, SampleTable, Source
+from mirsieve.study.producers import tcga
 
 
 def holds_expression(grid: Grid) -> bool:
@@ -118,7 +118,7 @@ def _described(grid: Grid, hints: ReadHints) -> SampleTable:
         is_last = grid.rows == len(grid.cells.widths) - 1
         is_short = grid.cells.widths[grid.rows] < len(grid.header)
         grid.check_width(is_last & is_short & (is_short.sum() == 1))
-    if known := next(filter(None, (recognise(grid) for recognise in SIDEWAYS)), None):
+    if known := tcga.firehose_clinical(grid):
         return known
     wanted, first = hints.annotation_names, grid.column(0)
     if wanted.isdisjoint(grid.header) and not wanted.isdisjoint(first):
@@ -138,4 +138,10 @@ def _described(grid: Grid, hints: ReadHints) -> SampleTable:
             f"{grid.name} has a header ({quoted(names)}) but no rows. Give a row for each sample."
         )
     sheet = SampleTable(rows, source, decisions=grid.decisions)
-    return next(filter(None, (recognise(sheet) for recognise in CLINICAL)), sheet)
+    return (
+        tcga.gdc_clinical(sheet)
+        or tcga.gdc_sample_sheet(sheet)
+        or tcga.biotab(sheet)
+        or tcga.cbioportal(sheet)
+        or sheet
+    )

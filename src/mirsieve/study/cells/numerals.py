@@ -17,7 +17,7 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark
-from mirsieve.readers.cells.placeholders import GAPS, NO_CT, NOT_DETECTED, is_gap
+from mirsieve.study.cells.text import GAPS, NO_CT, NOT_DETECTED, is_gap
 
 SEPARATOR = "\x1f"
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
