@@ -40,6 +40,7 @@ def test_it_opens_whole(path):
         return old == new
 
     saved = json.loads(path.read_text()) | {"version": FORMAT_VERSION}
+    saved.pop("first_version", None)
     assert kept(saved, json.loads(ms.Panel.load(path).to_json()))
 
 
@@ -52,12 +53,11 @@ def test_every_outcome_has_one():
     assert kinds == set(get_args(get_args(StoredCalibration)[0]))
 
 
-def test_format_1_flags_a_shifted_batch_but_calls_it_as_it_did():
+def test_format_1_withholds_calls_from_a_shifted_batch():
     logs = pd.read_csv(RELEASED / "1" / "log.csv", index_col=0)
     found = ms.predict(RELEASED / "1" / "log.json", logs + 6, scale="log")
-    assert found.table["predicted"].notna().all()
+    assert found.table["predicted"].isna().all()
     assert found.table["flag"].ne("").all()
-    assert "Do not rely on the calls" in found.warnings[-1]
 
 
 @pytest.mark.parametrize("word", ["dCp", "dCrt", "delta cycle threshold"])

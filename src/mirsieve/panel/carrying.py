@@ -15,7 +15,6 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import Match, match_mirnas, proper_names
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.panel.inputs import Table, whole_table
-from mirsieve.panel.migration import FORMAT_VERSION
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.panel import Panel
 from mirsieve.panel.platform import OtherPlatformError, other_values
@@ -87,7 +86,6 @@ def _carried(
     n_members = len(inputs) if normaliser.method == "reference" else len(panel.markers)
     moved = panel.model_copy(
         update={
-            "first_version": FORMAT_VERSION,
             "mirnas": inputs[:n_members],
             "baseline": inputs[n_members:],
             "measured_as": {m: names.get(m) for m in panel.markers if names.get(m) != m},

@@ -44,8 +44,7 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
     table = cohort.expression
     if cohort.controls is not None and cohort.controls.shape[1]:
         table = pd.concat([table, cohort.controls], axis=1)
-    # Format 1 took a well that was not run for one in which nothing was detected.
-    not_run = cohort.not_run if panel.first_version > 1 else None
+    not_run = cohort.not_run
     if not names:
         return Table(table, not_run)
     wanted = [*panel.inputs, *filter(None, panel.measured_as.values())]

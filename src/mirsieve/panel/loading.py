@@ -7,13 +7,14 @@ from dataclasses import replace
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.tables import Files
+from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.loading import load_cohort
 from mirsieve.panel.inputs import readings, whole_table
 from mirsieve.panel.model import LockedModel
-from mirsieve.panel.platform import distance_each_way, reading_for
+from mirsieve.panel.platform import distance_each_way
 
 
 def as_cohort(
@@ -27,37 +28,20 @@ def as_cohort(
     if isinstance(expression, Cohort):
         return expression
     options = LoadOptions(scale=scale, group="none", batch="none")
-    tables = tables_for(panel, expression, samples, options, names)
-    return assemble_for(panel, tables, options, names)
+    return load_for_panel(panel, Files(expression, samples), options, names)
 
 
-def tables_for(
-    panel: LockedModel,
-    expression: Inputs,
-    samples: Inputs | None,
-    options: LoadOptions,
-    names: Mapping[str, str],
-) -> Files:
-    """The inputs, with no correction that the panel's training table did not have."""
-    return Files(expression, samples)
-
-
-def assemble_for(
-    panel: LockedModel,
-    tables: Files,
-    options: LoadOptions,
-    names: Mapping[str, str],
-    *,
-    from_elsewhere: bool = False,
+def load_for_panel(
+    panel: LockedModel, files: Files, options: LoadOptions, names: Mapping[str, str]
 ) -> Cohort:
-    """The cohort in those tables, as this panel reads them."""
-    reading, own = reading_for(panel, from_elsewhere=from_elsewhere), panel.normaliser.scale
-    reading = replace(reading, names=names, as_stored=panel.first_version == 1)
-    cohort = load_cohort(tables, options, reading)
-    if panel.first_version == 1 and not options.scale and {own, cohort.scale} == {"ct", "log"}:
-        # Format 1 took some headings the other way, such as dCp for logs. Its markers show which.
+    """The cohort in those files. What the panel expects settles what they leave open."""
+    trained_on = panel.normaliser.scale
+    expected = replace(Expected.for_panel(trained_on), names=names)
+    cohort = load_cohort(files, options, expected)
+    if cohort.scale == "ct" and not (options.scale or panel.direction_known):
+        # The panel's own logs may have been differences of Ct. Its markers show whether they were.
         with suppress(InputError):
-            as_trained = load_cohort(tables, replace(options, scale=own), reading)
+            as_trained = load_cohort(files, replace(options, scale=trained_on), expected)
             read = readings(panel, whole_table(panel, as_trained, names))
             as_read, mirrored = distance_each_way(panel, panel.levels(read.values, read.absent))
             if as_read <= panel.training.reach < mirrored:

@@ -56,8 +56,7 @@ class LockedModel(Record):
     """The content of panel.json, and its arithmetic. `Panel` adds tables and files."""
 
     format: Literal["mirsieve-panel"] = "mirsieve-panel"
-    version: Literal[2] = 2
-    first_version: Literal[1, 2] = 2  # of the format, which decides how it reads a table
+    version: Literal[3] = 3
     made_with: str = __version__
     label: str
     classes: tuple[str, ...]
@@ -106,11 +105,6 @@ class LockedModel(Record):
         if self.normaliser.over.max(initial=0) >= len(self.inputs):
             raise ValueError("the normaliser uses a miRNA that is not listed")
         return self
-
-    @property
-    def withholds_calls(self) -> bool:
-        """Of samples unlike its training data. Format 1 gives the calls that it always gave."""
-        return self.first_version > 1
 
     @property
     def development_figure(self) -> Estimate:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats
@@ -29,21 +28,6 @@ class OtherPlatformError(InputError):
         self.cause = cause
 
 
-def reading_for(panel: LockedModel, *, from_elsewhere: bool = False) -> Expected:
-    """How to read a table so that its numbers mean what those of training did.
-
-    Format 1 judged a table by its range alone, and goes on doing so. Only one that may come
-    ``from_elsewhere`` is judged in full, unless the panel's own logs may have been Cts.
-    """
-    scale, is_first = panel.normaliser.scale, panel.first_version == 1
-    finds_direction = panel.direction_known and (
-        not is_first or (from_elsewhere and scale != "log")
-    )
-    return Expected.for_panel(
-        scale, finds_direction=finds_direction, sets_oddities_aside=not is_first
-    )
-
-
 def other_values(panel: LockedModel, scale: Scale) -> str:
     """Why a table on this scale is another platform's, to follow "since"."""
     own = SCALE_WORDS[panel.normaliser.scale]
@@ -53,9 +37,9 @@ def other_values(panel: LockedModel, scale: Scale) -> str:
 
 
 def other_base(panel: LockedModel, units: Units) -> str | None:
-    """The same of logs that are known to have another base. Format 1 did not keep its own."""
+    """The same of logs that are known to have another base."""
     own, theirs = panel.log_base, units.log_base
-    if panel.first_version == 1 or own is None or theirs is None or math.isclose(own, theirs):
+    if own is None or theirs is None or math.isclose(own, theirs):
         return None
     return f"its logs are to base {theirs:.3g} and the panel's to base {own:.3g}"
 

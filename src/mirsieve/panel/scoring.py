@@ -34,6 +34,7 @@ class Scored:
     levels: Floats  # (samples, markers), normalised logs
     scores: Floats  # (samples, scores); NaN for a sample that cannot be scored
     seen: Mask | None  # the training samples among them; None if that cannot be told
+    doubted: Mask  # the samples with any flag other than that of having trained the panel
     other_platform: str | None  # why the table is unlike the training data, to follow "since"
     calibrated: bool  # whether the table got calls at all
     n_filled: int  # absent miRNAs that samples are normalised over, given their typical levels
@@ -48,9 +49,8 @@ class Scored:
         rows = self.table.index.get_indexer(samples)
         seen = None if self.seen is None else self.seen[rows]
         table = self.table.iloc[rows]
-        return replace(
-            self, table=table, levels=self.levels[rows], scores=self.scores[rows], seen=seen
-        )
+        levels, scores, doubted = self.levels[rows], self.scores[rows], self.doubted[rows]
+        return replace(self, table=table, levels=levels, scores=scores, seen=seen, doubted=doubted)
 
 
 def score_cohort(
@@ -89,10 +89,9 @@ def score_table(
             refuse_upside_down(panel, cohort.scale, *known, same_scale)
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
         cause = other_platform or (None if same_scale else other_values(panel, cohort.scale))
-        calibrated, doubted = cause is None, (shift.far | shift.rescaled) & panel.withholds_calls
         cause = cause or other_base(panel, cohort.units) or shift.cause
-        calibrated &= cause is None or not panel.withholds_calls
-        answers = prediction_table(panel, scores, table.index, ~doubted & calibrated)
+        calibrated, is_unlike = cause is None, shift.far | shift.rescaled
+        answers = prediction_table(panel, scores, table.index, ~is_unlike & calibrated)
         seen = recognised(panel, table, cohort.scale)
     doubts: list[Iterable[str]] = [
         np.where(unscored, "too little measured to score", ""),
@@ -103,7 +102,9 @@ def score_table(
     known_before = np.where(np.zeros(len(table), bool) if seen is None else seen, SEEN_FLAG, "")
     flags = ["; ".join(filter(None, own)) for own in zip(*doubts, known_before, strict=True)]
     n_filled = int(read.absent[normaliser.over].sum())
-    return Scored(answers.assign(flag=flags), levels, scores, seen, cause, calibrated, n_filled)
+    doubted = np.array([flag not in ("", SEEN_FLAG) for flag in flags], dtype=bool)
+    table = answers.assign(flag=flags)
+    return Scored(table, levels, scores, seen, doubted, cause, calibrated, n_filled)
 
 
 def prediction_table(

@@ -8,6 +8,7 @@ from typing import Any
 from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.samples.columns import text_key
+from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.aliases import current_names
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
@@ -16,7 +17,7 @@ from mirsieve.core.options.schema import picked
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
 from mirsieve.panel import Panel
-from mirsieve.panel.loading import assemble_for, tables_for
+from mirsieve.panel.loading import load_for_panel
 from mirsieve.readers import plain_grids
 
 NameMap = Mapping[str, str] | File
@@ -46,14 +47,14 @@ def load_for(
     if isinstance(expression, Cohort):
         return expression, _for_outcome(panel, expression)
     chosen = picked(LoadOptions, options)
-    tables = tables_for(panel, expression, samples, chosen, names)
+    files = Files(expression, samples)
     # Who is whose replicate matters to performance, but never to a sample's own score.
     group = chosen.group or (None if chosen.leave_out else "none")
     plain = replace(chosen, group=group, **_NO_OUTCOME)
     labelled = None
     if chosen.outcome_columns:
-        labelled = _for_outcome(panel, assemble_for(panel, tables, chosen, names), chosen.positive)
-    return assemble_for(panel, tables, plain, names), labelled
+        labelled = _for_outcome(panel, load_for_panel(panel, files, chosen, names), chosen.positive)
+    return load_for_panel(panel, files, plain, names), labelled
 
 
 def load_labelled(
@@ -66,8 +67,7 @@ def load_labelled(
     """The samples whose outcome is known. Refuses to go on without one."""
     if not isinstance(expression, Cohort):
         chosen = picked(LoadOptions, options)
-        tables = tables_for(panel, expression, samples, chosen, names)
-        expression = assemble_for(panel, tables, chosen, names, from_elsewhere=True)
+        expression = load_for_panel(panel, Files(expression, samples), chosen, names)
     if (labelled := _for_outcome(panel, expression, options.get("positive"))) is None:
         raise InputError(
             f"This needs each patient's {panel.label}. Name its column with "
