@@ -38,6 +38,8 @@ class Finding:
     supports: bool | None = None  # whether it speaks for a signal or against one, if either
     confounders: tuple[str, ...] = ()  # what may account for most of the panel's accuracy
     leaves_open: str = ""  # why no favourable verdict can be given yet: "Inconclusive: ..."
+    excuses_failure: str = ""  # likewise, why a failure would not count against the panel
+    explains_inconclusive: str = ""  # likewise, why the figures are inconclusive, if they are
     replaces_calls: bool = False  # it says how the calls fell, so the verdict need not
     condition: str = ""  # on which a favourable headline rests: "if ..."
     qualifier: str = ""  # a clause for the end of a favourable headline

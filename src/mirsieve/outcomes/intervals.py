@@ -17,6 +17,18 @@ FEWEST_FOR_NORMAL = 30  # patients in a class; with fewer, a symmetric interval 
 _EDGE = 1e-9  # at 0 or 1 the value itself is a root
 
 
+def signed(difference: float) -> str:
+    """A difference in two decimals, or in as many as it takes to show its side of zero.
+
+    >>> signed(0.021), signed(-0.004), signed(0.00004), signed(-1e-12)
+    ('+0.02', '-0.004', '+0.00004', '0.00')
+    """
+    for digits in range(2, 7):
+        if round(difference, digits):
+            return f"{difference:+.{digits}f}"
+    return "0.00"
+
+
 def variance_shape(value: float) -> float:
     """Hanley and McNeil's variance made symmetric, to be multiplied by 1 / m + 1 / n."""
     return value * (1 - value) * ((1 - value) / (2 - value) + value / (1 + value)) / 2
