@@ -1,4 +1,3 @@
-from .cohort.cohort import Cohort as Cohort
 from .core.errors import InputError as InputError
 from .core.version import __version__ as __version__
 from .estimators import CorrelationPruner as CorrelationPruner
@@ -15,6 +14,7 @@ from .report import plot as plot
 from .report.saving import save as save
 from .results.fit import Result as Result
 from .results.validation import ValidationResult as ValidationResult
+from .study.cohort import Cohort as Cohort
 from .study.mircancer import read_literature as read_literature
 from .workflows.compare import compare as compare
 from .workflows.explore import explore as explore

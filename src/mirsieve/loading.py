@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.reading import Expected
@@ -10,6 +9,7 @@ from mirsieve.core.decisions import Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
+from mirsieve.study.cohort import Cohort
 from mirsieve.study.reading import read_cohort
 
 

@@ -8,11 +8,11 @@ from mirsieve import load
 from mirsieve.checks.base import Context
 from mirsieve.checks.technical import screen
 from mirsieve.cohort.samples.headings import names_handling
-from mirsieve.cohort.samples.profiles import profile
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
+from mirsieve.study.profiles import profile
 from mirsieve.validation.nested import cross_validate, outer_splits
 from mirsieve.workflows.fit import fit
 

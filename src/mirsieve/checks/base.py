@@ -9,13 +9,13 @@ from typing import Any, Literal, Protocol
 
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.outcomes.base import Evaluation
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
 from mirsieve.search.splits import Split
 from mirsieve.search.tuning import Winner
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.holdout import Holdout
 from mirsieve.validation.levels import Levels, usual_levels

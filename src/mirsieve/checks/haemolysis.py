@@ -12,11 +12,11 @@ import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.checks.factors import FALSE_ALARMS, Factor, binned, examine
-from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.core.wording import listed
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.haemolysis import RED_CELL, SOURCES, known_followers
 from mirsieve.readers import heading_words
+from mirsieve.study.profiles import ColumnProfile
 
 _RATIO_SOURCE = (
     "Shah, Soon and Marsh (2016), PLoS ONE 11:e0153200, for the ratio and its limit in qPCR"

@@ -18,15 +18,15 @@ from mirsieve.checks.factors import (
     examine,
     following,
 )
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples.headings import names_disease, names_handling
-from mirsieve.cohort.samples.labels import stage_of
 from mirsieve.cohort.samples.positive import names_a_state
-from mirsieve.cohort.samples.profiles import ColumnProfile, profile
-from mirsieve.cohort.samples.tcga import parse
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted, listed
 from mirsieve.readers import heading_words
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.labels import stage_of
+from mirsieve.study.profiles import ColumnProfile, profile
+from mirsieve.study.tcga import parse
 
 _ORGAN = re.compile(
     r"\b(?:lung|liver|kidney|breast|colon|rectum|stomach|brain|skin|ovary|pancreas|prostate|bone"

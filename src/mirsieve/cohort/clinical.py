@@ -8,14 +8,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.samples.columns import find_column, no_column, texts, unified
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers import heading_words, is_placeholder, numbers_or_none
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import find_column, no_column, texts, unified
 
 _MOST_CATEGORIES = 30
 # Names only choose what a table describes; no result rests on them.

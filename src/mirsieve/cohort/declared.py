@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mirsieve.cohort.samples.columns import distinct, find_column, texts
 from mirsieve.core.decisions import Log
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.readers import ExpressionTable
+from mirsieve.study.columns import distinct, find_column, texts
 
 
 def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:

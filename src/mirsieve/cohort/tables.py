@@ -9,7 +9,6 @@ from typing import TypeVar
 import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
-from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.keys import find_keys, id_columns
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
@@ -31,6 +30,7 @@ from mirsieve.readers import (
     shown,
     stack,
 )
+from mirsieve.study.columns import find_column
 
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
 

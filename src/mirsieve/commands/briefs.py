@@ -11,9 +11,9 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.cohort.cohort import Cohort
     from mirsieve.results.fit import Result
     from mirsieve.results.validation import ValidationResult
+    from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.plan import Plan

@@ -1,8 +1,6 @@
 """Completing a cohort's options. Each stage is guessed and then read, for the next to build on."""
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.samples.sheet import join_sheets
 from mirsieve.cohort.tables import Files, read_tables
 from mirsieve.cohort.values.measured import read_values
 from mirsieve.cohort.values.reading import Expected
@@ -13,7 +11,9 @@ from mirsieve.guess.layout import guess_layout
 from mirsieve.guess.outcome import guess_outcome
 from mirsieve.guess.samples import guess_samples
 from mirsieve.guess.values import guess_values
+from mirsieve.study.cohort import Cohort
 from mirsieve.study.reading import audited_cohort
+from mirsieve.study.samples import join_sheets
 
 
 def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

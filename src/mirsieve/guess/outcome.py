@@ -1,8 +1,8 @@
 """Guessing what the outcome's values mean."""
 
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.study.samples import Samples
 
 
 def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:

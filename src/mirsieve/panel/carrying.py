@@ -7,7 +7,6 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation
@@ -22,6 +21,7 @@ from mirsieve.panel.scoring import Scored, score_cohort, score_table
 from mirsieve.preprocess.filter import found
 from mirsieve.preprocess.normalise import ABUNDANCES, Normaliser, learn_normaliser
 from mirsieve.preprocess.standardise import Standardiser, fills
+from mirsieve.study.cohort import Cohort
 
 _LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent
 _FEWEST_SAMPLES = 6

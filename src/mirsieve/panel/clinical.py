@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mirsieve.cohort.clinical import known_column, typed
-from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.samples.columns import text_keys, texts
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import listed, quoted
 from mirsieve.panel.model import LockedModel
 from mirsieve.preprocess.clinical import Clinical, Variable
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import text_keys, texts
 
 
 def clinical_values(panel: LockedModel, cohort: Cohort) -> Clinical:

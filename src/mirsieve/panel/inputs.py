@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
@@ -14,6 +13,7 @@ from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import match_names
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import OtherPlatformError
+from mirsieve.study.cohort import Cohort
 
 _MOST_ABSENT = 0.1  # of the baseline; less is filled in with typical values
 

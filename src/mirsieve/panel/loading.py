@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.reading import Expected
@@ -15,6 +14,7 @@ from mirsieve.loading import load_cohort
 from mirsieve.panel.inputs import readings, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way
+from mirsieve.study.cohort import Cohort
 
 
 def as_cohort(

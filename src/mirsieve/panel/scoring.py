@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import Scale
@@ -22,6 +21,7 @@ from mirsieve.panel.platform import (
 )
 from mirsieve.panel.shift import Shift, find_shift
 from mirsieve.preprocess.normalise import ABUNDANCES
+from mirsieve.study.cohort import Cohort
 
 SEEN_FLAG = "used in training"
 

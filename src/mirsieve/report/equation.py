@@ -13,8 +13,8 @@ from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import MINUS
 
 if TYPE_CHECKING:
-    from mirsieve.cohort.cohort import Cohort
     from mirsieve.panel import Panel
+    from mirsieve.study.cohort import Cohort
 
 _DIGITS = 5
 

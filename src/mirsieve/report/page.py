@@ -26,7 +26,7 @@ from mirsieve.report.figures.canvas import Chart
 from mirsieve.report.figures.names import headcount, shown
 
 if TYPE_CHECKING:
-    from mirsieve.cohort.cohort import Cohort
+    from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.literature import Literature
 
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")

@@ -20,8 +20,8 @@ from mirsieve.report.figures.weights import MOST_WEIGHTS, weights
 from mirsieve.report.view import Exhibit, exhibits_of, view_of
 
 if TYPE_CHECKING:
-    from mirsieve.cohort.cohort import Cohort
     from mirsieve.results.fit import Result
+    from mirsieve.study.cohort import Cohort
 
 _MOST_REASONS = 5
 

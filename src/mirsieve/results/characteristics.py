@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.clinical import known_column, typed, usual_columns
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Ints
 from mirsieve.search.dataset import Dataset
+from mirsieve.study.cohort import Cohort
 
 _MOST_LEVELS = 8
 _FEWEST_NUMBERS = 6  # fewer distinct numbers are codes

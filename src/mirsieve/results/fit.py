@@ -11,7 +11,6 @@ import pandas as pd
 from mirsieve.checks.base import Context, Finding, Search
 from mirsieve.checks.catalogue import CHECKS
 from mirsieve.checks.verdict import Verdict
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.outcomes.base import Evaluation, Outcome
@@ -23,6 +22,7 @@ from mirsieve.results.locking import concluded
 from mirsieve.results.methods import methods_of
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.recipe import Recipe
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import predictions_of
 from mirsieve.validation.holdout import Holdout
 from mirsieve.validation.metrics import Headline, evaluation_summary, metric_table

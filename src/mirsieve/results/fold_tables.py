@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.panel.scoring import prediction_table
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import Winner
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.nested import OuterFold
 
 _ROWS = 256

@@ -10,9 +10,9 @@ from importlib import import_module
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.version import __version__
 from mirsieve.readers import Source
+from mirsieve.study.cohort import Cohort
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 

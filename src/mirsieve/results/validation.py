@@ -10,13 +10,13 @@ import pandas as pd
 
 from mirsieve.checks.base import Finding
 from mirsieve.checks.standing import ValidationVerdict
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import with_interval
 from mirsieve.outcomes.base import Evaluation, Outcome
 from mirsieve.panel import Panel
 from mirsieve.results.provenance import Provenance
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.locked import ExternalTest
 from mirsieve.validation.metrics import Headline, metric_table
 from mirsieve.validation.subgroups import Subgroups

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
@@ -18,6 +17,7 @@ from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.preprocess.quality import abundance_places, carried_quality
 from mirsieve.readers.table import Source
+from mirsieve.study.cohort import Cohort
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
 _ANCHORS = 200  # the most abundant miRNAs, with which correlations are compared

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.loading import make_cohort
-from mirsieve.cohort.samples.sheet import Samples, join_sheets
 from mirsieve.cohort.tables import Files, Tables, read_tables
 from mirsieve.cohort.values.measured import Measured, read_values
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.study.assembly import make_cohort
 from mirsieve.study.audit import audit
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.samples import Samples, join_sheets
 
 
 def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

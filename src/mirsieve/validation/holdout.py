@@ -8,9 +8,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import parse_rules
-from mirsieve.cohort.samples.columns import column_or_pattern, distinct, known_values, text_keys
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest
@@ -20,6 +18,8 @@ from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.search.dataset import Dataset, encode_patients
 from mirsieve.search.splits import holdout_rows
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import column_or_pattern, distinct, known_values, text_keys
 from mirsieve.validation.locked import LockedTest, labelled_predictions
 from mirsieve.validation.nested import FEWEST_PATIENTS
 

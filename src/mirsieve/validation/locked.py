@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.outcomes.base import Evaluation
@@ -14,6 +13,7 @@ from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored
 from mirsieve.search.dataset import Dataset
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
 from mirsieve.validation.metrics import evaluation_summary
 from mirsieve.validation.overlap import Overlap, find_overlap

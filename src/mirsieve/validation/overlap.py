@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.matching import match_ids
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.wording import counted
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel.development import Development
 from mirsieve.panel.scoring import Scored
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.matching import match_ids
 
 _SAME_PERSON = 0.5  # two measurements of one person's markers correlate at least so
 _FEWEST_MARKERS = 5  # to know a profile by, without its id

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.clinical import clinical_table, typed, usual_columns
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.preprocess.balance import patients_per_stratum
+from mirsieve.study.cohort import Cohort
 
 _MOST_GROUPS = 8  # of one column: the largest
 _FEWEST_PATIENTS = 3  # in each of two strata, to measure anything

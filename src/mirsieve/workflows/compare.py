@@ -10,7 +10,6 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.schema import picked, takes
@@ -21,6 +20,7 @@ from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.workers import Progress, run_tasks, workers
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.comparison import Contender, ModelFold, compare_on_fold, ladder
 from mirsieve.validation.evaluation import difference, evaluate
 from mirsieve.validation.nested import outer_design

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.steps import ExploreOptions
@@ -18,6 +17,7 @@ from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import coefficient_of_variation, found
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import digests
+from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import preparation_notes, profiles
 
 ALL_SAMPLES = "all samples"  # the one class of a cohort without labels

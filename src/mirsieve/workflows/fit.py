@@ -8,7 +8,6 @@ from mirsieve.checks.base import Context, Search
 from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.verdict import verdict_of
 from mirsieve.cohort.clinical import clinical_table
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.search import SearchOptions
@@ -22,6 +21,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.batches import batch_splits
 from mirsieve.validation.evaluation import evaluate
 from mirsieve.validation.holdout import score_holdout, set_aside

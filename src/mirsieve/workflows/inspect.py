@@ -11,14 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
 from mirsieve.cohort.rules import Inputs, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.cohort.samples.exclusions import PartialJoinError
-from mirsieve.cohort.samples.labels import MOST_CLASSES
-from mirsieve.cohort.samples.profiles import ColumnProfile
-from mirsieve.cohort.samples.tcga import barcodes, is_primary
 from mirsieve.cohort.tables import Files, Tables, read_tables
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
@@ -31,6 +26,11 @@ from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.loading import load_cohort
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.labels import MOST_CLASSES
+from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.selection import PartialJoinError
+from mirsieve.study.tcga import barcodes, is_primary
 from mirsieve.workflows.proposal import as_keywords, fit_command, proposal
 
 _SHOWN = 10

@@ -5,9 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.samples.columns import text_key
 from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.aliases import current_names
 from mirsieve.core.errors import InputError
@@ -19,6 +17,8 @@ from mirsieve.core.wording import quoted
 from mirsieve.panel import Panel
 from mirsieve.panel.loading import load_for_panel
 from mirsieve.readers import plain_grids
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import text_key
 
 NameMap = Mapping[str, str] | File
 _NO_OUTCOME: dict[str, Any] = {"label": None, "recode": None, "positive": None} | vars(

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
@@ -18,6 +17,7 @@ from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.panel import Panel
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.scoring import SEEN_FLAG, Scored, score_cohort
+from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 if TYPE_CHECKING:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.values.gaps import not_run_in
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
@@ -13,6 +12,7 @@ from mirsieve.core.options.words import NORMALISED, Normalisation
 from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import detected, least_detection
 from mirsieve.preprocess.levels import normalised_levels
+from mirsieve.study.cohort import Cohort
 
 
 def profiles(

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns
 from mirsieve.cohort.rules import Inputs, listed, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate
 from mirsieve.core.mentions import as_flag
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
+from mirsieve.study.cohort import Cohort
 
 
 def proposal(

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.clinical import clinical_table
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import takes
@@ -26,6 +25,7 @@ from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.selection.evidence import evidence
+from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 from mirsieve.workflows.rank_table import ranked_table
 

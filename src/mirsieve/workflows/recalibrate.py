@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.external import coverage
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
@@ -27,6 +26,7 @@ from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested, evaluate
 from mirsieve.validation.locked import LockedTest, labelled_predictions
 from mirsieve.validation.markers import marker_table

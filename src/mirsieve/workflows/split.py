@@ -10,13 +10,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
 from mirsieve.core.writing import csv_bytes
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.search.dataset import encode_patients
 from mirsieve.search.splits import holdout_rows
+from mirsieve.study.cohort import Cohort
 
 SplitFormat = Literal["csv", "rdata"]
 

@@ -13,7 +13,6 @@ from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.external import Transfer, external_findings
 from mirsieve.checks.standing import validation_verdict
 from mirsieve.cohort.clinical import clinical_table
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.panels import ValidateOptions
@@ -30,6 +29,7 @@ from mirsieve.results.provenance import Provenance
 from mirsieve.results.validation import ValidationResult
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
+from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested, predictions_of
 from mirsieve.validation.locked import ExternalTest, external_test, labelled_predictions
 from mirsieve.validation.markers import marker_table

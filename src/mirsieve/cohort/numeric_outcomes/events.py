@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers import heading_words, is_placeholder
+from mirsieve.study.columns import Texts, distinct, known_values, text_key
 
 _CODE = re.compile(r"([01]) ?[:=] ?[^\W\d].*")  # cBioPortal's "1:DECEASED"
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t"), True) | dict.fromkeys(

@@ -13,11 +13,11 @@ from mirsieve.cohort.numeric_outcomes.events import (
     spelled_out,
 )
 from mirsieve.cohort.numeric_outcomes.times import share_filled, unit_in
-from mirsieve.cohort.samples.columns import text_key, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted
 from mirsieve.readers import heading_words, numbers_or_none
+from mirsieve.study.columns import text_key, texts
 
 _LEAST_EVENTS = 3
 _ENDPOINT = r"os|dss|dfs|dfi|pfs|pfi|rfs|efs|css|dmfs|recur\w*|relaps\w*|progression"

@@ -8,12 +8,12 @@ import numpy as np
 
 from mirsieve.cohort.numeric_outcomes.codes import without_codes
 from mirsieve.cohort.numeric_outcomes.records import Measurements
-from mirsieve.cohort.samples.columns import Texts, distinct, text_key, unified
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers import column_numbers, is_placeholder, numbers_or_none
+from mirsieve.study.columns import Texts, distinct, text_key, unified
 
 _MOST_GRADES = 7  # whole numbers with no more values than this are shown as grades
 _ROMAN = ("i", "ii", "iii", "iv", "v")

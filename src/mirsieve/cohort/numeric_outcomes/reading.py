@@ -12,8 +12,6 @@ from mirsieve.cohort.numeric_outcomes.finding import find_follow_ups
 from mirsieve.cohort.numeric_outcomes.grades import measurements
 from mirsieve.cohort.numeric_outcomes.records import FollowUp, Measurements, NumericOutcome
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
-from mirsieve.cohort.samples.exclusions import Reasons
 from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
@@ -23,6 +21,8 @@ from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import counted, quoted
+from mirsieve.study.columns import Texts, distinct, text_keys, texts
+from mirsieve.study.selection import Reasons
 
 
 def read_numeric_outcome(

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.codes import without_codes
-from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -21,6 +20,7 @@ from mirsieve.readers import (
     heading_words,
     numbers_or_none,
 )
+from mirsieve.study.columns import Texts, distinct, text_keys, texts
 
 _UNIT_WORDS: dict[TimeUnit, str] = {
     "days": "days?",

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from mirsieve.cohort.samples.columns import distinct, find_column, unified, without_placeholders
 from mirsieve.cohort.samples.headings import names_handling
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted
 from mirsieve.readers import same_days
+from mirsieve.study.columns import distinct, find_column, unified, without_placeholders
+from mirsieve.study.samples import Samples
 
 
 def batches_of(

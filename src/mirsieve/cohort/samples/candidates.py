@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.headings import names_handling
-from mirsieve.cohort.samples.labels import stage_of
-from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.readers import heading_words
+from mirsieve.study.labels import stage_of
+from mirsieve.study.profiles import ColumnProfile
 
 _LEAST_PER_CLASS = 3
 _MOST_CLASSES = 10

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, find_column, text_keys, texts
-from mirsieve.cohort.samples.matching import Matches, match_ids
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.readers import SampleTable, heading_words
+from mirsieve.study.columns import Texts, distinct, find_column, text_keys, texts
+from mirsieve.study.matching import Matches, match_ids
 
 _ID_NAME = re.compile(
     r"(?:.* )?(?:\w*ids?|barcode|identifier|accession|title|(?:sample|file) ?name"

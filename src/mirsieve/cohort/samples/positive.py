@@ -8,12 +8,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from mirsieve.cohort.samples.columns import Texts, natural_order, text_key
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import quoted
 from mirsieve.readers import heading_words
+from mirsieve.study.columns import Texts, natural_order, text_key
 
 _CONTROL = re.compile(r"\b(?:normal|control|ctrl|healthy|sham|placebo)s?\b")
 _DISEASE = re.compile(r"\b(?:tumor(?:al|ous)?|cancer(?:ous)?|\w+oma|malignant|case|diseased?)s?\b")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts
 from mirsieve.cohort.samples.headings import names_handling
 from mirsieve.cohort.samples.likeness import MOST_PER_PERSON, Profiles, Views, clear_sets, views_of
-from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.core.arrays import Ints
 from mirsieve.core.options.words import Scale
+from mirsieve.study.columns import Texts
+from mirsieve.study.profiles import ColumnProfile
 
 _FEW = 4  # samples in a set. More could be a plate, a chip or a subtype
 _FEWEST_SETS, _FEWEST_PAIRED = 3, 8

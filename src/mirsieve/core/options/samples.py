@@ -1,7 +1,9 @@
 """What a user can say about the samples and what is to be predicted of them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.columns import ColumnOptions
@@ -10,6 +12,62 @@ from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import Checked, option
 from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import File, Rules
+from mirsieve.core.wording import quoted
+
+_COMPARISON = re.compile(r"([^=<>]+)([<>]=?)\s*(-?\d*\.?\d+)\s*")
+_LIMITS = {">=": "from", "<=": "to", ">": "above", "<": "below"}
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One condition of ``where``: a column has one of some values, or a number within limits."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    limits: tuple[tuple[str, float], ...] = ()  # each is from, to, above or below, with its number
+    was_split: bool = False  # at commas, which may belong to a value
+
+
+def parse_conditions(where: object) -> list[Condition]:
+    """Read ``where``: text as it is typed, a mapping by column, or a list of either.
+
+    >>> [condition.limits for condition in parse_conditions(["age>=65", {"bmi": {"to": 30}}])]
+    [(('from', 65.0),), (('to', 30.0),)]
+    """
+    if isinstance(where, Mapping):
+        return [_given_as_data(str(column), wanted) for column, wanted in where.items()]
+    if isinstance(where, Iterable) and not isinstance(where, str):
+        return [condition for part in where for condition in parse_conditions(part)]
+    return [] if where is None else [_typed(str(where))]
+
+
+def _typed(text: str) -> Condition:
+    if comparison := _COMPARISON.fullmatch(text):
+        column, sign, number = comparison.groups()
+        return Condition(column.strip(), limits=((_LIMITS[sign], float(number)),))
+    column, _, values = text.partition("=")
+    if not column.strip() or not values.strip(", "):
+        raise InputError(
+            f'Cannot read {text!r}. Write it as `where="COLUMN=VALUE"`, or for numbers as in '
+            '`where="age>=65"`.'
+        )
+    return Condition(column.strip(), tuple(filter(str.strip, values.split(","))), was_split=True)
+
+
+def _given_as_data(column: str, wanted: object) -> Condition:
+    is_collection = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    items = list(wanted) if is_collection else [wanted]  # type: ignore[call-overload]
+    if not items:
+        raise InputError(f"`where=` gives no value for {column!r}. Give one, or drop the column.")
+    if not isinstance(wanted, Mapping):
+        return Condition(column, tuple(map(str, items)))
+    for limit, number in wanted.items():
+        if limit not in _LIMITS.values() or not isinstance(number, Real):
+            raise InputError(
+                f"`where=` cannot limit {column!r} by {limit} = {number!r}. A range has a number "
+                f"for any of {quoted(_LIMITS.values())}."
+            )
+    return Condition(column, limits=tuple((limit, float(wanted[limit])) for limit in wanted))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,10 +117,16 @@ class SampleOptions(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        parse_conditions(self.where)
         if self.label is None and (self.recode or self.positive is not None):
             raise InputError(
                 "`recode=` and `positive=` describe a label. Name it with `label=`.", option="label"
             )
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """The conditions of ``where``."""
+        return parse_conditions(self.where)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,3 +139,9 @@ class LoadOptions(
     def outcome_columns(self) -> tuple[str, ...]:
         """The columns that hold what is to be predicted, as the user typed them."""
         return self.numeric_columns if self.label is None else (self.label,)
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        """Every column about the samples that an option names. Some may be patterns or words."""
+        filtered = [condition.column for condition in self.conditions]
+        return tuple(filter(None, [*self.outcome_columns, self.group, self.batch, *filtered]))

@@ -11,7 +11,7 @@ from mirsieve.core.wording import counted
 from mirsieve.mirnas import proper_names
 
 if TYPE_CHECKING:
-    from mirsieve.cohort.cohort import Cohort
+    from mirsieve.study.cohort import Cohort
 
 _PROPER: WeakKeyDictionary[Cohort, dict[str, str]] = WeakKeyDictionary()
 

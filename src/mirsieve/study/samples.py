@@ -7,19 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples import ids as sample_ids
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import (
-    Texts,
-    column_or_pattern,
-    distinct,
-    find_column,
-    text_key,
-    text_keys,
-    texts,
-)
-from mirsieve.cohort.samples.join import Join, join
-from mirsieve.cohort.samples.profiles import ColumnProfile, profiles_of
 from mirsieve.cohort.tables import Tables
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
@@ -28,6 +16,18 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import SampleTable
+from mirsieve.study import ids as sample_ids
+from mirsieve.study.columns import (
+    Texts,
+    column_or_pattern,
+    distinct,
+    find_column,
+    text_key,
+    text_keys,
+    texts,
+)
+from mirsieve.study.join import Join, join
+from mirsieve.study.profiles import ColumnProfile, profiles_of
 
 # For a column, the rows to which two files give different values, and the later file's name.
 Disputes = dict[str, dict[int, str]]

@@ -10,16 +10,16 @@ import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, parse_rules
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import Texts, distinct, find_column, known_values, text_keys
-from mirsieve.cohort.samples.join import Join
 from mirsieve.cohort.samples.keys import way_out
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import File, Rules
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers import plain_text
+from mirsieve.study.columns import Texts, distinct, find_column, known_values, text_keys
+from mirsieve.study.join import Join
+from mirsieve.study.samples import Samples
 
 _NOTABLE_LOSS, _MOST_LOST, _FEWEST_LOST = 0.05, 0.2, 3
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)

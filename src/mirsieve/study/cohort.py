@@ -9,7 +9,6 @@ from html import escape
 import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.records import NumericOutcome
-from mirsieve.cohort.samples.profiles import ColumnProfile
 from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
@@ -18,6 +17,7 @@ from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.readers import Source
+from mirsieve.study.profiles import ColumnProfile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +46,8 @@ class Cohort:
     batches_are_studies: bool = False  # each batch is one of several expression tables
     positive_is_known: bool = False  # False: the last class is positive by convention only
     profiles: tuple[ColumnProfile, ...] = ()  # of the sheet's columns, and of parts of the ids
+    # Where samples are taken as independent, as the user asked: the evidence that they are not.
+    ignored_repeats: str | None = None
     options: LoadOptions = field(default_factory=LoadOptions)  # as completed by the guesser
 
     def in_brief(self) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, unified
 from mirsieve.core.arrays import Floats
+from mirsieve.study.columns import Texts, distinct, unified
 
 _ARCHIVE_ID = re.compile(r"(?:GSM|[SED]RR)\d{4,}(?=[-_. ])")
 _FILE_TAIL = re.compile(

@@ -4,7 +4,11 @@ import re
 from collections.abc import Mapping
 
 from mirsieve.cohort.rules import is_stage, parse_rules
-from mirsieve.cohort.samples.columns import (
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.words import Rules
+from mirsieve.core.wording import closest, quoted
+from mirsieve.study.columns import (
     Texts,
     distinct,
     known_values,
@@ -13,10 +17,6 @@ from mirsieve.cohort.samples.columns import (
     unified,
     without_placeholders,
 )
-from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Rules
-from mirsieve.core.wording import closest, quoted
 
 # A substage (IIIA1i), then FIGO's marks of how it was found (r, p) or of its molecular class (m),
 # or Ann Arbor's of spread (E, S, X). Stage IS of the testis is no stage I.

@@ -5,18 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mirsieve.cohort.samples import ids as sample_ids
-from mirsieve.cohort.samples.columns import Texts, distinct, find_column, text_keys
 from mirsieve.cohort.samples.headings import names_patients
 from mirsieve.cohort.samples.positive import names_controls
-from mirsieve.cohort.samples.profiles import ColumnProfile, profile
 from mirsieve.cohort.samples.repeats import find_repeats
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.cohort.samples.twins import twins
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
+from mirsieve.study import ids as sample_ids
+from mirsieve.study.columns import Texts, distinct, find_column, text_keys
+from mirsieve.study.profiles import ColumnProfile, profile
+from mirsieve.study.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, parse_rules
-from mirsieve.cohort.samples.columns import (
-    Texts,
-    find_column,
-    known_values,
-    text_keys,
-    texts,
-)
 from mirsieve.cohort.samples.keys import Key, best_key, find_keys, nothing_joined, refuse_position
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import SampleTable
+from mirsieve.study.columns import Texts, find_column, known_values, text_keys, texts
 
 Conditions = Sequence[tuple[str, list[str]]]
 

@@ -5,17 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.cohort import Cohort
 from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
 from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.batches import batches_of
-from mirsieve.cohort.samples.columns import Texts, text_keys
-from mirsieve.cohort.samples.exclusions import Reasons
-from mirsieve.cohort.samples.ids import unique_ids
-from mirsieve.cohort.samples.labels import recoded
-from mirsieve.cohort.samples.patients import find_patients
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.cohort.values.features import label_copies
 from mirsieve.cohort.values.measured import Measured
@@ -24,6 +17,13 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import Texts, text_keys
+from mirsieve.study.ids import unique_ids
+from mirsieve.study.labels import recoded
+from mirsieve.study.patients import find_patients
+from mirsieve.study.samples import Samples
+from mirsieve.study.selection import Reasons
 
 
 def make_cohort(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.ids import marks_a_visit, without_file_marks, without_replicate_marks
+from mirsieve.study.ids import marks_a_visit, without_file_marks, without_replicate_marks
 
 Tokens = tuple[str, ...]
 
