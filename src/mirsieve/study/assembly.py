@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.batches import batches_of
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.cohort.values.cleaning import empty_samples
@@ -17,6 +16,7 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
+from mirsieve.study import tcga
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import Texts, text_keys
 from mirsieve.study.ids import unique_ids

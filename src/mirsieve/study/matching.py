@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
-from mirsieve.cohort.samples import tcga
+from mirsieve.study import tcga
 from mirsieve.study.ids import marks_a_visit, without_file_marks, without_replicate_marks
 
 Tokens = tuple[str, ...]

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.tables import Tables
 from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
@@ -17,6 +16,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
 from mirsieve.readers import SampleTable
 from mirsieve.study import ids as sample_ids
+from mirsieve.study import tcga
 from mirsieve.study.columns import (
     Texts,
     column_or_pattern,

@@ -9,7 +9,6 @@ from os.path import isfile
 import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, parse_rules
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.keys import way_out
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -17,6 +16,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import File, Rules
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.readers import plain_text
+from mirsieve.study import tcga
 from mirsieve.study.columns import Texts, distinct, find_column, known_values, text_keys
 from mirsieve.study.join import Join
 from mirsieve.study.samples import Samples

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.cohort.samples import tcga
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.wording import counted
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel.development import Development
 from mirsieve.panel.scoring import Scored
+from mirsieve.study import tcga
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.matching import match_ids
 

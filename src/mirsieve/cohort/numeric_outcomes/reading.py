@@ -11,7 +11,6 @@ from mirsieve.cohort.numeric_outcomes.events import is_coded, meanings
 from mirsieve.cohort.numeric_outcomes.finding import find_follow_ups
 from mirsieve.cohort.numeric_outcomes.grades import measurements
 from mirsieve.cohort.numeric_outcomes.records import FollowUp, Measurements, NumericOutcome
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
@@ -21,6 +20,7 @@ from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import counted, quoted
+from mirsieve.study import tcga
 from mirsieve.study.columns import Texts, distinct, text_keys, texts
 from mirsieve.study.selection import Reasons
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mirsieve.cohort.samples import tcga
 from mirsieve.cohort.samples.headings import names_handling
 from mirsieve.readers import heading_words
+from mirsieve.study import tcga
 from mirsieve.study.labels import stage_of
 from mirsieve.study.profiles import ColumnProfile
 

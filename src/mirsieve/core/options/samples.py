@@ -7,7 +7,7 @@ from numbers import Real
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.columns import ColumnOptions
-from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
+from mirsieve.core.options.numeric_outcomes import AuditOptions, NumericOutcomeOptions
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import Checked, option
 from mirsieve.core.options.values import ValueOptions
@@ -131,7 +131,7 @@ class SampleOptions(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class LoadOptions(
-    ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions, ColumnOptions
+    ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions, ColumnOptions, AuditOptions
 ):
     """Every keyword of ``load``."""
 
