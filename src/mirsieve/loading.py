@@ -3,7 +3,6 @@
 from typing import Any
 
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import fspath
 from typing import TypeVar
 
 import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
+from mirsieve.cohort.rules import WHERE_FORM, Input, listed, parse_rules
+from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.keys import find_keys, id_columns
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
@@ -31,39 +33,23 @@ from mirsieve.readers import (
     stack,
 )
 from mirsieve.study.columns import find_column
+from mirsieve.study.inputs import Files
+from mirsieve.study.tables import Tables
 
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
-
-
-@dataclass(frozen=True)
-class Tables:
-    """The inputs as read."""
-
-    expression: list[ExpressionTable]
-    sheets: list[list[SampleTable]]  # for each file, the tables in it that could be meant
-
-
-@dataclass(frozen=True, eq=False)
-class Files:
-    """A cohort's files or DataFrames."""
-
-    expression: Inputs
-    samples: Inputs | None = None
 
 
 def read_tables(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Tables:
     """Read every input, telling the readers which columns, ids and assays to expect."""
     expression, samples = files.expression, files.samples
-    name_map, as_stored = expected.names, expected.as_stored
+    name_map = expected.names
     sources = listed(expression)
     if not sources:
         raise InputError("No expression table was given. Give a file, a folder or a DataFrame.")
     named = [options.label, options.group, options.batch, *options.numeric_columns]
     named += [column for column, _ in parse_rules(options.where, WHERE_FORM)]
     reading = {name: getattr(options, name) for name in options_of(ReadingOptions)}
-    hints = ReadHints(
-        **reading, as_stored=as_stored, annotation_names=frozenset(filter(None, named))
-    )
+    hints = ReadHints(**reading, annotation_names=frozenset(filter(None, named)))
     sheets = [
         [_named(table, source, "the sample sheet") for table in sample_tables(source, hints)]
         for source in listed(samples)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.tables import Files
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions

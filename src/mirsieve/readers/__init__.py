@@ -1,19 +1,8 @@
 """Files to tables. A file is recognised by its content, never by its name."""
 
-from mirsieve.readers.cells.cycles import are_raw_cts, says_difference, scale_said
-from mirsieve.readers.collect import TableSource, expression_tables, sample_tables
+from mirsieve.readers.collect import expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
-from mirsieve.readers.side_files import plain_grids, plain_text
 from mirsieve.readers.stacking import belong_together, stack
-from mirsieve.readers.table import (
-    Caption,
-    ExpressionTable,
-    ReadHints,
-    SampleTable,
-    Source,
-    several_fit,
-    shown,
-)
 from mirsieve.study.cells.columns import (
     column_dates,
     column_numbers,
@@ -22,7 +11,18 @@ from mirsieve.study.cells.columns import (
     same_days,
 )
 from mirsieve.study.cells.text import NO_CT_CODES, heading_words, is_placeholder
+from mirsieve.study.cycles import are_raw_cts, says_difference, scale_said
+from mirsieve.study.inputs import TableSource, plain_grids, plain_text
 from mirsieve.study.sheets import require_id_column
+from mirsieve.study.tables import (
+    Caption,
+    ExpressionTable,
+    ReadHints,
+    SampleTable,
+    Source,
+    several_fit,
+    shown,
+)
 
 __all__ = [
     "NO_CT_CODES",

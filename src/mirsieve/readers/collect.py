@@ -1,6 +1,5 @@
 """Every table that fits in a file, a folder or an archive, and the choice among them."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -11,14 +10,16 @@ import pandas as pd
 
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import split_names
-from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.containers.opening import grids
+from mirsieve.core.wording import counted, quoted
 from mirsieve.readers.expression import interpret
 from mirsieve.readers.stacking import belong_together, stack
-from mirsieve.readers.table import (
-    Caption,
+from mirsieve.study.cells.text import mirna_share
+from mirsieve.study.grid import Grid, without_ignored
+from mirsieve.study.header import with_found_header
+from mirsieve.study.inputs import TableSource, open_source
+from mirsieve.study.producers.tcga import is_sample_sheet, name_samples
+from mirsieve.study.sheets import holds_expression, sample_sheet
+from mirsieve.study.tables import (
     ExpressionTable,
     NoTableError,
     NotExpressionError,
@@ -26,12 +27,7 @@ from mirsieve.readers.table import (
     SampleTable,
     note,
 )
-from mirsieve.study.cells.text import mirna_share
-from mirsieve.study.containers.archives import Unpacker, locate
-from mirsieve.study.producers.tcga import is_sample_sheet, name_samples
-from mirsieve.study.sheets import holds_expression, sample_sheet
 
-TableSource = str | os.PathLike[str] | pd.DataFrame
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
 _NO_HINTS = ReadHints()
 
@@ -121,55 +117,18 @@ def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[Sam
 def _read_all(
     source: TableSource, read: Callable[[Grid], _Table], hints: ReadHints
 ) -> _Found[_Table]:
-    if isinstance(source, pd.DataFrame):
-        grid: Grid = frame_grid("the DataFrame", "DataFrame", source)
-        return _Found(grid.name, [read(_without_ignored(grid, hints))], {})
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"Expected a path or a DataFrame, not {type(source).__name__}.")
-    path, wanted = locate(os.fspath(source))
-    unpacker = Unpacker(path)
+    opened = open_source(source, hints.encoding)
     tables: list[_Table] = []
     passed: dict[str, InputError] = {}
-    names = []
-    for file in unpacker.files():
-        for name, opened in grids(file, hints.encoding).items():
-            names.append(name.removeprefix(f"{unpacker.name}:"))
-            if wanted in (None, names[-1]):
-                try:
-                    grid = _without_ignored(opened(), hints)
-                    inner = Caption("sheet", name.removeprefix(file.name)[1:])
-                    captions = (*grid.captions, inner, Caption("file", file.path.name))
-                    tables.append(read(replace(grid, path=file.path, captions=captions)))
-                except InputError as error:
-                    passed[name] = error.with_traceback(None)
-    if wanted is not None and names and wanted not in names:
-        raise InputError(f"{unpacker.name} has no table {wanted!r}. {closest(wanted, names)}")
+    for name in opened.names:
+        try:
+            table = read(without_ignored(with_found_header(opened.grid(name)), hints))
+            tables.append(replace(table, source=opened.source(table.source)))
+        except InputError as error:
+            passed[f"{opened.name}:{name}"] = error
     if not tables:
-        raise _nothing_fits(unpacker, list(passed.values()))
-    if len(names) == 1:  # its path inside an archive says nothing more, and can be very long
-        tables = [replace(tables[0], source=replace(tables[0].source, name=unpacker.name))]
-    tables = [replace(each, source=replace(each.source, sha256=unpacker.sha256)) for each in tables]
-    return _Found(unpacker.name, tables, passed)
-
-
-def _nothing_fits(unpacker: Unpacker, errors: list[InputError]) -> InputError:
-    faults = [error for error in errors if not isinstance(error, NoTableError) or error.option]
-    if faults or len(errors) == 1:
-        return (faults or errors)[0]
-    if errors:
-        return InputError(f"{unpacker.name} holds no table that fits. For one: {errors[0]}")
-    held = f"only {quoted(unpacker.skipped, 3)}" if unpacker.skipped else "no file"
-    return InputError(f"{unpacker.name} holds {held}. Give a table, such as a CSV or a workbook.")
-
-
-def _without_ignored(grid: Grid, hints: ReadHints) -> Grid:
-    found = {name: grid.find(name) for name in split_names(hints.ignore_columns)}
-    ignored = {name: at for name, at in found.items() if at is not None}
-    if not ignored:
-        return grid
-    return grid.without(list(ignored.values())).noting(
-        *(Decision("format", f"Ignored the column {n!r}.", "ignore_columns", n) for n in ignored)
-    )
+        raise opened.nothing_fits(list(passed.values()))
+    return _Found(opened.name, tables, passed)
 
 
 def _passed_over(fault: _Fault, tables: list[ExpressionTable], is_whole: bool) -> Decision:

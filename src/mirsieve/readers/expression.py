@@ -9,8 +9,6 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import quoted
-from mirsieve.readers.cells.cycles import says_cycles, says_difference
-from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.layout.long_table import pivoted
 from mirsieve.readers.layout.orientation import feature_column
 from mirsieve.readers.layout.roles import find_roles
@@ -22,9 +20,11 @@ from mirsieve.readers.layout.wide_table import (
     without_strays,
 )
 from mirsieve.readers.producers.measures import several_measures
-from mirsieve.readers.table import Caption, ExpressionTable, NoTableError, ReadHints, Source
 from mirsieve.study.cells.text import NO_CT_CODES
+from mirsieve.study.cycles import says_cycles, says_difference
+from mirsieve.study.grid import Grid
 from mirsieve.study.producers import as_produced, producer_of
+from mirsieve.study.tables import Caption, ExpressionTable, NoTableError, ReadHints, Source
 
 _BETWEEN_WORDS = str.maketrans("_.()[]", "      ")
 

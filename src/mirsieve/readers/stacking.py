@@ -15,11 +15,10 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import main_species
-from mirsieve.readers.cells.cycles import are_raw_cts
-from mirsieve.readers.layout.file_names import names_apart
 from mirsieve.readers.layout.long_table import mean_ct
-from mirsieve.readers.table import LONG_TABLE, ExpressionTable, Source, note
 from mirsieve.study import limits
+from mirsieve.study.cycles import are_raw_cts
+from mirsieve.study.tables import LONG_TABLE, ExpressionTable, Source, names_apart, note
 
 
 def belong_together(tables: Sequence[ExpressionTable]) -> bool:

@@ -13,9 +13,8 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna, stem
-from mirsieve.readers.collect import TableSource
-from mirsieve.readers.side_files import plain_grids
 from mirsieve.study.cells.text import heading_words
+from mirsieve.study.inputs import TableSource, plain_grids
 
 _COLUMNS = {"mirId": "name", "Cancer": "cancer", "Profile": "direction", "PubMed Article": "title"}
 DIRECTIONS = ["up", "down"]

@@ -9,11 +9,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.layout.headings import names_samples, series_of
 from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
-from mirsieve.readers.table import NoTableError, ReadHints, SampleTable, Source
 from mirsieve.study.cells.text import (
     Texts,
     heading_words,
@@ -23,7 +20,10 @@ from mirsieve.study.cells.text import (
     mirna_share,
     text_frame,
 )
+from mirsieve.study.grid import Grid
+from mirsieve.study.headings import names_samples, series_of
 from mirsieve.study.producers import tcga
+from mirsieve.study.tables import NoTableError, ReadHints, SampleTable, Source
 
 
 def holds_expression(grid: Grid) -> bool:

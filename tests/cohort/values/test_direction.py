@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.tables import Files, read_tables
+from mirsieve.cohort.tables import read_tables
 from mirsieve.cohort.values.judging import judge_frame
 from mirsieve.cohort.values.measured import combine
 from mirsieve.cohort.values.reading import Expected
@@ -15,6 +15,7 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.readers import Caption
+from mirsieve.study.inputs import Files
 
 
 def read(table, reading=Expected(), captions=(), declared=None, **given):  # noqa: B008

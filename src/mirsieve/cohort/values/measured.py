@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from mirsieve.cohort.tables import Tables
 from mirsieve.cohort.values.candidates import note_withdrawn, refuse_unknown_keep
 from mirsieve.cohort.values.gaps import settle_missing
 from mirsieve.cohort.values.judging import is_in_doubt
@@ -22,6 +21,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import main_species
 from mirsieve.readers import ExpressionTable
+from mirsieve.study.tables import Tables
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """What a user can say about how files are laid out."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.layout import layouts_of
 from mirsieve.core.options.schema import Checked, option
-from mirsieve.core.options.words import DecimalMark, Names
+from mirsieve.core.options.words import DecimalMark, Names, Rules
 from mirsieve.core.wording import quoted
 
 # Those that Excel saves in: Western, Cyrillic, Chinese, Japanese, Central European, old Macs.
@@ -16,9 +18,9 @@ ENCODINGS = ("cp1252", "cp1251", "gbk", "cp932", "cp1250", "mac_roman")
 class ReadingOptions(Checked):
     """The readers' options."""
 
-    id_column: str | None = option(
+    id_column: str | Sequence[str] | None = option(
         "Ids in the sheet",
-        "The sample sheet's column of sample ids. By default, the one that joins best.",
+        "The sample sheet's column of sample ids; with several sheets, one for all or for each.",
         "column",
     )
     id_pattern: str | None = option(
@@ -35,6 +37,16 @@ class ReadingOptions(Checked):
     value_column: str | None = option(
         "Values' column", "In a table with a row for each well or value, the column to read."
     )
+    layout: Rules | Sequence[Mapping[str, object]] | None = option(
+        "Table's layout",
+        "KEY=VALUE: where the expression table's names and values lie, as in samples_in=rows.",
+        "texts",
+    )
+    sheet_layout: Rules | Sequence[Mapping[str, object]] | None = option(
+        "Sheet's layout",
+        "KEY=VALUE: how the sample sheet is laid out, as in header_row=3.",
+        "texts",
+    )
     ignore_columns: Names = option(
         "Ignore columns", "Columns of any table to skip, with commas between.", "names", ()
     )
@@ -50,6 +62,7 @@ class ReadingOptions(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        layouts_of(self.layout)
         try:
             b" ".decode(self.encoding or "ascii", errors="replace")
         except (LookupError, ValueError) as error:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers.layout import headings
 from mirsieve.readers.layout.fields import Fields
-from mirsieve.readers.layout.file_names import sample_name
 from mirsieve.readers.layout.orientation import mirna_column
+from mirsieve.study import headings
 from mirsieve.study.cells.text import Texts
+from mirsieve.study.tables import sample_name
 
 
 def assay_column(fields: Fields) -> int | None:

@@ -10,15 +10,10 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.readers.layout.fields import Fields
-from mirsieve.readers.layout.headings import (
-    is_clinical,
-    is_technical,
-    names_samples,
-    names_something,
-)
 from mirsieve.readers.layout.measures import rough_numbers
-from mirsieve.readers.table import ReadHints
 from mirsieve.study.cells.text import Texts, is_text, mirna_share
+from mirsieve.study.headings import is_clinical, is_technical, names_samples, names_something
+from mirsieve.study.tables import ReadHints
 
 MOST_REPLICATES = 4
 _FEWEST_JOINED = 5  # samples, lest replicates or arms be taken for them

@@ -9,14 +9,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Mask
 from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
-from mirsieve.readers.layout.headings import (
-    DIGITS,
-    is_clinical,
-    is_statistic,
-    is_unnamed,
-    suggests_feature,
-)
-from mirsieve.readers.table import ReadHints
+from mirsieve.study.headings import DIGITS, is_clinical, is_statistic, is_unnamed, suggests_feature
+from mirsieve.study.tables import ReadHints
 
 _SERIAL = re.compile(r"^[a-zA-Z]+\d{3,}$|\d{4}|^\D*(?<![a-zA-Z])\d")  # cand_7, P103; not FEV1
 # What follows an assay's name, with a group for each step away from what was measured.

@@ -10,14 +10,6 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import listed, quoted
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.headings import (
-    is_statistic,
-    is_technical,
-    is_unnamed,
-    names_wells,
-    series_of,
-)
 from mirsieve.readers.layout.measures import (
     DERIVED_CT,
     NO_MEASURE,
@@ -28,8 +20,10 @@ from mirsieve.readers.layout.measures import (
     rough_numbers,
 )
 from mirsieve.readers.layout.sample_axis import FEWEST_TO_JUDGE, rank_agreement
-from mirsieve.readers.table import NotExpressionError, ReadHints
 from mirsieve.study.cells.text import is_text
+from mirsieve.study.grid import Grid
+from mirsieve.study.headings import is_statistic, is_technical, is_unnamed, names_wells, series_of
+from mirsieve.study.tables import NotExpressionError, ReadHints
 
 _MOST_PROBED = 60
 

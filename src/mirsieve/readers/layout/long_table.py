@@ -11,16 +11,14 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.readers.layout.crossing import scatter_of_repeats
-from mirsieve.readers.layout.file_names import sample_name
-from mirsieve.readers.layout.headings import is_clinical, is_technical, names_features, spellings
 from mirsieve.readers.layout.measures import is_replicate, says_ct
 from mirsieve.readers.layout.roles import Roles
-from mirsieve.readers.table import LONG_TABLE, Caption, ExpressionTable, ReadHints
 from mirsieve.study import limits
 from mirsieve.study.cells.text import NO_CT_CODES, Texts, text_frame
+from mirsieve.study.grid import Grid, matrix_grid
+from mirsieve.study.headings import is_clinical, is_technical, names_features, spellings
+from mirsieve.study.tables import LONG_TABLE, Caption, ExpressionTable, ReadHints, sample_name
 
 # By heading, how instruments mark a well that was rejected, and one that holds no sample.
 _REJECTING = frozenset(("omit", "omitted", "exclude", "excluded", "outlier"))

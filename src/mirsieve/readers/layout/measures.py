@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 
 from mirsieve.core.arrays import Floats
-from mirsieve.readers.cells.cycles import are_raw_cts, says_cycles
-from mirsieve.readers.layout.headings import spellings
 from mirsieve.readers.layout.sample_axis import FEWEST_TO_JUDGE
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.text import Texts, is_gap
+from mirsieve.study.cycles import are_raw_cts, says_cycles
+from mirsieve.study.headings import spellings
 
 # A setting is constant, a flag, or counts the rows. Too few values show nothing.
 Behaviour = Literal["ct", "count", "setting", "other"]

@@ -6,8 +6,9 @@ import numpy as np
 
 from mirsieve.core.decisions import Decision
 from mirsieve.core.wording import quoted
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.headings import (
+from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
+from mirsieve.study.grid import Grid
+from mirsieve.study.headings import (
     is_clinical,
     is_unnamed,
     names_features,
@@ -15,8 +16,7 @@ from mirsieve.readers.layout.headings import (
     names_something,
     suggests_feature,
 )
-from mirsieve.readers.table import NoTableError, NotExpressionError, ReadHints
-from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
+from mirsieve.study.tables import NoTableError, NotExpressionError, ReadHints
 
 _NO_NAMES = "since no column names the rows"
 _BY_SHAPE = "since features usually outnumber samples"

@@ -10,8 +10,6 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers.cells.grid import MOST_FIELDS, Grid
-from mirsieve.readers.layout import headings
 from mirsieve.readers.layout.assays import assay_column, assay_of_file
 from mirsieve.readers.layout.crossing import (
     MOST_REPLICATES,
@@ -23,8 +21,10 @@ from mirsieve.readers.layout.crossing import (
 )
 from mirsieve.readers.layout.fields import Fields
 from mirsieve.readers.layout.measures import DERIVED_CT, rough_numbers, says_ct
-from mirsieve.readers.table import NotExpressionError, ReadHints
+from mirsieve.study import headings
 from mirsieve.study.cells.text import Texts, mirna_share
+from mirsieve.study.grid import MOST_FIELDS, Grid
+from mirsieve.study.tables import NotExpressionError, ReadHints
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.wording import quoted
-from mirsieve.readers.layout.headings import DIGITS, is_pooled, is_statistic, series_of
 from mirsieve.readers.layout.summaries import (
     FEWEST_TO_MATCH,
     are_blends,
@@ -24,7 +23,8 @@ from mirsieve.readers.layout.summaries import (
     could_be_statistics,
     statistics_at_ends,
 )
-from mirsieve.readers.table import note
+from mirsieve.study.headings import DIGITS, is_pooled, is_statistic, series_of
+from mirsieve.study.tables import note
 
 FEWEST_TO_JUDGE = 8  # features, for a profile to say anything
 _MOST_COMPARED = 200  # features, and samples

@@ -10,17 +10,16 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers.cells.grid import Grid
 from mirsieve.readers.layout.feature_axis import describes_samples
-from mirsieve.readers.layout.file_names import sample_name
-from mirsieve.readers.layout.header import stray_cells
-from mirsieve.readers.layout.headings import series_of
 from mirsieve.readers.layout.orientation import id_column
 from mirsieve.readers.layout.sample_axis import find_samples
-from mirsieve.readers.table import LONG_TABLE, Caption, NotExpressionError, ReadHints
 from mirsieve.study import limits
 from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.text import heading_words, is_text, text_frame, unguarded
+from mirsieve.study.grid import Grid
+from mirsieve.study.header import stray_cells
+from mirsieve.study.headings import series_of
+from mirsieve.study.tables import LONG_TABLE, Caption, NotExpressionError, ReadHints, sample_name
 
 _NUMBERINGS = ("", "x", "id", "id ref", "n", "no", "nr", "number", "1", "well")
 

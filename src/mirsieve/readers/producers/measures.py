@@ -7,11 +7,11 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.headings import is_statistic
 from mirsieve.readers.layout.measures import COUNTS, LEVELS, measure_rank
-from mirsieve.readers.table import Caption
 from mirsieve.study.cells.text import heading_words, mirna_share
+from mirsieve.study.grid import Grid
+from mirsieve.study.headings import is_statistic
+from mirsieve.study.tables import Caption
 
 _OF_ARRAYS = r"(avg )?signal|detection( ?p ?val(ue)?)?"
 _WORD = rf"({COUNTS}|{LEVELS}|{_OF_ARRAYS})".replace(" ", "[ ._]")

@@ -17,8 +17,8 @@ from typing import IO, Any
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
-from mirsieve.readers.table import shown
 from mirsieve.study import limits
+from mirsieve.study.tables import shown
 
 _PIECE = 2**22
 _SMALL = 2**28  # read without being measured first

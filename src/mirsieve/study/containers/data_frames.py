@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.cells.matrices import matrix_grid
 from mirsieve.study import limits
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.containers.archives import File, needing, reading
+from mirsieve.study.grid import Grid, frame_grid, matrix_grid
 
 
 def _parquet(name: str, stream: io.BytesIO) -> pd.DataFrame:

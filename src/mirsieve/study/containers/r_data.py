@@ -8,12 +8,11 @@ from functools import partial
 import pandas as pd
 
 from mirsieve.core.wording import listed
-from mirsieve.readers.cells.grid import Grid, frame_grid
-from mirsieve.readers.cells.matrices import matrix_grid
-from mirsieve.readers.table import Caption, NotExpressionError
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.containers import r_objects as r
 from mirsieve.study.containers.archives import File, reading
+from mirsieve.study.grid import Grid, frame_grid, matrix_grid
+from mirsieve.study.tables import Caption, NotExpressionError
 
 _Convert = Callable[[str, r.Node], Grid]
 _BASIC_CLASSES = {"VEC": "list", "REAL": "numeric", "INT": "integer", "STR": "character"}

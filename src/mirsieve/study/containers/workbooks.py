@@ -10,13 +10,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.header import find_header
-from mirsieve.readers.layout.sections import table_section
 from mirsieve.study import limits
 from mirsieve.study.cells.rows import TypedCells
 from mirsieve.study.cells.text import Texts, as_text, is_text, mirna_share
 from mirsieve.study.containers.archives import File, reading
+from mirsieve.study.delimited import table_section
+from mirsieve.study.grid import Grid, bare_grid
 from mirsieve.study.producers import sectioned, signed_header
 
 _Cell = tuple[int, int]
@@ -49,7 +48,7 @@ def worksheets(file: File) -> dict[str, Callable[[], Grid]]:
         frame.index += 1 + start[0]
         frame = frame.iloc[table_section([str(cell) for cell in cells[:, :1].flat])]
         filled = TypedCells(frame[(frame != "").any(axis=1)])
-        return signed_header(name, filled) or find_header(name, "workbook", filled)
+        return signed_header(name, filled) or bare_grid(name, "workbook", filled)
 
     return {f"{file.name}:{title}": partial(worksheet, title) for title in book.sheet_names}
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers.cells.grid import Grid
 from mirsieve.study.cells.rows import Cells
+from mirsieve.study.grid import Grid
 from mirsieve.study.producers import geo, instruments, sequencing, tcga
 
 # By the names that a study file gives them.

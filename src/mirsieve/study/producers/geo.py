@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.delimited import split_cells
-from mirsieve.readers.table import Caption, NotExpressionError
 from mirsieve.study.cells.text import text_frame
+from mirsieve.study.delimited import split_cells
+from mirsieve.study.grid import Grid
+from mirsieve.study.tables import Caption, NotExpressionError
 
 _PLATFORM = "GEO platform"
 

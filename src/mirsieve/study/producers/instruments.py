@@ -10,14 +10,14 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import is_control, looks_like_mirna
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.delimited import split_cells
-from mirsieve.readers.layout.header import find_header
 from mirsieve.readers.layout.measures import measure_rank
-from mirsieve.readers.table import ExpressionTable, ReadHints, note
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.rows import Cells
 from mirsieve.study.cells.text import heading_words
+from mirsieve.study.delimited import split_cells
+from mirsieve.study.grid import Grid
+from mirsieve.study.header import find_header
+from mirsieve.study.tables import ExpressionTable, ReadHints, note
 
 _CLASS_COLUMNS = ("code class", "class name", "class")
 _NAME_COLUMNS = ("name", "probe name", "gene name")

@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.file_names import names_apart
 from mirsieve.study.cells.text import is_numeral, is_text
+from mirsieve.study.grid import Grid
+from mirsieve.study.tables import names_apart
 
 
 def quantifier(grid: Grid) -> Grid | None:

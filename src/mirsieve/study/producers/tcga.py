@@ -8,9 +8,8 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.cells.matrices import matrix_grid
-from mirsieve.readers.table import ExpressionTable, SampleTable, Source, note
+from mirsieve.study.grid import Grid, matrix_grid
+from mirsieve.study.tables import ExpressionTable, SampleTable, Source, note
 
 _COUNTS = "Read the read counts, not the reads per million."
 _OF_FILES = ["File ID", "File Name", "Sample ID"]

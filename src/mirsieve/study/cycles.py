@@ -8,6 +8,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
 from mirsieve.study.cells.text import NO_CT_CODES
+from mirsieve.study.headings import spellings
 
 # Alone, Cp and Crt mean too much else.
 _CYCLES = re.compile(
@@ -22,6 +23,14 @@ _MINUS = re.compile(
     r"|(?:neg(?:ative)?|minus)[\W_]*)",
     re.IGNORECASE,
 )
+# Some of Applied Biosystems' software writes the t of Ct in Cyrillic.
+CT = r"(c ?[tqp\u0442]|crt)"
+_CT_FIELD = re.compile(rf"{CT}( value)?")
+
+
+def names_ct(heading: str) -> bool:
+    """Whether a heading is an instrument's field for a well's own Ct, such as ``Hole.Cq``."""
+    return any(map(_CT_FIELD.fullmatch, spellings(heading)))
 
 
 def scale_said(text: str) -> Scale | None:

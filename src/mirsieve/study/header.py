@@ -1,50 +1,107 @@
 """Where a table starts and ends among titles, comments and footnotes."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
 from mirsieve.core.arrays import Ints
+from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.readers.cells.grid import Grid
-from mirsieve.readers.layout.headings import DIGITS, names_samples, suggests_feature
-from mirsieve.readers.table import Caption, NoTableError
-from mirsieve.study.cells.rows import Cells
+from mirsieve.study.cells.rows import Cells, SomeColumns, TextCells, TypedCells
 from mirsieve.study.cells.text import is_gap, is_numeral, is_text, unguarded
+from mirsieve.study.grid import Grid, bare_grid
+from mirsieve.study.headings import DIGITS, names_samples, suggests_feature
+from mirsieve.study.tables import Caption
 
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`!]|:( |$)| = | \S+ ")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
 
 
-def find_header(name: str, format: str, cells: Cells) -> Grid:
-    """Find the header below any titles and comments, and leave out footnotes."""
-    widths = cells.widths
-    if not len(widths):
-        raise NoTableError(f"{name} is empty. Check that it was saved or downloaded in full.")
-    top = _header_row(cells)
-    has_header = not _is_data([cells.row(row) for row in range(top, min(top + 30, len(widths)))])
-    if not has_header and top == widths[0] == widths[top] - 1 and " " not in cells.row(0)[0]:
-        top, has_header = 0, True  # R's header over a single column
+def with_header(
+    grid: Grid, header_row: int, first_row: int | None = None, last_row: int | None = None
+) -> Grid:
+    """The table under a header. Rows are numbered as in the file, and row 0 means no header.
+
+    Footnotes, and repeats of the header, are left out. A grid that has its header stays as it is.
+    """
+    if not grid.needs_header:
+        return grid
+    cells, numbers = grid.cells, row_numbers(grid.cells)
+    if header_row and header_row not in numbers:
+        raise InputError(
+            f"{grid.name} has nothing in row {header_row}, which `layout=` gives as its header_row."
+        )
+    rows = np.flatnonzero((numbers > header_row) & (numbers >= (first_row or 0)))
+    top = min(int(np.searchsorted(numbers, header_row or first_row or 0)), len(numbers) - 1)
     notes = [f"Skipped {counted(top, 'title or comment row')} above the header."] if top else []
-    titles = [" ".join(filter(None, cells.row(row))) for row in range(top)]
-    rows = np.arange(top + has_header, len(widths))
-    if has_header:
+    if header_row:
         header = [unguarded(cell) for cell in cells.row(top)]
         header[0] = header[0].lstrip("# ")
+        if n_between := len(numbers) - len(rows) - top - 1:
+            notes.append(f"Skipped {counted(n_between, 'row')} under the header.")
         rows = _without_repeats(cells, rows, cells.row(top))
     else:
-        header = [""] * widths[top]
+        header = [""] * cells.widths[top]
         notes.append("There is no header row.")
+    if last_row is not None:
+        notes.append(f"Skipped {counted((numbers > last_row).sum(), 'row')} under the table.")
+        rows = rows[numbers[rows] <= last_row]
     rows, footnotes = _without_footnotes(cells, rows, len(header))
     if footnotes:
         notes.append(f"Skipped the text below the table: {quoted(footnotes, 2)}.")
 
-    captions = tuple(Caption("title", text) for text in (*titles, *footnotes))
-    grid = Grid(name, format, _as_wide_as_rows(header, cells, rows), cells, rows, captions=captions)
+    titles = [" ".join(filter(None, cells.row(row))) for row in range(top)]
+    grid = replace(
+        grid,
+        header=_as_wide_as_rows(header, cells, rows),
+        rows=rows,
+        captions=(*(Caption("title", text) for text in (*titles, *footnotes)), *grid.captions),
+        needs_header=False,
+    )
     return _without_spills(grid.noting(*notes))
+
+
+def find_header_row(grid: Grid) -> tuple[int, int | None]:
+    """The row of the header, or 0 if there is none; and then the first row, if titles precede."""
+    if not grid.needs_header:
+        return 0, None
+    cells, widths, numbers = grid.cells, grid.cells.widths, row_numbers(grid.cells)
+    top = _first_full_row(cells)
+    if not _is_data([cells.row(row) for row in range(top, min(top + 30, len(widths)))]):
+        return int(numbers[top]), None
+    if not top:
+        return 0, None
+    above = cells.row(top - 1)
+    is_commented_out = above[0].startswith("#") and _filled(above) == widths[top] > 1
+    # R's header over a single column is one cell, as a title is.
+    is_from_r = top == widths[0] == widths[top] - 1 and " " not in above[0]
+    return (
+        (int(numbers[top - 1]), None) if is_commented_out or is_from_r else (0, int(numbers[top]))
+    )
+
+
+def with_found_header(grid: Grid) -> Grid:
+    """The table under the header that `find_header_row` finds."""
+    return with_header(grid, *find_header_row(grid))
+
+
+def find_header(name: str, format: str, cells: Cells) -> Grid:
+    """The same, for cells."""
+    return with_found_header(bare_grid(name, format, cells))
+
+
+def row_numbers(cells: Cells) -> Ints:
+    """Each row's number in its file or worksheet, from 1."""
+    if isinstance(cells, SomeColumns):
+        return row_numbers(cells.cells)
+    if isinstance(cells, TextCells):
+        return np.asarray(cells.line_numbers, dtype=np.intp)
+    return cast("TypedCells", cells).frame.index.to_numpy(np.intp)
 
 
 def _as_wide_as_rows(header: list[str], cells: Cells, rows: Ints) -> list[str]:
@@ -117,7 +174,7 @@ def _without_repeats(cells: Cells, rows: Ints, header: list[str]) -> Ints:
     return rows.compress(~is_repeat)
 
 
-def _header_row(cells: Cells) -> int:
+def _first_full_row(cells: Cells) -> int:
     """The first row that is about as full as the table, and neither a comment nor a title."""
     widths = cells.widths
     usual = int(np.median(widths))

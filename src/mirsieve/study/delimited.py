@@ -1,9 +1,9 @@
-"""Lines of text to cells: the delimiter and the quotes."""
+"""Lines of text to cells: the section that holds the table, the delimiter and the quotes."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,6 +13,8 @@ from mirsieve.study import limits
 from mirsieve.study.cells.numerals import SEPARATOR
 from mirsieve.study.cells.rows import TextCells
 
+_MOST_TITLE_LINES = 200
+_MARK = re.compile(r'"?\[([\w ]+)\]"?[\s,;"]*')
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')
 _CONTENT = re.compile(r"[^\s\x1a]")  # SEPARATOR is white space, and DOS ends a file with 1A
@@ -103,3 +105,17 @@ def _count(line: str, mark: str) -> int:
     if len(line) <= _LONG_LINE:
         return line.count(mark)
     return int(np.count_nonzero(np.frombuffer(line.encode(), np.uint8) == ord(mark)))
+
+
+def table_section(lines: Sequence[str]) -> slice:
+    """The lines of ``[Results]`` or ``[Data]``, or all where there is no such section.
+
+    >>> table_section(["[Setup]", "a", "[Results],,", "b", "c", "[Melt Curve]", "d"])
+    slice(3, 5, None)
+    """
+    if any(map(_MARK.fullmatch, lines[:_MOST_TITLE_LINES])):
+        marks = {at: found[1] for at, found in enumerate(map(_MARK.fullmatch, lines)) if found}
+        for start, end in zip(marks, [*list(marks)[1:], len(lines)], strict=True):
+            if marks[start].rpartition("_")[2].casefold() in ("data", "results"):
+                return slice(start + 1, end)
+    return slice(0, len(lines))

@@ -15,13 +15,21 @@ from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
-from mirsieve.core.options.words import DecimalMark, Missing, Scale
+from mirsieve.core.options.layout import Place
+from mirsieve.core.options.words import DecimalMark, Missing, Scale, split_names
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.readers.cells.cycles import lie_among_weak_cts
-from mirsieve.readers.table import Caption, ExpressionTable, NotExpressionError, ReadHints, note
 from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.rows import Cells, SomeColumns, TypedCells
 from mirsieve.study.cells.text import Texts, as_text, heading_words, text_frame, unguarded
+from mirsieve.study.cycles import lie_among_weak_cts
+from mirsieve.study.tables import (
+    Caption,
+    ExpressionTable,
+    NoTableError,
+    NotExpressionError,
+    ReadHints,
+    note,
+)
 
 SPACED = "space-separated table"  # in which a blank cell leaves no trace
 MOST_FIELDS = 80  # no instrument or program writes more columns about one value
@@ -41,6 +49,7 @@ class Grid:
     decisions: tuple[Decision, ...] = ()
     captions: tuple[Caption, ...] = ()
     unfinished: bool = False  # the text stops without a line end
+    needs_header: bool = False  # text or a worksheet as opened, before its header is placed
 
     feature_column: int | None = None  # if known, samples are in columns
     feature_names: Texts | None = None  # in place of that column's cells
@@ -59,21 +68,21 @@ class Grid:
         """The start of the header in plain lower-case words, which is how producers are known."""
         return [heading_words(name) for name in self.header[:MOST_FIELDS]]
 
-    def find(self, wanted: str) -> int | None:
+    def find(self, wanted: Place) -> int | None:
         """The column that a user means by a heading, however it is spelled, or by a number."""
-        if wanted in self.header:
+        if isinstance(wanted, str) and wanted in self.header:
             return self.header.index(wanted)
-        if wanted.isdecimal():
+        if isinstance(wanted, int) or wanted.isdecimal():
             return int(wanted) - 1 if 0 < int(wanted) <= len(self.header) else None
         key = heading_words(wanted)
         return self.keys.index(key) if key and key in self.keys else None
 
-    def require(self, wanted: str, option: str) -> int:
+    def require(self, wanted: Place, option: str) -> int:
         """The same, for a column that must be there."""
         column = self.find(wanted)
         if column is None:
             raise NotExpressionError(
-                f"{self.name} has no column {wanted!r}. {closest(wanted, self.header)} "
+                f"{self.name} has no column {wanted!r}. {closest(str(wanted), self.header)} "
                 f"Choose one with {mention(option)}.",
                 alternatives=[self.label(at) for at in range(len(self.keys))],
             )
@@ -213,6 +222,24 @@ class Grid:
         )
 
 
+def bare_grid(name: str, format: str, cells: Cells) -> Grid:
+    """Cells among which the header has yet to be placed."""
+    if not len(cells.widths):
+        raise NoTableError(f"{name} is empty. Check that it was saved or downloaded in full.")
+    return Grid(name, format, [], cells, np.arange(len(cells.widths)), needs_header=True)
+
+
+def without_ignored(grid: Grid, hints: ReadHints) -> Grid:
+    """A grid without those of the columns in ``ignore_columns`` that it has."""
+    columns = {name: grid.find(name) for name in split_names(hints.ignore_columns)}
+    ignored = {name: column for name, column in columns.items() if column is not None}
+    if not ignored:
+        return grid
+    return grid.without(list(ignored.values())).noting(
+        *(Decision("format", f"Ignored the column {n!r}.", "ignore_columns", n) for n in ignored)
+    )
+
+
 def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
     """A DataFrame as a grid. An index that does more than number the rows becomes a column."""
     if frame.columns.nlevels > 1:
@@ -237,3 +264,18 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
             whole.insert(at, at, frame.index.get_level_values(at))
             header.insert(at, as_text(frame.index.names[at]))
     return Grid(name, format, header, TypedCells(whole), np.arange(len(whole)))
+
+
+def matrix_grid(
+    name: str, format: str, values: pd.DataFrame, sheet: pd.DataFrame, id_name: str = "sample"
+) -> Grid:
+    """A grid of ``values`` (features x samples) with ``sheet``, which has a row for each sample."""
+    grid = frame_grid(name, format, values.rename_axis(index="feature"))
+    ids = grid.header[1:]
+    about = frame_grid(name, format, sheet.set_axis(pd.Index(ids, name=id_name)))
+    return replace(
+        grid,
+        feature_column=0,
+        samples=dict(enumerate(ids, start=1)),
+        sheet=text_frame(about.text(np.arange(len(about.header))), about.header),
+    )

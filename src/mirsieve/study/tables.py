@@ -1,8 +1,10 @@
-"""What every reader returns."""
+"""Tables as they are read, and the names of their files."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Literal
 
 import pandas as pd
@@ -13,6 +15,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.words import Missing, Scale
 
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_EXTENSIONS = re.compile(r"(\.(gz|bz2|xz|txt|[ct]sv|tab|rcc|xlsx?|ods|counts?|sf|[bs]am))+$", re.I)
 LONG_TABLE = "long table"
 
 
@@ -113,6 +117,33 @@ class SampleTable:
         _record(self.decisions, log, "")
 
 
+@dataclass(frozen=True)
+class Tables:
+    """The inputs as read."""
+
+    expression: list[ExpressionTable]
+    sheets: list[list[SampleTable]]  # for each file, the tables in it that could be meant
+
+
 def _record(decisions: Sequence[Decision], log: Log, prefix: str) -> None:
     for decision in decisions:
         log.add(**vars(replace(decision, evidence=prefix + decision.evidence)))
+
+
+def sample_name(path: PurePosixPath) -> str:
+    """The name of the sample in a file: the GDC's File ID, or the file's name.
+
+    >>> sample_name(PurePosixPath("run/P07.counts.txt.gz"))
+    'P07'
+    """
+    if _UUID.fullmatch(path.parent.name):
+        return path.parent.name
+    return _EXTENSIONS.sub("", path.name) or "sample"
+
+
+def names_apart(paths: Sequence[PurePosixPath], least: int) -> list[str] | None:
+    """The files' names, or else those of what holds them, if at least so many differ."""
+    for own in (paths, [path.parent for path in paths]):
+        if len(set(names := [sample_name(path) for path in own])) >= least:
+            return names
+    return None

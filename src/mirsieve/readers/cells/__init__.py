@@ -1,1 +1,0 @@
-"""Cells, and the one reading of the placeholders, numbers and dates in them."""
