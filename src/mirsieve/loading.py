@@ -9,6 +9,7 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.inputs import Files
 from mirsieve.study.reading import read_cohort
 
 

@@ -8,9 +8,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from mirsieve.cohort.rules import WHERE_FORM, Input, Inputs, listed, parse_rules
 from mirsieve.cohort.rules import WHERE_FORM, Input, listed, parse_rules
-from mirsieve.cohort.samples.columns import find_column
 from mirsieve.cohort.samples.keys import find_keys, id_columns
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log

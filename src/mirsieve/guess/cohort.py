@@ -1,7 +1,7 @@
 """Completing a cohort's options. Each stage is guessed and then read, for the next to build on."""
 
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.tables import Files, read_tables
+from mirsieve.cohort.tables import read_tables
 from mirsieve.cohort.values.measured import read_values
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
@@ -12,6 +12,7 @@ from mirsieve.guess.outcome import guess_outcome
 from mirsieve.guess.samples import guess_samples
 from mirsieve.guess.values import guess_values
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.inputs import Files
 from mirsieve.study.reading import audited_cohort
 from mirsieve.study.samples import join_sheets
 

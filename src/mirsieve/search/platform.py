@@ -16,8 +16,8 @@ from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.preprocess.quality import abundance_places, carried_quality
-from mirsieve.readers.table import Source
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.tables import Source
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
 _ANCHORS = 200  # the most abundant miRNAs, with which correlations are compared

@@ -1,8 +1,8 @@
 """What is true of every rightly read cohort."""
 
-from mirsieve.cohort.tables import Tables
 from mirsieve.core.decisions import Log
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.tables import Tables
 
 
 def audit(cohort: Cohort, tables: Tables, log: Log) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.tables import Files, Tables, read_tables
+from mirsieve.cohort.tables import read_tables
 from mirsieve.cohort.values.measured import Measured, read_values
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
@@ -11,7 +11,9 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study.assembly import make_cohort
 from mirsieve.study.audit import audit
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.inputs import Files
 from mirsieve.study.samples import Samples, join_sheets
+from mirsieve.study.tables import Tables
 
 
 def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

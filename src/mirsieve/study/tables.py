@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -109,6 +109,7 @@ class SampleTable:
     source: Source
     id_column: str | None = None  # where the producer or the user says which column is the id
     decisions: tuple[Decision, ...] = ()
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of classes, by column
 
     def record(self, log: Log) -> None:
         """Log how the table was read."""

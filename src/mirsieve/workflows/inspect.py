@@ -14,7 +14,7 @@ import pandas as pd
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
 from mirsieve.cohort.rules import Inputs, parse_rules
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.cohort.tables import Files, Tables, read_tables
+from mirsieve.cohort.tables import read_tables
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
 from mirsieve.core.decisions import Decision, Log
@@ -27,9 +27,11 @@ from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.loading import load_cohort
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.inputs import Files
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.selection import PartialJoinError
+from mirsieve.study.tables import Tables
 from mirsieve.study.tcga import barcodes, is_primary
 from mirsieve.workflows.proposal import as_keywords, fit_command, proposal
 
