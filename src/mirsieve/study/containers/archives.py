@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import io
 import lzma
-import re
 import tarfile
 import zipfile
 from collections import Counter
@@ -20,21 +19,24 @@ from mirsieve.core.wording import closest
 from mirsieve.study import limits
 from mirsieve.study.tables import shown
 
-_PIECE = 2**22
+_PIECE = 2**22  # bytes read at a time from a file that is only being measured
 _SMALL = 2**28  # read without being measured first
 _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
-_PAPERWORK = re.compile(
-    r"(^|/)(\.[^./]|~\$|__MACOSX/)"
-    r"|(^|/)((gdc_)?manifest|readme|licen[cs]e|md5sum)[^/]*$"
-    r"|(^|/)annotations\.txt$"
-    r"|\.(summary|log|parcel|md5?|pdf|html?|xml|json|png|jpe?g|docx?|py|r|sh|rlf)$"
-    r"|\.([bs]am|bai|f(ast)?[aq]|g[tf]f3?|cel)(\.gz)?$",
-    re.IGNORECASE,
-)
+# What operating systems, file servers and editors leave in folders, in lower case.
+_LITTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir")
+_LITTER_STARTS = (".", "~$", "$recycle.bin", "system volume information")
+_LITTER_ENDS = ("~", ".bak", ".tmp", ".lnk", ".url", "zone.identifier")
+# What comes with a download or a pipeline's output, and is no table of miRNAs or samples.
+_PAPERWORK_STARTS = ("manifest", "gdc_manifest", "readme", "licence", "license", "md5sum")
+_NO_TABLE_SUFFIXES = {
+    *("summary", "log", "parcel", "md", "md5", "pdf", "htm", "html", "xml", "json", "rlf"),
+    *("png", "jpg", "jpeg", "doc", "docx", "py", "r", "sh", "toml"),
+    *("bam", "sam", "bai", "fa", "fq", "fasta", "fastq", "gtf", "gff", "gff3", "cel"),
+}
 
 
 @dataclass
@@ -83,13 +85,18 @@ def locate(given: str) -> tuple[Path, str | None]:
         path = Path(given).expanduser()
         if given and path.exists():
             return path, None
-        for colon in re.finditer(":", given):
-            start = Path(given[: colon.start()]).expanduser()
-            if colon.start() and start.exists():
-                return start, given[colon.end() :]
+        for colon in (position for position, mark in enumerate(given) if mark == ":"):
+            start = Path(given[:colon]).expanduser()
+            if colon and start.exists():
+                return start, given[colon + 1 :]
         beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     advice = closest(path.name, beside) if beside else "Check the path."
     raise InputError(shown(f"{given} does not exist. {advice}"))
+
+
+def _is_litter(name: str) -> bool:
+    is_hidden = name.startswith(_LITTER_STARTS) and name != ".."
+    return is_hidden or name in _LITTER or name.endswith(_LITTER_ENDS)
 
 
 class Unpacker:
@@ -121,18 +128,26 @@ class Unpacker:
             yield from self._unpack(file, depth=0)
 
     def _listing(self) -> dict[str, Path]:
-        found = {}
+        listing = {}
         for seen, path in enumerate(self.path.rglob("*")):
             limits.check(self.name, seen, 2 * limits.MAX_FILES, "files and folders")
             inner = path.relative_to(self.path).as_posix()
             if path.is_file() and self._may_be_table(inner):
-                found[f"{self.name}:{inner}"] = path
-        return dict(sorted(found.items()))
+                listing[f"{self.name}:{inner}"] = path
+        return dict(sorted(listing.items()))
 
     def _may_be_table(self, name: str) -> bool:
-        if is_paperwork := _PAPERWORK.search(name):
+        path = PurePosixPath(name.casefold().removesuffix(".gz"))
+        if any(map(_is_litter, path.parts)):
+            return False
+        is_other = (
+            path.name.startswith(_PAPERWORK_STARTS)
+            or path.name == "annotations.txt"  # the GDC's remarks on a file
+            or path.suffix[1:] in _NO_TABLE_SUFFIXES
+        )
+        if is_other:
             self.skipped.append(shown(name))
-        return not is_paperwork
+        return not is_other
 
     def _read(self, stream: IO[bytes]) -> bytes:
         start = stream.read(_SMALL)

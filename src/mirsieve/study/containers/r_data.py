@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from mirsieve.core.wording import listed
+from mirsieve.core.wording import listed, quoted
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.containers import r_objects as r
 from mirsieve.study.containers.archives import File, reading
@@ -19,21 +19,35 @@ _BASIC_CLASSES = {"VEC": "list", "REAL": "numeric", "INT": "integer", "STR": "ch
 _BASIC_CLASSES |= {"LGL": "logical", "CLO": "function", "ENV": "environment"}
 
 
-def r_grids(file: File) -> dict[str, Callable[[], Grid]]:
-    """Every data frame, matrix and Bioconductor container in a file, or in a list in it."""
+def r_grids(file: File, wanted: str | None = None) -> dict[str, Callable[[], Grid]]:
+    """Every data frame, matrix and Bioconductor container in a file, or in a list in it.
+
+    Once a table is ``wanted``, each assay of a SummarizedExperiment is offered by name too.
+    """
     with reading(file.name, "an R file"), warnings.catch_warnings(action="ignore"):
         root = r.parse(file.data)
         objects = r.pairs_of(root) if file.data.startswith(b"RD") else {"": root}
-        found = [table for name, node in objects.items() for table in _tables(name, node)]
+        tables = [table for name, node in objects.items() for table in _tables(name, node)]
+        if wanted is not None:
+            tables += [
+                (
+                    f"{name}${assay}" if name else assay,
+                    partial(_summarized_experiment, assay=assay),
+                    node,
+                )
+                for name, convert, node in tables
+                if convert is _summarized_experiment
+                for assay in _assays(node)
+            ]
 
     def converted(name: str, convert: _Convert, node: r.Node) -> Grid:
         with reading(name, "an R table"):
             return convert(name, node)
 
-    names = [f"{file.name}:{name}" if name else file.name for name, _, _ in found]
+    names = [f"{file.name}:{name}" if name else file.name for name, _, _ in tables]
     return {
         name: partial(converted, name, convert, node)
-        for name, (_, convert, node) in zip(names, found, strict=True)
+        for name, (_, convert, node) in zip(names, tables, strict=True)
     } or {file.name: partial(_refuse, file, objects)}
 
 
@@ -77,11 +91,15 @@ def _expression_set(name: str, node: r.Node) -> Grid:
     return matrix_grid(name, "R ExpressionSet", values, sheet)
 
 
-def _summarized_experiment(name: str, node: r.Node) -> Grid:
-    assays = r.items_of(r.slot(node, "assays", "data", "listData"))
-    chosen = "counts" if "counts" in assays else next(iter(assays))
-    assay = assays[chosen]
-    values = r.data_frame(assay) if r.kind_of(assay) == "VEC" else r.matrix(assay)
+def _assays(experiment: r.Node) -> dict[str, r.Node]:
+    return r.items_of(r.slot(experiment, "assays", "data", "listData"))
+
+
+def _summarized_experiment(name: str, node: r.Node, assay: str | None = None) -> Grid:
+    assays = _assays(node)
+    chosen = assay or ("counts" if "counts" in assays else next(iter(assays)))
+    stored = assays[chosen]
+    values = r.data_frame(stored) if r.kind_of(stored) == "VEC" else r.matrix(stored)
     about = r.slots_of(r.slot(node, "colData"))
     sheet = r.columns_frame(about["listData"], r.vector(about["rownames"]), values.shape[1])
     # Renaming the rows in R changes these, and leaves the assay's own names as they were.
@@ -90,9 +108,9 @@ def _summarized_experiment(name: str, node: r.Node) -> Grid:
             values.index = features
     grid = matrix_grid(name, "R SummarizedExperiment", values.set_axis(sheet.index, axis=1), sheet)
     grid = replace(grid, captions=(Caption("sheet", chosen),))
-    return (
-        grid.noting(f"Of {len(assays)} assays, {chosen!r} was read.") if len(assays) > 1 else grid
-    )
+    if len(assays) == 1:
+        return grid
+    return grid.noting(f"Of the assays {quoted(assays)}, {chosen!r} was read.")
 
 
 def _limma_list(name: str, node: r.Node) -> Grid:
@@ -101,10 +119,12 @@ def _limma_list(name: str, node: r.Node) -> Grid:
     values = r.matrix(items.get("counts") or items["E"])
     about = items.get("samples") or items.get("targets")
     sheet = r.data_frame(about) if about else values.T.iloc[:, :0]
-    if "genes" in items and values.index.dtype != object:
-        genes = r.data_frame(items["genes"])
-        names = ([str(name) for name in column] for _, column in genes.items())
-        values.index = pd.Index(max(names, key=mirna_share))
+    if "genes" in items:
+        # edgeR numbers the rows of counts that had no names, and keeps the names in $genes.
+        row_names = [str(name) for name in values.index]
+        choices = [list(map(str, column)) for _, column in r.data_frame(items["genes"]).items()]
+        choices.insert(len(choices) if all(map(str.isdecimal, row_names)) else 0, row_names)
+        values.index = pd.Index(max(choices, key=mirna_share))
     grid = matrix_grid(name, f"R {kind}", values, sheet)
     return (
         replace(grid, scale="log", captions=(Caption("sheet", "log2"),))

@@ -36,17 +36,17 @@ def _parse_leniently(data: memoryview) -> Node:
 
     class Lenient(ParserXDR):
         def parse_R_object(self, *known: Any, **named: Any) -> Node:
-            at = self.file.tell()
+            position = self.file.tell()
             if named.get("info_int") is None and (flags := self.file.read(4)):
                 if flags[-1] == _RAW:  # written as a string is, but for its type
-                    self._retype(at, 9)
+                    self._retype(position, 9)
                 elif flags[-1] in (_BASE_NAMESPACE, _UNBOUND, _PACKAGE):
-                    self._retype(at, _NAMESPACE if flags[-1] == _PACKAGE else _NULL)
-                self.file.seek(at)
+                    self._retype(position, _NAMESPACE if flags[-1] == _PACKAGE else _NULL)
+                self.file.seek(position)
             return super().parse_R_object(*known, **named)
 
-        def _retype(self, at: int, kind: int) -> None:
-            self.file.seek(at + 3)
+        def _retype(self, position: int, kind: int) -> None:
+            self.file.seek(position + 3)
             self.file.write(bytes([kind]))
 
     parser = Lenient(data, expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
@@ -101,7 +101,7 @@ def items_of(node: Node) -> dict[str, Node]:
         chains = [value.frame, *(value.hash_table.value or [])]
         return {name: item for chain in chains for name, item in pairs_of(chain).items()}
     names = vector(slots_of(node).get("names")).tolist() or [""] * len(value)
-    return {name or str(at + 1): value[at] for at, name in enumerate(names)}
+    return {name or str(position + 1): value[position] for position, name in enumerate(names)}
 
 
 def vector(node: Node) -> Any:
@@ -130,8 +130,12 @@ def columns_frame(columns: Node, row_names: Any, height: int) -> pd.DataFrame:
     """A list of columns as a DataFrame, without any that are not plain vectors."""
     names = vector(slot(columns, "names"))
     vectors = dict(enumerate(map(vector, columns.value)))
-    plain = {at: column for at, column in vectors.items() if len(column) == height}
+    plain = {position: column for position, column in vectors.items() if len(column) == height}
     frame = pd.DataFrame(plain, index=pd.RangeIndex(height))
+    for position in plain:
+        if "ordered" in class_of(column := columns.value[position]):
+            levels = [level for level in vector(slot(column, "levels")) if level is not None]
+            frame[position] = pd.Categorical(plain[position], levels, ordered=True)
     if row_names.dtype != object:
         # Beside a column of ids, numbers only record where the rows once were.
         has_ids = any(
@@ -139,7 +143,7 @@ def columns_frame(columns: Node, row_names: Any, height: int) -> pd.DataFrame:
         )
         if has_ids or len(row_names) != height or (row_names == frame.index + 1).all():
             row_names = frame.index
-    return frame.set_axis(row_names).set_axis([names[at] for at in plain], axis=1)
+    return frame.set_axis(row_names).set_axis([names[position] for position in plain], axis=1)
 
 
 def data_frame(node: Node) -> pd.DataFrame:

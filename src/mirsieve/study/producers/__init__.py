@@ -17,17 +17,18 @@ from mirsieve.study.producers import geo, instruments, sequencing, tcga
 # By the names that a study file gives them.
 PRODUCERS: dict[str, Callable[[Grid], Grid | None]] = {
     "gdc_isoforms": tcga.isoforms,
-    "gdc": tcga.mirnas,
+    "gdc": tcga.gdc,
     "tcgabiolinks": tcga.tcgabiolinks,
-    "firehose": tcga.mirseq,
-    "xena": tcga.mature_strands,
-    "mirdeep2": sequencing.quantifier,
-    "mirtop": sequencing.isomirs,
-    "featurecounts": sequencing.counts,
+    "firehose": tcga.firehose,
+    "xena": tcga.xena,
+    "mirdeep2": sequencing.mirdeep2,
+    "mirtop": sequencing.mirtop,
+    "featurecounts": sequencing.featurecounts,
     "idxstats": sequencing.idxstats,
-    "qiaseq": sequencing.summary,
-    "agilent": instruments.gene_signals,
-    "nanostring": instruments.probes,
+    "qiaseq": sequencing.qiaseq,
+    "excerpt": sequencing.excerpt,
+    "agilent": instruments.agilent,
+    "nanostring": instruments.nanostring,
     "assay_table": instruments.assay_table,
 }
 _SIGNATURE_ROWS = 40  # the RCC Collector, whose preamble is the longest, lists some 15 attributes
@@ -68,6 +69,6 @@ def signed_header(name: str, cells: Cells) -> Grid | None:
     starts = cells.text(rows, np.array([0]))[:, 0].tolist() if len(rows) else []
     return (
         instruments.feature_extraction(name, cells, starts)
-        or instruments.table_results(name, cells, starts)
-        or instruments.collector(name, cells, starts)
+        or instruments.fluidigm(name, cells, starts)
+        or instruments.rcc_collector(name, cells, starts)
     )

@@ -1,6 +1,5 @@
 """The files of NanoString's, Agilent's and Fluidigm's instruments, and of qPCR panels."""
 
-import re
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from mirsieve.mirnas.names import is_control, looks_like_mirna
 from mirsieve.readers.layout.measures import measure_rank
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.rows import Cells
-from mirsieve.study.cells.text import heading_words
+from mirsieve.study.cells.text import heading_words, mirna_share
 from mirsieve.study.delimited import split_cells
 from mirsieve.study.grid import Grid
 from mirsieve.study.header import find_header
@@ -24,14 +23,14 @@ _NAME_COLUMNS = ("name", "probe name", "gene name")
 
 
 def rcc(name: str, lines: list[str]) -> Grid | None:
-    """One sample's counts."""
+    """One sample's counts, in a NanoString RCC file."""
     if not lines[0].startswith("<Header>"):
         return None
     tags = [line.strip(", \r") for line in lines]
     if "<Code_Summary>" in tags and "</Code_Summary>" in tags:
         begin, end = tags.index("<Code_Summary>") + 1, tags.index("</Code_Summary>")
         grid = find_header(name, "NanoString RCC", split_cells(name, lines[begin:end], begin + 1))
-        if "Count" in grid.header and (known := probes(grid)):
+        if "Count" in grid.header and (known := nanostring(grid)):
             samples = {grid.header.index("Count"): ""}
             return replace(known, format=grid.format, samples=samples, scale="counts")
     raise InputError(
@@ -40,7 +39,7 @@ def rcc(name: str, lines: list[str]) -> Grid | None:
     )
 
 
-def collector(name: str, cells: Cells, starts: list[str]) -> Grid | None:
+def rcc_collector(name: str, cells: Cells, starts: list[str]) -> Grid | None:
     """The lanes' attributes come first, and the header over the counts names no sample."""
     keys = [heading_words(start) for start in starts]
     if "code class" not in keys or "file name" not in keys[: keys.index("code class")]:
@@ -60,7 +59,7 @@ def collector(name: str, cells: Cells, starts: list[str]) -> Grid | None:
     )
 
 
-def probes(grid: Grid) -> Grid | None:
+def nanostring(grid: Grid) -> Grid | None:
     """Endogenous probes are the features, and those of every other class are controls."""
     kind, named = (
         next((grid.keys.index(key) for key in keys if key in grid.keys), None)
@@ -97,7 +96,7 @@ def _corrected(
     shares = np.nan_to_num([factors.get(name, 0.0) for name in table.values.columns])
     is_pos_a = table.values.columns.str.startswith("POS_A")
     is_raw = not np.nansum(values % 1)
-    if hints.as_stored or not (shares.any() and is_pos_a.any() and is_raw):
+    if not (shares.any() and is_pos_a.any() and is_raw):
         return table
     corrected = np.maximum(values - values[:, [is_pos_a.argmax()]] * shares, 0)
     evidence = (
@@ -116,14 +115,14 @@ _SIGNAL = "gTotalGeneSignal"
 
 
 def feature_extraction(name: str, cells: Cells, starts: list[str]) -> Grid | None:
-    """The spots follow the scan's parameters and statistics."""
+    """Agilent's spots follow the scan's parameters and statistics."""
     if "FEPARAMS" not in starts or "FEATURES" not in starts:
         return None
     top = starts.index("FEATURES")
     return Grid(name, "Agilent array", cells.row(top), cells, np.arange(top + 1, len(cells.widths)))
 
 
-def gene_signals(grid: Grid) -> Grid | None:
+def agilent(grid: Grid) -> Grid | None:
     """Every spot of a miRNA repeats its total signal. ``ControlType`` is 0 for all but controls."""
     header = grid.header
     named = next((name for name in ("SystematicName", "GeneName") if name in header), None)
@@ -145,8 +144,8 @@ def gene_signals(grid: Grid) -> Grid | None:
     ).noting(f"Read the column {_SIGNAL!r}.")
 
 
-def table_results(name: str, cells: Cells, starts: list[str]) -> Grid | None:
-    """A heading takes two rows. A chamber that failed has a Ct of 999 if nothing was amplified."""
+def fluidigm(name: str, cells: Cells, starts: list[str]) -> Grid | None:
+    """Biomark's headings take two rows. A chamber in which nothing amplified fails with Ct 999."""
     top = starts.index("Chamber") + 1 if "Chamber" in starts else 0
     if not top or starts[top : top + 1] != ["ID"]:
         return None
@@ -162,39 +161,39 @@ def table_results(name: str, cells: Cells, starts: list[str]) -> Grid | None:
 
 
 _ROLE_COLUMNS = ("assay type", "target type", "probe type")
-_CONTROL = re.compile(r"(?i)spike|ipc|calib|blank|ntc|pos|neg|ligation|control")
-_REFERENCE = re.compile(r"(?i)ref|housekeep|endogenous.?control|normali")
+# Whole words of the roles that Qiagen's, Exiqon's and Thermo's panels give their assays.
+_CONTROL_WORDS = {
+    *("spike", "spikein", "ipc", "calibrator", "blank", "ntc", "ligation", "control"),
+    *("pos", "positive", "neg", "negative"),
+}
+_REFERENCE_WORDS = {"ref", "reference", "housekeeping", "normaliser", "normalizer"}
 
 
 def assay_table(grid: Grid) -> Grid | None:
-    """The marks tell the controls that their names do not. A reference that is a miRNA stays."""
-    role = next((at for at, key in enumerate(grid.keys) if key in _ROLE_COLUMNS), None)
-    if role is None or len(grid.header) < 3:
+    """A qPCR panel's table, with a row for each assay and a column for what the assay is for."""
+    role_column = next((grid.keys.index(key) for key in _ROLE_COLUMNS if key in grid.keys), None)
+    if role_column is None or len(grid.header) < 3:
         return None
-    others = [at for at in range(3) if at != role]
-    at = next((at for at in others if any(map(looks_like_mirna, grid.probe([at])[:, 0]))), None)
-    if at is None:
+    with_mirnas = [column for column in range(3) if mirna_share(grid.probe([column])[:, 0])]
+    name_column = next((column for column in with_mirnas if column != role_column), None)
+    if name_column is None:
         return None
-    names, kinds = grid.text([at, role]).T
-    is_hidden_control = np.array(
-        [
-            not is_control(name)
-            and (
-                not looks_like_mirna(name)
-                if _REFERENCE.search(kind)
-                else bool(_CONTROL.search(kind))
-            )
-            for name, kind in zip(names, kinds, strict=True)
-        ]
-    )
+    names, roles = grid.text([name_column, role_column]).T
     if len(set(names)) < len(names) / 1.5 or any(measure_rank(name) == 1 for name in grid.header):
         return None  # a row for each well
-    controls = names[is_hidden_control]
+    controls = [name for name, role in zip(names, roles, strict=True) if _is_marked(name, role)]
     grid = replace(
-        grid,
-        format="assay table",
-        feature_column=at,
-        controls=frozenset(controls),
+        grid, format="assay table", feature_column=name_column, controls=frozenset(controls)
     )
-    evidence = f"Kept as controls, going by {grid.header[role]!r}: {quoted(controls)}."
-    return grid.noting(evidence) if len(controls) else grid
+    evidence = f"Kept as controls, going by {grid.header[role_column]!r}: {quoted(controls)}."
+    return grid.noting(evidence) if controls else grid
+
+
+def _is_marked(name: str, role: str) -> bool:
+    """Whether only its role shows an assay to be a control. A reference miRNA is none."""
+    if is_control(name):
+        return False
+    words = set(heading_words(role).split())
+    if words & _REFERENCE_WORDS or words >= {"endogenous", "control"}:
+        return not looks_like_mirna(name)
+    return bool(words & _CONTROL_WORDS)

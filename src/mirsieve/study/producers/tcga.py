@@ -16,7 +16,7 @@ _OF_FILES = ["File ID", "File Name", "Sample ID"]
 _CASE_IDS = ("cases.submitter_id", "case_submitter_id")
 
 
-def mirnas(grid: Grid) -> Grid | None:
+def gdc(grid: Grid) -> Grid | None:
     """One sample's counts for each precursor."""
     if grid.header != ["miRNA_ID", "read_count", "reads_per_million_miRNA_mapped", "cross-mapped"]:
         return None
@@ -68,8 +68,8 @@ def tcgabiolinks(grid: Grid) -> Grid | None:
     if not any(key.startswith("reads per million mi") for key in grid.keys):
         return None
     samples = {
-        at: name.removeprefix("read_count_")
-        for at, name in enumerate(grid.header)
+        column: name.removeprefix("read_count_")
+        for column, name in enumerate(grid.header)
         if name.startswith("read_count_")
     }
     if not samples:
@@ -146,12 +146,14 @@ def gdc_clinical(sheet: SampleTable) -> SampleTable | None:
 _BARCODE = "patient.bcr_patient_barcode"
 
 
-def mirseq(grid: Grid) -> Grid | None:
+def firehose(grid: Grid) -> Grid | None:
     """Each barcode heads three columns, which a second header row tells apart."""
     if grid.keys[:1] != ["hybridization ref"] or not len(grid.rows):
         return None
     measures = grid.cells.row(grid.rows[0])[: len(grid.header)]
-    samples = {at: grid.header[at] for at, name in enumerate(measures) if name == "read_count"}
+    samples = {
+        column: grid.header[column] for column, name in enumerate(measures) if name == "read_count"
+    }
     if not samples:
         return None
     note = "Read the read_count columns, not the reads per million."
@@ -176,7 +178,7 @@ def firehose_clinical(grid: Grid) -> SampleTable | None:
     )
 
 
-def mature_strands(grid: Grid) -> Grid | None:
+def xena(grid: Grid) -> Grid | None:
     """Mature miRNAs by accession, as log2(RPM + 1), with NA for one that was not detected."""
     if grid.keys[:1] != ["sample"] or not grid.header[-1].startswith(("TCGA-", "TARGET-")):
         return None
