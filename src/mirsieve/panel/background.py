@@ -7,7 +7,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Scale
 from mirsieve.outcomes.base import Outcome
-from mirsieve.panel.fingerprints import Fingerprints
+from mirsieve.panel.fingerprints import fingerprints_of
 from mirsieve.panel.landmarks import FEWEST_LANDMARKS, Landmarks
 from mirsieve.panel.model import Background, distances
 from mirsieve.panel.panel import Panel
@@ -17,7 +17,6 @@ from mirsieve.preprocess.filter import found
 from mirsieve.preprocess.standardise import Standardiser
 
 _LEAST_REACH = 3.0
-_FINGERPRINT_MIRNAS = 16
 _MOST_LANDMARKS = 100
 _MOST_SAMPLES = 1000  # to find landmarks from
 _ALWAYS = 0.98  # of the samples, in which a landmark is detected
@@ -34,6 +33,9 @@ class Measurements(Protocol):
 
     @property
     def scale(self) -> Scale: ...
+
+    @property
+    def patients(self) -> Ints: ...
 
 
 def background(
@@ -55,19 +57,14 @@ def background(
 
 
 def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
-    """Add hashes by which the panel knows these samples, and what shows others to differ."""
+    """Add the codes by which the panel knows these samples, and what shows others to differ."""
     levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
     abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
     place = {name: at for at, name in enumerate(data.names)}
     inputs = [place.get(panel.measured_as.get(name, name) or "", -1) for name in panel.inputs]
     own = [at for at in inputs[: len(panel.mirnas)] if at >= 0]
-    prints = tuple(
-        Fingerprints.of([data.names[at] for at in columns], data.values[:, columns], data.scale)
-        for columns in (abundant[:_FINGERPRINT_MIRNAS].tolist(), own)
-    )
-    remembered: dict[str, object] = {
-        "fingerprints": (*panel.training.fingerprints, *(one for one in prints if one.hashes))
-    }
+    prints = fingerprints_of(data.names, data.values, data.scale, data.patients, own)
+    remembered: dict[str, object] = {"fingerprints": (*panel.training.fingerprints, *prints)}
     # An assay panel is scored from its own few wells, as its workbook does it.
     if not panel.is_assay:
         remembered |= _surroundings(

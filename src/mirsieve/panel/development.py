@@ -1,57 +1,147 @@
 """The patients that a panel was found on. They are in its results folder, and never in its file."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from io import BytesIO
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
+from mirsieve.panel.fingerprints import ProfileCodes
 from mirsieve.panel.model import LockedModel
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.same_sample import profile_logs
+
+FILE = "training_samples.npz"
+_ARRAYS = ("samples", "patients", "levels", "mirnas", "logs")
 
 
 @dataclass(frozen=True, eq=False)
-class Development:
-    """A row for each training sample."""
+class KnownSamples:
+    """A row for each sample of a cohort that trained or recalibrated a panel."""
 
     samples: tuple[str, ...]
     patients: tuple[str, ...]
     levels: Floats  # (samples, markers), normalised logs
-    characteristics: pd.DataFrame  # text for display
+    logs: pd.DataFrame  # its `profile_logs`; no columns in a folder of release 0.2.0 or before
+
+    @classmethod
+    def of(cls, cohort: Cohort, levels: pd.DataFrame) -> Self:
+        """Those of the cohort's samples that ``levels`` (samples, markers) has a row for."""
+        levels = levels.sort_index()
+        return cls(
+            samples=tuple(levels.index),
+            patients=tuple(cohort.patients.loc[levels.index]),
+            levels=levels.to_numpy(np.float64),
+            logs=profile_logs(cohort.expression.loc[levels.index], cohort.scale),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Development:
+    """The cohort that trained a panel, and then any that recalibrated it."""
+
+    cohorts: tuple[KnownSamples, ...]
+    is_complete: bool  # False: some other cohort also made the panel what it is
+    characteristics: pd.DataFrame | None  # of the training cohort, as text for display
+
+    @classmethod
+    def of_fit(cls, cohort: Cohort, levels: pd.DataFrame, characteristics: pd.DataFrame) -> Self:
+        """From a fit's cohort and its tables of those names."""
+        return cls((KnownSamples.of(cohort, levels),), True, characteristics)
 
     @classmethod
     def of(
-        cls, levels: pd.DataFrame, predictions: pd.DataFrame, characteristics: pd.DataFrame
+        cls, levels: pd.DataFrame, predictions: pd.DataFrame, characteristics: pd.DataFrame | None
     ) -> Self:
-        """From a fit's tables of those names."""
+        """From a fit's tables of those names alone, which hold no profiles."""
         patients = dict(zip(predictions["sample"], predictions["patient"], strict=True))
-        return cls(
+        known = KnownSamples(
             samples=tuple(levels.index),
             patients=tuple(patients[sample] for sample in levels.index),
             levels=levels.replace("", np.nan).to_numpy(np.float64),
-            characteristics=characteristics,
+            logs=pd.DataFrame(index=levels.index),
         )
+        return cls((known,), True, characteristics)
+
+    @classmethod
+    def recalibrated(cls, before: Self | None, cohort: Cohort, levels: Floats) -> Self:
+        """What was known ``before``, and a cohort with its markers' ``levels``."""
+        added = KnownSamples.of(cohort, pd.DataFrame(levels, cohort.expression.index))
+        if before is None:
+            return cls((added,), False, None)
+        return replace(before, cohorts=(*before.cohorts, added))
+
+    def files(self, panel: LockedModel) -> dict[str, bytes]:
+        """What a results folder holds beside this ``panel``, by name."""
+        arrays: dict[str, Any] = {"panel": _key(panel), "is_complete": self.is_complete}
+        for number, known in enumerate(self.cohorts):
+            names = np.array(known.logs.columns, dtype=str)
+            parts = known.samples, known.patients, known.levels, names, known.logs.to_numpy()
+            arrays |= {f"{name}_{number}": part for name, part in zip(_ARRAYS, parts, strict=True)}
+        file = BytesIO()
+        np.savez(file, **arrays)
+        return {FILE: file.getvalue()}
 
     @classmethod
     def read(cls, folder: Path, panel: LockedModel) -> Self | None:
-        """None unless the folder holds the tables of this very panel."""
-        try:
-            levels, predictions, characteristics = (
-                pd.read_csv(folder / "tables" / f"{name}.csv", dtype=str, keep_default_na=False)
-                for name in ("levels", "predictions", "cohort")
-            )
-            found = cls.of(
-                levels.set_index("sample"), predictions, characteristics.set_index("characteristic")
-            )
-        except (OSError, ValueError, KeyError):
-            return None
-        return found if found._trained(panel) else None
+        """None unless the folder holds the samples of this very panel. Nothing in it is run."""
+        for reader in (cls._from_arrays, cls._from_tables):
+            try:
+                if development := reader(folder, panel):
+                    return development
+            except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+                continue
+        return None
 
-    def _trained(self, panel: LockedModel) -> bool:
-        training = panel.training
-        if self.levels.shape != (training.n_samples, len(panel.markers)):
-            return False
-        filled = np.where(np.isfinite(self.levels), self.levels, panel.standardiser.fill)
-        gaps = np.abs(filled.mean(axis=0) - panel.standardiser.centre)
-        return bool((gaps < training.deviations).all())
+    @classmethod
+    def _from_arrays(cls, folder: Path, panel: LockedModel) -> Self | None:
+        with (folder / FILE).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            if stored["panel"] != _key(panel):
+                return None
+            cohorts = [
+                _known_samples([stored[f"{name}_{number}"] for name in _ARRAYS])
+                for number in range(len(stored) // len(_ARRAYS))
+            ]
+            return cls(tuple(cohorts), bool(stored["is_complete"]), _characteristics(folder))
+
+    @classmethod
+    def _from_tables(cls, folder: Path, panel: LockedModel) -> Self | None:
+        """A folder of release 0.2.0 or before has only the markers' levels."""
+        levels = _table(folder, "levels").set_index("sample")
+        development = cls.of(levels, _table(folder, "predictions"), _characteristics(folder))
+        stored, training = development.cohorts[0].levels, panel.training
+        if stored.shape != (training.n_samples, len(panel.markers)):
+            return None
+        filled = np.where(np.isfinite(stored), stored, panel.standardiser.fill)
+        if (np.abs(filled.mean(axis=0) - panel.standardiser.centre) >= training.deviations).any():
+            return None
+        return replace(development, is_complete=panel.recalibration is None)
+
+
+def _known_samples(arrays: Sequence[Any]) -> KnownSamples:
+    samples, patients, levels, mirnas, logs = arrays
+    table = pd.DataFrame(logs, samples.tolist(), mirnas.tolist())
+    return KnownSamples(tuple(samples.tolist()), tuple(patients.tolist()), levels, table)
+
+
+def _key(panel: LockedModel) -> str:
+    """What ties a folder's samples to the panel that they made."""
+    coded = (prints for prints in panel.training.fingerprints if isinstance(prints, ProfileCodes))
+    parts = [*panel.markers, *(code for prints in coded for code in prints.codes)]
+    return blake2b(" ".join([*parts, str(panel.training.n_samples)]).encode()).hexdigest()
+
+
+def _table(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(folder / "tables" / f"{name}.csv", dtype=str, keep_default_na=False)
+
+
+def _characteristics(folder: Path) -> pd.DataFrame | None:
+    if not (folder / "tables" / "cohort.csv").is_file():
+        return None
+    return _table(folder, "cohort").set_index("characteristic")

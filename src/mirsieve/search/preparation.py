@@ -109,14 +109,23 @@ class PreparedFold:
             paths.append(scores)
         return paths
 
+    def none_passes(self, outcome: Outcome) -> bool:
+        """Whether there is a `p_cutoff` and candidates for it, none of which passes."""
+        cutoff, n_forced = self.space.recipe.p_cutoff, self.n_clinical + len(self.space.forced)
+        if not cutoff or self.x.shape[1] == n_forced:
+            return False
+        x, weights = self.within_batches(outcome)
+        evidence = outcome.evidence(x.astype(np.float64), weights, self._ranking)
+        return not (evidence.p_value[n_forced:] < cutoff).any()
+
+    @property
+    def _ranking(self) -> Ranking:
+        selection = self.space.recipe.selection
+        return "welch" if selection is None or selection == "forward" else selection
+
     def _ranked(self, x: Floats, outcome: Outcome, weights: Floats) -> Ints:
         recipe, n_forced = self.space.recipe, self.n_clinical + len(self.space.forced)
-        method: Ranking = (
-            "welch"
-            if recipe.selection is None or recipe.selection == "forward"
-            else recipe.selection
-        )
-        evidence = outcome.evidence(x, weights, method)
+        evidence = outcome.evidence(x, weights, self._ranking)
         order = n_forced + np.argsort(-evidence.strength[n_forced:], kind="stable")
         if recipe.p_cutoff:
             passing = order[evidence.p_value[order] < recipe.p_cutoff]

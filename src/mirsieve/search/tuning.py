@@ -31,6 +31,7 @@ class Winner:
     unseen: Floats  # (training rows, scores): the chosen candidate's inner out-of-fold scores
     counts: list[tuple[Floats, Floats]]  # the chosen model's `concordance` in each inner fold
     by_size: SizePrice | None  # where the search was given rows to price
+    none_passed: bool  # no miRNA was under `p_cutoff`: the best one stood in, unless any are forced
 
     def levels(self, data: Dataset, rows: Ints) -> Floats:
         """The markers in rows of the data, as `predict` finds them: from the panel's inputs."""
@@ -81,7 +82,16 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
     fold = prepare(space, rows, rarest)
     panel, inputs = refit(fold, choice, calibration, rng)
     by_size = None if priced is None else size_price(fold, choice, priced, rng)
-    return Winner(panel, inputs, choice, aucs, chosen, counts[choice.model], by_size)
+    return Winner(
+        panel,
+        inputs,
+        choice,
+        aucs,
+        chosen,
+        counts[choice.model],
+        by_size,
+        fold.none_passes(outcome),
+    )
 
 
 def _to_calibrate_on(data: Dataset, rows: Ints) -> Ints:

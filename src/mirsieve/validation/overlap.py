@@ -1,114 +1,223 @@
-"""Whether the patients that test a panel are others than those that trained it."""
+"""Whether the patients that test a panel are others than those that trained or recalibrated it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.core.wording import counted
+from mirsieve.core.wording import counted, listed
+from mirsieve.mirnas import match_mirnas
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.panel.development import Development
+from mirsieve.panel.development import Development, KnownSamples
+from mirsieve.panel.fingerprints import recognised
+from mirsieve.panel.panel import Panel
 from mirsieve.panel.scoring import Scored
 from mirsieve.study import tcga
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.matching import match_ids
+from mirsieve.study.same_sample import (
+    ENOUGH_MIRNAS,
+    Profiles,
+    as_logs,
+    column_means,
+    departures,
+    match_samples,
+    profile_columns,
+)
 
-_SAME_PERSON = 0.5  # two measurements of one person's markers correlate at least so
-_FEWEST_MARKERS = 5  # to know a profile by, without its id
-_MUCH_NEARER = 0.5  # than the second nearest training sample
-_MOST_COMPARED = 500
+_SAME_PERSON = 0.5  # two measurements of one person's miRNAs correlate at least so
+_NO_FOLDER = (
+    "the panel's file knows a sample only if it is nearly unchanged. Give the panel in the results "
+    "folder that it was saved to"
+)
+_NO_FIRST_FOLDER = (
+    "the panel was recalibrated apart from the results folder of its fit, so it knows a sample of "
+    "that fit only if it is nearly unchanged"
+)
+_OLD_FOLDER = (
+    "the results folder holds only their ids and the panel's own markers, by which a sample that "
+    "was renamed and measured again may be missed. Fit again for a folder that holds their profiles"
+)
+_TOO_LITTLE = (
+    f"it takes {ENOUGH_MIRNAS} of the training samples' abundant miRNAs, and 10 training patients, "
+    "to recognise a sample that was renamed and measured again"
+)
+_WEAK_MATCHES = "those that did match only weakly, so others may have been missed"
 
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """What is known of who trained the panel."""
+    """For each sample, what is known of whether its patient trained or recalibrated the panel."""
 
-    shared: Mask  # the samples of patients who did, or whose id says that they may have
-    evidence: str  # how that is known, to follow "by"
-    is_sure: bool  # False: nothing could be looked up, or the ids may match by coincidence
+    sure: Mask  # they did
+    possible: Mask  # something suggests that they did, but does not settle it
+    checked: Mask  # a test ran that could have shown it
+    guided: Mask  # the sample was in the table of `platform=`, which is read without outcomes
+    evidence: str  # for those that are sure or possible, to follow "by"
+    obstacle: str  # why some were not checked
 
     @property
-    def sure(self) -> Mask:
-        """The samples of patients who are known to have trained it."""
-        return self.shared & self.is_sure
+    def shared(self) -> Mask:
+        """The samples to leave out of an external test."""
+        return self.sure | self.possible
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether some are known to be shared, or all are known not to be."""
+        return bool(self.sure.any() or (self.checked & ~self.possible).all())
+
+    def external(self, rows: Ints) -> bool | None:
+        """Whether none of these samples' patients trained the panel; None if that is not known."""
+        if self.sure[rows].any():
+            return False
+        return True if (self.checked & ~self.possible)[rows].all() else None
 
     def in_words(self, *, left_out: bool) -> str:
         """``left_out`` says whether the shared samples were kept out of the test."""
-        n_shared = counted(int(self.shared.sum()), "sample")
-        if not self.shared.any() and self.is_sure:
-            return "By their ids and profiles, none of these patients trained the panel."
-        if not self.shared.any():
-            return (
-                f"Whether these patients trained the panel could not be checked: {self.evidence}. "
-                "Give the panel in the results folder that it was saved to, which holds their ids."
+        return " ".join(self._sentences(left_out))
+
+    def _sentences(self, left_out: bool) -> Iterator[str]:
+        unchecked, others = ~self.checked & ~self.shared, "these patients"
+        if self.shared.any():
+            yield self._of_shared(left_out)
+            others = "the other patients"
+        elif not unchecked.any():
+            yield "By their ids and profiles, none of these patients trained the panel."
+        if unchecked.any() and (left_out or not self.shared.any()):
+            if unchecked.sum() < (~self.shared).sum():
+                others = f"the patients of {counted(int(unchecked.sum()), 'sample')}"
+            yield f"Whether {others} trained the panel could not be checked: {self.obstacle}."
+        if self.guided.any():
+            yield (
+                f"{self.guided.sum():,} of these {len(self.guided):,} samples guided the choice of "
+                "miRNAs through `platform=`. Their outcomes were not read, but the panel may suit "
+                "this table better than the next from the same platform."
             )
+
+    def _of_shared(self, left_out: bool) -> str:
+        n_shared = counted(int(self.shared.sum()), "sample")
         if left_out:
-            were = "were" if self.is_sure else "may have been"
+            were = "were"
+            if self.possible.any():
+                were = "were or may have been" if self.sure.any() else "may have been"
             return (
                 f"The figures leave out {n_shared} of patients who {were} in training, by "
                 f"{self.evidence}."
             )
-        if not self.is_sure:
+        if not self.sure.any():
             return (
                 f"This may not be an external test: {n_shared} have the ids of training samples, "
-                "and their markers do not show whether that is a coincidence."
+                "and their values do not show whether that is a coincidence."
             )
+        at_least = "" if (self.checked & ~self.possible).all() else "at least "
         return (
-            f"This is not an external test: by {self.evidence}, {n_shared} of "
-            f"{len(self.shared):,} come from patients who trained the panel, so the figures are "
-            "flattered."
+            f"This is not an external test: by {self.evidence}, {at_least}"
+            f"{counted(int(self.sure.sum()), 'sample')} of {len(self.sure):,} come from patients "
+            "who trained the panel, so the figures are flattered."
         )
 
 
-def find_overlap(development: Development | None, cohort: Cohort, scored: Scored) -> Overlap:
-    """By the hashes in the panel and, where they are at hand, the training samples' ids and levels.
-
-    Two studies may both number their samples from 1, so a shared id counts unless the markers
-    show that its two bearers are strangers.
+def find_overlap(panel: Panel | Development | None, cohort: Cohort, scored: Scored) -> Overlap:
+    """Every test is run on every sample: the panel's fingerprints and, where its results folder
+    is at hand, the profiles and ids of each cohort that made it.
     """
-    shared = np.zeros(len(scored.levels), bool) if scored.seen is None else scored.seen.copy()
-    evidence, is_sure = "their values", bool(shared.any())
-    if development is None and not is_sure:
-        evidence = "its file holds no ids, and knows a sample only by its exact values"
-    if development is not None:
-        certain, doubtful = _by_ids(development, cohort, scored.levels)
-        if (certain & ~shared).any():
-            evidence = "their ids"
-        elif not shared.any() and _are_copies(scored.levels, development.levels):
-            certain, evidence = ~shared, "the likeness of their profiles"
-        shared |= certain
-        is_sure = bool(shared.any() or not doubtful.any())
-        if not is_sure:
-            shared, evidence = doubtful, "their ids"
-    return Overlap(cohort.patients.isin(cohort.patients[shared]).to_numpy(), evidence, is_sure)
+    development = panel.development() if isinstance(panel, Panel) else panel
+    by_values, by_ids, possible = np.zeros((3, len(scored.levels)), bool)
+    if scored.seen is not None:
+        by_values |= scored.seen
+    checked = np.full(len(by_values), development is not None and development.is_complete)
+    obstacle = _NO_FOLDER if development is None else _NO_FIRST_FOLDER
+    for known in development.cohorts if development else ():
+        new, old = _comparable(known, cohort, scored.levels)
+        matches = match_samples(new, old, np.unique(known.patients, return_inverse=True)[1])
+        by_barcode, all_have_barcodes = _by_barcodes(known, cohort)
+        by_values |= matches.same
+        by_ids |= by_barcode
+        if all_have_barcodes and not (matches.same & ~by_barcode).any():
+            continue
+        confirmed, unsettled = _by_ids(known, cohort, new, old)
+        by_ids |= confirmed
+        possible |= unsettled | matches.probable
+        if (checked & ~matches.checked).any():
+            obstacle = _OLD_FOLDER if known.logs.empty else _TOO_LITTLE
+            obstacle = _WEAK_MATCHES if matches.are_weak else obstacle
+        checked &= matches.checked
+
+    sure = _with_same_patient(by_values | by_ids, cohort)
+    kinds = {"profiles": by_values.any(), "ids": (by_ids & ~by_values).any() or not sure.any()}
+    guided = None
+    if isinstance(panel, Panel):
+        guided = recognised(
+            panel.training.fingerprints, cohort.expression, cohort.scale, "platform"
+        )
+    return Overlap(
+        sure=sure,
+        possible=_with_same_patient(possible, cohort) & ~sure,
+        checked=checked | sure,
+        guided=np.zeros(len(sure), bool) if guided is None else guided,
+        evidence=f"their {listed([kind for kind, is_used in kinds.items() if is_used])}",
+        obstacle=obstacle,
+    )
 
 
-def _by_ids(development: Development, cohort: Cohort, levels: Floats) -> tuple[Mask, Mask]:
-    """The samples whose patients surely trained the panel, and those whose patients may have."""
-    ids = cohort.expression.index.tolist()
-    barcoded = {tcga.parse(name)[:1] for name in (*development.samples, *development.patients)}
-    codes = tcga.barcodes(ids, cohort.sheet)
-    certain = np.array([bool(code) and code[:1] in barcoded for code in codes])
-    doubtful = np.zeros(len(ids), bool)
-    if all(codes) and () not in barcoded:
-        return certain, doubtful
+def _with_same_patient(samples: Mask, cohort: Cohort) -> Mask:
+    return cohort.patients.isin(cohort.patients[samples]).to_numpy()
+
+
+def _comparable(known: KnownSamples, cohort: Cohort, levels: Floats) -> tuple[Profiles, Profiles]:
+    """The new and the known samples' logs of the same miRNAs: abundant ones, or the markers."""
+    matches = match_mirnas(known.logs.columns, cohort.expression.columns, near=True)
+    # Several precursors may match one mature miRNA. The most abundant, which is first, stands.
+    known_name = {matches[name].name: name for name in known.logs.columns[::-1] if name in matches}
+    table = cohort.expression[sorted(known_name)]
+    table = table.iloc[:, np.sort(profile_columns(table.to_numpy(), cohort.scale))]
+    markers = np.isfinite(levels).any(axis=0) & np.isfinite(known.levels).any(axis=0)
+    if table.shape[1] < ENOUGH_MIRNAS and table.shape[1] <= markers.sum():
+        return levels[:, markers].astype(np.float32), known.levels[:, markers].astype(np.float32)
+    old = known.logs[[known_name[name] for name in table.columns]].to_numpy()
+    new = as_logs(table.to_numpy(), cohort.scale)
+    return _less_own_level(new), _less_own_level(old)
+
+
+def _less_own_level(logs: Profiles) -> Profiles:
+    """Each sample's depth or brightness is taken off, as it has been off the markers' levels."""
+    usual = column_means(logs)
+    return np.where(np.isfinite(logs), departures(logs, usual) + usual, np.nan).astype(np.float32)
+
+
+def _by_barcodes(known: KnownSamples, cohort: Cohort) -> tuple[Mask, bool]:
+    """The samples of the known TCGA patients, and whether everyone on both sides has a barcode."""
+    patients = {tcga.parse(name)[:1] for name in (*known.samples, *known.patients)}
+    codes = tcga.barcodes(cohort.expression.index.tolist(), cohort.sheet)
+    shared = np.array([bool(code) and code[:1] in patients for code in codes])
+    return shared, all(codes) and () not in patients
+
+
+def _by_ids(known: KnownSamples, cohort: Cohort, new: Profiles, old: Profiles) -> tuple[Mask, Mask]:
+    """The samples whose ids surely name known patients, and those whose ids may.
+
+    Two studies may both number their samples from 1, so a shared id counts unless the values show
+    that its two bearers are unrelated.
+    """
+    confirmed, unsettled = np.zeros((2, len(new)), bool)
     strata = outcome_of(cohort).strata
-    for names, is_own_id in _id_columns(cohort).items():
-        for theirs in dict.fromkeys([development.samples, development.patients]):
-            place = {name: row for row, name in reversed(list(enumerate(theirs)))}
-            same = {name: [name] for name in names if name in place}
+    for names, is_id in _id_columns(cohort).items():
+        for known_ids in dict.fromkeys([known.samples, known.patients]):
+            place = {name: row for row, name in reversed(list(enumerate(known_ids)))}
+            equal = {name: [name] for name in names if name in place}
             alike = {}
-            if is_own_id and len(same) < len(place):
-                alike = match_ids(set(names) - set(same), place).found
+            if is_id and len(equal) < len(place):
+                alike = match_ids(set(names) - set(equal), place).found
             # Apart, since ids may be alike by chance where equal ones are not.
-            for matches in filter(None, (same, alike)):
+            for matches in filter(None, (equal, alike)):
                 rows = [row for row, name in enumerate(names) if name in matches]
-                partners = development.levels[[place[matches[names[row]][0]] for row in rows]]
-                likeness, error = _likeness(levels[rows], partners, strata[rows])
-                certain[rows] |= likeness > max(3.5 * error, _SAME_PERSON / 2)
-                if is_own_id and matches is same:
-                    doubtful[rows] |= likeness + 1.5 * error > _SAME_PERSON
-    return certain, doubtful
+                partners = old[[place[matches[names[row]][0]] for row in rows]]
+                correlation, error = _paired_correlation(new[rows], partners, strata[rows])
+                confirmed[rows] |= correlation > max(3.5 * error, _SAME_PERSON / 2)
+                if is_id and matches is equal:
+                    unsettled[rows] |= correlation + 1.5 * error > _SAME_PERSON
+    return confirmed, unsettled
 
 
 def _id_columns(cohort: Cohort) -> dict[tuple[str, ...], bool]:
@@ -120,34 +229,22 @@ def _id_columns(cohort: Cohort) -> dict[tuple[str, ...], bool]:
     return columns
 
 
-def _likeness(ours: Floats, theirs: Floats, strata: Ints) -> tuple[float, float]:
+def _paired_correlation(new: Profiles, old: Profiles, strata: Ints) -> tuple[float, float]:
     """How paired rows correlate beyond what their outcome explains, and its error by chance."""
-    ours, theirs = _standardised(ours, strata), _standardised(theirs, strata)
-    n_free = len(ours) - len(set(strata.tolist()))
-    n_markers = np.count_nonzero(ours.any(axis=0) & theirs.any(axis=0))
-    if n_free < 2 or not n_markers:
+    first, second = _standardised(new, strata), _standardised(old, strata)
+    n_free = len(first) - len(set(strata.tolist()))
+    n_mirnas = np.count_nonzero(first.any(axis=0) & second.any(axis=0))
+    if n_free < 2 or not n_mirnas:
         return 0.0, 1.0
-    size = len(ours) * n_markers
-    spread = np.sqrt(np.sum((ours.T @ ours) * (theirs.T @ theirs)) / n_free)
-    return float(np.sum(ours * theirs) / size), float(spread / size)
+    size = len(first) * n_mirnas
+    spread = np.sqrt(np.sum((first.T @ first) * (second.T @ second)) / n_free)
+    return float(np.sum(first * second) / size), float(spread / size)
 
 
-def _are_copies(ours: Floats, theirs: Floats) -> bool:
-    """Whether most samples lie much nearer to one training sample than to any other."""
-    measured = np.isfinite(ours).any(axis=0)
-    if measured.sum() < _FEWEST_MARKERS or min(len(ours), len(theirs)) < 10:
-        return False
-    new, old = (_standardised(x[:, measured], np.zeros(len(x), np.intp)) for x in (ours, theirs))
-    new = new[np.argsort(new[:, 0], kind="stable")[:: -(-len(new) // _MOST_COMPARED)]]
-    squares = (new**2).sum(axis=1)[:, None] - 2 * new @ old.T + (old**2).sum(axis=1)
-    nearest = np.partition(squares, 1, axis=1)
-    return bool(np.mean(nearest[:, 0] < _MUCH_NEARER**2 * nearest[:, 1]) > 0.5)
-
-
-def _standardised(levels: Floats, groups: Ints) -> Floats:
+def _standardised(logs: Profiles, groups: Ints) -> Floats:
     """About each group's mean, with 0 for a gap."""
-    known = np.isfinite(levels)
-    centred = np.where(known, levels, 0.0)
+    known = np.isfinite(logs)
+    centred = np.where(known, logs, 0).astype(np.float64)
     for group in np.unique(groups):
         rows = groups == group
         centred[rows] -= centred[rows].sum(axis=0) / known[rows].sum(axis=0).clip(1)

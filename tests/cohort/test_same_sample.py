@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort.samples.twins import twins
+from mirsieve.study.same_sample import copies
 
 
 def pairs(leaders):
@@ -16,23 +16,31 @@ def test_rounded_copies_are_found_and_resequenced_samples_are_not(seed):
     counts[10] = np.round(counts[3] / counts[3].sum() * 1e6, 2)
     counts[20] = np.rint(counts[3] * 1.7)
     counts[30] = rng.poisson(means[5])
-    assert pairs(twins(counts, on_logs=False)) == {(10, 3), (20, 3), (20, 10)}
+    assert pairs(copies(counts, "counts")) == {(10, 3), (20, 3), (20, 10)}
 
     logs = np.log2(means)
     logs[3, :9] = np.nan
     logs[10] = logs[3] + 1.234
     logs[30] = logs[5] + rng.normal(0, 0.1, 300)
-    assert pairs(twins(logs.round(2), on_logs=True)) == {(10, 3)}
+    assert pairs(copies(logs.round(2), "log")) == {(10, 3)}
 
 
 @pytest.mark.parametrize("n_mirnas", [1, 2, 3, 5, 8])
-@pytest.mark.parametrize("on_logs", [False, True])
-def test_small_tables_have_no_chance_copies(n_mirnas, on_logs):
+@pytest.mark.parametrize("scale", ["counts", "log"])
+def test_small_tables_have_no_chance_copies(n_mirnas, scale):
     values = np.random.default_rng(0).poisson(8, (400, n_mirnas)).astype(float)
-    assert len(set(twins(values, on_logs))) == 400
+    assert len(set(copies(values, scale))) == 400
 
 
 def test_one_dominant_mirna_makes_no_copies():
     values = np.random.default_rng(0).poisson(50, (100, 40)).astype(float)
     values[:, 0] = 1e8
-    assert len(set(twins(values, on_logs=False))) == 100
+    assert len(set(copies(values, "counts"))) == 100
+
+
+@pytest.mark.parametrize(("n_samples", "n_times"), [(1, 2), (24, 2), (5, 6), (700, 4)])
+def test_every_sample_may_be_copied_several_times(n_samples, n_times):
+    rng = np.random.default_rng(n_samples)
+    counts = rng.poisson(np.exp(rng.normal(5, 2, 80) + rng.normal(0, 0.5, (n_samples, 80))))
+    table = np.vstack([(counts * (1 + time / 3)).round(2) for time in range(n_times)])
+    assert copies(table, "linear").tolist() == list(range(n_samples)) * n_times
