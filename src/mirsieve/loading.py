@@ -1,16 +1,29 @@
 """The front door: read a cohort as its study says, and call the guesser only for what it omits."""
 
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mirsieve.cohort.rules import Inputs
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.rules import listed
 from mirsieve.cohort.values.reading import Expected
-from mirsieve.core.decisions import Log, OpenQuestionsError, Question
+from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.core.options.schema import given_options
+from mirsieve.core.options.schema import options_of
+from mirsieve.study.file import read_study
+from mirsieve.study.file import study_address
 from mirsieve.study.reading import read_cohort
+from mirsieve.study.record import CohortSection, Role, Study, dependents_of
+
+_ONLY_COHORT = "main"
 
 
 @takes(LoadOptions)
@@ -20,14 +33,22 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
     Parameters
     ----------
     expression
-        A path or DataFrame, or several to be joined on the miRNAs they share.
+        A path or DataFrame, or several to be joined on the miRNAs they share. Or a study file,
+        whose keys the other arguments override; ``study.toml:NAME`` picks one of its cohorts.
     samples
         A sample sheet or clinical table, or several. Not needed if the label is with the values.
     **options
 
     Returns
     -------
-    The cohort, with every guess that was made in its ``log``.
+    The cohort, with every decision in its ``log``, and its complete description in ``study``.
+
+    Raises
+    ------
+    OpenQuestionsError
+        If the files leave choices open. It holds all the questions, each with its answers.
+    InputError
+        For any other bad input.
 
     Examples
     --------
@@ -38,32 +59,107 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
     >>> cohort.labels.tolist(), cohort.classes, cohort.scale
     (['tumour', 'normal'], ('normal', 'tumour'), 'counts')
     """
-    return load_cohort(Files(expression, samples), LoadOptions(**options))
+    study, names = study_of(expression, samples, options, "development")
+    if len(names) > 1:
+        raise study.ask_for_one(names, "several development cohorts")
+    section = study.cohorts[names[0]]
+    attempt = attempt_cohort(files_of(section), section.load_options(), Expected())
+    return replace(attempt.answered(), study=study.with_cohort(names[0], attempt.describe(section)))
+
+
+def study_of(
+    expression: Inputs, samples: Inputs | None, keywords: Mapping[str, Any], role: Role
+) -> tuple[Study, list[str]]:
+    """The study that a caller's arguments amount to, and the names of the cohorts meant.
+
+    Files and options make a study of one cohort. Of a study file, the cohorts meant are the one
+    that is named or else those that have the ``role``, and the other arguments override their keys.
+    """
+    keys = given_options(LoadOptions, keywords)
+    if listed(samples):
+        keys["samples"] = _as_key(samples)
+    if (address := study_address(expression)) is None:
+        only = CohortSection(keys={"expression": _as_key(expression), **keys})
+        return Study(cohorts={_ONLY_COHORT: only}), [_ONLY_COHORT]
+    study = read_study(address[0])
+    names = study.choose(address[1], role)
+    for name in names:
+        study = study.with_cohort(name, study.cohorts[name].overridden(keys))
+    return study, names
+
+
+def _as_key(inputs: Inputs | None) -> object:
+    """One path or DataFrame, or a list of several."""
+    sources = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in listed(inputs)]
+    return sources[0] if len(sources) == 1 else sources
+
+
+def files_of(section: CohortSection) -> Files:
+    """The files that a cohort's section names."""
+    return Files(section.keys["expression"], section.keys.get("samples"), places=section.places)
+
+
+def described(
+    expression: Inputs, samples: Inputs | None, keywords: Mapping[str, Any]
+) -> tuple[Files, LoadOptions]:
+    """The files and options of the one cohort that a panel is to score."""
+    study, names = study_of(expression, samples, keywords, "validation")
+    if len(names) > 1:
+        raise study.ask_for_one(names, "several validation cohorts")
+    section = study.cohorts[names[0]]
+    return files_of(section), section.load_options()
 
 
 def load_cohort(files: Files, options: LoadOptions, expected: Expected | None = None) -> Cohort:
     """The cohort in these files. Raises `OpenQuestionsError` if there is anything to ask."""
-    cohort, questions = provisional_cohort(files, options, expected or Expected())
-    if questions:
-        raise OpenQuestionsError(questions)
-    return cohort
+    return attempt_cohort(files, options, expected or Expected()).answered()
 
 
-def provisional_cohort(
-    files: Files, options: LoadOptions, expected: Expected
-) -> tuple[Cohort, list[Question]]:
-    """The cohort as it is with the first answer to each question, and those questions."""
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """A cohort as it is with the first answer to each open question."""
+
+    cohort: Cohort | None  # None if those answers did not lead to one
+    decisions: tuple[Decision, ...]
+    questions: tuple[Question, ...]
+
+    def answered(self) -> Cohort:
+        """The cohort, unless there are questions."""
+        if self.questions or self.cohort is None:
+            raise OpenQuestionsError(self.questions)
+        return self.cohort
+
+    def describe(self, given: CohortSection) -> CohortSection:
+        """The given section with what was guessed for it, but nothing that rests on a question."""
+        guessed = {}
+        # Every later guess rests on the layout.
+        if self.cohort is not None and all(one.topic != "layout" for one in self.questions):
+            asked = {key for question in self.questions for key in question.keys}
+            provisional = asked | dependents_of(asked)
+            completed = given_options(LoadOptions, vars(self.cohort.options))
+            guessed = {key: value for key, value in completed.items() if key not in provisional}
+        comments = dict(given.comments)
+        for key in guessed.keys() - given.keys.keys():
+            if evidence := [one.evidence for one in self.decisions if one.option == key]:
+                comments[key] = "\n".join(evidence)
+        keys = {**given.keys, **guessed}
+        return replace(given, keys=keys, comments=comments, questions=self.questions)
+
+
+def attempt_cohort(files: Files, options: LoadOptions, expected: Expected) -> Attempt:
+    """Read the files as the options say, and call the guesser only if they leave something out."""
     log = Log()
     try:
         try:
-            return read_cohort(files, options, expected, log), log.questions
+            cohort = read_cohort(files, options, expected, log)
         except Undecided:
             from mirsieve.guess.cohort import guess_cohort
 
             log = Log()
-            return guess_cohort(files, options, expected, log), log.questions
+            cohort = guess_cohort(files, options, expected, log)
     except InputError as error:
+        if not log.questions:
+            raise error.at(files.places) from error.__cause__
         # A provisional answer may be what went wrong, so the questions come first.
-        if log.questions:
-            raise OpenQuestionsError(log.questions) from error
-        raise
+        return Attempt(None, tuple(log.decisions), tuple(log.questions))
+    return Attempt(cohort, tuple(log.decisions), tuple(log.questions))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mirsieve.commands import briefs
-from mirsieve.core.options import steps
+from mirsieve.core.options.analyses import analysis_options, option_sections
 from mirsieve.core.options.panels import NewSampleOptions, PlanOptions, ValidateOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
@@ -16,8 +16,8 @@ from mirsieve.core.options.validation import RunOptions, ValidationOptions
 EXPRESSION = Option(
     name="expression",
     title="Measurements",
-    help="Expression tables, archives or folders of per-sample files. FILE:NAME picks one table "
-    "of an R file or a workbook.",
+    help="Expression tables, archives or folders of per-sample files; or a study file. FILE:NAME "
+    "picks one table of an R file or a workbook, or one cohort of a study.",
     kind="files",
     default=(),
     choices=(),
@@ -57,7 +57,6 @@ class Command:
     title: str  # as a button says it
     help: str
     function: str  # its name in the library
-    groups: Mapping[str, tuple[type, ...]]  # its options beside the input's, under their headings
     brief: Callable[[Any], briefs.Brief]
     writes: tuple[str, ...] = ()  # checked before the work; an earlier result holds one of them
     takes_panel: bool = False  # such a function loads the samples itself
@@ -68,14 +67,11 @@ class Command:
 
     def sections(self) -> dict[str, dict[str, Option]]:
         """Its own options by name, under their headings."""
-        return {
-            heading: {name: one for group in groups for name, one in options_of(group).items()}
-            for heading, groups in self.groups.items()
-        }
+        return option_sections(self.name)
 
     def options(self) -> dict[str, Option]:
         """Every option that it takes, the input's first."""
-        own = {name: one for section in self.sections().values() for name, one in section.items()}
+        own = analysis_options(self.name)
         return INPUT | own if self.takes_samples else own
 
 
@@ -85,13 +81,6 @@ _COMMANDS = (
         title="Find a panel",
         help="Find a small panel of miRNAs, and estimate how well it works in new patients.",
         function="fit",
-        groups={
-            "Search": (SearchOptions,),
-            "Threshold": (ThresholdOptions,),
-            "Validation": (ValidationOptions,),
-            "Running": (RunOptions,),
-            "Literature": (steps.LiteratureOptions,),
-        },
         brief=briefs.fitted,
         writes=("report.html", "panel.json", "predictions.csv", "summary.json", "checklist.csv"),
         reports_progress=True,
@@ -103,7 +92,6 @@ _COMMANDS = (
         title="Validate a panel",
         help="Test a saved panel on another cohort, which may come from another platform.",
         function="validate",
-        groups={"Validation": (ValidateOptions, NewSampleOptions)},
         brief=briefs.validated,
         writes=("report.html", "predictions.csv", "summary.json"),
         takes_panel=True,
@@ -115,7 +103,6 @@ _COMMANDS = (
         title="Score samples",
         help="Score new samples with a saved panel.",
         function="predict",
-        groups={"Panel": (NewSampleOptions,)},
         brief=briefs.predicted,
         writes=("predictions.csv",),
         takes_panel=True,
@@ -125,7 +112,6 @@ _COMMANDS = (
         title="Recalibrate a panel",
         help="Refit a panel's probabilities and threshold on your own labelled patients.",
         function="recalibrate",
-        groups={"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
         brief=briefs.recalibrated,
         writes=("report.html", "panel.json", "predictions.csv", "summary.json"),
         takes_panel=True,
@@ -136,7 +122,6 @@ _COMMANDS = (
         title="Plan a validation",
         help="Find how many patients a study needs to validate a saved panel.",
         function="plan",
-        groups={"Study": (PlanOptions,)},
         brief=briefs.planned,
         writes=("plan.csv", "summary.json"),
         takes_panel=True,
@@ -148,7 +133,6 @@ _COMMANDS = (
         title="Explore the data",
         help="Draw a heat map, the most expressed miRNAs, variation, depth and components.",
         function="explore",
-        groups={"Values": (steps.ExploreOptions,)},
         brief=briefs.explored,
         writes=("report.html",),
     ),
@@ -157,10 +141,6 @@ _COMMANDS = (
         title="Rank the miRNAs",
         help="Test each miRNA against the outcome, with a volcano plot.",
         function="rank_cohort",
-        groups={
-            "Test": (steps.RankOptions, steps.RankFileOptions),
-            "Literature": (steps.LiteratureOptions,),
-        },
         brief=briefs.ranked,
         writes=("ranking.csv", "report.html"),
         tests_outcome=True,
@@ -171,11 +151,6 @@ _COMMANDS = (
         title="Compare models",
         help="Compare LDA, QDA, SVMs, the lasso and a random forest on the same folds.",
         function="compare",
-        groups={
-            "Models": (steps.CompareOptions,),
-            "Running": (RunOptions,),
-            "Literature": (steps.LiteratureOptions,),
-        },
         brief=briefs.compared,
         writes=("report.html", "compare.csv", "summary.json"),
         reports_progress=True,
@@ -186,7 +161,6 @@ _COMMANDS = (
         title="Prune correlated miRNAs",
         help="Drop miRNAs until no two are highly correlated, and say which stands for each.",
         function="prune_cohort",
-        groups={"Pruning": (steps.PruneOptions,)},
         brief=briefs.pruned,
         writes=("pruning.csv",),
         main_options=("cutoff",),
@@ -196,7 +170,6 @@ _COMMANDS = (
         title="Split the patients",
         help="Split into training and test files, with each patient on one side.",
         function="split",
-        groups={"Split": (steps.SplitOptions, steps.SplitFileOptions)},
         brief=briefs.split,
         main_options=("test_fraction",),
     ),

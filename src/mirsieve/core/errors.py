@@ -1,6 +1,6 @@
 """The errors that bad or incomplete input raises."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from mirsieve.core.mentions import mention, mentioned
 
@@ -27,6 +27,16 @@ class InputError(ValueError):
         self.option = option or next((name for name, _ in named), None)
         proposed = (value for name, value in named if name == self.option and value is not None)
         self.alternatives = tuple(alternatives) or tuple(proposed)
+
+    def at(self, places: Mapping[str, str]) -> "InputError":
+        """The same error, led by the place where its option was written, if that is known."""
+        if self.option not in places:
+            return self
+        return InputError(
+            f"{places[self.option]}: {self.evidence}",
+            option=self.option,
+            alternatives=self.alternatives,
+        )
 
 
 class Undecided(InputError):

@@ -1,16 +1,23 @@
-"""LoadOptions within sentences, so that each interface can word them in its own way.
+"""Options within sentences, so that each interface can word them in its own way.
 
 A sentence names an option as Python spells it, between backticks: `scale="ct"`, or `label=` with
 no value. The command line rewords that as a flag, and the app as a control.
 """
 
 import json
+import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from subprocess import list2cmdline
 
 _TEXT = r'"(?:[^"\\]|\\.)*"'
-_MENTION = re.compile(rf"`([a-z][a-z_]*)=(|True|-?[\d.e+-]+|{_TEXT}|\[{_TEXT}(?:, {_TEXT})*\])`")
+_COLLECTION = rf'[\[{{](?:{_TEXT}|[^"`])*'
+_MENTION = re.compile(rf"`([a-z][a-z_]*)=(|True|-?[\d.e+-]+|{_TEXT}|{_COLLECTION})`")
+
+_NEEDS_NO_QUOTES = re.compile(r"[\w@+=:,./-]+")
+# What sh, bash or cmd.exe would still act on between double quotes.
+_ACTIVE_IN_QUOTES = re.compile(r'["`!\n]|\$(?![)|]|$)|\\(?:[\\$]|$)|%.*%')
 
 Spelling = Callable[[str, object], str]  # of an option and its value, which is None if it has none
 
@@ -37,16 +44,48 @@ def reworded(sentence: str, spelling: Spelling) -> str:
     >>> reworded('Give `scale="ct"`, or raise `max_size=`.', as_flag)
     'Give --scale ct, or raise --max-size.'
     """
-    return _MENTION.sub(lambda found: spelling(found[1], _value(found[2])), sentence)
+    return _MENTION.sub(lambda match: spelling(match[1], _value(match[2])), sentence)
 
 
 def as_flag(option: str, value: object) -> str:
-    """An option as it is typed in a POSIX shell."""
+    """An option as it is typed. A list repeats the flag, and a mapping gives NAME=VALUE rules.
+
+    >>> print(as_flag("where", {"path stage": ["I", "II"], "sex": "f"}))
+    --where "path stage=I,II" --where sex=f
+    """
     flag = "--" + option.replace("_", "-")
     if value is None or value is True:
         return flag
-    texts = map(str, value if isinstance(value, list | tuple) else [value])
-    return " ".join(flag + ("=" if text[:1] == "-" else " ") + shlex.quote(text) for text in texts)
+    if isinstance(value, Mapping):
+        texts = [f"{name}={','.join(_texts(values))}" for name, values in value.items()]
+    else:
+        texts = _texts(value)
+    return " ".join(flag + ("=" if text[:1] == "-" else " ") + shell_word(text) for text in texts)
+
+
+def shell_word(text: str) -> str:
+    """Text as one argument, in a form that both a POSIX shell and cmd.exe read, if there is one.
+
+    >>> print(shell_word("stage"), shell_word("Dead (any cause)"), shell_word(r"P(\\d+)$"))
+    stage "Dead (any cause)" "P(\\d+)$"
+    """
+    if _NEEDS_NO_QUOTES.fullmatch(text):
+        return text
+    if not _ACTIVE_IN_QUOTES.search(text):
+        return f'"{text}"'
+    if os.name != "nt":
+        return shlex.quote(text)
+    word = list2cmdline([text])
+    return word if word.startswith('"') else f'"{word}"'
+
+
+def shell_path(path: object) -> str:
+    """A path as an argument that cannot be taken for a flag."""
+    return shell_word(f"./{path}" if str(path).startswith("-") else str(path))
+
+
+def _texts(value: object) -> list[str]:
+    return list(map(str, value if isinstance(value, list | tuple) else [value]))
 
 
 def _value(text: str) -> object:

@@ -48,6 +48,12 @@ class Option:
             f"{mention(self.name)} cannot be {value!r}. {wanted}", alternatives=self.choices
         )
 
+    def is_default(self, value: object) -> bool:
+        """Whether the value says no more than leaving the option out does."""
+        if self.default == () and isinstance(value, list | tuple | dict):
+            return not value
+        return value is None or (isinstance(value, str | Real) and value == self.default)
+
     def _holds(self, value: Any, kind: type) -> bool:
         is_number = isinstance(value, kind)
         return is_number and (self.least is None or self.least <= value)
@@ -90,6 +96,15 @@ class Checked:
 def picked(group: type[_Group], keywords: Mapping[str, Any]) -> _Group:
     """A group made of those ``keywords`` that belong to it."""
     return group(**{name: keywords[name] for name in options_of(group) if name in keywords})
+
+
+def given_options(group: type, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Those ``keywords`` that belong to a group and differ from its defaults."""
+    return {
+        name: keywords[name]
+        for name, declared in options_of(group).items()
+        if name in keywords and not declared.is_default(keywords[name])
+    }
 
 
 def takes(*groups: type, without: tuple[str, ...] = ()) -> Callable[[_Function], _Function]:
