@@ -32,3 +32,9 @@ from .workflows.recalibrate import recalibrate as recalibrate
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep
 from .workflows.validate import validate as validate
+from .core.decisions import Answer as Answer
+from .core.decisions import OpenQuestionsError as OpenQuestionsError
+from .core.decisions import Question as Question
+from .study.file import read_study as read_study
+from .study.record import Study as Study
+from .workflows.inspect import Inspection as Inspection

@@ -68,7 +68,7 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
 
 
 def study_of(
-    expression: Inputs, samples: Inputs | None, keywords: Mapping[str, Any], role: Role
+    expression: Inputs, samples: Inputs | None, keywords: Mapping[str, Any], role: Role | None
 ) -> tuple[Study, list[str]]:
     """The study that a caller's arguments amount to, and the names of the cohorts meant.
 

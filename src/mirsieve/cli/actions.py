@@ -75,13 +75,21 @@ def app(
     serve(folder, port, browser=not no_browser, announce=announce)
 
 
-def inspect(expression: list[str], options: Mapping[str, Any]) -> None:
-    """Print every decision."""
-    show(ms.inspect(expression, **options).text(as_flag, width()))
+def inspect(
+    expression: list[str], options: Mapping[str, Any], save: Path | None, *, force: bool
+) -> None:
+    """Print every decision and question, and write them down if asked to."""
+    inspection = ms.inspect(expression, **options)
+    if save is not None:
+        inspection = inspection.save(save, force=force)
+        say(f"Wrote {save}.")
+        say()
+    show(inspection.text(as_flag, width()))
 
 
 def analyse(analysis: Analysis, out: Path | None, *, force: bool) -> None:
     """Run an analysis, print what it comes to, and write its files."""
+    analysis = analysis.with_study_options()
     if out is not None:
         check_writable(out, analysis.command.writes, force=force)
     with _press(analysis) as press:

@@ -37,11 +37,16 @@ def parser() -> App:
 
 
 def _inspect() -> Callable[..., None]:
-    def run(expression: list[str], /, **values: Any) -> None:
-        """Show what is understood of your files, and propose a fit command."""
-        actions.inspect(expression, given(values, INPUT))
+    def run(
+        expression: list[str], /, *, save: Path | None = None, force: bool = False, **values: Any
+    ) -> None:
+        """Show what is understood of your files, ask what is open, and propose a fit command."""
+        actions.inspect(expression, given(values, INPUT), save, force=force)
 
-    return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0)])
+    saving = Parameter(help="The study file to write, such as study.toml.", group=_OUTPUT)
+    replacing = Parameter(help="Replace an earlier file of that name.", group=_OUTPUT)
+    output = [keyword("save", Path | None, saving, None), keyword("force", bool, replacing, False)]
+    return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0), *output])
 
 
 def _analysis(command: Command) -> Callable[..., None]:
@@ -69,7 +74,7 @@ def _analysis(command: Command) -> Callable[..., None]:
 def _flags(sections: Mapping[str, Mapping[str, Option]], first: int) -> Iterator[inspect.Parameter]:
     for place, (heading, options) in enumerate(sections.items(), start=first):
         group = Group(heading, sort_key=place)
-        yield from (flag(option, group) for option in options.values())
+        yield from (flag(option, group) for option in options.values() if option.kind != "table")
 
 
 def _taking(

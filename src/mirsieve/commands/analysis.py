@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import mirsieve as ms
 from mirsieve.commands.catalogue import INPUT, Command
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import as_flag
+from mirsieve.core.mentions import as_flag, shell_path
 
 Progress = Callable[[str, int, int], None]  # a stage's name, the tasks done and their total
 
@@ -41,6 +40,15 @@ class Analysis:
     panel: str | None
     options: Mapping[str, Any]
 
+    def with_study_options(self) -> Analysis:
+        """The same, with what a study file says of this command wherever nothing else was given."""
+        from mirsieve.study.file import read_study, study_address
+
+        if (address := study_address(self.expression)) is None:
+            return self
+        written = read_study(address[0]).options(self.command.name)
+        return replace(self, options={**written, **self.options})
+
     def run(self, progress: Progress | None = None) -> Finished:
         """Do the work, and write nothing."""
         papers = self._papers()  # first, so that a mistake in it costs no finished fit
@@ -59,13 +67,13 @@ class Analysis:
         return Finished(result, details)
 
     def command_line(self, out: str) -> str:
-        """The same analysis for a POSIX shell."""
+        """The same analysis as it is typed."""
         paths = [self.panel, *self.expression] if self.panel else self.expression
         words = ["mirsieve", self.command.name]
-        words += [shlex.quote(f"./{path}" if path.startswith("-") else path) for path in paths]
+        words += map(shell_path, paths)
         declared = self.command.options()
         for name, value in self.options.items():
-            with_commas = declared[name].kind in ("names", "columns")
+            with_commas = declared[name].kind in ("names", "columns") and isinstance(value, list)
             words.append(as_flag(name, ",".join(value) if with_commas else value))
         return " ".join([*words, as_flag("out", out)])
 

@@ -7,6 +7,7 @@ import re
 import textwrap
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -24,6 +25,7 @@ from mirsieve.study.record import CohortSection, Role, Section, Study
 FORMAT_VERSION = 1
 _LARGEST = 10_000_000  # bytes; a study of 50,000 listed samples needs a tenth of it
 _WIDTH = 100
+_FITTED = "The study as mirsieve fitted it"
 _QUESTION = "QUESTION:"
 _ADDRESS = re.compile(r"(.*\.toml)(?::(.+))?", re.IGNORECASE | re.DOTALL)
 _HEADER_OR_KEY = re.compile(r"\s*(?:\[([^\[\]]+)\]\s*(?:#.*)?$|([\w.\"' -]+?)\s*=)")
@@ -266,6 +268,21 @@ def study_text(study: Study, folder: File, title: str = "A mirsieve study") -> s
 def study_bytes(study: Study, folder: File, title: str = "A mirsieve study") -> bytes:
     """The same as a file's content."""
     return study_text(study, folder, title).encode(errors="backslashreplace")
+
+
+def fitted_study_file(study: Study, options: Mapping[str, Any], folder: Path) -> dict[str, bytes]:
+    """The file that repeats a fit, by its name. It never replaces one that a fit did not write."""
+    declared = analysis_options("fit")
+    given = {
+        name: value
+        for name, value in options.items()
+        if name in declared and not declared[name].is_default(value)
+    }
+    name = "study.toml"
+    with suppress(OSError):
+        if not (folder / name).read_bytes().startswith(f"# {_FITTED}".encode()):
+            name = "fitted-study.toml"
+    return {name: study_bytes(study.with_options("fit", given), folder, _FITTED)}
 
 
 def _section_lines(

@@ -124,12 +124,14 @@ class Study:
         """The cohorts that have this role."""
         return [name for name, cohort in self.cohorts.items() if cohort.role == role]
 
-    def choose(self, name: str | None, role: Role) -> list[str]:
-        """The cohort of that name; without a name, the only cohort, or those that have the role."""
+    def choose(self, name: str | None, role: Role | None) -> list[str]:
+        """The cohort of that name; else the only one; else those that have the role, or all."""
         if name is not None and name not in self.cohorts:
             raise InputError(f"{self._title} has no cohort {name!r}. {closest(name, self.cohorts)}")
         if name is not None or len(self.cohorts) == 1:
             return [name or next(iter(self.cohorts))]
+        if role is None:
+            return [*self.names("development"), *self.names("validation")]
         if not self.names(role):
             raise self.ask_for_one(list(self.cohorts), f"no {role} cohort")
         return self.names(role)

@@ -1,52 +1,45 @@
-"""What was understood of the input, before anything is fitted."""
+"""What was understood of the input before anything is fitted, and the fit that it suggests."""
 
 from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
-from mirsieve.cohort.rules import Inputs, parse_rules
+from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.cohort.tables import read_tables
+from mirsieve.cohort.samples.labels import MOST_CLASSES
+from mirsieve.cohort.samples.profiles import ColumnProfile
+from mirsieve.cohort.samples.tcga import barcodes
+from mirsieve.cohort.samples.tcga import is_primary
 from mirsieve.cohort.values.reading import Expected
-from mirsieve.cohort.values.scale import SCALE_WORDS, AmbiguousScaleError
-from mirsieve.core.decisions import Decision, Log
+from mirsieve.cohort.values.scale import SCALE_WORDS
+from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import Spelling, mention, reworded
-from mirsieve.core.options.reading import ReadingOptions
+from mirsieve.core.mentions import Spelling, as_flag, mention, reworded, shell_path
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import picked, takes
-from mirsieve.core.options.words import Scale
+from mirsieve.core.options.schema import Option, given_options, options_of, takes
+from mirsieve.core.options.words import File, Scale
 from mirsieve.core.wording import counted, quoted
-from mirsieve.loading import load_cohort
+from mirsieve.core.writing import write_files
+from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
-from mirsieve.study.labels import MOST_CLASSES
-from mirsieve.study.profiles import ColumnProfile
-from mirsieve.study.selection import PartialJoinError
 from mirsieve.study.tables import Tables
-from mirsieve.study.tcga import barcodes, is_primary
-from mirsieve.workflows.proposal import as_keywords, fit_command, proposal
+from mirsieve.study.file import study_bytes
+from mirsieve.study.record import Study
 
-_SHOWN = 10
+_SHOWN = 10  # candidates for the outcome; the others are only named
 
-
-@dataclass(frozen=True)
-class TableSummary:
-    """One expression table as it was read."""
-
-    name: str
-    format: str
-    samples_in: str  # "rows" or "columns"
-    n_samples: int
-    n_features: int
+_Paragraph = list[tuple[str, str, int]]  # lines, each as a heading, a text and its indent
 
 
 @dataclass(frozen=True)
@@ -59,49 +52,85 @@ class SheetColumn:
     span: tuple[float, float] | None  # the least and the greatest, of numbers
 
 
-@dataclass(frozen=True, eq=False)
-class _Input:
-    expression: Inputs
-    samples: Inputs | None
-    options: LoadOptions
-    tables: Tables
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Inspection:
-    """What ``load`` makes of the input. Print it for a summary."""
+    """What `load` makes of the input. Print it for a summary.
 
-    tables: tuple[TableSummary, ...]
-    scale: Scale | None  # None where the values could be Ct or log2
-    n_samples: int
-    n_patients: int
-    n_mirnas: int
-    classes: Mapping[str, int]  # empty without a label
-    preview: pd.DataFrame  # a corner of the values, as stored
-    rows: pd.DataFrame  # every input row, and why it is not used
-    columns: tuple[SheetColumn, ...]
-    candidates: tuple[LabelCandidate, ...]  # the likeliest first
-    follow_ups: tuple[FollowUpColumns, ...]  # the same for survival
+    While there are questions, the counts are those that the first answer to each would give.
+
+    Attributes
+    ----------
+    study : Study
+        The files and every settled option, as `save` writes them.
+    name : str
+        The cohort of the study that the other attributes describe.
+    others : tuple[Inspection, ...]
+        The study's other cohorts, unless one was named.
+    questions : tuple[Question, ...]
+        What stops `load` until the user settles it.
+    cohort : Cohort or None
+        What `load` returns; None while there are questions.
+    log : tuple[Decision, ...]
+        Everything that was decided.
+    scale : str or None
+        None while that is a question.
+    n_samples, n_patients, n_mirnas : int
+    classes : Mapping[str, int]
+        Samples in each class; empty without a label.
+    preview : DataFrame
+        A corner of the values, as stored.
+    rows : DataFrame
+        Every input row, and why it is not used.
+    columns : tuple[SheetColumn, ...]
+    candidates, follow_ups : tuple
+        Columns that could be the label, or survival; the likeliest first.
+    proposed : Mapping[str, Any]
+        The options for a fit: those given, and the likeliest outcome.
+    assumption : str
+        What ``proposed`` adds to the given options, in words.
+    """
+
+    study: Study
+    name: str
+    others: tuple[Inspection, ...] = ()
+    questions: tuple[Question, ...]
+    cohort: Cohort | None = None
     log: tuple[Decision, ...]
-    questions: tuple[InputError, ...]  # what stops ``load`` until the user settles it
-    cohort: Cohort | None  # what ``load`` returns; None while there are questions
-    proposed: Mapping[str, Any]  # the options for a fit: those given, and the likeliest outcome
-    assumption: str  # what ``proposed`` adds to the given options, in words
-    _input: _Input
+    scale: Scale | None = None
+    n_samples: int = 0
+    n_patients: int = 0
+    n_mirnas: int = 0
+    classes: Mapping[str, int]
+    preview: pd.DataFrame
+    rows: pd.DataFrame
+    columns: tuple[SheetColumn, ...] = ()
+    candidates: tuple[LabelCandidate, ...] = ()
+    follow_ups: tuple[FollowUpColumns, ...] = ()
+    proposed: Mapping[str, Any]
+    assumption: str = ""
+    _expression: Inputs
+    _samples: Inputs | None
+    _files: Files
 
     @property
     def command(self) -> str:
-        """The proposed fit, for a POSIX shell."""
+        """The proposed fit, as it is typed."""
         options = dict(self.proposed)
-        if not LoadOptions(**options).outcome_columns:
+        has_outcome = self.study.cohorts[self.name].load_options().outcome_columns
+        if not has_outcome and not LoadOptions(**options).outcome_columns:
             options["label"] = "COLUMN"
-        if self.scale is None:
-            options["scale"] = "ct-or-log"
-        return fit_command(self._input.expression, self._input.samples, options)
+        words = [_typed_path(source, "EXPRESSION") for source in listed(self._expression)]
+        words += [f"--samples {_typed_path(sheet, 'SHEET')}" for sheet in listed(self._samples)]
+        for name, option in options_of(LoadOptions).items():
+            if name in options:
+                words.append(as_flag(name, _typed(option, options[name])))
+        if self.questions:
+            words.append("ANSWERS")
+        return " ".join(["mirsieve fit", *words, "--out results"])
 
     @takes(LoadOptions)
     def again(self, **options: Any) -> Inspection:
-        """Inspect the same input with other options, reading it anew only if they call for that.
+        """Inspect the same input with other options, without opening its files again.
 
         Parameters
         ----------
@@ -109,16 +138,54 @@ class Inspection:
 
         Returns
         -------
-        What ``inspect`` would return for these options alone.
+        What `inspect` would return for these options alone.
         """
-        old, new = self._input, LoadOptions(**options)
-        is_stale = picked(ReadingOptions, vars(new)) != picked(ReadingOptions, vars(old.options))
-        named = [*new.outcome_columns, new.group, new.batch]
-        named += [column for column, _ in parse_rules(new.where, "COLUMN=VALUE")]
-        # A column that is not in the sheet may have been read as a miRNA, or be in another table.
-        if is_stale or not set(named) <= {None, "none", *(one.name for one in self.columns)}:
-            return inspect(old.expression, old.samples, **options)
-        return _inspected(replace(old, options=new))
+        study, _ = study_of(self._expression, self._samples, options, role=None)
+        return _inspected(study, self.name, self._files, self._expression, self._samples, options)
+
+    def save(self, path: File, *, force: bool = False) -> Inspection:
+        """Write the study file, with the evidence as comments and any questions in place.
+
+        Parameters
+        ----------
+        path : str or PathLike
+            A name that ends in ``.toml``.
+        force : bool
+            Whether to replace a file other than the one that was inspected.
+
+        Returns
+        -------
+        Inspection
+            The same, with a ``command`` that uses the file.
+        """
+        path = Path(path)
+        if path.suffix.casefold() != ".toml":
+            raise InputError(f"A study file's name ends in .toml, and {path} does not.")
+        is_own = self.study.path is not None and self.study.path.resolve() == path.resolve()
+        if path.exists() and not (force or is_own):
+            raise InputError(
+                f"{path} exists. Give `save=` another name, or replace it with `force=True`."
+            )
+        write_files(path.parent, {path.name: study_bytes(self._asking(), path.parent)}, force=True)
+        written = self.study.cohorts[self.name].options
+        is_whole = len(self.study.cohorts) == 1 + len(self.others)
+        return replace(
+            self,
+            proposed={key: value for key, value in self.proposed.items() if key not in written},
+            _expression=path if is_whole else f"{path}:{self.name}",
+            _samples=None,
+        )
+
+    def _asking(self) -> Study:
+        """The study, with the choice of an outcome among its questions if none was given."""
+        section = self.study.cohorts[self.name]
+        if section.load_options().outcome_columns:
+            return self.study
+        answers = [Answer(f"{one.column}: {one}", _as_label(one)) for one in self.candidates[:3]]
+        answers += [Answer(f"Survival: {one}", one.options) for one in self.follow_ups[:2]]
+        answers = answers or [Answer("The classes in a column", {"label": "COLUMN"})]
+        questions = (*section.questions, Question("outcome", "What is to be predicted?", answers))
+        return self.study.with_cohort(self.name, replace(section, questions=questions))
 
     def text(self, spelling: Spelling = mention, width: int = 100) -> str:
         """The summary, with options in that ``spelling``, in lines of at most ``width``."""
@@ -135,32 +202,38 @@ class Inspection:
                 break_on_hyphens=False,
             ).replace("\0", " ")
 
-        blocks = ("\n".join(wrapped(*line) for line in block) for block in self._blocks())
-        return "\n\n".join([*blocks, f"Next:\n  {self.command}"])
+        paragraphs = [one for cohort in (self, *self.others) for one in cohort._paragraphs()]
+        texts = ("\n".join(wrapped(*line) for line in paragraph) for paragraph in paragraphs)
+        return "\n\n".join([*texts, f"Next:\n  {self.command}"])
 
     def __repr__(self) -> str:
         return self.text()
 
-    def _blocks(self) -> Iterator[list[tuple[str, str, int]]]:
-        """Paragraphs, as lines of a heading, a text and its indent."""
-        scale = SCALE_WORDS[self.scale] if self.scale else "Ct or log2 values"
-        samples = f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
-        yield [("", f"{samples}, {counted(self.n_mirnas, 'miRNA')}, {scale}", 0)]
+    def _paragraphs(self) -> Iterator[_Paragraph]:
+        if len(self.study.cohorts) > 1:
+            yield [("", f"Cohort {self.name!r}, for {self.study.cohorts[self.name].role}", 0)]
+        if self.n_samples:
+            samples = f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
+            scale = f", {SCALE_WORDS[self.scale]}" if self.scale else ""
+            yield [("", f"{samples}, {counted(self.n_mirnas, 'miRNA')}{scale}", 0)]
         for topic in dict.fromkeys(decision.topic for decision in self.log):
             first, *others = (one.message for one in self.log if one.topic == topic)
             heading = topic if topic == "miRNAs" else topic.capitalize()
             yield [(heading, first, 10), *(("", message, 10) for message in others)]
         if self.candidates:
-            named = {one.column: str(one) for one in self.candidates}
-            yield _list("Columns that could be the label", named)
+            entries = {one.column: str(one) for one in self.candidates}
+            yield _titled_list("Columns that could be the label", entries)
         if self.follow_ups:
-            named = {one.event: str(one) for one in self.follow_ups}
-            yield _list("Survival could be predicted from", named)
-        for paragraph in filter(None, [*map(str, self.questions), self.assumption]):
-            yield [("", paragraph, 0)]
+            entries = {one.event: str(one) for one in self.follow_ups}
+            yield _titled_list("Survival could be predicted from", entries)
+        for question in self.questions:
+            answers = (("  - ", str(answer), 4) for answer in question.answers)
+            yield [("Question  ", question.text, 0), *answers]
+        if self.assumption:
+            yield [("", self.assumption, 0)]
 
 
-def _list(title: str, entries: Mapping[str, str]) -> list[tuple[str, str, int]]:
+def _titled_list(title: str, entries: Mapping[str, str]) -> _Paragraph:
     names = list(entries)
     width = min(max(map(len, names[:_SHOWN])), 44) + 4
     lines = [("", title, 0), *((f"  {name}  ", entries[name], width) for name in names[:_SHOWN])]
@@ -169,16 +242,30 @@ def _list(title: str, entries: Mapping[str, str]) -> list[tuple[str, str, int]]:
     return lines
 
 
+def _typed_path(source: object, stand_in: str) -> str:
+    return stand_in if isinstance(source, pd.DataFrame) else shell_path(source)
+
+
+def _typed(option: Option, value: Any) -> object:
+    """An option's value as it is typed: one text, or several for a flag that is repeated."""
+    if isinstance(value, pd.DataFrame):
+        return option.name.upper()
+    if isinstance(value, str | PathLike | Mapping) or not isinstance(value, Iterable):
+        return value
+    texts = list(map(str, value))
+    return texts if option.kind in ("texts", "files") else ",".join(texts)
+
+
 @takes(LoadOptions)
 def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Inspection:
-    """Show what ``load`` understands of the input, and propose a fit.
+    """Show what `load` understands of the input, and propose a fit.
 
-    A missing outcome, an unclear scale and samples that the sheet lacks are no errors here.
+    A missing outcome and open questions are no errors here.
 
     Parameters
     ----------
     expression
-        A path or DataFrame, or several to be joined on the miRNAs they share.
+        A path or DataFrame, or several to be joined on the miRNAs they share. Or a study file.
     samples
         A sample sheet or clinical table, or several.
     **options
@@ -186,6 +273,12 @@ def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -
     Returns
     -------
     What was read and guessed, the columns that could be the outcome, and the ``proposed`` options.
+    Its ``save`` writes the study file.
+
+    Raises
+    ------
+    InputError
+        If the files cannot be read at all.
 
     Examples
     --------
@@ -194,62 +287,100 @@ def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -
     >>> found.scale, found.candidates[0].counts, found.proposed
     ('counts', {'N': 3, 'T': 3}, {'label': 'tissue'})
     """
-    given = LoadOptions(**options)
-    return _inspected(
-        _Input(
-            expression,
-            samples,
-            given,
-            read_tables(Files(expression, samples), given, Expected(), Log()),
-        )
+    study, names = study_of(expression, samples, options, role=None)
+    inspections = []
+    for name in names:
+        files = files_of(study.cohorts[name])
+        inspections.append(_inspected(study, name, files, expression, samples, options))
+        study = inspections[-1].study
+    return replace(inspections[0], study=study, others=tuple(inspections[1:]))
+
+
+def _inspected(
+    study: Study,
+    name: str,
+    files: Files,
+    expression: Inputs,
+    samples: Inputs | None,
+    keywords: Mapping[str, Any],
+) -> Inspection:
+    section = study.cohorts[name]
+    options = section.load_options()
+    attempt = attempt_cohort(files, options, Expected())
+    asked = {key for question in attempt.questions for key in question.keys}
+    inspection = Inspection(
+        study=study.with_cohort(name, attempt.describe(section)),
+        name=name,
+        questions=attempt.questions,
+        log=tuple(decision for decision in attempt.decisions if decision.option not in asked),
+        classes={},
+        preview=pd.DataFrame(),
+        rows=pd.DataFrame(),
+        proposed=given_options(LoadOptions, keywords),
+        _expression=expression,
+        _samples=samples,
+        _files=files,
     )
+    if (cohort := attempt.cohort) is None:
+        return inspection
 
-
-def _inspected(given: _Input) -> Inspection:
-    cohort, questions = _provisional(Files(given.expression, given.samples), given.options)
-    has_scale = not any(isinstance(one, AmbiguousScaleError) for one in questions)
     codes = barcodes(cohort.sheet.index.tolist(), cohort.sheet)
     follow_ups = find_follow_ups(cohort.sheet[list(map(is_primary, codes))])
     events = {one.event for one in follow_ups}
-    columns = [one for one in cohort.profiles if one.name not in events]
-    candidates = label_candidates(columns, codes)
-    proposed, assumption = proposal(given.options, cohort, candidates, follow_ups)
-    sizes = Counter([] if cohort.labels is None else cohort.labels)
+    candidates = label_candidates([one for one in cohort.profiles if one.name not in events], codes)
+    added, assumption = _likeliest_outcome(options, cohort, candidates, follow_ups)
+    class_sizes = Counter([] if cohort.labels is None else cohort.labels)
     profiles = {one.name: one for one in cohort.profiles if one.in_sheet}
-    return Inspection(
-        tables=tuple(
-            TableSummary(one.source.name, one.source.format, one.samples_in, *one.values.shape)
-            for one in given.tables.expression
-        ),
-        scale=cohort.scale if has_scale else None,
+    return replace(
+        inspection,
+        cohort=None if attempt.questions else replace(cohort, study=inspection.study),
+        scale=None if "scale" in asked else cohort.scale,
         n_samples=len(cohort.expression),
         n_patients=cohort.patients.nunique(),
         n_mirnas=cohort.expression.shape[1],
-        classes={name: sizes[name] for name in cohort.classes},
+        classes={label: class_sizes[label] for label in cohort.classes},
         preview=_preview(cohort),
         rows=cohort.rows,
-        columns=tuple(_described(profiles[name]) for name in cohort.sheet.columns),
+        columns=tuple(_sheet_column(profiles[column]) for column in cohort.sheet.columns),
         candidates=candidates,
         follow_ups=follow_ups,
-        log=tuple(one for one in cohort.log if has_scale or one.topic != "scale"),
-        questions=questions,
-        cohort=None if questions else cohort,
-        proposed=as_keywords(proposed),
+        proposed=given_options(LoadOptions, {**keywords, **added}),
         assumption=assumption,
-        _input=given,
     )
 
 
-def _provisional(tables: Files, options: LoadOptions) -> tuple[Cohort, tuple[InputError, ...]]:
-    """The cohort, with stand-ins for the answers that only the user has."""
-    try:
-        return load_cohort(tables, options), ()
-    except AmbiguousScaleError as error:
-        cohort, questions = _provisional(tables, replace(options, scale="log"))
-        return cohort, (error, *questions)
-    except PartialJoinError as error:
-        cohort, questions = _provisional(tables, replace(options, partial_join=True))
-        return cohort, (error, *questions)
+def _likeliest_outcome(
+    given: LoadOptions,
+    cohort: Cohort,
+    candidates: tuple[LabelCandidate, ...],
+    follow_ups: tuple[FollowUpColumns, ...],
+) -> tuple[dict[str, Any], str]:
+    """The options to propose beside or in place of those given, and what they assume."""
+    no_classes = dict.fromkeys(["label", "recode", "positive"])
+    if not given.outcome_columns:
+        if candidates:
+            assumption = f"No outcome was given; the command below assumes {candidates[0].column!r}."
+            return _as_label(candidates[0]), assumption
+        if follow_ups:
+            return dict(follow_ups[0].options), "No outcome was given; the command assumes survival."
+        return {}, (
+            "No column divides the samples into classes. Give a sample sheet with `samples=` and "
+            "name its column in place of COLUMN, or name a column of numbers with `quantity=`."
+        )
+    for follow_up in follow_ups:
+        if follow_up.event == cohort.label:
+            return {**no_classes, **follow_up.options}, (
+                f"{follow_up.event!r} depends on how long each patient was followed, so the "
+                "command below predicts survival."
+            )
+    if not given.recode and any(one.recode for one in candidates if one.column == cohort.label):
+        assumption = 'The command below compares stages I-II with III-IV, by `recode="stage"`.'
+        return {"recode": "stage", "positive": None}, assumption
+    return {}, ""
+
+
+def _as_label(candidate: LabelCandidate) -> dict[str, Any]:
+    return given_options(LoadOptions, {"label": candidate.column, "recode": candidate.recode})
 
 
 def _preview(cohort: Cohort) -> pd.DataFrame:
@@ -259,7 +390,7 @@ def _preview(cohort: Cohort) -> pd.DataFrame:
     return first[ranks.nsmallest(8).index]
 
 
-def _described(column: ColumnProfile) -> SheetColumn:
+def _sheet_column(column: ColumnProfile) -> SheetColumn:
     is_few = len(column.levels) <= MOST_CLASSES
     counts = dict(zip(column.levels, column.sizes.tolist(), strict=True)) if is_few else {}
     numbers = column.numbers

@@ -13,8 +13,9 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.wording import quoted
 
 # What is typed or picked. "names" may have commas between them; "texts" and "files" are repeated.
+# A "table" is no flag: it is written in a study file, or given in Python.
 Kind = Literal[
-    "text", "texts", "names", "column", "columns", "file", "files", "number", "whole", "flag"
+    "text", "texts", "names", "column", "columns", "file", "files", "number", "whole", "flag", "table"
 ]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Group = TypeVar("_Group")
