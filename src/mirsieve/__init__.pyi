@@ -1,3 +1,6 @@
+from .core.decisions import Answer as Answer
+from .core.decisions import OpenQuestionsError as OpenQuestionsError
+from .core.decisions import Question as Question
 from .core.errors import InputError as InputError
 from .core.version import __version__ as __version__
 from .estimators import CorrelationPruner as CorrelationPruner
@@ -15,10 +18,13 @@ from .report.saving import save as save
 from .results.fit import Result as Result
 from .results.validation import ValidationResult as ValidationResult
 from .study.cohort import Cohort as Cohort
+from .study.file import read_study as read_study
 from .study.mircancer import read_literature as read_literature
+from .study.record import Study as Study
 from .workflows.compare import compare as compare
 from .workflows.explore import explore as explore
 from .workflows.fit import fit as fit
+from .workflows.inspect import Inspection as Inspection
 from .workflows.inspect import inspect as inspect
 from .workflows.literature import literature as literature
 from .workflows.plan import Plan as Plan
@@ -32,9 +38,3 @@ from .workflows.recalibrate import recalibrate as recalibrate
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep
 from .workflows.validate import validate as validate
-from .core.decisions import Answer as Answer
-from .core.decisions import OpenQuestionsError as OpenQuestionsError
-from .core.decisions import Question as Question
-from .study.file import read_study as read_study
-from .study.record import Study as Study
-from .workflows.inspect import Inspection as Inspection

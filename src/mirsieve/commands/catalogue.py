@@ -1,17 +1,13 @@
 """Every analysis that a user can ask for, with the groups of options that it takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from mirsieve.commands import briefs
 from mirsieve.core.options.analyses import analysis_options, option_sections
-from mirsieve.core.options.panels import NewSampleOptions, PlanOptions, ValidateOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
-from mirsieve.core.options.validation import RunOptions, ValidationOptions
 
 EXPRESSION = Option(
     name="expression",

@@ -143,7 +143,9 @@ class _Source:
         for key in keys:
             if key in known:
                 continue
-            homes = [f"[{command}]" for command in OPTION_GROUPS if key in analysis_options(command)]
+            homes = [
+                f"[{command}]" for command in OPTION_GROUPS if key in analysis_options(command)
+            ]
             homes = ["[cohorts.NAME]"] if key in _COHORT_KEYS else homes
             remedy = f"It belongs under {homes[0]}." if homes else closest(key, known)
             raise InputError(f"{self.place(*header, key)}: there is no key {key!r} here. {remedy}")
@@ -186,7 +188,9 @@ def _check_type(option: Option, value: object) -> None:
         wanted = "a name in quotes"
     else:
         return
-    raise InputError(f"{option.name} cannot be {quoted([value])}. Give {wanted}.", option=option.name)
+    raise InputError(
+        f"{option.name} cannot be {quoted([value])}. Give {wanted}.", option=option.name
+    )
 
 
 def _lines_and_comments(text: str) -> tuple[dict[tuple[str, ...], int], dict[tuple[str, ...], str]]:
@@ -248,7 +252,9 @@ def study_text(study: Study, folder: File, title: str = "A mirsieve study") -> s
 
     def relative(path: str) -> str:
         try:
-            path = os.path.relpath(Path(path).parent.resolve() / Path(path).name, Path(folder).resolve())
+            path = os.path.relpath(
+                Path(path).parent.resolve() / Path(path).name, Path(folder).resolve()
+            )
         except ValueError:  # on another drive
             path = str(Path(path).absolute())
         return Path(path).as_posix()
@@ -348,10 +354,14 @@ def _value(value: Any) -> str:
     import tomlkit
 
     if isinstance(value, Mapping):
-        pairs = (f"{_key(name)} = {_value(item)}" for name, item in value.items() if item is not None)
+        pairs = (
+            f"{_key(name)} = {_value(item)}" for name, item in value.items() if item is not None
+        )
         return f"{{ {', '.join(pairs)} }}"
     if hasattr(value, "tolist"):  # of NumPy or pandas
         return _value(value.tolist())
     if isinstance(value, list | tuple | set | frozenset):
         return f"[{', '.join(map(_value, value))}]"
-    return str(tomlkit.item(os.fspath(value) if isinstance(value, os.PathLike) else value).as_string())
+    return str(
+        tomlkit.item(os.fspath(value) if isinstance(value, os.PathLike) else value).as_string()
+    )

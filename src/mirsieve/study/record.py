@@ -153,7 +153,9 @@ class Study:
     def with_options(self, command: str, options: Mapping[str, Any]) -> Study:
         """The same study with exactly these options for a command."""
         before = self.analyses.get(command, Section())
-        kept = {name for name, value in options.items() if not _differ(value, before.keys.get(name))}
+        kept = {
+            name for name, value in options.items() if not _differ(value, before.keys.get(name))
+        }
         comments = {name: text for name, text in before.comments.items() if name in kept}
         section = Section(keys=dict(options), comments=comments)
         return replace(self, analyses={**self.analyses, command: section})

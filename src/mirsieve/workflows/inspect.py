@@ -16,10 +16,6 @@ import pandas as pd
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
 from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.cohort.samples.labels import MOST_CLASSES
-from mirsieve.cohort.samples.profiles import ColumnProfile
-from mirsieve.cohort.samples.tcga import barcodes
-from mirsieve.cohort.samples.tcga import is_primary
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.cohort.values.scale import SCALE_WORDS
 from mirsieve.core.decisions import Answer, Decision, Question
@@ -35,7 +31,10 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
 from mirsieve.study.tables import Tables
 from mirsieve.study.file import study_bytes
+from mirsieve.study.labels import MOST_CLASSES
+from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
+from mirsieve.study.tcga import barcodes, is_primary
 
 _SHOWN = 10  # candidates for the outcome; the others are only named
 
@@ -213,7 +212,9 @@ class Inspection:
         if len(self.study.cohorts) > 1:
             yield [("", f"Cohort {self.name!r}, for {self.study.cohorts[self.name].role}", 0)]
         if self.n_samples:
-            samples = f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
+            samples = (
+                f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
+            )
             scale = f", {SCALE_WORDS[self.scale]}" if self.scale else ""
             yield [("", f"{samples}, {counted(self.n_mirnas, 'miRNA')}{scale}", 0)]
         for topic in dict.fromkeys(decision.topic for decision in self.log):
@@ -359,10 +360,14 @@ def _likeliest_outcome(
     no_classes = dict.fromkeys(["label", "recode", "positive"])
     if not given.outcome_columns:
         if candidates:
-            assumption = f"No outcome was given; the command below assumes {candidates[0].column!r}."
+            assumption = (
+                f"No outcome was given; the command below assumes {candidates[0].column!r}."
+            )
             return _as_label(candidates[0]), assumption
         if follow_ups:
-            return dict(follow_ups[0].options), "No outcome was given; the command assumes survival."
+            return dict(
+                follow_ups[0].options
+            ), "No outcome was given; the command assumes survival."
         return {}, (
             "No column divides the samples into classes. Give a sample sheet with `samples=` and "
             "name its column in place of COLUMN, or name a column of numbers with `quantity=`."

@@ -15,7 +15,17 @@ from mirsieve.core.wording import quoted
 # What is typed or picked. "names" may have commas between them; "texts" and "files" are repeated.
 # A "table" is no flag: it is written in a study file, or given in Python.
 Kind = Literal[
-    "text", "texts", "names", "column", "columns", "file", "files", "number", "whole", "flag", "table"
+    "text",
+    "texts",
+    "names",
+    "column",
+    "columns",
+    "file",
+    "files",
+    "number",
+    "whole",
+    "flag",
+    "table",
 ]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Group = TypeVar("_Group")
