@@ -7,18 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.rules import listed
+from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import takes
-from mirsieve.study.inputs import Files
-from mirsieve.core.options.schema import given_options
-from mirsieve.study.file import read_study
-from mirsieve.study.file import study_address
+from mirsieve.core.options.schema import given_options, takes
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.file import read_study, study_address
+from mirsieve.study.inputs import Files
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
 

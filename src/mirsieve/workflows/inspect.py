@@ -28,9 +28,8 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
 from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Files
-from mirsieve.study.tables import Tables
 from mirsieve.study.file import study_bytes
+from mirsieve.study.inputs import Files
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study

@@ -47,7 +47,8 @@ class Option:
         """Refuse a value that is not among the choices, or is not the kind of number asked for."""
         if value is None and self.default is None:
             return
-        if self.choices and value not in self.choices:
+        values = value if isinstance(value, list | tuple) else [value]  # one for each table
+        if self.choices and not all(one in self.choices for one in values):
             wanted = f"Use {quoted(self.choices, 9)}."
         elif self.kind == "whole" and not self._holds(value, Integral):
             wanted = f"Give a whole number{self._from()}."
