@@ -60,7 +60,7 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
         raise study.ask_for_one(names, "several development cohorts")
     section = study.cohorts[names[0]]
     attempt = attempt_cohort(files_of(section), section.load_options(), Expected())
-    return replace(attempt.answered(), study=study.with_cohort(names[0], attempt.describe(section)))
+    return attempt.answered()
 
 
 def study_of(
