@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -142,7 +143,9 @@ def test_many_harmless_columns_rarely_raise_an_alarm():
             for name in ("plate", "qzx")
         )
         own = replace(cohort, profiles=profiles)
-        found = screen(Context(own, data, panel, folds, splits, None, pd.DataFrame(), 0))
+        found = screen(
+            Context(SimpleNamespace(cohort=own), data, panel, folds, splits, pd.DataFrame(), 0)
+        )
         assert len(found.factors) == len(found.unexplained) == 8
         alarms += bool(found.flagged)
     assert alarms <= 1

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -135,10 +134,9 @@ def test_noise_gets_no_evidence_first_while_leakage_would_have_claimed_much():
 )
 def test_verdict_weighs_test_and_interval(result, p, low, status):
     performance = replace(result.performance, auc=Estimate(0.7, low, 0.9))
-    data = SimpleNamespace(outcome=result.outcome, batches=None)
-    context = SimpleNamespace(data=data, performance=performance, panel=result.panel, search=None)
+    judged = replace(result, performance=performance)
     test = Finding("permutation", "", "note", "", supports=p and p <= 0.05)
-    assert verdict_of(context, [test]).status == status
+    assert verdict_of(judged, result.panel, [test]).status == status
 
 
 def test_too_few_distinct_shuffles_are_said():

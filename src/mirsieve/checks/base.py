@@ -9,6 +9,8 @@ from typing import Any, Literal, Protocol
 
 import pandas as pd
 
+from mirsieve.evaluate.holdout import Holdout
+from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.base import Evaluation
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
@@ -17,7 +19,6 @@ from mirsieve.search.splits import Split
 from mirsieve.search.tuning import Winner
 from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested
-from mirsieve.validation.holdout import Holdout
 from mirsieve.validation.levels import Levels, usual_levels
 from mirsieve.validation.nested import OuterFold
 from mirsieve.validation.permutation import PermutationTest
@@ -28,7 +29,10 @@ Status = Literal["ok", "note", "warning"]  # "ok" only of what was looked at and
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """What one check found. The report shows ``checks/<key>.html`` for it, or else its tables."""
+    """What one check found, and what that does to the verdict, which knows no check by name.
+
+    The report shows ``checks/<key>.html`` for it, or else its tables.
+    """
 
     key: str
     title: str
@@ -37,9 +41,10 @@ class Finding:
     in_verdict: bool = False  # whether the verdict repeats it
     supports: bool | None = None  # whether it speaks for a signal or against one, if either
     confounders: tuple[str, ...] = ()  # what may account for most of the panel's accuracy
-    leaves_open: str = ""  # why no favourable verdict can be given yet: "Inconclusive: ..."
-    excuses_failure: str = ""  # likewise, why a failure would not count against the panel
-    explains_inconclusive: str = ""  # likewise, why the figures are inconclusive, if they are
+    # These three are clauses, to follow "Inconclusive: ".
+    leaves_open: str = ""  # why no favourable verdict can be given yet
+    excuses_failure: str = ""  # why a failed validation would not count against the panel
+    explains_inconclusive: str = ""  # why a validation's figures are inconclusive, if they are
     replaces_calls: bool = False  # it says how the calls fell, so the verdict need not
     condition: str = ""  # on which a favourable headline rests: "if ..."
     qualifier: str = ""  # a clause for the end of a favourable headline
@@ -80,16 +85,25 @@ class Search:
 class Context:
     """A panel, and what it said of patients it had not seen."""
 
-    cohort: Cohort
+    judged: Judged
     data: Dataset
     panel: Panel
     tests: Sequence[Tested]
     splits: Sequence[Split]  # for a check that has something of its own to cross-validate
-    performance: Evaluation
     covariates: pd.DataFrame  # a row for each of the data's
     seed: int
     search: Search | None = None  # None for a locked panel on another cohort
     mirna_tests: Sequence[Tested] = ()  # of such a panel without its clinical variables, if any
+
+    @property
+    def cohort(self) -> Cohort:
+        """The samples that were judged."""
+        return self.judged.cohort
+
+    @property
+    def performance(self) -> Evaluation:
+        """How the panel did on them."""
+        return self.judged.performance
 
     @cached_property
     def samples(self) -> pd.Index:

@@ -6,8 +6,8 @@ import pandas as pd
 
 from mirsieve.checks.base import Finding, Status
 from mirsieve.core.wording import counted, listed, percent, with_interval
+from mirsieve.evaluate.locked import ExternalTest
 from mirsieve.panel import Panel
-from mirsieve.validation.locked import ExternalTest
 
 _MUCH_WEIGHT = 0.25
 

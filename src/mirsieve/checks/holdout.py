@@ -1,27 +1,30 @@
 """How the final panel did on the patients set aside."""
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.core.wording import counted, with_interval
-from mirsieve.validation.metrics import metric_table
+from mirsieve.core.wording import counted
+from mirsieve.evaluate.record import metric_table
 
 
 def run(context: Context) -> Finding | None:
     """It fails where it rules out the whole of the cross-validated interval."""
     if context.search is None or (held := context.search.holdout) is None:
         return None
-    measure, found = context.data.outcome.measure, held.performance.headline
-    n_patients = held.cohort.patients.nunique()
-    fails = found.high < context.performance.headline.low
-    line = f"On {counted(n_patients, 'held-out patient')} ({held.rule}), "
-    if found.known:
-        within = " within batches" if held.within_batches else ""
-        line += f"the final panel's {measure.name}{within} was {with_interval(found)}"
+    measure, headline = held.outcome.measure, held.performance.headline
+    fails = held.fails(context.performance.headline)
+    line = f"On {counted(held.n_patients, 'held-out patient')} ({held.rule}), "
+    if headline.known:
+        line += f"the final panel's {held.headline_in_words()}"
         line += ", clearly below the cross-validated one." if fails else "."
     else:
-        line += f"there is no {measure.name} to measure. {held.performance.in_words()}"
+        line += f"there is no {measure.name} to measure."
+    if held.stacked.calls is not None:
+        calls = held.calls_in_words()
+        line += f" On that holdout, {calls[0].lower()}{calls[1:]}"
+    if held.n_unscored:
+        line += f" Too little was measured to score {counted(held.n_unscored, 'more sample')}."
     if held.n_dropped:
         line += f" Left out of training as theirs: {counted(held.n_dropped, 'other sample')}."
-    status: Status = "ok" if found.low > measure.chance else "note"
+    status: Status = "ok" if headline.low > measure.chance else "note"
     return Finding(
         "holdout",
         "Held-out patients",
@@ -30,17 +33,10 @@ def run(context: Context) -> Finding | None:
         in_verdict=True,
         supports=False if fails else None,
         methods=(
-            f"A further {counted(n_patients, 'patient')} ({held.rule}) were set aside beforehand "
-            "and scored once with the final panel."
+            f"A further {counted(held.n_patients, 'patient')} ({held.rule}) were set aside "
+            "beforehand and scored once with the final panel."
         ),
-        summary={
-            "n_samples": len(held.cohort.expression),
-            "n_patients": n_patients,
-            "rule": held.rule,
-            "n_dropped": held.n_dropped,
-            "within_batches": held.within_batches,
-            "metrics": held.performance.metrics(),
-        },
+        summary=held.figures() | {"rule": held.rule, "n_dropped": held.n_dropped},
         tables={
             "holdout_predictions": held.predictions,
             "holdout_metrics": metric_table(held.performance),

@@ -31,6 +31,11 @@ def run(context: Context) -> Finding | None:
         )
     elif passed is None:
         status, line = "note", f"{line} It takes 19 or more to reach p = {ALPHA}."
+    above_chance = context.performance.headline.low > context.data.outcome.measure.chance
+    if passed and not above_chance:
+        line += " The test points to a signal, but the interval still includes chance."
+    elif passed is False and above_chance:
+        line += " The interval lies above chance, but the test does not confirm it."
     figures = ("n_permutations", "n_distinct", "too_few", "observed")
     return Finding(
         "permutation",

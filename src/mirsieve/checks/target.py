@@ -15,8 +15,9 @@ def run(context: Context) -> Finding | None:
         return None
     got, cost = metrics[target.name], metrics[target.cost]
     status: Status = "note" if got.value < target.share else "ok"
+    where = "In cross-validation" if context.judged.cross_validated else "In these patients"
     line = (
-        f"The threshold was set for a {target.name} of {percent(target.share)}. In unseen patients "
+        f"The threshold was set for a {target.name} of {percent(target.share)}. {where} "
         f"it gave {with_interval(got, percent)}, at a {target.cost} of {percent(cost.value)}."
     )
     if cost.value < _USELESS:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
+    from mirsieve.checks.verdict import Tone
+    from mirsieve.results.checked import Checked
     from mirsieve.results.fit import Result
-    from mirsieve.results.validation import ValidationResult
     from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
@@ -23,13 +24,6 @@ if TYPE_CHECKING:
     from mirsieve.workflows.recalibrate import Recalibration
     from mirsieve.workflows.split import Split
 
-Tone = Literal["good", "warn", "bad", "plain"]
-_TONES: dict[str, Tone] = {
-    "signal": "good",
-    "holds": "good",
-    "weaker": "warn",
-    "inconclusive": "warn",
-}
 _TOP = 10
 
 
@@ -56,7 +50,8 @@ def _brief(
     tone: Tone = "plain",
 ) -> Brief:
     """With the doubtful guesses of loading among the warnings, and nothing said twice."""
-    said = list(dict.fromkeys(sentences))
+    always = [decision.message for decision in cohort.log if decision.always and decision.sure]
+    said = list(dict.fromkeys([*sentences, *always]))
     doubts = [decision.message for decision in cohort.log if not decision.sure]
     text = " ".join([headline, *said])
     fresh = [one for one in dict.fromkeys([*doubts, *warnings]) if one not in text]
@@ -68,7 +63,7 @@ def fitted(result: Result) -> Brief:
     return replace(validated(result), members=_members(result))
 
 
-def validated(result: Result | ValidationResult) -> Brief:
+def validated(result: Checked) -> Brief:
     """The verdict, and the warnings that it does not repeat."""
     verdict = result.verdict
     return _brief(
@@ -76,7 +71,7 @@ def validated(result: Result | ValidationResult) -> Brief:
         verdict.headline,
         verdict.sentences,
         warnings=(check.finding for check in result.checks if check.status == "warning"),
-        tone=_TONES.get(verdict.status, "bad"),
+        tone=verdict.tone,
     )
 
 

@@ -34,6 +34,8 @@ class Applied:
     panel: Panel  # on another platform, one that reads its values but has the old threshold
     matches: Mapping[str, Match]  # of the markers that the cohort measures
     scored: Scored
+    # Of a panel that was moved to another platform: its old equation there, if that gives scores.
+    as_locked: "Applied | None" = None
 
 
 def applied(
@@ -42,18 +44,33 @@ def applied(
     """Score the cohort as the panel is locked if that is safe, and otherwise carry it over."""
     try:
         scored = score_cohort(panel, cohort, names)
-        cause = scored.other_platform
     except OtherPlatformError as error:
         scales = {cohort.scale, panel.normaliser.scale}
         is_alike = len(scales) == 1 or scales == set(ABUNDANCES)
-        cause = error.cause if is_alike else other_values(panel, cohort.scale)
-    if cause is None:
+        as_locked, cause = None, error.cause if is_alike else other_values(panel, cohort.scale)
+    else:
         measured = compress(panel.markers, np.isfinite(scored.levels).sum(axis=0))
-        own = {name: Match(panel.measured_as.get(name) or name, "spelling") for name in measured}
-        return Applied(panel, own, scored)
+        same = {name: Match(panel.measured_as.get(name) or name, "spelling") for name in measured}
+        as_locked = Applied(panel, same, scored)
+        if scored.other_platform is None:
+            return as_locked
+        cause = scored.other_platform
     whole = whole_table(panel, cohort, names)
     moved, matches = _carried(panel, cohort, whole, keep_weights)
-    return Applied(moved, matches, score_table(moved, cohort, whole, other_platform=cause))
+    scored = score_table(moved, cohort, whole, other_platform=cause)
+    if as_locked and (as_locked.scored.has_score != scored.has_score).any():
+        as_locked = None  # the two would be judged on different patients
+    return Applied(moved, matches, scored, as_locked)
+
+
+def equation_applies(panel: LockedModel, cohort: Cohort) -> bool:
+    """Whether the panel's weights are in units that another platform's table shares.
+
+    An assay panel measures its markers against its own references, and reads or cycles mean the
+    same in any laboratory. Each array has an intensity scale of its own.
+    """
+    same_units = cohort.scale == panel.normaliser.scale and cohort.scale in ("counts", "ct")
+    return panel.is_assay or same_units
 
 
 def _carried(

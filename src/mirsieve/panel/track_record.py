@@ -1,5 +1,6 @@
 """What a panel remembers of how well it did."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import Field
@@ -22,6 +23,14 @@ class Figure(Record):
     c_index_interval: tuple[float, float] | None = None
     r2: float | None = None
     r2_interval: tuple[float, float] | None = None
+    # Of two classes, the sensitivity and specificity, each followed by its interval.
+    rates: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
+
+    @staticmethod
+    def rates_among(metrics: Mapping[str, Estimate]) -> dict[str, tuple[float, float, float]]:
+        """What ``rates`` keeps of an evaluation's metrics."""
+        names = [name for name in ("sensitivity", "specificity") if name in metrics]
+        return {name: (metrics[name].value, *metrics[name].limits) for name in names}
 
     @staticmethod
     def entries(key: str, headline: Estimate) -> dict[str, Any]:
@@ -77,7 +86,5 @@ class Validation(Figure):
     """What a fit concluded, so that it goes wherever the panel goes."""
 
     verdict: Conclusion
-    # Of two classes, the sensitivity and specificity, each followed by its interval.
-    rates: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
     holdout: Trial | None = None
     learning: LearningCurve | None = None

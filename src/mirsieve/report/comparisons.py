@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
 from mirsieve.report.figures import clinical
-from mirsieve.report.formatting import cell, fixed, heading, percent, with_interval
+from mirsieve.report.formatting import cell, heading, percent, signed, with_interval
 from mirsieve.report.view import Exhibit, Listing, Section
+from mirsieve.results.checked import Checked
 
 
-def subgroup_section(result: Any) -> Section | None:
+def subgroup_section(result: Checked) -> Section | None:
     """Of a fit or a validation. None where no group is large enough to measure."""
     table, outcome = result.subgroups.table, result.outcome
     if not table["value"].notna().any():
@@ -43,11 +43,11 @@ def subgroup_section(result: Any) -> Section | None:
     return Section("subgroups", "Does it work for everyone?", [exhibit, *counts])
 
 
-def clinical_section(result: Any) -> Section | None:
+def clinical_section(result: Checked) -> Section | None:
     """Of a fit or a validation. None without clinical variables."""
-    if (check := result.check("covariates")) is None:
+    if result.check("covariates") is None:
         return None
-    found, outcome = check.details, result.outcome
+    found, outcome = clinical.covariates_of(result), result.outcome
     names = listed(found.names, 30)
     models = f"Clinical is {names}. All three models were tested on the same patients."
     blocks: list[Exhibit | Listing] = []
@@ -79,7 +79,7 @@ def clinical_section(result: Any) -> Section | None:
         "Both": found.both,
     }
     texts = {name: with_interval(one) for name, one in figures.items()}
-    texts["Gain from the miRNAs"] = with_interval(found.gain, partial(fixed, sign="+"))
+    texts["Gain from the miRNAs"] = with_interval(found.gain, signed)
     rows = [{"Model": name, outcome.measure.name: text} for name, text in texts.items()]
     blocks.append(Listing("On the same patients", rows))
     return Section("covariates", "Does it add to what the clinic knows?", blocks)

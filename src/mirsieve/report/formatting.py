@@ -7,6 +7,7 @@ from numbers import Integral, Real
 
 from mirsieve.core import wording
 from mirsieve.core.estimate import Estimate
+from mirsieve.outcomes import intervals
 
 MINUS, NONE = "\N{MINUS SIGN}", "\N{EN DASH}"
 
@@ -28,6 +29,11 @@ def fixed(value: float | None, digits: int = 2, sign: str = "") -> str:
     if value is None or math.isnan(value):
         return NONE
     return f"{value:{sign}z,.{digits}f}".replace("-", MINUS).replace("inf", "∞")
+
+
+def signed(difference: float) -> str:
+    """A difference that always shows its side of zero, or a dash."""
+    return NONE if math.isnan(difference) else intervals.signed(difference).replace("-", MINUS)
 
 
 def area(value: float | None) -> str:

@@ -52,6 +52,9 @@ def flow_boxes(result: Result) -> list[Box]:
         if held.n_dropped:
             why = ["other samples of the patients held out"]
             boxes.append(Box(f"Not used: {counted(held.n_dropped, 'sample')}", why, aside=True))
+        if held.n_unscored:
+            why = ["held out, with too little measured"]
+            boxes.append(Box(f"Not scored: {counted(held.n_unscored, 'sample')}", why, aside=True))
     boxes.append(Box(f"Analysed: {headcount(cohort)}", [view.census(result)]))
     kept = "studies" if result.by_study else "patients"
     repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""

@@ -1,13 +1,19 @@
 """Get ready to draw a fit's report while the fit runs, for a command that has its own process."""
 
+from __future__ import annotations
+
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mirsieve.report.beside import CAN_FORK, forked
 from mirsieve.results.fit import Result
+
+if TYPE_CHECKING:
+    from mirsieve.core.mentions import Spelling
+    from mirsieve.workflows.literature import Literature
 
 Press = Callable[..., dict[str, bytes]]  # takes what `fit_files` takes
 
@@ -25,16 +31,22 @@ def press() -> Iterator[Press | None]:
         return
     with forked(_serve) as line:
 
-        def files(result: Result, **details: Any) -> dict[str, bytes]:
+        def files(
+            result: Result,
+            *,
+            command: str | None = None,
+            literature: Literature | None = None,
+            spelling: Spelling | None = None,
+        ) -> dict[str, bytes]:
             if result.cohort.expression.size <= _MOST_VALUES:
                 _ = result.subgroups.table  # here, where its compiled code is loaded
                 with suppress(EOFError, OSError):
-                    line.send((result, details))
+                    line.send((result, command, literature, spelling))
                     drawn: dict[str, bytes] = line.recv()
                     return drawn
             from mirsieve.report.fit_page import fit_files
 
-            return fit_files(result, **details)
+            return fit_files(result, command=command, literature=literature, spelling=spelling)
 
         yield files
 
@@ -44,5 +56,5 @@ def _serve(line: Connection) -> dict[str, bytes]:
     from mirsieve.report.fit_page import fit_files, warm_up
 
     warm_up()
-    result, details = line.recv()
-    return fit_files(result, fork=True, **details)
+    result, command, literature, spelling = line.recv()
+    return fit_files(result, command=command, literature=literature, spelling=spelling, fork=True)

@@ -7,7 +7,7 @@ from inspect import signature
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.plain import json_bytes
@@ -23,7 +23,7 @@ _OF_PAGES = ("command", "spelling", "press")  # details that a result with no us
 
 
 def save(
-    result: object, folder: str | PathLike[str], *, force: bool = False, **details: Any
+    result: object, folder: str | PathLike[str], *, force: bool = False, **details: object
 ) -> list[Path]:
     """Write what the result's command writes: all of the files or none.
 
@@ -64,7 +64,7 @@ def _fit_files(
     press: Callable[..., dict[str, bytes]] | None = None,
     command: str | None = None,
     spelling: Spelling | None = None,
-    **details: Any,
+    **details: object,
 ) -> dict[str, bytes]:
     """A ``press`` draws in a process of its own, which has imported Matplotlib already."""
     draw = press or resolve_name("mirsieve.report.fit_page:fit_files")

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.report.formatting import area
 
 if TYPE_CHECKING:
+    from mirsieve.evaluate.record import Judged
     from mirsieve.report.figures.canvas import Chart
+    from mirsieve.results.fit import Result
 
 _KINDS = {"auc": "classes", "c_index": "survival", "r2": "quantity"}
 
@@ -56,26 +58,23 @@ class Section:
 
 
 class View(Protocol):
-    """``judged`` is a fit, its holdout or a validation.
-
-    Each has a ``cohort``, and this outcome's ``performance`` and ``predictions``.
-    """
+    """``judged`` is the record of a fit, its holdout, a validation or a recalibration."""
 
     MAIN_FIGURE: tuple[str, ...]  # exhibits' names; the first three that exist are used
 
-    def subject(self, judged: Any) -> str:
+    def subject(self, judged: Judged) -> str:
         """What is predicted, to follow "miRNA panel for"."""
 
-    def census(self, judged: Any) -> str:
+    def census(self, judged: Judged) -> str:
         """The patients by outcome: "302 early, 204 late", "160 events, median follow-up ..."."""
 
-    def numbers(self, judged: Any) -> list[Number]:
+    def numbers(self, judged: Judged) -> list[Number]:
         """Three for the first screen, from the headline on."""
 
-    def sections(self, judged: Any) -> list[Section]:
+    def sections(self, judged: Judged) -> list[Section]:
         """The first has the key ``performance``, and is all that is shown of a holdout."""
 
-    def answers(self, result: Any) -> dict[str, str]:
+    def answers(self, result: Result) -> dict[str, str]:
         """Sentences: facts by their names in checklist/items.tsv; and how a ``score`` is read."""
 
 

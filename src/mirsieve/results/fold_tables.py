@@ -7,37 +7,29 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.panel.scoring import prediction_table
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import Winner
-from mirsieve.study.cohort import Cohort
 from mirsieve.validation.nested import OuterFold
 
 _ROWS = 256
 
 
-def out_of_fold(cohort: Cohort, data: Dataset, folds: Sequence[OuterFold]) -> pd.DataFrame:
-    """A row per sample and repeat, by patient. Repeats and folds count from 1."""
-    parts = [
-        prediction_table(
-            fold.winner.panel,
-            fold.scores,
-            pd.Index(fold.split.test),
-        )
-        for fold in folds
-    ]
-    table = pd.concat(parts)
-    rows, lengths = table.index.to_numpy(), list(map(len, parts))
-    known = {
-        "sample": cohort.expression.index.to_numpy()[data.origin[rows]],
-        "patient": cohort.patients.to_numpy()[data.origin[rows]],
-        **data.outcome.take(rows).columns(),
-        "repeat": np.repeat([fold.split.repeat + 1 for fold in folds], lengths),
-        "fold": np.repeat([fold.split.fold + 1 for fold in folds], lengths),
-    }
-    table = pd.concat([pd.DataFrame(known), table.reset_index(drop=True)], axis=1)
-    return table.iloc[np.argsort(rows, kind="stable")].reset_index(drop=True)
+def fold_answers(folds: Sequence[OuterFold]) -> pd.DataFrame:
+    """What each fold's panel said of its test rows, one fold after another.
+
+    A threshold that was set for a target differs from fold to fold, so it gets a column.
+    """
+    parts = []
+    for fold in folds:
+        panel = fold.winner.panel
+        answers = prediction_table(panel, fold.scores, pd.Index(fold.split.test))
+        if isinstance(panel.calibration, ClassCalibration) and panel.calibration.target:
+            answers["threshold"] = panel.calibration.threshold
+        parts.append(answers)
+    return pd.concat(parts)
 
 
 def size_curve(space: Space, final: Winner, folds: Sequence[OuterFold]) -> pd.DataFrame:

@@ -1,22 +1,16 @@
 """What a panel takes with it from the fit that found it."""
 
-from collections.abc import Sequence
-from dataclasses import astuple
-
-from mirsieve.checks.base import Context, Finding, Search
+from mirsieve.checks.base import Context, Search
 from mirsieve.core.options.words import Conclusion
 from mirsieve.panel import Panel
 from mirsieve.panel.development import Development
 from mirsieve.panel.track_record import Trial, Validation
 from mirsieve.validation.learning import learning_curve
 
-_RATES = ("sensitivity", "specificity")
-
 
 def concluded(
     context: Context,
     search: Search,
-    findings: Sequence[Finding],
     verdict: Conclusion,
     development: Development,
 ) -> Panel:
@@ -24,15 +18,15 @@ def concluded(
     key, units, trial = context.data.outcome.measure.key, context.cohort.units, None
     if held := search.holdout:
         trial = Trial(
-            n_patients=held.cohort.patients.nunique(),
-            failed=any(found.key == "holdout" and found.supports is False for found in findings),
+            n_patients=held.n_patients,
+            failed=held.fails(context.performance.headline),
+            rates=Trial.rates_among(held.performance.metrics()),
             **Trial.entries(key, held.performance.headline),
         )
-    metrics = context.performance.metrics()
     validation = Validation(
         verdict=verdict,
         **Validation.entries(key, context.performance.headline),
-        rates={name: astuple(metrics[name]) for name in _RATES if name in metrics},
+        rates=Validation.rates_among(context.performance.metrics()),
         holdout=trial,
         learning=learning_curve(search.space, search.folds),
     )

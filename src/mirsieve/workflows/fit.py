@@ -14,8 +14,12 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.validation import RunOptions, ValidationOptions
 from mirsieve.core.options.words import split_names
+from mirsieve.evaluate.holdout import score_holdout, set_aside
+from mirsieve.evaluate.record import judge
+from mirsieve.evaluate.subgroups import subgroup_columns
 from mirsieve.panel.background import with_fingerprints
 from mirsieve.results.fit import Result
+from mirsieve.results.fold_tables import fold_answers
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
@@ -23,11 +27,8 @@ from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
 from mirsieve.study.cohort import Cohort
 from mirsieve.validation.batches import batch_splits
-from mirsieve.validation.evaluation import evaluate
-from mirsieve.validation.holdout import score_holdout, set_aside
 from mirsieve.validation.nested import outer_design, search_and_validate
 from mirsieve.validation.permutation import permutation_test
-from mirsieve.validation.subgroups import subgroup_columns
 
 
 @takes(ValidationOptions, RunOptions, SearchOptions, ThresholdOptions)
@@ -88,12 +89,12 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
             score_holdout(aside, panel, seed) if aside else None,
             by_study=splits is studies,
         )
-        performance = evaluate(data, folds, seed)
-        context = Context(cohort, data, panel, folds, splits, performance, covariates, seed, search)
+        judged = judge(cohort, data, folds, fold_answers(folds), seed)
+        context = Context(judged, data, panel, folds, splits, covariates, seed, search)
         findings = run_checks(context)
         given = {name: value for name, value in options.items() if name not in vars(running)}
         used = vars(plan) | given | {"covariates": list(covariates.columns)}
         sources = (*cohort.sources, *(space.platform.sources if space.platform else ()))
         provenance = Provenance.of(sources, seed, used)
-        verdict = verdict_of(context, findings)
+        verdict = verdict_of(judged, panel, findings, by_study=search.by_study)
         return Result.of(context, search, findings, verdict, provenance, subgroups)

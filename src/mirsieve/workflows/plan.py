@@ -15,6 +15,7 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
+from mirsieve.outcomes.intervals import signed
 from mirsieve.outcomes.precision import DESIGNS, rate_precision
 from mirsieve.panel import Panel
 from mirsieve.panel.notes import Note, Noted, standing_notes
@@ -242,7 +243,7 @@ def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
         return
     line = (
         f"{answer}: going from {fewer:,} to {more:,} took the {curve.measure} from {area(before)} "
-        f"to {area(after)}, a gain of {with_interval(gain, '{:+z.2f}'.format)}."
+        f"to {area(after)}, a gain of {with_interval(gain, signed)}."
     )
     if curve.is_rising is not None and curve.next_gain >= 0.005:
         line += f" Doubling the study might add {curve.next_gain:.2f}."

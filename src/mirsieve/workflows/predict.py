@@ -13,16 +13,16 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
-from mirsieve.core.wording import counted, listed, with_interval
+from mirsieve.core.wording import counted, listed
 from mirsieve.panel import Panel
 from mirsieve.panel.notes import Note, Noted, standing_notes
-from mirsieve.panel.scoring import SEEN_FLAG, Scored, score_cohort
+from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 if TYPE_CHECKING:
+    from mirsieve.evaluate.locked import ExternalTest
     from mirsieve.outcomes.base import Evaluation
-    from mirsieve.validation.locked import ExternalTest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +67,7 @@ class Prediction(Noted):
         if self.test is None:
             return None
         own = {"n_in_training": self.n_in_training, "notes": self.notes}
-        return {key: plain(value) for key, value in (self.test.summary() | own).items()}
+        return {key: plain(value) for key, value in (self.test.figures() | own).items()}
 
     def __repr__(self) -> str:
         judged = ""
@@ -125,7 +125,7 @@ def predict(
     n_seen = None if scored.seen is None else int(scored.seen.sum())
     if labelled is not None:
         # This loads compiled code, which scoring alone does without.
-        from mirsieve.validation import locked
+        from mirsieve.evaluate import locked
 
         own = scored.of_samples(labelled.expression.index)
         table = table.join(locked.outcome_columns(labelled))
@@ -165,20 +165,14 @@ def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
             f"The table lacks {scored.n_filled:,} of the {len(panel.normaliser.over):,} miRNAs "
             "that samples are normalised over. They were given their typical levels."
         )
-    doubts = table["flag"].str.replace(SEEN_FLAG, "").str.strip("; ")
     if scored.other_platform:
-        remedy = "For calls, recalibrate the panel on labelled samples from this platform."
-        if scored.calibrated:
-            remedy = (
-                "Do not rely on the calls: a panel of format 1 always makes them. Recalibrate it "
-                "on labelled samples from this platform, or fit again for one that withholds them."
-            )
         yield Note(
             f"The table counts as another platform, since {scored.other_platform}. Scores may keep "
-            f"their order, but the threshold does not carry over. {remedy}",
+            "their order, but the threshold does not carry over. For calls, recalibrate the panel "
+            "on labelled samples from this platform.",
             warns=True,
         )
-    elif n_flagged := int((doubts != "").sum()):
+    elif n_flagged := int(scored.doubted.sum()):
         yield Note(f"Doubtful: {counted(n_flagged, 'sample')}. See the column 'flag'.", warns=True)
     if scored.seen is not None and (n_seen := int(scored.seen.sum())):
         yield Note(f"Used in training the panel: {n_seen:,} of {counted(len(table), 'sample')}.")
@@ -190,15 +184,14 @@ def _test_notes(test: ExternalTest | None) -> Iterator[Note]:
             "The panel cannot be measured here: the samples all have one outcome.", warns=True
         )
         return
-    found, batches = test.performance, test.cohort.batches
-    within = "" if test.data.batches is None else " within batches"
-    yield Note(
-        f"On {counted(len(test.rows), 'labelled sample')}, the {test.data.outcome.measure.name}"
-        f"{within} was {with_interval(found.headline)}."
-    )
-    if test.tested.calls is not None:
-        yield Note(found.in_words())
-    if not within and batches is not None and batches.nunique() > 1:
+    batches = test.cohort.batches
+    line = f"On {counted(len(test.rows), 'labelled sample')}, the {test.headline_in_words()}"
+    if test.tested.calls is None:
+        yield Note(f"{line}, for the locked equation as it is.")
+    else:
+        yield Note(f"{line}.")
+        yield Note(test.calls_in_words())
+    if not test.within_batches and batches is not None and batches.nunique() > 1:
         yield Note(
             "The batches overlap too little in outcome to compare within them, so a difference "
             "between batches could be behind these figures.",

@@ -9,7 +9,9 @@ import pandas as pd
 
 from mirsieve.checks.external import coverage
 from mirsieve.cohort.rules import Inputs
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.threshold import ThresholdOptions
@@ -17,20 +19,20 @@ from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, with_interval
-from mirsieve.outcomes.base import Evaluation, Outcome, mean_concordance
+from mirsieve.evaluate.locked import LockedTest
+from mirsieve.evaluate.record import Judged, flat_tables, judge
+from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
 from mirsieve.panel.background import background, with_fingerprints
-from mirsieve.panel.carrying import Applied, applied
+from mirsieve.panel.carrying import Applied, applied, equation_applies
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.evaluation import Tested, evaluate
-from mirsieve.validation.locked import LockedTest, labelled_predictions
+from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
-from mirsieve.validation.metrics import Headline, evaluation_summary
 from mirsieve.validation.nested import outer_splits
 from mirsieve.validation.overlap import find_overlap
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
@@ -40,7 +42,7 @@ _FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recalibration(Noted, Headline):
+class Recalibration(Noted, Judged):
     """The new panel, and how it does on the samples given.
 
     Attributes
@@ -48,7 +50,10 @@ class Recalibration(Noted, Headline):
     performance
         Of the new panel. Calls are cross-validated, but it was calibrated on these samples.
     before
-        Of the old panel on the same samples. On another platform it has only their ranking.
+        Of the old panel on the same samples. On another platform it has only their ranking, by
+        the old equation as it is wherever that applies.
+    predictions
+        The new panel's answers, and each call again as ``..._cross_validated``.
     markers
         As in a validation.
     carried
@@ -56,12 +61,7 @@ class Recalibration(Noted, Headline):
     """
 
     panel: Panel
-    cohort: Cohort
-    outcome: Outcome
-    performance: Evaluation
-    within_batches: bool
     before: Evaluation
-    predictions: pd.DataFrame
     markers: pd.DataFrame
     carried: bool
     headline: str
@@ -69,16 +69,12 @@ class Recalibration(Noted, Headline):
 
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        summary = {
-            "label": self.panel.label,
-            "classes": self.panel.classes,
-            "n_samples": len(self.cohort.patients),
-            "n_patients": self.cohort.patients.nunique(),
-            **evaluation_summary(self.performance, self.outcome.measure),
-            "before": self.before.metrics(),
-            "notes": self.notes,
-        }
+        summary = self.figures() | {"before": self.before.metrics(), "notes": self.notes}
         return {key: plain(value) for key, value in summary.items()}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """With the markers."""
+        return super().tables() | flat_tables({"markers": self.markers})
 
     def __repr__(self) -> str:
         return f"<Recalibration: {self.headline}>"
@@ -131,7 +127,8 @@ def recalibrate(
     pairs = name_map(old, names, options.get("aliases"))
     cohort = load_labelled(old, expression, samples, pairs, options)
     # Against its references, an assay panel's markers are in doublings on any platform.
-    used = applied(old, cohort, pairs, keep_weights=old.is_assay and cohort.scale != "log")
+    keep_weights = old.is_assay and cohort.scale != "log"
+    used = applied(old, cohort, pairs, keep_weights=keep_weights)
     test = LockedTest.of(old, cohort, used.scored, seed=0)
     data, scores = test.data, used.scored.scores[test.rows]
     wanted = old.calibration.wanted(picked(Recipe, options), old.classes)
@@ -143,33 +140,58 @@ def recalibrate(
         used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
 
-    calls = np.empty(len(scores), np.intp)
-    for split in outer_splits(data, _FOLDS, 1, seed=0):
-        known = data.outcome.take(split.train)
-        own = known.calibrate(scores[split.train], data.weights[split.train], wanted)
-        calls[split.test] = own.calls(scores[split.test])
-    tested = Tested.of_cohort(calibration, scores, calibrated=True)
-    performance = evaluate(data, [replace(tested, calls=calls)])
-    figure = Trial.entries(data.outcome.measure.key, performance.headline)
-    trial = Trial(n_patients=test.cohort.patients.nunique(), **figure)
-    new = new.model_copy(update={"recalibration": trial})
-    levels = used.scored.levels[test.rows]
-    markers = marker_table(old, used, data, levels, seed=0)
-    answers = replace(used.scored, table=new.predict(cohort, names=pairs).drop(columns="flag"))
-    return Recalibration(
-        remarks=tuple(_remarks(old, used, cohort, performance, markers)),
-        panel=new,
-        cohort=test.cohort,
-        outcome=data.outcome,
-        performance=performance,
-        within_batches=data.batches is not None,
-        before=test.performance,
-        predictions=labelled_predictions(cohort, answers).iloc[test.rows].reset_index(),
-        markers=markers,
-        carried=not used.scored.calibrated,
-        methods=_methods(old, test, markers, carried=not used.scored.calibrated),
-        headline=f"Recalibrated the panel on {counted(test.cohort.patients.nunique(), 'patient')}.",
+    calls, held_out_calls = _cross_validated_calls(data, scores, wanted)
+    tested = replace(Tested.of_cohort(calibration, scores, calibrated=True), calls=calls)
+    answers = new.predict(cohort, names=pairs).drop(columns="flag").iloc[test.rows]
+    answers = answers.reset_index(drop=True).join(held_out_calls)
+    judged = judge(test.cohort, data, [tested], answers, seed=0)
+    trial = Trial(
+        n_patients=judged.n_patients,
+        rates=Trial.rates_among(judged.performance.metrics()),
+        **Trial.entries(data.outcome.measure.key, judged.performance.headline),
     )
+    markers = marker_table(old, used, data, used.scored.levels[test.rows], seed=0)
+    before, as_locked = test.performance, UNKNOWN
+    if used.as_locked is not None and equation_applies(old, cohort):
+        before = LockedTest.of(old, cohort, used.as_locked.scored, seed=0).performance
+        as_locked = before.headline
+    carried = not used.scored.calibrated
+    moved = ("re-centred" if keep_weights else "restandardised") if carried else ""
+    figures = _figures_note(judged, moved, as_locked)
+    return Recalibration(
+        **judged.record(),
+        remarks=(figures, *_remarks(old, used, cohort, judged.performance, markers)),
+        panel=new.model_copy(update={"recalibration": trial}),
+        before=before,
+        markers=markers,
+        carried=carried,
+        methods=_methods(old, test, markers, moved),
+        headline=f"Recalibrated the panel on {counted(judged.n_patients, 'patient')}.",
+    )
+
+
+def _cross_validated_calls(
+    data: Dataset, scores: Floats, wanted: ThresholdOptions
+) -> tuple[Ints, pd.DataFrame]:
+    """Each row's call by a calibration that did not learn from it: as a code, and in words."""
+    calls, parts = np.empty(len(scores), np.intp), []
+    for split in outer_splits(data, _FOLDS, 1, seed=0):
+        known, test = data.outcome.take(split.train), split.test
+        calibration = known.calibrate(scores[split.train], data.weights[split.train], wanted)
+        calls[test] = calibration.calls(scores[test])
+        answers = calibration.columns(scores[test], known.classes, np.ones(len(test), bool))
+        parts.append(pd.DataFrame(answers, index=test).select_dtypes(exclude="number"))
+    return calls, pd.concat(parts).add_suffix("_cross_validated")
+
+
+def _figures_note(judged: Judged, moved: str, as_locked: Estimate) -> Note:
+    """``moved`` says what was done to the markers, if anything."""
+    line = f"Among them its {judged.headline_in_words()}"
+    if moved:
+        line += f", with each marker {moved} on this platform"
+    if as_locked.known:
+        line += f"; the old equation as it is had {with_interval(as_locked, named=False)}"
+    return Note(f"{line}. {judged.calls_in_words()}")
 
 
 def _require_ranking(panel: Panel, test: LockedTest) -> None:
@@ -196,13 +218,11 @@ def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str,
     return with_fingerprints(panel, whole).developed_on(None)
 
 
-def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bool) -> str:
+def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, moved: str) -> str:
     parts = [
         f"A panel of {counted(len(old.mirnas), 'miRNA')} was recalibrated on "
         f"{counted(test.cohort.patients.nunique(), 'patient')} with mirsieve {__version__}.",
-        "As the platform differed, each marker was first moved to its training level."
-        if carried
-        else "",
+        moved and f"As the platform differed, each marker was first {moved} on it.",
         coverage(markers).methods,
         "The weights were kept, and only what turns a score into an answer was fitted again. Calls "
         f"were cross-validated in {_FOLDS} folds, by patient.",
@@ -213,10 +233,6 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, *, carried: bo
 def _remarks(
     old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
 ) -> Iterator[Note]:
-    name = old.calibration.measure.name
-    yield Note(
-        f"Among them its {name} is {with_interval(performance.headline)}. {performance.in_words()}"
-    )
     if cause := used.scored.other_platform:
         yield Note(
             f"The table counts as another platform, since {cause}. The new panel reads this "

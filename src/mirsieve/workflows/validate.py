@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +11,22 @@ import numpy as np
 from mirsieve.checks.base import Context, Finding
 from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.external import Transfer, external_findings
-from mirsieve.checks.standing import validation_verdict
+from mirsieve.checks.platform import platform_finding
+from mirsieve.checks.verdict import validation_verdict
 from mirsieve.cohort.clinical import clinical_table
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.panels import ValidateOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import File, split_names
 from mirsieve.core.wording import counted
+from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test
+from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
 from mirsieve.panel import Panel
-from mirsieve.panel.carrying import Applied, applied
+from mirsieve.panel.carrying import Applied, applied, equation_applies
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.results.characteristics import cohort_table
@@ -30,11 +35,9 @@ from mirsieve.results.validation import ValidationResult
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.evaluation import Tested, predictions_of
-from mirsieve.validation.locked import ExternalTest, external_test, labelled_predictions
+from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import FEWEST_PATIENTS
-from mirsieve.validation.subgroups import Subgroups, subgroup_columns
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 _FOLDS, _REPEATS = 5, 3  # for the checks that fit something of their own
@@ -51,8 +54,9 @@ def validate(
 ) -> ValidationResult:
     """Test a locked panel on other patients, and say whether it holds.
 
-    On the panel's own platform it is applied unchanged. On another, each marker is standardised
-    within the new cohort, without its outcomes, which tests the ranking and not the threshold.
+    Its equation is applied unchanged wherever it can be. Otherwise each marker is restandardised
+    within the new cohort, without its outcomes. On another platform either way tests the ranking,
+    and not the threshold.
 
     Parameters
     ----------
@@ -86,7 +90,8 @@ def validate(
     panel, chosen = as_panel(panel), picked(ValidateOptions, options)
     pairs = name_map(panel, names, options.get("aliases"))
     cohort = load_labelled(panel, expression, samples, pairs, options)
-    used = applied(panel, cohort, pairs)
+    used, other_way = _ways(panel, cohort, pairs)
+    standardised = used.panel is not panel
     test = external_test(panel, cohort, used.scored, chosen.seed)
     if not test.performance.headline.known:
         raise InputError(
@@ -98,29 +103,57 @@ def validate(
     markers = marker_table(panel, used, data, used.scored.levels[test.rows], chosen.seed)
     n_unscored = int((~used.scored.has_score).sum())
     transfer = Transfer(panel, test, markers, used.scored.other_platform, n_unscored)
-    findings = (*external_findings(transfer), *run_checks(context))
+    judged, other_figure = Judged(**test.record()), UNKNOWN
+    if other_way is not None:
+        ending = "_as_locked" if standardised else "_restandardised"
+        judged, other_figure = _with_other_scores(
+            test, panel, cohort, other_way, ending, chosen.seed
+        )
+    platform = platform_finding(
+        judged, used.scored, standardised=standardised, other_way=other_figure
+    )
+    external = [finding for finding in external_findings(transfer) if finding.key != "platform"]
+    if test.overlap.shared[test.rows].any():
+        external[0] = replace(external[0], leaves_open="these patients may have trained the panel")
+    findings = (platform, *external, *run_checks(context))
     groups = subgroup_columns(test.cohort, chosen.subgroups).iloc[data.origin]
     development = panel.development()
     provenance = Provenance.of(
         cohort.sources, chosen.seed, {"covariates": list(context.covariates)}
     )
     return ValidationResult(
+        **judged.record(),
         panel=panel,
-        cohort=test.cohort,
-        outcome=data.outcome,
-        performance=test.performance,
         test=test,
-        standardised=not used.scored.calibrated,
-        predictions=labelled_predictions(cohort, used.scored).iloc[test.rows].reset_index(),
+        standardised=standardised,
         markers=markers,
         cohort_table=cohort_table(test.cohort, data, [*data.clinical, *context.covariates]),
         development_table=development.characteristics if development else None,
-        subgroups=Subgroups(groups, data.outcome, predictions_of(data, context.tests)),
+        subgroups=Subgroups(groups, judged),
         checks=findings,
-        verdict=validation_verdict(transfer, findings),
+        verdict=validation_verdict(judged, panel, findings),
         methods=" ".join(_methods(transfer, findings, provenance)),
         provenance=provenance,
     )
+
+
+def _ways(panel: Panel, cohort: Cohort, names: Mapping[str, str]) -> tuple[Applied, Applied | None]:
+    """The way of applying the panel that gives the headline, and any other way."""
+    moved = applied(panel, cohort, names)
+    if moved.as_locked is not None and equation_applies(panel, cohort):
+        return moved.as_locked, moved
+    return moved, moved.as_locked
+
+
+def _with_other_scores(
+    test: ExternalTest, panel: Panel, cohort: Cohort, other_way: Applied, ending: str, seed: int
+) -> tuple[Judged, Estimate]:
+    """The record with the other way's scores as further columns, and their headline."""
+    same_samples = np.isin(np.arange(len(cohort.patients)), test.rows)
+    other = LockedTest.of(panel, cohort, other_way.scored, seed, same_samples)
+    scores = other.predictions.set_index("sample").filter(regex="^score").add_suffix(ending)
+    judged = replace(Judged(**test.record()), predictions=test.predictions.join(scores, "sample"))
+    return judged, other.performance.headline
 
 
 def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: ValidateOptions) -> Context:
@@ -140,12 +173,11 @@ def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: Validate
         data = test.data
     alone = panel.scores(scored.levels[test.rows])
     return Context(
-        cohort=test.cohort,
+        judged=test,
         data=data,
         panel=panel,
         tests=[test.tested],
         splits=_splits(data, chosen.seed),
-        performance=test.performance,
         covariates=covariates.iloc[data.origin],
         seed=chosen.seed,
         mirna_tests=[Tested.of_cohort(panel.calibration, alone, calibrated=scored.calibrated)],

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from mirsieve.core.wording import listed
+from mirsieve.evaluate.record import Judged
+from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.report.classes import listings
 from mirsieve.report.figures import performance, probabilities
 from mirsieve.report.formatting import fixed, percent, significant, with_interval
 from mirsieve.report.view import Exhibit, Listing, Number, Section
+from mirsieve.results.fit import Result
 
 if TYPE_CHECKING:
     from mirsieve.outcomes.classes.performance import Performance
@@ -17,15 +20,19 @@ if TYPE_CHECKING:
 MAIN_FIGURE = ("roc", "confusion", "calibration")
 
 
-def subject(judged: Any) -> str:
+def _performance(judged: Judged) -> Performance:
+    return performance.performance_of(judged, calls=False)
+
+
+def subject(judged: Judged) -> str:
     """``late against early``, or ``5 classes``."""
-    classes = judged.performance.classes
+    classes = judged.outcome.classes
     return f"{classes[1]} against {classes[0]}" if len(classes) == 2 else f"{len(classes)} classes"
 
 
-def census(judged: Any) -> str:
+def census(judged: Judged) -> str:
     """The patients of each class. One who gave samples of two counts in both."""
-    found = judged.performance
+    found = _performance(judged)
     sizes = [f"{n:,} {name}" for name, n in zip(found.classes, found.n_patients, strict=True)]
     if len(sizes) > 6:
         sizes = [f"{len(sizes)} classes of {min(found.n_patients):,} to {max(found.n_patients):,}"]
@@ -33,9 +40,9 @@ def census(judged: Any) -> str:
     return listed(sizes, 6) + ("; some are in more than one class" if in_several else "")
 
 
-def numbers(judged: Any) -> list[Number]:
+def numbers(judged: Judged) -> list[Number]:
     """Of two classes, each is named beside its rate."""
-    found = judged.performance
+    found = _performance(judged)
     rates = {"Balanced accuracy": found.balanced_accuracy, "Accuracy": found.accuracy}
     if len(found.classes) == 2:
         rates = {
@@ -45,9 +52,9 @@ def numbers(judged: Any) -> list[Number]:
     return [Number("AUC", found.auc), *(Number(*rate, percent) for rate in rates.items())]
 
 
-def sections(judged: Any) -> list[Section]:
+def sections(judged: Judged) -> list[Section]:
     """Discrimination, and then whatever needs probabilities."""
-    found: Performance = judged.performance
+    found = _performance(judged)
     blocks: list[Exhibit | Listing] = [_roc(judged)] if found.auc.known else []
     if found.has_calls:
         blocks.append(_confusion(judged))
@@ -64,13 +71,13 @@ def sections(judged: Any) -> list[Section]:
     if len(found.classes) == 2:
         mix = f"that {percent(found.prevalence[1])} of patients are {found.classes[1]}"
     text = f"Probabilities and predictive values assume {mix}."
-    if hasattr(judged, "recipe") and not judged.recipe.prevalence:
+    if isinstance(judged, Result) and not judged.recipe.prevalence:
         text += " That is this study's own mix; for another, give `prevalence=`."
     return [first, Section("probabilities", "Probabilities", _of_probabilities(judged), text)]
 
 
-def _roc(judged: Any) -> Exhibit:
-    found = judged.performance
+def _roc(judged: Judged) -> Exhibit:
+    found = _performance(judged)
     legend = "Each class against the rest, with its area under the curve (AUC), and their mean."
     if len(found.classes) == 2:
         legend = f"Sensitivity is for {found.classes[1]}, and specificity for {found.classes[0]}."
@@ -82,18 +89,18 @@ def _roc(judged: Any) -> Exhibit:
     return Exhibit("roc", "ROC curve", partial(performance.roc, judged), legend)
 
 
-def _confusion(judged: Any) -> Exhibit:
-    found = judged.performance
+def _confusion(judged: Judged) -> Exhibit:
+    found = _performance(judged)
     legend = "The patients of each class, by what they were called; shading is their share of it."
     if len(found.classes) > performance.MOST_FULLY_LABELLED:
         legend += " Cells under 5% have no number."
-    if getattr(judged, "n_repeats", 1) > 1:
+    if judged.n_repeats > 1:
         legend += " Counts are means over the repeats, rounded to whole patients."
     return Exhibit("confusion", "Confusion matrix", partial(performance.confusion, judged), legend)
 
 
-def _of_probabilities(judged: Any) -> list[Exhibit]:
-    found = judged.performance
+def _of_probabilities(judged: Judged) -> list[Exhibit]:
+    found = _performance(judged)
     two = len(found.classes) == 2
     rare = two and found.prevalence[1] < probabilities.RARE
     calibrated = "Patients are binned by probability; on the diagonal, it means what it says."
@@ -116,7 +123,7 @@ def _of_probabilities(judged: Any) -> list[Exhibit]:
             (probabilities.precision_recall, "Precision and recall", precision),
         )
     ]
-    if "repeat" not in judged.predictions:
+    if not isinstance(judged, Result):
         return exhibits
     legend = "Dots are samples, from the first repeat."
     if two:
@@ -139,9 +146,9 @@ def _calibration(found: Performance) -> str:
     )
 
 
-def answers(result: Any) -> dict[str, str]:
+def answers(result: Result) -> dict[str, str]:
     """For the checklist and the equation."""
-    found, calibration = result.performance, result.panel.calibration
+    found, calibration = _performance(result), cast("ClassCalibration", result.panel.calibration)
     classes, two = found.classes, len(found.classes) == 2
     rule = "the class with the highest score, which is the most probable if all are equally common"
     score = (

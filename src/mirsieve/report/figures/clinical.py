@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
 from mirsieve.outcomes.classes.performance import Performance
+from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, corner_legend, legend, styled
 from mirsieve.report.figures.colours import AMBER, BLUE, INK
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.performance import roc_axes
 from mirsieve.report.figures.probabilities import decision_axes, without_a_test
 from mirsieve.report.formatting import area, heading, ratio, with_interval
+from mirsieve.results.checked import Checked
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mirsieve.checks.base import Finding
     from mirsieve.checks.covariates import Covariates
-    from mirsieve.outcomes.base import Outcome
     from mirsieve.outcomes.classes.curves import NetBenefit
     from mirsieve.outcomes.classes.roc import Roc
 
@@ -34,16 +34,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-class Checked(Protocol):
-    """A fit or a validation."""
-
-    @property
-    def outcome(self) -> Outcome: ...
-
-    def check(self, key: str) -> Finding | None: ...
-
-
-def _covariates(result: Checked) -> Covariates:
+def covariates_of(result: Checked) -> Covariates:
+    """What the check of clinical variables found. Refuses a result that has none."""
     if (found := result.check("covariates")) is None:
         raise InputError("This figure needs clinical variables: `covariates=` or `include=`.")
     details: Covariates = found.details
@@ -65,12 +57,12 @@ class Curves:
 def curves_of(result: Checked) -> dict[str, Curves]:
     """Those of the three models that have curves. Survival's are at its last horizon."""
     found = {}
-    for key, own in _covariates(result).models.items():
+    for key, own in covariates_of(result).models.items():
         if isinstance(own, Performance):
             benefit = own.curves[0].decision if len(own.curves) == 1 else None
             found[key] = Curves(own.auc, own.roc, benefit, own.prevalence[-1], own.classes)
-        elif horizons := getattr(own, "horizons", ()):
-            last = horizons[-1]
+        elif isinstance(own, Prognosis) and own.horizons:
+            last = own.horizons[-1]
             when = f" at {last.name}"
             found[key] = Curves(last.auc, last.roc, last.decision, last.prevalence, when=when)
     return found
@@ -109,7 +101,7 @@ def clinical_decision_curve(result: Checked, *, ax: Axes | None = None) -> Chart
 
 def clinical_effects(result: Checked, *, ax: Axes | None = None) -> Chart:
     """Odds ratios, hazard ratios or slopes: of the miRNAs' score alone, and with clinical terms."""
-    table, effect = _covariates(result).effects, result.outcome.terms.effect
+    table, effect = covariates_of(result).effects, result.outcome.terms.effect
     if table.empty:
         raise InputError("This figure needs a panel with one score, and so at most two classes.")
     rows = []
@@ -120,7 +112,7 @@ def clinical_effects(result: Checked, *, ax: Axes | None = None) -> Chart:
     return forest(rows, heading(effect), reference=int(is_ratio), log=is_ratio, write=ratio, ax=ax)
 
 
-def subgroups(result: Any, *, ax: Axes | None = None) -> Chart:
+def subgroups(result: Checked, *, ax: Axes | None = None) -> Chart:
     """The headline measure within each group of patients, beside that of all."""
     table, overall = result.subgroups.table, result.performance.headline
     if table.empty:
@@ -130,7 +122,7 @@ def subgroups(result: Any, *, ax: Axes | None = None) -> Chart:
         names = (
             f"{group} ({n:,})" for group, n in zip(part["group"], part["n_patients"], strict=True)
         )
-        rows += [Row(column), *map(Row, names, _estimates(part))]
+        rows += [Row(str(column)), *map(Row, names, _estimates(part))]
     return forest(rows, result.outcome.measure.name, reference=overall.value, write=area, ax=ax)
 
 

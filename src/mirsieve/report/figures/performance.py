@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
+from mirsieve.outcomes.base import Evaluation
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.report.figures.canvas import (
     SIDE,
@@ -31,14 +32,14 @@ from mirsieve.report.formatting import area, percent, with_interval
 MOST_FULLY_LABELLED = 12  # classes of a confusion matrix
 
 
-class Judged(Protocol):
-    """What `fit` or `predict` returns, a fit's ``holdout``, or a model of a comparison."""
+class Measured(Protocol):
+    """What a figure of performance takes: a `Judged`, a prediction, or a model of a comparison."""
 
     @property
-    def performance(self) -> object: ...
+    def performance(self) -> Evaluation | None: ...
 
 
-def performance_of(result: Judged, *, calls: bool = True) -> Performance:
+def performance_of(result: Measured, *, calls: bool = True) -> Performance:
     """A result's performance, if it has what a figure needs."""
     found = result.performance
     if found is None:
@@ -67,7 +68,7 @@ def roc_axes(classes: Sequence[str], ax: Axes | None) -> tuple[Chart, Axes]:
 
 
 @styled()
-def roc(result: Judged, *, ax: Axes | None = None) -> Chart:
+def roc(result: Measured, *, ax: Axes | None = None) -> Chart:
     """The ROC curve whose area is the AUC; for more classes, also each against the rest."""
     found = performance_of(result, calls=False)
     figure, axes = roc_axes(found.classes, ax)
@@ -100,7 +101,7 @@ def _shares(found: Performance) -> Floats:
 
 
 @styled()
-def confusion(result: Judged, *, ax: Axes | None = None) -> Chart:
+def confusion(result: Measured, *, ax: Axes | None = None) -> Chart:
     """What the patients of each class were called, as numbers and as shares of that class."""
     found = performance_of(result)
     names, k, patients = found.classes, len(found.classes), found.confusion

@@ -18,7 +18,7 @@ from mirsieve.report.figures.class_lines import ClassLines
 from mirsieve.report.figures.colours import BLUE, FAINT, INK, MUTED, class_colour, has_colour_each
 from mirsieve.report.figures.labels import fitted, widest
 from mirsieve.report.figures.marks import CHANCE, log_ticks, name_rows, tick_label
-from mirsieve.report.figures.performance import Judged, lines_of, performance_of
+from mirsieve.report.figures.performance import Measured, lines_of, performance_of
 from mirsieve.report.formatting import significant
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ RARE = 0.05  # below this prevalence, everything happens near zero, and axes are
 _ODDS_TICKS = np.array([1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999])
 
 
-def _curves(result: Judged) -> tuple[Sequence[Curves], ClassLines | None]:
+def _curves(result: Measured) -> tuple[Sequence[Curves], ClassLines | None]:
     found = performance_of(result)
     if not found.curves:
         raise InputError("This figure needs samples of at least two classes.")
@@ -77,7 +77,7 @@ def _log_odds(probabilities: ArrayLike) -> Floats:
 
 
 @styled()
-def calibration(result: Judged, *, ax: Axes | None = None) -> Chart:
+def calibration(result: Measured, *, ax: Axes | None = None) -> Chart:
     """Predicted probabilities against how often they came true."""
     curves, lines = _curves(result)
     name = "the class" if lines else fitted(curves[0].name, 1.3)
@@ -104,7 +104,7 @@ def calibration(result: Judged, *, ax: Axes | None = None) -> Chart:
 
 
 @styled()
-def precision_recall(result: Judged, *, ax: Axes | None = None) -> Chart:
+def precision_recall(result: Measured, *, ax: Axes | None = None) -> Chart:
     """The share of positive calls that are right, against the share of positives found."""
     curves, lines = _curves(result)
     key = lines.key() if lines else []
@@ -148,7 +148,7 @@ def without_a_test(axes: Axes, benefit: NetBenefit) -> list[Line2D]:
 
 
 @styled()
-def decision_curve(result: Judged, *, ax: Axes | None = None) -> Chart:
+def decision_curve(result: Measured, *, ax: Axes | None = None) -> Chart:
     """The net benefit of acting on the panel, by the probability at which one would act."""
     curves, lines = _curves(result)
     key = [*lines.key(), "act on none"] if lines else ["panel", "act on all", "act on none"]

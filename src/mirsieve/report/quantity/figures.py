@@ -1,7 +1,5 @@
 """Figures of a quantity. Each takes a fit, its holdout or a validation."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -13,15 +11,16 @@ from mirsieve.report.figures.colours import BLUE, INK
 from mirsieve.report.figures.dots import dots
 from mirsieve.report.figures.labels import fitted, widest
 from mirsieve.report.figures.marks import CHANCE, name_rows
+from mirsieve.report.figures.performance import Measured
 from mirsieve.report.formatting import significant
 
 _PER_GROUP = 15  # samples, at least, behind each mean error
 _MOST_GROUPS = 8
 
 
-def agreement_of(judged: Any) -> Agreement:
+def agreement_of(judged: Measured) -> Agreement:
     """Refuses a result of another outcome."""
-    found = getattr(judged, "performance", None)
+    found = judged.performance
     if not isinstance(found, Agreement):
         raise InputError("This figure is of a quantity. Give it a result with `quantity=`.")
     return found
@@ -37,7 +36,7 @@ def _left(found: Agreement) -> float:
 
 
 @styled()
-def predicted_against_observed(judged: Any, *, ax: Axes | None = None) -> Chart:
+def predicted_against_observed(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """Each sample's observed value by its predicted one, about the line of agreement."""
     found = agreement_of(judged)
     observed = f"Observed {fitted(found.name, 1.9)}"
@@ -55,7 +54,7 @@ def predicted_against_observed(judged: Any, *, ax: Axes | None = None) -> Chart:
 
 
 @styled()
-def errors(judged: Any, *, ax: Axes | None = None) -> Chart:
+def errors(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """Each sample's error by its predicted value, with the mean error of like predictions."""
     found = agreement_of(judged)
     if found.is_rescaled:
@@ -78,7 +77,7 @@ def errors(judged: Any, *, ax: Axes | None = None) -> Chart:
 
 
 @styled()
-def score_by_grade(judged: Any, *, ax: Axes | None = None) -> Chart:
+def score_by_grade(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """The predictions in each observed grade, the highest at the top."""
     found = agreement_of(judged)
     if not found.grades:

@@ -3,29 +3,32 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import cast
 
 import numpy as np
 
 from mirsieve.core.wording import listed
+from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.quantity.agreement import Agreement
+from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.report.formatting import cell, fixed, significant, with_interval
 from mirsieve.report.quantity import figures
 from mirsieve.report.view import Exhibit, Listing, Number, Section
+from mirsieve.results.fit import Result
 
 MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
 
 _amount = partial(significant, digits=3)
 
 
-def subject(judged: Any) -> str:
+def subject(judged: Judged) -> str:
     """The quantity's column."""
-    return str(judged.performance.name)
+    return judged.outcome.name
 
 
-def census(judged: Any) -> str:
+def census(judged: Judged) -> str:
     """The samples of each grade, or the range."""
-    found: Agreement = judged.performance
+    found = figures.agreement_of(judged)
     if not found.grades:
         low, high = (_amount(float(end)) for end in (found.observed.min(), found.observed.max()))
         return f"{found.name} from {low} to {high}"
@@ -33,9 +36,9 @@ def census(judged: Any) -> str:
     return "samples by grade: " + ", ".join(f"{name} ({n:,})" for name, n in counts if n)
 
 
-def numbers(judged: Any) -> list[Number]:
+def numbers(judged: Judged) -> list[Number]:
     """Without a calibration there is no error to give."""
-    found: Agreement = judged.performance
+    found = figures.agreement_of(judged)
     shown = [
         Number("R squared", found.r2, fixed),
         Number("Mean absolute error", found.mean_absolute_error, _amount),
@@ -44,11 +47,11 @@ def numbers(judged: Any) -> list[Number]:
     return [one for one in shown if one.estimate.known]
 
 
-def sections(judged: Any) -> list[Section]:
+def sections(judged: Judged) -> list[Section]:
     """Predicted against observed, by grade where there are grades."""
-    found: Agreement = judged.performance
+    found = figures.agreement_of(judged)
     samples = "Dots are samples"
-    samples += ", out of fold in the first repeat." if hasattr(judged, "n_repeats") else "."
+    samples += ", out of fold in the first repeat." if judged.cross_validated else "."
     if found.grades:
         legend = f"{samples} Boxes show the median and quartiles. {_places(found)}".strip()
         exhibits = [(figures.score_by_grade, "Score by grade", legend)]
@@ -96,10 +99,10 @@ def _places(found: Agreement) -> str:
     return f"As numbers, {listed(places, 12)}." if places and not found.is_rescaled else ""
 
 
-def answers(result: Any) -> dict[str, str]:
+def answers(result: Result) -> dict[str, str]:
     """For the checklist and the equation."""
-    found: Agreement = result.performance
-    margin = _amount(result.panel.calibration.margin)
+    found = figures.agreement_of(result)
+    margin = _amount(cast("QuantityCalibration", result.panel.calibration).margin)
     shown = "; ".join(
         f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)
     )

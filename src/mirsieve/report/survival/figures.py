@@ -1,10 +1,10 @@
 """Figures of survival. Each takes a fit, its holdout or a validation."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.typing import LineStyleType
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
@@ -12,28 +12,31 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
+from mirsieve.report.figures.clinical import covariates_of
 from mirsieve.report.figures.colours import BLUE, GREEN, INK, MUTED, RED, class_marker
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import CHANCE
+from mirsieve.report.figures.performance import Measured
 from mirsieve.report.formatting import ratio
 from mirsieve.report.survival.wording import TimeAxis, p_value
+from mirsieve.results.checked import Checked
 
 _COLOURS = {"low": BLUE, "high": RED}
-_DASHES = {"low": "-", "high": (0, (4, 1))}
+_DASHES: dict[str, LineStyleType] = {"low": "-", "high": (0, (4, 1))}
 _MOST_MARKS = 400  # of censoring, on one curve
 _AT_RISK, _LINE = 0.58, 0.16  # inches from the axis to the numbers at risk, and between them
 
 
-def prognosis_of(judged: Any) -> Prognosis:
+def prognosis_of(judged: Measured) -> Prognosis:
     """Refuses a result of another outcome."""
-    found = getattr(judged, "performance", None)
+    found = judged.performance
     if not isinstance(found, Prognosis):
         raise InputError("This figure is of survival. Give it a result with `time=` and `event=`.")
     return found
 
 
 @styled()
-def kaplan_meier(judged: Any, *, ax: Axes | None = None) -> Chart:
+def kaplan_meier(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """Survival in each risk group, with 95% bands, marks of censoring and the numbers at risk."""
     found = prognosis_of(judged)
     if not found.groups:
@@ -68,7 +71,7 @@ def kaplan_meier(judged: Any, *, ax: Axes | None = None) -> Chart:
     return figure
 
 
-def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: Any) -> Any:
+def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: LineStyleType) -> Line2D:
     drawn = curve.events > 0
     drawn[-1] = True
     x = np.append(0.0, curve.times[drawn] / length)
@@ -80,18 +83,22 @@ def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: Any) ->
     return axes.plot(x, y, c=colour, lw=1.4, ls=dashes, drawstyle="steps-post")[0]
 
 
-def adjusted_ratios(judged: Any) -> dict[str, Estimate]:
+def adjusted_ratios(judged: Measured) -> dict[str, Estimate]:
     """The score's hazard ratio and then each clinical term's, from one model; none without any."""
-    for finding in getattr(judged, "checks", ()):
-        if finding.key == "covariates":
-            table = finding.details.effects
-            rows = table[table["adjusted"]].itertuples()
-            return {row.term: Estimate(row.value, row.low, row.high) for row in rows}
-    return {}
+    if not isinstance(judged, Checked) or judged.check("covariates") is None:
+        return {}
+    table = covariates_of(judged).effects
+    rows = table[table["adjusted"]].to_dict("records")
+    return {row["term"]: Estimate(row["value"], row["low"], row["high"]) for row in rows}
+
+
+def holds_clinical(judged: Measured) -> bool:
+    """Whether the score that was checked has clinical variables in it."""
+    return isinstance(judged, Checked) and bool(judged.panel.clinical)
 
 
 @styled()
-def hazard_ratios(judged: Any, *, ax: Axes | None = None) -> Chart:
+def hazard_ratios(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """The score's hazard ratios alone, and together with any clinical variables."""
     found, adjusted = prognosis_of(judged), adjusted_ratios(judged)
     rows = [Row("Score, per SD", found.hazard_ratio, strong=not adjusted)]
@@ -100,7 +107,7 @@ def hazard_ratios(judged: Any, *, ax: Axes | None = None) -> Chart:
     if adjusted:
         score, *terms = adjusted.items()
         # The score of a panel that holds clinical variables is more than its miRNAs.
-        name = "miRNAs, per SD" if judged.panel.clinical else "Score, per SD"
+        name = "miRNAs, per SD" if holds_clinical(judged) else "Score, per SD"
         together = [
             Row(name, score[1], strong=True),
             *(Row(_brief(term), one) for term, one in terms),
@@ -121,7 +128,7 @@ def _brief(term: str) -> str:
 
 
 @styled()
-def survival_calibration(judged: Any, *, ax: Axes | None = None) -> Chart:
+def survival_calibration(judged: Measured, *, ax: Axes | None = None) -> Chart:
     """Predicted survival against the Kaplan-Meier estimate, in groups, at each horizon."""
     horizons = [one for one in prognosis_of(judged).horizons if one.by_risk]
     if not horizons:

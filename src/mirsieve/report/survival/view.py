@@ -4,35 +4,39 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any
+from typing import cast
 
+from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.core.wording import counted, listed
+from mirsieve.evaluate.record import Judged
+from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.formatting import NONE, fixed, percent, ratio, significant, with_interval
 from mirsieve.report.survival import figures
 from mirsieve.report.survival.wording import TimeAxis, p_value
 from mirsieve.report.view import Exhibit, Listing, Number, Section
+from mirsieve.results.fit import Result
 
 MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")
 
 
-def subject(judged: Any) -> str:
+def subject(judged: Judged) -> str:
     """With the column that says what the event is."""
-    return f"survival ({judged.cohort.numeric.name})"
+    return f"survival ({judged.outcome.name})"
 
 
-def census(judged: Any) -> str:
+def census(judged: Judged) -> str:
     """Events and the median follow-up."""
-    found: Prognosis = judged.performance
+    found = figures.prognosis_of(judged)
     events = counted(found.n_events, "event")
     if math.isnan(found.median_follow_up):
         return events
     return f"{events}, median follow-up {_written(found.median_follow_up, judged)}"
 
 
-def numbers(judged: Any) -> list[Number]:
+def numbers(judged: Judged) -> list[Number]:
     """C, the hazard ratio, and the AUC at the last horizon."""
-    found: Prognosis = judged.performance
+    found = figures.prognosis_of(judged)
     return [
         Number("C-index", found.c_index),
         Number("Hazard ratio per SD", found.hazard_ratio, ratio),
@@ -40,9 +44,9 @@ def numbers(judged: Any) -> list[Number]:
     ]
 
 
-def sections(judged: Any) -> list[Section]:
+def sections(judged: Judged) -> list[Section]:
     """Risk groups and hazard ratios, and then survival at the horizons."""
-    found: Prognosis = judged.performance
+    found = figures.prognosis_of(judged)
     blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if found.groups else []
     blocks += [_hazard_ratios(judged)] if found.hazard_ratio.known else []
     blocks += [_groups(judged)] if found.groups else []
@@ -62,14 +66,14 @@ def sections(judged: Any) -> list[Section]:
     return [first, Section("horizons", "Survival at set times", blocks, text)]
 
 
-def _written(time: float, judged: Any) -> str:
-    follow_up = judged.cohort.numeric
+def _written(time: float, judged: Judged) -> str:
+    follow_up = cast("FollowUp", judged.cohort.numeric)
     return TimeAxis.of(float(follow_up.times.max()), follow_up.unit).written(time)
 
 
-def _kaplan_meier(judged: Any) -> Exhibit:
+def _kaplan_meier(judged: Judged) -> Exhibit:
     legend = "Kaplan-Meier estimates with 95% bands; ticks mark censoring. "
-    if hasattr(judged, "n_repeats"):
+    if judged.cross_validated:
         legend += (
             "Each patient was put in a group by a panel, and a cut point, learned without them, in "
             "the first repeat. The log-rank test allows for the overlap of training sets."
@@ -81,15 +85,16 @@ def _kaplan_meier(judged: Any) -> Exhibit:
     )
 
 
-def _hazard_ratios(judged: Any) -> Exhibit:
-    unseen = "out-of-fold " if hasattr(judged, "n_repeats") else ""
+def _hazard_ratios(judged: Judged) -> Exhibit:
+    found = figures.prognosis_of(judged)
+    unseen = "out-of-fold " if judged.cross_validated else ""
     legend = f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation"
-    legend += ", and high risk is against low." if judged.performance.groups else "."
+    legend += ", and high risk is against low." if found.groups else "."
     if figures.adjusted_ratios(judged):
         legend += " A number's ratio is for one unit, and a category's against the commonest."
-        if judged.panel.clinical:
+        if figures.holds_clinical(judged):
             legend += " The score holds the clinical variables; the miRNAs are its other part."
-    legend += f" {_assumption(judged.performance)}"
+    legend += f" {_assumption(found)}"
     return Exhibit("hazard_ratios", "Hazard ratios", partial(figures.hazard_ratios, judged), legend)
 
 
@@ -105,8 +110,8 @@ def _assumption(found: Prognosis) -> str:
     return f"There is no sign that the score's hazard ratio changes with time ({p_value(p)})."
 
 
-def _groups(judged: Any) -> Listing:
-    found: Prognosis = judged.performance
+def _groups(judged: Judged) -> Listing:
+    found = figures.prognosis_of(judged)
     rows = {"Patients": [f"{group.n_patients:,}" for group in found.groups]}
     rows["Events"] = [f"{group.n_events:,}" for group in found.groups]
     rows["Median survival"] = [_written(group.curve.median, judged) for group in found.groups]
@@ -135,10 +140,11 @@ def _horizons(found: Prognosis) -> Listing:
     return Listing("Accuracy at each time", rows, note)
 
 
-def answers(result: Any) -> dict[str, str]:
+def answers(result: Result) -> dict[str, str]:
     """For the checklist and the equation."""
-    found: Prognosis = result.performance
-    follow_up, calibration = result.cohort.numeric, result.panel.calibration
+    found = figures.prognosis_of(result)
+    follow_up = cast("FollowUp", result.cohort.numeric)
+    calibration = cast("SurvivalCalibration", result.panel.calibration)
     names = calibration.horizon_names
     at_horizons = f", and survival at {listed(names)}" if names else ""
     score = (

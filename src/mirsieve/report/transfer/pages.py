@@ -20,7 +20,6 @@ from mirsieve.report.page import page_files
 from mirsieve.report.transfer.figures import both_cohorts, marker_effects
 from mirsieve.report.view import Exhibit, Listing, Section, exhibits_of, view_of
 from mirsieve.report.workbook import workbook_bytes
-from mirsieve.validation.metrics import metric_table
 
 if TYPE_CHECKING:
     from mirsieve.results.validation import ValidationResult
@@ -53,7 +52,7 @@ def recalibration_files(
     files = {"panel.json": panel.to_json().encode()}
     if panel.direction_known and (book := workbook_bytes(panel)):
         files["panel.xlsx"] = book
-    tables = {"markers": result.markers, "metrics": metric_table(result.performance)}
+    tables = result.tables()
     if equation := equation_of(panel, result.cohort):
         tables["equation"] = equation.table
     sections = [*view.sections(result), _marker_section(result)]

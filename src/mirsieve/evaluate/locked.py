@@ -1,36 +1,32 @@
 """A locked panel on labelled patients: a holdout, a labelled prediction or another cohort."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
-from mirsieve.outcomes.base import Evaluation
+from mirsieve.evaluate.record import Judged, judge
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.evaluation import Tested, evaluate, with_usable_batches
-from mirsieve.validation.metrics import evaluation_summary
+from mirsieve.validation.evaluation import Tested, with_usable_batches
 from mirsieve.validation.overlap import Overlap, find_overlap
 
 # In every summary, as null where they were not measured.
 _ALWAYS = ("balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")
 
 
-@dataclass(frozen=True, eq=False)
-class LockedTest:
-    """What a panel said of some samples, set against their outcome."""
+@dataclass(frozen=True, eq=False, repr=False)
+class LockedTest(Judged):
+    """The record of one locked panel, with the arrays that checks and recalibration work on."""
 
-    cohort: Cohort  # the samples that were judged
     data: Dataset
     rows: Ints  # for each of the data's rows, its place among the samples that were scored
     tested: Tested
-    performance: Evaluation
 
     @classmethod
     def of(
@@ -40,15 +36,16 @@ class LockedTest:
         keep = scored.has_score & keep
         if not keep.any():
             raise InputError("Too little was measured in these samples to score any of them.")
-        judged = cohort if keep.all() else cohort.take(keep)
-        data = with_usable_batches(Dataset.of(judged))
+        cohort = cohort if keep.all() else cohort.take(keep)
+        data = with_usable_batches(Dataset.of(cohort))
         rows = np.flatnonzero(keep)[data.origin]
         scores = scored.scores[rows]
         tested = Tested.of_cohort(panel.calibration, scores, calibrated=scored.calibrated)
-        return cls(judged, data, rows, tested, evaluate(data, [tested], seed))
+        judged = judge(cohort, data, [tested], scored.table.iloc[rows], seed)
+        return cls(**judged.record(), data=data, rows=rows, tested=tested)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ExternalTest(LockedTest):
     """A test that leaves out the patients who trained the panel, unless too few would be left."""
 
@@ -66,25 +63,19 @@ class ExternalTest(LockedTest):
         """That, in a sentence."""
         return self.overlap.in_words(left_out=not self.overlap.shared[self.rows].any())
 
-    def summary(self) -> dict[str, Any]:
-        """For summary.json."""
-        outcome, data = self.data.outcome, self.data
-        strata = range(len(outcome.stratum_names))
-        metrics = self.performance.metrics()
-        flat = {name: one for name, one in metrics.items() if name != "by_class"}
-        confusion = self.performance.tables().get("confusion", pd.DataFrame())
+    def figures(self) -> dict[str, object]:
+        """With ``external``, and each overall metric under a key of its own."""
+        patients, strata = self.data.patients, self.outcome.strata
+        by_class = [len(set(patients[strata == n])) for n in range(len(self.outcome.stratum_names))]
+        overall = {k: value for k, value in self.performance.metrics().items() if k != "by_class"}
         return {
-            "label": outcome.name,
-            "classes": outcome.classes,
-            "n_samples": len(data.patients),
-            "n_patients": self.cohort.patients.nunique(),
-            "n_patients_by_class": [len(set(data.patients[outcome.strata == n])) for n in strata],
+            **super().figures(),
+            "n_patients_by_class": by_class,
             "external": self.external,
             **dict.fromkeys(f"{name}{end}" for name in _ALWAYS for end in ("", "_interval")),
-            **{name: one.value for name, one in flat.items()},
-            **{f"{name}_interval": one.limits for name, one in flat.items()},
-            **evaluation_summary(self.performance, outcome.measure),
-            "confusion": confusion.to_numpy(),
+            **{name: estimate.value for name, estimate in overall.items()},
+            **{f"{name}_interval": estimate.limits for name, estimate in overall.items()},
+            "confusion": self.performance.tables().get("confusion", pd.DataFrame()).to_numpy(),
         }
 
 
@@ -108,9 +99,3 @@ def can_be_judged(cohort: Cohort, keep: Mask) -> bool:
 def outcome_columns(cohort: Cohort) -> pd.DataFrame:
     """Each sample's outcome, as a table of predictions shows it."""
     return pd.DataFrame(dict(outcome_of(cohort).columns()), cohort.expression.index)
-
-
-def labelled_predictions(cohort: Cohort, scored: Scored) -> pd.DataFrame:
-    """Each sample's patient and outcome, and what the panel said of it."""
-    parts = [cohort.patients.to_frame("patient"), outcome_columns(cohort), scored.table]
-    return pd.concat(parts, axis=1).rename_axis("sample")

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-import pandas as pd
 
 from mirsieve.cohort.rules import parse_rules
 from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Estimate
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest
-from mirsieve.outcomes.base import Evaluation
+from mirsieve.evaluate.locked import LockedTest
+from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort
-from mirsieve.search.dataset import Dataset, encode_patients
+from mirsieve.search.dataset import encode_patients
 from mirsieve.search.splits import holdout_rows
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import column_or_pattern, distinct, known_values, text_keys
-from mirsieve.validation.locked import LockedTest, labelled_predictions
 from mirsieve.validation.nested import FEWEST_PATIENTS
 
 _FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
@@ -35,13 +35,17 @@ class SetAside:
     n_dropped: int  # samples left out of training since their patient is held out
 
 
-@dataclass(frozen=True, eq=False)
-class Holdout(SetAside):
+@dataclass(frozen=True, eq=False, repr=False)
+class Holdout(Judged):
     """The final panel on patients that played no part in finding it."""
 
-    within_batches: bool  # whether its AUC compares samples within a batch only
-    performance: Evaluation
-    predictions: pd.DataFrame  # sample, patient, label, predicted, p_<class>, score, flag
+    rule: str  # as in `SetAside`
+    n_dropped: int
+    n_unscored: int  # samples set aside in which too little was measured to score them
+
+    def fails(self, cross_validated: Estimate) -> bool:
+        """Whether its interval lies wholly below the cross-validated one."""
+        return self.performance.headline.high < cross_validated.low
 
 
 def set_aside(cohort: Cohort, holdout: float | str, seed: int) -> tuple[Cohort, SetAside]:
@@ -94,10 +98,5 @@ def score_holdout(part: SetAside, panel: Panel, seed: int) -> Holdout:
     """Score the part as `predict` would, within its batches where they allow it."""
     scored = score_cohort(panel, part.cohort)
     test = LockedTest.of(panel, part.cohort, scored, seed)
-    table = labelled_predictions(part.cohort, scored).iloc[Dataset.of(part.cohort).origin]
-    return Holdout(
-        **vars(part),
-        within_batches=test.data.batches is not None,
-        performance=test.performance,
-        predictions=table.reset_index(),
-    )
+    n_unscored = int((~scored.has_score).sum())
+    return Holdout(**test.record(), rule=part.rule, n_dropped=part.n_dropped, n_unscored=n_unscored)

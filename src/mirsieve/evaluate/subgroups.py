@@ -14,8 +14,7 @@ from mirsieve.cohort.clinical import clinical_table, typed, usual_columns
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
-from mirsieve.outcomes.base import Outcome
-from mirsieve.outcomes.predictions import Predictions
+from mirsieve.evaluate.record import Judged
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.study.cohort import Cohort
 
@@ -38,8 +37,7 @@ class Subgroups:
     """Each takes an evaluation of its own, so they are measured when first asked for."""
 
     columns: pd.DataFrame  # a row for each of the data's
-    outcome: Outcome  # likewise
-    predictions: Predictions
+    judged: Judged
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -48,20 +46,20 @@ class Subgroups:
         ``specificity``. A number is split at its median.
         """
         rows = [
-            {"column": name, "group": group, **self._measured(members[self.predictions.rows])}
+            {"column": name, "group": group, **self._measured(members[self.judged.stacked.rows])}
             for name, values in self.columns.items()
             for group, members in _groups(values)
         ]
         return pd.DataFrame(rows, columns=None if rows else list(_COLUMNS))
 
     def _measured(self, keep: Mask) -> dict[str, Any]:
-        own = self.predictions.take(keep)
+        own = self.judged.stacked.take(keep)
         counts: Ints = patients_per_stratum(
-            own.strata, own.patients, len(self.outcome.stratum_names)
+            own.strata, own.patients, len(self.judged.outcome.stratum_names)
         )
         headline, rates = UNKNOWN, {}
         if np.count_nonzero(counts >= _FEWEST_PATIENTS) > 1 or counts.min() >= 2 * _FEWEST_PATIENTS:
-            found = self.outcome.take(own.rows).evaluate(own, 0)
+            found = self.judged.outcome.take(own.rows).evaluate(own, 0)
             headline, metrics = found.headline, found.metrics()
             rates = {
                 key: metrics[key].value for key in ("sensitivity", "specificity") if key in metrics

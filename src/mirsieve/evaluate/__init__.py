@@ -1,0 +1,1 @@
+"""The one record of judged predictions, from folds, a holdout or another cohort."""
