@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.loading import load_cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.units import Expected
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.cohort.values.cleaning import ENOUGH_MIRNAS
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import listed
 from mirsieve.mirnas import assay_targets, proper_names
@@ -12,6 +11,7 @@ from mirsieve.preprocess.filter import detected, found
 from mirsieve.preprocess.references import RELIABLE_DETECTION, as_references
 from mirsieve.preprocess.standardise import fills
 from mirsieve.search.dataset import Dataset
+from mirsieve.study.units import ENOUGH_MIRNAS
 
 _RUNNERS_UP = 5
 # References whose mean differs by this many doublings, beyond chance, add that to every marker.

@@ -10,7 +10,6 @@ import pandas as pd
 
 from mirsieve.cohort.rules import WHERE_FORM, Input, listed, parse_rules
 from mirsieve.cohort.samples.keys import find_keys, id_columns
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
@@ -33,6 +32,7 @@ from mirsieve.readers import (
 from mirsieve.study.columns import find_column
 from mirsieve.study.inputs import Files
 from mirsieve.study.tables import Tables
+from mirsieve.study.units import Expected
 
 _Table = TypeVar("_Table", ExpressionTable, SampleTable)
 

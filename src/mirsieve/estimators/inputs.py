@@ -9,9 +9,6 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
-from mirsieve.cohort.values.judging import judge_frame
-from mirsieve.cohort.values.scale import guess_missing, undetected_codes
-from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
@@ -21,6 +18,9 @@ from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Missing, Scale
+from mirsieve.guess.scale import guess_missing, undetected_codes
+from mirsieve.guess.values import judge_frame
+from mirsieve.study.units import Units
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 _Estimator = TypeVar("_Estimator", bound=type)

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from mirsieve.cohort.clinical import typed
 from mirsieve.cohort.samples.twins import twins
-from mirsieve.cohort.values.candidates import split_controls
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -30,6 +29,7 @@ from mirsieve.search.space import Space
 from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
 from mirsieve.search.workers import workers
 from mirsieve.study.cohort import usual_references
+from mirsieve.study.values.features import split_controls
 
 
 @dataclass(eq=False, repr=False)

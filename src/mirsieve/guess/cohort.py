@@ -2,8 +2,6 @@
 
 from mirsieve.cohort.declared import with_declared
 from mirsieve.cohort.tables import read_tables
-from mirsieve.cohort.values.measured import read_values
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.join import guess_join
@@ -15,6 +13,8 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
 from mirsieve.study.reading import audited_cohort
 from mirsieve.study.samples import join_sheets
+from mirsieve.study.units import Expected
+from mirsieve.study.values.reading import read_values
 
 
 def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

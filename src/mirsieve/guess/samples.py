@@ -1,10 +1,10 @@
 """Guessing who the samples are."""
 
-from mirsieve.cohort.values.measured import Measured
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study.samples import Samples
+from mirsieve.study.units import Expected
+from mirsieve.study.values.reading import Measured
 
 
 def guess_samples(

@@ -16,6 +16,7 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 _ACCESSION = re.compile(r"(?<![a-z0-9])MI(?:MAT)?\d{7}(?!\d)", re.IGNORECASE)
+_LOCUS = re.compile(r"^(MI(?:MAT)?\d{7})_\d+$")  # miRBase's GFF numbers a miRNA's further loci
 # Vendors' tails: an Affymetrix probe set, a TaqMan assay number, a NanoString factor.
 _VENDOR_TAIL = re.compile(r"(?:(?:_[sx])?_st|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?|\|[\d.]*)$")
 _ASSAY_NUMBER = re.compile(r"^X?\d{6,7}[-._ ]|[-._ ]\d{6,7}(?:[._]mir|[._]mat)?$")
@@ -79,16 +80,34 @@ def assay_name(name: str) -> str:
     return _WELL.sub("", name) or name
 
 
+def _is_mature(name: str, start: re.Match[str]) -> bool:
+    return start["mir"] == "miR" or bool(_ARM.search(_plain(name)))
+
+
+def _parts(name: str) -> list[str]:
+    """A name split at its colons, and between a product and its precursor however they are joined.
+
+    >>> _parts("hsa-miR-21-5p hsa-mir-21"), _parts("miR-17 miR-20a")
+    (['hsa-miR-21-5p', 'hsa-mir-21'], ['miR-17 miR-20a'])
+    """
+    if ":" not in name and len(starts := list(_NAME.finditer(name))) == 2:
+        first, second = name[: starts[1].start()].rstrip(" ._|/;,([-"), name[starts[1].start() :]
+        levels = {_parse(first).level, _parse(second).level}
+        if "mature" in levels and len(levels) == 2 and stem(first) == stem(second):
+            return [first, second.rstrip(")]")]
+    return name.split(":")
+
+
 @lru_cache(maxsize=1 << 18)
 def _parse(name: str) -> Identity:
     """Read one name alone; its level is what its own spelling suggests."""
-    name = assay_name(_DASHES.sub("-", name))
+    name = _LOCUS.sub(r"\1", assay_name(_DASHES.sub("-", name)))
     # Of a precursor and its product written together, the product is what was measured.
     accession = max(_ACCESSION.findall(name), key=len, default="").upper()
     level: Level = "" if not accession else "mature" if "MAT" in accession else "precursor"
     bare = _VENDOR_TAIL.sub("", name.strip())
     named, rest = [], [name.strip()[len(bare) :]]
-    for part in _ACCESSION.sub(":", bare).split(":"):
+    for part in _parts(_ACCESSION.sub(":", bare)):
         if found := _NAME.search(part):
             named.append((part, found))
         else:
@@ -96,7 +115,7 @@ def _parse(name: str) -> Identity:
     if not named:
         text = accession.lower() or _plain(name)
         return Identity("", text, level, accession, _plain("-".join(rest)), bool(accession))
-    part, found = named[0] if accession or named[0][1]["mir"] == "miR" else named[-1]
+    part, found = named[0] if accession or _is_mature(*named[0]) else named[-1]
     tail = part[found.end() :]
     tail = _plain(_STAR.sub("-star", tail.rstrip("._ ") if accession else tail))
     text = f"{found['named'] or found['bantam'] or 'mir'}-{tail}".lower().rstrip("-")
@@ -141,8 +160,9 @@ def main_species(names: Iterable[str]) -> str:
 
 
 def _probe(name: str) -> str:
-    """A name without its vendor's marks: OpenArray puts the assay's number first."""
-    return _plain(_VENDOR_TAIL.sub("", _ASSAY_NUMBER.sub("", assay_name(name.split("|")[0]))))
+    """A name without its vendor's marks, or the word for an average of wells."""
+    bare = _plain(_VENDOR_TAIL.sub("", _ASSAY_NUMBER.sub("", assay_name(name.split("|")[0]))))
+    return bare.removeprefix("mean-").removeprefix("avg-")
 
 
 def is_control(name: str, species: str = "") -> bool:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
@@ -15,6 +14,7 @@ from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.units import Expected
 
 
 def as_cohort(
@@ -36,10 +36,12 @@ def load_for_panel(
 ) -> Cohort:
     """The cohort in those files. What the panel expects settles what they leave open."""
     trained_on = panel.normaliser.scale
-    expected = replace(Expected.for_panel(trained_on), names=names)
+    assays = {name: name for name in panel.references if name not in (*names, *names.values())}
+    expected = Expected.for_panel(trained_on, assays | dict(names))
     cohort = load_cohort(files, options, expected)
-    if cohort.scale == "ct" and not (options.scale or panel.direction_known):
-        # The panel's own logs may have been differences of Ct. Its markers show whether they were.
+    is_unsigned = not (panel.direction_known and cohort.units.direction_known)
+    if is_unsigned and not options.scale and {cohort.scale, trained_on} == {"ct", "log"}:
+        # Unsigned logs may be differences of Ct. The markers show whether both sides are alike.
         with suppress(InputError):
             as_trained = load_cohort(files, replace(options, scale=trained_on), expected)
             read = readings(panel, whole_table(panel, as_trained, names))

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
 
-from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.records import Matrix, Record, Vector
@@ -21,6 +20,7 @@ from mirsieve.panel.track_record import Trial, Validation
 from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.preprocess.normalise import Normaliser
 from mirsieve.preprocess.standardise import Standardiser
+from mirsieve.study.units import Units
 
 
 class Background(Record):

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from mirsieve.cohort.values.scale import SCALE_WORDS, possible_scales
-from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Scale
 from mirsieve.panel.model import LockedModel, distances
 from mirsieve.preprocess.normalise import ABUNDANCES
+from mirsieve.study.units import SCALE_WORDS, Units
 
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
 _LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below
@@ -70,13 +69,11 @@ def distance_each_way(panel: LockedModel, levels: Floats) -> tuple[float, float]
     return float(as_read), float(mirrored)
 
 
-def refuse_upside_down(
-    panel: LockedModel, scale: Scale, values: Floats, levels: Floats, calibrated: bool
-) -> None:
+def refuse_upside_down(panel: LockedModel, scale: Scale, levels: Floats, calibrated: bool) -> None:
     """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
     as_read, mirrored = distance_each_way(panel, levels)
     is_mirrored = mirrored < as_read and (as_read > panel.training.reach or not calibrated)
-    if is_mirrored or (scale in ABUNDANCES and possible_scales(values)[-1:] == ("ct",)):
+    if is_mirrored:
         raise InputError(
             f"Read as {SCALE_WORDS[scale]}, these samples are unlike those that trained the panel, "
             'and every score could be backwards. Say what the values are: `scale="ct"` if higher '

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.cleaning import empty_samples
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import Scale
 from mirsieve.mirnas.names import match_names
@@ -22,6 +21,7 @@ from mirsieve.panel.platform import (
 from mirsieve.panel.shift import Shift, find_shift
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.values.cleaning import empty_samples
 
 SEEN_FLAG = "used in training"
 
@@ -85,8 +85,7 @@ def score_table(
         unscored |= _lacks_everything(reader, read, gaps) | ~np.isfinite(scores).all(axis=1)
         scores[unscored] = np.nan
         if cohort.scale_is_guessed and panel.is_assay and not (other_platform or unscored.all()):
-            known = read.values[~unscored], levels[~unscored]
-            refuse_upside_down(panel, cohort.scale, *known, same_scale)
+            refuse_upside_down(panel, cohort.scale, levels[~unscored], same_scale)
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
         cause = other_platform or (None if same_scale else other_values(panel, cohort.scale))
         cause = cause or other_base(panel, cohort.units) or shift.cause

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from mirsieve.checks.base import Context, Finding, Search
-from mirsieve.cohort.values.scale import SCALE_WORDS
 from mirsieve.core.options.words import NORMALISED, Names, split_names
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.mirnas import proper_names
@@ -14,6 +13,7 @@ from mirsieve.outcomes.classes.screening.catalogue import name_of_test
 from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.tuning import INNER_FOLDS
+from mirsieve.study.units import SCALE_WORDS
 
 
 def methods_of(

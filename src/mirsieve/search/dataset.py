@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mirsieve.cohort.values.gaps import not_run_in
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.mirnas.names import are_precursors
@@ -21,6 +20,7 @@ from mirsieve.preprocess.filter import impute_not_run
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.preprocess.per_million import PerMillion
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.units import not_run_in
 
 _BLOCK = 1 << 20
 

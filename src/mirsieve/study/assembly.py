@@ -8,10 +8,6 @@ import pandas as pd
 from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
 from mirsieve.cohort.samples.batches import batches_of
 from mirsieve.cohort.samples.positive import ClassOrder, class_order
-from mirsieve.cohort.values.cleaning import empty_samples
-from mirsieve.cohort.values.features import label_copies
-from mirsieve.cohort.values.measured import Measured
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
@@ -24,6 +20,10 @@ from mirsieve.study.labels import recoded
 from mirsieve.study.patients import find_patients
 from mirsieve.study.samples import Samples
 from mirsieve.study.selection import Reasons
+from mirsieve.study.units import Expected
+from mirsieve.study.values.cleaning import empty_samples
+from mirsieve.study.values.features import label_copies
+from mirsieve.study.values.reading import Measured
 
 
 def make_cohort(

@@ -9,7 +9,6 @@ from html import escape
 import pandas as pd
 
 from mirsieve.cohort.numeric_outcomes.records import NumericOutcome
-from mirsieve.cohort.values.units import Units
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.options.samples import LoadOptions
@@ -18,6 +17,7 @@ from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.readers import Source
 from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.units import Units
 
 
 @dataclass(frozen=True, eq=False, repr=False)

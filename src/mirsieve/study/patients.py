@@ -9,7 +9,6 @@ from mirsieve.cohort.samples.headings import names_patients
 from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.cohort.samples.repeats import find_repeats
 from mirsieve.cohort.samples.twins import twins
-from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
@@ -17,6 +16,7 @@ from mirsieve.study import ids as sample_ids
 from mirsieve.study.columns import Texts, distinct, find_column, text_keys
 from mirsieve.study.profiles import ColumnProfile, profile
 from mirsieve.study.samples import Samples
+from mirsieve.study.values.reading import Measured
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from mirsieve.cohort.declared import with_declared
 from mirsieve.cohort.tables import read_tables
-from mirsieve.cohort.values.measured import Measured, read_values
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study.assembly import make_cohort
@@ -14,6 +12,8 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
 from mirsieve.study.samples import Samples, join_sheets
 from mirsieve.study.tables import Tables
+from mirsieve.study.units import Expected
+from mirsieve.study.values.reading import Measured, read_values
 
 
 def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

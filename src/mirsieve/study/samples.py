@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.measured import Measured
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
@@ -28,6 +27,7 @@ from mirsieve.study.columns import (
 from mirsieve.study.join import Join, join
 from mirsieve.study.profiles import ColumnProfile, profiles_of
 from mirsieve.study.tables import Tables
+from mirsieve.study.values.reading import Measured
 
 # For a column, the rows to which two files give different values, and the later file's name.
 Disputes = dict[str, dict[int, str]]

@@ -6,7 +6,6 @@ from os import PathLike
 from typing import Any
 
 from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.values.aliases import current_names
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
@@ -19,6 +18,7 @@ from mirsieve.readers import plain_grids
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_key
 from mirsieve.study.inputs import Files
+from mirsieve.study.values.aliases import current_names
 
 NameMap = Mapping[str, str] | File
 _NO_OUTCOME: dict[str, Any] = {"label": None, "recode": None, "positive": None} | vars(

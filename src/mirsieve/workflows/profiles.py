@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.gaps import not_run_in
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import NORMALISED, Normalisation
@@ -13,6 +12,7 @@ from mirsieve.core.wording import counted
 from mirsieve.preprocess.filter import detected, least_detection
 from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.units import not_run_in
 
 
 def profiles(

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from mirsieve.cohort.values.scale import possible_scales, thinned
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.core.wording import closest
+from mirsieve.guess.scale import possible_scales, thinned
 from mirsieve.outcomes.classes.contrast import require_testable
 from mirsieve.outcomes.classes.differences import best_first, differences
 from mirsieve.selection.evidence import Evidence, q_values

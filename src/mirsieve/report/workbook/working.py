@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.cohort.values.scale import MOST_CYCLES
 from mirsieve.panel.model import LinearForm, LockedModel
 from mirsieve.preprocess.clinical import Variable
 from mirsieve.readers import NO_CT_CODES
 from mirsieve.report.workbook.cells import Column, Constants, in_row, spanned
+from mirsieve.study.units import MOST_CYCLES
 
 SAMPLES, WORKING = "Samples", "Working"
 

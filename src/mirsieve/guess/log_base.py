@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.cohort.values.scale import bulk_range, thinned
 from mirsieve.core.arrays import Floats
-from mirsieve.core.options.values import LogBase
+from mirsieve.core.options.values import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
+from mirsieve.guess.scale import thinned
 from mirsieve.readers import Caption, scale_said
+from mirsieve.study.values.cleaning import bulk_range
 
-BASES: dict[LogBase, float] = {"2": 2.0, "e": math.e, "10": 10.0}
 _WRITTEN = re.compile(r"(?<![a-z])(?:log[ _-]?(?:base )?(2|10)(?!\d)|ln(?![a-z])|natural log)")
-_N_STEPS = 8
-_ENOUGH_VALUES = 50_000
+_N_STEPS = 8  # of one read each, which rounding leaves distinct
+_ENOUGH_VALUES = 50_000  # more would only take longer
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,13 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.values.scale import guess_missing, likeliest, possible_scales
+from mirsieve.core.decisions import OpenQuestionsError
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.guess.scale import guess_missing
+from mirsieve.loading import load_cohort
+from mirsieve.study.inputs import Files
+from mirsieve.study.units import Expected
 
 RNG = np.random.default_rng(0)
 LEVELS = np.exp(RNG.normal(0, 4, 400).clip(max=12) + RNG.normal(0, 0.7, (30, 400)))
@@ -29,7 +34,9 @@ TABLES = {
 
 
 def guess_scale(values, likely=None):
-    return likeliest(possible_scales(values), values, likely, "The table")
+    table = pd.DataFrame(values).add_prefix("probe_").rename(index="S{}".format)
+    options = LoadOptions(group="none", batch="none")
+    return load_cohort(Files(table), options, Expected(scale=likely)).scale
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -39,7 +46,7 @@ def test_the_scale_is_the_same_for_a_batch_and_for_one_sample(name):
 
 
 def test_ct_against_log2_is_asked_unless_the_gaps_tell():
-    with pytest.raises(InputError, match='`scale="ct"` or `scale="log"`'):
+    with pytest.raises(OpenQuestionsError, match=r'(?s)`scale="ct"`.*`scale="log"`'):
         guess_scale(CT)
     assert guess_scale(np.where(CT > 33, np.nan, CT)) == "ct"
     assert guess_scale(np.where(CT < 20, np.nan, CT)) == "log"

@@ -1,7 +1,9 @@
-"""An array's probe ids, named by its platform's annotation: a GPL table or SOFT file."""
+"""Naming columns by miRBase's aliases.txt, or by an array's annotation (GPL table or SOFT file)."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,70 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import entries
-from mirsieve.mirnas.names import is_control, looks_like_mirna
-from mirsieve.readers import plain_grids
+from mirsieve.mirnas.names import identities, is_control, looks_like_mirna
+from mirsieve.readers import plain_grids, plain_text
 
+_LINE = re.compile(r"^(MI(?:MAT)?\d{7})\t(\S+)", re.MULTILINE)
 _LIST = re.compile(r"\s*(?:/{2,}|[,;])\s*")
+
+
+@dataclass(frozen=True)
+class Renaming:
+    """What an alias table says about some names."""
+
+    current: dict[str, str]  # the names that change, and to what
+    ambiguous: list[str]  # names that have meant more than one miRNA; they stay as they are
+
+
+def is_alias_table(path: File) -> bool:
+    """Whether this is miRBase's aliases.txt, and not an array's annotation."""
+    try:
+        return bool(_LINE.match(plain_text(path)))
+    except InputError:  # a workbook is no text; if it cannot be read at all, that is said later
+        return False
+
+
+def current_names(names: Sequence[str], aliases: File) -> Renaming:
+    """Map one table's names to the latest in miRBase's aliases.txt, or by an array's annotation."""
+    if not is_alias_table(aliases):
+        return Renaming(probe_names(aliases, names), [])
+    lines = _LINE.findall(plain_text(aliases))
+    history = {accession: text.strip(";").split(";") for accession, text in lines}
+    found = identities(names)
+    species = tuple({f"{one.species}-" for one in found})
+    olds = [(old, key) for key, all_ in history.items() for old in all_ if old.startswith(species)]
+    owners = defaultdict(set)
+    for one, (_, key) in zip(identities(old for old, _ in olds), olds, strict=True):
+        for level in ("", "mature" if key.startswith("MIMAT") else "precursor"):
+            owners[one.species, one.name, level].add(key)
+
+    meanings = {
+        name: {one.accession} & history.keys() or owners[one.species, one.name, one.level]
+        for name, one in zip(names, found, strict=True)
+        if not one.variant
+    }
+    latest = {name: history[min(keys)][-1] for name, keys in meanings.items() if len(keys) == 1}
+    # Two different miRNAs must not end up under one name.
+    claims: defaultdict[str, set[str]] = defaultdict(set)
+    for name, keys in meanings.items():
+        claims[latest.get(name, name)] |= keys
+    return Renaming(
+        {old: new for old, new in latest.items() if old != new and len(claims[new]) == 1},
+        sorted(name for name in meanings if len(claims[latest.get(name, name)]) > 1),
+    )
+
+
+def renamed(frame: pd.DataFrame, aliases: File, log: Log) -> pd.DataFrame:
+    """Give accessions and old names their current names."""
+    renaming = current_names(frame.columns.tolist(), aliases)
+    if renaming.current:
+        old, new = min(renaming.current.items())
+        n_renamed = counted(len(renaming.current), "miRNA")
+        log.add("miRNAs", f"Gave {n_renamed} their current names: {old!r} is now {new!r}.")
+    if renaming.ambiguous:
+        names = quoted(renaming.ambiguous, 20)
+        log.add("miRNAs", f"Kept as written, having meant more than one miRNA: {names}.")
+    return frame.rename(columns=renaming.current)
 
 
 def probe_names(annotation: File, probes: Sequence[str]) -> dict[str, str]:
@@ -34,7 +96,9 @@ def probe_names(annotation: File, probes: Sequence[str]) -> dict[str, str]:
     ids = cells[:, n_ids.argmax()]
     wanted = pd.Index(ids).isin(probes)
     others = np.delete(cells[wanted], n_ids.argmax(), axis=1).T.tolist()
-    names = max(([_joined(cell) for cell in column] for column in others), key=_worth, default=[])
+    names = max(
+        ([_joined(cell) for cell in column] for column in others), key=_naming_score, default=[]
+    )
     if not any(map(looks_like_mirna, names)):
         raise InputError(
             f"{annotation} lists the probes, but no column of it holds miRNAs' names. "
@@ -57,7 +121,7 @@ def _joined(cell: str) -> str:
     return "+".join(parts) if all(map(looks_like_mirna, parts[:20])) else ""
 
 
-def _worth(names: list[str]) -> float:
+def _naming_score(names: list[str]) -> float:
     """Most miRNAs; mature ones before precursors, and then names before accessions."""
     mirnas = [name for name in names if looks_like_mirna(name)]
     n_precursors = sum(entry.level == "precursor" for entry in entries(mirnas).values())

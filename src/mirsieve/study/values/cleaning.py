@@ -5,24 +5,52 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.values.scale import (
-    MOST_CYCLES,
-    SCALE_WORDS,
-    USUAL_CT,
-    bulk_range,
-    odd_cells,
-    stray_cells,
-)
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, listed
-from mirsieve.readers import NO_CT_CODES
+from mirsieve.readers import NO_CT_CODES, are_raw_cts
+from mirsieve.study.units import ENOUGH_MIRNAS, MOST_CYCLES, SCALE_WORDS, USUAL_CT
 
-ENOUGH_MIRNAS = 10
-_LARGEST = 1e30
-_LARGEST_LOG = 100
+_LARGEST = 1e30  # squares of more would overflow single precision
+_LARGEST_LOG = 100  # above 99, which instruments write for "not detected"
+_CODE_AMONG_LOGS = -99  # or any whole number below
+
+
+def odd_cells(n_values: int) -> int:
+    """How many cells at either end of a table's range have no say in its scale."""
+    return 0 if n_values < 20 else max(1, n_values // 500)
+
+
+def bulk_range(seen: Floats) -> tuple[float, float]:
+    """The least and greatest of some finite values, but for odd cells."""
+    ends = [odd_cells(len(seen)), len(seen) - 1 - odd_cells(len(seen))]
+    low, top = np.partition(seen, ends)[ends]
+    return float(low), float(top)
+
+
+def stray_cells(values: Floats) -> Mask:
+    """Slips and stand-ins, which however many lie far outside a table of logs or Cts.
+
+    >>> stray_cells(np.array([[21.4, -1, 30.2, -1], [22.0, 28.3, 27.1, -1]])).sum(axis=1).tolist()
+    [2, 1]
+    """
+    lowest = np.fmin.reduce(values, axis=None)
+    n_low, n_high = np.count_nonzero((values > 0) & (values < 5)), np.count_nonzero(values >= 5)
+    if lowest > _CODE_AMONG_LOGS and 10 * n_low > n_high:  # no Cts, as most tables show at once
+        return np.zeros(values.shape, dtype=bool)
+    is_lowest = (values == lowest) & (lowest <= 0) & (lowest % 1 == 0)
+    rest = values[np.isfinite(values) & ~is_lowest & ~np.isin(values, NO_CT_CODES)]
+    if not rest.size:
+        return np.zeros(values.shape, dtype=bool)
+    if are_raw_cts(rest) and not ((rest > MOST_CYCLES) & (rest < 2 * MOST_CYCLES)).any():
+        least = 0 if ((rest >= 5) & (rest < 10)).any() else 5  # 2.78 for 27.8
+        is_far = (values < least) | ((values > MOST_CYCLES) & ~np.isin(values, NO_CT_CODES))
+        return np.asarray(is_lowest | (is_far & np.isfinite(values)))
+    return np.asarray(
+        is_lowest & (lowest <= _CODE_AMONG_LOGS) & (np.abs(rest).max() <= MOST_CYCLES)
+    )
 
 
 def impossible_cells(
@@ -104,6 +132,12 @@ def checked(frame: pd.DataFrame, scale: Scale, name: str, log: Log) -> pd.DataFr
         what = f"too large for {SCALE_WORDS[scale]}"
         raise refuse(values > _LARGEST_LOG, what, "Check `scale=`.")
     return frame
+
+
+def customary_codes(cts: Floats) -> tuple[float, ...]:
+    """The Cts that mean "not detected" in any table. Among differences of Ct, zero is a value."""
+    is_raw = np.count_nonzero(cts >= 10) > 9 * np.count_nonzero((cts < 10) & (cts != 0))
+    return tuple(sorted({*NO_CT_CODES, 0.0} if is_raw else NO_CT_CODES))
 
 
 def without_codes(frame: pd.DataFrame, codes: Sequence[float], log: Log) -> pd.DataFrame:

@@ -7,23 +7,27 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.tables import read_tables
-from mirsieve.cohort.values.judging import judge_frame
-from mirsieve.cohort.values.measured import combine
-from mirsieve.cohort.values.reading import Expected
-from mirsieve.core.decisions import Log
+from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.readers import Caption
-from mirsieve.study.inputs import Files
+from mirsieve.guess.layout import guess_layout
+from mirsieve.guess.values import guess_values, judge_frame
+from mirsieve.study.inputs import Files, read_tables
+from mirsieve.study.tables import Caption
+from mirsieve.study.units import Expected
+from mirsieve.study.values.reading import read_values
 
 
-def read(table, reading=Expected(), captions=(), declared=None, **given):  # noqa: B008
-    """The measured values, and the decisions that the user should look at."""
-    options, log = LoadOptions(**given), Log()
-    (one,) = read_tables(Files(table), options, reading, log).expression
-    one = replace(one, captions=tuple(captions), scale=declared)
-    measured = combine([one], options, log, reading)
+def read(table, captions=(), declared=None, **given):
+    """The measured values, and the decisions that the user should look at. Raises any question."""
+    files, log = Files(table), Log()
+    options = guess_layout(files, LoadOptions(**given), Expected(), Log())
+    tables = read_tables(files, options, Expected(), Log())
+    described = replace(tables.expression[0], captions=tuple(captions), scale=declared)
+    tables = replace(tables, expression=[described])
+    measured = read_values(tables, guess_values(tables, options, Expected(), log), Expected(), log)
+    if log.questions:
+        raise OpenQuestionsError(log.questions)
     return measured, [decision for decision in log.decisions if not decision.sure]
 
 
@@ -98,9 +102,40 @@ def test_words_decide_only_what_the_values_leave_open(realistic):
     assert read(unnamed(logs), captions=delta)[0].scale == "ct"
     turned = read(unnamed(logs), captions=[Caption("sheet", "-dCt")])[0]
     assert (turned.scale, turned.units.to_log2) == ("log", 1)
-    assert read(logs, captions=delta)[0].scale == "log"
-    measured, (doubt,) = read(logs, declared="ct")
-    assert (measured.scale, doubt.alternatives[0]) == ("log", "ct")
+
+
+@pytest.mark.parametrize("words", [{"captions": [Caption("sheet", "dCt")]}, {"declared": "ct"}])
+def test_words_that_the_values_contradict_raise_a_question(realistic, words):
+    with pytest.raises(OpenQuestionsError, match="speaks of Ct values, but typically") as asked:
+        read(blurred(realistic()), **words)
+    assert asked.value.alternatives == ("log", "ct")
+    for scale in asked.value.alternatives:
+        assert read(blurred(realistic()), scale=scale, **words)[0].scale == scale
+
+
+def test_a_weak_correlation_gives_no_direction_however_many_mirnas_share_it(realistic):
+    typical = np.log2(realistic(n_mirnas=600, least=-1) + 1).mean()
+    rng = np.random.default_rng(0)
+    levels = 3 + rng.normal(0, 1, 600) - 0.25 * (typical - typical.mean()) / typical.std()
+    assert -0.3 < levels.corr(typical, method="spearman") < -3 / np.sqrt(600)
+    logs = pd.DataFrame(rng.normal(levels, 0.3, (20, 600)), columns=typical.index)
+    measured, (doubt,) = read(logs)
+    assert (measured.scale, measured.units.direction_known) == ("log", False)
+    assert doubt.chosen == "unsigned-log"
+
+
+@pytest.mark.parametrize(("sign", "scale"), [(1, "log"), (-1, "ct")])
+def test_an_array_of_background_runs_towards_its_few_bright_probes(sign, scale):
+    rng = np.random.default_rng(0)
+    levels = rng.normal(0.8, 0.2, 1000) + rng.exponential(3, 1000) * (rng.random(1000) < 0.06)
+    measured, doubts = read(unnamed(pd.DataFrame(sign * rng.normal(levels, 0.2, (20, 1000)))))
+    assert (measured.scale, measured.units.direction_known, doubts) == (scale, True, [])
+
+
+def test_logs_with_values_next_to_their_floor_are_not_linear(realistic):
+    logs = (blurred(realistic(40, 300, least=0)) - 5).clip(lower=0)
+    logs = logs.mask((logs == 0) & (np.random.default_rng(0).random(logs.shape) < 0.4), 0.0003)
+    assert read(logs)[0].scale == "log"
 
 
 def test_the_user_has_the_last_word_but_hears_of_the_evidence(realistic):
@@ -166,18 +201,6 @@ def test_an_odd_cell_among_logs_is_named_and_many_are_refused(realistic):
         read(logs, scale="log")
 
 
-def test_a_panel_of_format_1_gets_a_table_as_it_was_read_then(realistic):
-    as_then = {"finds_direction": False, "sets_oddities_aside": False}
-    logs = blurred(realistic())
-    slipped = 38 - logs
-    slipped.iloc[0, 0] = 278.74
-    for table, scale in [(22 - logs, "log"), ((38 - logs).round(), "counts"), (slipped, "linear")]:
-        measured = read(table, Expected.for_panel(scale, **as_then))[0]
-        assert measured.scale == scale
-        np.testing.assert_array_equal(measured.values, table)
-        assert read(table, Expected.for_panel(scale))[0].scale == "ct"
-
-
 @pytest.mark.real_data
 @pytest.mark.parametrize(
     ("path", "scale", "base"),
@@ -189,6 +212,8 @@ def test_a_panel_of_format_1_gets_a_table_as_it_was_read_then(realistic):
         ("pairs/oral_seq_to_qpcr/test_expression.csv.gz", "ct", 2),
         ("pairs/liver_seq_to_array/test_expression.csv.gz", "linear", 2),
         ("pairs/breast_seq_to_array/test_expression.csv.gz", "log", 2),
+        ("studies/digestive_cancer_serum/gse85589/expression.csv.gz", "log", None),
+        ("studies/colorectal_tumour_normal/gse41655/expression.csv.gz", "log", None),
         ("formats/xena/miRNA_HiSeq_gene.gz", "log", 2),
         ("formats/cbioportal/data_mirna.txt", "log", 2),
     ],

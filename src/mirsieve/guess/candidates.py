@@ -1,0 +1,74 @@
+"""Guessing which columns of a table may be markers: of what kind, and of which species."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.options.values import Candidates
+from mirsieve.mirnas import entries
+from mirsieve.mirnas.mirbase import HUMAN
+from mirsieve.mirnas.names import identities, looks_like_mirna, main_species, vendor_of
+from mirsieve.study.values.features import are_small_rnas, host_species
+
+
+class Species(NamedTuple):
+    """Whose probes to use, and why."""
+
+    prefix: str
+    evidence: str
+    rivals: tuple[str, ...] = ()  # the species that the values do not rule out
+
+
+def guess_candidates(names: Sequence[str]) -> tuple[Candidates, str]:
+    """The kind of column that the table is about, and the evidence."""
+    if any(map(looks_like_mirna, names)):
+        if vendor_of(names) == "Affymetrix":
+            return "mirnas", "The array is Affymetrix's, whose other probes are no miRNAs."
+        if 2 * are_small_rnas(names).sum() >= len(names):
+            return "small-rnas", "Most columns are named as small RNAs."
+    return "all", "Few columns are named as miRNAs, so none is set aside for its name."
+
+
+def guess_species(frame: pd.DataFrame) -> Species:
+    """On an array for many species, the one whose probes are brightest; otherwise "all"."""
+    names = frame.columns.tolist()
+    is_for_many = vendor_of(names) == "Affymetrix" or _repeats_across_species(names)
+    hosts = host_species(names) if is_for_many else []
+    tally = Counter(filter(None, hosts))
+    if not tally:
+        return Species("all", "No species has to be chosen.")
+    commonest = sorted(tally, key=lambda prefix: (-tally[prefix], prefix != HUMAN, prefix))
+    rivals = [prefix for prefix in commonest[:3] if 5 * tally[prefix] >= tally[commonest[0]]]
+    if brightest := _brightest(frame, hosts, rivals):
+        return Species(brightest, f"The probes for {brightest} are clearly the brightest.")
+    return Species(rivals[0], f"No species has more probes than {rivals[0]}.", tuple(rivals[1:]))
+
+
+def _repeats_across_species(names: list[str]) -> bool:
+    """A card may borrow another species' assay for a miRNA. Only an array has the miRNA twice."""
+    mirnas = [mirna for mirna in identities(names) if mirna.familiar and mirna.species]
+    species = main_species(names)
+    native = {mirna.name for mirna in mirnas if mirna.species == species}
+    repeated = {mirna.name for mirna in mirnas if mirna.species != species and mirna.name in native}
+    return len(repeated) >= max(len(native) / 5, 3)
+
+
+def _brightest(frame: pd.DataFrame, hosts: list[str], rivals: list[str]) -> str | None:
+    """The species with clearly the most bright probes, among those that no rival shares."""
+    known = entries(frame.columns)
+    sequences = [known[name].sequence if name in known else "" for name in frame.columns]
+    probes = pd.DataFrame({"species": hosts, "sequence": sequences, "level": frame.median().array})
+    probes = probes[probes["species"].isin(rivals) & (probes["sequence"] != "")]
+    bright = probes["level"] > probes["level"].quantile(0.8)
+    telling = probes.groupby("sequence")["species"].transform("nunique") == 1
+    shares = bright[telling].groupby(probes["species"][telling]).agg(["mean", "size"])
+    if len(shares) < 2:
+        return None
+    top = shares.nlargest(2, "mean")
+    pooled = np.average(top["mean"], weights=top["size"])
+    error = math.sqrt(pooled * (1 - pooled) * (1 / top["size"]).sum())
+    return str(top.index[0]) if top["mean"].iloc[0] - top["mean"].iloc[1] > 3 * error else None
