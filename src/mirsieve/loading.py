@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mirsieve.cohort.rules import Inputs, listed
-from mirsieve.cohort.values.reading import Expected
 from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
@@ -18,6 +17,7 @@ from mirsieve.study.file import read_study, study_address
 from mirsieve.study.inputs import Files
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
+from mirsieve.study.units import Expected
 
 _ONLY_COHORT = "main"
 

@@ -16,9 +16,7 @@ import pandas as pd
 from mirsieve.cohort.numeric_outcomes.finding import FollowUpColumns, find_follow_ups
 from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
-from mirsieve.core.decisions import Answer
-from mirsieve.core.decisions import Decision
-from mirsieve.core.decisions import Question
+from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import Spelling, as_flag, mention, reworded, shell_path
 from mirsieve.core.options.samples import LoadOptions
@@ -26,10 +24,7 @@ from mirsieve.core.options.schema import Option, given_options, options_of, take
 from mirsieve.core.options.words import File, Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
-from mirsieve.loading import attempt_cohort
-from mirsieve.loading import files_of
-from mirsieve.loading import study_of
-from mirsieve.guess.scale import AmbiguousScaleError
+from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import study_bytes
 from mirsieve.study.inputs import Files
@@ -37,8 +32,7 @@ from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
 from mirsieve.study.tcga import barcodes, is_primary
-from mirsieve.study.units import SCALE_WORDS
-from mirsieve.study.units import Expected
+from mirsieve.study.units import SCALE_WORDS, Expected
 
 _SHOWN = 10  # candidates for the outcome; the others are only named
 
