@@ -9,8 +9,9 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS
-from mirsieve.guess.scale import side_of_gaps
 from mirsieve.mirnas import typical_abundance
+from mirsieve.readers import NO_CT_CODES
+from mirsieve.study.units import MOST_CYCLES
 
 _CLEAR = 3.0  # standard errors
 # Public tissue tables correlate at 0.25 to 0.66. Arrays of serum, which are mostly background,
@@ -29,15 +30,16 @@ class Direction(NamedTuple):
 
 def direction_of(values: Floats, names: Sequence[str], *, on_logs: bool) -> Direction | None:
     """None where nothing shows it clearly, or where clear signs disagree."""
-    values = np.where(np.isfinite(values), values, np.nan)
+    is_code = on_logs & (np.isin(values, NO_CT_CODES) | (values > MOST_CYCLES))
+    values = np.where(np.isfinite(values) & ~is_code, values, np.nan)
     levels = _levels(values)
     # The few values of a miRNA that is mostly undetected say little of its level.
     detected_levels = np.where(np.isnan(values).mean(axis=0) > 0.5, np.nan, levels)
-    signs = [_by_abundance(detected_levels, names)]
-    if not signs[0] and values.shape[1] >= FEW_MIRNAS:
-        signs = [_by_gaps(levels, values), _by_piles(values)]
-        if on_logs:  # linear values have a long upper tail whichever way they run
-            signs.append(_by_tails(detected_levels))
+    if by_abundance := _by_abundance(detected_levels, names):
+        return by_abundance
+    signs = [_by_gaps(levels, values), _by_piles(values)]
+    if on_logs:  # linear values have a long upper tail whichever way they run
+        signs.append(_by_tails(detected_levels))
     clear = [sign for sign in signs if sign]
     return clear[0] if len({sign.rises for sign in clear}) == 1 else None
 
@@ -54,27 +56,32 @@ def _levels(values: Floats) -> Floats:
     return np.asarray(medians)
 
 
-def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
-    """Spearman's correlation with the miRNAs' typical abundance, tested by Fisher's z."""
-    pairs = pd.DataFrame({"level": levels, "typical": typical_abundance(names)}).dropna()
+def _clear_correlation(first: Floats, second: Floats) -> float | None:
+    """Spearman's correlation, if it is both large and beyond chance by Fisher's z."""
+    pairs = pd.DataFrame({"first": first, "second": second}).dropna()
     # Fewer miRNAs may be in perfect order by chance.
     if len(pairs) < _CLEAR**2 or (pairs.nunique() < 2).any():
         return None
     r = float(np.corrcoef(pairs.rank().to_numpy().T)[0, 1])
-    if abs(r) < max(_LEAST_CORRELATION, math.tanh(_CLEAR * math.sqrt(1.06 / (len(pairs) - 3)))):
+    by_chance = math.tanh(_CLEAR * math.sqrt(1.06 / (len(pairs) - 3)))
+    return r if abs(r) >= max(_LEAST_CORRELATION, by_chance) else None
+
+
+def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
+    """The same miRNAs are abundant in most tissues."""
+    if (r := _clear_correlation(levels, np.array(typical_abundance(names)))) is None:
         return None
+    end = "highest" if r > 0 else "lowest"
     return Direction(
-        r > 0,
-        f"typically abundant miRNAs have the {'highest' if r > 0 else 'lowest'} values "
-        f"(correlation {r:.2f} over {len(pairs):,})",
+        r > 0, f"typically abundant miRNAs have the {end} values (correlation {r:.2f})"
     )
 
 
 def _by_gaps(levels: Floats, values: Floats) -> Direction | None:
     """It is the weak miRNAs that go undetected."""
-    if np.isnan(levels).all() or not (side := side_of_gaps(values)):
+    if (r := _clear_correlation(levels, np.isnan(values).mean(axis=0))) is None:
         return None
-    return Direction(side < 0, f"gaps gather among the {'low' if side < 0 else 'high'} values")
+    return Direction(r < 0, f"gaps gather among the {'low' if r < 0 else 'high'} values")
 
 
 def _by_piles(values: Floats) -> Direction | None:
@@ -85,7 +92,8 @@ def _by_piles(values: Floats) -> Direction | None:
     least = max(3, len(values) / 10)
     n_low = np.count_nonzero((at_low >= least) & (at_low > 2 * at_top))
     n_top = np.count_nonzero((at_top >= least) & (at_top > 2 * at_low))
-    is_common = max(n_low, n_top) >= values.shape[1] / 10  # a few probes may be saturated
+    # A few probes may be saturated.
+    is_common = max(n_low, n_top) >= max(values.shape[1], FEW_MIRNAS) / 10
     if not is_common or abs(n_low - n_top) < _CLEAR * math.sqrt(n_low + n_top):
         return None
     end = "lowest" if n_low > n_top else "highest"

@@ -105,7 +105,7 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
     return bool(varies_widely and (np.median(skew) > 0.5 or spans_decades))
 
 
-def side_of_gaps(values: Floats) -> float:
+def _side_of_gaps(values: Floats) -> float:
     """-1 if gaps gather in the columns of low values, 1 in those of high values, else 0."""
     seen = np.isfinite(values)
     n_seen = seen.sum(axis=0)
@@ -136,7 +136,7 @@ def guess_missing(values: Floats, scale: Scale) -> Missing:
         return "low"  # the blanks are the zeros
     if gaps.sum() < 10 or values.shape[1] < ENOUGH_MIRNAS or len(values) < 3:
         return "impute" if scale == "log" else "low"
-    return "low" if side_of_gaps(values) < 0 else "impute"
+    return "low" if _side_of_gaps(values) < 0 else "impute"
 
 
 class AmbiguousScaleError(ValueError):

@@ -238,6 +238,8 @@ def _find_scale(evidence: _Evidence, expected: Scale | None) -> _Finding:
     if said and direction and said.scale in ("log", "ct") and evidence.contradicts(said.scale):
         shown: StatedScale = "log" if direction.rises else "ct"
         why = f"and the file speaks of {SCALE_WORDS[said.scale]}, but {direction.why}"
+        if shown == expected:
+            return _Finding(shown, f"as the panel expects: {direction.why}")
         return _Finding(shown, why, (said.scale,))
     if said and evidence.declared:
         return said
@@ -281,7 +283,7 @@ def _by_range(evidence: _Evidence, expected: Scale | None) -> _Finding:
     """Where nothing else shows the scale."""
     possible = evidence.possible
     scale = _likeliest(possible, expected)
-    if "ct" in possible and len(possible) > 1 and scale != expected:
+    if "ct" in possible and len(possible) > 1 and (scale != expected or scale == "counts"):
         rival: Scale = "log" if scale == "ct" else "ct"
         either = "read counts or rounded Cts" if scale == "counts" else "Ct or log2"
         return _Finding(scale, f"which could be {either}", (rival,))

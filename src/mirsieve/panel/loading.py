@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
-from mirsieve.loading import load_cohort
+from mirsieve.loading import described, load_cohort
 from mirsieve.panel.inputs import readings, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way
@@ -27,8 +29,18 @@ def as_cohort(
     """Load new samples, taking them to be on the panel's scale unless they cannot be."""
     if isinstance(expression, Cohort):
         return expression
-    options = LoadOptions(scale=scale, group="none", batch="none")
-    return load_for_panel(panel, Files(expression, samples), options, names)
+    files, options = described(expression, samples, {"scale": scale})
+    options = replace(without_outcome(options), batch=options.batch or "none")
+    return load_for_panel(panel, files, options, names)
+
+
+def without_outcome(options: LoadOptions) -> LoadOptions:
+    """The options by which every sample is read, whatever is known of its outcome."""
+    no_outcome: dict[str, Any] = {"label": None, "recode": None, "positive": None}
+    no_outcome |= vars(NumericOutcomeOptions())
+    # Who is whose replicate matters to performance, but never to a sample's own score.
+    group = options.group or (None if options.leave_out else "none")
+    return replace(options, group=group, **no_outcome)
 
 
 def load_for_panel(

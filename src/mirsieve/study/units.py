@@ -44,7 +44,6 @@ class Expected:
 
     scale: Scale | None = None  # settles what the table leaves open, but never overrides it
     names: Mapping[str, str] = field(default_factory=dict)  # a name map: these are features
-    as_stored: bool = False
 
     @classmethod
     def for_panel(cls, scale: Scale, names: Mapping[str, str] | None = None) -> "Expected":

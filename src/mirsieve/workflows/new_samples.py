@@ -7,23 +7,17 @@ from typing import Any
 
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
-from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.schema import picked
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
+from mirsieve.loading import described
 from mirsieve.panel import Panel
-from mirsieve.panel.loading import load_for_panel
+from mirsieve.panel.loading import load_for_panel, without_outcome
 from mirsieve.readers import plain_grids
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_key
-from mirsieve.study.inputs import Files
 from mirsieve.study.values.aliases import current_names
 
 NameMap = Mapping[str, str] | File
-_NO_OUTCOME: dict[str, Any] = {"label": None, "recode": None, "positive": None} | vars(
-    NumericOutcomeOptions()
-)
 
 
 def as_panel(panel: Panel | File) -> Panel:
@@ -46,15 +40,11 @@ def load_for(
     """Every sample, and those of them that have a label, if one is named."""
     if isinstance(expression, Cohort):
         return expression, _for_outcome(panel, expression)
-    chosen = picked(LoadOptions, options)
-    files = Files(expression, samples)
-    # Who is whose replicate matters to performance, but never to a sample's own score.
-    group = chosen.group or (None if chosen.leave_out else "none")
-    plain = replace(chosen, group=group, **_NO_OUTCOME)
+    files, chosen = described(expression, samples, options)
     labelled = None
     if chosen.outcome_columns:
         labelled = _for_outcome(panel, load_for_panel(panel, files, chosen, names), chosen.positive)
-    return load_for_panel(panel, files, plain, names), labelled
+    return load_for_panel(panel, files, without_outcome(chosen), names), labelled
 
 
 def load_labelled(
@@ -66,8 +56,7 @@ def load_labelled(
 ) -> Cohort:
     """The samples whose outcome is known. Refuses to go on without one."""
     if not isinstance(expression, Cohort):
-        chosen = picked(LoadOptions, options)
-        expression = load_for_panel(panel, Files(expression, samples), chosen, names)
+        expression = load_for_panel(panel, *described(expression, samples, options), names)
     if (labelled := _for_outcome(panel, expression, options.get("positive"))) is None:
         raise InputError(
             f"This needs each patient's {panel.label}. Name its column with "

@@ -95,7 +95,7 @@ def test_the_threshold_suits_the_anchor_whatever_the_other_studies_mix_of_classe
 
 def test_raw_cts_are_not_stacked_on_differences_of_ct():
     tables = [study("qpcr", 1)[0], study("qpcr", 2)[0] - 24]
-    with pytest.raises(ms.InputError, match="as if that held differences of Ct"):
+    with pytest.raises(ms.InputError, match="as if the latter held differences of Ct"):
         ms.load(tables)
     assert len(ms.load(tables, scale="ct").expression) == 60
 
