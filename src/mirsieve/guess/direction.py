@@ -72,9 +72,7 @@ def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
     if (r := _clear_correlation(levels, np.array(typical_abundance(names)))) is None:
         return None
     end = "highest" if r > 0 else "lowest"
-    return Direction(
-        r > 0, f"typically abundant miRNAs have the {end} values (correlation {r:.2f})"
-    )
+    return Direction(r > 0, f"typically abundant miRNAs have the {end} values (r = {r:.2f})")
 
 
 def _by_gaps(levels: Floats, values: Floats) -> Direction | None:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.options.words import Scale
-from mirsieve.mirnas.names import match_names
 from mirsieve.panel.clinical import clinical_flags, clinical_values
+from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import Readings, Table, readings, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import (
@@ -91,7 +90,7 @@ def score_table(
         cause = cause or other_base(panel, cohort.units) or shift.cause
         calibrated, is_unlike = cause is None, shift.far | shift.rescaled
         answers = prediction_table(panel, scores, table.index, ~is_unlike & calibrated)
-        seen = recognised(panel, table, cohort.scale)
+        seen = recognised(panel.training.fingerprints, table, cohort.scale)
     doubts: list[Iterable[str]] = [
         np.where(unscored, "too little measured to score", ""),
         _gap_flags(panel, gaps, read),
@@ -112,17 +111,6 @@ def prediction_table(
     """The answers that ``scores`` (samples, scores) give; only scores where not ``answered``."""
     columns = panel.calibration.columns(scores, panel.classes, ~np.isnan(scores[:, 0]) & answered)
     return pd.DataFrame(columns, index=samples.rename("sample"))
-
-
-def recognised(panel: LockedModel, table: pd.DataFrame, scale: Scale) -> Mask | None:
-    """The rows that trained the panel, value for value; None if the table cannot show it."""
-    answers = []
-    for prints in panel.training.fingerprints:
-        found = match_names(prints.mirnas, table.columns)
-        if found and len(found) == len(prints.mirnas):
-            values = table[[found[name] for name in prints.mirnas]].to_numpy()
-            answers.append(prints.recognise(values, scale))
-    return np.logical_or.reduce(answers) if answers else None
 
 
 def _lacks_everything(panel: LockedModel, read: Readings, gaps: Mask) -> Mask:

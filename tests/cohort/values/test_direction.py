@@ -117,7 +117,7 @@ def test_words_that_the_values_contradict_raise_a_question(realistic, words):
 def test_a_weak_correlation_gives_no_direction_however_many_mirnas_share_it(realistic):
     typical = np.log2(realistic(n_mirnas=600, least=-1) + 1).mean()
     rng = np.random.default_rng(7)
-    levels = 3 + rng.normal(0, 1, 600) - 0.2 * (typical - typical.mean()) / typical.std()
+    levels = 3 + rng.normal(0, 1, 600) - 0.28 * (typical - typical.mean()) / typical.std()
     assert -0.3 < levels.corr(typical, method="spearman") < -3 / np.sqrt(600)
     logs = pd.DataFrame(rng.normal(levels, 0.3, (20, 600)), columns=typical.index)
     measured, (doubt,) = read(logs)
