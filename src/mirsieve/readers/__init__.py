@@ -1,5 +1,6 @@
 """Files to tables. A file is recognised by its content, never by its name."""
 
+from mirsieve.guess.sheets import require_id_column
 from mirsieve.readers.collect import expression_tables, sample_tables
 from mirsieve.readers.frames import read_expression, read_samples
 from mirsieve.readers.stacking import belong_together, stack
@@ -13,7 +14,6 @@ from mirsieve.study.cells.columns import (
 from mirsieve.study.cells.text import NO_CT_CODES, heading_words, is_placeholder
 from mirsieve.study.cycles import are_raw_cts, says_difference, scale_said
 from mirsieve.study.inputs import TableSource, plain_grids, plain_text
-from mirsieve.study.sheets import require_id_column
 from mirsieve.study.tables import (
     Caption,
     ExpressionTable,

@@ -11,6 +11,7 @@ import pandas as pd
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
+from mirsieve.guess.sheets import holds_expression, sample_sheet
 from mirsieve.readers.expression import interpret
 from mirsieve.readers.stacking import belong_together, stack
 from mirsieve.study.cells.text import mirna_share
@@ -18,7 +19,6 @@ from mirsieve.study.grid import Grid, without_ignored
 from mirsieve.study.header import with_found_header
 from mirsieve.study.inputs import TableSource, open_source
 from mirsieve.study.producers.tcga import is_sample_sheet, name_samples
-from mirsieve.study.sheets import holds_expression, sample_sheet
 from mirsieve.study.tables import (
     ExpressionTable,
     NoTableError,

@@ -6,10 +6,10 @@ import pandas as pd
 
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
+from mirsieve.guess.sheets import require_id_column
 from mirsieve.readers.collect import expression_tables, sample_tables
 from mirsieve.readers.layout.orientation import id_column
 from mirsieve.study.inputs import TableSource
-from mirsieve.study.sheets import require_id_column
 from mirsieve.study.tables import ReadHints, several_fit
 
 _OF_EXPRESSION = ("sample_column", "mirna_column", "value_column", "decimal")

@@ -1,147 +1,180 @@
-"""A grid to a sample sheet."""
+"""Reading sample sheets as ``sheet_layout`` describes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import numpy as np
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.reading import ReadingOptions
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.options.layout import Layout, Place, layouts_of
 from mirsieve.core.wording import closest, quoted
 from mirsieve.readers.expression import interpret
-from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
-from mirsieve.study.cells.text import (
-    Texts,
-    heading_words,
-    is_numeral,
-    is_placeholder,
-    is_text,
-    mirna_share,
-    text_frame,
-)
-from mirsieve.study.grid import Grid
-from mirsieve.study.headings import names_samples, series_of
-from mirsieve.study.producers import tcga
+from mirsieve.study.cells.text import heading_words
+from mirsieve.study.grid import Grid, without_ignored
+from mirsieve.study.header import row_numbers, with_header
+from mirsieve.study.inputs import Opened
+from mirsieve.study.producers import PRODUCERS
+from mirsieve.study.producers.clinical import SHEET_PRODUCERS, with_follow_up
 from mirsieve.study.tables import NoTableError, ReadHints, SampleTable, Source
 
-
-def holds_expression(grid: Grid) -> bool:
-    """Whether miRNAs run along either side."""
-    sides = [grid.header, *grid.probe(list(range(min(6, len(grid.header))))).T]
-    return max(map(mirna_share, sides)) > 0.5
-
-
-def _only_mentions_mirnas(grid: Grid, hints: ReadHints) -> bool:
-    """A sheet's ids, labels or headings may look like miRNAs: ``miR_7``, ``miR-21 high``."""
-    probes = grid.probe(list(range(len(grid.keys)))).T
-    numeric = [at for at, cells in enumerate(probes) if any(cells) and not is_text(cells)]
-    if mirna_share(grid.header) > 0.5:
-        return mirna_share([grid.header[at] for at in numeric]) <= 0.5
-    if not numeric:
-        return True
-    ids = grid.column(0)
-    if len(set(ids)) <= len(ids) / 2:  # a long table
-        return False
-    if not hints.annotation_names.isdisjoint(grid.header[1:]) or hints.id_column in grid.header:
-        return True
-    # Xena heads its miRNAs "sample" too, but has only numbers beside them.
-    has_words = len(numeric) < len(probes) - 1
-    is_series = len({series_of(grid.header[at]) for at in numeric}) <= len(numeric) / 2
-    is_measure = any(measure_rank(grid.header[at]) < NO_MEASURE for at in numeric)
-    has_ids = names_samples(grid.header[0]) or (is_text(probes[0]) and not mirna_share(probes[0]))
-    return has_words and has_ids and not is_series and not is_measure
+# The other keys of a layout describe miRNA levels, and apply only with a ``shape``.
+_SHEET_KEYS = (
+    *("header_row", "first_row", "last_row", "skip_rows", "skip", "producer"),
+    *("tables", "skip_tables", "parts"),
+)
 
 
-def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
-    """What a grid says about samples, with the column of ids that the user names, if it has it."""
-    sheet = _described(grid, hints)
-    wanted = heading_words(hints.id_column or "")
-    alike = [str(name) for name in sheet.rows if wanted and heading_words(str(name)) == wanted]
-    if alike:
-        return replace(sheet, id_column=hints.id_column if hints.id_column in alike else alike[0])
-    return sheet
+def read_sheets(inputs: Sequence[Opened], hints: ReadHints) -> list[list[SampleTable]]:
+    """For each input, the tables in it that could be its sample sheet, the fullest first."""
+    sheets = []
+    for opened, layout in zip(inputs, sheet_layouts(hints, len(inputs)), strict=True):
+        tables = []
+        for name, table_layout in table_layouts(opened, layout).items():
+            table = read_sheet(opened.grid(name), table_layout, hints)
+            tables.append(replace(table, source=opened.source(table.source)))
+        sheets.append(sorted(tables, key=lambda table: -int(table.rows.notna().to_numpy().sum())))
+    every_table = [table for tables in sheets for table in tables]
+    return [[with_follow_up(table, every_table) for table in tables] for tables in sheets]
 
 
-def _are_units(cells: Texts) -> bool:
-    """Whether the first row names no sample, and has words only where the others have numbers."""
-    top, under = cells[0], cells[1:41].T
-    units = [at for at, cell in enumerate(top) if not is_placeholder(cell)]
-    return (
-        0 not in units
-        and any(top)
-        and all(
-            not is_numeral(top[at]) and any(map(is_numeral, under[at])) and not is_text(under[at])
-            for at in units
+def sheet_layouts(hints: ReadHints, n_inputs: int) -> list[Layout]:
+    """What ``sheet_layout`` says of each input."""
+    with _about_sheet_layout():
+        return layouts_of(hints.sheet_layout, n_inputs) if n_inputs else []
+
+
+def table_layouts(opened: Opened, layout: Layout) -> dict[str, Layout]:
+    """The tables of an input that its layout takes, each with its own part's keys filled in."""
+    names = _matching(opened, layout.tables) if layout.tables else opened.names
+    skipped = _matching(opened, layout.skip_tables or ())
+    shared = {**vars(layout), "tables": None, "skip_tables": None, "parts": None}
+    layouts = {name: Layout(**shared) for name in names if name not in skipped}
+    for part in layout.parts or ():
+        for name in layouts.keys() & _matching(opened, part.tables or ()):
+            layouts[name] = replace(part, tables=None).completed(**shared)
+    if not layouts:
+        listed = quoted(layout.tables or layout.skip_tables or ())
+        raise _fault(
+            f"leaves no table of {opened.name}, by {listed}. It has {quoted(opened.names)}."
         )
-    )
+    return layouts
 
 
-def require_id_column(sheets: Sequence[SampleTable], options: ReadingOptions) -> None:
-    """Refuse a column of ids that none of the sheets has."""
-    wanted = options.id_column
-    headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
-    if wanted and not sheets:
-        raise InputError(
-            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
-            f"the expression table, give {mention('sample_column', wanted)}."
-        )
-    if wanted and heading_words(wanted) not in map(heading_words, headings):
-        raise InputError(
-            f"{sheets[0].source.name} has no column {wanted!r}. {closest(wanted, headings)} "
-            "Choose one with `id_column=`.",
-            alternatives=headings,
-        )
+def _matching(opened: Opened, patterns: Sequence[str]) -> list[str]:
+    escaped = [pattern.replace("[", "[[]").replace("?", "[?]") for pattern in patterns]
+    return [name for name in opened.names if any(fnmatchcase(name, each) for each in escaped)]
 
 
-def _described(grid: Grid, hints: ReadHints) -> SampleTable:
-    """All of a sheet, or the annotations that lie beside values."""
-    source = Source(grid.name, grid.format, "")
+def read_sheet(grid: Grid, layout: Layout, hints: ReadHints) -> SampleTable:
+    """What one table says about samples, with the ids that ``id_column`` names, if it has them."""
     if grid.sheet is not None:
-        return SampleTable(grid.sheet, source, decisions=grid.decisions)
+        sheet = SampleTable(grid.sheet, Source(grid.name, grid.format, ""), None, grid.decisions)
+    elif layout.shape is not None or layout.producer in PRODUCERS:
+        sheet = _beside_values(grid, layout, hints)
+    else:
+        sheet = _as_produced(_body(grid, layout, hints), layout)
+    wanted = [hints.id_column] if isinstance(hints.id_column, str) else hints.id_column or ()
+    if len(wanted) != 1:  # with one for each sheet, the join tells which is whose
+        return sheet
+    words = heading_words(wanted[0])
+    alike = [str(name) for name in sheet.rows if words and heading_words(str(name)) == words]
+    if not alike:
+        return sheet
+    return replace(sheet, id_column=wanted[0] if wanted[0] in alike else alike[0])
+
+
+def under_header(grid: Grid, layout: Layout, hints: ReadHints) -> Grid:
+    """A sheet's cells under the header that its layout gives, without the ignored columns."""
+    if grid.needs_header and layout.header_row is None:
+        raise Undecided("sheet_layout")
+    with _about_sheet_layout():
+        grid = with_header(grid, layout.header_row or 0, layout.first_row, layout.last_row)
+    grid = without_ignored(grid, hints)
     if not grid.header:
         raise NoTableError(f"{grid.name} has no columns. Give each sample's id and label.")
-    if holds_expression(grid) and not _only_mentions_mirnas(grid, hints):
-        table = interpret(grid, hints)
-        if table.annotations.columns.empty:
-            raise NoTableError(
-                f"{grid.name} holds miRNA levels and nothing about the samples. "
-                "Give a sample sheet: a row for each sample, with its id and its label."
-            )
-        rows = table.annotations.reset_index(drop=True)
-        name = str(table.values.index.name or "sample")
-        if table.has_ids and name not in rows:
-            rows.insert(0, name, table.values.index.to_numpy(object))
-        return SampleTable(rows, source, decisions=grid.decisions)
+    return grid
 
+
+def _body(grid: Grid, layout: Layout, hints: ReadHints) -> Grid:
+    if others := [key for key in layout.plain() if key not in _SHEET_KEYS]:
+        advice = f"Its keys are {quoted(_SHEET_KEYS, len(_SHEET_KEYS))}."
+        if others[0] == "samples_in":
+            advice = 'For a sheet with a column for each sample, give `sheet_samples_in="columns"`.'
+        raise _fault(f"has {others[0]!r}, which describes miRNA levels. {advice}")
+    grid = under_header(grid, layout, hints)
     if grid.unfinished:
         is_last = grid.rows == len(grid.cells.widths) - 1
         is_short = grid.cells.widths[grid.rows] < len(grid.header)
-        grid.check_width(is_last & is_short & (is_short.sum() == 1))
-    if known := tcga.firehose_clinical(grid):
-        return known
-    wanted, first = hints.annotation_names, grid.column(0)
-    if wanted.isdisjoint(grid.header) and not wanted.isdisjoint(first):
-        decisions = grid.noting("Samples are in columns.").decisions
-        return SampleTable(grid.sideways(), source, decisions=decisions)
-    if len(first) and heading_words(first[-1]) in ("total", "grand total"):
-        grid = grid.keeping(grid.rows != grid.rows[-1], f"Set aside the row {first[-1]!r}.")
-    cells = grid.text(np.arange(len(grid.header)))
-    if len(cells) > 2 and _are_units(cells):
-        grid, cells = grid.noting("Skipped the row of units under the header."), cells[1:]
-    is_used = np.array([bool(name) for name in grid.header], dtype=bool) | (cells != "").any(axis=0)
-    names = [name for name, used in zip(grid.header, is_used, strict=True) if used]
-    names = [name or (f"column_{at + 1}" if at else "row_name") for at, name in enumerate(names)]
-    rows = text_frame(cells[:, is_used], names).dropna(how="all").reset_index(drop=True)
-    if rows.empty:
-        raise NoTableError(
-            f"{grid.name} has a header ({quoted(names)}) but no rows. Give a row for each sample."
+        if is_short.sum() == 1:  # a writer that trims blank cells would have trimmed others too
+            grid.check_width(is_last & is_short)
+    for place in layout.skip_rows or ():
+        grid = _without_row(grid, place)
+    if layout.skip:
+        columns = [grid.require(place, "sheet_layout") for place in layout.skip]
+        evidence = f"Set aside the columns {quoted([grid.label(column) for column in columns])}."
+        grid = grid.without(columns).noting(evidence)
+    return grid
+
+
+def _without_row(grid: Grid, place: Place) -> Grid:
+    """Without the row that starts with this text, or else has this number in the file."""
+    first_cells = grid.column(0)
+    is_meant = first_cells == place
+    if not is_meant.any() and str(place).isdecimal():
+        is_meant = row_numbers(grid.cells)[grid.rows] == int(place)
+    if not is_meant.any():
+        raise _fault(
+            f"skips the row {place!r}, which {grid.name} does not have. "
+            f"{closest(str(place), first_cells.tolist())}"
         )
-    sheet = SampleTable(rows, source, decisions=grid.decisions)
-    return (
-        tcga.gdc_clinical(sheet)
-        or tcga.gdc_sample_sheet(sheet)
-        or tcga.biotab(sheet)
-        or tcga.cbioportal(sheet)
-        or sheet
-    )
+    row = grid.rows[np.argmax(is_meant)]
+    cells = quoted([cell for cell in grid.cells.row(row) if cell], 3)
+    return grid.keeping(~is_meant, f"Set aside {grid.cells.where(row)}: {cells}.")
+
+
+def _as_produced(grid: Grid, layout: Layout) -> SampleTable:
+    if layout.producer is None:
+        raise Undecided("sheet_layout")
+    if layout.producer not in SHEET_PRODUCERS:
+        nearest = closest(layout.producer, SHEET_PRODUCERS)
+        raise _fault(f"has no producer {layout.producer!r}. {nearest}")
+    producer = SHEET_PRODUCERS[layout.producer]
+    if not producer.has_fields(grid):
+        raise _fault(
+            f"has the producer {layout.producer!r}, whose fields {grid.name} lacks: its header "
+            f"starts {quoted(grid.header, 4)}. Remove the producer."
+        )
+    return producer.read(grid)
+
+
+def _beside_values(grid: Grid, layout: Layout, hints: ReadHints) -> SampleTable:
+    """The annotations of a table of miRNA levels."""
+    table = interpret(under_header(grid, layout, hints), hints)
+    if table.annotations.columns.empty:
+        raise NoTableError(
+            f"{grid.name} holds miRNA levels and nothing about the samples. "
+            "Give a sample sheet: a row for each sample, with its id and its label."
+        )
+    rows = table.annotations.reset_index(drop=True)
+    name = str(table.values.index.name or "sample")
+    if table.has_ids and name not in rows:
+        rows.insert(0, name, table.values.index.to_numpy(object))
+    return SampleTable(rows, Source(grid.name, grid.format, ""), decisions=grid.decisions)
+
+
+def _fault(problem: str) -> InputError:
+    return InputError(f"`sheet_layout=` {problem}", option="sheet_layout")
+
+
+@contextmanager
+def _about_sheet_layout() -> Iterator[None]:
+    """Sheets share the vocabulary of ``layout``, and its errors but for the option's name."""
+    try:
+        yield
+    except InputError as error:
+        if error.option != "layout":
+            raise
+        message = str(error).replace("`layout=", "`sheet_layout=")
+        raise InputError(message, option="sheet_layout") from error

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats
+from mirsieve.core.decisions import Answer, Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import counted, quoted
-from mirsieve.study.cells.numerals import SEPARATOR, parse_numbers
+from mirsieve.study.cells.numerals import SEPARATOR, AmbiguousNumberError, parse_numbers
 from mirsieve.study.cells.text import as_text, is_numeral, is_placeholder
 
 Days = NDArray[np.datetime64]
+_DAY = re.compile(r"(\w{1,9})[-./ ]+(\w{1,9})[-./, ]+(\d{1,4})(?:[ T](\d\d?:\d\d.*))?")
 
 
 def column_numbers(
@@ -24,24 +26,47 @@ def column_numbers(
 ) -> Floats:
     """A column as numbers, with NaN for blanks and placeholders.
 
-    Raises ``InputError`` for any other word, and for a ``1,234`` that could be read two ways.
+    Raises ``InputError`` for any other word. A ``1.705`` that the other cells do not settle is
+    read by ``decimal``, or else raises a ``Question``.
 
     >>> column_numbers(["1,5", "[Not Available]", None, "1.234,5"], "dose").tolist()
     [1.5, nan, nan, 1234.5]
     """
     texts = _filled(cells)
-    numbers = parse_numbers(
-        lambda start, stop: SEPARATOR.join(texts[start:stop]),
-        (len(texts), 1),
-        lambda row, column: f"The column {name!r}",
-        decimal,
-        # Unless a comma shows otherwise, 1.234 in a sheet is a little over one.
-        delimiter="" if any("," in text for text in texts) else ",",
-    )
-    values = numbers.values[:, 0]
+    try:
+        values = _parsed(texts, None)
+    except AmbiguousNumberError as error:
+        if decimal is None:
+            raise _which_mark(name, error) from None
+        values = _parsed(texts, decimal)
     if wrong := [texts[row] for row in np.flatnonzero(~np.isfinite(values)) if texts[row]]:
         raise _unreadable(name, wrong, "a number")
     return values
+
+
+def _parsed(texts: list[str], decimal: DecimalMark | None) -> Floats:
+    numbers = parse_numbers(
+        lambda start, stop: SEPARATOR.join(texts[start:stop]),
+        (len(texts), 1),
+        lambda row, column: "",
+        decimal,
+        # Without a comma, and with no whole number in the hundreds, 1.234 is a little over one.
+        delimiter="" if any("," in text for text in texts) else ",",
+    )
+    return numbers.values[:, 0]
+
+
+def _which_mark(name: str, error: AmbiguousNumberError) -> Question:
+    whole, decimals = error.cell.split(error.mark)
+    return Question(
+        "format",
+        f"In the column {name!r}, {error.cell!r} could be {whole}{decimals} or a number with three "
+        "decimals, and the other cells do not settle it.",
+        [
+            Answer(f"It is {whole}{decimals}", {"sheet_decimal": error.other_mark}),
+            Answer("It has three decimals", {"sheet_decimal": error.mark}),
+        ],
+    )
 
 
 def numbers_or_none(
@@ -112,18 +137,15 @@ def _unreadable(name: str, cells: list[str], kind: str) -> InputError:
     )
 
 
-_DAY = re.compile(r"(\w{1,9})[-./ ]+(\w{1,9})[-./, ]+(\d{1,4})(?:[ T](\d\d?:\d\d.*))?")
-
-
 def readings(cell: str) -> dict[str, date]:
     """The day that a cell names in each order of day, month and year that fits it."""
     days = {}
-    if found := _DAY.fullmatch(cell):
-        parts = " ".join(found.groups()[:3])
-        year = "%Y" if len(found[3]) == 4 else "%y"
+    if match := _DAY.fullmatch(cell):
+        parts = " ".join(match.groups()[:3])
+        year = "%Y" if len(match[3]) == 4 else "%y"
         orders = (
             ["%Y %m %d"]
-            if len(found[1]) == 4 and found[1].isdigit()
+            if len(match[1]) == 4 and match[1].isdigit()
             else [f"%d %m {year}", f"%m %d {year}"]
         )
         months = ("%b", "%B") if any(map(str.isalpha, parts)) else ("%m",)
@@ -135,16 +157,16 @@ def readings(cell: str) -> dict[str, date]:
 
 def settled_days(cells: Iterable[str]) -> dict[str, set[date]]:
     """The days that each cell can name, given the order that the unambiguous ones show."""
-    found = {cell: readings(cell) for cell in cells}
+    by_order = {cell: readings(cell) for cell in cells}
     shown = {
         order
-        for cell, days in found.items()
+        for cell, days in by_order.items()
         if len(days) == 1 and "%y %m %d" not in days and not any(map(str.isalpha, cell[:10]))
         for order in days
     }
     return {
         cell: {day for order, day in days.items() if order in shown} or set(days.values())
-        for cell, days in found.items()
+        for cell, days in by_order.items()
     }
 
 
@@ -162,17 +184,17 @@ def same_days(values: Sequence[str | None]) -> list[str | None]:
         if len(days) == 1:
             certain.setdefault(min(days), value)
     spelling = {}
-    doubtful: dict[tuple[int, ...], str] = {}
+    ambiguous: dict[tuple[int, ...], str] = {}
     for value, days in possible.items():
         if len(known := days & certain.keys()) == 1:
             spelling[value] = certain[min(known)]
         elif days:
             numbers = tuple(int(number) % 100 for number in re.findall(r"\d+", value)[:3])
-            spelling[value] = doubtful.setdefault(numbers, value)
+            spelling[value] = ambiguous.setdefault(numbers, value)
     return [spelling.get(value or "", value) for value in values]
 
 
 def _is_day(value: str) -> bool:
     """Two runs of one day differ in their time."""
-    found = _DAY.fullmatch(value)
-    return found is not None and not (found[4] or "").strip("0:")
+    match = _DAY.fullmatch(value)
+    return match is not None and not (match[4] or "").strip("0:")

@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,14 @@ from mirsieve.core.options.words import DecimalMark
 from mirsieve.study.cells.text import GAPS, NO_CT, NOT_DETECTED, is_gap
 
 SEPARATOR = "\x1f"
+_BLOCK_CELLS = 100_000  # large enough to hide the cost of a call to pandas
+_ENOUGH_CELLS = 10  # so many whole measurements among decimal ones do not come by chance
+# From 3.1 pandas reads every digit by default.
+_ALL_DIGITS: dict[str, Any] = (
+    {}
+    if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+    else {"float_precision": "round_trip"}
+)
 _OTHER: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _SPACE_IN_NUMBER = re.compile(r"[ '\u2019\xa0\u202f\u2009](?<=\d.)(?=\d{3}(?!\d))")
 _TYPOGRAPHIC = {0x2212: "-"} | {wide: chr(wide - 0xFEE0) for wide in range(0xFF0B, 0xFF1A)}
@@ -47,6 +56,21 @@ _NOT_GROUPING = {
 }
 
 
+class AmbiguousNumberError(InputError):
+    """A number such as 26,495 whose mark could be the decimal one or could group thousands."""
+
+    def __init__(self, place: str, cell: str) -> None:
+        self.cell = cell
+        self.mark: DecimalMark = "." if "." in cell else ","
+        self.other_mark = _OTHER[self.mark]
+        super().__init__(
+            f"{place}: {cell!r} could be {cell.replace(self.mark, '')} or a number with three "
+            f"decimals, and nothing in the table settles it. Give "
+            f"{mention('decimal', self.other_mark)} for the first or "
+            f"{mention('decimal', self.mark)} for the second."
+        )
+
+
 @dataclass
 class Numbers:
     """Cells read as numbers."""
@@ -68,7 +92,7 @@ def parse_numbers(
     """Parse a table of cells, where ``block(start, stop)`` joins those of a run of rows."""
     height, width = shape
     numbers = Numbers(np.empty(shape), np.zeros(shape, dtype=bool))
-    step = max(1, 100_000 // max(width, 1))
+    step = max(1, _BLOCK_CELLS // max(width, 1))
 
     def text_from(start: int) -> str:
         return f"{SEPARATOR}{block(start, start + step)}{SEPARATOR}"
@@ -83,16 +107,16 @@ def parse_numbers(
             _fill(numbers, slice(start, start + step), text, decimal or ".")
 
     if decimal is None and undecided:
-        decimal, doubtful = _likely_mark(map(text_from, undecided), delimiter)
+        decimal, ambiguous = _likely_mark(map(text_from, undecided), delimiter)
         if decimal is None:
             for start in undecided:
                 cells = [cell.strip(" +-\u2212") for cell in text_from(start).split(SEPARATOR)[1:]]
-                if doubtful in cells:
-                    row, column = divmod(cells.index(doubtful), width)
-                    raise _ambiguous(place(start + row, column), doubtful)
-        elif _OTHER[decimal] in doubtful:
-            whole = doubtful.replace(_OTHER[decimal], "")
-            evidence = f"Read {doubtful} as {whole}, since the other values are whole."
+                if ambiguous in cells:
+                    row, column = divmod(cells.index(ambiguous), width)
+                    raise AmbiguousNumberError(place(start + row, column), ambiguous)
+        elif _OTHER[decimal] in ambiguous:
+            whole = ambiguous.replace(_OTHER[decimal], "")
+            evidence = f"Read {ambiguous} as {whole}, since the other values are whole."
             numbers.decisions.append(_decision(evidence, decimal))
     for start in undecided:
         _fill(numbers, slice(start, start + step), text_from(start), decimal or ".")
@@ -111,9 +135,9 @@ def _evident_mark(text: str, delimiter: str) -> DecimalMark | None:
         return None
     start = text[: text.rfind(SEPARATOR, 0, 20_000) + 1]
     for part in (start, text):
-        found = {proof.start(): mark for mark in _OTHER if (proof := _PROOFS[mark].search(part))}
-        if found:
-            return found[min(found)]
+        proofs = {proof.start(): mark for mark in _OTHER if (proof := _PROOFS[mark].search(part))}
+        if proofs:
+            return proofs[min(proofs)]
         if (
             part.count(".") > 1000
             and _likely_mark([start], delimiter)[0] == "."
@@ -125,40 +149,33 @@ def _evident_mark(text: str, delimiter: str) -> DecimalMark | None:
 
 def _likely_mark(texts: Iterable[str], delimiter: str) -> tuple[DecimalMark | None, str]:
     """Judge a table in which every number with a mark is like 26,495. Also gives one of those."""
-    doubtful: list[str] = []
+    ambiguous: list[str] = []
     whole: set[str] = set()
     has_ct = False
     for text in texts:
-        doubtful += _EITHER_WAY.findall(text)
+        ambiguous += _EITHER_WAY.findall(text)
         whole.update(_WHOLE.findall(text))
         has_ct = has_ct or _mentions(text, NO_CT)
-        if len(doubtful) > 10_000:
+        if len(ambiguous) > 10_000:
             break
-    if not doubtful:
+    if not ambiguous:
         return ".", ""
-    example = doubtful[0]
+    example = ambiguous[0]
     mark: DecimalMark = "." if "." in example else ","
-    if any(mark not in cell for cell in doubtful):
+    if any(mark not in cell for cell in ambiguous):
         return None, example
     # No Ct is in the thousands, and a table that groups digits would have grouped 1234 too.
-    if has_ct or any(len(cell) > 3 for cell in whole) or (mark, delimiter) == (".", ","):
+    if has_ct or any(len(cell) > 3 for cell in whole):
         return mark, example
     # Measurements to three decimals are hardly ever whole, bar a stand-in such as 0 or 40.
-    if len(whole) >= 10 and len(doubtful) >= 10:
+    if min(len(whole), len(ambiguous)) >= _ENOUGH_CELLS:
         return _OTHER[mark], example
-    if mark == "." and delimiter != ";" and len(whole - {"0"}) <= 1:
+    # Counts that run into the thousands pass through the hundreds. 999 is Fluidigm's stand-in.
+    has_hundreds = any(len(cell) == 3 for cell in whole - {"999"})
+    has_one_stand_in = delimiter != ";" and len(whole - {"0"}) <= 1
+    if mark == "." and not has_hundreds and (delimiter == "," or has_one_stand_in):
         return mark, example
     return None, example
-
-
-def _ambiguous(place: str, cell: str) -> InputError:
-    mark: DecimalMark = "." if "." in cell else ","
-    return InputError(
-        f"{place}: {cell!r} could be {cell.replace(mark, '')} or a number with three decimals, and "
-        f"nothing in the table settles it. Give {mention('decimal', _OTHER[mark])} for the first "
-        "or "
-        f"{mention('decimal', mark)} for the second."
-    )
 
 
 def _mentions(text: str, words: tuple[str, ...]) -> bool:
@@ -201,7 +218,7 @@ def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...]) -> Flo
         na_values=list(gaps),
         keep_default_na=False,
         low_memory=False,
-        float_precision="round_trip" if _has_long_cell(data) else None,
+        **(_ALL_DIGITS if _ALL_DIGITS and _has_long_cell(data) else {}),
     )["value"]
     if column.dtype.kind not in "fiu":
         raise ValueError

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,9 @@ class Cells(Protocol):
     def where(self, row: int) -> str:
         """The row as its owner would count it: ``line 12``."""
 
+    def order(self, column: int) -> tuple[str, ...]:
+        """A column's classes, if the file gives them an order."""
+
     def text(self, rows: Ints, columns: Ints) -> Texts:
         """Cells as text, empty where a row is short."""
 
@@ -55,6 +58,9 @@ class TextCells:
     def where(self, row: int) -> str:
         return f"line {self.line_numbers[row]:,}"
 
+    def order(self, column: int) -> tuple[str, ...]:
+        return ()
+
     def text(self, rows: Ints, columns: Ints) -> Texts:
         cells = np.empty((len(rows), len(columns)), dtype=object)
         wanted = columns.tolist()
@@ -63,7 +69,7 @@ class TextCells:
         reach = max(wanted) + 1
         if reach <= _NEAR and (self.widths[rows] >= reach).all():
             parts = (self.lines[row].split(SEPARATOR, reach) for row in rows.tolist())
-            cells.reshape(-1)[:] = [part[at].strip() for part in parts for at in wanted]
+            cells.reshape(-1)[:] = [part[column].strip() for part in parts for column in wanted]
             return cells
         # Split only as far in from each end as is needed: annotations flank thousands of numbers.
         middle = int(self.widths.max()) // 2
@@ -75,8 +81,10 @@ class TextCells:
             head = line.split(SEPARATOR, left)
             tail = line.rsplit(SEPARATOR, width - right) if right and right < width else []
             picked += [
-                "" if at >= width else (head[at] if at < left else tail[at - width]).strip()
-                for at in wanted
+                ""
+                if column >= width
+                else (head[column] if column < left else tail[column - width]).strip()
+                for column in wanted
             ]
         cells.reshape(-1)[:] = picked
         return cells
@@ -123,6 +131,15 @@ class TypedCells:
 
     def where(self, row: int) -> str:
         return f"row {self.frame.index[row]:,}"
+
+    def order(self, column: int) -> tuple[str, ...]:
+        kind = self._dtypes[column]
+        is_ordered = isinstance(kind, pd.CategoricalDtype) and kind.ordered
+        return tuple(map(as_text, kind.categories)) if is_ordered else ()
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.frame.dtypes.tolist()
 
     def text(self, rows: Ints, columns: Ints) -> Texts:
         return np.asarray(_as_texts(self._part(rows, columns).to_numpy(object)), dtype=object)
@@ -174,10 +191,13 @@ class SomeColumns:
 
     def row(self, row: int) -> list[str]:
         cells = self.cells.row(row)
-        return [cells[at] for at in self.kept if at < len(cells)]
+        return [cells[column] for column in self.kept if column < len(cells)]
 
     def where(self, row: int) -> str:
         return self.cells.where(row)
+
+    def order(self, column: int) -> tuple[str, ...]:
+        return self.cells.order(int(self.kept[column]))
 
     def text(self, rows: Ints, columns: Ints) -> Texts:
         return self.cells.text(rows, self.kept[columns])

@@ -1,6 +1,5 @@
 """The miRNA tables of TCGA, as the GDC, Firehose, TCGAbiolinks and UCSC Xena deliver them."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,10 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.study.grid import Grid, matrix_grid
-from mirsieve.study.tables import ExpressionTable, SampleTable, Source, note
+from mirsieve.study.tables import ExpressionTable, note
 
 _COUNTS = "Read the read counts, not the reads per million."
 _OF_FILES = ["File ID", "File Name", "Sample ID"]
-_CASE_IDS = ("cases.submitter_id", "case_submitter_id")
 
 
 def gdc(grid: Grid) -> Grid | None:
@@ -84,13 +82,6 @@ def is_sample_sheet(grid: Grid) -> bool:
     return set(_OF_FILES) <= set(grid.header[:20])
 
 
-def gdc_sample_sheet(sheet: SampleTable) -> SampleTable | None:
-    """A row for each file."""
-    if not set(_OF_FILES) <= set(sheet.rows.columns):
-        return None
-    return replace(sheet, source=replace(sheet.source, format="GDC sample sheet"))
-
-
 def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable:
     """Exchange File IDs, or the names of files moved out of their folders, for sample ids."""
     if not table.source.format.startswith("GDC"):
@@ -119,33 +110,6 @@ def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable
     )
 
 
-def gdc_clinical(sheet: SampleTable) -> SampleTable | None:
-    """A row for each treatment of each diagnosis, reduced to one for each case."""
-    rows = sheet.rows
-    case = next((name for name in _CASE_IDS if name in rows), None)
-    if case is None or not any(name.endswith("primary_diagnosis") for name in rows.columns):
-        return None
-    for ending, primary in (("is_primary_disease", "true"), ("classification_of_tumor", "primary")):
-        for name in rows.columns[rows.columns.str.endswith(ending)]:
-            is_primary = rows[name].map(lambda cell: str(cell).casefold()) == primary
-            rows = rows[is_primary | ~is_primary.groupby(rows[case]).transform("any").astype(bool)]
-    # Rows of one diagnosis differ in their treatments, which then say nothing about the case.
-    about_treatment = re.compile(r"treatment|therap|regimen")
-    rows = rows.dropna(subset=case)
-    varies = rows.groupby(case).nunique(dropna=False).gt(1).any()
-    dropped = [name for name in varies.index[varies] if about_treatment.search(name)]
-    rows = rows.drop(columns=dropped).drop_duplicates().reset_index(drop=True)
-    evidence = (
-        f"Reduced {counted(len(sheet.rows), 'row')} to {len(rows):,}, keeping each case's primary "
-        f"diagnosis and leaving out {counted(len(dropped), 'column')} about single treatments."
-    )
-    source = replace(sheet.source, format="GDC clinical table")
-    return SampleTable(rows, source, case, (*sheet.decisions, note(evidence)))
-
-
-_BARCODE = "patient.bcr_patient_barcode"
-
-
 def firehose(grid: Grid) -> Grid | None:
     """Each barcode heads three columns, which a second header row tells apart."""
     if grid.keys[:1] != ["hybridization ref"] or not len(grid.rows):
@@ -163,21 +127,6 @@ def firehose(grid: Grid) -> Grid | None:
     )
 
 
-def firehose_clinical(grid: Grid) -> SampleTable | None:
-    """Patients are in columns. ``clin.merged`` has no header, and its ids are one of the rows."""
-    fields = [grid.header[0], *grid.column(0)]
-    if fields[0] != "Hybridization REF" and _BARCODE not in fields:
-        return None
-    id_column = _BARCODE if _BARCODE in fields else "bcr_patient_barcode"
-    rows = grid.sideways().drop(columns="Composite Element REF", errors="ignore")
-    return SampleTable(
-        rows.rename(columns={"Hybridization REF": id_column}),
-        Source(grid.name, "Firehose clinical table", ""),
-        id_column,
-        grid.noting("Patients are in columns.").decisions,
-    )
-
-
 def xena(grid: Grid) -> Grid | None:
     """Mature miRNAs by accession, as log2(RPM + 1), with NA for one that was not detected."""
     if grid.keys[:1] != ["sample"] or not grid.header[-1].startswith(("TCGA-", "TARGET-")):
@@ -187,25 +136,3 @@ def xena(grid: Grid) -> Grid | None:
         return None
     # The scale is left to the values: people undo the logarithm and keep the layout.
     return replace(grid, format="UCSC Xena table", missing="low")
-
-
-def biotab(sheet: SampleTable) -> SampleTable | None:
-    """Under the header come the columns' other names and their ``CDE_ID`` numbers."""
-    top = sheet.rows.head(2).to_numpy(str)
-    is_code = [all(cell.startswith("CDE_ID") for cell in row) for row in top]
-    if not any(is_code):
-        return None
-    ids = [name for name in ("bcr_sample_barcode", "bcr_patient_barcode") if name in sheet.rows]
-    return SampleTable(
-        sheet.rows.iloc[is_code.index(True) + 1 :].reset_index(drop=True),
-        replace(sheet.source, format="TCGA Biotab"),
-        ids[0] if ids else None,
-        (*sheet.decisions, note("Skipped the extra header rows.")),
-    )
-
-
-def cbioportal(sheet: SampleTable) -> SampleTable | None:
-    """The id is ``SAMPLE_ID`` or ``PATIENT_ID``, wherever it stands among other ids."""
-    if "PATIENT_ID" not in sheet.rows:
-        return None
-    return replace(sheet, id_column="SAMPLE_ID" if "SAMPLE_ID" in sheet.rows else "PATIENT_ID")

@@ -1,0 +1,236 @@
+"""Guessing how sample sheets are laid out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.layout import NONE, Layout, Place
+from mirsieve.core.options.reading import ReadingOptions
+from mirsieve.core.options.schema import takes
+from mirsieve.core.wording import closest
+from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
+from mirsieve.study.cells.text import (
+    heading_words,
+    is_numeral,
+    is_placeholder,
+    is_text,
+    mirna_share,
+)
+from mirsieve.study.grid import Grid
+from mirsieve.study.header import find_header_row, row_numbers
+from mirsieve.study.headings import is_unnamed, names_samples, names_something, series_of
+from mirsieve.study.inputs import Opened, TableSource, open_source
+from mirsieve.study.producers.clinical import SHEET_PRODUCERS
+from mirsieve.study.sheets import (
+    read_sheet,
+    read_sheets,
+    sheet_layouts,
+    table_layouts,
+    under_header,
+)
+from mirsieve.study.tables import ReadHints, SampleTable, Source, several_fit
+
+_NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
+_NO_HINTS = ReadHints()
+_NOT_OF_SHEETS = ("sample_column", "mirna_column", "value_column", "layout", "id_pattern")
+
+
+def guess_sheets(
+    inputs: Sequence[Opened], hints: ReadHints, log: Log
+) -> dict[str, Any] | list[dict[str, Any]] | None:
+    """The value of ``sheet_layout``: what was given, completed for each input."""
+    given = sheet_layouts(hints, len(inputs))
+    layouts = [
+        _input_layout(opened, layout, hints, log).plain()
+        for opened, layout in zip(inputs, given, strict=True)
+    ]
+    if not any(layouts):
+        return None
+    return layouts[0] if len(layouts) == 1 else layouts
+
+
+def _input_layout(opened: Opened, given: Layout, hints: ReadHints, log: Log) -> Layout:
+    """One table's layout; or of several, a part for each that can be read as a sheet."""
+    stated = table_layouts(opened, given)
+    if len(stated) == 1 and given.parts is None:
+        ((name, layout),) = stated.items()
+        return given.completed(**vars(_table_layout(opened.grid(name), layout, hints, log)))
+    parts, errors = [], {}
+    for name, layout in stated.items():
+        try:
+            grid = opened.grid(name)
+            layout = _table_layout(grid, layout, hints, log)
+            read_sheet(grid, layout, hints)
+            parts.append(replace(layout, tables=(name,)))
+        except InputError as error:
+            errors[name] = error
+    if not parts:
+        raise opened.nothing_fits(list(errors.values()))
+    for error in errors.values():
+        cause = str(error).partition(". ")[0]
+        log.add("format", f"Not taken as a sample sheet: {cause}.", option="sheet_layout")
+    skipped = (*(given.skip_tables or ()), *errors)
+    return replace(given, parts=tuple(parts), skip_tables=skipped or None)
+
+
+def _table_layout(grid: Grid, layout: Layout, hints: ReadHints, log: Log) -> Layout:
+    if grid.sheet is not None or layout.shape is not None:
+        return layout
+    if grid.needs_header and layout.header_row is None:
+        header_row, first_row = find_header_row(grid)
+        layout = layout.completed(header_row=header_row, first_row=first_row)
+    if layout.producer is not None:
+        return layout
+    body = under_header(grid, layout, hints)
+    if holds_expression(body) and not _only_mentions_mirnas(body, hints):
+        return layout.completed(shape="wide")
+    producer = next(name for name, kind in SHEET_PRODUCERS.items() if kind.has_fields(body))
+    if producer != NONE:
+        evidence = f"{grid.name} has the field names of {producer!r}."
+        log.add("format", evidence, option="sheet_layout")
+        return layout.completed(producer=producer)
+    return layout.completed(producer=NONE, skip_rows=_rows_of_no_sample(body))
+
+
+def holds_expression(grid: Grid) -> bool:
+    """Whether miRNAs run along either side."""
+    first_columns = list(range(min(_NAME_COLUMNS, len(grid.header))))
+    return max(map(mirna_share, [grid.header, *grid.probe(first_columns).T])) > 0.5
+
+
+def _only_mentions_mirnas(grid: Grid, hints: ReadHints) -> bool:
+    """A sheet's ids, labels or headings may look like miRNAs: ``miR_7``, ``miR-21 high``."""
+    columns = grid.probe(list(range(len(grid.keys)))).T
+    numeric = [
+        heading
+        for heading, cells in zip(grid.header, columns, strict=False)
+        if any(cells) and not is_text(cells)
+    ]
+    if mirna_share(grid.header) > 0.5:
+        return mirna_share(numeric) <= 0.5
+    if not numeric:
+        return True
+    ids = grid.column(0)
+    if len(set(ids)) <= len(ids) / 2:  # a long table
+        return False
+    if not hints.annotation_names.isdisjoint(grid.header[1:]) or hints.id_column in grid.header:
+        return True
+    # Xena heads its miRNAs "sample" too, but has only numbers beside them.
+    has_words = len(numeric) < len(columns) - 1
+    is_series = len(set(map(series_of, numeric))) <= len(numeric) / 2
+    is_measure = any(measure_rank(heading) < NO_MEASURE for heading in numeric)
+    has_ids = names_samples(grid.header[0]) or (is_text(columns[0]) and not mirna_share(columns[0]))
+    return has_words and has_ids and not is_series and not is_measure
+
+
+def _rows_of_no_sample(grid: Grid) -> tuple[Place, ...] | None:
+    """A row of units under the header, and a total at the foot."""
+    rows: list[Place] = []
+    if len(grid.rows) > 2 and _starts_with_units(grid):
+        rows.append(int(row_numbers(grid.cells)[grid.rows[0]]))
+    last = grid.cells.row(grid.rows[-1])[0] if len(grid.rows) else ""
+    if heading_words(last) in ("total", "grand total"):
+        rows.append(last)
+    return tuple(rows) or None
+
+
+def _starts_with_units(grid: Grid) -> bool:
+    """Whether the first row names no sample, and has words only where the others have numbers."""
+    top = grid.cells.row(grid.rows[0])[: len(grid.header)]
+    if not is_placeholder(top[0]) or not any(top):
+        return False
+    units = [column for column, cell in enumerate(top) if not is_placeholder(cell)]
+    under = replace(grid, rows=grid.rows[1:]).probe(units).T
+    return all(
+        not is_numeral(top[column]) and any(map(is_numeral, cells)) and not is_text(cells)
+        for column, cells in zip(units, under, strict=True)
+    )
+
+
+def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[SampleTable]:
+    """Every sample sheet in a file, folder, archive or DataFrame, the fullest first.
+
+    >>> sample_tables(pd.DataFrame({"id": ["007"], "relapse": [1]}))[0].rows.iloc[0].tolist()
+    ['007', '1']
+    """
+    inputs = [open_source(source, hints.encoding)]
+    return read_sheets(inputs, replace(hints, sheet_layout=guess_sheets(inputs, hints, Log())))[0]
+
+
+@takes(ReadingOptions, without=(*_NOT_OF_SHEETS, "decimal", "sheet_decimal"))
+def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
+    """Read a sample sheet or clinical table.
+
+    Parameters
+    ----------
+    path
+        As for ``read_expression``.
+    **options
+
+    Returns
+    -------
+    Text, indexed by sample or patient id. Blanks and placeholders such as ``[Not Available]``
+    are NaN.
+
+    Examples
+    --------
+    >>> read_samples(pd.DataFrame({"stage": ["II"], "patient": ["007"]})).loc["007", "stage"]
+    'II'
+    """
+    hints = ReadHints(**options)
+    tables = sample_tables(path, hints)
+    if wanted := hints.id_column:
+        headings = [str(name) for table in tables for name in table.rows.columns]
+        if heading_words(str(wanted)) not in map(heading_words, headings):
+            raise InputError(
+                f"{tables[0].source.name} has no column {wanted!r}. "
+                f"{closest(str(wanted), headings)} Choose one with `id_column=`.",
+                alternatives=headings,
+            )
+    fullest, *others = [table for table in tables if table.id_column] or tables
+    rows = fullest.rows
+    if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
+        raise several_fit([(table.source, table.rows) for table in tables], "samples")
+    return rows.set_index(fullest.id_column or max(rows, key=lambda name: _as_ids(rows[name])))
+
+
+def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:
+    """How well a column would do as the index, in order of what counts most."""
+    heading, values = str(column.name), column.dropna().unique().tolist()
+    is_varied = len(values) > len(column) / 5  # a patient may have several rows, a class has many
+    return (
+        is_varied and names_samples(heading),
+        is_varied and is_unnamed(heading) and is_text(values),
+        is_varied and names_something(heading),
+        len(values) > len(column) / 2 and is_text(values),
+    )
+
+
+def require_id_column(sheets: Sequence[SampleTable], options: ReadingOptions) -> None:
+    """Refuse a column of ids that none of the sheets has."""
+    wanted = options.id_column
+    headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
+    if wanted and not sheets:
+        raise InputError(
+            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
+            f"the expression table, give {mention('sample_column', wanted)}."
+        )
+    if wanted and heading_words(wanted) not in map(heading_words, headings):
+        raise InputError(
+            f"{sheets[0].source.name} has no column {wanted!r}. {closest(wanted, headings)} "
+            "Choose one with `id_column=`.",
+            alternatives=headings,
+        )
+
+
+def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
+    """What a grid says about samples."""
+    wanted, layout = hints.annotation_names, _table_layout(grid, Layout(), hints, Log())
+    if layout.producer == NONE and wanted.isdisjoint(grid.header) and wanted & set(grid.column(0)):
+        return SampleTable(grid.sideways(), Source(grid.name, grid.format, ""))
+    return read_sheet(grid, layout, hints)
