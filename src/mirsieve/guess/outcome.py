@@ -1,10 +1,331 @@
-"""Guessing what the outcome's values mean."""
+"""Deciding what the outcome's values mean, or asking: who had the event, when, and which grade."""
 
-from mirsieve.core.decisions import Log
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key, texts, unified
+from mirsieve.cohort.samples.sheet import Samples
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.numeric_outcomes import (
+    BLANK,
+    StatusRule,
+    TimeRule,
+    quantity_rule,
+    status_rule,
+    time_rule,
+)
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.study.samples import Samples
+from mirsieve.core.wording import closest, counted, listed, quoted
+from mirsieve.guess.outcome_times import guess_time_format, guess_time_roles, known_times, unknown_codes
+from mirsieve.study.cells.columns import numbers_or_none
+from mirsieve.study.cells.text import heading_words, is_placeholder
+from mirsieve.study.endpoints import (
+    DEATH_FIELDS,
+    EVENT_WORDS,
+    coded_statuses,
+    field_name,
+    names_event,
+    names_status,
+    worded_statuses,
+)
+from mirsieve.study.outcomes import (
+    MOST_GRADES,
+    Meaning,
+    listed_meanings,
+    outcome_column,
+    without_unit,
+)
+
+_MOST_STATUSES = 8  # a column with more values is no status
+_LATE_EVENTS = 1.645  # the one-sided 5% point of a rank-sum test that events come after censoring
+_ROMAN = ("i", "ii", "iii", "iv", "v")
+_NUMBERED = re.compile(r"(?P<before>\D*?) ?(?P<number>\d|(?<![a-z])(?:iv|v|i{1,3}))(?:[a-e]\d?)?")
+_SCALES = (
+    {"low": 1, "intermediate": 2, "medium": 2, "moderate": 2, "high": 3},
+    {"none": 0, "absent": 0, "mild": 1, "moderate": 2, "severe": 3},
+    {"well": 1, "moderate": 2, "moderately": 2, "poor": 3, "poorly": 3, "undifferentiated": 4},
+)
+_AFTER_GRADE = re.compile(r" (?:differentiated|grade|risk)$")
+# What blanks and placeholders can mean, by whether some other value is censored.
+_GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {True: ("unknown",), False: ("censored", "unknown")}
 
 
 def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
-    """The options, with this stage's keys filled."""
-    return options
+    """The options, with `event`, `time`, its format and unit, or `quantity` spelled out."""
+    if not options.numeric_columns:
+        return options
+    rows = list(range(len(samples.ids)))
+    if options.quantity is not None:
+        return replace(options, quantity=_guess_quantity(samples, rows, options, log))
+
+    rule = status_rule(options.event or "", samples.sheet.columns)
+    column, cells = outcome_column(samples, rows, rule.column, "event")
+    _refuse_many_values(column, cells)
+    roles = time_rule(options.time, samples.sheet.columns)
+    written = dict(outcome_column(samples, rows, name, "time") for name in roles.columns)
+    options, times = guess_time_format(written, samples.sheet, options, log)
+
+    # The status of a sample that has no time changes nothing.
+    is_timed = times.notna().any(axis=1).to_numpy()
+    statuses = pd.Series([cell or BLANK for cell in cells], name=column)
+    every_value = [BLANK, *sorted(distinct(samples.values_of(column, "event")[0]))]
+    _refuse_mistyped(rule, column, every_value)
+    in_use = [row for row in rows if cells[row] or is_timed[row]]
+    meanings = _guess_meanings(rule, statuses.iloc[in_use], known_times(times).iloc[in_use], log)
+    options = replace(options, event=_event_table(column, meanings))
+
+    events, censored = ((statuses.map(meanings) == kind).to_numpy() for kind in ("event", "censored"))
+    return guess_time_roles(times, events, censored, options, log)
+
+
+def _refuse_many_values(column: str, cells: Texts) -> None:
+    values = sorted({text_key(value) for value in distinct(cells) if not is_placeholder(value)})
+    if len(values) > _MOST_STATUSES:
+        raise InputError(
+            f"{column!r} has {len(values):,} different values, such as {quoted(values, 3)}. "
+            "For `event=`, name the column that says who had the event."
+        )
+
+
+def _refuse_mistyped(rule: StatusRule, column: str, values: list[str]) -> None:
+    """A listed value that is absent does no harm, unless it is a typo for one that is not listed."""
+    unlisted = set(values) - listed_meanings(rule, values).keys() - {BLANK}
+    for named in (rule.event, rule.censored or (), rule.unknown):
+        _, absent = known_values(named, list(values))
+        if absent and not all(map(is_placeholder, unlisted)):
+            raise InputError(
+                f"`event=` names {absent[0]!r}, which is not a value of {column!r}. "
+                f"{closest(absent[0], values[1:])}"
+            )
+
+
+def _guess_meanings(
+    rule: StatusRule, statuses: "pd.Series[str]", times: pd.DataFrame, log: Log
+) -> dict[str, Meaning]:
+    """The meaning of each value: as it is given, else as it is known, else as first answered."""
+    column, values = str(statuses.name), sorted(set(statuses))
+    given = listed_meanings(rule, values)
+    if rule.event:
+        known, evidence = _beside_named_events(rule, values), "the events are as given"
+    else:
+        known, evidence = _known_statuses(statuses, times)
+    meanings: dict[str, Meaning] = {v: "event" if known[v] else "censored" for v in known}
+    meanings |= given
+    gaps = [v for v in values if v not in meanings and (v == BLANK or is_placeholder(v))]
+    unclear = [value for value in values if value not in meanings and value not in gaps]
+    if unclear:
+        return _ask_which_is_event(statuses, times, meanings, unclear, gaps, log)
+    if gaps and "censored" not in meanings.values():
+        return _ask_about_gaps(statuses, meanings, gaps, log)
+    meanings |= dict.fromkeys(gaps, "unknown")
+    chosen = _event_table(column, meanings)
+    log.add("outcome", f"In {column!r}, {evidence}.", option="event", chosen=chosen)
+    return meanings
+
+
+def _beside_named_events(rule: StatusRule, values: Sequence[str]) -> dict[str, bool]:
+    """Where only the events are named, every other value is censored, but for placeholders."""
+    if rule.censored is not None:
+        return {}
+    others = [value for value in values if value != BLANK and not is_placeholder(value)]
+    if len(others) == len(listed_meanings(rule, others)):
+        others = [value for value in values if text_key(value) in ("none", "-")]
+    return dict.fromkeys(others, False)
+
+
+def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[dict[str, bool], str]:
+    """Whether each value is an event, for those of which that is known, and how it is known."""
+    column, values = str(statuses.name), set(statuses)
+    worded, coded = worded_statuses(values), coded_statuses(values)
+    if not coded:
+        return worded, "each value is a usual word for an event or for its absence"
+    is_yes, is_no = ((statuses.map(coded) == answer).to_numpy() for answer in (True, False))
+    if names_event(column):
+        return coded | worded, "1 or yes is the event that the heading names"
+    for name in times.columns:
+        is_filled = (times[name] > 0).to_numpy()
+        lead = _share(is_filled, is_yes) - _share(is_filled, is_no)
+        if field_name(name) in DEATH_FIELDS and abs(lead) > 0.9:
+            evidence = f"the event is the value of those who have a {name}"
+            return {value: coded[value] == (lead > 0) for value in coded}, evidence
+        if EVENT_WORDS & set(heading_words(name).split()) and lead < -0.5:
+            return {}, ""
+    if names_status(column) and not _come_later(_time_followed(times), is_yes, is_no):
+        return coded | worded, "1 or yes is taken for the event, as is usual for a status"
+    return {}, ""
+
+
+def _share(is_filled: Mask, rows: Mask) -> float:
+    return float(is_filled[rows].mean()) if rows.any() else 0.0
+
+
+def _time_followed(times: pd.DataFrame) -> Floats:
+    """Each sample's latest time, less the earliest column where that is a start common to all."""
+    latest = times.max(axis=1)
+    has_start = times.shape[1] > 1 and (times.gt(0).sum(axis=1) > 1).mean() > 0.9
+    return (latest - times.min(axis=1) if has_start else latest).to_numpy(np.float64)
+
+
+def _come_later(times: Floats, events: Mask, censored: Mask) -> bool:
+    """Whether supposed events are later than censoring. Those who outlive a study are censored."""
+    is_used = (events | censored) & ~np.isnan(times)
+    ranks, events = pd.Series(times[is_used]).rank().to_numpy(), events[is_used]
+    n_events, n_censored = int(events.sum()), int((~events).sum())
+    excess = ranks[events].sum() - n_events * (len(ranks) + 1) / 2
+    return bool(excess > _LATE_EVENTS * np.sqrt(n_events * n_censored * (len(ranks) + 1) / 12))
+
+
+def _ask_which_is_event(
+    statuses: "pd.Series[str]",
+    times: pd.DataFrame,
+    known: dict[str, Meaning],
+    unclear: list[str],
+    gaps: list[str],
+    log: Log,
+) -> dict[str, Meaning]:
+    """Offer each value as the event. The one with the shortest times is the likeliest."""
+    typical_time = pd.Series(_time_followed(times), statuses.index).groupby(statuses).mean()
+    spellings: dict[str, list[str]] = {}
+    for value in sorted(unclear, key=lambda value: np.nan_to_num(typical_time[value], nan=np.inf)):
+        spellings.setdefault(text_key(value), []).append(value)
+    groups = list(spellings.values())
+    # Beside a known event, the likeliest answer is that no other value is one.
+    choices = [[], *groups] if "event" in known.values() else list(groups)
+    if len(groups) > 2:  # one value for the censored, and several causes of the event
+        choices += [[value for value in unclear if value not in group] for group in groups[::-1]]
+    if len(groups) > 1 and "censored" in known.values():
+        choices.append(unclear)
+    readings: list[dict[str, Meaning]] = [
+        known | {value: "event" if value in events else "censored" for value in unclear}
+        for events in choices
+    ]
+    if {"event", "censored"} <= set(known.values()):
+        readings.append(known | dict.fromkeys(unclear, "unknown"))
+    # With nobody else censored, it is the gaps that may be.
+    readings = [
+        reading | dict.fromkeys(gaps, meaning)
+        for reading in readings
+        for meaning in _GAP_MEANINGS["censored" in reading.values() or not gaps]
+    ]
+    doubt = f"what {listed(map(repr, unclear), 8)} means" if known else "which is the event"
+    log.ask(
+        "outcome",
+        f"{statuses.name!r} holds {_tally(statuses, sorted(set(statuses)))}, and nothing shows "
+        f"{doubt}.",
+        [_answer(str(statuses.name), reading) for reading in readings],
+    )
+    return readings[0]
+
+
+def _ask_about_gaps(
+    statuses: "pd.Series[str]", known: dict[str, Meaning], gaps: list[str], log: Log
+) -> dict[str, Meaning]:
+    readings = [known | dict.fromkeys(gaps, meaning) for meaning in _GAP_MEANINGS[False]]
+    log.ask(
+        "outcome",
+        f"Nobody is marked as censored in {statuses.name!r}: beside {_tally(statuses, known)} it "
+        f"holds only {_tally(statuses, gaps)}. Were those patients free of the event?",
+        [_answer(str(statuses.name), reading) for reading in readings],
+    )
+    return readings[0]
+
+
+def _tally(statuses: "pd.Series[str]", values: Sequence[str] | Mapping[str, Meaning]) -> str:
+    counts = Counter(statuses)
+    return listed((f"{value} ({counts[value]:,})" for value in values), 12) or "nothing"
+
+
+def _event_table(column: str, meanings: Mapping[str, Meaning]) -> dict[str, Any]:
+    """The value of `event` that says all this."""
+    table: dict[str, Any] = {"column": column, "event": [], "censored": []}
+    for value in sorted(meanings):
+        table.setdefault(meanings[value], []).append(value)
+    return table
+
+
+def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
+    """The shortest text for `event` that gives these meanings."""
+    table = _event_table(column, meanings)
+    events, censored, unknown = table["event"], table["censored"], table.get("unknown", [])
+    meaning = f"Event: {', '.join(events) or 'nobody'}; censored: {', '.join(censored) or 'nobody'}"
+    text = f"{column}={','.join(events)}"
+    if not events or any(value == BLANK or is_placeholder(value) for value in censored):
+        text += f";censored={','.join(censored)}"
+    if unknown:
+        meaning += f"; left out: {', '.join(unknown)}"
+    if unknown and not (censored and all(v == BLANK or is_placeholder(v) for v in unknown)):
+        text += f";unknown={','.join(unknown)}"
+    return Answer(meaning, {"event": text})
+
+
+def _guess_quantity(
+    samples: Samples, rows: Sequence[int], options: LoadOptions, log: Log
+) -> Mapping[str, Any]:
+    if isinstance(options.quantity, Mapping):
+        return options.quantity
+    rule = quantity_rule(options.quantity or "", samples.sheet.columns)
+    column, cells = outcome_column(samples, rows, rule.column, "quantity")
+    cells = unified(cells)
+    numbers = numbers_or_none(without_unit(cells), options.decimal, least_share=0.5)
+    grades = rule.grades or _by_scale(cells)
+    if not grades and numbers is None:
+        grades = _by_numeral(cells) or _ask_for_order(column, cells, log)
+    table: dict[str, Any] = {"column": column}
+    evidence = f"{column!r} holds numbers."
+    if grades:
+        table["grades"] = dict(sorted(grades.items(), key=lambda grade: (grade[1], grade[0])))
+        order = "as given" if rule.grades else "that of their numerals or words"
+        evidence = f"{column!r} holds grades, whose order is {order}."
+    elif numbers is not None and (codes := unknown_codes(numbers)):
+        table["unknown"] = codes
+        evidence += f" Far outside the rest, {listed(codes)} stands for no value."
+    log.add("outcome", evidence, option="quantity", chosen=table)
+    return table
+
+
+def _by_scale(cells: Texts) -> dict[str, int] | None:
+    """The places of words whose order everyone knows."""
+    keys = {value: _AFTER_GRADE.sub("", text_key(value)) for value in distinct(cells)}
+    for scale in _SCALES:
+        places = {value: scale[key] for value, key in keys.items() if key in scale}
+        if len(places) > 1 and all(map(is_placeholder, keys.keys() - places.keys())):
+            return places
+    return None
+
+
+def _by_numeral(cells: Texts) -> dict[str, int] | None:
+    """The numerals of grades such as G2, T1b or Stage IIIA, if nine in ten are such or are GX."""
+    counts = Counter(cell for cell in cells if cell and not is_placeholder(cell))
+    parts = {value: match for value in counts if (match := _NUMBERED.fullmatch(text_key(value)))}
+    prefixes = {match["before"] for match in parts.values()} - {""}
+    others = [v for v in counts if v not in parts and text_key(v).rstrip("x ") not in {"", *prefixes}]
+    if not parts or len(prefixes) > 1 or sum(counts[v] for v in others) > counts.total() / 10:
+        return None
+    numerals = {value: match["number"] for value, match in parts.items()}
+    return {
+        value: int(numeral) if numeral.isdigit() else _ROMAN.index(numeral) + 1
+        for value, numeral in numerals.items()
+    }
+
+
+def _ask_for_order(column: str, cells: Texts, log: Log) -> dict[str, int] | None:
+    """Ask about a few words. Anything else is left for the reader to refuse as no number."""
+    words = sorted(value for value in distinct(cells) if not is_placeholder(value))
+    if not 0 < len(words) <= 2 * MOST_GRADES or any(re.match(r"[-+.]?\d", w) for w in words):
+        return None
+    log.ask(
+        "outcome",
+        f"{column!r} holds {quoted(words, 8)}, and nothing shows their order. List them from the "
+        "lowest to the highest, or predict them as classes with `label=`.",
+        [Answer("Rearranged if need be, they rise so", {"quantity": f"{column}={','.join(words)}"})],
+    )
+    return {word: place for place, word in enumerate(words, 1)}

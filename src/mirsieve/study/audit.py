@@ -1,9 +1,192 @@
-"""What is true of every rightly read cohort."""
+"""What is true of every rightly read cohort.
 
-from mirsieve.core.decisions import Log
-from mirsieve.study.cohort import Cohort
-from mirsieve.study.tables import Tables
+Each check looks only at the cohort, never at a layout, so it also catches misreadings that nobody
+foresaw. One that fails asks a question, and `accept` answers that the finding is true of the study.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from math import sqrt
+
+import numpy as np
+
+from mirsieve.cohort.cohort import Cohort
+from mirsieve.cohort.tables import Tables
+from mirsieve.cohort.samples.twins import twins
+from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.options.numeric_outcomes import DAYS_IN, Finding
+from mirsieve.core.wording import counted, listed, quoted
+from mirsieve.mirnas.names import looks_like_mirna
+from mirsieve.study.endpoints import defined_times
+from mirsieve.study.outcome_records import FollowUp
+
+_FEWEST = 10  # samples or features; fewer can look odd by chance
+_NAMES_LOOKED_AT = 200
+_SAMPLES_LOOKED_AT = 100  # of each class, for which miRNAs it detects
+_LONGEST_LIFE = 120  # years
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """What does not hold, and what accepting it would assert."""
+
+    name: Finding
+    text: str
+    if_accepted: str
+    remedies: tuple[Answer, ...] = ()
 
 
 def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
+    failures = [*_no_copies(cohort, log), *_named_as_mirnas(cohort, log), *_shared_mirnas(cohort)]
+    if isinstance(follow_up := cohort.numeric, FollowUp):
+        _status_agrees_with_time(cohort, follow_up, log)
+        failures += _spread_as_durations(follow_up)
+        # Where one side was set aside, that is why it is missing.
+        failures += list(_set_aside_evenly(cohort, follow_up)) or _both_sides(follow_up)
+    accepted = cohort.options.accepted
+    for failure in failures:
+        if failure.name in accepted:
+            log.add("audit", f"{failure.text} Accepted: {failure.name}.")
+        else:
+            accept = Answer(failure.if_accepted, {"accept": [*accepted, failure.name]})
+            log.ask("audit", failure.text, [*failure.remedies, accept])
+
+
+def _no_copies(cohort: Cohort, log: Log) -> Iterator[_Failure]:
+    """No sample is a copy of another. A few copies within one patient leak nothing."""
+    originals = twins(cohort.expression.to_numpy(), cohort.scale in ("log", "ct"))
+    groups = cohort.patients.groupby(originals)
+    n_copies = len(originals) - groups.ngroups
+    if not n_copies:
+        return
+    example = min(sorted(names) for names in groups.groups.values() if len(names) > 1)
+    text = (
+        f"{n_copies:,} of {len(originals):,} samples have the same values as another, as "
+        f"{listed(map(repr, example), 3)} do."
+    )
+    if groups.nunique().max() > 1:
+        text += " Some count as different patients, and so could be on both sides of a split."
+    elif 3 * n_copies < len(originals):
+        log.add("audit", f"{text} Copies count as one patient.", sure=False)
+        return
+    yield _Failure("copies", f"{text} Was a table, sheet or measure read twice?", "No, keep them all")
+
+
+def _named_as_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:
+    """Most features are named as miRNAs are. Row numbers in their place are a misreading."""
+    names = cohort.expression.columns
+    some = sorted(names)[:: max(1, len(names) // _NAMES_LOOKED_AT)]
+    if len(names) < _FEWEST or 2 * sum(map(looks_like_mirna, some)) >= len(some):
+        return
+    text = f"Most of the {len(names):,} features are not named as miRNAs are: {quoted(names, 3)}."
+    are_numbers = all(name.isdecimal() for name in names)
+    if are_numbers and max(map(int, names)) <= 2 * len(names):
+        text += " They look like row numbers. If a column holds the names, give `mirna_column=`."
+        yield _Failure("feature-names", text, "These are their names")
+    else:
+        log.add("audit", text, sure="feature-names" in cohort.options.accepted)
+
+
+def _shared_mirnas(cohort: Cohort) -> Iterator[_Failure]:
+    """The classes share their detected miRNAs: no two have mostly their own."""
+    if cohort.labels is None or cohort.expression.shape[1] < _FEWEST:
+        return
+    detected = {}
+    for name in cohort.classes:
+        ids = sorted(cohort.labels.index[cohort.labels == name])
+        some = ids[:: max(1, len(ids) // _SAMPLES_LOOKED_AT)]
+        values = cohort.expression.loc[some].to_numpy()
+        if len(some) >= 3:
+            detected[name] = (~np.isnan(values) & (values != 0)).mean(axis=0)
+    for first, second in combinations(detected, 2):
+        is_usual = (detected[first] >= 0.5) | (detected[second] >= 0.5)
+        is_apart = is_usual & ((detected[first] == 0) | (detected[second] == 0))
+        if 2 * is_apart.sum() > is_usual.sum():
+            examples = quoted(sorted(cohort.expression.columns[is_apart], key=str.casefold), 4)
+            yield _Failure(
+                "detection",
+                f"Of the {is_usual.sum():,} miRNAs that most samples of {first!r} or {second!r} "
+                f"have, {is_apart.sum():,} are in no sample of the other class: {examples}. If the "
+                "classes were measured or named apart, any panel would tell them apart for that "
+                "alone. Give both the same names, or give their tables as separate files.",
+                "The classes truly have different miRNAs",
+            )
+            return
+
+
+def _set_aside_evenly(cohort: Cohort, follow_up: FollowUp) -> Iterator[_Failure]:
+    """Lacking a time does not follow the status, or every estimate of survival is biased."""
+    lost = follow_up.untimed
+    totals = (lost[0] + int(follow_up.events.sum()), lost[1] + int((~follow_up.events).sum()))
+    if not sum(lost) or not all(totals):
+        return
+    difference = lost[0] / totals[0] - lost[1] / totals[1]
+    share = sum(lost) / sum(totals)
+    standard_error = sqrt(share * (1 - share) * (1 / totals[0] + 1 / totals[1]))
+    # A fifth of one side moves a survival curve by up to 0.05; three errors are seldom chance.
+    if abs(difference) <= 0.5 and abs(difference) <= max(0.2, 3 * standard_error):
+        return
+    side = int(difference < 0)
+    who = ("those with the event", "the censored")
+    times = defined_times(follow_up.name, list(cohort.sheet.columns))
+    remedy = Answer("These columns hold both times", {"time": ",".join(times)})
+    yield _Failure(
+        "set-aside",
+        f"{quoted(follow_up.columns[:-1])} gives no time for "
+        f"{'most' if 2 * lost[side] > totals[side] else 'many'} of {who[side]} ({lost[side]:,} of "
+        f"{totals[side]:,}, against {lost[1 - side]:,} of {totals[1 - side]:,} of {who[1 - side]}), "
+        "and leaving them out would bias every result. In `time=`, name the columns of both the "
+        "event's time and the last follow-up.",
+        "Leave them out all the same",
+        (remedy,) if set(times) - set(follow_up.columns) else (),
+    )
+
+
+def _spread_as_durations(follow_up: FollowUp) -> Iterator[_Failure]:
+    """Follow-up starts near zero and is shorter than a life. Years, ages and dates are neither."""
+    shortest, longest = follow_up.times.min(), follow_up.times.max()
+    is_narrow = len(follow_up.times) >= _FEWEST and shortest > longest / 2
+    is_too_long = longest * DAYS_IN[follow_up.unit or "days"] > _LONGEST_LIFE * DAYS_IN["years"]
+    if is_narrow or is_too_long:
+        yield _Failure(
+            "durations",
+            f"The times in {quoted(follow_up.columns[:-1])} run from {shortest:,.10g} to "
+            f"{longest:,.10g}{f' {follow_up.unit}' if follow_up.unit else ''}, which is unlike "
+            "follow-up. If they are dates, years or ages, name the column of the start in `time=` "
+            "as well. If the unit is another, give `time_unit=`.",
+            "They are durations",
+        )
+
+
+def _both_sides(follow_up: FollowUp) -> Iterator[_Failure]:
+    """There are both events and censored patients."""
+    n_samples, n_events = len(follow_up.events), int(follow_up.events.sum())
+    if n_samples >= _FEWEST and n_events in (0, n_samples):
+        who = "Everybody" if n_events else "Nobody"
+        yield _Failure(
+            "one-sided",
+            f"By {follow_up.name!r}, {f'all {n_samples:,}' if n_events else f'none of {n_samples:,}'} "
+            "samples had the event. If that is not so, name the values that are events, with "
+            "`event=`.",
+            f"{who} had the event",
+        )
+
+
+def _status_agrees_with_time(cohort: Cohort, follow_up: FollowUp, log: Log) -> None:
+    """Nobody is alive with a day of death."""
+    if not follow_up.contradicted:
+        return
+    text = (
+        f"{follow_up.name!r} marks as censored {counted(len(follow_up.contradicted), 'sample')} "
+        f"with a time of the event: {quoted(follow_up.contradicted, 3)}."
+    )
+    if cohort.options.trust is not None:
+        log.add("audit", f"{text} The {cohort.options.trust.replace('-', ' ')} is trusted.")
+        return
+    answers = [
+        Answer("They had the event", {"trust": "event-time"}),
+        Answer("They are censored", {"trust": "status"}),
+    ]
+    log.ask("audit", f"{text} Which is right?", answers)

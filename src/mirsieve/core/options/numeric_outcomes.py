@@ -15,9 +15,7 @@ from mirsieve.core.wording import closest
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_IN: dict[TimeUnit, float] = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 TimeFormat = Literal["duration", "dot-thousands", "date", "yyyymmdd", "day-number", "year"]
-Finding = Literal[
-    "set-aside", "copies", "feature-names", "detection", "patients", "durations", "one-sided"
-]
+Finding = Literal["set-aside", "copies", "feature-names", "detection", "durations", "one-sided"]
 BLANK = "blank"  # stands for an empty cell among a status column's values
 
 _FIELD = re.compile(r";\s*(censored|unknown)\s*=")
@@ -85,12 +83,6 @@ class NumericOutcomeOptions(Checked):
         "spreadsheet's day numbers, or years. By default the sheet decides.",
         choices=TimeFormat,
     )
-    visits: Literal["last"] | None = option(
-        "Several visits",
-        "'last' where a sheet has a row for each visit: follow-up ends at the first event, or "
-        "else at the last visit.",
-        choices=Literal["last"],
-    )
     trust: Literal["event-time", "status"] | None = option(
         "Where status and time disagree",
         "Which is right for a patient who is marked as censored but has a time of the event.",
@@ -118,7 +110,7 @@ class NumericOutcomeOptions(Checked):
                 "Survival needs `event=` beside `time=`: the column that says who had the event "
                 "and who was censored."
             )
-        for name in ("event", "time_unit", "time_format", "visits", "trust"):
+        for name in ("event", "time_unit", "time_format", "trust"):
             if not has_time and getattr(self, name) is not None:
                 raise InputError(
                     f"Survival needs `time=` beside {mention(name)}: the column of follow-up times."

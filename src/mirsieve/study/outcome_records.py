@@ -19,6 +19,8 @@ class FollowUp:
     times: Floats
     events: Mask
     unit: TimeUnit | None  # None where nothing tells
+    untimed: tuple[int, int] = (0, 0)  # events, and censored samples, left out for lack of a time
+    contradicted: tuple[str, ...] = ()  # samples marked as censored that have a time of the event
 
     def take(self, rows: Mask | Ints) -> Self:
         """The same for only some samples."""

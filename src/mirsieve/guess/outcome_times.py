@@ -1,0 +1,241 @@
+"""Deciding how follow-up is written, or asking: durations or dates, their unit, and each column's role."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.samples.columns import Texts, distinct, text_key, texts
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.numeric_outcomes import TimeFormat, TimeUnit, time_rule
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.wording import listed, quoted
+from mirsieve.study.cells.columns import numbers_or_none, readings
+from mirsieve.study.cells.text import heading_words, is_placeholder
+from mirsieve.study.endpoints import unit_in
+from mirsieve.study.outcomes import DURATIONS, time_numbers, without_unit
+
+_NINES = (9, 99, 999, 9999, 99999)
+_ONLY_DAYS = 1000  # no follow-up runs to so many weeks, months or years
+# The span from 1930 to 2100 in each way of numbering days or years; 1930 is a spreadsheet's 10,959.
+_CALENDAR: dict[TimeFormat, tuple[float, float]] = {
+    "year": (1930, 2100),
+    "day-number": (10_959, 73_051),
+    "yyyymmdd": (19_300_101, 21_000_101),
+}
+_FORMAT_WORDS: dict[TimeFormat, str] = {
+    "duration": "durations",
+    "dot-thousands": "durations with a dot between the thousands",
+    "date": "dates",
+    "yyyymmdd": "dates written as year, month and day in eight digits",
+    "day-number": "dates written as a spreadsheet's day numbers",
+    "year": "years or ages",
+}
+
+
+def unknown_codes(numbers: Floats) -> list[str]:
+    """The runs of nines that lie further from the other values than those do from each other.
+
+    >>> unknown_codes(np.array([41, 99, 67, -999, 88.0]))
+    ['-999']
+    """
+    is_nines = np.isin(np.abs(numbers), _NINES)
+    others = numbers[~is_nines & ~np.isnan(numbers)]
+    if len(np.unique(others)) < 3:
+        return []
+    low, high = others.min(), others.max()
+    is_far = (numbers < 2 * low - high) | (numbers > 2 * high - low)
+    return [f"{code:g}" for code in np.unique(numbers[is_nines & is_far])]
+
+
+def guess_time_format(
+    written: Mapping[str, Texts], sheet: pd.DataFrame, options: LoadOptions, log: Log
+) -> tuple[LoadOptions, pd.DataFrame]:
+    """The options with `time_format` and any known `time_unit`, and the columns as numbers."""
+    written_as = options.time_format or _format(written, options, log)
+    if written_as not in DURATIONS and len(written) < 2:
+        raise InputError(
+            f"{next(iter(written))!r} holds {_FORMAT_WORDS[written_as]}. Give `time=` the column "
+            "of the starting date as well, such as that of diagnosis or surgery."
+        )
+    times = pd.DataFrame(
+        {name: time_numbers(written[name], name, written_as, options.decimal) for name in written}
+    )
+    unit = options.time_unit
+    if unit is None:
+        unit, evidence = _unit(written, known_times(times), written_as, sheet)
+        log.add("outcome", evidence, option="time_unit", chosen=unit)
+    return replace(options, time_format=written_as, time_unit=unit), times
+
+
+def _codes(times: pd.DataFrame) -> list[str]:
+    return unknown_codes(times.to_numpy(np.float64).ravel())
+
+
+def known_times(times: pd.DataFrame) -> pd.DataFrame:
+    """The times, with NaN for each code such as 999."""
+    return times.mask(times.isin([float(code) for code in _codes(times)]))
+
+
+def _format(written: Mapping[str, Texts], options: LoadOptions, log: Log) -> TimeFormat:
+    cells = [cell for column in written.values() for cell in without_unit(column)]
+    written_as: TimeFormat = "duration"
+    if any(_holds_dates(column) for column in written.values()):
+        written_as = "date"
+    elif (numbers := numbers_or_none(cells, options.decimal)) is not None:
+        known = numbers[~np.isnan(numbers) & ~np.isin(np.abs(numbers), _NINES) & (numbers > 0)]
+        for name, (first, last) in _CALENDAR.items():
+            if len(written) > 1 and known.size and first <= known.min() <= known.max() <= last:
+                written_as = name
+        if written_as == "duration" and options.decimal is None:
+            written_as = _kind_of_duration(written, cells, log)
+    evidence = f"The times in {quoted(written)} are {_FORMAT_WORDS[written_as]}."
+    log.add("outcome", evidence, option="time_format", chosen=written_as)
+    return written_as
+
+
+def _holds_dates(cells: Texts) -> bool:
+    """Whether the first value is a date. If the rest are not, the reader says which."""
+    first = min((cell for cell in distinct(cells) if not is_placeholder(cell)), default="")
+    return numbers_or_none([first]) is None and bool(readings(first))
+
+
+def _kind_of_duration(written: Mapping[str, Texts], cells: Texts, log: Log) -> TimeFormat:
+    """Whether 1.705 is 1,705: so where every dot is so placed, and whole numbers reach higher."""
+    values = {value for value in distinct(cells) if not is_placeholder(value)}
+    dotted = sorted(value for value in values if "." in value)
+    parts = [value.split(".") for value in dotted]
+    could_group = all(head.isdigit() and int(head) > 0 and len(tail) == 3 for head, *_, tail in parts)
+    wholes = [int(value) for value in values if value.isdigit()]
+    if not dotted or not could_group or max(wholes, default=0) >= 1000:
+        return "duration"
+    highest = max(int(head) for head, *_ in parts) + 1
+    # One or two high whole numbers may be a code, or the end of the study.
+    if sum(whole > highest for whole in wholes) >= 3:
+        return "dot-thousands"
+    if all(unit_in(name) == "days" for name in written):
+        log.ask(
+            "outcome",
+            f"In {quoted(written)}, is {dotted[0]} a number of days with three decimals?",
+            [
+                Answer(f"No, it is {dotted[0].replace('.', '')} days", {"time_format": "dot-thousands"}),
+                Answer("Yes", {"time_format": "duration"}),
+            ],
+        )
+        return "dot-thousands"
+    return "duration"
+
+
+def _unit(
+    written: Mapping[str, Texts], times: pd.DataFrame, written_as: TimeFormat, sheet: pd.DataFrame
+) -> tuple[TimeUnit | None, str]:
+    """The unit, from the format, the headings, a column of units or the longest time; and why."""
+    if written_as not in DURATIONS:
+        unit: TimeUnit = "years" if written_as == "year" else "days"
+        return unit, f"Time is counted in {unit}."
+    stated = {unit_in(name) or _unit_beside(name, written[name], sheet) for name in written}
+    units = sorted(filter(None, stated))
+    if len(units) > 1:
+        raise InputError(f"The columns of `time=` are in {listed(units)}. Convert them to one unit.")
+    if units:
+        return units[0], f"Times are in {units[0]}, as the sheet says."
+    if (longest := times.max().max()) > _ONLY_DAYS:
+        return "days", f"Times are in days, since the longest is {longest:,.0f}."
+    return None, "Nothing shows the unit of time, so times are given as written. `time_unit=` names it."
+
+
+def _unit_beside(name: str, cells: Texts, sheet: pd.DataFrame) -> TimeUnit | None:
+    """The unit in the cells, as in ``12 months``, or in a column such as Xena's ``OS.unit``."""
+    stem = heading_words(name).removesuffix("time").strip()
+    headings = {f"{start} {end}".strip() for start in (stem, f"{stem} time") for end in ("unit", "units")}
+    words = {text_key(cell).lstrip("0123456789.,") for cell in distinct(cells)}
+    for column in sheet.columns:
+        if heading_words(column) in headings:
+            words |= distinct(texts(sheet[column]))
+    units = {unit for word in words if (unit := unit_in(word))}
+    if len(units) > 1:
+        raise InputError(f"{name!r} is in {listed(sorted(units))}. Convert it to one unit.")
+    return units.pop() if units else None
+
+
+def guess_time_roles(
+    times: pd.DataFrame,
+    events: Mask,
+    censored: Mask,
+    options: LoadOptions,
+    log: Log,
+) -> LoadOptions:
+    """The options, with `time` saying which column starts follow-up and which ends it for whom."""
+    needs_start = options.time_format not in DURATIONS
+    if isinstance(options.time, Mapping):
+        if needs_start and time_rule(options.time).start is None:
+            raise InputError("Times that are dates need the key 'start' in `time=`.")
+        return options
+    codes, times = _codes(times), known_times(times)
+    ends = sorted(times.columns)
+    table: dict[str, Any] = {}
+    evidence = []
+    if needs_start:
+        table["start"] = _earliest(times)
+        ends.remove(table["start"])
+        evidence.append(f"Time is counted from {table['start']!r}.")
+    if len(ends) > 1:
+        # Some sheets write 0 or -1 for the time of an event that has not happened.
+        is_filled = times[ends] > 0
+        lead = is_filled[events].mean().fillna(0) - is_filled[censored].mean().fillna(0)
+        if lead.max() < 0.5 or (not needs_start and _has_start(times)):
+            return _ask_for_one_time(times, ends, table.get("start"), options, log)
+        table["event"] = str(lead.idxmax())
+        ends.remove(table["event"])
+        others = listed(map(repr, ends))
+        evidence.append(f"Time is {table['event']!r} for those with the event, and {others} for the others.")
+    table["last"] = ends
+    if codes:
+        table["unknown"] = codes
+        evidence.append(f"Far outside the other times, {listed(codes)} stands for none.")
+    if not evidence:
+        return options
+    log.add("outcome", " ".join(evidence), option="time", chosen=table)
+    return replace(options, time=table)
+
+
+def _earliest(times: pd.DataFrame) -> str:
+    """The column that most often holds a sample's earliest time."""
+    times = times[sorted(times.columns)]
+    return str(times.eq(times.min(axis=1), axis=0).sum().idxmax())
+
+
+def _has_start(times: pd.DataFrame) -> bool:
+    """Whether one column is before another for nine samples in ten, as an age at diagnosis is."""
+    timed = times[times.notna().any(axis=1)]
+    start = _earliest(timed)
+    return bool((timed[start] < timed.drop(columns=start).max(axis=1)).mean() > 0.9)
+
+
+def _ask_for_one_time(
+    times: pd.DataFrame, ends: list[str], start: str | None, options: LoadOptions, log: Log
+) -> LoadOptions:
+    """Several columns are not one time split between those with the event and the others."""
+    answers = []
+    if start is None and _has_start(times):
+        first = _earliest(times)
+        answers += [
+            Answer(f"They are years or ages, and time runs from {first}", {"time_format": "year"}),
+            Answer(f"They are days, and time runs from {first}", {"time_format": "day-number"}),
+        ]
+    for end in ends:
+        answers.append(Answer(f"It ends at {end}", {"time": f"{start},{end}" if start else end}))
+    log.ask(
+        "outcome",
+        f"{listed(map(repr, ends))} are not one time split between those with the event and the "
+        "others. Where does follow-up end?",
+        answers,
+    )
+    if start is None and _has_start(times):
+        start = _earliest(times)
+    provisional = {"last": [end for end in ends if end != start]}
+    return replace(options, time=provisional | ({"start": start} if start else {}))

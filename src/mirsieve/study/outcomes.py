@@ -1,0 +1,261 @@
+"""Reading survival or a quantity from the sheet, exactly as the options describe it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key, unified
+from mirsieve.cohort.samples.exclusions import Reasons
+from mirsieve.cohort.samples.sheet import Samples
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.options.numeric_outcomes import (
+    BLANK,
+    DAYS_IN,
+    QuantityRule,
+    StatusRule,
+    TimeFormat,
+    TimeRule,
+    quantity_rule,
+    status_rule,
+    time_rule,
+)
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.words import DecimalMark
+from mirsieve.core.wording import closest, counted, listed, quoted
+from mirsieve.study.cells.columns import column_dates, column_numbers
+from mirsieve.study.cells.text import is_placeholder
+from mirsieve.study.outcome_records import FollowUp, Measurements, NumericOutcome
+
+Meaning = Literal["event", "censored", "unknown"]
+
+MOST_GRADES = 7  # whole numbers with no more values than this are shown as grades
+DURATIONS: tuple[TimeFormat, ...] = ("duration", "dot-thousands")  # the rest are points in time
+_NOTABLE_LOSS = 0.1  # a greater share of samples without an outcome is said on the console
+_WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]+) ?(?P<unit>[^\W\d]\D*|%)")
+
+
+def read_outcome(reasons: Reasons, options: LoadOptions, log: Log) -> NumericOutcome | None:
+    """The survival or quantity of the samples in use. Those that have none are left out."""
+    n_before = len(reasons.kept)
+    outcome: NumericOutcome
+    if options.event is not None:
+        outcome = _follow_up(reasons, options, log)
+    elif options.quantity is not None:
+        outcome = _quantity(reasons, options, log)
+    else:
+        return None
+    n_lost = n_before - len(reasons.kept)
+    if n_lost > _NOTABLE_LOSS * n_before:
+        lacking = f"{n_lost:,} of {n_before:,} samples lack a usable {listed(outcome.columns, 5, 'or')}"
+        log.add("outcome", f"{lacking}, and are left out.", sure=False)
+    return outcome.take(np.array(reasons.kept, dtype=np.intp))
+
+
+def outcome_column(
+    samples: Samples, rows: Sequence[int], name: str, option: str
+) -> tuple[str, Texts]:
+    """A column's heading as the sheet spells it, and its cells: None outside these rows."""
+    cells, heading = samples.values_of(name, option)
+    samples.refuse_conflicts(heading, rows)
+    in_use = set(rows)
+    return heading or name, [cell if row in in_use else None for row, cell in enumerate(cells)]
+
+
+def listed_meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
+    """The meaning that a rule gives to each of these values, where it gives one."""
+    lists: dict[Meaning, Sequence[str]] = {
+        "event": rule.event,
+        "censored": rule.censored or (),
+        "unknown": rule.unknown,
+    }
+    meanings: dict[str, Meaning] = {}
+    for meaning, values in lists.items():
+        keys, _ = known_values(values, list(statuses))
+        for status in statuses:
+            if text_key(status) in keys and meanings.setdefault(status, meaning) != meaning:
+                raise InputError(
+                    f"`event=` lists {status!r} as both {meanings[status]} and {meaning}. "
+                    "List it once."
+                )
+    return meanings
+
+
+def time_numbers(
+    cells: Texts, heading: str, written_as: TimeFormat, decimal: DecimalMark | None
+) -> Floats:
+    """A column of times as numbers, with dates as days since 1970.
+
+    >>> time_numbers(["19700131", None], "seen", "yyyymmdd", None).tolist()
+    [30.0, nan]
+    """
+    if written_as not in ("date", "yyyymmdd"):
+        mark = "," if written_as == "dot-thousands" else decimal
+        return column_numbers(without_unit(cells), heading, mark)
+    if written_as == "yyyymmdd":
+        cells = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text_key(c or "")) for c in cells]
+    days: Floats = (column_dates(cells, heading) - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return days
+
+
+def without_unit(cells: Texts) -> Texts:
+    """``61 years`` as ``61``, if every value has that unit."""
+    values = {cell for cell in distinct(cells) if not is_placeholder(cell)}
+    parts = {value: match for value in values if (match := _WITH_UNIT.fullmatch(value))}
+    units = {match["unit"].casefold().removesuffix("s") for match in parts.values()}
+    if len(units) != 1 or len(parts) < len(values):
+        return cells
+    return [parts[cell]["number"] if cell in parts else None for cell in cells]
+
+
+def _without(cells: Texts, unknown: Collection[str]) -> Texts:
+    keys = set(map(text_key, unknown))
+    return [None if cell and text_key(cell) in keys else cell for cell in cells] if keys else cells
+
+
+def _follow_up(reasons: Reasons, options: LoadOptions, log: Log) -> FollowUp:
+    samples, rows = reasons.samples, reasons.kept
+    rule = status_rule(options.event or "", samples.sheet.columns)
+    column, cells = outcome_column(samples, rows, rule.column, "event")
+    statuses = [cell or BLANK for cell in cells]
+    meanings = _meanings(rule, sorted({statuses[row] for row in rows}))
+    events = np.array([meanings.get(status) == "event" for status in statuses])
+    censored = np.array([meanings.get(status) == "censored" for status in statuses])
+
+    roles = time_rule(options.time, samples.sheet.columns)
+    durations = _durations(samples, rows, roles, options)
+    if column in durations:
+        raise InputError(f"{column!r} cannot be both `time=` and `event=`. Name two columns.")
+    times = durations.drop(columns=durations.columns[:1] if roles.start else []).max(axis=1)
+    contradicted: Mask = np.zeros(len(cells), dtype=bool)
+    if roles.event:
+        event_times = durations.iloc[:, roles.columns.index(roles.event)]
+        # Some sheets write 0 or -1 for the time of an event that has not happened.
+        contradicted = censored & (event_times > 0).to_numpy()
+        if options.trust == "event-time":
+            events, censored = events | contradicted, censored & ~contradicted
+        # A last visit is not the time of a later event.
+        times = event_times.where(events, times)
+
+    is_untimed = ~(times >= 0).to_numpy()
+    has_status = np.array([cell is not None for cell in cells])
+    untimed = (int((is_untimed & events).sum()), int((is_untimed & censored & has_status).sum()))
+    reasons.drop(~(events | censored) | (is_untimed & ~has_status), f"no value for {column}")
+    reasons.drop(times.isna() & events, "no time for the event")
+    reasons.drop(times.isna(), "no follow-up time")
+    reasons.drop(times < 0, "a negative follow-up time")
+
+    for row in np.flatnonzero(contradicted & events):
+        statuses[row] += f" with a {roles.event}"
+    _log_meanings(column, statuses, events, reasons.kept, log)
+    return FollowUp(
+        name=column,
+        columns=(*durations.columns, column),
+        times=times.to_numpy(np.float64),
+        events=events,
+        unit=options.time_unit,
+        untimed=untimed,
+        contradicted=tuple(sorted(samples.ids[row] for row in reasons.kept if contradicted[row])),
+    )
+
+
+def _meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
+    """Every value must be listed, but for blanks and placeholders beside a censored value."""
+    meanings = listed_meanings(rule, statuses)
+    unlisted = [status for status in statuses if status not in meanings]
+    are_gaps = all(status == BLANK or is_placeholder(status) for status in unlisted)
+    if rule.censored is None or not are_gaps or (unlisted and "censored" not in meanings.values()):
+        raise Undecided("event")
+    return meanings
+
+
+def _durations(
+    samples: Samples, rows: Sequence[int], roles: TimeRule, options: LoadOptions
+) -> pd.DataFrame:
+    """The time from the start to each of the rule's columns, in the options' unit."""
+    written_as = options.time_format
+    if written_as is None:
+        raise Undecided("time_format")
+    only_listed = len(roles.columns) > 1 and not isinstance(options.time, Mapping)
+    if only_listed or (written_as not in DURATIONS and roles.start is None):
+        raise Undecided("time")
+    columns = {}
+    for name in roles.columns:
+        heading, cells = outcome_column(samples, rows, name, "time")
+        if heading in columns:
+            raise InputError(f"`time=` names {heading!r} twice. Name it once.")
+        cells = _without(cells, roles.unknown)
+        columns[heading] = time_numbers(cells, heading, written_as, options.decimal)
+    durations = pd.DataFrame(columns)
+    if roles.start:
+        durations = durations.sub(durations.iloc[:, 0], axis=0)
+    if written_as in DURATIONS:
+        return durations
+    if options.time_unit is None:
+        raise Undecided("time_unit")
+    return durations * (DAYS_IN["years" if written_as == "year" else "days"] / DAYS_IN[options.time_unit])
+
+
+def _log_meanings(
+    column: str, statuses: Sequence[str], events: Mask, rows: Sequence[int], log: Log
+) -> None:
+    sides = []
+    for side, is_event in (("event", True), ("censored", False)):
+        counts = Counter(statuses[row] for row in rows if events[row] == is_event)
+        values = (f"{status} ({count:,})" for status, count in sorted(counts.items()))
+        sides.append(f"{side}: {', '.join(values) or 'nobody'}")
+    log.add("outcome", f"In {column!r}, {'; '.join(sides)}.", always=True)
+
+
+def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
+    if not isinstance(options.quantity, Mapping):
+        raise Undecided("quantity")
+    rule = quantity_rule(options.quantity)
+    column, written = outcome_column(reasons.samples, reasons.kept, rule.column, "quantity")
+    cells = _without(written, rule.unknown)
+    if rule.grades:
+        quantity = _graded(column, cells, rule)
+        order = " < ".join(f"{name} ({number:g})" for number, name in quantity.grades.items())
+        log.add("outcome", f"In {column!r}, the grades run {order}.", always=True)
+    else:
+        numbers = column_numbers(without_unit(cells), column, options.decimal)
+        levels = np.unique(numbers[~np.isnan(numbers)])
+        is_graded = len(levels) <= min(MOST_GRADES, len(numbers) / 3) and not (levels % 1).any()
+        names = {level: f"{level:g}" for level in levels.tolist()} if is_graded else {}
+        quantity = Measurements(column, numbers, names)
+    reasons.drop((cell is None for cell in written), f"no value for {column}")
+    for value in sorted(distinct(written[row] for row in np.flatnonzero(np.isnan(quantity.values)))):
+        reasons.drop((cell == value for cell in written), f"{value!r} is no value of {column}")
+    return quantity
+
+
+def _graded(column: str, cells: Texts, rule: QuantityRule) -> Measurements:
+    """The number of each sample's grade; NaN for a grade that is not listed."""
+    grades = rule.grades or {}
+    # Unified together, "stage 1" in the rule and "Stage1" in the sheet become one spelling.
+    spelled = unified([*cells, *grades])
+    cells, listed_grades = spelled[: len(cells)], spelled[len(cells) :]
+    numbers = {str(grade): float(n) for grade, n in zip(listed_grades, grades.values(), strict=True)}
+    present = distinct(cells)
+    absent = [grade for grade in numbers if grade not in present]
+    unlisted = sorted(value for value in present - numbers.keys() if not is_placeholder(value))
+    # A grade that does no harm when absent would, when mistyped, quietly lose its samples.
+    if absent and unlisted:
+        raise InputError(
+            f"`quantity=` names {absent[0]!r}, which is not a value of {column!r}, and omits "
+            f"{counted(len(unlisted), 'value')}: {quoted(unlisted)}. {closest(absent[0], unlisted)}"
+        )
+    names: dict[float, str] = {}
+    for grade in sorted(present & numbers.keys(), key=lambda g: (numbers[g], len(g), g)):
+        # Where IIA and IIB are one grade, the shortest spelling without its letter names it.
+        stem = re.sub(r"(?<=[\dIV])[A-Ea-e]\d?$", "", grade)
+        names.setdefault(numbers[grade], stem)
+    if len(set(names.values())) < len(names):  # IIA and IIB are listed as two grades
+        names = {numbers[grade]: grade for grade in sorted(present & numbers.keys(), key=numbers.__getitem__)}
+    values = np.array([numbers.get(cell or "", np.nan) for cell in cells], dtype=np.float64)
+    return Measurements(column, values, names)
