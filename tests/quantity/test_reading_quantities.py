@@ -1,13 +1,18 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.cohort.numeric_outcomes.grades import measurements
 
 
 def read(cells, order=()):
-    found = measurements(cells.split(";"), "x", order, None)
-    return [None if value != value else value for value in found.values.tolist()], found.grades
+    """Each sample's number, or None where it is left out, and the grades' names."""
+    sheet = pd.DataFrame({"x": cells.split(";")}).rename(index="S{}".format).rename_axis("sample")
+    counts = np.random.default_rng(0).poisson(500, (len(sheet), 3))
+    table = pd.DataFrame(counts, sheet.index, ["miR-21-5p", "miR-22-5p", "miR-23-5p"])
+    cohort = ms.load(table, sheet, quantity=f"x={','.join(order)}" if order else "x")
+    numbers = dict(zip(cohort.sheet.index, cohort.numeric.values.tolist(), strict=True))
+    return [numbers.get(sample) for sample in sheet.index], cohort.numeric.grades
 
 
 @pytest.mark.parametrize(

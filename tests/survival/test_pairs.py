@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.outcomes.numeric.concordance import concordance, gehan_scores, pairs_by_row
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
 from mirsieve.outcomes.survival.outcome import Survival
+from mirsieve.study.outcome_records import FollowUp
 
 
 def drawn(seed):

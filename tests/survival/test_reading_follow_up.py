@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.cohort.numeric_outcomes.finding import find_follow_ups, follow_up_advice
+from mirsieve.core.decisions import OpenQuestionsError
+from mirsieve.study.endpoints import find_follow_ups, follow_up_advice
 
 DIED = np.array([1, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1, 0], bool)
 DAYS = np.array([30, 900, 1500, 210, 2400, 95, 1800, 700, 400, 3000, 1100, 2000], float)
@@ -15,6 +16,12 @@ def load(columns, ids=None, **options):
     counts = np.random.default_rng(0).poisson(500, (len(sheet), 4))
     table = pd.DataFrame(counts, sheet.index, [f"miR-{n}-5p" for n in (21, 22, 23, 24)])
     return ms.load(table, sheet, **options)
+
+
+def questions(columns, **options):
+    with pytest.raises(OpenQuestionsError) as error:
+        load(columns, **options)
+    return error.value.questions
 
 
 @pytest.mark.parametrize(
@@ -58,12 +65,9 @@ def test_codes_that_run_either_way_are_asked_about(column, values, answer):
     assert load(columns, time="days", event=answer).numeric.events.tolist() == DIED.tolist()
 
 
-def test_codes_that_seem_reversed_are_pointed_out():
-    def doubts(status):
-        cohort = load({"days": DAYS, "status": status * 1}, time="days", event="status")
-        return [one.alternatives for one in cohort.log if one.option == "event" and not one.sure]
-
-    assert (doubts(DIED), doubts(~DIED)) == ([], [("status=0",)])
+def test_a_status_whose_events_come_after_the_censored_is_asked_about():
+    (question,) = questions({"days": DAYS, "status": ~DIED * 1}, time="days", event="status")
+    assert question.alternatives == ("status=0", "status=1")
 
 
 @pytest.mark.parametrize("order", ["to_death,to_visit", "to_visit,to_death"])

@@ -1,7 +1,7 @@
 """A status that depends on the length of follow-up, used as classes."""
 
 from mirsieve.checks.base import Context, Finding
-from mirsieve.cohort.numeric_outcomes.finding import follow_up_advice
+from mirsieve.study.endpoints import follow_up_advice
 
 
 def run(context: Context) -> Finding | None:

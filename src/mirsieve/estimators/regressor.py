@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from sklearn.base import RegressorMixin
 
-from mirsieve.cohort.numeric_outcomes.records import Measurements
 from mirsieve.core.arrays import Floats
 from mirsieve.estimators.inputs import documented, values_with_y
 from mirsieve.estimators.search import PanelSearch, name_of
 from mirsieve.outcomes.quantity.outcome import Quantity
+from mirsieve.study.outcome_records import Measurements
 
 
 @documented

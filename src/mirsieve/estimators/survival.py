@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_consistent_length
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp
-from mirsieve.cohort.numeric_outcomes.times import unit_in
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions, TimeUnit
@@ -19,6 +17,8 @@ from mirsieve.estimators.search import PanelSearch
 from mirsieve.outcomes.numeric.concordance import concordance
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.survival.outcome import Survival
+from mirsieve.study.endpoints import unit_in
+from mirsieve.study.outcome_records import FollowUp
 
 
 @documented

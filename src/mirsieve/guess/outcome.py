@@ -9,25 +9,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key, texts, unified
-from mirsieve.cohort.samples.sheet import Samples
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
 from mirsieve.core.options.numeric_outcomes import (
     BLANK,
     StatusRule,
-    TimeRule,
     quantity_rule,
     status_rule,
     time_rule,
 )
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
-from mirsieve.guess.outcome_times import guess_time_format, guess_time_roles, known_times, unknown_codes
+from mirsieve.guess.outcome_times import (
+    guess_time_format,
+    guess_time_roles,
+    known_times,
+    unknown_codes,
+)
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.text import heading_words, is_placeholder
+from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts, unified
 from mirsieve.study.endpoints import (
     DEATH_FIELDS,
     EVENT_WORDS,
@@ -40,10 +42,12 @@ from mirsieve.study.endpoints import (
 from mirsieve.study.outcomes import (
     MOST_GRADES,
     Meaning,
+    follow_up_cells,
     listed_meanings,
     outcome_column,
     without_unit,
 )
+from mirsieve.study.samples import Samples
 
 _MOST_STATUSES = 8  # a column with more values is no status
 _LATE_EVENTS = 1.645  # the one-sided 5% point of a rank-sum test that events come after censoring
@@ -56,7 +60,10 @@ _SCALES = (
 )
 _AFTER_GRADE = re.compile(r" (?:differentiated|grade|risk)$")
 # What blanks and placeholders can mean, by whether some other value is censored.
-_GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {True: ("unknown",), False: ("censored", "unknown")}
+_GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {
+    True: ("unknown",),
+    False: ("censored", "unknown"),
+}
 
 
 def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
@@ -68,23 +75,46 @@ def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptio
         return replace(options, quantity=_guess_quantity(samples, rows, options, log))
 
     rule = status_rule(options.event or "", samples.sheet.columns)
-    column, cells = outcome_column(samples, rows, rule.column, "event")
-    _refuse_many_values(column, cells)
     roles = time_rule(options.time, samples.sheet.columns)
-    written = dict(outcome_column(samples, rows, name, "time") for name in roles.columns)
+    cells = follow_up_cells(samples, rows, rule.column, roles.columns)
+    *time_columns, column = map(str, cells.columns)
+    _refuse_many_values(column, texts(cells[column]))
+    written = {name: texts(cells[name]) for name in time_columns}
     options, times = guess_time_format(written, samples.sheet, options, log)
 
-    # The status of a sample that has no time changes nothing.
-    is_timed = times.notna().any(axis=1).to_numpy()
-    statuses = pd.Series([cell or BLANK for cell in cells], name=column)
-    every_value = [BLANK, *sorted(distinct(samples.values_of(column, "event")[0]))]
-    _refuse_mistyped(rule, column, every_value)
-    in_use = [row for row in rows if cells[row] or is_timed[row]]
-    meanings = _guess_meanings(rule, statuses.iloc[in_use], known_times(times).iloc[in_use], log)
+    statuses = pd.Series([cell or BLANK for cell in texts(cells[column])], name=column, dtype=str)
+    every_value = distinct(samples.values_of(column, "event")[0]) | set(statuses)
+    _refuse_mistyped(rule, column, [BLANK, *sorted(every_value - {BLANK})])
+    # A sample with neither a status nor a time is not in the sheet at all.
+    in_sheet = (statuses != BLANK) | times.notna().any(axis=1)
+    meanings = _guess_meanings(rule, statuses[in_sheet], known_times(times)[in_sheet], log)
     options = replace(options, event=_event_table(column, meanings))
 
-    events, censored = ((statuses.map(meanings) == kind).to_numpy() for kind in ("event", "censored"))
-    return guess_time_roles(times, events, censored, options, log)
+    meant = statuses.map(meanings)
+    events, censored = (meant == "event").to_numpy(), (meant == "censored").to_numpy()
+    options = guess_time_roles(times, events, censored, options, log)
+    return _guess_visits(cells, options, log)
+
+
+def _guess_visits(cells: pd.DataFrame, options: LoadOptions, log: Log) -> LoadOptions:
+    """Which of a sample's several rows ends its follow-up."""
+    if options.visits is not None or not cells.index.has_duplicates:
+        return options
+    n_values = cells.groupby(level=0).nunique()
+    differing = list(n_values.columns[(n_values > 1).any()])
+    several = counted(cells.index[cells.index.duplicated()].nunique(), "sample")
+    evidence = f"For {several}, the sheet has several rows that differ in {quoted(differing)}."
+    roles = time_rule(options.time)
+    if roles.event and set(differing) <= set(roles.last):
+        # The event has its own time, and whoever was seen at a later visit was followed so long.
+        log.add("outcome", f"{evidence} The last visit counts.", option="visits", chosen="last")
+    else:
+        answers = [
+            Answer("The last visit", {"visits": "last"}),
+            Answer("The first visit with the event, or else the last", {"visits": "first-event"}),
+        ]
+        log.ask("outcome", f"{evidence} If these are visits, which one ends follow-up?", answers)
+    return replace(options, visits="last")
 
 
 def _refuse_many_values(column: str, cells: Texts) -> None:
@@ -148,6 +178,8 @@ def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[di
     worded, coded = worded_statuses(values), coded_statuses(values)
     if not coded:
         return worded, "each value is a usual word for an event or for its absence"
+    if any(re.fullmatch("[2-8]", text_key(value)) for value in values):
+        return {}, ""  # among further codes, 1 is only one of them
     is_yes, is_no = ((statuses.map(coded) == answer).to_numpy() for answer in (True, False))
     if names_event(column):
         return coded | worded, "1 or yes is the event that the heading names"
@@ -264,7 +296,8 @@ def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
         meaning += f"; left out: {', '.join(unknown)}"
     if unknown and not (censored and all(v == BLANK or is_placeholder(v) for v in unknown)):
         text += f";unknown={','.join(unknown)}"
-    return Answer(meaning, {"event": text})
+    accept = {} if events and censored else {"accept": ["one-sided"]}
+    return Answer(meaning, {"event": text, **accept})
 
 
 def _guess_quantity(
@@ -307,7 +340,9 @@ def _by_numeral(cells: Texts) -> dict[str, int] | None:
     counts = Counter(cell for cell in cells if cell and not is_placeholder(cell))
     parts = {value: match for value in counts if (match := _NUMBERED.fullmatch(text_key(value)))}
     prefixes = {match["before"] for match in parts.values()} - {""}
-    others = [v for v in counts if v not in parts and text_key(v).rstrip("x ") not in {"", *prefixes}]
+    others = [
+        v for v in counts if v not in parts and text_key(v).rstrip("x ") not in {"", *prefixes}
+    ]
     if not parts or len(prefixes) > 1 or sum(counts[v] for v in others) > counts.total() / 10:
         return None
     numerals = {value: match["number"] for value, match in parts.items()}
@@ -326,6 +361,10 @@ def _ask_for_order(column: str, cells: Texts, log: Log) -> dict[str, int] | None
         "outcome",
         f"{column!r} holds {quoted(words, 8)}, and nothing shows their order. List them from the "
         "lowest to the highest, or predict them as classes with `label=`.",
-        [Answer("Rearranged if need be, they rise so", {"quantity": f"{column}={','.join(words)}"})],
+        [
+            Answer(
+                "Rearranged if need be, they rise so", {"quantity": f"{column}={','.join(words)}"}
+            )
+        ],
     )
     return {word: place for place, word in enumerate(words, 1)}

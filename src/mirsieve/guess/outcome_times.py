@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, text_key, texts
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
@@ -16,6 +15,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
 from mirsieve.study.cells.columns import numbers_or_none, readings
 from mirsieve.study.cells.text import heading_words, is_placeholder
+from mirsieve.study.columns import Texts, distinct, text_key, texts
 from mirsieve.study.endpoints import unit_in
 from mirsieve.study.outcomes import DURATIONS, time_numbers, without_unit
 
@@ -57,14 +57,14 @@ def guess_time_format(
 ) -> tuple[LoadOptions, pd.DataFrame]:
     """The options with `time_format` and any known `time_unit`, and the columns as numbers."""
     written_as = options.time_format or _format(written, options, log)
-    if written_as not in DURATIONS and len(written) < 2:
-        raise InputError(
-            f"{next(iter(written))!r} holds {_FORMAT_WORDS[written_as]}. Give `time=` the column "
-            "of the starting date as well, such as that of diagnosis or surgery."
-        )
     times = pd.DataFrame(
         {name: time_numbers(written[name], name, written_as, options.decimal) for name in written}
     )
+    if written_as not in DURATIONS and not (times.count(axis=1) > 1).any():
+        raise InputError(
+            f"The times in {quoted(written)} are {_FORMAT_WORDS[written_as]}. Give `time=` the "
+            "column of the starting date as well, such as that of diagnosis or surgery."
+        )
     unit = options.time_unit
     if unit is None:
         unit, evidence = _unit(written, known_times(times), written_as, sheet)
@@ -109,7 +109,9 @@ def _kind_of_duration(written: Mapping[str, Texts], cells: Texts, log: Log) -> T
     values = {value for value in distinct(cells) if not is_placeholder(value)}
     dotted = sorted(value for value in values if "." in value)
     parts = [value.split(".") for value in dotted]
-    could_group = all(head.isdigit() and int(head) > 0 and len(tail) == 3 for head, *_, tail in parts)
+    could_group = all(
+        head.isdigit() and int(head) > 0 and len(tail) == 3 for head, *_, tail in parts
+    )
     wholes = [int(value) for value in values if value.isdigit()]
     if not dotted or not could_group or max(wholes, default=0) >= 1000:
         return "duration"
@@ -122,7 +124,9 @@ def _kind_of_duration(written: Mapping[str, Texts], cells: Texts, log: Log) -> T
             "outcome",
             f"In {quoted(written)}, is {dotted[0]} a number of days with three decimals?",
             [
-                Answer(f"No, it is {dotted[0].replace('.', '')} days", {"time_format": "dot-thousands"}),
+                Answer(
+                    f"No, it is {dotted[0].replace('.', '')} days", {"time_format": "dot-thousands"}
+                ),
                 Answer("Yes", {"time_format": "duration"}),
             ],
         )
@@ -140,18 +144,25 @@ def _unit(
     stated = {unit_in(name) or _unit_beside(name, written[name], sheet) for name in written}
     units = sorted(filter(None, stated))
     if len(units) > 1:
-        raise InputError(f"The columns of `time=` are in {listed(units)}. Convert them to one unit.")
+        raise InputError(
+            f"The columns of `time=` are in {listed(units)}. Convert them to one unit."
+        )
     if units:
         return units[0], f"Times are in {units[0]}, as the sheet says."
     if (longest := times.max().max()) > _ONLY_DAYS:
         return "days", f"Times are in days, since the longest is {longest:,.0f}."
-    return None, "Nothing shows the unit of time, so times are given as written. `time_unit=` names it."
+    return (
+        None,
+        "Nothing shows the unit of time, so times are given as written. `time_unit=` names it.",
+    )
 
 
 def _unit_beside(name: str, cells: Texts, sheet: pd.DataFrame) -> TimeUnit | None:
     """The unit in the cells, as in ``12 months``, or in a column such as Xena's ``OS.unit``."""
     stem = heading_words(name).removesuffix("time").strip()
-    headings = {f"{start} {end}".strip() for start in (stem, f"{stem} time") for end in ("unit", "units")}
+    headings = {
+        f"{start} {end}".strip() for start in (stem, f"{stem} time") for end in ("unit", "units")
+    }
     words = {text_key(cell).lstrip("0123456789.,") for cell in distinct(cells)}
     for column in sheet.columns:
         if heading_words(column) in headings:
@@ -192,7 +203,9 @@ def guess_time_roles(
         table["event"] = str(lead.idxmax())
         ends.remove(table["event"])
         others = listed(map(repr, ends))
-        evidence.append(f"Time is {table['event']!r} for those with the event, and {others} for the others.")
+        evidence.append(
+            f"Time is {table['event']!r} for those with the event, and {others} for the others."
+        )
     table["last"] = ends
     if codes:
         table["unknown"] = codes

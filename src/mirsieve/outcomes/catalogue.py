@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp, NumericOutcome
 from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
 from mirsieve.outcomes.base import Outcome
@@ -11,6 +10,7 @@ from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.outcome import Survival
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.outcome_records import FollowUp, NumericOutcome
 
 
 def outcome_of(cohort: Cohort) -> Outcome:

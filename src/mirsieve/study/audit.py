@@ -11,15 +11,15 @@ from math import sqrt
 
 import numpy as np
 
-from mirsieve.cohort.cohort import Cohort
-from mirsieve.cohort.tables import Tables
-from mirsieve.cohort.samples.twins import twins
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.numeric_outcomes import DAYS_IN, Finding
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.mirnas.names import looks_like_mirna
+from mirsieve.study.cohort import Cohort
 from mirsieve.study.endpoints import defined_times
 from mirsieve.study.outcome_records import FollowUp
+from mirsieve.study.same_sample import copies
+from mirsieve.study.tables import Tables
 
 _FEWEST = 10  # samples or features; fewer can look odd by chance
 _NAMES_LOOKED_AT = 200
@@ -39,6 +39,7 @@ class _Failure:
 
 def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
+    _little_set_aside(cohort, log)
     failures = [*_no_copies(cohort, log), *_named_as_mirnas(cohort, log), *_shared_mirnas(cohort)]
     if isinstance(follow_up := cohort.numeric, FollowUp):
         _status_agrees_with_time(cohort, follow_up, log)
@@ -54,9 +55,20 @@ def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
             log.ask("audit", failure.text, [*failure.remedies, accept])
 
 
+def _little_set_aside(cohort: Cohort, log: Log) -> None:
+    """Most samples are used, unless the user chose among them."""
+    samples = cohort.rows[cohort.rows["kind"] == "sample"]
+    reasons = samples["reason"][~samples["used"]].value_counts().sort_index()
+    is_chosen = cohort.options.where or cohort.options.leave_out
+    if 2 * reasons.sum() > len(samples) and not is_chosen and cohort.numeric is None:
+        counts = listed(f"{reason} ({count:,})" for reason, count in reasons.items())
+        text = f"Only {len(cohort.expression):,} of {len(samples):,} samples are used: {counts}."
+        log.add("audit", text, sure="set-aside" in cohort.options.accepted)
+
+
 def _no_copies(cohort: Cohort, log: Log) -> Iterator[_Failure]:
     """No sample is a copy of another. A few copies within one patient leak nothing."""
-    originals = twins(cohort.expression.to_numpy(), cohort.scale in ("log", "ct"))
+    originals = copies(cohort.expression.to_numpy(), cohort.scale)
     groups = cohort.patients.groupby(originals)
     n_copies = len(originals) - groups.ngroups
     if not n_copies:
@@ -71,7 +83,9 @@ def _no_copies(cohort: Cohort, log: Log) -> Iterator[_Failure]:
     elif 3 * n_copies < len(originals):
         log.add("audit", f"{text} Copies count as one patient.", sure=False)
         return
-    yield _Failure("copies", f"{text} Was a table, sheet or measure read twice?", "No, keep them all")
+    yield _Failure(
+        "copies", f"{text} Was a table, sheet or measure read twice?", "No, keep them all"
+    )
 
 
 def _named_as_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:

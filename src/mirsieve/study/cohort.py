@@ -8,7 +8,6 @@ from html import escape
 
 import pandas as pd
 
-from mirsieve.cohort.numeric_outcomes.records import NumericOutcome
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.options.samples import LoadOptions
@@ -16,6 +15,7 @@ from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.readers import Source
+from mirsieve.study.outcome_records import NumericOutcome
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.units import Units
 

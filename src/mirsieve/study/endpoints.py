@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import distinct, text_key, texts
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.numeric_outcomes import TimeUnit
 from mirsieve.core.wording import counted
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.text import heading_words, is_placeholder
+from mirsieve.study.columns import distinct, text_key, texts
 
 
 def _terms(text: str) -> frozenset[str]:
@@ -167,9 +167,12 @@ def defined_times(status: str, headings: Sequence[str]) -> tuple[str, ...]:
     ('DFS_MONTHS',)
     """
     if field_name(status) == "vital_status":
-        deaths = sorted(name for name in headings if field_name(name) in DEATH_FIELDS)
-        contacts = sorted(name for name in headings if field_name(name) in _CONTACT_FIELDS)
-        return (deaths[0], *contacts) if len(deaths) == 1 and contacts else ()
+        # Firehose repeats each field for each follow-up form. The patient's own name is shortest.
+        fields = {field_name(name): name for name in sorted(headings, key=len, reverse=True)}
+        deaths = [fields[field] for field in sorted(DEATH_FIELDS & fields.keys())]
+        contacts = [fields[field] for field in sorted(_CONTACT_FIELDS & fields.keys())]
+        is_own = fields.get("vital_status", status) == status
+        return (deaths[0], *contacts) if is_own and deaths and contacts else ()
     names = [f"{status}.time", _STATUS_FIELD_TIMES.get(status)]  # Xena's
     if status.upper().endswith("_STATUS"):
         names.append(f"{status[: -len('STATUS')]}MONTHS")  # cBioPortal's
@@ -195,21 +198,32 @@ def find_follow_ups(sheet: pd.DataFrame) -> tuple[FollowUpColumns, ...]:
         times = defined_times(name, list(sheet.columns))
         if not times and len(durations) == 1 and _may_follow(sheet, name, durations[0]):
             times = (durations[0],)
-        is_timed = np.zeros(len(sheet), dtype=bool)
-        for time in times:
-            if (numbers := numbers_or_none(texts(sheet[time]))) is not None:
-                is_timed |= numbers >= 0
-        known = events[is_timed].dropna()
-        if known.nunique() == 2:
-            is_clear = names_status(name) or bool(worded_statuses(_values(sheet, name)))
-            n_events = int(known.sum()) if is_clear and "2" not in _values(sheet, name) else None
-            pairs.append(FollowUpColumns(times, name, n_events, len(known)))
+        if times:
+            pairs.append(_counted_pair(sheet, name, events, times))
 
     def precedence(pair: FollowUpColumns) -> tuple[bool, int, int, str]:
         is_other = _endpoint(sheet, pair.event) is not _DEATH
         return is_other, -pair.n_known, len(pair.time), pair.event
 
-    return tuple(sorted(pairs, key=precedence))
+    return tuple(sorted((pair for pair in pairs if pair.n_known), key=precedence))
+
+
+def _counted_pair(
+    sheet: pd.DataFrame, status: str, events: "pd.Series[float]", times: tuple[str, ...]
+) -> FollowUpColumns:
+    """The pair, with how many samples have both, and how many of those had the event."""
+    is_timed = np.zeros((len(times), len(sheet)), dtype=bool)
+    for position, time in enumerate(times):
+        if (numbers := numbers_or_none(texts(sheet[time]))) is not None:
+            is_timed[position] = numbers >= 0
+    known = events[is_timed.any(axis=0)].dropna()
+    # A time of last contact is empty here if its sheet has a row for each visit.
+    if len(times) > 1 and known.nunique() == 1:
+        known = events.dropna()
+    values = _values(sheet, status)
+    is_clear = bool(worded_statuses(values)) or (names_status(status) and "2" not in values)
+    is_clear |= len(times) > 1 and bool(events[is_timed[0]].mean() > 0.9)
+    return FollowUpColumns(times, status, int(known.sum()) if is_clear else None, len(known))
 
 
 def follow_up_advice(sheet: pd.DataFrame, label: str | None) -> str | None:
@@ -274,4 +288,6 @@ def _may_follow(sheet: pd.DataFrame, status: str, time: str) -> bool:
     of_status, of_time = _endpoint(sheet, status), _endpoint(sheet, time)
     if of_status and of_time:
         return of_status is of_time
-    return not (of_status is None and _heading(status) == {"status"} and _heading(time) <= _LINKING_WORDS)
+    return not (
+        of_status is None and _heading(status) == {"status"} and _heading(time) <= _LINKING_WORDS
+    )

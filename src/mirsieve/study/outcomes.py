@@ -8,10 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.samples.columns import Texts, distinct, known_values, text_key, unified
-from mirsieve.cohort.samples.exclusions import Reasons
-from mirsieve.cohort.samples.sheet import Samples
-from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.numeric_outcomes import (
@@ -21,6 +18,7 @@ from mirsieve.core.options.numeric_outcomes import (
     StatusRule,
     TimeFormat,
     TimeRule,
+    Visits,
     quantity_rule,
     status_rule,
     time_rule,
@@ -30,7 +28,10 @@ from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.study.cells.columns import column_dates, column_numbers
 from mirsieve.study.cells.text import is_placeholder
+from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts, unified
 from mirsieve.study.outcome_records import FollowUp, Measurements, NumericOutcome
+from mirsieve.study.samples import Samples
+from mirsieve.study.selection import Reasons
 
 Meaning = Literal["event", "censored", "unknown"]
 
@@ -52,7 +53,9 @@ def read_outcome(reasons: Reasons, options: LoadOptions, log: Log) -> NumericOut
         return None
     n_lost = n_before - len(reasons.kept)
     if n_lost > _NOTABLE_LOSS * n_before:
-        lacking = f"{n_lost:,} of {n_before:,} samples lack a usable {listed(outcome.columns, 5, 'or')}"
+        lacking = (
+            f"{n_lost:,} of {n_before:,} samples lack a usable {listed(outcome.columns, 5, 'or')}"
+        )
         log.add("outcome", f"{lacking}, and are left out.", sure=False)
     return outcome.take(np.array(reasons.kept, dtype=np.intp))
 
@@ -65,6 +68,34 @@ def outcome_column(
     samples.refuse_conflicts(heading, rows)
     in_use = set(rows)
     return heading or name, [cell if row in in_use else None for row, cell in enumerate(cells)]
+
+
+def follow_up_cells(
+    samples: Samples, rows: Sequence[int], status: str, times: Sequence[str]
+) -> pd.DataFrame:
+    """The cells of the time columns and, last, the status, indexed by these samples' rows.
+
+    A sample whose rows in a sheet differ in these columns has a row here for each: its visits.
+    """
+    columns: dict[str, Texts] = {}
+    for name, option in [*((time, "time") for time in times), (status, "event")]:
+        cells, heading = samples.values_of(name, option)
+        samples.refuse_disputes(heading, rows)
+        if (heading or name) in columns:
+            raise InputError(f"`time=` and `event=` name {name!r} twice. Name each column once.")
+        columns[heading or name] = cells
+    settled = pd.DataFrame(columns, dtype=object).iloc[list(rows)]
+    visits = []
+    for join in samples.joins:
+        differing = [name for name in columns if name in join.conflicts]
+        repeated = {row for name in differing for row in join.conflicts[name]}.intersection(rows)
+        owners = [row for row in sorted(repeated) for _ in join.rows[row]]
+        sheet_rows = [sheet_row for row in sorted(repeated) for sheet_row in join.rows[row]]
+        if owners:
+            own_cells = {name: join.table.rows[name].to_numpy()[sheet_rows] for name in differing}
+            visits.append(settled.loc[owners].assign(**own_cells))
+    several = {row for table in visits for row in table.index}
+    return pd.concat([settled.drop(index=list(several)), *visits])
 
 
 def listed_meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
@@ -119,49 +150,73 @@ def _without(cells: Texts, unknown: Collection[str]) -> Texts:
 
 
 def _follow_up(reasons: Reasons, options: LoadOptions, log: Log) -> FollowUp:
-    samples, rows = reasons.samples, reasons.kept
+    samples = reasons.samples
     rule = status_rule(options.event or "", samples.sheet.columns)
-    column, cells = outcome_column(samples, rows, rule.column, "event")
-    statuses = [cell or BLANK for cell in cells]
-    meanings = _meanings(rule, sorted({statuses[row] for row in rows}))
-    events = np.array([meanings.get(status) == "event" for status in statuses])
-    censored = np.array([meanings.get(status) == "censored" for status in statuses])
-
     roles = time_rule(options.time, samples.sheet.columns)
-    durations = _durations(samples, rows, roles, options)
-    if column in durations:
-        raise InputError(f"{column!r} cannot be both `time=` and `event=`. Name two columns.")
-    times = durations.drop(columns=durations.columns[:1] if roles.start else []).max(axis=1)
-    contradicted: Mask = np.zeros(len(cells), dtype=bool)
-    if roles.event:
-        event_times = durations.iloc[:, roles.columns.index(roles.event)]
-        # Some sheets write 0 or -1 for the time of an event that has not happened.
-        contradicted = censored & (event_times > 0).to_numpy()
-        if options.trust == "event-time":
-            events, censored = events | contradicted, censored & ~contradicted
-        # A last visit is not the time of a later event.
-        times = event_times.where(events, times)
+    written = follow_up_cells(samples, reasons.kept, rule.column, roles.columns)
+    if written.index.has_duplicates and options.visits is None:
+        raise Undecided("visits")
+    column = str(written.columns[-1])
+    visits = _visits(written, rule, roles, options)
+    ends = _ending_visits(visits, options.visits).reindex(range(len(samples.ids)))
 
-    is_untimed = ~(times >= 0).to_numpy()
-    has_status = np.array([cell is not None for cell in cells])
-    untimed = (int((is_untimed & events).sum()), int((is_untimed & censored & has_status).sum()))
-    reasons.drop(~(events | censored) | (is_untimed & ~has_status), f"no value for {column}")
-    reasons.drop(times.isna() & events, "no time for the event")
-    reasons.drop(times.isna(), "no follow-up time")
+    times = ends["time"].to_numpy(np.float64)
+    events, censored = ((ends["meaning"] == kind).to_numpy() for kind in ("event", "censored"))
+    is_untimed, is_blank = ~(times >= 0), (ends["status"] == BLANK).to_numpy()
+    untimed = (int((is_untimed & events).sum()), int((is_untimed & censored & ~is_blank).sum()))
+    reasons.drop(~(events | censored) | (is_untimed & is_blank), f"no value for {column}")
+    reasons.drop(np.isnan(times) & events, "no time for the event")
+    reasons.drop(np.isnan(times), "no follow-up time")
     reasons.drop(times < 0, "a negative follow-up time")
 
-    for row in np.flatnonzero(contradicted & events):
-        statuses[row] += f" with a {roles.event}"
-    _log_meanings(column, statuses, events, reasons.kept, log)
+    ends = ends.iloc[reasons.kept]
+    log.add("outcome", f"In {column!r}, {_meanings_in_words(ends)}.", always=True)
+    contradicted = sorted(samples.ids[row] for row in ends.index[ends["contradicted"].astype(bool)])
     return FollowUp(
-        name=column,
-        columns=(*durations.columns, column),
-        times=times.to_numpy(np.float64),
-        events=events,
-        unit=options.time_unit,
-        untimed=untimed,
-        contradicted=tuple(sorted(samples.ids[row] for row in reasons.kept if contradicted[row])),
+        column,
+        tuple(written.columns),
+        times,
+        events,
+        options.time_unit,
+        untimed,
+        tuple(contradicted),
     )
+
+
+def _visits(
+    written: pd.DataFrame, rule: StatusRule, roles: TimeRule, options: LoadOptions
+) -> pd.DataFrame:
+    """For each row of cells: its status, the meaning of that, its time, and whether they clash."""
+    statuses = written.iloc[:, -1].fillna(BLANK)
+    meanings = statuses.map(_meanings(rule, sorted(set(statuses)))).fillna("unknown")
+    durations = _durations(written.iloc[:, :-1], roles, options)
+    times = durations.max(axis=1)
+    contradicted = pd.Series(False, written.index)
+    if roles.event:
+        event_times = durations.iloc[:, 0]
+        # Some sheets write 0 or -1 for the time of an event that has not happened.
+        contradicted = (meanings == "censored") & (event_times > 0)
+        if options.trust == "event-time":
+            meanings = meanings.mask(contradicted, "event")
+            statuses = statuses.mask(contradicted, statuses + f" with a {event_times.name}")
+        # A last visit is not the time of a later event.
+        times = times.mask(meanings == "event", event_times.to_numpy())
+    columns = {"status": statuses, "meaning": meanings, "time": times, "contradicted": contradicted}
+    return pd.DataFrame(
+        {name: column.to_numpy() for name, column in columns.items()}, written.index
+    )
+
+
+def _ending_visits(visits: pd.DataFrame, choice: Visits | None) -> pd.DataFrame:
+    """Of each sample's rows, the one that ends its follow-up."""
+    is_event, times = (visits["meaning"] == "event").to_numpy(), visits["time"].to_numpy()
+    is_usable = (visits["meaning"] != "unknown").to_numpy() & ~np.isnan(times)
+    # The last key counts most, and the row that sorts last is taken.
+    keys = [is_event, times, is_usable]
+    if choice == "first-event":
+        keys = [np.where(is_event, -times, times), is_event, is_usable]
+    ordered = visits.iloc[np.lexsort(keys)]
+    return ordered[~ordered.index.duplicated(keep="last")]
 
 
 def _meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
@@ -174,42 +229,36 @@ def _meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
     return meanings
 
 
-def _durations(
-    samples: Samples, rows: Sequence[int], roles: TimeRule, options: LoadOptions
-) -> pd.DataFrame:
-    """The time from the start to each of the rule's columns, in the options' unit."""
+def _durations(written: pd.DataFrame, roles: TimeRule, options: LoadOptions) -> pd.DataFrame:
+    """The time from the start to each other column, the event's first, in the options' unit."""
     written_as = options.time_format
     if written_as is None:
         raise Undecided("time_format")
     only_listed = len(roles.columns) > 1 and not isinstance(options.time, Mapping)
     if only_listed or (written_as not in DURATIONS and roles.start is None):
         raise Undecided("time")
-    columns = {}
-    for name in roles.columns:
-        heading, cells = outcome_column(samples, rows, name, "time")
-        if heading in columns:
-            raise InputError(f"`time=` names {heading!r} twice. Name it once.")
-        cells = _without(cells, roles.unknown)
-        columns[heading] = time_numbers(cells, heading, written_as, options.decimal)
-    durations = pd.DataFrame(columns)
+    times = pd.DataFrame(index=written.index)
+    for name in written.columns:
+        cells = _without(texts(written[name]), roles.unknown)
+        times[name] = time_numbers(cells, name, written_as, options.decimal)
     if roles.start:
-        durations = durations.sub(durations.iloc[:, 0], axis=0)
+        times = times.iloc[:, 1:].sub(times.iloc[:, 0].to_numpy(), axis=0)
     if written_as in DURATIONS:
-        return durations
+        return times
     if options.time_unit is None:
         raise Undecided("time_unit")
-    return durations * (DAYS_IN["years" if written_as == "year" else "days"] / DAYS_IN[options.time_unit])
+    days_in_step = DAYS_IN["years" if written_as == "year" else "days"]
+    return times * (days_in_step / DAYS_IN[options.time_unit])
 
 
-def _log_meanings(
-    column: str, statuses: Sequence[str], events: Mask, rows: Sequence[int], log: Log
-) -> None:
+def _meanings_in_words(ends: pd.DataFrame) -> str:
+    """As in ``event: Dead (92); censored: Alive (68)``."""
     sides = []
-    for side, is_event in (("event", True), ("censored", False)):
-        counts = Counter(statuses[row] for row in rows if events[row] == is_event)
+    for meaning in ("event", "censored"):
+        counts = Counter(ends["status"][ends["meaning"] == meaning])
         values = (f"{status} ({count:,})" for status, count in sorted(counts.items()))
-        sides.append(f"{side}: {', '.join(values) or 'nobody'}")
-    log.add("outcome", f"In {column!r}, {'; '.join(sides)}.", always=True)
+        sides.append(f"{meaning}: {', '.join(values) or 'nobody'}")
+    return "; ".join(sides)
 
 
 def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
@@ -229,7 +278,9 @@ def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
         names = {level: f"{level:g}" for level in levels.tolist()} if is_graded else {}
         quantity = Measurements(column, numbers, names)
     reasons.drop((cell is None for cell in written), f"no value for {column}")
-    for value in sorted(distinct(written[row] for row in np.flatnonzero(np.isnan(quantity.values)))):
+    for value in sorted(
+        distinct(written[row] for row in np.flatnonzero(np.isnan(quantity.values)))
+    ):
         reasons.drop((cell == value for cell in written), f"{value!r} is no value of {column}")
     return quantity
 
@@ -240,7 +291,9 @@ def _graded(column: str, cells: Texts, rule: QuantityRule) -> Measurements:
     # Unified together, "stage 1" in the rule and "Stage1" in the sheet become one spelling.
     spelled = unified([*cells, *grades])
     cells, listed_grades = spelled[: len(cells)], spelled[len(cells) :]
-    numbers = {str(grade): float(n) for grade, n in zip(listed_grades, grades.values(), strict=True)}
+    numbers = {
+        str(grade): float(n) for grade, n in zip(listed_grades, grades.values(), strict=True)
+    }
     present = distinct(cells)
     absent = [grade for grade in numbers if grade not in present]
     unlisted = sorted(value for value in present - numbers.keys() if not is_placeholder(value))
@@ -256,6 +309,9 @@ def _graded(column: str, cells: Texts, rule: QuantityRule) -> Measurements:
         stem = re.sub(r"(?<=[\dIV])[A-Ea-e]\d?$", "", grade)
         names.setdefault(numbers[grade], stem)
     if len(set(names.values())) < len(names):  # IIA and IIB are listed as two grades
-        names = {numbers[grade]: grade for grade in sorted(present & numbers.keys(), key=numbers.__getitem__)}
+        names = {
+            numbers[grade]: grade
+            for grade in sorted(present & numbers.keys(), key=numbers.__getitem__)
+        }
     values = np.array([numbers.get(cell or "", np.nan) for cell in cells], dtype=np.float64)
     return Measurements(column, values, names)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from mirsieve.cohort.samples import tcga
-from mirsieve.cohort.samples.columns import Texts, distinct, text_keys, texts
-from mirsieve.cohort.samples.exclusions import Reasons
 from mirsieve.cohort.samples.positive import names_controls
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
+from mirsieve.study import tcga
+from mirsieve.study.columns import Texts, distinct, text_keys, texts
 from mirsieve.study.outcome_records import NumericOutcome
 from mirsieve.study.outcomes import read_outcome
+from mirsieve.study.selection import Reasons
 
 
 def read_numeric_outcome(

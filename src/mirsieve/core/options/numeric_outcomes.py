@@ -15,6 +15,7 @@ from mirsieve.core.wording import closest
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_IN: dict[TimeUnit, float] = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 TimeFormat = Literal["duration", "dot-thousands", "date", "yyyymmdd", "day-number", "year"]
+Visits = Literal["last", "first-event"]
 Finding = Literal["set-aside", "copies", "feature-names", "detection", "durations", "one-sided"]
 BLANK = "blank"  # stands for an empty cell among a status column's values
 
@@ -83,6 +84,12 @@ class NumericOutcomeOptions(Checked):
         "spreadsheet's day numbers, or years. By default the sheet decides.",
         choices=TimeFormat,
     )
+    visits: Visits | None = option(
+        "Several visits",
+        "Where a sheet has a row for each visit, the one that ends follow-up: the last, or the "
+        "first with the event if there is one.",
+        choices=Visits,
+    )
     trust: Literal["event-time", "status"] | None = option(
         "Where status and time disagree",
         "Which is right for a patient who is marked as censored but has a time of the event.",
@@ -110,7 +117,7 @@ class NumericOutcomeOptions(Checked):
                 "Survival needs `event=` beside `time=`: the column that says who had the event "
                 "and who was censored."
             )
-        for name in ("event", "time_unit", "time_format", "trust"):
+        for name in ("event", "time_unit", "time_format", "visits", "trust"):
             if not has_time and getattr(self, name) is not None:
                 raise InputError(
                     f"Survival needs `time=` beside {mention(name)}: the column of follow-up times."

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from mirsieve.cohort.numeric_outcomes.records import Measurements
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate, Z
@@ -32,6 +31,7 @@ from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.intervals import difference
 from mirsieve.outcomes.quantity.regression import correlation_of_each, least_squares
 from mirsieve.selection.evidence import Evidence, evidence
+from mirsieve.study.outcome_records import Measurements
 
 _PATIENTS_PER_FOLD = 4  # sixteen for a nested search, which needs at least four folds
 _MOST_STRATA = 4

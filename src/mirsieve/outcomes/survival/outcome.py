@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate, Z
@@ -36,6 +35,7 @@ from mirsieve.outcomes.survival.horizons import horizons, round_times
 from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.selection.evidence import Evidence, evidence
+from mirsieve.study.outcome_records import FollowUp
 
 _EVENTS_PER_FOLD = 2.5  # ten for a nested search, which needs at least four folds
 _FEWEST_CENSORED = 10  # to be a stratum of their own
