@@ -127,7 +127,7 @@ def _refuse_many_values(column: str, cells: Texts) -> None:
 
 
 def _refuse_mistyped(rule: StatusRule, column: str, values: list[str]) -> None:
-    """A listed value that is absent does no harm, unless it is a typo for one that is not listed."""
+    """A listed value that is absent does no harm, unless it is a typo for an unlisted one."""
     unlisted = set(values) - listed_meanings(rule, values).keys() - {BLANK}
     for named in (rule.event, rule.censored or (), rule.unknown):
         _, absent = known_values(named, list(values))

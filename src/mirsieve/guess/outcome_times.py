@@ -1,4 +1,4 @@
-"""Deciding how follow-up is written, or asking: durations or dates, their unit, and each column's role."""
+"""Deciding how follow-up is written, or asking: as durations or dates, and in which columns."""
 
 from collections.abc import Mapping
 from dataclasses import replace

@@ -142,15 +142,15 @@ def _set_aside_evenly(cohort: Cohort, follow_up: FollowUp) -> Iterator[_Failure]
     # A fifth of one side moves a survival curve by up to 0.05; three errors are seldom chance.
     if abs(difference) <= 0.5 and abs(difference) <= max(0.2, 3 * standard_error):
         return
-    side = int(difference < 0)
+    side, other = (0, 1) if difference > 0 else (1, 0)
     who = ("those with the event", "the censored")
     times = defined_times(follow_up.name, list(cohort.sheet.columns))
     remedy = Answer("These columns hold both times", {"time": ",".join(times)})
     yield _Failure(
         "set-aside",
-        f"{quoted(follow_up.columns[:-1])} gives no time for "
+        f"In {listed(map(repr, follow_up.columns[:-1]))} there is no time for "
         f"{'most' if 2 * lost[side] > totals[side] else 'many'} of {who[side]} ({lost[side]:,} of "
-        f"{totals[side]:,}, against {lost[1 - side]:,} of {totals[1 - side]:,} of {who[1 - side]}), "
+        f"{totals[side]:,}, against {lost[other]:,} of {totals[other]:,} of {who[other]}), "
         "and leaving them out would bias every result. In `time=`, name the columns of both the "
         "event's time and the last follow-up.",
         "Leave them out all the same",
@@ -178,10 +178,10 @@ def _both_sides(follow_up: FollowUp) -> Iterator[_Failure]:
     """There are both events and censored patients."""
     n_samples, n_events = len(follow_up.events), int(follow_up.events.sum())
     if n_samples >= _FEWEST and n_events in (0, n_samples):
-        who = "Everybody" if n_events else "Nobody"
+        who, share = ("Everybody", "all") if n_events else ("Nobody", "none of")
         yield _Failure(
             "one-sided",
-            f"By {follow_up.name!r}, {f'all {n_samples:,}' if n_events else f'none of {n_samples:,}'} "
+            f"By {follow_up.name!r}, {share} {n_samples:,} "
             "samples had the event. If that is not so, name the values that are events, with "
             "`event=`.",
             f"{who} had the event",

@@ -24,7 +24,7 @@ def _terms(text: str) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class _Endpoint:
-    """The values of a status column that follows one kind of event, and the words of its headings."""
+    """The values of a status that follows one kind of event, and the words of its headings."""
 
     events: frozenset[str]
     censored: frozenset[str]
@@ -284,7 +284,7 @@ def _endpoint(sheet: pd.DataFrame, name: str) -> _Endpoint | None:
 
 
 def _may_follow(sheet: pd.DataFrame, status: str, time: str) -> bool:
-    """False where the two name different events, or may be an experiment's ``status`` and ``days``."""
+    """False where they name different events, or may be an experiment's status and days."""
     of_status, of_time = _endpoint(sheet, status), _endpoint(sheet, time)
     if of_status and of_time:
         return of_status is of_time
