@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.rules import Inputs
-from mirsieve.cohort.rules import listed
+from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
 from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError
@@ -26,9 +25,8 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
 from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.endpoints import FollowUpColumns, find_follow_ups
 from mirsieve.study.file import study_bytes
-from mirsieve.study.endpoints import FollowUpColumns
-from mirsieve.study.endpoints import find_follow_ups
 from mirsieve.study.inputs import Files
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile

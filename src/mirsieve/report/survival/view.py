@@ -6,7 +6,6 @@ import math
 from functools import partial
 from typing import cast
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
@@ -16,6 +15,7 @@ from mirsieve.report.survival import figures
 from mirsieve.report.survival.wording import TimeAxis, p_value
 from mirsieve.report.view import Exhibit, Listing, Number, Section
 from mirsieve.results.fit import Result
+from mirsieve.study.outcome_records import FollowUp
 
 MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")
 
