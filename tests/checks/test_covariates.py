@@ -6,10 +6,10 @@ import pytest
 
 from mirsieve import load
 from mirsieve.checks.covariates import _fold_pair, _Scores
-from mirsieve.cohort.clinical import typed
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
+from mirsieve.study.clinical import typed
 from mirsieve.validation.nested import outer_splits
 from mirsieve.workflows.fit import fit
 

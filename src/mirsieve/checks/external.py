@@ -7,6 +7,7 @@ import pandas as pd
 from mirsieve.checks.base import Finding, Status
 from mirsieve.core.wording import counted, listed, percent, with_interval
 from mirsieve.evaluate.locked import ExternalTest
+from mirsieve.outcomes.survival.time_units import time_unit_note
 from mirsieve.panel import Panel
 
 _MUCH_WEIGHT = 0.25
@@ -33,55 +34,44 @@ def lacks_much(markers: pd.DataFrame) -> bool:
 
 def external_findings(transfer: Transfer) -> tuple[Finding, ...]:
     """In the order that they are shown."""
-    found = _independence(transfer), _platform(transfer), coverage(transfer.markers)
-    return tuple(filter(None, [*found, _directions(transfer), _calibration(transfer)]))
+    findings = [_independence(transfer), coverage(transfer.markers), _directions(transfer)]
+    return tuple(filter(None, [*findings, _time_unit(transfer), _calibration(transfer)]))
 
 
 def _independence(transfer: Transfer) -> Finding:
-    test = transfer.test
+    test, overlap = transfer.test, transfer.test.overlap
     status: Status = "note"
-    if test.overlap.shared[test.rows].any():
+    leaves_open = explains_inconclusive = ""
+    if overlap.shared[test.rows].any():
         status = "warning"
-    elif test.external and not test.overlap.shared.any():
+        may_have = "" if test.external is False else "may have "
+        leaves_open = f"these patients {may_have}trained the panel"
+    elif overlap.sure.mean() > 0.5:
+        explains_inconclusive = (
+            "most of these patients trained the panel, and the others are too few"
+        )
+    elif test.external and not (overlap.shared | overlap.guided).any():
         status = "ok"
+    n_guided = int(overlap.guided.sum())
+    guided = (
+        f"The values of {counted(n_guided, 'sample')} of this cohort, but not their outcomes, had "
+        "guided the choice of miRNAs."
+    )
     return Finding(
         "independence",
         "Other patients",
         status,
         test.independence,
         in_verdict=status != "ok",
-        summary={"external": test.external, "n_shared": int(test.overlap.shared.sum())},
-    )
-
-
-def _platform(transfer: Transfer) -> Finding:
-    unscored = ""
-    if transfer.n_unscored:
-        unscored = f" Too little was measured to score {counted(transfer.n_unscored, 'sample')}."
-    if transfer.other_platform is None:
-        return Finding(
-            "platform",
-            "Platform",
-            "note" if unscored else "ok",
-            f"The values lie where the training data did, so the panel was not changed.{unscored}",
-            in_verdict=bool(unscored),
-            methods="The panel was applied as it was locked, to each sample alone.",
-            summary={"standardised": False},
-        )
-    return Finding(
-        "platform",
-        "Platform",
-        "note",
-        f"The table counts as another platform, since {transfer.other_platform}. So each marker "
-        "was standardised within this cohort, without its outcomes. That tests how the panel ranks "
-        f"patients. Its threshold was not tested: recalibrate it before making calls.{unscored}",
-        in_verdict=True,
-        methods=(
-            "As the platform differed, each marker was given the mean and standard deviation that "
-            "it had in training, without reference to the outcome; the weights were not changed. "
-            "This tests discrimination only."
-        ),
-        summary={"standardised": True, "cause": transfer.other_platform},
+        leaves_open=leaves_open,
+        explains_inconclusive=explains_inconclusive,
+        methods=guided if n_guided else "",
+        summary={
+            "external": test.external,
+            "n_shared": int(overlap.shared.sum()),
+            "n_unchecked": int((~overlap.checked).sum()),
+            "n_guided": n_guided,
+        },
     )
 
 
@@ -114,6 +104,7 @@ def coverage(markers: pd.DataFrame) -> Finding:
         status,
         " ".join(parts) or "Every marker was measured here.",
         in_verdict=bool(parts),
+        excuses_failure="this table lacks too much of the panel to test it" * lacks_much(markers),
         methods=" ".join(methods),
         summary={"absent": list(absent.index), "weight_absent": absent["weight_share"].sum()},
     )
@@ -136,6 +127,14 @@ def _directions(transfer: Transfer) -> Finding:
         line,
         summary={"n_agreeing": n_agreeing, "reversed": list(tested.index[opposed])},
     )
+
+
+def _time_unit(transfer: Transfer) -> Finding | None:
+    if transfer.other_platform or not (
+        line := time_unit_note(transfer.panel.calibration, transfer.test.cohort)
+    ):
+        return None
+    return Finding("time_unit", "Unit of time", "warning", line, in_verdict=True)
 
 
 def _calibration(transfer: Transfer) -> Finding | None:

@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from mirsieve.cohort.clinical import typed
 from mirsieve.cohort.samples.twins import twins
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Log
@@ -28,6 +27,7 @@ from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
 from mirsieve.search.workers import workers
+from mirsieve.study.clinical import typed
 from mirsieve.study.cohort import usual_references
 from mirsieve.study.values.features import split_controls
 

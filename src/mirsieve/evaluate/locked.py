@@ -54,9 +54,7 @@ class ExternalTest(LockedTest):
     @property
     def external(self) -> bool | None:
         """Whether none of the patients judged trained the panel; None if that is not known."""
-        if self.overlap.shared[self.rows].any():
-            return False if self.overlap.is_sure else None
-        return True if self.overlap.is_sure or self.overlap.shared.any() else None
+        return self.overlap.external(self.rows)
 
     @property
     def independence(self) -> str:
@@ -81,7 +79,7 @@ class ExternalTest(LockedTest):
 
 def external_test(panel: Panel, cohort: Cohort, scored: Scored, seed: int) -> ExternalTest:
     """``scored`` has a row for each of the cohort's samples."""
-    overlap = find_overlap(panel.development(), cohort, scored)
+    overlap = find_overlap(panel, cohort, scored)
     others = ~overlap.shared & scored.has_score
     keep = others if can_be_judged(cohort, others) else True
     return ExternalTest(**vars(LockedTest.of(panel, cohort, scored, seed, keep)), overlap=overlap)

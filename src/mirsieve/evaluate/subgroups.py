@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.clinical import clinical_table, typed, usual_columns
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.evaluate.record import Judged
 from mirsieve.preprocess.balance import patients_per_stratum
+from mirsieve.study.clinical import clinical_table, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 
 _MOST_GROUPS = 8  # of one column: the largest

@@ -8,9 +8,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.clinical import known_column, typed, usual_columns
 from mirsieve.core.arrays import Ints
 from mirsieve.search.dataset import Dataset
+from mirsieve.study.clinical import known_column, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 
 _MOST_LEVELS = 8

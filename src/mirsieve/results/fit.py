@@ -80,7 +80,7 @@ class Result(Checked):
         judged, data = context.judged, context.data
         levels = marker_levels(search.final, data, context.samples)
         characteristics = cohort_table(judged.cohort, data, [*data.clinical, *context.covariates])
-        development = Development.of(levels, judged.predictions, characteristics)
+        development = Development.of_fit(context.cohort, levels, characteristics)
         methods = methods_of(context, search, findings, provenance)
         return cls(
             **judged.record(),

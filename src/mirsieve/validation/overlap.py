@@ -9,7 +9,7 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import match_mirnas
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.panel.development import Development, KnownSamples
+from mirsieve.panel.development import KnownSamples
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.panel import Panel
 from mirsieve.panel.scoring import Scored
@@ -118,11 +118,11 @@ class Overlap:
         )
 
 
-def find_overlap(panel: Panel | Development | None, cohort: Cohort, scored: Scored) -> Overlap:
+def find_overlap(panel: Panel, cohort: Cohort, scored: Scored) -> Overlap:
     """Every test is run on every sample: the panel's fingerprints and, where its results folder
     is at hand, the profiles and ids of each cohort that made it.
     """
-    development = panel.development() if isinstance(panel, Panel) else panel
+    development = panel.development()
     by_values, by_ids, possible = np.zeros((3, len(scored.levels)), bool)
     if scored.seen is not None:
         by_values |= scored.seen
@@ -146,11 +146,7 @@ def find_overlap(panel: Panel | Development | None, cohort: Cohort, scored: Scor
 
     sure = _with_same_patient(by_values | by_ids, cohort)
     kinds = {"profiles": by_values.any(), "ids": (by_ids & ~by_values).any() or not sure.any()}
-    guided = None
-    if isinstance(panel, Panel):
-        guided = recognised(
-            panel.training.fingerprints, cohort.expression, cohort.scale, "platform"
-        )
+    guided = recognised(panel.training.fingerprints, cohort.expression, cohort.scale, "platform")
     return Overlap(
         sure=sure,
         possible=_with_same_patient(possible, cohort) & ~sure,

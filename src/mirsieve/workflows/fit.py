@@ -7,7 +7,6 @@ from typing import Any
 from mirsieve.checks.base import Context, Search
 from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.verdict import verdict_of
-from mirsieve.cohort.clinical import clinical_table
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.search import SearchOptions
@@ -25,6 +24,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
+from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.validation.batches import batch_splits
 from mirsieve.validation.nested import outer_design, search_and_validate

@@ -15,6 +15,7 @@ from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import counted, listed
 from mirsieve.panel import Panel
+from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.study.cohort import Cohort
@@ -123,9 +124,12 @@ def predict(
     table, test = scored.table, None
     remarks = [*standing_notes(panel), *_scoring_notes(panel, scored)]
     n_seen = None if scored.seen is None else int(scored.seen.sum())
-    if labelled is not None:
+    if problem := read_clinical(panel, cohort).problem:
+        remarks.append(Note(f"No calls were made, and the scores are wrong: {problem}", warns=True))
+    elif labelled is not None:
         # This loads compiled code, which scoring alone does without.
         from mirsieve.evaluate import locked
+        from mirsieve.outcomes.survival.time_units import time_unit_note
 
         own = scored.of_samples(labelled.expression.index)
         table = table.join(locked.outcome_columns(labelled))
@@ -134,6 +138,8 @@ def predict(
             if test.overlap.is_sure:
                 n_seen = max(n_seen or 0, int(test.overlap.sure.sum()))
         remarks += _test_notes(test)
+        if other_unit := time_unit_note(panel.calibration, labelled):
+            remarks.append(Note(other_unit, warns=True))
     return Prediction(
         tuple(remarks), panel, cohort, labelled, table, _headline(scored), test, n_seen
     )

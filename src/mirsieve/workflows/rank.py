@@ -8,7 +8,6 @@ from typing import Any, Protocol, cast
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.clinical import clinical_table
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import takes
@@ -25,6 +24,7 @@ from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.selection.evidence import evidence
+from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 from mirsieve.workflows.rank_table import ranked_table

@@ -25,6 +25,8 @@ from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
 from mirsieve.panel.background import background, with_fingerprints
 from mirsieve.panel.carrying import Applied, applied, equation_applies
+from mirsieve.panel.clinical import clinical_values
+from mirsieve.panel.development import Development
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import Trial
@@ -126,6 +128,7 @@ def recalibrate(
     old = as_panel(panel)
     pairs = name_map(old, names, options.get("aliases"))
     cohort = load_labelled(old, expression, samples, pairs, options)
+    clinical_values(old, cohort)  # refuses another unit or coding
     # Against its references, an assay panel's markers are in doublings on any platform.
     keep_weights = old.is_assay and cohort.scale != "log"
     used = applied(old, cohort, pairs, keep_weights=keep_weights)
@@ -215,7 +218,9 @@ def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str,
         panel = panel.model_copy(update={"training": training})
     table = whole_table(panel, test.cohort, names).values
     whole = Dataset.of(replace(test.cohort, expression=table, not_run=None))
-    return with_fingerprints(panel, whole).developed_on(None)
+    levels = used.scored.levels[used.scored.has_score]
+    development = Development.recalibrated(panel.development(), test.cohort, levels)
+    return with_fingerprints(panel, whole).developed_on(development)
 
 
 def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, moved: str) -> str:
@@ -240,7 +245,7 @@ def _remarks(
         )
     if (measured := coverage(markers)).in_verdict:
         yield Note(measured.finding, warns=measured.status == "warning")
-    if n_shared := int(find_overlap(old.development(), cohort, used.scored).sure.sum()):
+    if n_shared := int(find_overlap(old, cohort, used.scored).sure.sum()):
         yield Note(
             f"{counted(n_shared, 'sample')} of these come from patients who trained the panel, "
             "which makes its new answers too sure. Use other samples if you can.",

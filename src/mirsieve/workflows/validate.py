@@ -13,7 +13,6 @@ from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.external import Transfer, external_findings
 from mirsieve.checks.platform import platform_finding
 from mirsieve.checks.verdict import validation_verdict
-from mirsieve.cohort.clinical import clinical_table
 from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
@@ -34,6 +33,7 @@ from mirsieve.results.provenance import Provenance
 from mirsieve.results.validation import ValidationResult
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
+from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
@@ -112,10 +112,7 @@ def validate(
     platform = platform_finding(
         judged, used.scored, standardised=standardised, other_way=other_figure
     )
-    external = [finding for finding in external_findings(transfer) if finding.key != "platform"]
-    if test.overlap.shared[test.rows].any():
-        external[0] = replace(external[0], leaves_open="these patients may have trained the panel")
-    findings = (platform, *external, *run_checks(context))
+    findings = (platform, *external_findings(transfer), *run_checks(context))
     groups = subgroup_columns(test.cohort, chosen.subgroups).iloc[data.origin]
     development = panel.development()
     provenance = Provenance.of(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.panel.model import LinearForm, LockedModel
-from mirsieve.preprocess.clinical import Variable
 from mirsieve.readers import NO_CT_CODES
 from mirsieve.report.workbook.cells import Column, Constants, in_row, spanned
 from mirsieve.study.units import MOST_CYCLES
+from mirsieve.report.workbook.clinical import clinical_formulas
 
 SAMPLES, WORKING = "Samples", "Working"
 
@@ -70,13 +70,11 @@ def working(
         f"(SUM({references})-SUMPRODUCT(ISNUMBER({references})*{offsets}))/COUNT({references})",
     )
 
-    clinical, known = [], []
-    for at, variable in enumerate(panel.clinical, start=len(names) + 1):
-        is_known, raw = _raw(variable, in_row(at, sheet=SAMPLES), constants)
-        means = constants.row(f"Mean of {variable.name}", variable.centre)
-        known.append(is_known)
-        for term, value, mean in zip(variable.terms, raw, means, strict=True):
-            clinical.append(if_scored(term, f"IF({is_known},{value},{mean})"))
+    variables = [
+        clinical_formulas(variable, in_row(at, sheet=SAMPLES), add, constants)
+        for at, variable in enumerate(panel.clinical, start=len(names) + 1)
+    ]
+    clinical = [if_scored(*term) for variable in variables for term in variable.terms.items()]
     constants.row("Marker", names[:n_markers])
     fills = constants.row("Its level if not detected", standardiser.fill)
     formulas = [
@@ -110,12 +108,13 @@ def working(
     is_answered = "FALSE"
     if panel.normaliser.scale == "ct":
         reach = constants.one("The furthest usual distance", panel.training.reach)
-        is_answered = add("Is like the training data", f"IF({is_scored},{distance}<={reach},FALSE)")
-        doubts.append(f'IF({is_answered},"","; far outside the training data")')
-    if known:
-        doubts.append(f'IF(AND({",".join(known)}),"","; a clinical value is not known")')
+        is_near = add("Is like the training data", f"IF({is_scored},{distance}<={reach},FALSE)")
+        doubts.append(f'IF({is_near},"","; far outside the training data")')
+        others = "".join(f",NOT({variable.is_unlike})" for variable in variables)
+        is_answered = f"AND({is_near}{others})"
+    doubts += [variable.flag for variable in variables]
     flag = (
-        f'IF({is_scored},MID({"&".join(doubts)},3,200),IF({unread},"a cell is no Ct",'
+        f'IF({is_scored},MID({"&".join(doubts)},3,1000),IF({unread},"a cell is no Ct",'
         f'IF(COUNTA({pasted}),"too little measured to score","")))'
     )
     return Working(columns, is_scored, is_answered, scores, flag)
@@ -127,16 +126,3 @@ def _codes(panel: LockedModel) -> tuple[list[float], int]:
     if panel.normaliser.scale == "ct" and 0 not in codes:  # trained on differences of Ct
         return sorted(codes), -MOST_CYCLES
     return sorted({*codes, 0.0}), 0
-
-
-def _raw(variable: Variable, cell: str, constants: Constants) -> tuple[str, list[str]]:
-    """Formulas for whether a clinical value is known, and for its `Variable.raw` if it is."""
-    if variable.categories:
-        categories = constants.row(f"Categories of {variable.name}", variable.categories)
-        text = f'LOWER(TRIM({cell}&""))'
-        is_known = f"SUMPRODUCT(--(LOWER({spanned(categories)})={text}))>0"
-        return is_known, [f"--(LOWER({category})={text})" for category in categories[1:]]
-    value = cell
-    if variable.floor:
-        value = f"LOG(MAX({cell},{constants.one(f'Least {variable.name}', variable.floor)}),2)"
-    return f"ISNUMBER({cell})", [value]

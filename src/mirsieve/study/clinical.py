@@ -8,9 +8,11 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Names, split_names
+from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers import heading_words, is_placeholder, numbers_or_none
@@ -18,6 +20,13 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import find_column, no_column, texts, unified
 
 _MOST_CATEGORIES = 30
+BOUND_SIGNS = "<>=≤≥ "  # before a number that is a limit of detection or a cap
+_FEW_VALUES = 5  # so few may be codes for categories, of which -1 can be one
+# What surveys and registries write for "not known", "refused" or "not asked".
+MISSING_CODES = (
+    *(9, 99, 777, 888, 997, 998, 999, 7777, 8888, 9998, 9999, 99999, 999999),
+    *(-1, -7, -8, -9, -77, -88, -99, -999, -9999),
+)
 # Names only choose what a table describes; no result rests on them.
 _USUAL = {
     "age": r"\bage\b",
@@ -86,7 +95,45 @@ def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.Data
     return pd.DataFrame(columns, index=cohort.sheet.index).sort_index(axis=1)
 
 
-def typed(column: pd.Series, least_share: float = 0.9) -> pd.Series:
+def typed(column: pd.Series) -> pd.Series:
+    """`as_written`, with a gap for a code such as 999 that lies far from all the other numbers."""
+    values = as_written(column)
+    return values.mask(missing_codes_in(values.to_numpy())) if values.dtype.kind == "f" else values
+
+
+def missing_codes_in(numbers: Floats) -> Mask:
+    """The values that are a usual code for "not known", and lie far from all the others.
+
+    >>> missing_codes_in(np.array([41.0, 88, 99, 999])).tolist()
+    [False, False, False, True]
+    """
+    is_code = np.isin(numbers, MISSING_CODES)
+    others = np.unique(numbers[~is_code & ~np.isnan(numbers)])
+    if len(others) < 2:
+        return np.zeros(len(numbers), bool)
+    is_far = np.abs(numbers) > 2 * np.abs(others).max()
+    is_positive_amount = others[0] >= 0 and len(others) > _FEW_VALUES
+    return np.asarray(is_code & (is_far | (is_positive_amount & (numbers < 0))))
+
+
+def missing_code_notes(cohort: Cohort, names: Iterable[str]) -> list[str]:
+    """A sentence for each of these variables in which `typed` takes a number for "not known"."""
+    notes = []
+    for name in dict.fromkeys(names):
+        column = known_column(cohort, name)
+        if column is None or (values := as_written(column)).dtype.kind != "f":
+            continue
+        if len(codes := values[missing_codes_in(values.to_numpy())]):
+            others = values.drop(codes.index)
+            notes.append(
+                f"In {name}, {listed(f'{code:g}' for code in sorted(set(codes)))} was read as not "
+                f"known ({counted(len(codes), 'sample')}), since the other values run from "
+                f"{others.min():g} to {others.max():g}."
+            )
+    return notes
+
+
+def as_written(column: pd.Series, least_share: float = 0.9) -> pd.Series:
     """Numbers where that share of the known values are such, and else text in one spelling.
 
     A capped value, such as ``>89`` or ``90+``, counts as its cap.
@@ -94,7 +141,7 @@ def typed(column: pd.Series, least_share: float = 0.9) -> pd.Series:
     if column.dtype.kind == "f":
         return column
     values = unified(texts(column))
-    bare = [value and value.lstrip("<>=≤≥ ").rstrip("+") for value in values]
+    bare = [value and value.lstrip(BOUND_SIGNS).rstrip("+") for value in values]
     if (numbers := numbers_or_none(bare, least_share=least_share)) is not None:
         return pd.Series(numbers, column.index, name=column.name)
     # "None" and "-" are answers where the question is a treatment or a stain.
