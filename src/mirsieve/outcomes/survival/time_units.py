@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mirsieve.cohort.numeric_outcomes.records import FollowUp
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.numeric_outcomes import TimeUnit
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.outcome_records import FollowUp
 
 # The nearest usual units, days and weeks, differ sevenfold. A sicker or healthier cohort may differ
 # fourfold in its rate of events, but seldom with follow-up that is as much shorter or longer too.

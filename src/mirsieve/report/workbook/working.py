@@ -7,8 +7,8 @@ import numpy as np
 from mirsieve.panel.model import LinearForm, LockedModel
 from mirsieve.readers import NO_CT_CODES
 from mirsieve.report.workbook.cells import Column, Constants, in_row, spanned
-from mirsieve.study.units import MOST_CYCLES
 from mirsieve.report.workbook.clinical import clinical_formulas
+from mirsieve.study.units import MOST_CYCLES
 
 SAMPLES, WORKING = "Samples", "Working"
 
