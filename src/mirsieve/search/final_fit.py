@@ -33,6 +33,11 @@ def refit(
     n_mirnas = len(markers) + len(over) * bool(space.n_references)
     standardiser = fold.standardiser.take(chosen)
     levels = fold.normalising.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
+    remembered = background(
+        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
+    )
+    if space.platform:
+        remembered = remembered.model_copy(update={"fingerprints": space.platform.fingerprints})
     # Someone else's classifier is no record, so it can be neither validated nor saved.
     make = Panel if isinstance(scorer, Record) else Panel.model_construct
     panel = make(
@@ -48,8 +53,6 @@ def refit(
         standardiser=standardiser,
         baseline=names[n_mirnas:],
         normaliser=normaliser.model_copy(update={"over": position[over]}),
-        training=background(
-            levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
-        ),
+        training=remembered,
     )
     return panel, inputs

@@ -13,9 +13,11 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
+from mirsieve.panel.fingerprints import ProfileCodes, fingerprints_of
 from mirsieve.preprocess.filter import detected
 from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.preprocess.quality import abundance_places, carried_quality
+from mirsieve.search.dataset import digests, encode_patients
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.tables import Source
 
@@ -34,6 +36,7 @@ class Platform:
     correlations: Floats  # (columns, anchors)
     n_samples: int
     sources: tuple[Source, ...]
+    fingerprints: tuple[ProfileCodes, ...]  # so that a panel can say that this table guided it
 
     @classmethod
     def of(cls, table: Inputs | Cohort, names: Sequence[str]) -> Platform:
@@ -66,6 +69,7 @@ class Platform:
             correlations=_correlations(logs, abundant),
             n_samples=len(logs),
             sources=other.sources,
+            fingerprints=_fingerprints(other),
         )
 
     def quality(self, columns: Ints, x: Floats, places: Floats) -> Floats:
@@ -89,6 +93,14 @@ class Platform:
         lower = np.maximum(places[known], self.places[there])
         quality[known] = carried_quality(lower) * agreement**2
         return quality
+
+
+def _fingerprints(other: Cohort) -> tuple[ProfileCodes, ...]:
+    data = other.expression.sort_index(axis=1)
+    values, patients = data.to_numpy(dtype=np.float64), encode_patients(other)
+    rows = np.lexsort((digests(values), patients))  # an order that does not depend on the file's
+    names = data.columns.tolist()
+    return fingerprints_of(names, values[rows], other.scale, patients[rows], use="platform")
 
 
 def _loaded(table: Inputs) -> Cohort:
