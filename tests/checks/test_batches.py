@@ -23,7 +23,7 @@ def test_noise_with_a_batch_effect_scores_chance_only_when_the_batch_is_given():
         given.append(result.auc)
         agreement = ((study.sheet.batch == "run 2") == (study.sheet.diagnosis == "tumour")).mean()
         assert result.check("batches").details.factor.auc_alone == pytest.approx(agreement)
-        ignored.append(fitted(study.counts, study.sheet, batch="none"))
+        ignored.append(fitted(study.counts, study.sheet, batch="none", columns="batch=handling"))
     assert np.mean(given) == pytest.approx(0.5, abs=0.06)
     assert np.mean([result.auc for result in ignored]) > 0.7
     assert {result.verdict.status for result in ignored} <= {"confounded", "no evidence"}
@@ -58,7 +58,7 @@ def test_batches_too_small_to_use_are_not_called_confounded():
 def test_a_confounded_site_is_found_beside_harmless_batches():
     study = Population(80, effect=1.5).draw((30, 30), batch_agreement=0.5)
     site = np.where(study.sheet.diagnosis == "tumour", "Leeds", "York")
-    result = fitted(study.counts, study.sheet.assign(site=site))
+    result = fitted(study.counts, study.sheet.assign(site=site), columns="site=handling")
     assert "biology and site cannot be told apart" in result.verdict.headline
 
 

@@ -38,3 +38,12 @@ def test_the_p_value_of_a_skewed_number_is_that_of_shuffling():
     p = np.array([test.p_value(rng.permutation(levels)) for _ in range(2000)])
     assert (p < 0.5).mean() == pytest.approx(0.5, abs=0.05)
     assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.015)
+
+
+def test_the_trend_test_of_classes_is_kruskal_and_walliss():
+    from scipy.stats import kruskal
+
+    y = np.arange(45) % 3
+    values = (np.random.default_rng(0).normal(size=45) + 0.4 * y).round(1)
+    found = Association.to(np.eye(3)[y], np.arange(45)).trend_p_value(values)
+    assert np.isclose(found, kruskal(*(values[y == code] for code in range(3))).pvalue)

@@ -76,3 +76,22 @@ def test_a_merged_probe_counts_for_either_mirna():
     found = fitted(counts.rename(columns=merged), sheet).check("haemolysis")
     assert found.details.ratio == "hsa-miR-451a / hsa-miR-23b-3p+hsa-miR-23a-3p"
     assert found.confounders == ("haemolysis",)
+
+
+@pytest.mark.parametrize(
+    "burst",
+    [
+        lambda case: 1 + 20 * (case & (case.cumsum() <= 7)),
+        lambda case: (1 + 0.4 * case) * np.random.default_rng(1).lognormal(0, 0.5, 80),
+    ],
+    ids=["a few cases", "a small shift"],
+)
+def test_haemolysis_that_differs_by_class_is_said_to(burst):
+    result = fitted(*serum(1.5, burst))
+    assert "Haemolysis differs with the class" in str(result.verdict)
+    assert result.verdict.status == "signal"
+
+
+def test_haemolysed_samples_are_counted_by_class():
+    result = fitted(*serum(1.5, lambda case: 1 + 20 * (case & (case.cumsum() <= 7))))
+    assert "normal 0 of 40 and tumour 7 of 40" in result.check("haemolysis").finding

@@ -1,3 +1,4 @@
+import shlex
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -8,7 +9,9 @@ import pytest
 from mirsieve import load
 from mirsieve.checks.base import Context
 from mirsieve.checks.technical import screen
-from mirsieve.cohort.samples.headings import names_handling
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import as_flag, mentioned
+from mirsieve.core.options.columns import parse_roles
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
@@ -20,10 +23,12 @@ from mirsieve.workflows.fit import fit
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 5, "jobs": 1}
 STUDY = Population(60, effect=1.5).draw((40, 40), twice=0.3)
 CASE = (STUDY.sheet.diagnosis == "tumour").to_numpy()
+PATIENT = pd.factorize(STUDY.sheet.patient)[0]
 
 
-def fitted(counts=STUDY.counts, **columns):
-    return fit(load(counts, STUDY.sheet.assign(**columns), label="diagnosis"), **QUICK)
+def fitted(counts=STUDY.counts, roles=(), **columns):
+    cohort = load(counts, STUDY.sheet.assign(**columns), label="diagnosis", columns=roles)
+    return fit(cohort, **QUICK)
 
 
 def flagged(result):
@@ -31,12 +36,22 @@ def flagged(result):
     return [factor.name for factor in found.details.flagged] if found else []
 
 
-def test_a_plate_that_leans_to_a_class_is_in_the_verdict_without_undoing_real_signal():
+@pytest.mark.parametrize("roles", [(), {"plate": "handling"}])
+def test_a_plate_that_leans_to_a_class_but_costs_nothing_stays_out_of_the_verdict(roles):
     leaning = CASE ^ (np.arange(len(CASE)) % 6 == 0)
-    result = fitted(plate=np.where(leaning, "A", "B"), lane=np.arange(len(CASE)) % 4)
+    result = fitted(roles=roles, plate=np.where(leaning, "A", "B"), lane=np.arange(len(CASE)) % 4)
     assert flagged(result) == ["plate"]
+    assert "plate" in result.check("technical").finding
     assert result.verdict.status == "signal"
-    assert '`batch="plate"`' in str(result.verdict)
+    assert "plate" not in str(result.verdict)
+
+
+def test_a_column_that_costs_the_panel_much_is_in_the_verdict_with_its_remedy():
+    study = Population(60, effect=0.65).draw((150, 150), batch_agreement=0.8)
+    sheet = study.sheet.rename(columns={"batch": "qzx"})
+    verdict = fit(load(study.counts, sheet, label="diagnosis"), **QUICK).verdict
+    assert verdict.status == "signal"
+    assert '`batch="qzx"`' in str(verdict)
 
 
 def test_depth_and_dates_are_screened():
@@ -56,7 +71,14 @@ def test_barcodes_give_site_and_plate():
     cohort = load(STUDY.counts.set_axis(ids), STUDY.sheet.set_axis(ids), label="diagnosis")
     result = fit(cohort, **QUICK)
     assert flagged(result) == ["TCGA site"]
+    assert result.verdict.status == "confounded"
     assert "TCGA plate" in [factor.name for factor in result.check("technical").details.factors]
+
+
+def test_a_plate_in_the_samples_names_is_screened():
+    ids = [f"plate{1 + case}_{number}" for number, case in enumerate(CASE)]
+    cohort = load(STUDY.counts.set_axis(ids), STUDY.sheet.set_axis(ids), label="diagnosis")
+    assert fit(cohort, **QUICK).verdict.status == "confounded"
 
 
 def test_the_table_that_a_sample_came_from_is_screened():
@@ -65,54 +87,86 @@ def test_the_table_that_a_sample_came_from_is_screened():
     assert "input tables" in str(fit(load(tables, STUDY.sheet, label="source"), **QUICK).verdict)
 
 
-def test_clinical_columns_and_those_kept_for_one_class_are_left_alone():
-    organ = np.where(CASE, "left lung", "liver")
-    result = fitted(tumor_site=organ, site=organ, source=organ, kit=np.where(CASE, "v2", None))
-    assert not flagged(result)
+EXCUSES = {
+    "biobank": np.where(CASE, "Tumour bank", "Blood bank"),
+    "freezer": np.where(CASE, "upper", "lower"),
+    "dnase_treatment": np.where(CASE, "A", "B"),
+    "hospital": np.where(CASE, "Lung Clinic", "Heart and Lung Institute"),
+    "diagnosis_code": CASE.astype(int),
+    "sample_type": np.where(CASE, "serum", "plasma"),
+    "age": 30 + 35 * CASE + PATIENT % 29,
+    "hours to spin": 8 * CASE + PATIENT / 11,
+    "plate number": 2 * (PATIENT % 7) + CASE,
+    "seldom": np.where(PATIENT % 5 < 2, np.where(CASE, "north", "south"), None),
+}
 
 
-@pytest.mark.parametrize("name", ["plate_id", "FlowCell", "tissue_source_site", "RIN", "seq.run2"])
-def test_technical_names(name):
-    assert names_handling(name)
+@pytest.mark.parametrize("name", EXCUSES)
+def test_no_heading_or_value_excuses_a_column(name):
+    verdict = fitted(**{name: EXCUSES[name]}).verdict
+    assert verdict.status == "inconclusive"
+    assert name in verdict.headline
 
 
-@pytest.mark.parametrize("name", ["platelets", "site_of_biopsy", "lab_her2_result", "urine", "age"])
-def test_clinical_names(name):
-    assert not names_handling(name)
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_columns_of_any_name_that_could_account_for_the_panel_are_named_in_one_sentence(seed):
-    rng = np.random.default_rng(seed)
-    first, second, third = ("".join(word) for word in rng.choice([*"qzxjkw"], (3, 7)))
-    patient = pd.factorize(STUDY.sheet.patient)[0]
+def test_all_suspects_are_named_in_one_sentence_and_each_answer_works_as_typed():
     columns = {
-        first: np.where(CASE, "north", "south"),
-        second: 3 * CASE + patient % 3,
-        third: rng.integers(3, size=80)[patient],
+        "PSA, ng/ml": 3 * CASE + PATIENT % 3,
+        "qzx": np.where(CASE, "north", "south"),
+        "harmless": np.random.default_rng(0).integers(3, size=80)[PATIENT],
     }
     result = fitted(**columns)
-    assert set(flagged(result)) == {first, second}
-    assert result.verdict.status == "confounded"
     sentence = result.check("technical").finding.split(". ")[0]
-    assert first in sentence
-    assert second in sentence
     assert sentence in str(result.verdict)
-    sheet = STUDY.sheet.assign(**columns)
-    excused = load(STUDY.counts, sheet, label="diagnosis", ignore_columns=[first, second])
-    assert fit(excused, **QUICK).verdict.status == "signal"
+    assert [name in sentence for name in columns] == [True, True, False]
+    answers = [value for option, value in mentioned(str(result.verdict)) if option == "columns"]
+    typed = [shlex.split(as_flag("columns", answer))[1::2] for answer in answers]
+    statuses = [fitted(roles=roles, **columns).verdict.status for roles in typed]
+    assert statuses == ["signal", "confounded", "confounded"]
+    half = fitted(roles={"qzx": "disease"}, **columns).verdict
+    assert (half.status, "qzx" in str(half)) == ("inconclusive", False)
 
 
-def test_the_outcome_in_other_words_is_no_confounder_and_nothing_passes_unseen():
+def test_producers_fields_come_answered_by_exact_name_and_the_study_overrules_them():
+    stage = np.where(CASE, "T2", "T0")
+    known = {
+        "pathologic_T": stage,
+        "diagnoses.ajcc_pathologic_t": stage,
+        "AJCC_TUMOR_PATHOLOGIC_PT": stage,
+        "sample_type": np.where(CASE, "Primary Tumor", "Solid Tissue Normal"),
+    }
+    assert fitted(**known).verdict.status == "signal"
+    assert fitted(pathologic_T_lab=stage).verdict.status == "inconclusive"
+    assert fitted(tissue_source_site=stage).verdict.status == "confounded"
+    assert fitted(roles="pathologic_T=handling", **known).verdict.status == "confounded"
+
+
+def test_a_trait_that_restates_the_outcome_is_asked_about():
+    age = 30 + 35 * CASE + PATIENT % 7
+    sheet = STUDY.sheet[["patient"]].assign(age_at_index=age, days_to_birth=-365 * age)
+    verdict = fit(load(STUDY.counts, sheet, quantity="age_at_index"), **QUICK).verdict
+    assert (verdict.status, "days_to_birth" in verdict.headline) == ("inconclusive", True)
+
+
+def test_a_copy_of_the_classes_or_a_column_of_one_class_raises_no_question():
     result = fitted(
-        pathologic_T=np.where(CASE, "T2", "T0"),
-        diagnosis_code=CASE.astype(int),
-        qzx=np.where(CASE, "Primary Tumor", "Solid Tissue Normal"),
-        tumour=CASE,
+        group=STUDY.sheet.diagnosis.str.upper(),
+        stage=np.where(CASE, np.array(["I", "II"])[PATIENT % 2], None),
     )
     found = result.check("technical")
     assert (result.verdict.status, found.status) == ("signal", "note")
+    assert found.details.untested == ("stage",)
     assert "could not be checked" in found.finding
+
+
+@pytest.mark.parametrize("roles", ["sex=batch", "sex", {"sex": 3}, ["sex=patient", "age="]])
+def test_a_wrong_role_is_refused_with_the_right_ones(roles):
+    with pytest.raises(InputError, match="=handling"):
+        parse_roles(roles)
+
+
+def test_a_role_for_a_column_that_is_not_there_gets_the_nearest_name():
+    with pytest.raises(InputError, match="'sex'"):
+        fitted(roles={"sexx": "patient"})
 
 
 @pytest.mark.parametrize("outcome", [{"quantity": "t"}, {"time": "t", "event": "e"}])
@@ -125,9 +179,10 @@ def test_a_batch_behind_a_number_or_survival_is_named(outcome):
         t=(rng.uniform(1, 10, 120) + 10 * batch).round(2),
         e=(rng.random(120) < 0.8).astype(int),
     )
-    result = fit(load(study.counts, sheet, **outcome), **QUICK)
-    assert result.verdict.status == "confounded"
-    assert "qzx" in result.verdict.headline
+    for roles, status in (((), "inconclusive"), ("qzx=handling", "confounded")):
+        verdict = fit(load(study.counts, sheet, columns=roles, **outcome), **QUICK).verdict
+        assert verdict.status == status
+        assert "qzx" in verdict.headline
 
 
 def test_many_harmless_columns_rarely_raise_an_alarm():
@@ -138,14 +193,11 @@ def test_many_harmless_columns_rarely_raise_an_alarm():
     patient, alarms = pd.factorize(cohort.patients)[0], 0
     for _ in range(25):
         profiles = tuple(
-            profile(f"{name}{size}", rng.integers(size, size=80).astype(str)[patient].tolist())
-            for size in range(2, 10)
-            for name in ("plate", "qzx")
+            profile(f"qzx{size}", rng.integers(size, size=80).astype(str)[patient].tolist())
+            for size in range(2, 34, 2)
         )
-        own = replace(cohort, profiles=profiles)
-        found = screen(
-            Context(SimpleNamespace(cohort=own), data, panel, folds, splits, pd.DataFrame(), 0)
-        )
-        assert len(found.factors) == len(found.unexplained) == 8
+        judged = SimpleNamespace(cohort=replace(cohort, profiles=profiles))
+        found = screen(Context(judged, data, panel, folds, splits, pd.DataFrame(), 0))
+        assert len(found.p_values) == 16
         alarms += bool(found.flagged)
     assert alarms <= 1

@@ -10,20 +10,21 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from mirsieve.checks.base import Context
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.wording import area
 from mirsieve.outcomes.base import Terms
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split
 from mirsieve.validation.batches import crossed, separable
-from mirsieve.validation.evaluation import fold_concordance
+from mirsieve.validation.evaluation import Tested, fold_concordance
 
 UNKNOWN = "unknown"
 FALSE_ALARMS = 0.01  # how often a check that nobody asked for may flag a clean cohort
 _PREDICTIVE = 0.6  # an AUC from which a factor says something of a class
-_PARTING = 0.9
-_NOTABLE = 0.05  # of concordance
-_BINS = 5
+_PARTING = 0.9  # an AUC from which classes hardly overlap in a measurement
+_NOTABLE = 0.05  # of concordance: about the standard error of an AUC from 100 patients
+MOST_RANGES = 5  # quintiles remove about 90% of a confounder's bias (Cochran 1968)
+FIGURES = ("name", "p_value", "auc_alone", "auc_within", "auc_across", "separable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Factor:
     best_alone: float  # the same for the class that it tells best
     auc_across: float  # the panel's, whatever the levels of the samples compared
     auc_within: float | None  # the panel's within levels; None if too few patients overlap in them
+    in_ranges: bool = False  # whether the levels are ranges of a measurement
 
     @property
     def separable(self) -> bool:
@@ -55,8 +57,8 @@ class Factor:
     @property
     def accounts_for_panel(self) -> bool:
         """Whether alone it does as well as the panel, or half as well while it weakens it."""
-        excess, own = self.auc_across - 0.5, self.best_alone - 0.5
-        is_rival = self.auc_alone >= self.auc_across or (self.weakens_panel and own >= excess / 2)
+        excess, alone = self.auc_across - 0.5, self.best_alone - 0.5
+        is_rival = self.auc_alone >= self.auc_across or (self.weakens_panel and alone >= excess / 2)
         return excess > _NOTABLE and is_rival
 
     @property
@@ -67,8 +69,7 @@ class Factor:
 
     def figures(self) -> dict[str, object]:
         """For a summary or a table."""
-        names = ("name", "p_value", "auc_alone", "auc_within", "auc_across", "separable")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in FIGURES}
 
     def in_words(self, terms: Terms) -> str:
         """What it predicts alone, and what it leaves of the panel."""
@@ -86,11 +87,10 @@ class Screen:
     factors: tuple[Factor, ...]
     flagged: tuple[Factor, ...]  # the most predictive first
     serious: tuple[Factor, ...]  # those of them to which the panel may owe most of its accuracy
-    unexplained: tuple[str, ...] = ()  # columns of unknown meaning; among ``factors`` if flagged
 
     def figures(self) -> list[dict[str, object]]:
         """A row for each factor."""
-        return [one.figures() | {"flagged": one in self.flagged} for one in self.factors]
+        return [factor.figures() | {"flagged": factor in self.flagged} for factor in self.factors]
 
 
 def examine(
@@ -119,6 +119,7 @@ def examine(
         best_alone=float(alone.max()),
         auc_across=fold_concordance(data, context.tests, batches) or 0.0,
         auc_within=fold_concordance(data, context.tests, cells) if overlap else None,
+        in_ranges=bool(groups.ordered),
     )
 
 
@@ -132,27 +133,60 @@ def examine_level(name: str, values: Floats, context: Context) -> Factor:
     if factor.auc_within is None:
         return factor
     centred = np.nan_to_num(values - np.nanmean(values))
-    rows = np.concatenate([one.split.test for one in context.tests])
+    rows = np.concatenate([tested.split.test for tested in context.tests])
     design = np.column_stack([centred, np.ones(len(values)), data.outcome.targets(data.weights)])
-    scores = np.concatenate([one.predictor for one in context.tests])
+    scores = np.concatenate([tested.predictor for tested in context.tests])
     slope = np.linalg.lstsq(design[rows], scores, rcond=None)[0][0]
     adjusted = [
-        replace(one, predictor=one.predictor - np.outer(centred[one.split.test], slope))
-        for one in context.tests
+        replace(tested, predictor=tested.predictor - np.outer(centred[tested.split.test], slope))
+        for tested in context.tests
     ]
     return replace(factor, auc_within=fold_concordance(data, adjusted, data.batches))
+
+
+def among(context: Context, keep: Mask) -> Context:
+    """The same folds and scores for only some of the data's rows, to `examine` a factor in."""
+    if keep.all():
+        return context
+    data, renumbered = context.data, keep.cumsum() - 1
+
+    def narrowed(split: Split) -> Split:
+        train, test = (renumbered[rows[keep[rows]]] for rows in (split.train, split.test))
+        return replace(split, train=train, test=test)
+
+    part = Dataset(
+        values=data.values[keep],
+        names=data.names,
+        outcome=data.outcome.take(np.flatnonzero(keep)),
+        patients=data.patients[keep],
+        batches=None if data.batches is None else data.batches[keep],
+        origin=data.origin[keep],
+        scale=data.scale,
+        missing=data.missing,
+    )
+    tests = [
+        Tested(narrowed(tested.split), tested.predictor[keep[tested.split.test]], None, None)
+        for tested in context.tests
+        if keep[tested.split.test].any()
+    ]
+    splits = [
+        split for split in map(narrowed, context.splits) if split.train.size * split.test.size
+    ]
+    return replace(
+        context, data=part, tests=tests, splits=splits, covariates=context.covariates[:0]
+    )
 
 
 def following(factors: Sequence[Factor], n_tried: int | None = None) -> list[Factor]:
     """Those that follow the outcome after Bonferroni's correction, the most predictive first."""
     alpha = FALSE_ALARMS / max(n_tried or len(factors), 1)
-    found = (factor for factor in factors if factor.follows_outcome(alpha))
-    return sorted(found, key=lambda factor: -factor.auc_alone)
+    linked = (factor for factor in factors if factor.follows_outcome(alpha))
+    return sorted(linked, key=lambda factor: -factor.auc_alone)
 
 
 def binned(values: Floats) -> pd.Categorical[str]:
     """A measurement as about equally full ranges, of ten samples or more where possible."""
-    n_bins = int(np.clip(len(values) // 10, 2, _BINS))
+    n_bins = int(np.clip(len(values) // 10, 2, MOST_RANGES))
     known = ~np.isnan(values)
     starts = np.unique(np.quantile(values[known], np.arange(n_bins) / n_bins, method="higher"))
     names = [f"from {start:,.10g}" for start in starts.round(2)]
@@ -170,10 +204,11 @@ class Association:
     basis: Floats  # orthonormal, of their centred targets
 
     @classmethod
-    def of(cls, data: Dataset) -> Association:
-        """With each patient once in a stratum."""
+    def of(cls, data: Dataset, keep: Mask | None = None) -> Association:
+        """With each patient once in a stratum, among all rows or those to ``keep``."""
+        rows = np.arange(len(data.patients)) if keep is None else np.flatnonzero(keep)
         cells = data.patients * len(data.outcome.stratum_names) + data.outcome.strata
-        once = np.unique(cells, return_index=True)[1]
+        once = rows[np.unique(cells[rows], return_index=True)[1]]
         return cls.to(data.outcome.take(once).targets(np.ones(len(once))), once)
 
     @classmethod
@@ -181,6 +216,14 @@ class Association:
         """Given the ``targets`` of these rows."""
         axes, lengths, _ = np.linalg.svd(targets - targets.mean(axis=0), full_matrices=False)
         return cls(rows, axes[:, lengths > 1e-9 * lengths[0]])
+
+    def trend_p_value(self, values: Floats) -> float:
+        """Of a measurement's ranks. For classes it is the Kruskal-Wallis test."""
+        ranks = pd.Series(values[self.rows]).rank().to_numpy()
+        if not (self.basis.size and ranks.std() > 0):
+            return 1.0
+        explained = ((self.basis.T @ (ranks - ranks.mean())) ** 2).sum() / ranks.var(ddof=1)
+        return float(chdtrc(self.basis.shape[1], explained))
 
     def p_value(self, codes: Ints) -> float:
         """Of the variance between groups, however small the groups are.
@@ -191,11 +234,11 @@ class Association:
         >>> round(test.p_value(np.repeat([0, 1, 0, 1], [8, 2, 2, 8])), 3)
         0.008
         """
-        own, (n, rank) = codes[self.rows], self.basis.shape
+        groups, (n, rank) = codes[self.rows], self.basis.shape
         if n < 4 or not rank:
             return 1.0
-        sizes = np.bincount(own)
-        sums = np.array([np.bincount(own, column) for column in self.basis.T])[:, sizes > 0]
+        sizes = np.bincount(groups)
+        sums = np.array([np.bincount(groups, column) for column in self.basis.T])[:, sizes > 0]
         sizes = sizes[sizes > 0]
         statistic = n * (sums**2 / sizes).sum()
         ranks = np.array([len(sizes), rank + 1])
@@ -215,12 +258,12 @@ def _alone(data: Dataset, codes: Ints, splits: Sequence[Split], batches: Ints | 
     """The concordance of guessing each row's outcome from its group's training patients."""
     counts = []
     for split in splits:
-        weights, own = data.weights[split.train], codes[split.train]
+        weights, groups = data.weights[split.train], codes[split.train]
         targets = data.outcome.take(split.train).targets(weights)
         targets = targets - np.average(targets, axis=0, weights=weights)
         sums = np.zeros((codes.max() + 1, targets.shape[1]))
-        np.add.at(sums, own, targets * weights[:, None] / (targets.std(axis=0) + 1e-12))
-        means = sums / (np.bincount(own, weights, len(sums))[:, None] + 1)
+        np.add.at(sums, groups, targets * weights[:, None] / (targets.std(axis=0) + 1e-12))
+        means = sums / (np.bincount(groups, weights, len(sums))[:, None] + 1)
         rows = split.test
         within = None if batches is None else batches[rows]
         guesses = means[codes[rows]]

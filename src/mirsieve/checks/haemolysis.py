@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.checks.base import Context, Finding, Status
-from mirsieve.checks.factors import FALSE_ALARMS, Factor, binned, examine
+from mirsieve.checks.factors import FALSE_ALARMS, Association, Factor, binned, examine
 from mirsieve.core.wording import listed
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.haemolysis import RED_CELL, SOURCES, known_followers
+from mirsieve.outcomes.base import Terms
 from mirsieve.readers import heading_words
 from mirsieve.study.profiles import ColumnProfile
 
@@ -24,6 +25,7 @@ _RATIO_SOURCE = (
 _STEADY = "miR-23a-3p"
 _MOST_CYCLES = 7.0
 _DEVIATIONS, _LEAST_EXCESS = 3.5, 1.0  # above the median, where there is no published limit
+_ALPHA = 0.05  # one planned question, which readers of a study of blood will ask
 
 _SPECIMEN = re.compile(r"tissue|source|specimen|material|fluid|matrix|sample type|title")
 _BLOOD = re.compile(r"\b(?:serum|plasma(?! cell)|blood(?! vessel))\b")
@@ -42,48 +44,62 @@ class Haemolysis:
     limit: float | None  # the score above which a sample counts as haemolysed
     factor: Factor | None  # the score against the classes
     members: tuple[str, ...]  # the panel's miRNAs that are known to rise with haemolysis
+    p_value: float = 1.0  # of no link between the outcome and the score, or being haemolysed
     sources: tuple[str, ...] = (_RATIO_SOURCE, *SOURCES)
 
     @property
     def follows_outcome(self) -> bool:
-        """Whether the score goes with the outcome."""
-        return self.factor is not None and self.factor.follows_outcome(FALSE_ALARMS)
+        """Whether haemolysis differs with the outcome."""
+        return self.p_value < _ALPHA
 
 
 def run(context: Context) -> Finding | None:
-    """Haemolysed samples, and the panel's exposure to them."""
-    if (found := _measured(context)) is None:
+    """Haemolysed samples, whether they go with the outcome, and the panel's exposure to them."""
+    if (blood := _measured(context)) is None:
         return None
-    terms, n_affected = context.data.outcome.terms, int(found.table["haemolysed"].sum())
-    parts, explains = ["The samples seem to come from blood."], False
-    if found.factor is None:
-        parts.append("Without miR-451a and miR-23a, haemolysis cannot be measured.")
-    else:
-        parts.append(
-            f"By the red-cell ratio (miR-451a over miR-23a), {n_affected or 'none'} of "
-            f"{len(found.table):,} {'stand' if n_affected > 1 else 'stands'} out as haemolysed."
-        )
-        if found.follows_outcome:
-            parts.append(f"That ratio follows {terms.noun}. {found.factor.in_words(terms)}")
-            explains = found.factor.explains_panel
-    if found.members:
-        parts.append(f"In the panel and known to rise with haemolysis: {listed(found.members)}.")
-    status: Status = "note" if n_affected or found.members or not found.factor else "ok"
-    if found.follows_outcome or (n_affected and found.members):
+    n_affected, factor = int(blood.table["haemolysed"].sum()), blood.factor
+    status: Status = "ok"
+    if n_affected or blood.members or blood.follows_outcome or factor is None:
+        status = "note"
+    is_exposed = bool(blood.members) and (n_affected > 0 or blood.follows_outcome)
+    explains = factor is not None and factor.follows_outcome(FALSE_ALARMS) and factor.explains_panel
+    if explains or is_exposed or blood.p_value < FALSE_ALARMS:
         status = "warning"
     figures = ("evidence", "ratio", "limit", "members", "sources")
     return Finding(
         "haemolysis",
         "Haemolysis",
         status,
-        " ".join(parts),
-        in_verdict=status == "warning",
+        " ".join(_sentences(blood, context.data.outcome.terms)),
+        in_verdict=status == "warning" or blood.follows_outcome,
         confounders=("haemolysis",) if explains else (),
-        summary={name: getattr(found, name) for name in figures}
-        | {"follows_classes": found.follows_outcome, "n_haemolysed": n_affected},
-        tables={"haemolysis": found.table},
-        details=found,
+        summary={name: getattr(blood, name) for name in figures}
+        | {"follows_classes": blood.follows_outcome, "n_haemolysed": n_affected}
+        | {"p_value": None if factor is None else blood.p_value},
+        tables={"haemolysis": blood.table},
+        details=blood,
     )
+
+
+def _sentences(blood: Haemolysis, terms: Terms) -> Iterator[str]:
+    yield "The samples seem to come from blood."
+    if blood.factor is None:
+        yield "Without miR-451a and miR-23a, haemolysis cannot be measured."
+    else:
+        by_label = blood.table.groupby("label")
+        n_affected = int(blood.table["haemolysed"].sum())
+        shares = (f"{label} {rows['haemolysed'].sum()} of {len(rows)}" for label, rows in by_label)
+        yield (
+            f"By the red-cell ratio (miR-451a over miR-23a), {n_affected or 'none'} of "
+            f"{len(blood.table):,} {'stand' if n_affected > 1 else 'stands'} out as haemolysed"
+            f"{f' ({listed(shares, 6)})' if n_affected and by_label.ngroups > 1 else ''}."
+        )
+        if blood.follows_outcome:
+            chance = "p < 0.001" if blood.p_value < 0.001 else f"p = {blood.p_value:.2g}"
+            yield f"Haemolysis differs with {terms.noun} ({chance})."
+            yield blood.factor.in_words(terms)
+    if blood.members:
+        yield f"In the panel and known to rise with haemolysis: {listed(blood.members)}."
 
 
 def _measured(context: Context) -> Haemolysis | None:
@@ -113,7 +129,11 @@ def _measured(context: Context) -> Haemolysis | None:
     )
     ratio = " / ".join(pair)
     factor = examine("the red-cell ratio", binned(scores), context)
-    return Haemolysis(evidence, ratio, table, limit, factor, members)
+    # A shift of all samples shows in the ranks, and a few burst ones in the count over the limit.
+    test, is_over = Association.of(data), scores > limit
+    p_values = [test.trend_p_value(scores), test.p_value(is_over.astype(np.intp))]
+    p_value = min(min(p_values) * (2 if is_over.any() else 1), 1.0)
+    return Haemolysis(evidence, ratio, table, limit, factor, members, p_value)
 
 
 def _said_in_sheet(columns: Sequence[ColumnProfile]) -> str | None:
@@ -121,8 +141,8 @@ def _said_in_sheet(columns: Sequence[ColumnProfile]) -> str | None:
         if column.in_sheet and _SPECIMEN.search(heading_words(column.name)):
             kinds: Counter[str] = Counter()
             for value, count in zip(column.levels, column.sizes.tolist(), strict=True):
-                if found := _BLOOD.search(heading_words(value)):
-                    kinds[found[0]] += count
+                if match := _BLOOD.search(heading_words(value)):
+                    kinds[match[0]] += count
             if kinds.total() >= 0.8 * len(column.codes):
                 return f"the column {column.name!r} says {' or '.join(sorted(kinds))}"
     return None

@@ -1,9 +1,10 @@
-"""A search of the sample sheet for anything that could confound the panel."""
+"""Every column of the sample sheet, tested as another explanation of the panel's accuracy."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,205 +12,320 @@ import pandas as pd
 from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.checks.factors import (
     FALSE_ALARMS,
+    FIGURES,
+    MOST_RANGES,
     UNKNOWN,
     Association,
-    Screen,
+    Factor,
+    among,
     binned,
     examine,
     following,
 )
-from mirsieve.cohort.samples.headings import names_disease, names_handling
-from mirsieve.cohort.samples.positive import names_a_state
+from mirsieve.core.arrays import Mask
 from mirsieve.core.mentions import mention
+from mirsieve.core.options.columns import ROLES, Role
 from mirsieve.core.wording import counted, listed
-from mirsieve.readers import heading_words
-from mirsieve.study.cohort import Cohort
-from mirsieve.study.labels import stage_of
+from mirsieve.search.dataset import Dataset
 from mirsieve.study.profiles import ColumnProfile, profile
+from mirsieve.study.roles import names_tables, roles_of
 from mirsieve.study.tcga import parse
 
-_ORGAN = re.compile(
-    r"\b(?:lung|liver|kidney|breast|colon|rectum|stomach|brain|skin|ovary|pancreas|prostate|bone"
-    r"|bladder|cervix|uterus|thyroid|o?esophagus|tongue|node|left|right|upper|lower)\b"
-)
-_MOST_UNBINNED = 12  # of dates or measurements
-_MOST_NAMED = 12
-_ANSWERS = (" yes ", " no ", " true ", " false ", " positive ", " negative ", " high ", " low ")
+_FEWEST_PER_LEVEL = 2  # patients on average; with fewer, a text is a name rather than a group
+_FEWEST_RECORDED = 5  # samples of a stratum, as for comparing within batches
+_LEAST_RECORDED = 0.25  # of all samples; a rarer column says little of the rest
+_RUN_IN_NAME = re.compile(r"(?i)(?<![a-z])(batch|plate|run|lane|chip|card|pool|site)[\W_]?(\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class _ColumnTest:
+    """A column as groups, tested against the outcome."""
+
+    groups: pd.Categorical[str]  # for every row of the data
+    rows: Mask  # those that were compared
+    p_value: float
+
+
+@dataclass(frozen=True, eq=False)
+class SheetScreen:
+    """What the sheet's columns have to do with the outcome and with the panel."""
+
+    roles: Mapping[str, Role]  # of the columns whose role is known
+    p_values: Mapping[str, float]  # of every column tested against the outcome
+    untested: tuple[str, ...]  # free text, or too seldom recorded
+    factors: tuple[Factor, ...]  # also set against the panel: handling, and the flagged
+    flagged: tuple[Factor, ...]  # those that follow the outcome, the most predictive first
+
+    @property
+    def serious(self) -> list[Factor]:
+        """Those from which the panel cannot be told apart.
+
+        Many small groups leave too few patients to compare whether or not they matter. Unless it
+        is known to be handling, such a column must also come near the panel by itself.
+        """
+        return [
+            factor
+            for factor in self.flagged
+            if factor.explains_panel
+            and (factor.accounts_for_panel or self.roles.get(factor.name) == "handling")
+        ]
+
+    @property
+    def costly(self) -> list[Factor]:
+        """The serious ones, and those that take a notable part of the panel's accuracy."""
+        serious = self.serious
+        return [
+            factor
+            for factor in self.flagged
+            if factor in serious or (factor.separable and factor.weakens_panel)
+        ]
+
+    def figures(self) -> list[dict[str, object]]:
+        """A row for each column tested, with the panel's figures where they were measured."""
+        measured = {factor.name: factor.figures() for factor in self.factors}
+        flagged = {factor.name for factor in self.flagged}
+        return [
+            measured.get(name, dict.fromkeys(FIGURES))
+            | {"name": name, "p_value": p_value}
+            | {"role": self.roles.get(name), "flagged": name in flagged}
+            for name, p_value in self.p_values.items()
+        ]
 
 
 def run(context: Context) -> Finding | None:
-    """Handling that follows the outcome is a finding; other columns, if they could be the cause."""
-    found, cohort, noun = screen(context), context.cohort, context.data.outcome.terms.noun
+    """Name the columns that could account for the panel, and ask for roles that are not known."""
+    sheet, cohort = screen(context), context.cohort
+    confounders = [factor.name for factor in sheet.serious if factor.name in sheet.roles]
+    unanswered = [factor.name for factor in sheet.serious if factor.name not in sheet.roles]
     by_table = any(
-        _names_tables(one, cohort) for one in cohort.profiles if one.name == cohort.label
+        column.name == cohort.label and names_tables(column, cohort) for column in cohort.profiles
     )
-    status: Status
+    has_batches = cohort.batches is not None and cohort.batches.nunique() > 1
+    sentences = list(_links(sheet, context))
+    if unanswered:
+        sentences.append(_question(unanswered))
     if by_table:
-        status = "warning"
-        line = "The classes are the input tables, so any difference in how those were made counts "
-        line += "as signal."
-    elif found.flagged:
-        weakens = found.serious or any(one.weakens_panel for one in found.flagged)
-        status, line = "warning" if weakens else "note", _in_words(found, context)
-    elif found.factors:
-        names = listed((factor.name for factor in found.factors), joiner="or")
-        status, line = "ok", f"There is no clear link between {noun} and {names}."
-    elif cohort.batches is None or cohort.batches.nunique() < 2:
-        status = "note"
-        line = "No column is known to be a batch, plate or site, so batch effects could not be "
-        line += "checked. If there were batches, name their column with `batch=`."
-    elif found.unexplained:
-        status, line = "ok", ""
-    else:
-        return None
-    if found.unexplained and not found.flagged and not by_table:
-        columns = (
-            f"{counted(len(found.unexplained), 'other column')} ({listed(found.unexplained, 3)})"
+        sentences.append(
+            "The classes are the input tables, so any difference in how those were made counts as "
+            "signal."
         )
-        line = f"{line} Of {columns}, none could account for the panel.".lstrip()
+    status: Status = "note" if sheet.flagged else "ok"
+    if sheet.costly or by_table:
+        status = "warning"
+    elif not has_batches and "handling" not in map(sheet.roles.get, sheet.p_values):
+        status = "note"
+        sentences.append(
+            "No column is given as a batch, plate or site, and handling that the sheet does not "
+            "record could not be checked. If there were batches, name their column with `batch=`."
+        )
+    if not sentences:
+        return None
+    figures, suspects = sheet.figures(), listed(unanswered, 3, "or")
     return Finding(
         "technical",
         "Other causes",
         status,
-        line,
-        in_verdict=by_table or bool(found.flagged),
-        confounders=tuple(one.name for one in found.serious),
-        summary=found.figures(),
-        tables={"technical": pd.DataFrame(found.figures())},
-        details=found,
+        " ".join(sentences),
+        in_verdict=status == "warning",
+        confounders=tuple(confounders),
+        leaves_open=(
+            f"the panel may only reflect {suspects}, whose role is not known" if unanswered else ""
+        ),
+        summary=figures,
+        tables={"technical": pd.DataFrame(figures)},
+        details=sheet,
     )
 
 
-def _in_words(found: Screen, context: Context) -> str:
-    terms, shown = context.data.outcome.terms, found.serious or found.flagged
-    names = listed((one.name for one in shown), _MOST_NAMED)
-    line = f"{terms.noun[0].upper()}{terms.noun[1:]} goes with {names}"
-    if found.serious:
-        line += f", so closely that {'any of them' if shown[1:] else 'it'} could be a confounder"
-    worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
-    line += f". {worst.in_words(terms)}"
-    if worst.name in context.cohort.sheet and worst.separable:
-        line += f" To allow for it, give {mention('batch', worst.name)}."
-    if unexplained := [one.name for one in shown if one.name in found.unexplained]:
-        they = "they only describe" if unexplained[1:] else f"{unexplained[0]} only describes"
-        line += f" If {they} the disease, give {mention('ignore_columns', ','.join(unexplained))}."
-    return line
+def _links(sheet: SheetScreen, context: Context) -> Iterator[str]:
+    """Sentences on the gravest kind of link that was found."""
+    terms, shown = context.data.outcome.terms, sheet.serious or sheet.costly or sheet.flagged
+    names = [factor.name for factor in shown]
+    if sheet.serious:
+        yield f"The panel cannot be told apart from {listed(names, len(names), 'or')}."
+    elif shown:
+        yield f"{terms.noun[0].upper()}{terms.noun[1:]} goes with {listed(names, len(names))}."
+    elif cleared := [
+        name
+        for name in sheet.p_values
+        if sheet.roles.get(name) != "disease" and name not in context.covariates
+    ]:
+        yield f"No column tested goes closely with {terms.noun} ({listed(cleared)})."
+    if shown:
+        worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
+        yield worst.in_words(terms)
+        if sheet.costly:
+            yield from _remedy(worst, sheet.roles.get(worst.name), context)
+            return
+    if excused := [name for name in sheet.p_values if sheet.roles.get(name) == "disease"]:
+        yield f"Taken to describe the disease, and so no confounder: {listed(excused, 3)}."
+    if sheet.untested:
+        yield (
+            f"Not tested, as free text or too seldom recorded: "
+            f"{counted(len(sheet.untested), 'column')} ({listed(sheet.untested, 3)})."
+        )
 
 
-def screen(context: Context) -> Screen:
-    """Test each column of few levels against the outcome, with Bonferroni's correction.
+def _remedy(factor: Factor, role: Role | None, context: Context) -> Iterator[str]:
+    """How to allow for a column, where enough patients overlap in it."""
+    name = factor.name
+    if not factor.separable or name not in context.cohort.sheet or name in context.covariates:
+        return
+    if role != "patient" and not factor.in_ranges:
+        yield f"If it is a batch, allow for it with {mention('batch', name)}."
+    if role != "handling" or factor.in_ranges:
+        yield f"To test what the miRNAs add to it, give {mention('covariates', name)}."
 
-    A heading or values that speak of the disease excuse a column; one that speaks of handling has
-    it flagged even where the panel survives it. Any other must be able to account for the panel.
+
+def _question(columns: Sequence[str]) -> str:
+    """Each answer as an option that can be pasted."""
+    disease, handling, patient = (
+        mention("columns", [f"{column}={role}" for column in columns]) for role in ROLES
+    )
+    subject = "a column" if columns[1:] else columns[0]
+    return (
+        f"The data cannot show which is the cause. If {subject} describes the outcome or results "
+        f"from it, give {disease}; if it says how samples were collected or run, {handling}; if "
+        f"it is a trait such as age, {patient}."
+    )
+
+
+def screen(context: Context) -> SheetScreen:
+    """Test each column against the outcome, and set those that follow it against the panel.
+
+    Known handling and the other columns each get Bonferroni's correction, so that a long sheet
+    does not hide a plate.
     """
-    test, handling, others = Association.of(context.data), [], {}
-    for column, is_handling in _columns(context):
-        groups = _groups(column, is_handling, context)
-        if groups is not None and is_handling:
-            handling.append(examine(column.name, groups, context))
-        elif groups is not None:
-            others[column.name] = groups
-    n_tried = len({pd.factorize(groups.codes)[0].tobytes() for groups in others.values()})
+    data, roles = context.data, roles_of(context.cohort)
+    columns, roles = _with_handling_in_ids(list(_columns(context)), roles, context)
+    whole = Association.of(data)
+    tests = {column.name: _test(column, data, whole) for column in columns}
+    tested = {name: test for name, test in tests.items() if test is not None}
+
+    def examined(name: str) -> Factor:
+        test = tested[name]
+        factor = examine(name, test.groups[test.rows], among(context, test.rows))
+        return replace(factor, p_value=test.p_value)
+
+    handling = [examined(name) for name in tested if roles.get(name) == "handling"]
+    others = [name for name in tested if roles.get(name) in (None, "patient")]
+    n_tried = len({pd.factorize(tested[name].groups.codes)[0].tobytes() for name in others})
+    linked = [examined(name) for name in others if tested[name].p_value < FALSE_ALARMS / n_tried]
+    # What the miRNAs add to a covariate has its own check, where patients overlap in it.
+    covariates = set(context.covariates) - set(roles)
     linked = [
-        examine(name, groups, context)
-        for name, groups in others.items()
-        if test.p_value(groups.codes.astype(np.intp)) < FALSE_ALARMS / n_tried
+        factor
+        for factor in following(linked, n_tried)
+        if not (factor.name in covariates and factor.separable)
     ]
-    suspects = [one for one in following(linked, n_tried) if one.accounts_for_panel]
-    flagged = [*following(handling), *suspects]
-    serious = [one for one in flagged if one.explains_panel]
-    return Screen((*handling, *suspects), tuple(flagged), tuple(serious), tuple(others))
+    flagged = sorted([*following(handling), *linked], key=lambda factor: -factor.auc_alone)
+    p_values = {name: test.p_value for name, test in tested.items()}
+    untested = tuple(name for name in tests if name not in tested)
+    return SheetScreen(roles, p_values, untested, (*handling, *linked), tuple(flagged))
 
 
-def _columns(context: Context) -> Iterator[tuple[ColumnProfile, bool]]:
-    """Each column to look at, in the data's order, and whether it is known to tell of handling."""
+def _with_handling_in_ids(
+    columns: Sequence[ColumnProfile], roles: Mapping[str, Role], context: Context
+) -> tuple[list[ColumnProfile], dict[str, Role]]:
+    """The columns and their roles, with the handling that the samples' names show.
+
+    A column that groups samples as such a part of their names does stands for it.
+    """
+    known, extra = dict(roles), []
+    seen = {_batch_grouping(context)}
+    for part in _handling_in_ids(context):
+        if len(part.levels) < 2 or part.grouping in seen:
+            continue
+        seen.add(part.grouping)
+        twins = [column.name for column in columns if column.grouping == part.grouping]
+        twins = [name for name in twins if known.setdefault(name, "handling") == "handling"]
+        if not twins:
+            known[part.name] = "handling"
+            extra.append(part)
+    return [*columns, *extra], known
+
+
+def _batch_grouping(context: Context) -> bytes | None:
+    """How the study's batches, which have a check of their own, group the data's rows."""
+    batches = context.cohort.batches
+    if batches is None:
+        return None
+    return profile("batch", list(batches.iloc[context.data.origin])).grouping
+
+
+def _columns(context: Context) -> Iterator[ColumnProfile]:
+    """The columns that vary and have no other job in the study, for the data's rows."""
     cohort, rows = context.cohort, context.data.origin
-    named = {context.data.outcome.name, *getattr(cohort.numeric, "columns", ())}
-    named |= {*context.covariates.columns, *(one.name for one in context.panel.clinical)}
-    named |= _indicators(context)
-    seen = set()
-    if cohort.batches is not None:
-        seen.add(profile("batch", list(cohort.batches.iloc[rows])).grouping)
-    batches = frozenset(seen)
+    used = {context.data.outcome.name, *(variable.name for variable in context.panel.clinical)}
+    used.update(cohort.numeric.columns if cohort.numeric else ())
+    # A copy of the ids, patients or classes is known by its values, whatever its heading.
+    copies = [
+        _texts(values.to_numpy()[rows].tolist())
+        for values in (cohort.expression.index, cohort.patients, cohort.labels)
+        if values is not None
+    ]
+    batches = _batch_grouping(context)
     for whole in cohort.profiles:
-        if whole.in_sheet:
-            is_handling = names_handling(whole.name) or _names_tables(whole, cohort)
-            is_wanted = is_handling or not (whole.name in named or _is_clinical(whole, context))
-            is_wanted &= whole.name != context.data.outcome.name and not _is_anatomical(whole)
-        else:
-            is_handling = is_wanted = all(map(names_handling, whole.levels[:_MOST_UNBINNED]))
-        if not is_wanted:
+        if not whole.in_sheet or whole.name in used:
             continue
         column = whole.take(rows)
-        if column.grouping not in (batches if whole.in_sheet else seen):
-            seen.add(column.grouping)
-            yield column, is_handling
+        is_batch = column.grouping == batches
+        if len(column.levels) > 1 and not is_batch and _texts(column.values) not in copies:
+            yield column
+
+
+def _texts(values: Sequence[object]) -> list[str]:
+    return [str(value).casefold() for value in values]
+
+
+def _handling_in_ids(context: Context) -> Iterator[ColumnProfile]:
+    """Parts of the samples' names such as ``plate1``, and the site and plate of TCGA barcodes."""
+    runs = [
+        {word.casefold(): number for word, number in _RUN_IN_NAME.findall(name)}
+        for name in context.samples
+    ]
+    for word in sorted(set().union(*runs)):
+        yield profile(f"the {word} in the samples' names", [run.get(word) for run in runs])
     codes = [parse(name) for name in context.samples]
     sites = [code[0].split("-")[1] if code and code[0][:4] == "TCGA" else None for code in codes]
     plates = [code[5] if len(code) > 5 else None for code in codes]
-    for column in (profile("TCGA site", sites), profile("TCGA plate", plates)):
-        if column.grouping not in seen:
-            yield column, True
+    yield profile("TCGA site", sites)
+    yield profile("TCGA plate", plates)
 
 
-def _indicators(context: Context) -> set[str]:
-    """The columns that spell out three or more classes between them, one each."""
-    outcome, rows = context.data.outcome, context.data.origin
-    pairs = [one.take(rows) for one in context.cohort.profiles if len(one.levels) == 2]
-    by_class = [
-        {one.name for one in pairs if np.array_equal(one.codes == 1, outcome.codes == code)}
-        for code in range(len(outcome.classes))
-    ]
-    return set().union(*by_class) if len(by_class) > 2 and all(by_class) else set()
+def _test(column: ColumnProfile, data: Dataset, whole: Association) -> _ColumnTest | None:
+    """Test a column among the samples that have it; None if it makes no groups to compare.
 
-
-def _names_tables(column: ColumnProfile, cohort: Cohort) -> bool:
-    """Whether the column says which of several expression tables a sample came from."""
-    return column.name in ("source", "table") and set(column.levels) <= set(cohort.rows["source"])
-
-
-def _is_clinical(column: ColumnProfile, context: Context) -> bool:
-    """Whether a column says it describes the disease, or gives the outcome in other words."""
-    outcome, heading = context.data.outcome, f" {heading_words(column.name)} "
-    classes = [f" {heading_words(name)} " for name in outcome.classes if len(name) > 1]
-    classes = [name for name in classes if not name.strip().isdigit() and name.strip()]
-    if names_disease(column.name) or f" {heading_words(outcome.name)} " in heading:
-        return True
-    if heading in classes:  # a column of 0 and 1 for one class
-        return True
-    levels = column.levels[: 2 * _MOST_UNBINNED]
-    restating = sum(
-        names_a_state(level)
-        or any(name in f" {heading_words(level)} " for name in classes if name not in _ANSWERS)
-        or (heading_words(level).startswith("stage") and stage_of(level) is not None)
-        for level in levels
-    )
-    return 2 * restating >= len(levels)
-
-
-def _is_anatomical(column: ColumnProfile) -> bool:
-    levels = column.levels[: 2 * _MOST_UNBINNED]
-    return 2 * sum(bool(_ORGAN.search(heading_words(level))) for level in levels) > len(levels)
-
-
-def _groups(
-    column: ColumnProfile, is_handling: bool, context: Context
-) -> pd.Categorical[str] | None:
-    """A column as a few groups; None where it makes none that could be set against the outcome."""
-    data, n_levels = context.data, len(column.levels)
-    # What was not recorded for a class says nothing of how that class was handled.
-    recorded, sizes = (np.bincount(data.outcome.strata, own) for own in (column.codes >= 0, None))
-    if n_levels < 2 or (2 * recorded <= sizes)[sizes > 0].any():
+    Many numbers or dates are tested in ranges, and also by value, since plates are numbered too.
+    """
+    rows = _comparable_rows(column, data)
+    n_levels = len(np.unique(column.codes[rows]))
+    if n_levels < 2:
         return None
-    n_patients = len(np.unique(data.patients))
-    if n_levels > _MOST_UNBINNED and column.days is not None:
-        return binned(1970 + column.days / 365.25)
-    if n_levels > _MOST_UNBINNED and column.numbers is not None:
-        is_measured = np.nansum(column.numbers % 1) > 0 or 2 * n_levels > n_patients
-        if is_handling and is_measured:
-            return binned(column.numbers)
-        if not is_handling and (is_measured or n_levels > 2 * _MOST_UNBINNED):
-            return None
-    if n_levels > n_patients / (2 if is_handling else 3):
+    groupings = []
+    if n_levels > MOST_RANGES:
+        numbers = column.numbers if column.days is None else 1970 + column.days / 365.25
+        if numbers is not None and not np.isnan(numbers[rows]).all():
+            groupings.append(binned(np.where(rows, numbers, np.nan)))
+    if n_levels * _FEWEST_PER_LEVEL <= len(np.unique(data.patients[rows])):
+        groupings.append(pd.Categorical([value or UNKNOWN for value in column.values]))
+    if not groupings:
         return None
-    return pd.Categorical([value or UNKNOWN for value in column.values])
+    association = whole if rows.all() else Association.of(data, rows)
+    p_values = [association.p_value(groups.codes.astype(np.intp)) for groups in groupings]
+    best = int(np.argmin(p_values))
+    return _ColumnTest(groupings[best], rows, min(p_values[best] * len(groupings), 1.0))
+
+
+def _comparable_rows(column: ColumnProfile, data: Dataset) -> Mask:
+    """The rows with a value, in strata that have enough of them; none if that leaves too little.
+
+    What is recorded for one class only, such as the stage of tumours, cannot be held equal.
+    """
+    strata, rows = data.outcome.strata, column.codes >= 0
+    sizes = np.bincount(strata)
+    recorded = np.bincount(strata[rows], minlength=len(sizes))
+    is_kept = (recorded >= np.minimum(_FEWEST_RECORDED, sizes / 2)) & (sizes > 0)
+    rows = rows & is_kept[strata]
+    has_contrast = is_kept.sum() >= min(2, np.count_nonzero(sizes))
+    return rows if has_contrast and rows.mean() >= _LEAST_RECORDED else np.zeros_like(rows)
