@@ -90,3 +90,69 @@ def test_numbers_may_be_capped_and_text_spelled_variously():
 )
 def test_numbers_with_a_decimal_comma_or_grouped_thousands(written, meant):
     assert typed(pd.Series(written)).tolist() == meant
+
+
+def finding(study, **columns):
+    cohort = load(study.counts, study.sheet.assign(**columns), label="diagnosis")
+    return fit(cohort, covariates=list(columns), **QUICK).check("covariates")
+
+
+def test_a_score_that_separates_the_classes_adds_and_has_a_reason_for_no_odds_ratio():
+    found = finding(Population(60, effect=4).draw((20, 20)), weight=np.arange(40) % 7)
+    assert found.summary["adds"]
+    assert "separated completely" in found.finding
+    assert found.details.effects["value"].notna().all()
+
+
+def test_separating_and_collinear_covariates_are_given_a_reason():
+    study, weight = Population(60, effect=0.8).draw((50, 50)), 60.0 + np.arange(100) % 17
+    case = (study.sheet.diagnosis == "tumour").to_numpy()
+    ward = np.where(case & (case.cumsum() <= 8), "oncology", "general")
+    found = finding(study, kg=weight, pounds=2.2 * weight, ward=ward)
+    table = found.tables["effects"].set_index("term")
+    assert table["reason"].astype(bool).tolist() == table["value"].isna().tolist()
+    assert "collinear" in table.loc["pounds", "reason"]
+    assert "separated" in table.loc["ward = oncology", "reason"]
+    assert "'pounds'" in found.finding
+    assert found.details.effects["term"].tolist()[-1] == "kg"
+    whole = finding(study, ward=np.where(case, "oncology", "general"))
+    assert "cannot be tested: the covariates alone separate" in whole.finding
+    assert not whole.summary["adds"]
+
+
+def test_a_covariate_that_one_class_lacks_is_given_a_reason():
+    study = Population(60).draw((20, 20))
+    stage = np.where(study.sheet.diagnosis == "tumour", ["I", "II"] * 20, None)
+    assert "cannot be tested: too few patients" in finding(study, stage=stage).finding
+
+
+@pytest.mark.parametrize(
+    "outcome", [{"label": "c"}, {"label": "k"}, {"quantity": "y"}, {"time": "t", "event": "e"}]
+)
+def test_mirnas_get_no_credit_for_echoing_a_covariate_or_filling_its_gaps(outcome):
+    study, rng = Population(60, effect=2).draw((100, 100)), np.random.default_rng(0)
+    late = (study.sheet.diagnosis == "tumour").to_numpy()
+    y = 2 * late + rng.normal(size=200)
+    sheet = study.sheet[["age"]].assign(
+        stage=np.where(np.arange(200) % 2, np.where(late, "late", "early"), None),
+        y=y,
+        c=np.where(y > 1, "b", "a"),
+        k=np.array(list("abc"))[np.digitize(y, [0.3, 1.7])],
+        t=(1000 * np.exp(-y / 2)).round(),
+        e=(rng.random(200) < 0.8).astype(int),
+    )
+    cohort = load(study.counts, sheet[["age", "stage", *outcome.values()]], **outcome)
+    echo, news = (
+        fit(cohort, covariates=name, **QUICK).check("covariates").details.added
+        for name in ("stage", "age")
+    )
+    assert (echo.adds, echo.n_left_out, news.adds) == (False, 100, True)
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("task", ["kirc_survival", "kirp_survival", "acc_survival"])
+def test_mirnas_add_to_stage_and_age_where_their_adjusted_hazard_ratio_is_large(data, task):
+    folder = data / "outcomes" / task
+    cohort = load(folder / "expression.csv.gz", folder / "samples.csv", time="days", event="died")
+    verdict = fit(cohort, covariates="stage,age", permutations=0, jobs=1).verdict
+    assert verdict.headline.endswith("the miRNAs add to age and stage.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ from mirsieve.checks.base import Context, Finding
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.threshold import ThresholdOptions
-from mirsieve.core.wording import area, listed, with_interval
-from mirsieve.outcomes.base import Evaluation
+from mirsieve.core.wording import area, counted, listed, with_interval
+from mirsieve.outcomes.added_value import AddedValue, added_value
+from mirsieve.outcomes.base import Evaluation, Terms
+from mirsieve.outcomes.intervals import signed
+from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION
 from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split
@@ -29,7 +32,17 @@ class Covariates:
     names: tuple[str, ...]
     models: dict[str, Evaluation]  # "clinical", "panel" (the miRNAs alone) and "both"
     gain: Estimate  # both less clinical
-    effects: pd.DataFrame  # ``term``, ``adjusted``, ``value``, ``low`` and ``high``
+    added: AddedValue  # decides whether the miRNAs add; ``gain`` says how much
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """``term``, ``adjusted``, ``value``, ``low`` and ``high`` of the effects that are known.
+
+        The others of a regression mean little where the score has none.
+        """
+        table = _effects(self.added)
+        is_shown = (table["reason"] == "") & (self.added.effect.known or ~table["adjusted"])
+        return table[is_shown].drop(columns="reason").reset_index(drop=True)
 
     @property
     def clinical(self) -> Estimate:
@@ -67,41 +80,88 @@ def run(context: Context) -> Finding | None:
     mirnas = _mirna_part(context) if included else context.tests
     tests = {"clinical": alone, "panel": mirnas, "both": both}
     models = {name: evaluate(data, own, context.seed) for name, own in tests.items()}
-    found = Covariates(
-        tuple(clinical), models, difference(data, both, alone), _effects(data, mirnas)
-    )
-    return _finding(found, context)
+    added = added_value(predictions_of(data, mirnas), data.outcome, clinical)
+    comparison = Covariates(tuple(clinical), models, difference(data, both, alone), added)
+    return _finding(comparison, context)
 
 
-def _finding(found: Covariates, context: Context) -> Finding:
-    outcome, names, adds = context.data.outcome, listed(found.names), found.gain.low > 0
-    line = (
-        f"The {outcome.measure.name} is {area(found.clinical.value)} for {names} alone, "
-        f"{area(found.panel.value)} for the miRNAs alone and {area(found.both.value)} for both. "
-        f"Adding the miRNAs changes it by {with_interval(found.gain, '{:+.2f}'.format)}"
-        f"{'' if adds else ', so no gain is shown'}."
+def _finding(comparison: Covariates, context: Context) -> Finding:
+    outcome, names, added = context.data.outcome, listed(comparison.names), comparison.added
+    size = (
+        f"The {outcome.measure.name} is {area(comparison.clinical.value)} for {names} alone, "
+        f"{area(comparison.panel.value)} for the miRNAs alone and {area(comparison.both.value)} "
+        f"for both, a change of {with_interval(comparison.gain, signed)}."
     )
-    figures = {key: getattr(found, key) for key in ("clinical", "panel", "both", "gain")}
-    # A panel that holds the clinical variables may owe all its accuracy to them.
-    borrowed = bool(context.data.clinical) and not adds
+    figures = {key: getattr(comparison, key) for key in ("clinical", "panel", "both", "gain")}
+    effects = _effects(added)
     return Finding(
         "covariates",
         "Clinical variables",
-        "ok" if adds else "note",
-        line,
+        "ok" if added.adds else "note",
+        " ".join([_test_in_words(added, names, outcome.terms), size, *_omissions(added)]),
         in_verdict=True,
-        qualifier=f"the miRNAs {'add' if adds else 'are not shown to add'} to {names}",
-        doubts_mirnas=borrowed,
-        methods=(
-            f"On the same folds, {outcome.terms.regression} on {listed(found.names, 30)} was "
-            "compared with and without the miRNAs."
-        ),
-        summary={"names": found.names, **figures, "effects": found.effects.to_dict("records")},
+        qualifier=f"the miRNAs {'add' if added.adds else 'are not shown to add'} to {names}",
+        # A panel that holds the clinical variables may owe all its accuracy to them.
+        doubts_mirnas=bool(context.data.clinical) and not added.adds,
+        methods=_methods(comparison, context),
+        summary={
+            "names": comparison.names,
+            **figures,
+            "adds": added.adds,
+            "p_value": None if added.reason else added.p_value,
+            "n_patients": added.n_patients,
+            "effects": effects.to_dict("records"),
+        },
         tables={
             "covariates": pd.DataFrame({"auc_of": k, **vars(v)} for k, v in figures.items()),
-            "effects": found.effects,
+            "effects": effects,
         },
-        details=found,
+        details=comparison,
+    )
+
+
+def _test_in_words(added: AddedValue, names: str, terms: Terms) -> str:
+    if added.reason:
+        return f"Whether the miRNAs add to {names} cannot be tested: {added.reason}."
+    p_value = "p < 0.001" if added.p_value < 0.001 else f"p = {added.p_value:.2g}"
+    if added.z < 0:
+        p_value += ", in the wrong direction"
+    if added.effect.known:
+        effect = with_interval(added.effect, _three_digits)
+        return (
+            f"With {names} held equal, the {terms.effect} for a standard deviation of the miRNAs' "
+            f"score is {effect}; by the score test, {p_value}."
+        )
+    link = "still goes" if added.adds else "is not shown to go"
+    return f"With {names} held equal, the miRNAs' score {link} with {terms.noun} ({p_value})."
+
+
+def _three_digits(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}".removesuffix(".")
+
+
+def _omissions(added: AddedValue) -> Iterator[str]:
+    """The patients that the test left out, and the terms that have no estimate."""
+    if added.n_left_out:
+        yield f"The test leaves out {counted(added.n_left_out, 'patient')} lacking a covariate."
+    terms_by_reason: dict[str, list[str]] = {}
+    for effect in added.adjusted:
+        if effect.reason and not added.reason:
+            terms_by_reason.setdefault(effect.reason, []).append(effect.term)
+    for reason, terms in terms_by_reason.items():
+        yield f"No effect can be estimated for {listed(map(repr, terms), 4, 'or')}: {reason}."
+
+
+def _methods(comparison: Covariates, context: Context) -> str:
+    regression, names = context.data.outcome.terms.regression, listed(comparison.names, 30)
+    widened = ""
+    if context.search is not None:
+        widened = f", multiplied by {EFFECT_INFLATION:g} as the scores were out of fold"
+    return (
+        f"Added value was judged by a score test of the miRNAs' score in {regression} on {names}, "
+        f"among the {counted(comparison.added.n_patients, 'patient')} with every covariate, with "
+        f"a robust variance{widened}. Its size is the change in accuracy of that regression with "
+        "and without the miRNAs, on the same folds."
     )
 
 
@@ -155,16 +215,17 @@ def _fold_pair(shared: tuple[Dataset, ThresholdOptions], scores: _Scores) -> tup
     return regressed(train, test), regressed(np.hstack([train, known]), np.hstack([test, new]))
 
 
-def _effects(data: Dataset, mirnas: Sequence[Tested]) -> pd.DataFrame:
-    """Of the miRNAs' score alone, and of it and each term in one regression."""
-    rows, variables = predictions_of(data, mirnas), learn_variables(data.clinical)
-    spreads = np.hstack([[], *(one.spread for one in variables)])
-    terms = clinical_terms(variables, data.clinical_of(rows.rows), len(rows.rows)) * spreads
-    names = ["miRNA score, per SD", *(term for one in variables for term in one.terms)]
-    outcome = data.outcome.take(rows.rows)
+def _effects(added: AddedValue) -> pd.DataFrame:
+    """The score's effect alone, then each term's in one regression, or the reason for none."""
+    effects = [(False, added.alone), *((True, effect) for effect in added.adjusted)]
     table = [
-        {"term": name, "adjusted": adjusted, **vars(effect)}
-        for adjusted, x in ((False, terms[:, :0]), (True, terms))
-        for name, effect in zip(names, outcome.effects(rows, x), strict=False)
+        {
+            "term": effect.term,
+            "adjusted": adjusted,
+            **vars(effect.estimate),
+            "reason": effect.reason,
+        }
+        for adjusted, effect in effects
+        if effect is not None
     ]
-    return pd.DataFrame(table, columns=["term", "adjusted", "value", "low", "high"])
+    return pd.DataFrame(table, columns=["term", "adjusted", "value", "low", "high", "reason"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,13 +14,12 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.steps import RankOptions
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, split_names
 from mirsieve.core.wording import counted, listed
-from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.associations import associations
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.contrast import paired_patients, require_testable
-from mirsieve.outcomes.classes.differences import differences
+from mirsieve.outcomes.classes.differences import adjusted_differences, differences
 from mirsieve.outcomes.classes.screening.catalogue import name_of_test
-from mirsieve.preprocess.adjustment import adjusted, evidence_left
-from mirsieve.preprocess.clinical import clinical_terms, learn_variables
+from mirsieve.preprocess.adjustment import Design, evidence_left, indicators
 from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.selection.evidence import evidence
@@ -30,6 +29,7 @@ from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 from mirsieve.workflows.rank_table import ranked_table
 
 _LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
+_FEWEST_COMPLETE = 5  # samples with every covariate: one more than a model of two terms needs
 _EFFECTS = {
     "log2_fold_change": "log2 fold change",
     "difference": "Difference of means",
@@ -69,7 +69,8 @@ def rank_cohort(cohort: Cohort, **options: Any) -> RankResult:
     """Test each of a cohort's miRNAs against its outcome, with each patient once in a class.
 
     Where at least half the patients have a sample in every class, the test is paired and uses
-    those patients. Batch levels are removed. Up always means more RNA, on the Ct scale too.
+    those patients. Otherwise batches and ``covariates`` are fitted in each miRNA's own model, on
+    the samples that have them all. Up always means more RNA, on the Ct scale too.
 
     Parameters
     ----------
@@ -123,34 +124,32 @@ def _by_class(
         labels, patients, pd.concat([covariates, cohort.batches], axis=1)
     )
     paired = complete is not None
+    if not paired:
+        values, note = _with_every_covariate(values, covariates, labels)
+        notes += note
     if paired or not asked.as_stored:
-        values = per_patient(values, patients, labels)
+        values = per_patient(values, patients.loc[values.index], labels.loc[values.index])
     patients = patients.loc[values.index]
     if complete is not None:
         patients = patients[patients.isin(complete)].sort_values(kind="stable")
         values = values.loc[patients.index]
-    unit = "sample" if asked.as_stored else "patient"
     codes = pd.Index(cohort.classes).get_indexer(pd.Index(labels.loc[values.index]))
-    require_testable(codes, cohort.classes, asked.method, unit)
-    terms, batches, causes = _nuisance(cohort, covariates, values.index)
-    weight, adjustment = 1.0, ""
-    if causes and not paired:
-        share = evidence_left(codes, terms, batches)
-        adjustment = (
-            f"Biology and {causes} cannot be told apart, as too few patients of different classes "
-            "are alike in that. Any difference here could come from it."
-        )
-        if share * np.bincount(codes).min() >= _LEAST_LEFT:
-            values, weight = (
-                _adjusted(values, np.eye(codes.max() + 1)[codes], terms, batches),
-                share,
-            )
-            adjustment = f"Adjusted for {causes}, which leaves {share:.0%} of the evidence."
-    scale = cohort.scale if asked.as_stored else "log"
-    found, columns = differences(
-        values.to_numpy(), codes, cohort.classes, asked.method, scale, paired=paired, weight=weight
+    require_testable(
+        codes, cohort.classes, asked.method, "sample" if asked.as_stored else "patient"
     )
-    table = ranked_table(values.columns, found, columns)
+
+    nuisance = _Nuisance.of(cohort, covariates, values.index)
+    is_adjusted, adjustment = _adjustment(nuisance, codes, paired=paired)
+    scale, x = cohort.scale if asked.as_stored else "log", values.to_numpy(dtype=np.float64)
+    if is_adjusted:
+        tests, columns, x = adjusted_differences(
+            x, codes, cohort.classes, asked.method, scale, nuisance.design
+        )
+        values = pd.DataFrame(x, values.index, values.columns)
+        notes += nuisance.notes
+    else:
+        tests, columns = differences(x, codes, cohort.classes, asked.method, scale, paired=paired)
+    table = ranked_table(values.columns, tests, columns)
     if (to_log2 := cohort.units.to_log2) is None:
         table = table.rename(columns={"log2_fold_change": "difference"})
         notes.append("Nothing shows what a step in these values means, so no fold change is given.")
@@ -158,73 +157,123 @@ def _by_class(
         table[["log2_fold_change", "low", "high"]] *= to_log2
     elif scale == "ct":
         notes.append("Class means are Ct values. Up means more RNA, which is a lower Ct.")
-    test = name_of_test(asked.method, cohort.classes, paired=paired)
     return RankResult(
-        cohort,
-        asked.method,
-        test,
-        table,
-        values,
-        patients,
-        paired,
-        asked.as_stored,
-        adjustment,
-        tuple(notes),
+        cohort=cohort,
+        method=asked.method,
+        test=name_of_test(asked.method, cohort.classes, paired=paired, adjusted=is_adjusted),
+        table=table,
+        values=values,
+        patients=patients,
+        paired=paired,
+        as_stored=asked.as_stored,
+        adjustment=adjustment,
+        notes=tuple(notes),
+    )
+
+
+def _adjustment(nuisance: _Nuisance, codes: Ints, *, paired: bool) -> tuple[bool, str]:
+    """Whether classes are compared in a model with the nuisance terms, and a sentence on that."""
+    if not nuisance.names:
+        return False, ""
+    if paired:
+        return False, f"Each patient's samples share their {nuisance.names}, which pairing removes."
+    share = evidence_left(codes, nuisance.design)
+    n_spare = len(codes) - nuisance.design.shape[1] - codes.max()
+    if min(share * np.bincount(codes).min(), n_spare) >= _LEAST_LEFT:
+        return True, (
+            f"Each miRNA's model holds {nuisance.names}, which leaves {share:.0%} of the evidence."
+        )
+    return False, (
+        f"Biology and {nuisance.names} cannot be told apart, as too few patients of different "
+        "classes are alike in that. The tests are not adjusted, and any difference could come "
+        "from it."
     )
 
 
 def _by_number(
     cohort: Cohort, values: pd.DataFrame, covariates: pd.DataFrame, asked: RankOptions
 ) -> RankResult:
-    outcome = cast("Associating", outcome_of(cohort))
     if asked.method != "welch":
         raise InputError("`method=` chooses a test between classes. Leave it out here.")
-    weights = outcome.weights(encode_patients(cohort))
-    terms, batches, causes = _nuisance(cohort, covariates, values.index)
-    x = _adjusted(values, terms[:, :0], terms, batches).fillna(values.mean()).to_numpy()
-    columns = outcome.associations(
-        -x if asked.as_stored and cohort.scale == "ct" else x, weights, batches
+    values, notes = _with_every_covariate(values, covariates)
+    rows = cohort.expression.index.get_indexer(values.index)
+    outcome = outcome_of(cohort).take(rows)
+    nuisance = _Nuisance.of(cohort, covariates, values.index)
+    x = values.to_numpy(dtype=np.float64)
+    columns = associations(
+        -x if asked.as_stored and cohort.scale == "ct" else x,
+        outcome,
+        outcome.weights(encode_patients(cohort)[rows]),
+        nuisance.terms.values,
+        nuisance.batches,
     )
     statistic, p_values = columns.pop("statistic"), columns.pop("p_value")
-    table = ranked_table(values.columns, evidence(statistic, lambda: p_values), columns)
-    test = "Cox score test" if "hazard_ratio" in table else "Test of correlation"
-    adjustment = causes and f"Each miRNA was taken net of {causes}."
+    test = "Test of partial correlation" if nuisance.names else "Test of correlation"
+    if "hazard_ratio" in columns:
+        test = "Cox regression, Wald test" if nuisance.terms.names else "Cox score test"
     return RankResult(
-        cohort,
-        asked.method,
-        test,
-        table,
-        values,
-        cohort.patients,
-        False,
-        asked.as_stored,
-        adjustment,
-        (),
+        cohort=cohort,
+        method=asked.method,
+        test=test,
+        table=ranked_table(values.columns, evidence(statistic, lambda: p_values), columns),
+        values=values,
+        patients=cohort.patients.loc[values.index],
+        paired=False,
+        as_stored=asked.as_stored,
+        adjustment=nuisance.names and f"Each miRNA's model holds {nuisance.names}.",
+        notes=(*notes, *nuisance.notes),
     )
 
 
-class Associating(Outcome, Protocol):
-    """An outcome that is a number, or a time."""
+def _with_every_covariate(
+    values: pd.DataFrame, covariates: pd.DataFrame, labels: pd.Series[str] | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The samples whose covariates are all known, and a note if that is not all of them."""
+    gaps = covariates.isna()
+    lacking = gaps.any(axis=1)
+    if not lacking.any():
+        return values, []
+    names = listed(gaps.columns[gaps.any()], joiner="or")
+    n_complete, whose, least = int((~lacking).sum()), "", _FEWEST_COMPLETE
+    if labels is not None:
+        by_class = (~lacking).groupby(labels).sum()
+        n_complete, whose, least = int(by_class.min()), f" of {by_class.idxmin()!r}", _LEAST_LEFT
+    if n_complete < least:
+        raise InputError(
+            f"Too few samples{whose} have every covariate: {n_complete}. The others lack {names}. "
+            "Leave that out of `covariates=`."
+        )
+    note = f"Left out for lacking {names}: {counted(int(lacking.sum()), 'sample')}."
+    return values[~lacking], [note]
 
-    def associations(self, x: Floats, weights: Floats, batches: Ints | None) -> dict[str, Floats]:
-        """Each column's effect with ``low`` and ``high``, ``statistic`` and ``p_value``."""
 
+@dataclass(frozen=True, eq=False)
+class _Nuisance:
+    """What each miRNA's model holds beside the outcome."""
 
-def _nuisance(
-    cohort: Cohort, covariates: pd.DataFrame, rows: pd.Index
-) -> tuple[Floats, Ints | None, str]:
-    """The covariates' terms and the batches in these rows, and their names."""
-    clinical = {str(name): column.to_numpy() for name, column in covariates.loc[rows].items()}
-    terms = clinical_terms(learn_variables(clinical), clinical, len(rows))
-    if cohort.batches is None or cohort.batches.nunique() < 2:
-        return terms, None, listed(clinical)
-    return terms, codes_of(cohort.batches.loc[rows]), listed(["batch", *clinical])
+    terms: Design  # of the covariates
+    batches: Ints  # all 0 without batches
+    names: str  # for a sentence; empty if there is nothing to hold
 
+    @classmethod
+    def of(cls, cohort: Cohort, covariates: pd.DataFrame, rows: pd.Index) -> _Nuisance:
+        clinical = {str(name): column.to_numpy() for name, column in covariates.loc[rows].items()}
+        names, batches = list(clinical), np.zeros(len(rows), np.intp)
+        if cohort.batches is not None and cohort.batches.nunique() > 1:
+            names, batches = ["batch", *names], codes_of(cohort.batches.loc[rows])
+        return cls(Design.of(clinical, len(rows), batches), batches, listed(names, len(names)))
 
-def _adjusted(
-    values: pd.DataFrame, targets: Floats, terms: Floats, batches: Ints | None
-) -> pd.DataFrame:
-    rest = adjusted(
-        values.fillna(values.mean()).to_numpy(dtype=np.float64), targets, terms, batches
-    )
-    return pd.DataFrame(rest, values.index, values.columns).where(values.notna())
+    @property
+    def design(self) -> Floats:
+        return np.hstack([indicators(self.batches), self.terms.values])
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if redundant := self.terms.redundant:
+            notes.append(
+                f"Left out of the models, as the other terms determine it: {listed(redundant)}."
+            )
+        if self.terms.logged:
+            notes.append(f"Taken as a logarithm, being skewed: {listed(self.terms.logged)}.")
+        return notes

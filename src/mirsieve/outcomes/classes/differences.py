@@ -10,26 +10,22 @@ from scipy.special import stdtrit
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.outcomes.classes.auc import concordance
+from mirsieve.outcomes.classes.screening.adjusted import adjusted_test, linear_models
 from mirsieve.outcomes.classes.screening.catalogue import PAIRED_RANKINGS, RANKINGS
 from mirsieve.selection.evidence import Evidence, rounded
 from mirsieve.selection.moments import Moments, class_moments
 
+Columns = dict[str, NDArray[np.generic]]
+
 
 def differences(
-    x: Floats,
-    y: Ints,
-    classes: Sequence[object],
-    method: Ranking,
-    scale: Scale,
-    *,
-    paired: bool,
-    weight: float = 1.0,
-) -> tuple[Evidence, dict[str, NDArray[np.generic]]]:
-    """The test of each column, and the figures beside it. If ``paired``, each class lists the
-    same patients in turn; if not, each row counts for ``weight`` of a patient.
+    x: Floats, y: Ints, classes: Sequence[object], method: Ranking, scale: Scale, *, paired: bool
+) -> tuple[Evidence, Columns]:
+    """The test of each column, and the figures beside it.
+
+    If ``paired``, each class lists the same patients in turn.
     """
-    k, weights = len(classes), np.full(len(y), weight)
-    sign, blocks = -1.0 if scale == "ct" else 1.0, None
+    k, weights, blocks = len(classes), np.ones(len(y)), None
     x = -x if scale == "ct" else x
     if paired:
         blocks = np.stack([x[y == code] for code in range(k)])
@@ -38,24 +34,35 @@ def differences(
         evidence = PAIRED_RANKINGS[method](blocks)
     else:
         evidence = RANKINGS[method](x, y, weights, k)
-
     moments = class_moments(x, y, weights, k)
     means = np.where(moments.counts > 0, moments.means, np.nan)
-    highest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
-    lowest = np.nan_to_num(means, nan=np.inf).argmin(axis=0)
-    sides = np.array([0 * lowest, 0 * lowest + 1] if k == 2 else [lowest, highest])
     with np.errstate(divide="ignore", invalid="ignore"):
-        change, reach = _fold_change(moments, sides, blocks, as_ratio=scale not in ("log", "ct"))
-        auc = _auc(x, y, k)
-    differs = np.fmax.reduce(means) > np.fmin.reduce(means)
-    return evidence, {
-        "log2_fold_change": change,
-        "low": change - reach,
-        "high": change + reach,
-        "auc": auc,
-        "highest_in": np.where(differs, np.array(classes, dtype=object)[highest], np.array(None)),
-        **{f"mean_{name}": sign * mean for name, mean in zip(classes, means, strict=True)},
-    }
+        change, slopes = _fold_change(means, scale)
+        reach = _reach(*_variance(moments, _sides(means), slopes, blocks), k)
+        return evidence, _columns(change, reach, _auc(x, y, k), means, classes, scale)
+
+
+def adjusted_differences(
+    x: Floats, y: Ints, classes: Sequence[object], method: Ranking, scale: Scale, nuisance: Floats
+) -> tuple[Evidence, Columns, Floats]:
+    """The same from a linear model of each column with the ``nuisance`` terms.
+
+    Means, fold changes and AUCs are those at the terms' means, as are the values returned last.
+    """
+    k, sign = len(classes), -1.0 if scale == "ct" else 1.0
+    fit = linear_models(sign * x, y, k, nuisance)
+    evidence = adjusted_test(sign * x, y, nuisance, fit, method)
+    first, second = _sides(fit.means)
+    mirnas = np.arange(x.shape[1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        change, slopes = _fold_change(fit.means, scale)
+        gradients = np.zeros((len(mirnas), k))
+        gradients[mirnas, first] -= slopes[0]
+        gradients[mirnas, second] += slopes[1]
+        unscaled = np.einsum("mi,mij,mj->m", gradients, fit.covariance, gradients)
+        reach = _reach(unscaled * fit.within / fit.freedom, fit.freedom, k)
+        auc = np.where(np.isnan(fit.freedom), np.nan, _auc(fit.adjusted, y, k))
+    return evidence, _columns(change, reach, auc, fit.means, classes, scale), sign * fit.adjusted
 
 
 def best_first(evidence: Evidence, names: NDArray[np.generic]) -> Ints:
@@ -63,41 +70,76 @@ def best_first(evidence: Evidence, names: NDArray[np.generic]) -> Ints:
     return np.lexsort((names, -evidence.strength, rounded(evidence.p_value)))
 
 
-def _fold_change(
-    moments: Moments, sides: Ints, blocks: Floats | None, *, as_ratio: bool
-) -> tuple[Floats, Floats]:
-    """The second of ``sides`` (2, miRNAs) over the first, and half its 95% interval.
+def _columns(
+    change: Floats,
+    reach: Floats,
+    auc: Floats,
+    means: Floats,
+    classes: Sequence[object],
+    scale: Scale,
+) -> Columns:
+    highest = np.array(classes, dtype=object)[np.nan_to_num(means, nan=-np.inf).argmax(axis=0)]
+    differs = np.fmax.reduce(means) > np.fmin.reduce(means)
+    as_given = -means if scale == "ct" else means
+    return {
+        "log2_fold_change": change,
+        "low": change - reach,
+        "high": change + reach,
+        "auc": auc,
+        "highest_in": np.where(differs, highest, np.array(None)),
+        **{f"mean_{name}": mean for name, mean in zip(classes, as_given, strict=True)},
+    }
 
-    That is Welch's or the paired one, for a ratio by the delta method. Where the two are the
-    extremes of more classes, Bonferroni's correction allows for having picked them.
-    """
-    columns, k = np.arange(sides.shape[1]), len(moments.means)
-    counts, variances = moments.counts[sides, columns], moments.variances[sides, columns]
-    means = np.where(counts > 0, moments.means[sides, columns], np.nan)
-    change = np.log2(means[1] / means[0]) if as_ratio else means[1] - means[0]
-    slopes = 1 / (means * np.log(2)) if as_ratio else np.ones_like(means)
-    parts = slopes**2 * variances / counts
-    variance = parts.sum(axis=0)
-    freedom = variance**2 / (parts**2 / (counts - 1)).sum(axis=0)
+
+def _sides(means: Floats) -> Ints:
+    """(2, miRNAs): the classes compared. Of more than two, they are the lowest and the highest."""
+    if len(means) == 2:
+        return np.repeat([[0], [1]], means.shape[1], axis=1)
+    lowest = np.nan_to_num(means, nan=np.inf).argmin(axis=0)
+    return np.array([lowest, np.nan_to_num(means, nan=-np.inf).argmax(axis=0)])
+
+
+def _fold_change(means: Floats, scale: Scale) -> tuple[Floats, Floats]:
+    """The second side over the first in log2, and the size of its slope in each side's mean."""
+    sides = np.take_along_axis(means, _sides(means), axis=0)
+    if scale in ("log", "ct"):
+        return sides[1] - sides[0], np.ones_like(sides)
+    return np.log2(sides[1] / sides[0]), 1 / (sides * np.log(2))
+
+
+def _variance(
+    moments: Moments, sides: Ints, slopes: Floats, blocks: Floats | None
+) -> tuple[Floats, Floats]:
+    """Of a fold change, with its degrees of freedom: Welch's or paired, by the delta method."""
+    columns = np.arange(sides.shape[1])
+    counts, means = moments.counts[sides, columns], moments.means[sides, columns]
     if blocks is not None:
         deviations = (blocks[sides, :, columns] - means[:, :, None]) * slopes[:, :, None]
-        freedom = counts[0] - 1
-        variance = np.nansum((deviations[1] - deviations[0]) ** 2, axis=1) / freedom / counts[0]
-    return change, stdtrit(freedom, 1 - 0.05 / (k * (k - 1))) * np.sqrt(variance)
+        squares = np.nansum((deviations[1] - deviations[0]) ** 2, axis=1)
+        return squares / (counts[0] - 1) / counts[0], counts[0] - 1
+    parts = slopes**2 * moments.variances[sides, columns] / counts
+    variance = parts.sum(axis=0)
+    return variance, variance**2 / (parts**2 / (counts - 1)).sum(axis=0)
+
+
+def _reach(variance: Floats, freedom: Floats, n_classes: int) -> Floats:
+    """Half a 95% interval. Bonferroni's correction allows for picking the extremes of classes."""
+    reach: Floats = stdtrit(freedom, 1 - 0.05 / (n_classes * (n_classes - 1))) * np.sqrt(variance)
+    return reach
 
 
 def _auc(x: Floats, y: Ints, n_classes: int) -> Floats:
     """Last class over first; for more classes, the mean over pairs, each taken the better way."""
-    found = []
+    by_pair = []
     for first, later in combinations(range(n_classes), 2):
         rows = np.flatnonzero((y == first) | (y == later))
         side, scores = (y[rows] == later).astype(np.intp), np.zeros((x.shape[1], len(rows), 2))
         scores[..., 1] = x[rows].T
         aucs = np.divide(*concordance(scores, side, np.ones(len(rows))))[:, 0]
-        for at in np.flatnonzero(np.isnan(aucs)):
-            if (known := ~np.isnan(scores[at, :, 1])).any():
-                counts = concordance(scores[at, known], side[known], np.ones(known.sum()))
-                aucs[at] = np.divide(*counts)[0]
-        found.append(aucs if n_classes == 2 else np.maximum(aucs, 1 - aucs))
-    mean: Floats = np.nansum(found, axis=0) / np.isfinite(found).sum(axis=0)
+        for mirna in np.flatnonzero(np.isnan(aucs)):
+            if (known := ~np.isnan(scores[mirna, :, 1])).any():
+                counts = concordance(scores[mirna, known], side[known], np.ones(known.sum()))
+                aucs[mirna] = np.divide(*counts)[0]
+        by_pair.append(aucs if n_classes == 2 else np.maximum(aucs, 1 - aucs))
+    mean: Floats = np.nansum(by_pair, axis=0) / np.isfinite(by_pair).sum(axis=0)
     return mean

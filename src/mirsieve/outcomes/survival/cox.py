@@ -52,6 +52,24 @@ class _Likelihood:
         sums: Floats = (1 - gone) * onward[sets.first] + gone * onward[sets.after]
         return sums - onward[sets.end]
 
+    def cumulative(self, values: Floats) -> Floats:
+        """For each row, the sum of ``values`` (events, columns) over the events it was at risk of.
+
+        It is the transpose of `at_risk`.
+        """
+        sets, gone = self.sets, self.gone[:, None]
+        steps = np.zeros((len(self.weights) + 1, values.shape[1]))
+        np.add.at(steps, sets.first, (1 - gone) * values)
+        np.add.at(steps, sets.after, gone * values)
+        np.subtract.at(steps, sets.end, values)
+        return steps.cumsum(axis=0)[:-1]
+
+    def expected(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's risk, the total at risk of each event, and each row's expected events."""
+        risks = self.risks(scores)
+        totals = self.at_risk(risks).clip(1e-300)
+        return risks, totals, risks * self.cumulative(self.shares[:, None] / totals)
+
     def risks(self, scores: Floats) -> Floats:
         """Weighted relative hazards (rows, columns)."""
         risks: Floats = self.weights[:, None] * np.exp(np.minimum(scores, 200))
@@ -156,6 +174,63 @@ def _each(likelihood: _Likelihood, z: Floats, units: Floats, penalty: float) -> 
         point += last * (gradient * last >= _CONVERGED)
     errors = np.where(information > 1e-5, 1 / np.sqrt(information), np.inf)
     return np.array([point / units, errors / units, statistics])
+
+
+def adjusted_cox_of_each(x: Floats, terms: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats]:
+    """Each column's log hazard ratio and standard error, in a model of its own with the ``terms``.
+
+    The error is infinite for a column that the terms determine, or that orders events perfectly.
+    """
+    likelihood, (shared, shared_units) = _Likelihood(lifetimes), _standardised(terms, lifetimes)
+    start = np.append(0.0, cox(terms, lifetimes).coefficients * shared_units)
+    z, units = _standardised(x, lifetimes)
+    step = max(4 * _BLOCK // (len(x) * len(start)), 1)
+    parts = [
+        _each_beside(likelihood, z[:, first : first + step], shared, start)
+        for first in range(0, x.shape[1], step)
+    ]
+    coefficients, errors = np.concatenate(parts, axis=1) / units
+    return coefficients, errors
+
+
+def _each_beside(likelihood: _Likelihood, z: Floats, shared: Floats, start: Floats) -> Floats:
+    """Newton's method on all the models at once, from the fit of the ``shared`` terms alone."""
+    (n_rows, n_models), n_terms = z.shape, len(start)
+    designs = np.empty((n_models, n_rows, n_terms))
+    designs[:, :, 0], designs[:, :, 1:] = z.T, shared
+    observed = likelihood.own @ designs[:, likelihood.sets.events]
+    points, steps = np.tile(start, (n_models, 1)), np.zeros((n_models, n_terms))
+    reach = np.full(n_models, _LONGEST_STEP / 2)
+    for _ in range(2 * _MOST_STEPS):
+        risks, totals, expected = likelihood.expected(z * points[:, 0] + shared @ points[:, 1:].T)
+        weighted = (risks.T[:, :, None] * designs).transpose(1, 0, 2).reshape(n_rows, -1)
+        means = likelihood.at_risk(weighted).reshape(-1, n_models, n_terms) / totals[:, :, None]
+        means = means.transpose(1, 0, 2)
+        gradients = observed - likelihood.shares @ means
+        information = (designs.mT * expected.T[:, None]) @ designs
+        information -= (means.mT * likelihood.shares) @ means
+        covariance = np.linalg.inv(information + 1e-9 * np.eye(n_terms))
+        # As in `_each`, a step that turns back halves the reach of the next.
+        reach /= 1 + ((gradients * steps).sum(axis=1) < 0)
+        steps = (covariance @ gradients[:, :, None])[:, :, 0]
+        is_moving = (gradients * steps).sum(axis=1) >= 1e3 * _CONVERGED
+        if not is_moving.any():
+            break
+        steps *= (is_moving / np.maximum(np.abs(steps).max(axis=1) / reach, 1))[:, None]
+        points += steps
+    variances = covariance[:, 0, 0]
+    is_told = (variances > 0) & (variances < 1e5)
+    return np.array([points[:, 0], np.sqrt(np.where(is_told, variances, np.inf))])
+
+
+def martingale_residuals(x: Floats, lifetimes: Lifetimes) -> Floats:
+    """Each row's events less those that a Cox regression on ``x`` (rows, terms) expects of it."""
+    likelihood, order = _Likelihood(lifetimes), lifetimes.risk_sets.order
+    scores = (x - x.mean(axis=0)) @ cox(x, lifetimes).coefficients if x.shape[1] else 0.0 * order
+    expected = np.empty(len(x))
+    expected[order] = likelihood.expected(scores[order, None])[2][:, 0]
+    residuals: Floats = lifetimes.events - expected / lifetimes.weights
+    return residuals
 
 
 def proportional_hazards(x: Floats, lifetimes: Lifetimes, fit: CoxFit) -> Floats:

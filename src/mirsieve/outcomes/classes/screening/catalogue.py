@@ -41,6 +41,15 @@ _NAMES: dict[Ranking, tuple[str, str, str, str]] = {
 }
 
 
-def name_of_test(method: Ranking, classes: Sequence[str], *, paired: bool) -> str:
+_ADJUSTED_NAMES: dict[Ranking, str] = {
+    "welch": "Linear model",
+    "moderated": "Moderated linear model",
+    "wilcoxon": "Linear model of ranks",
+}
+
+
+def name_of_test(
+    method: Ranking, classes: Sequence[str], *, paired: bool = False, adjusted: bool = False
+) -> str:
     """As a paper gives it."""
-    return _NAMES[method][2 * paired + (len(classes) > 2)]
+    return _ADJUSTED_NAMES[method] if adjusted else _NAMES[method][2 * paired + (len(classes) > 2)]

@@ -22,19 +22,20 @@ def moderated(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:
     """
     moments = class_moments(x, y, weights, n_classes)
     within, freedom = moments.squares.sum(axis=0), moments.freedom.sum(axis=0)
-    return _test(moments.means, moments.between(), moments.n_classes - 1, within, freedom)
+    return moderated_test(moments.means, moments.between(), moments.n_classes - 1, within, freedom)
 
 
 def paired_moderated(x: Floats) -> Evidence:
     """The same on ``x`` (classes, patients, miRNAs), with a term for each patient."""
     parts = blocks(x)
     contrasts = np.where(parts.n_patients > 0, len(x) - 1.0, 0.0)
-    return _test(parts.effects, parts.between, contrasts, parts.within, parts.freedom)
+    return moderated_test(parts.effects, parts.between, contrasts, parts.within, parts.freedom)
 
 
-def _test(
+def moderated_test(
     means: Floats, between: Floats, contrasts: Floats, within: Floats, freedom: Floats
 ) -> Evidence:
+    """From each miRNA's sums of squares between and within classes, and their freedoms."""
     varies = between + within > 0
     informs = varies & (freedom > 0)
     variance = ratio(within, freedom)

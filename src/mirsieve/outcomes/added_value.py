@@ -1,0 +1,166 @@
+"""Whether a score says more of an outcome than clinical covariates do.
+
+The test is a score test of the score's adjusted effect. What a regression on the covariates leaves
+of the outcome is multiplied by what one leaves of the score, and the variance of that sum is taken
+between patients (Shah and Peters 2020, Annals of Statistics 48:1514). Unlike a Wald test it still
+works where the score separates the classes.
+
+Out-of-fold scores are not independent: each patient trains the others' panels, so every pair of
+patients counts twice and the plain test is too liberal (Hoefling and Tibshirani 2008, Annals of
+Applied Statistics 2:643). The variance is widened for that as it is for the effect's interval.
+benchmarks/added_value.py counts how often miRNAs that only echo stage are then said to add.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from mirsieve.core.arrays import Floats
+from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.classes.odds import logistic
+from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION, centred
+from mirsieve.outcomes.predictions import Predictions, totals
+from mirsieve.outcomes.survival.cox import martingale_residuals
+from mirsieve.outcomes.survival.outcome import Survival
+from mirsieve.preprocess.adjustment import Design, indicators, residuals
+from mirsieve.preprocess.clinical import Clinical
+
+SCORE = "miRNA score, per SD"
+ALPHA = 0.05  # two-sided, so that it agrees with the effect's 95% interval
+_FEWEST_SPARE = 5  # patients beyond the number of terms, for a test
+_NOTHING_LEFT = 1e-3  # of the outcome's mean absolute residual without covariates
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An odds ratio, hazard ratio or slope; or the reason why there is none."""
+
+    term: str
+    estimate: Estimate
+    reason: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class AddedValue:
+    """A score's effect with covariates and batches held equal."""
+
+    z: float  # positive where the score points the right way; NaN where there is no test
+    reason: str  # why there is no test, or nothing
+    alone: Effect | None  # the score's, unadjusted; None for more than two classes
+    adjusted: tuple[Effect, ...]  # the score's and then each term's; for more classes, no score's
+    n_patients: int  # with every covariate known
+    n_left_out: int  # without
+
+    @property
+    def effect(self) -> Estimate:
+        """The score's adjusted effect; unknown for more than two classes."""
+        has_score = self.adjusted and self.adjusted[0].term == SCORE
+        return self.adjusted[0].estimate if has_score else UNKNOWN
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided."""
+        return float(2 * ndtr(-abs(self.z)))
+
+    @property
+    def adds(self) -> bool:
+        """Whether the score is shown to add to the covariates."""
+        return self.z > 0 and self.p_value < ALPHA
+
+
+def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical) -> AddedValue:
+    """Test whether scores add to covariates, among the patients for whom all of those are known.
+
+    Parameters
+    ----------
+    predictions
+        Out-of-fold scores, or those of a locked panel or a signature.
+    outcome, covariates
+        Of all rows of the data, to which ``predictions.rows`` refer.
+    """
+    rows = predictions.rows
+    stacked = {name: values[rows] for name, values in covariates.items()}
+    design = Design.of(stacked, len(rows), predictions.batches)
+    complete = predictions.take(design.complete)
+    known = outcome.take(complete.rows)
+    n_patients = len(np.unique(complete.patients))
+    n_left_out = len(np.unique(predictions.patients)) - n_patients
+    unadjusted = outcome.take(rows).effects(predictions, np.empty((len(rows), 0)))
+    alone = _effect(SCORE, unadjusted[0]) if unadjusted else None
+
+    n_terms = len(design.names) + len(np.unique(complete.batches))
+    if n_patients < n_terms + _FEWEST_SPARE or not _varies(known, complete):
+        reason = "too few patients of each outcome have every covariate"
+        return AddedValue(math.nan, reason, alone, (), n_patients, n_left_out)
+    z, reason = _score_test(complete, known, design.values, n_patients / (n_patients - n_terms))
+    adjusted = list(map(_effect, (SCORE, *design.names), known.effects(complete, design.values)))
+    adjusted += [
+        Effect(term, UNKNOWN, "collinear with the other covariates or the batches")
+        for term in design.redundant
+    ]
+    return AddedValue(z, reason, alone, tuple(adjusted), n_patients, n_left_out)
+
+
+def _effect(term: str, estimate: Estimate) -> Effect:
+    reason = "the outcomes are separated completely, so the estimate has no limit"
+    return Effect(term, estimate, "" if estimate.known else reason)
+
+
+def _varies(outcome: Outcome, predictions: Predictions) -> bool:
+    """Whether any two of the patients have outcomes that can be put in order."""
+    pairs = outcome.concordance(predictions.scores, predictions.weights, predictions.batches)[1]
+    return bool(pairs.any())
+
+
+def _score_test(
+    predictions: Predictions, outcome: Outcome, terms: Floats, correction: float
+) -> tuple[float, str]:
+    """The statistic, or NaN with a reason. ``correction`` is for the terms that were fitted."""
+    weights = predictions.weights
+    unexplained = _outcome_residuals(predictions, outcome, terms)
+    unadjusted = _outcome_residuals(predictions, outcome, terms[:, :0])
+    if np.abs(unexplained).mean() <= _NOTHING_LEFT * np.abs(unadjusted).mean():
+        return math.nan, "the covariates alone separate the outcomes, and leave nothing to add to"
+    scores = _standard_scores(predictions)
+    # Each fold's scores were centred on its own patients, so folds are held equal too.
+    design = np.hstack([terms, indicators(predictions.batches), indicators(predictions.folds)])
+    news = residuals(scores, design, weights)
+    if np.abs(news).max() < 1e-6:
+        return math.nan, "the score does not vary among patients with the same covariates"
+    by_patient = totals(predictions.patients, weights * (unexplained * news).sum(axis=1))
+    variance = correction * float(by_patient @ by_patient)
+    if predictions.after_search:
+        variance *= EFFECT_INFLATION
+    return float(by_patient.sum()) / math.sqrt(variance or math.inf), ""
+
+
+def _standard_scores(predictions: Predictions) -> Floats:
+    """(rows, scores) in standard deviations of their fold. Those of classes count as contrasts."""
+    scores, folds, weights = predictions.scores, predictions.folds, predictions.weights
+    if scores.shape[1] > 1:
+        scores = scores - scores.mean(axis=1, keepdims=True)
+    scores = centred(scores, folds, weights)
+    variances = (
+        totals(folds, weights * (scores**2).sum(axis=1))[folds] / totals(folds, weights)[folds]
+    )
+    standard: Floats = scores / np.sqrt(np.where(variances > 1e-24, variances, np.inf))[:, None]
+    return standard
+
+
+def _outcome_residuals(predictions: Predictions, outcome: Outcome, terms: Floats) -> Floats:
+    """(rows, scores): observed less expected, by the outcome's usual regression within batches."""
+    # A sample has a row in every repeat, and is fitted once.
+    _, once, back = np.unique(predictions.rows, return_index=True, return_inverse=True)
+    outcome, terms, batches = outcome.take(once), terms[once], predictions.batches[once]
+    weights = totals(back, predictions.weights)
+    if isinstance(outcome, Survival):
+        return martingale_residuals(terms, outcome.lifetimes(weights, batches))[back, None]
+    design, targets = np.hstack([terms, indicators(batches)]), outcome.targets(weights)
+    if not outcome.classes:
+        return residuals(targets, design, weights)[back]
+    slopes = np.column_stack([logistic(design, target > 0, weights)[0] for target in targets.T])
+    left: Floats = targets - expit(design @ slopes)
+    return left[back]
