@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from mirsieve.cohort.samples.twins import twins
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -29,6 +28,7 @@ from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
 from mirsieve.search.workers import workers
 from mirsieve.study.clinical import typed
 from mirsieve.study.cohort import usual_references
+from mirsieve.study.same_sample import copies
 from mirsieve.study.values.features import split_controls
 
 
@@ -120,7 +120,7 @@ def name_of(y: Any) -> str:
 
 def _by_name(wanted: Any, columns: pd.Index) -> list[str]:
     """A whole number is a position, as elsewhere in scikit-learn."""
-    if isinstance(wanted, str):
+    if wanted is None or isinstance(wanted, str):
         return split_names(wanted)
     names = dict(enumerate(columns))
     return split_names([names.get(one, one) for one in wanted])
@@ -143,7 +143,7 @@ def _patients(X: Any, values: Floats, groups: Any, scale: Scale) -> Ints:
 
 def _own_patients(X: Any, values: Floats, scale: Scale) -> Ints:
     """Each sample is a patient, unless it is a copy of another."""
-    leaders = twins(values, on_logs=scale in ("log", "ct"))
+    leaders = copies(values, scale)
     index = getattr(X, "index", None)
     if getattr(index, "inferred_type", None) == "string":
         ids = codes_of(np.asarray(index))

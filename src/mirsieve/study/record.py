@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from mirsieve.core.decisions import Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import shell_path
+from mirsieve.core.options.layout import merged_layout
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import options_of
@@ -25,13 +26,13 @@ _DEPENDS_ON: dict[str, tuple[str, ...]] = {
     "quantity": _OUTCOME,
     "recode": ("positive", "class_order"),
     "positive": ("class_order",),
-    "time": (*_CLASSES, "quantity", "time_unit", "time_format", "trust"),
+    "time": (*_CLASSES, "quantity", "time_unit", "time_format", "visits", "trust"),
     "event": (*_CLASSES, "quantity"),
     "scale": ("log_base", "missing", "undetected"),
     "group": ("same_patient", "ignored_repeats"),
     "id_column": ("id_match", "id_through"),
     "id_pattern": ("id_match", "id_through"),
-    "samples": ("id_column", "id_match", "id_through", "sheet_table", "sheet_samples_in"),
+    "samples": ("id_column", "id_match", "id_through", "sheet_table", "sheet_layout"),
 }
 
 
@@ -195,5 +196,7 @@ def _as_mapping(rules: Any) -> dict[str, Any]:
 # Keys that gather answers, so that a new answer adds to the earlier ones.
 _MERGE: dict[str, Callable[[Any, Any], Any]] = {
     "columns": lambda written, given: _as_mapping(written) | _as_mapping(given),
+    "layout": merged_layout,
+    "sheet_layout": merged_layout,
     "accept": lambda written, given: list(dict.fromkeys([*_as_list(written), *_as_list(given)])),
 }

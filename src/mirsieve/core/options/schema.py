@@ -106,8 +106,13 @@ class Checked:
 
 
 def picked(group: type[_Group], keywords: Mapping[str, Any]) -> _Group:
-    """A group made of those ``keywords`` that belong to it."""
-    return group(**{name: keywords[name] for name in options_of(group) if name in keywords})
+    """A group made of those ``keywords`` that belong to it. None for a list is an empty one."""
+    given = {
+        name: keywords[name]
+        for name, declared in options_of(group).items()
+        if name in keywords and not (keywords[name] is None and declared.default == ())
+    }
+    return group(**given)
 
 
 def given_options(group: type, keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -32,11 +32,13 @@ LEAST_TYPICAL_CT = 15  # raw Cts lie above this, and differences of Ct below
 FEW_MIRNAS = 30  # a table of fewer holds chosen markers, whose range, total and mean say little
 
 
-def split_names(given: Names) -> list[str]:
+def split_names(given: Names | None) -> list[str]:
     """Names from a list, or from text with commas.
 
     >>> split_names("miR-21, miR-16"), split_names(["x0", 1])
     (['miR-21', 'miR-16'], ['x0', '1'])
     """
+    if given is None:
+        return []
     parts = given.split(",") if isinstance(given, str) else map(str, given)
     return [name.strip() for name in parts if name.strip()]
