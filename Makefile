@@ -2,7 +2,11 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo app test lint pins
+# The tests that depend most on other libraries, and what they need besides the product.
+BOUNDS_TESTS := $(wildcard $(addprefix tests/,core readers study guess cohort workflows))
+BOUNDS_TOOLS := pytest pytest-xdist hypothesis openpyxl xlwt
+
+.PHONY: demo app test test-lowest test-highest lint pins
 
 demo: $(VENV)/.product
 	$(BIN)/mirsieve demo --force
@@ -12,6 +16,17 @@ app: $(VENV)/.product
 
 test: $(VENV)/.tools
 	$(BIN)/pytest -q -n auto
+
+# At the lowest and the highest versions that pyproject.toml allows under $(PYTHON).
+test-lowest: RESOLUTION := lowest-direct
+test-highest: RESOLUTION := highest
+test-lowest test-highest: test-%: $(VENV)/.tools
+	$(BIN)/uv venv -q --clear --python $(PYTHON) $(VENV)/$*
+	$(BIN)/uv pip install -q --python $(VENV)/$* --resolution $(RESOLUTION) \
+		-r pyproject.toml --all-extras -e .
+	$(BIN)/uv pip install -q --python $(VENV)/$* $(BOUNDS_TOOLS)
+	$(BIN)/uv pip list --python $(VENV)/$* | grep -E '^(numpy|pandas|scipy|scikit-learn) '
+	$(VENV)/$*/bin/pytest -q -n auto $(BOUNDS_TESTS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .
@@ -28,7 +43,7 @@ $(VENV)/.tools: $(VENV)/.product
 	$(BIN)/pip install -q -r requirements.txt
 	touch $@
 
-# Needs uv. Run it after changing a dependency in pyproject.toml.
-pins:
-	uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+# Run it after changing a dependency in pyproject.toml.
+pins: $(VENV)/.tools
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.txt

@@ -28,3 +28,14 @@ base <- .BaseNamespaceEnv; bytes <- as.raw(0:9); package <- as.environment("pack
 suppressWarnings(save(base, bytes, package, counts, file = "odd_objects.RData"))
 model <- structure(list(coef = 1:2), class = "fit")
 save(model, file = "no_table.RData")
+
+numbered <- `rownames<-`(counts, 1:3)
+genes <- data.frame(length = c(22, 22, 21), miRNA = rownames(counts))
+saveRDS(structure(list(counts = numbered, genes = genes), class = "DGEList"), "names_in_genes.rds")
+saveRDS(structure(list(counts = counts, genes = data.frame(family = c("mir-21", "mir-15", "let-7"))),
+                  class = "DGEList"), "families_in_genes.rds")
+assays <- experiment(counts, s4("GRanges", ranges = s4("IRanges", NAMES = rownames(counts))))
+assays@assays@data@listData$halved <- counts / 2
+saveRDS(assays, "two_assays.rds")
+saveRDS(data.frame(id = c("A", "B"), grade = ordered(c("high", "low"), c("low", "mid", "high"))),
+        "ordered.rds")
