@@ -1,15 +1,16 @@
 """How each miRNA goes with survival or a quantity, in a model of its own with any covariates."""
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Z
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.quantity.regression import partial_correlations
 from mirsieve.outcomes.survival.cox import adjusted_cox_of_each, cox_of_each
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.preprocess.adjustment import gap_patterns, indicators, residuals
+from mirsieve.preprocess.adjustment import gap_patterns, indicators
 
 _FEWEST_VALUES = 3  # beyond one for each term
 
@@ -31,7 +32,7 @@ def associations(
         if not isinstance(part, Survival):
             design = np.hstack([terms[rows], indicators(batches[rows])])
             target = part.targets(weights[rows])
-            figures[:, columns] = _correlations(values, target, weights[rows], design)
+            figures[:, columns] = partial_correlations(values, target, weights[rows], design)
         elif part.events.any():
             lifetimes = part.lifetimes(weights[rows], batches[rows])
             figures[:, columns] = _hazard_ratios(values, lifetimes, terms[rows])
@@ -52,16 +53,3 @@ def _hazard_ratios(x: Floats, lifetimes: Lifetimes, terms: Floats) -> Floats:
     reach = Z * np.where(errors < np.inf, errors, np.nan)
     logs = spreads * np.array([slopes, slopes - reach, slopes + reach])
     return np.vstack([np.exp(logs.clip(-700, 700)), statistics, 2 * ndtr(-np.abs(statistics))])
-
-
-def _correlations(x: Floats, target: Floats, weights: Floats, design: Floats) -> Floats:
-    """With Fisher's interval, and the t test that lm gives for the column beside the ``design``."""
-    x, y = residuals(x, design, weights), residuals(target, design, weights)[:, 0]
-    spreads, target_spread = np.sqrt(weights @ x**2), np.sqrt(weights @ y**2)
-    spreads = np.where((spreads > 1e-9) & (target_spread > 1e-9), spreads * target_spread, np.nan)
-    correlations = ((weights * y) @ x / spreads).clip(-1 + 1e-15, 1 - 1e-15)
-    freedom = max(weights.sum() - np.linalg.matrix_rank(design) - 1, 1)
-    statistics = correlations * np.sqrt(freedom / (1 - correlations**2))
-    middle, reach = np.arctanh(correlations), Z / np.sqrt(max(freedom - 1, 1e-9))
-    limits = np.tanh([middle - reach, middle + reach])
-    return np.vstack([correlations, limits, statistics, 2 * stdtr(freedom, -np.abs(statistics))])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
@@ -55,7 +55,7 @@ def _role(column: str, given: object) -> Role:
     if isinstance(given, list | tuple) and len(given) == 1:
         given = given[0]
     if (role := str(given).strip().casefold()) in ROLES:
-        return cast("Role", role)
+        return role
     fault = f"{given!r} is no role for {column!r}" if role else f"{column!r} is given no role"
     answers = [mention("columns", f"{column}={role}") for role in ROLES]
     raise InputError(f"{fault}. Give {answers[0]}, {answers[1]} or {answers[2]}.", option="columns")

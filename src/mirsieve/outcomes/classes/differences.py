@@ -124,8 +124,8 @@ def _variance(
 
 def _reach(variance: Floats, freedom: Floats, n_classes: int) -> Floats:
     """Half a 95% interval. Bonferroni's correction allows for picking the extremes of classes."""
-    reach: Floats = stdtrit(freedom, 1 - 0.05 / (n_classes * (n_classes - 1))) * np.sqrt(variance)
-    return reach
+    quantiles = stdtrit(freedom, 1 - 0.05 / (n_classes * (n_classes - 1)))
+    return np.asarray(quantiles * np.sqrt(variance), np.float64)
 
 
 def _auc(x: Floats, y: Ints, n_classes: int) -> Floats:

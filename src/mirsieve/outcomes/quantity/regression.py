@@ -1,9 +1,12 @@
 """Weighted least squares with standard errors. A row's weight is its share of a patient."""
 
 import numpy as np
+from scipy.special import stdtr
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.estimate import Z
 from mirsieve.outcomes.numeric.repeats import centred
+from mirsieve.preprocess.adjustment import residuals
 
 
 def least_squares(
@@ -36,3 +39,18 @@ def correlation_of_each(x: Floats, y: Floats, weights: Floats, batches: Ints) ->
     spreads = np.where(spreads > 1e-9, spreads * (np.sqrt(weights @ y**2) or np.nan), np.nan)
     correlations: Floats = ((weights * y) @ x / spreads).clip(-1 + 1e-15, 1 - 1e-15)
     return correlations
+
+
+def partial_correlations(x: Floats, target: Floats, weights: Floats, design: Floats) -> Floats:
+    """(5, columns): each column's correlation with ``target`` (rows, 1) given the ``design``, its
+    limits by Fisher, and the t statistic and p-value that lm gives. NaN for a constant column.
+    """
+    x, y = residuals(x, design, weights), residuals(target, design, weights)[:, 0]
+    spreads, target_spread = np.sqrt(weights @ x**2), np.sqrt(weights @ y**2)
+    spreads = np.where((spreads > 1e-9) & (target_spread > 1e-9), spreads * target_spread, np.nan)
+    correlations = ((weights * y) @ x / spreads).clip(-1 + 1e-15, 1 - 1e-15)
+    freedom = max(weights.sum() - np.linalg.matrix_rank(design) - 1, 1)
+    statistics = correlations * np.sqrt(freedom / (1 - correlations**2))
+    middle, reach = np.arctanh(correlations), Z / np.sqrt(max(freedom - 1, 1e-9))
+    limits = np.tanh([middle - reach, middle + reach])
+    return np.vstack([correlations, limits, statistics, 2 * stdtr(freedom, -np.abs(statistics))])

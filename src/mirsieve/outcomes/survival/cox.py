@@ -226,7 +226,8 @@ def _each_beside(likelihood: _Likelihood, z: Floats, shared: Floats, start: Floa
 def martingale_residuals(x: Floats, lifetimes: Lifetimes) -> Floats:
     """Each row's events less those that a Cox regression on ``x`` (rows, terms) expects of it."""
     likelihood, order = _Likelihood(lifetimes), lifetimes.risk_sets.order
-    scores = (x - x.mean(axis=0)) @ cox(x, lifetimes).coefficients if x.shape[1] else 0.0 * order
+    slopes = cox(x, lifetimes).coefficients if x.shape[1] else np.zeros(0)
+    scores: Floats = (x - x.mean(axis=0)) @ slopes
     expected = np.empty(len(x))
     expected[order] = likelihood.expected(scores[order, None])[2][:, 0]
     residuals: Floats = lifetimes.events - expected / lifetimes.weights
