@@ -22,11 +22,19 @@ FITS = {
         {"sensitivity": 0.9, "prevalence": 0.1},
     ),
     "three classes": ({"label": "kind"}, {}),
-    "clinical": ({"label": "class"}, {"include": "CA125,sex"}),
+    "clinical": ({"label": "class"}, {"include": "CA125,sex,age,smoker"}),
     "survival": ({"time": "days", "event": "died"}, {}),
     "quantity": ({"quantity": "age"}, {}),
     "grade": ({"quantity": "grade"}, {}),
     "from counts": ({"label": "class"}, {"only": [NAMES[at] for at in (8, 10, 11)]}),
+}
+
+# A column of the clinical panel in another unit or coding.
+MISTAKES = {
+    "days": {"age": 365 * np.arange(50, 62)},
+    "decades": {"age": np.arange(50, 62) / 10},
+    "somewhat more": {"age": np.arange(88, 100)},
+    "one and two": {"smoker": [1, 2] * 6},
 }
 
 
@@ -44,6 +52,7 @@ def simulated(n, seed):
         "age": (60 + 8 * risk + rng.normal(0, 3, n)).round(),
         "CA125": np.exp(3 + risk + rng.normal(0, 2, n)).round(2) + 0.1,
         "sex": rng.choice(["F", "M"], n),
+        "smoker": np.arange(n) % 2,
     }
     return pd.DataFrame(cts.round(2), ids, NAMES), pd.DataFrame(sheet, ids).rename_axis("sample")
 
@@ -63,7 +72,7 @@ def panels():
     return found | {"recalibrated": moved}
 
 
-def awkward(panel):
+def awkward(panel, **changes):
     """New samples with every kind of gap, as a user would paste them."""
     cts, sheet = simulated(12, 1)
     there = {name: panel.measured_as.get(name, name) for name in panel.mirnas}
@@ -75,6 +84,10 @@ def awkward(panel):
     if panel.clinical:
         sheet.loc[sheet.index[7:10], "CA125"] = [None, 0.001, 35]
         sheet.loc[sheet.index[7:10], "sex"] = ["f", " M", "other"]
+        sheet.loc[sheet.index[[0, 1, 2, 3]], "CA125"] = ["<5", "> 1000", "90+", "≤0.5"]
+        sheet.loc[sheet.index[[5, 10, 11]], "age"] = [999, 20075, ">89"]
+        sheet.loc[sheet.index[9], "smoker"] = 9
+        sheet = sheet.assign(**changes)
     return table, sheet
 
 
@@ -83,9 +96,16 @@ def recalculated(panels, tmp_path_factory):
     if not (soffice := shutil.which("soffice")):
         pytest.skip("LibreOffice is not installed")
     folder = tmp_path_factory.mktemp("workbooks")
-    for name, panel in panels.items():
+    names = [*panels, *MISTAKES]
+    for name in names:
+        panel = panels.get(name, panels["clinical"])
         book = openpyxl.load_workbook(BytesIO(workbook_bytes(panel)))
-        rows = pd.concat(awkward(panel), axis=1).reset_index().to_numpy().tolist()
+        rows = (
+            pd.concat(awkward(panel, **MISTAKES.get(name, {})), axis=1)
+            .reset_index()
+            .to_numpy()
+            .tolist()
+        )
         rows += [["text", "25,3", *rows[8][2:]], ["slipped", 253.0, *rows[8][2:]]]
         for row, values in enumerate(rows, start=HEADER + 2):
             for column, value in enumerate(values, start=1):
@@ -96,7 +116,7 @@ def recalculated(panels, tmp_path_factory):
     subprocess.run([*command, *folder.glob("*.xlsx")], check=True, capture_output=True, timeout=300)
     return {
         name: pd.read_excel(folder / "out" / f"{name}.xlsx", header=HEADER, index_col=0)
-        for name in panels
+        for name in names
     }
 
 
@@ -118,9 +138,21 @@ def test_the_formulas_give_what_predict_gives(panels, recalculated, name):
     scored = ~flags.str.contains("too little")
     assert scored.sum() == 11
     assert found["flag"][~scored].tolist() == ["too little measured to score"]
-    for doubt in ("undetected", "far outside", "not known"):
+    for doubt in ("undetected", "far outside", "not known", "unlike training"):
         doubted = found["flag"].fillna("").str.contains(doubt)
         assert doubted[scored].tolist() == flags.str.contains(doubt)[scored].tolist()
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_another_unit_or_coding_gets_no_calls_and_is_named(panels, recalculated, mistake):
+    table, sheet = awkward(panels["clinical"], **MISTAKES[mistake])
+    expected = ms.predict(panels["clinical"], table, sheet, scale="ct").table
+    (variable,) = MISTAKES[mistake]
+    for answers in (expected, recalculated[mistake].loc[expected.index]):
+        scored = answers[answers["score"].notna()]
+        assert len(scored) == 11
+        assert scored["predicted"].isna().all()
+        assert scored["flag"].str.contains(f"unlike training: [^;]*{variable}").all()
 
 
 def test_a_cell_that_is_no_ct_gives_no_score_and_an_empty_row_nothing(recalculated):

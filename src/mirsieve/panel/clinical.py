@@ -12,7 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import listed, quoted
 from mirsieve.panel.model import LockedModel
 from mirsieve.preprocess.clinical import Clinical, Variable
-from mirsieve.study.clinical import MISSING_CODES, as_written, known_column
+from mirsieve.study.clinical import MISSING_CODES, as_written, named_column
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_keys, texts
 
@@ -36,7 +36,7 @@ def read_clinical(panel: LockedModel, cohort: Cohort) -> ClinicalReading:
 
     A score rests on the sample's own values. The other samples can only show that no call is safe.
     """
-    columns = {variable.name: known_column(cohort, variable.name) for variable in panel.clinical}
+    columns = {variable.name: named_column(cohort, variable.name) for variable in panel.clinical}
     if absent := [name for name, column in columns.items() if column is None]:
         raise InputError(
             f"The panel also needs {listed(map(repr, absent), 30)}, which no column holds. "

@@ -16,6 +16,7 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.readers import heading_words, is_placeholder, numbers_or_none
+from mirsieve.study.cells.columns import column_numbers
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import find_column, no_column, texts, unified
 
@@ -66,6 +67,18 @@ def known_column(cohort: Cohort, name: str) -> pd.Series | None:
     return None
 
 
+def named_column(cohort: Cohort, name: str) -> pd.Series | None:
+    """`known_column`, for a result that rests on it: an ambiguous ``1.705`` is asked about."""
+    column = known_column(cohort, name)
+    if column is None or (values := as_written(column)).dtype.kind == "f":
+        return column
+    bare = [None if pd.isna(text) else _without_bounds(text) for text in values]
+    if not all(text is None or re.fullmatch(r"-?\d+([.,]\d{3})?", text) for text in bare):
+        return column
+    numbers = column_numbers(bare, name, cohort.options.sheet_decimal)
+    return pd.Series(numbers, column.index, name=column.name)
+
+
 def clinical_names(cohort: Cohort, names: Names) -> list[str]:
     """Those of the ``names`` that are clinical variables rather than miRNAs."""
     others = [name for name in split_names(names) if not looks_like_mirna(name)]
@@ -77,7 +90,7 @@ def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.Data
     """The named columns, as numbers or as text. Refuses those that cannot serve."""
     columns = {}
     for name in names:
-        if (found := known_column(cohort, name)) is None:
+        if (found := named_column(cohort, name)) is None:
             raise no_column(name, list(cohort.sheet.columns), "The sample sheet", option)
         column, values = str(found.name), typed(found)
         if column in _outcome_columns(cohort):
@@ -120,7 +133,7 @@ def missing_code_notes(cohort: Cohort, names: Iterable[str]) -> list[str]:
     """A sentence for each of these variables in which `typed` takes a number for "not known"."""
     notes = []
     for name in dict.fromkeys(names):
-        column = known_column(cohort, name)
+        column = named_column(cohort, name)
         if column is None or (values := as_written(column)).dtype.kind != "f":
             continue
         if len(codes := values[missing_codes_in(values.to_numpy())]):
@@ -141,7 +154,7 @@ def as_written(column: pd.Series, least_share: float = 0.9) -> pd.Series:
     if column.dtype.kind == "f":
         return column
     values = unified(texts(column))
-    bare = [value and value.lstrip(BOUND_SIGNS).rstrip("+") for value in values]
+    bare = [value and _without_bounds(value) for value in values]
     if (numbers := numbers_or_none(bare, least_share=least_share)) is not None:
         return pd.Series(numbers, column.index, name=column.name)
     # "None" and "-" are answers where the question is a treatment or a stain.
@@ -149,3 +162,7 @@ def as_written(column: pd.Series, least_share: float = 0.9) -> pd.Series:
     gaps -= {text for text in gaps if text.casefold() in ("none", "-")}
     known = [None if value in gaps else value for value in values]
     return pd.Series(known, column.index, object, name=column.name)
+
+
+def _without_bounds(text: str) -> str:
+    return text.lstrip(BOUND_SIGNS).rstrip("+")
