@@ -1,10 +1,10 @@
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.study.labels import recoded, stage_of
+from mirsieve.guess.classes import class_order
+from mirsieve.study.labels import ClassOrder, recoded, stage_of
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.samples import likeness
 
 SEEDS = range(3)
 
@@ -49,8 +48,8 @@ def test_people_are_found_beside_their_age_and_plate(seed, n_people, each, has_c
     columns = [ages, coded(plates), *([coded(people)] if has_column else [])]
     cohort = loaded(rng, table, people, *columns)
     assert agree(cohort, people)
-    decision = next(one for one in cohort.log if one.option == "group")
-    assert not decision.sure
+    decision = next(one for one in cohort.log if one.topic == "patients")
+    assert decision.always
     assert not has_column or cohort.sheet[decision.chosen].tolist() == coded(people)
 
 
@@ -136,13 +135,6 @@ def test_the_order_of_rows_and_columns_changes_no_patient():
     first = load(table).patients
     assert not first.is_unique
     assert first.to_dict() == load(shuffled).patients.to_dict()
-
-
-def test_nearest_likeness_in_blocks_is_that_of_the_whole_matrix():
-    rows = np.random.default_rng(0).normal(size=(1100, 10)).astype(np.float32)
-    whole = rows @ rows.T
-    np.fill_diagonal(whole, -1)
-    np.testing.assert_allclose(likeness._nearest(rows), whole.max(axis=1), rtol=1e-5)
 
 
 @pytest.mark.real_data

@@ -6,12 +6,12 @@ from typing import Any, Self, cast
 import pandas as pd
 from sklearn.base import ClassifierMixin
 
-from mirsieve.cohort.samples.positive import class_order
 from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.estimators.inputs import documented, labelled_values
 from mirsieve.estimators.search import PanelSearch, name_of
+from mirsieve.guess.classes import class_order
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
 

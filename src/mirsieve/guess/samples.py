@@ -1,14 +1,142 @@
-"""Guessing who the samples are."""
+"""Guessing who the samples are: patients, the samples to use, the positive class and batches."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.wording import quoted
+from mirsieve.guess.classes import guess_positive
+from mirsieve.guess.join import pattern_that_joins
+from mirsieve.guess.patients import guess_patients, note_ignored_repeats
+from mirsieve.study import tcga
+from mirsieve.study.assembly import batch_names
+from mirsieve.study.columns import Texts, distinct, find_column, text_keys, texts
+from mirsieve.study.labels import names_controls
+from mirsieve.study.patients import patients_of
 from mirsieve.study.samples import Samples
+from mirsieve.study.selection import GO_ON_WITHOUT, Reasons, select
 from mirsieve.study.units import Expected
 from mirsieve.study.values.reading import Measured
+
+_MOST_KINDS = 4  # of sample: normal, primary, recurrent, metastatic
 
 
 def guess_samples(
     measured: Measured, samples: Samples, options: LoadOptions, expected: Expected, log: Log
 ) -> LoadOptions:
-    """The options, with this stage's keys filled."""
+    """The options, with the patients, the filters, the order of the classes and the batch."""
+    # Patients matter only where samples are split or counted, not where each is scored alone.
+    only_scores = expected.keeps_empty_samples and not options.outcome_columns
+    profiles = None if only_scores else measured
+    options = guess_patients(samples, profiles, options, log)
+    patients = patients_of(samples, options).names
+
+    reasons = select(samples, patients, options)
+    _ask_about_lost_samples(reasons, options, log)
+    if options.outcome_columns:
+        options = _guess_types(reasons, options, log)
+        reasons.leave_out_types(options)
+    if options.numeric_columns:
+        options = _guess_matched_normals(reasons, patients, options, log)
+        reasons = select(samples, patients, options)
+    if options.label is not None:
+        labels, _ = reasons.labels(options.label, options, Log())
+        if options.positive is None and options.class_order is None:
+            positive, order = guess_positive(labels)
+            options = replace(options, positive=positive, class_order=order or None)
+    options = note_ignored_repeats(samples, profiles, reasons.kept, options, log)
+    return _guess_batch(samples, reasons.kept, options, log)
+
+
+def _ask_about_lost_samples(reasons: Reasons, options: LoadOptions, log: Log) -> None:
+    """The reader asks this too, in the same words, but cannot propose a pattern."""
+    ids = reasons.samples.ids
+    for join, loss in reasons.partial_joins(options):
+        answer = pattern_that_joins(set(ids), sum(map(bool, join.rows)), join.table)
+        if answer is not None and answer.options["id_pattern"] != options.id_pattern:
+            log.ask("join", loss, [answer, GO_ON_WITHOUT])
+
+
+def _outcome(reasons: Reasons, options: LoadOptions) -> tuple[Texts, str]:
+    """The label, status or quantity of the samples in use, and its column."""
+    spec = options.outcome_columns[-1]
+    option = "label" if options.label else "event" if options.event else "quantity"
+    values, column = reasons.samples.values_of(spec, option)
+    return text_keys(reasons.of_kept(values)), column or spec
+
+
+def _guess_types(reasons: Reasons, options: LoadOptions, log: Log) -> LoadOptions:
+    """With TCGA barcodes, an outcome that is the patient's is predicted from primary tumours."""
+    barcodes = reasons.samples.barcodes
+    if options.leave_out_types is not None or all(map(tcga.is_primary, barcodes)):
+        return options
+    outcomes, column = _outcome(reasons, options)
+    types: list[str] = []
+    if not any(map(tcga.is_type_column, reasons.filtered)):
+        flags = tcga.not_primary(barcodes, outcomes, column)
+        types = sorted({code[1] for code, flag in zip(barcodes, flags, strict=True) if flag})
+    if types:
+        evidence = f"Samples of type {', '.join(types)} only repeat their patient's {column!r}."
+        log.add("samples", evidence, option="leave_out_types", chosen=types, alternatives=("none",))
+    return replace(options, leave_out_types=types or "none")
+
+
+def _guess_matched_normals(
+    reasons: Reasons, patients: Sequence[str], options: LoadOptions, log: Log
+) -> LoadOptions:
+    """A patient's survival or quantity, copied to their normal tissue, does not describe that."""
+    outcomes, outcome = _outcome(reasons, options)
+    rows_by_patient = defaultdict(list)
+    for row, value in enumerate(outcomes):
+        if value is not None:
+            rows_by_patient[patients[row]].append(row)
+    several = [rows for rows in rows_by_patient.values() if len(rows) > 1]
+    if not several or any(len({outcomes[row] for row in rows}) > 1 for rows in several):
+        return options
+    sheet = reasons.samples.sheet
+    for column in sorted(set(sheet.columns) - reasons.filtered):
+        kinds = texts(sheet[column])
+        levels = distinct(kinds[row] for rows in rows_by_patient.values() for row in rows)
+        normal = set(filter(names_controls, levels)) if len(levels) <= _MOST_KINDS else set()
+        n_paired = sum(len({kinds[row] in normal for row in rows}) > 1 for rows in several)
+        if 2 * n_paired > len(several) and (diseased := sorted(levels - normal)):
+            log.add(
+                "samples",
+                f"Patients have samples of two kinds by {column!r}, with one {outcome}. It is "
+                f"predicted from {quoted(diseased)}.",
+                option="where",
+                chosen=f"{column}={','.join(diseased)}",
+                alternatives=(f"{column}={','.join(sorted(normal))}",),
+                sure=False,
+            )
+            return _keeping(options, column, diseased)
     return options
+
+
+def _keeping(options: LoadOptions, column: str, values: list[str]) -> LoadOptions:
+    """The options with one more condition, in the form that the others were given in."""
+    if isinstance(options.where, Mapping) or not options.where:
+        return replace(options, where={**dict(options.where or {}), column: values})  # type: ignore[arg-type]
+    typed = [options.where] if isinstance(options.where, str) else options.where
+    return replace(options, where=[*typed, f"{column}={','.join(values)}"])
+
+
+def _guess_batch(
+    samples: Samples, kept: Sequence[int], options: LoadOptions, log: Log
+) -> LoadOptions:
+    """A column named batch is the batch, if it divides the samples and is not the outcome."""
+    if options.batch is not None:
+        return options
+    columns = samples.sheet.columns
+    column = find_column("batch", columns)
+    if column is None or column in {find_column(name, columns) for name in options.outcome_columns}:
+        return replace(options, batch="none")
+    written = texts(samples.sheet[column])
+    if 1 < len(distinct(batch_names([written[row] for row in kept]))) < len(kept):
+        return replace(options, batch=column)
+    samples.refuse_conflicts(column, kept)
+    evidence = f"The column {column!r} does not divide the samples into batches."
+    log.add("batches", evidence, option="batch", chosen="none")
+    return replace(options, batch="none")

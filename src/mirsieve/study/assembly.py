@@ -1,25 +1,23 @@
-"""From files or DataFrames to a Cohort."""
+"""The last stage of reading: from the joined samples to a Cohort."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.numeric_outcomes.reading import read_numeric_outcome
-from mirsieve.cohort.samples.batches import batches_of
-from mirsieve.cohort.samples.positive import ClassOrder, class_order
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
-from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.options.samples import LoadOptions, as_list
 from mirsieve.core.wording import counted, quoted
+from mirsieve.readers import same_days
 from mirsieve.study import tcga
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.columns import Texts, text_keys
-from mirsieve.study.ids import unique_ids
-from mirsieve.study.labels import recoded
-from mirsieve.study.patients import find_patients
+from mirsieve.study.columns import Texts, unified, without_placeholders
+from mirsieve.study.labels import ClassOrder, ordered_classes
+from mirsieve.study.outcomes import read_outcome
+from mirsieve.study.patients import copies_among, ignored_repeats, patients_of
 from mirsieve.study.samples import Samples
-from mirsieve.study.selection import Reasons
+from mirsieve.study.selection import GO_ON_WITHOUT, select
 from mirsieve.study.units import Expected
 from mirsieve.study.values.cleaning import empty_samples
 from mirsieve.study.values.features import label_copies
@@ -30,32 +28,22 @@ def make_cohort(
     measured: Measured, samples: Samples, options: LoadOptions, expected: Expected, log: Log
 ) -> Cohort:
     """Make a cohort of the samples that are used, with their outcome, patients and batches."""
-    only_scores = expected.keeps_empty_samples and not options.outcome_columns
-    values = measured.values.to_numpy()
-    unique = unique_ids(samples.ids, values, samples.sheet)
-    if renamed := sorted(set(unique) - set(samples.ids)):
-        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
-
-    label, written = options.label, None
-    if label is not None:
-        written, column = samples.values_of(label, "label")
-        label = column or label
-    found = find_patients(
-        samples, measured, unique, written, options, log, by_profile=not only_scores
-    )
-    patients = found.names
-    reasons = Reasons(samples, unique)
-    reasons.leave_out(options.leave_out, patients)
-    filtered = reasons.where(options.where)
-    reasons.refuse_partial_join(options)
-    labels = None
-    if label is not None and written is not None:
-        labels = _labels(reasons, written, label, filtered, options, log)
-    numeric = read_numeric_outcome(reasons, patients, filtered, options, log)
+    has_other_types = not all(map(tcga.is_primary, samples.barcodes))
+    if has_other_types and options.outcome_columns and options.leave_out_types is None:
+        raise Undecided("leave_out_types")
+    unique = samples.unique_ids
+    grouping = patients_of(samples, options, copies_among(measured, unique, log))
+    patients = grouping.names
+    reasons = select(samples, patients, options)
+    for _, loss in reasons.partial_joins(options):
+        log.ask("join", loss, [GO_ON_WITHOUT])
+    labels, label = None, None
+    if options.label is not None:
+        labels, label = reasons.labels(options.label, options, log)
+    numeric = read_outcome(reasons, options, log)
     reasons.report(log)
     kept = reasons.kept
-    if options.group is not None and options.group.casefold() != "none":
-        samples.required(options.group, "group", kept)
+    grouping.record(samples, kept, options, log)
     if not expected.keeps_empty_samples:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
@@ -71,10 +59,12 @@ def make_cohort(
     expression = rows_of(measured.values)
     order = ClassOrder((), positive_is_known=False)
     if labels is not None:
-        order = class_order([labels[row] for row in kept], options.positive, log)
+        # A file that stores labelled codes, or an ordered factor, gives the order of its classes.
+        stored = (join.table.orders.get(label or "", ()) for join in samples.joins)
+        stated = as_list(options.class_order) or next(filter(None, stored), ())
+        order = ordered_classes([labels[row] for row in kept], options.positive, stated, log)
         expression = _without_label(expression, of_kept(labels, "label").tolist(), log)
-    found.record(kept, options.group, log)
-    batches = batches_of(samples, kept, options, log)
+    batches = _batches(samples, kept, options, log)
     are_studies = len(measured.tables) > 1 and batches == [measured.origins[row] for row in kept]
     if measured.units.anchor is not None and not are_studies:
         raise InputError('The sheet has its own column source. The tables are `batch="table"`.')
@@ -102,27 +92,31 @@ def make_cohort(
         not_run=None if measured.not_run is None else rows_of(measured.not_run),
         numeric=numeric,
         batches_are_studies=are_studies,
+        ignored_repeats=ignored_repeats(of_kept(patients, "patient"), options),
     )
 
 
-def _labels(
-    reasons: Reasons,
-    written: Texts,
-    column: str,
-    filtered: set[str | None],
-    options: LoadOptions,
-    log: Log,
-) -> Texts:
-    samples = reasons.samples
-    kept = set(reasons.kept)
-    written = [value if row in kept else None for row, value in enumerate(written)]
-    if not any(map(tcga.is_type_column, filtered)):
-        reason = f"not a primary tumour, which is what {column} describes"
-        reasons.drop(tcga.not_primary(samples.barcodes, text_keys(written), column), reason)
-    samples.refuse_conflicts(column, reasons.kept)
-    labels = recoded(written, column, options.recode, log) if any(written) else written
-    reasons.unlabelled(written, labels, column)
-    return labels
+def _batches(
+    samples: Samples, kept: Sequence[int], options: LoadOptions, log: Log
+) -> list[str] | None:
+    """The batch of each sample in use."""
+    if options.batch is None:
+        raise Undecided("batch")
+    if options.batch.casefold() == "none":
+        return None
+    everyone, column = samples.required(options.batch, "batch", kept)
+    values = batch_names([everyone[row] for row in kept])
+    source = f"the column {column!r}" if column else f"the pattern {options.batch}"
+    evidence = f"{counted(len(set(values)), 'batch', 'batches')}, from {source}."
+    if n_unknown := values.count(None):
+        evidence += f" The batch 'unknown' holds {counted(n_unknown, 'sample')} with none."
+    log.add("batches", evidence, option="batch", chosen=options.batch, alternatives=("none",))
+    return [value or "unknown" for value in values]
+
+
+def batch_names(written: Texts) -> Texts:
+    """One spelling for each batch, be it a name or a date."""
+    return same_days(unified(without_placeholders(written)))
 
 
 def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None:

@@ -17,6 +17,7 @@ from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.readers import Source
 from mirsieve.study.outcome_records import NumericOutcome
 from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.record import Study
 from mirsieve.study.units import Units
 
 
@@ -48,6 +49,7 @@ class Cohort:
     profiles: tuple[ColumnProfile, ...] = ()  # of the sheet's columns, and of parts of the ids
     # Where samples are taken as independent, as the user asked: the evidence that they are not.
     ignored_repeats: str | None = None
+    study: Study | None = None  # its files and completed options, where it came from load
     options: LoadOptions = field(default_factory=LoadOptions)  # as completed by the guesser
 
     def in_brief(self) -> str:
@@ -76,6 +78,8 @@ class Cohort:
         """The endogenous controls, such as U6, of a Ct table too short for a global mean."""
         if self.controls is None:
             return []
+        if named := self.options.reference_names:
+            return sorted(match_names(named, self.controls.columns).values())
         return usual_references(self.controls, self.expression.shape[1], self.scale)
 
     def with_controls(self, names: Sequence[str]) -> Cohort:
@@ -99,6 +103,7 @@ class Cohort:
             not_run=None if self.not_run is None else self.not_run[keep],
             numeric=None if self.numeric is None else self.numeric.take(keep),
             profiles=tuple(profile.take(keep) for profile in self.profiles),
+            study=None,  # which describes the whole
         )
 
 

@@ -86,6 +86,11 @@ def distinct(values: Iterable[str | None]) -> set[str]:
     return {value for value in values if value is not None}
 
 
+def repeats(values: Texts) -> bool:
+    """Whether any known value occurs twice."""
+    return len(distinct(values)) < len(values) - values.count(None)
+
+
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:
     """The one column of this name: exactly, in another spelling, or behind a dotted prefix."""
     names = list(columns)
@@ -126,7 +131,7 @@ def column_or_pattern(
     """
     columns = list(sheet.columns)
     is_pattern = _PATTERN_MARKS.search(spec)
-    if (name := find_column(spec, columns)) and (name == spec or "\\" not in spec):
+    if (name := find_column(spec, columns)) and (name == spec or not {"\\", "^"} & set(spec)):
         return texts(sheet[name]), name
     prefix, _, pattern = spec.partition(":")
     targets: list[Texts]
@@ -146,7 +151,7 @@ def column_or_pattern(
         ) from None
     best = min(
         ([_extract(compiled, text) for text in target] for target in targets),
-        key=lambda found: found.count(None),
+        key=lambda values: values.count(None),
     )
     if not distinct(best):
         hint = closest(spec, columns) if columns else "Change it."
@@ -159,8 +164,8 @@ def column_or_pattern(
 
 
 def _extract(pattern: re.Pattern[str], text: str | None) -> str | None:
-    found = pattern.search(text) if text else None
-    return ("-".join(filter(None, found.groups())) or found[0] or None) if found else None
+    match = pattern.search(text) if text else None
+    return ("-".join(filter(None, match.groups())) or match[0] or None) if match else None
 
 
 def known_values(wanted: Sequence[str], values: Texts) -> tuple[set[str], list[str]]:

@@ -1,4 +1,4 @@
-"""What the usual marks in sample ids say about files, replicates and classes."""
+"""What the usual marks in sample ids say about files, replicates, visits and tissues."""
 
 import hashlib
 import re
@@ -9,27 +9,28 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
-from mirsieve.study.columns import Texts, distinct, unified
+from mirsieve.study.columns import Texts, text_keys
 
 _ARCHIVE_ID = re.compile(r"(?:GSM|[SED]RR)\d{4,}(?=[-_. ])")
-_FILE_TAIL = re.compile(
+FILE_TAIL = re.compile(
     r"(?:_S\d+)?(?:_[A-Z]+)?(?:_L00\d)?_R[12]_001.*|(?:_S\d+)?_L00\d.*|[._]?Aligned\..*"
     r"|(?:[._](?:R1|trimmed|sorted|mature|counts?|fastq|fq|bam|sam|txt|tsv|csv|rcc|cel|gz))+$",
     re.IGNORECASE,
 )
 _START, _END = r"(?:[\W_]+|^|(?<=\d))", r"(?![a-z\d])"
-_REPLICATE = re.compile(
+REPLICATE = re.compile(
     rf"{_START}(?:tech(?:nical)?[\W_]?)?(?:rep(?:l|licate|eat)?|dup(?:licate)?|re-?run)"
     rf"[\W_]?(?:\d+|[a-d])?{_END}\)?",
     re.IGNORECASE,
 )
-_RUN = re.compile(rf"{_START}(?:batch|run|lane|plate|chip|pool)[\W_]?(?:\d+|[a-z]){_END}", re.I)
 _VISIT = re.compile(
     r"(.*\d)[\W_]*(?:[tn]|tumou?r|normal|pre|post|(?:visit|day|week)[\W_]?\d+)",
     re.IGNORECASE,
 )
-_NUMBERED = re.compile(r"(.*\d)[\W_]+(?:[a-c1-3]|[rtv]\d)", re.IGNORECASE)
-_BATCH = re.compile(r"(?<![a-z])batch[\W_]?(?:\d+|[a-z](?![a-z]))", re.IGNORECASE)
+_PERSON_AND_WORD = re.compile(r"(.*[^\W\d_].*\d[a-z]?)[\W_]+([^\W\d_]{2,}|\d+[^\W\d_]+)", re.I)
+
+# Fewer sets than this, or larger ones, are as likely to be the arms or plates of an experiment.
+FEWEST_PEOPLE, MOST_PER_PERSON = 5, 12
 
 
 def without_file_marks(name: str) -> str:
@@ -38,14 +39,14 @@ def without_file_marks(name: str) -> str:
     >>> without_file_marks("bam/P7_S25_L001_R1_001.sorted.bam")
     'P7'
     """
-    bare = _FILE_TAIL.sub("", name)
+    bare = FILE_TAIL.sub("", name)
     bare = name if bare == name or not bare else re.split(r"[/\\]", bare)[-1]
-    return found[0] if (found := _ARCHIVE_ID.match(bare)) else bare
+    return accession[0] if (accession := _ARCHIVE_ID.match(bare)) else bare
 
 
 def without_replicate_marks(name: str) -> str:
     """``P7_rep2`` as ``P7``."""
-    return _REPLICATE.sub("", name)
+    return REPLICATE.sub("", name)
 
 
 def marks_a_visit(name: str) -> bool:
@@ -53,67 +54,50 @@ def marks_a_visit(name: str) -> bool:
     return bool(_VISIT.fullmatch(name))
 
 
-def replicate_stems(names: Texts) -> Texts | None:
-    """Names without their marks of replicate, lane and batch; None if nothing is so marked.
+def people_in_ids(names: Texts) -> Texts | None:
+    """The person in each name, where names cross people with tissues or visits; else None.
 
-    >>> replicate_stems(["S1-batch0-rep1", "S1-batch1-rep2", "S2"])
-    ['S1', 'S1', None]
+    A name ends in a usual word for a visit or tissue, or in any word that many people share.
+
+    >>> people_in_ids([f"case{n}_{fluid}" for n in range(5) for fluid in ("serum", "urine")])[:3]
+    ['case0', 'case0', 'case1']
     """
-    marked = [name for name in distinct(names) if _REPLICATE.search(name) or "_L00" in name]
-    if not marked:
-        return None
+    bare = [without_file_marks(name or "") for name in names]
+    splits = [_PERSON_AND_WORD.fullmatch(name) for name in bare]
+    people_by_word = Counter(word for _, word in {split.groups() for split in splits if split})
+    people: Texts = []
+    for name, split in zip(bare, splits, strict=True):
+        is_shared = split is not None and people_by_word[split[2]] >= FEWEST_PEOPLE
+        match = _VISIT.fullmatch(name) or (split if is_shared else None)
+        people.append(match[1] if match else None)
+    return people if could_be_people(people) else None
 
-    def stem(name: str) -> str:
-        return _RUN.sub("", _REPLICATE.sub("", _FILE_TAIL.sub("", name))).strip("-_. ")
 
-    repeated = set(map(stem, marked)) - {""}
-    return [stem(name) if name and stem(name) in repeated else None for name in names]
+def could_be_people(keys: Texts) -> bool:
+    """Whether the keys make enough sets, and small enough, to be people."""
+    sizes = Counter(filter(None, keys))
+    return len(sizes) >= FEWEST_PEOPLE and max(sizes.values()) <= MOST_PER_PERSON
 
 
-def visit_stems(names: Texts) -> Texts | None:
-    """Names without a final visit or tissue, or a number or letter that nearly all end in.
+def without_group_names(keys: Texts, labels: Texts | None) -> Texts:
+    """Blank the repeated names that stand for a class or an arm, such as ``control``.
 
-    >>> visit_stems([f"P{n}_{tissue}" for n in range(5) for tissue in "TN"])[:3]
-    ['P0', 'P0', 'P1']
+    Such a name covers a whole class of three or more, or a quarter of the cohort.
+
+    >>> without_group_names(["ctrl", "ctrl", "ctrl", "P1", "P1", "P2"], list("aaabbb"))
+    [None, None, None, 'P1', 'P1', 'P2']
     """
-    for patterns, least in (((_VISIT, _NUMBERED), 0.9 * len(names)), ((_VISIT,), 0)):
-        splits = (next(filter(None, (p.fullmatch(n or "") for p in patterns)), None) for n in names)
-        stems: Texts = [split[1] if split else None for split in splits]
-        sizes = Counter(stem for stem in stems if stem is not None)
-        if len(sizes) >= 5 and sizes.total() >= least and max(sizes.values()) <= 12:
-            return stems
-    return None
-
-
-def batch_marks(names: Texts) -> Texts | None:
-    """The ``batch1`` in each name, if all have one and they differ."""
-    marks: Texts = [found[0] if name and (found := _BATCH.search(name)) else None for name in names]
-    return marks if all(marks) and len(set(marks)) > 1 else None
-
-
-def before_renaming(ids: Sequence[str]) -> Texts:
-    """Undo the ``.1`` that R and pandas add to a repeated name, and our own ``#2``."""
-    present = set(ids)
-    splits = (re.fullmatch(r"(.+)(?:\.[1-9]\d{0,2}|#\d+)", name) for name in ids)
-    return [
-        split[1] if split and split[1] in present else name
-        for name, split in zip(ids, splits, strict=True)
-    ]
-
-
-def classes_in(ids: Sequence[str]) -> Texts | None:
-    """The classes that ids such as ``AD.1`` and ``control_7`` spell out, if they do.
-
-    >>> classes_in(["AD", "AD.1", "AD.2", "ctrl_1", "ctrl_2", "ctrl_3"])
-    ['AD', 'AD', 'AD', 'ctrl', 'ctrl', 'ctrl']
-    """
-    numberless = (re.sub(r"[\W_]*\d+$", "", _REPLICATE.sub("", name)) or None for name in ids)
-    for stems in (before_renaming(ids), list(numberless)):
-        tally = Counter(stems)
-        few = len(tally) <= (4 if any(re.search(r"\d", stem or "") for stem in tally) else 10)
-        if few and len(tally) > 1 and None not in tally and min(tally.values()) >= 3:
-            return unified(stems)
-    return None
+    sizes = Counter(filter(None, keys))
+    # Labels show the small classes up, so that only large sets need be judged by their size.
+    fewest = max(len(keys) / 4, 5 if labels is None else 10)
+    groups = {key for key, size in sizes.items() if size >= fewest}
+    keys_by_class = defaultdict(list)
+    for key, label in zip(keys, text_keys(labels or []), strict=False):
+        keys_by_class[label].append(key)
+    for label, members in keys_by_class.items():
+        if label is not None and len(members) > 2 and len(set(members)) == 1:
+            groups.update(filter(None, members))
+    return [None if key in groups else key for key in keys]
 
 
 def unique_ids(ids: Sequence[str], values: Floats, sheet: pd.DataFrame) -> list[str]:

@@ -1,17 +1,22 @@
-"""From a column's values to classes."""
+"""From a column's values to classes, in the order that the study gives."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from mirsieve.cohort.rules import is_stage, parse_rules
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, quoted
+from mirsieve.readers import heading_words
 from mirsieve.study.columns import (
     Texts,
     distinct,
     known_values,
+    natural_order,
     text_key,
     text_keys,
     unified,
@@ -30,6 +35,8 @@ _SUBSTAGE = re.compile(r"(?<=[a-e]\d) ?\(i{1,2}\)")
 _ASIDE = re.compile(r"[()\[\];]|\b[ycp]*t\w{1,2} ?[cp]?n\w{1,2} ?[cp]?m\w{1,2}")  # or a TNM code
 MOST_CLASSES = 30
 
+CONTROL_WORD = re.compile(r"\b(?:normal|control|ctrl|healthy|sham|placebo)s?\b")
+
 
 def stage_of(value: str) -> str | None:
     """``early`` for stages I-II and ``late`` for III-IV, in any spelling.
@@ -38,14 +45,21 @@ def stage_of(value: str) -> str | None:
     ['early', 'late', 'late', None, None]
     """
     text = _SUBSTAGE.sub("", text_key(value))
-    if found := re.fullmatch(r"(early|late)(?: stage)?", text):
-        return found[1]
+    if named := re.fullmatch(r"(early|late)(?: stage)?", text):
+        return named[1]
     parts = (
         _STAGE.fullmatch(part.strip(" ,:-").removeprefix("or ")) for part in _ASIDE.split(text)
     )
     numerals = (numeral for part in parts if part for numeral in part.groups() if numeral)
     halves = {"early" if numeral in ("i", "ii", "1", "2") else "late" for numeral in numerals}
     return halves.pop() if len(halves) == 1 else None
+
+
+def names_controls(value: str) -> bool:
+    """Whether a value is a word such as ``control``, ``healthy donor`` or ``none``, unnumbered."""
+    text = heading_words(value)
+    is_control = bool(CONTROL_WORD.search(text)) or text in ("none", "non tumor", "non tumour")
+    return is_control and not any(map(str.isdigit, text))
 
 
 def recoded(values: Texts, column: str, recode: Rules | None, log: Log) -> Texts:
@@ -109,3 +123,45 @@ def _classes_by_rule(values: Texts, column: str, recode: Rules) -> dict[str, str
             f"{closest(absent[0], sorted(distinct(values)))}"
         )
     return classes
+
+
+@dataclass(frozen=True)
+class ClassOrder:
+    """The classes, with the positive one last."""
+
+    classes: tuple[str, ...]
+    positive_is_known: bool
+
+
+def ordered_classes(
+    labels: Texts, positive: str | None, order: Sequence[str], log: Log
+) -> ClassOrder:
+    """The classes with the ``positive`` one last, or else in the given ``order``."""
+    tally = Counter(label for label in labels if label is not None)
+    classes = sorted(tally, key=natural_order)
+    is_known = positive is not None and len(classes) > 1
+    if is_known and text_key(str(positive)) not in map(text_key, classes):
+        raise InputError(
+            f"{mention('positive', positive)} is not a class. The classes are "
+            f"{quoted(classes, 10)}.",
+            alternatives=classes,
+        )
+    if len(classes) == 2 and not is_known and not order:
+        raise Undecided("positive")
+    places = {
+        text_key(str(name)): place for place, name in enumerate([positive] if is_known else order)
+    }
+    classes.sort(key=lambda name: places.get(text_key(name), -1))
+    log.add("labels", f"Classes: {', '.join(f'{name!r} {tally[name]:,}' for name in classes)}.")
+    if len(classes) == 2:
+        first, last = classes
+        evidence = f"{last!r} is the positive class, against {first!r}."
+        if not is_known:
+            evidence = (
+                "The names do not say which class is to be detected. "
+                f"Higher scores will mean {last!r}."
+            )
+        log.add(
+            "labels", evidence, option="positive", chosen=last, alternatives=(first,), sure=is_known
+        )
+    return ClassOrder(tuple(classes), is_known)

@@ -20,7 +20,7 @@ class Matches:
     """For each id, the ids of another table that name the same sample or its patient."""
 
     found: dict[str, list[str]]
-    doubtful: tuple[str, ...] = ()  # matched without a part that may have a meaning
+    uncertain: tuple[str, ...] = ()  # matched without a part that may have a meaning
 
 
 @dataclass(frozen=True)
@@ -33,38 +33,53 @@ class _Core:
     is_on_all: bool  # every id of its table carries just that prefix and ending
 
 
-def match_ids(ids: Collection[str], others: Collection[str], pattern: str | None = None) -> Matches:
-    """Try looser spellings only for what is left, and only where they leave no choice.
+def match_ids(
+    ids: Collection[str], others: Collection[str], pattern: str | None = None, how: str = "affixes"
+) -> Matches:
+    """Match ids exactly, then by spelling, then without affixes, going as far as ``how`` says.
 
-    With a ``pattern``, each id that it fits stands for its first group, or else for the match.
+    A looser step takes only what is left, and only where it leaves no choice. With a ``pattern``,
+    each id that it fits stands for its first group, or else for the match.
 
     >>> match_ids(["X007", "p.1", "P2_rep1"], ["7", "P-1", "P2"]).found
     {'X007': ['7'], 'p.1': ['P-1'], 'P2_rep1': ['P2']}
     """
     if pattern is not None:
-        return _match_parts(ids, others, re.compile(pattern))
-    found = {name: [name] for name in ids if name in others}
-    if len(found) < len(ids):
-        found |= tcga.match([name for name in ids if name not in found], others)
-    # No part of a barcode is ornament.
-    if all(name in found or tcga.parse(name) for name in ids):
-        return Matches(found)
-    found = _match_spellings(ids, others) | found
-    left = [name for name in ids if name not in found and not tcga.parse(name)]
-    free = set(others).difference(*found.values())
+        return _match_parts(ids, others, re.compile(pattern), how)
+    matched = {name: [name] for name in ids if name in others}
+    if how == "exact" or len(matched) == len(ids):
+        return Matches(matched)
+    matched |= tcga.match([name for name in ids if name not in matched], others)
+    # Every part of a barcode has a meaning, so barcodes are matched no further.
+    if all(name in matched or tcga.parse(name) for name in ids):
+        return Matches(matched)
+    matched = _match_spellings(ids, others) | matched
+    return Matches(matched) if how == "spelling" else _match_without_affixes(ids, others, matched)
+
+
+def _match_without_affixes(
+    ids: Collection[str], others: Collection[str], matched: dict[str, list[str]]
+) -> Matches:
+    left = [name for name in ids if name not in matched and not tcga.parse(name)]
+    free = set(others).difference(*matched.values())
     if not left or not free:
-        return Matches(found)
-    n_plain = sum(without_file_marks(own[0]) == own[0] for own in found.values())
-    loose = _match_cores(_cores(left, len(ids)), _cores(free, len(free) + n_plain))
-    return Matches(found | loose.found, loose.doubtful)
+        return Matches(matched)
+    n_others = len(free) + sum(without_file_marks(name) == name for name, *_ in matched.values())
+    # A lane may be a pipeline's addition, or a part of the id that both tables spell out.
+    attempts = (
+        _match_cores(_cores(left, len(ids), tidy), _cores(free, n_others, tidy))
+        for tidy in (without_file_marks, str)
+    )
+    best = max(attempts, key=lambda attempt: len(attempt.found))
+    return Matches(matched | best.found, best.uncertain)
 
 
 def _match_parts(
-    ids: Collection[str], others: Collection[str], pattern: re.Pattern[str]
+    ids: Collection[str], others: Collection[str], pattern: re.Pattern[str], how: str
 ) -> Matches:
     def part(name: str) -> str:
-        found = pattern.search(name)
-        return (found and found[min(1, pattern.groups)]) or name
+        match = pattern.search(name)
+        return (match and match[min(1, pattern.groups)]) or name
 
     ours: dict[str, list[str]] = defaultdict(list)
     theirs: dict[str, list[str]] = defaultdict(list)
@@ -74,8 +89,8 @@ def _match_parts(
     return Matches(
         {
             name: [other for key in keys for other in theirs[key]]
-            for own, keys in match_ids(ours, theirs).found.items()
-            for name in ours[own]
+            for our_part, keys in match_ids(ours, theirs, how=how).found.items()
+            for name in ours[our_part]
         }
     )
 
@@ -98,21 +113,23 @@ def _match_spellings(ids: Collection[str], others: Collection[str]) -> dict[str,
     files = _index(others, lambda name: _spelling(without_file_marks(name)))
     matches = {}
     for key, names in _index(ids, _spelling).items():
-        found = theirs.get(key)
-        if found is None:
+        fitting = theirs.get(key)
+        if fitting is None:
             bare = without_file_marks(names[0])
             stripped = (
                 theirs.get(_spelling(text)) for text in (bare, without_replicate_marks(bare))
             )
-            found = next(filter(None, stripped), files.get(key, []))
-        if len(names) == len(found) == 1:
-            matches[names[0]] = found
+            fitting = next(filter(None, stripped), files.get(key, []))
+        if len(names) == len(fitting) == 1:
+            matches[names[0]] = fitting
     return matches
 
 
-def _cores(names: Collection[str], n_ids: int) -> dict[Tokens, list[_Core]]:
+def _cores(
+    names: Collection[str], n_ids: int, tidy: Callable[[str], str]
+) -> dict[Tokens, list[_Core]]:
     """What each name is without a prefix or an ending that it shares."""
-    keys = {name: _spelling(without_file_marks(name)) for name in names}
+    keys = {name: _spelling(tidy(name)) for name in names}
     prefixes = _shared_starts(list(keys.values()), n_ids)
     endings = _shared_starts([key[::-1] for key in keys.values()], n_ids)
     cores = defaultdict(list)
@@ -150,23 +167,23 @@ def _match_cores(ours: dict[Tokens, list[_Core]], theirs: dict[Tokens, list[_Cor
     """Pair ids by their longest common core, unless another id has as good a claim."""
     offers: dict[str, dict[int, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
     for core in ours.keys() & theirs.keys():
-        for own in ours[core] if len(theirs[core]) <= 3 else ():
+        for our in ours[core] if len(theirs[core]) <= 3 else ():
             for other in theirs[core]:
                 # Case_7 is not Control_7, unless those words are on every id of their tables.
-                is_on_all = own.is_on_all and other.is_on_all
-                is_swapped = (own.has_prefix and other.has_prefix) or (
-                    own.has_ending and other.has_ending
+                is_on_all = our.is_on_all and other.is_on_all
+                is_swapped = (our.has_prefix and other.has_prefix) or (
+                    our.has_ending and other.has_ending
                 )
                 if is_on_all or not is_swapped:
-                    offers[own.name][len(core)][other.name] = is_on_all and not is_swapped
+                    offers[our.name][len(core)][other.name] = is_on_all and not is_swapped
     best = {name: by_length[max(by_length)] for name, by_length in offers.items()}
     claimants = defaultdict(set)
     for name, others in best.items():
         for offered in others:
             claimants[offered].add(_WELL.sub("", name))
-    found = {
+    fitting = {
         name: list(others)
         for name, others in best.items()
         if len(others) == len(claimants[min(others)]) == 1
     }
-    return Matches(found, tuple(sorted(name for name in found if not all(best[name].values()))))
+    return Matches(fitting, tuple(sorted(name for name in fitting if not all(best[name].values()))))

@@ -1,211 +1,135 @@
-"""Which samples come from the same patient."""
+"""Which samples come from the same patient, as the study says; and the audit of that."""
 
-import re
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from mirsieve.cohort.samples.headings import names_patients
-from mirsieve.cohort.samples.positive import names_controls
-from mirsieve.cohort.samples.repeats import find_repeats
-from mirsieve.cohort.samples.twins import twins
+import pandas as pd
+
+from mirsieve.cohort.rules import parse_rules
 from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.wording import counted, listed, quoted
-from mirsieve.study import ids as sample_ids
-from mirsieve.study.columns import Texts, distinct, find_column, text_keys
-from mirsieve.study.profiles import ColumnProfile, profile
+from mirsieve.core.options.words import Rules
+from mirsieve.core.wording import closest, counted, listed, quoted
+from mirsieve.study.cohort import Cohort
+from mirsieve.study.columns import Texts
+from mirsieve.study.ids import people_in_ids, without_group_names
+from mirsieve.study.labels import names_controls
+from mirsieve.study.profiles import profile
+from mirsieve.study.same_sample import copies
 from mirsieve.study.samples import Samples
 from mirsieve.study.values.reading import Measured
 
 
 @dataclass(frozen=True)
 class Link:
-    """One reason to think that samples share a patient."""
+    """One reason why samples share a patient."""
 
-    evidence: str
-    keys: Texts  # equal for a patient's samples
-    group: str | None = None  # the value of that option that says the same
-    sure: bool = True
+    evidence: str  # a phrase to follow "grouped by"
+    keys: Texts  # equal for a patient's samples; None where it says nothing
 
 
 @dataclass(frozen=True)
 class Patients:
-    """Each sample's patient, and the links that joined any samples."""
+    """Each sample's patient, and the evidence of the links that joined any samples."""
 
     names: list[str]
-    links: tuple[Link, ...]
+    evidence: tuple[str, ...]
 
-    def record(self, kept: Sequence[int], group: str | None, log: Log) -> None:
-        """Log how the samples in use are grouped."""
+    def record(self, samples: Samples, kept: Sequence[int], options: LoadOptions, log: Log) -> None:
+        """Log how the samples in use are grouped, once each is known to have one patient."""
+        if spec := _column_or_pattern(samples, options):
+            samples.required(spec, "group", kept)
         n_patients = len({self.names[row] for row in kept})
+        text = "Each sample is taken as a patient of its own."
         if n_patients < len(kept):
             sizes = f"{counted(len(kept), 'sample')} of {counted(n_patients, 'patient')}"
-            log.add(
-                "patients",
-                f"{sizes}, grouped by {listed(link.evidence for link in self.links)}.",
-                option="group",
-                chosen=group or self.links[0].group,
-                alternatives=() if group else ("none",),
-                sure=all(link.sure for link in self.links),
-            )
-        elif n_patients > 1 and group is None:
-            log.add("patients", "Nothing shows that two samples share a patient.", option="group")
+            text = f"{sizes}, grouped by {listed(self.evidence)}."
+        if len(kept) > 1:
+            log.add("patients", text, option="group", chosen=options.group)
 
 
-def find_patients(
-    samples: Samples,
-    measured: Measured,
-    unique: Sequence[str],
-    labels: Texts | None,
-    options: LoadOptions,
-    log: Log,
-    *,
-    by_profile: bool,
-) -> Patients:
-    """Follow every link between samples. ``labels`` are as written, ``unique`` the ids."""
-    links = []
-    if (options.group or "").casefold() != "none":
-        links = list(_stated(samples, options.group, labels))
-        is_settled = (
-            options.group or all(samples.barcodes) or any(_repeat(one.keys) for one in links)
-        )
-        guesses = [Link("repeated ids", list(samples.ids))]
-        if not is_settled:
-            # A column that gives each sample a patient of its own overrules marks in names.
-            marks = [] if any(link.group for link in links) else _marked(samples)
-            shown = _shown(samples, measured, unique, options) if by_profile else []
-            guesses = [*marks, *shown, *guesses]
-        links += [
-            link
-            for link in guesses
-            if _repeat(link.keys)
-            and not _are_classes(link.keys, labels)
-            and not _are_arms(link.keys)
-        ]
-    return _merged(unique, [*links, _copies(measured, unique, log)])
+def patients_of(samples: Samples, options: LoadOptions, *more: Link) -> Patients:
+    """Group the samples by every link that the options give, and by any ``more``."""
+    if options.group is None:
+        raise Undecided("group")
+    links = [] if is_ungrouped(options) else list(_stated_links(samples, options))
+    return merged(samples.unique_ids, [*links, *more])
 
 
-def _stated(samples: Samples, group: str | None, labels: Texts | None) -> Iterator[Link]:
-    """What the user, the barcodes or a column's heading says."""
-    if group is not None:
-        values, column = samples.values_of(group, "group")
-        evidence = f"the column {column!r}" if column else f"the pattern {group}"
-        yield Link(evidence, _patient_ids(profile(group, values)), group)
+def is_ungrouped(options: LoadOptions) -> bool:
+    """Whether the user has said that all samples are independent."""
+    return (options.group or "").casefold() == "none"
+
+
+def _column_or_pattern(samples: Samples, options: LoadOptions) -> str | None:
+    is_ids = options.group == "ids" and "ids" not in samples.sheet
+    return None if is_ids or is_ungrouped(options) else options.group
+
+
+def _stated_links(samples: Samples, options: LoadOptions) -> Iterator[Link]:
+    if spec := _column_or_pattern(samples, options):
+        values, column = samples.values_of(spec, "group")
+        evidence = f"the column {column!r}" if column else f"the pattern {spec}"
+        yield Link(evidence, patient_ids(values))
     if any(samples.barcodes):
         yield Link("TCGA barcodes", [code[0] if code else None for code in samples.barcodes])
-    columns = [
-        column
-        for column in samples.profiles
-        if group is None and column.in_sheet and _lists_people(column, labels)
-    ]
-    if columns:
-        fullest = max(columns, key=lambda column: (column.n_known, len(column.levels)))
-        samples.refuse_disputes(fullest.name, range(len(samples.ids)))
-        yield Link(f"the column {fullest.name!r}", _patient_ids(fullest), fullest.name)
+    if options.same_patient:
+        yield listed_patients(samples, options.same_patient)
+    ids: Texts = list(samples.ids)
+    if samples.ids != samples.unique_ids:
+        yield Link("repeated ids", without_group_names(ids, written_labels(samples, options)))
 
 
-def _lists_people(column: ColumnProfile, labels: Texts | None) -> bool:
-    """A column headed ``patient`` may instead hold answers, species or diagnoses."""
-    levels = column.levels
-    if not levels or not names_patients(column.name):
-        return False
-    if labels is not None and _are_classes(column.values, labels):
-        return False
-    is_numbered = bool(re.search(r"\d", "".join(levels)))
-    if any(map(names_controls, levels)) and not is_numbered:
-        return False
-    if len(levels) > 3 or column.n_known <= 4 * len(levels):
-        return True
-    if column.numbers is not None or not is_numbered:  # 0 and 1, or Y and N, are answers
-        return len(levels) == 3 and (is_numbered or max(map(len, levels)) == 1)
-    return len(levels) > 1
+def written_labels(samples: Samples, options: LoadOptions) -> Texts | None:
+    """The label's column as it stands, if there is a label."""
+    return None if options.label is None else samples.values_of(options.label, "label")[0]
 
 
-def _patient_ids(column: ColumnProfile) -> Texts:
-    """Those who have no id of their own are not all one patient, called "control"."""
-    shared = (level for level, size in zip(column.levels, column.sizes, strict=True) if size > 1)
-    void = set(filter(names_controls, shared))
-    return [None if value in void else value for value in column.values]
+def patient_ids(written: Texts) -> Texts:
+    """A patient column's ids. Those who have none are not all one patient, called "control"."""
+    values = profile("", written).values
+    void = {name for name, n in Counter(values).items() if name and n > 1 and names_controls(name)}
+    return [None if value in void else value for value in values]
 
 
-def _marked(samples: Samples) -> Iterator[Link]:
-    """What the usual marks in names say, and the sheet's rows."""
-    for place, names in samples.names():
-        if stems := sample_ids.replicate_stems(names):
-            yield Link(f"replicate marks in the {place}", stems)
-        if stems := sample_ids.visit_stems(names):
-            yield Link(f"the shared start of the {place}", stems)
-    renamed = sample_ids.before_renaming(samples.ids)
-    if not _are_classes(renamed, None):
-        yield Link("repeated ids", renamed)
-    for join in samples.joins:
-        theirs = join.ids
-        shared = [theirs[rows[0]] if rows else None for rows in join.rows]
-        yield Link(f"shared rows of {join.table.source.name}", shared)
+def listed_patients(samples: Samples, same_patient: Rules) -> Link:
+    """The link that the option ``same_patient`` spells out."""
+    rules = parse_rules(same_patient, '`same_patient="PATIENT=ID,ID"`')
+    patient_by_id = {name.strip(): patient for patient, names in rules for name in names}
+    if unknown := sorted(patient_by_id.keys() - set(samples.unique_ids)):
+        raise InputError(
+            f"`same_patient=` names {unknown[0]!r}, which is no sample. "
+            f"{closest(unknown[0], samples.unique_ids)}"
+        )
+    return Link("the lists in `same_patient=`", list(map(patient_by_id.get, samples.unique_ids)))
 
 
-def _shown(
-    samples: Samples, measured: Measured, unique: Sequence[str], options: LoadOptions
-) -> Iterator[Link]:
-    """What the profiles show."""
-    named = [find_column(name, samples.sheet.columns) for name in options.outcome_columns[:1]]
-    outcome = next((column for column in samples.profiles if column.name in named), None)
-    batch = find_column(options.batch or "batch", samples.sheet.columns)
-    columns = samples.profiles
-    for found in find_repeats(measured.values, measured.scale, unique, columns, outcome, batch):
-        example = f"such as {listed(map(repr, _sets(unique, found.keys)[0]), 3)}"
-        if found.column is None:
-            evidence = f"profiles so alike that they are one person's, {example}"
-            yield Link(evidence, found.keys, sure=False)
-        elif found.column.in_sheet:
-            evidence = f"the column {found.column.name!r}, whose samples have like profiles"
-            yield Link(evidence, found.keys, found.column.name, sure=False)
-        else:
-            evidence = f"{found.column.name}, whose samples have like profiles, {example}"
-            yield Link(evidence, found.keys, sure=False)
-
-
-def _copies(measured: Measured, unique: Sequence[str], log: Log) -> Link:
-    leaders = twins(measured.values.to_numpy(), on_logs=measured.scale in ("log", "ct"))
-    sets = _sets(unique, list(map(str, leaders.tolist())))
+def copies_among(measured: Measured, ids: Sequence[str], log: Log) -> Link:
+    """Samples with the same values are one patient's, whatever the study says."""
+    leaders = copies(measured.values.to_numpy(), measured.scale)
+    sets = sorted(sets_of(ids, list(map(str, leaders.tolist()))).values())
     if sets:
         named = quoted(" = ".join(members) for members in sets)
         log.add("patients", f"Identical up to a scale factor, so of one patient: {named}.")
     first = {name: members[0] for members in sets for name in members}
-    return Link("identical values", [first.get(name) for name in unique])
+    return Link("identical values", [first.get(name) for name in ids])
 
 
-def _sets(unique: Sequence[str], keys: Texts) -> list[list[str]]:
-    """The ids that share a key, in order."""
+def sets_of(ids: Sequence[str], keys: Sequence[str | None]) -> dict[str, list[str]]:
+    """For each key that several samples share, their ids; all in order."""
     members = defaultdict(list)
-    for name, key in zip(unique, keys, strict=True):
-        members[key].append(name)
-    return sorted(sorted(own) for key, own in members.items() if key is not None and len(own) > 1)
+    for name, key in zip(ids, keys, strict=True):
+        if key is not None:
+            members[key].append(name)
+    return {key: sorted(members[key]) for key in sorted(members) if len(members[key]) > 1}
 
 
-def _repeat(keys: Texts) -> bool:
-    return len(distinct(keys)) < len(keys) - keys.count(None)
-
-
-def _are_classes(keys: Texts, labels: Texts | None) -> bool:
-    """Whether repeated names, such as ``control_rep1``, name the classes and not patients."""
-    if labels is None:
-        return len(distinct(keys)) <= min(4, len(keys) / 5)
-    pairs = {pair for pair in zip(text_keys(keys), text_keys(labels), strict=True) if pair[1]}
-    named = {label for key, label in pairs if key}
-    pairs = {pair for pair in pairs if pair[1] in named}
-    n_keys = len({key for key, _ in pairs})
-    return len(pairs) == n_keys == len(named) and len(keys) > 2 * n_keys
-
-
-def _are_arms(keys: Texts) -> bool:
-    """Whether names repeat too often to be a patient's replicates, whatever the label is."""
-    return len(distinct(keys)) <= min(4, (len(keys) - keys.count(None)) / 10)
-
-
-def _merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
-    """Name each sample's patient, following every link."""
+def merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
+    """Follow every link, and name each patient by the first link that has a name for them."""
     parent = list(range(len(unique)))
 
     def root(row: int) -> int:
@@ -221,7 +145,7 @@ def _merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
                 ours, theirs = root(row), root(first.setdefault(key.casefold(), row))
                 if ours != theirs:
                     parent[ours] = theirs
-                    used[link.evidence] = link
+                    used[link.evidence] = True
     best: dict[int, tuple[int, str]] = {}
     namings: list[Sequence[str | None]] = [*(link.keys for link in links), unique]
     for rank, naming in enumerate(namings):
@@ -234,4 +158,55 @@ def _merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
         row: name if taken[name] == 1 or rank == 0 else f"{name} ({rank + 1})"
         for row, (rank, name) in best.items()
     }
-    return Patients([names[root(row)] for row in range(len(unique))], tuple(used.values()))
+    return Patients([names[root(row)] for row in range(len(unique))], tuple(used))
+
+
+def ignored_repeats(patients: pd.Series[str], options: LoadOptions) -> str | None:
+    """Where no column or pattern groups the samples, the evidence that one should, as a clause."""
+    if is_ungrouped(options):
+        if options.ignored_repeats is None:
+            raise Undecided("ignored_repeats")
+        if options.ignored_repeats != "none":
+            return options.ignored_repeats
+    return _people_split(patients) if is_ungrouped(options) or options.group == "ids" else None
+
+
+def _people_split(patients: pd.Series[str]) -> str | None:
+    """A clause if the ids cross people with tissues or visits, and one person is two patients."""
+    ids = patients.index.tolist()
+    people = people_in_ids(ids)
+    if people is None:
+        return None
+    stated = Link("", patients.tolist())
+    n_people = len(set(merged(ids, [stated, Link("", people)]).names))
+    if n_people >= len(set(merged(ids, [stated]).names)):
+        return None
+    example = next(
+        members for members in sets_of(ids, people).values() if patients[members].nunique() > 1
+    )
+    return (
+        f"{len(ids):,} samples seem to be of {counted(n_people, 'patient')}, by ids such as "
+        f"{listed(map(repr, example), 3)}"
+    )
+
+
+def audit_patients(cohort: Cohort, log: Log) -> None:
+    """Point out patients that the ids contradict, and any class that is a single patient."""
+    if evidence := cohort.ignored_repeats or _people_split(cohort.patients):
+        log.add(
+            "patients",
+            f"The study counts {counted(cohort.patients.nunique(), 'patient')}, but {evidence}. "
+            "If so, one person is on both sides of a split, and accuracy is overstated.",
+            option="group",
+            sure=False,
+        )
+    for name in cohort.classes if len(cohort.classes) > 1 else ():
+        patients = cohort.patients[cohort.labels == name]
+        if len(patients) > 2 and patients.nunique() == 1:
+            log.add(
+                "patients",
+                f"All {len(patients):,} samples of the class {name!r} count as one patient, "
+                f"{patients.iloc[0]!r}, so the class cannot be told from that person.",
+                option="group",
+                sure=False,
+            )

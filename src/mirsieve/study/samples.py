@@ -1,30 +1,29 @@
 """All that is known about each sample: from its own table, from sheets and from its id."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
+from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers import SampleTable
-from mirsieve.study import ids as sample_ids
 from mirsieve.study import tcga
 from mirsieve.study.columns import (
     Texts,
     column_or_pattern,
     distinct,
     find_column,
-    text_key,
     text_keys,
     texts,
+    unified,
 )
-from mirsieve.study.join import Join, join
+from mirsieve.study.ids import unique_ids
+from mirsieve.study.join import Join, join_rules, join_sheet, table_of
 from mirsieve.study.profiles import ColumnProfile, profiles_of
 from mirsieve.study.tables import Tables
 from mirsieve.study.values.reading import Measured
@@ -38,11 +37,16 @@ class Samples:
     """Every sample of the expression tables, before any is left out."""
 
     ids: list[str]  # as written: they may repeat
+    unique_ids: list[str]  # with the repeats numbered
     sheet: pd.DataFrame
     joins: list[Join]
-    barcodes: list[tcga.Barcode]
     place: str  # where columns are looked for, for messages
     disputes: Disputes
+
+    @cached_property
+    def barcodes(self) -> list[tcga.Barcode]:
+        """Each sample's TCGA or TARGET barcode, in its parts; empty where it has none."""
+        return tcga.barcodes(self.ids, self.sheet)
 
     @cached_property
     def profiles(self) -> list[ColumnProfile]:
@@ -50,7 +54,7 @@ class Samples:
         return profiles_of(self.ids, self.sheet, parts=not all(self.barcodes))
 
     def values_of(self, spec: str, option: str) -> tuple[Texts, str | None]:
-        """The values of a column or pattern, and the column's name if it is one."""
+        """The values of a column or pattern, and the column's name if it is join."""
         return column_or_pattern(spec, self.ids, self.sheet, self.place, option)
 
     def required(self, spec: str, option: str, kept: Sequence[int]) -> tuple[Texts, str | None]:
@@ -65,23 +69,23 @@ class Samples:
             )
         return values, column
 
-    def names(self) -> Iterator[tuple[str, Texts]]:
-        """What the samples are called: their ids, and their titles if they have any."""
-        yield "ids", list(self.ids)
+    def names(self) -> Iterator[tuple[str | None, Texts]]:
+        """What the samples are called: their ids (under None), then each column of titles."""
+        yield None, list(self.ids)
         for wanted in ("title", "sample_title", "sample_name", "sample_id", "sample"):
             if (column := find_column(wanted, self.sheet.columns)) is not None:
-                yield f"column {column!r}", texts(self.sheet[column])
+                yield column, texts(self.sheet[column])
 
     def refuse_conflicts(self, column: str | None, kept: Sequence[int]) -> None:
         """Stop if a sheet gives one of these samples two values of a column that matters."""
         self.refuse_disputes(column, kept)
-        for one in self.joins:
-            rows = sorted(set(one.conflicts.get(column or "", ())) & set(kept))
+        for join in self.joins:
+            rows = sorted(set(join.conflicts.get(column or "", ())) & set(kept))
             if column is not None and rows and self.sheet[column].iloc[rows].isna().any():
                 first = min(rows, key=self.ids.__getitem__)
-                values = one.table.rows[column].iloc[one.rows[first]].dropna()
+                values = join.table.rows[column].iloc[join.rows[first]].dropna()
                 raise InputError(
-                    f"{one.table.source.name} has rows that disagree on {column!r} for "
+                    f"{join.table.source.name} has rows that disagree on {column!r} for "
                     f"{quoted(sorted({self.ids[row] for row in rows}))}: the first has "
                     f"{quoted(sorted(set(values)))}. Keep one row for each, pick rows with "
                     "`where=`, or leave them out with `leave_out=`."
@@ -99,77 +103,45 @@ class Samples:
 
 
 def join_sheets(measured: Measured, tables: Tables, options: LoadOptions, log: Log) -> Samples:
-    """Join each sheet (given as the tables that its file holds), then add what ids imply."""
-    ids, sheet = measured.ids.tolist(), measured.annotations
-    joins: list[Join] = []
-    disputes: Disputes = {}
-    for candidates in tables.sheets:
-        one = _choose(measured.ids if measured.has_ids else None, sheet, candidates, options, log)
-        one.table.record(log)
-        one.record(ids, log)
-        sheet = _overlay(sheet, one, not joins, options.outcome_columns, disputes, log)
-        joins.append(one)
-    sources = [one.table.source for one in joins] or [table.source for table in measured.tables]
-    place = " with ".join(source.name for source in sources[:2])
-    samples = Samples(ids, sheet.copy(), joins, tcga.barcodes(ids, sheet), place, disputes)
-    for name, values in _derived(samples, measured, options, log):
-        samples.sheet[name] = pd.Series(values, dtype=object)
-    return samples
+    """Join each sheet as the options say, then add the derived columns."""
+    if options.derive is None:
+        raise Undecided("derive")
+    samples = without_sheets(measured)
+    for rule, in_file in zip(join_rules(tables.sheets, options), tables.sheets, strict=True):
+        join = join_sheet(samples.ids, samples.sheet, table_of(in_file, rule), rule, options)
+        join.record(samples.ids, log)
+        samples = with_sheet(samples, join, options, log)
+    sheet = samples.sheet.copy()
+    if len(measured.tables) > 1:
+        name = "table" if "source" in sheet else "source"
+        sheet[name] = pd.Series(list(measured.origins), dtype=object)
+    for name, values in _derived(samples, options.derive, log):
+        sheet[name] = pd.Series(values, dtype=object)
+    unique = unique_ids(samples.ids, measured.values.to_numpy(), sheet)
+    if renamed := sorted(set(unique) - set(samples.ids)):
+        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
+    return replace(samples, sheet=sheet, unique_ids=unique)
 
 
-def _choose(
-    ids: pd.Index | None,
-    known: pd.DataFrame,
-    candidates: Sequence[SampleTable],
-    options: LoadOptions,
-    log: Log,
-) -> Join:
-    """The only table that fits, or the fullest of those that agree on the outcome."""
-    joins, errors = [], []
-    for table in candidates:
-        try:
-            joins.append(join(ids, known, table, options))
-        except InputError as error:
-            errors.append(error)
-    if not joins:
-        raise errors[0]
+def without_sheets(measured: Measured) -> Samples:
+    """The samples, with only what the expression tables say about them."""
+    ids = measured.ids.tolist()
+    place = " with ".join(table.source.name for table in measured.tables[:2])
+    return Samples(ids, ids, measured.annotations, [], place, {})
 
-    outcome = options.outcome_columns[-1] if options.outcome_columns else None
 
-    def labels(one: Join) -> Texts:
-        column = find_column(outcome, one.sheet.columns) if outcome else None
-        return text_keys(texts(one.sheet[column])) if column else [None] * len(one.rows)
-
-    joins.sort(
-        key=lambda one: (
-            labels(one).count(None),
-            one.rows.count([]),
-            -one.sheet.shape[1],
-            one.table.source.name,
-        )
-    )
-    if any(len(distinct(values)) > 1 for values in zip(*map(labels, joins), strict=True)):
-        names = [one.table.source.name for one in joins if distinct(labels(one))]
-        raise InputError(
-            f"The tables {quoted(names)} disagree on {outcome!r}. "
-            f"Name the one to use, as in {mention('samples', names[0])}.",
-            alternatives=names,
-        )
-    if len(candidates) > 1:
-        chosen, *others = (one.table.source.name for one in joins)
-        log.add(
-            "join",
-            f"Of {len(candidates)} tables, took the fullest that fits: {chosen}.",
-            option="samples",
-            chosen=chosen,
-            alternatives=tuple(others),
-        )
-    return joins[0]
+def with_sheet(samples: Samples, join: Join, options: LoadOptions, log: Log) -> Samples:
+    """The samples, with one more sheet's columns."""
+    disputes = {column: dict(files) for column, files in samples.disputes.items()}
+    sheet = _overlay(samples.sheet, join, not samples.joins, options.outcome_columns, disputes, log)
+    joins = [*samples.joins, join]
+    place = " with ".join(join.table.source.name for join in joins[:2])
+    return replace(samples, sheet=sheet, joins=joins, place=place, disputes=disputes)
 
 
 def _overlay(
     known: pd.DataFrame,
-    one: Join,
+    join: Join,
     is_first: bool,
     outcome: Sequence[str],
     disputes: Disputes,
@@ -178,8 +150,8 @@ def _overlay(
     """Add a sheet's columns. The first sheet may replace the outcome, or a whole column, that came
     with the values. Otherwise it only fills gaps: half a column in other terms splits patients.
     """
-    shared = [name for name in known.columns if name in one.sheet.columns]
-    new, file = one.sheet.copy(), one.table.source.name
+    shared = [name for name in known.columns if name in join.sheet.columns]
+    new, file = join.sheet.copy(), join.table.source.name
     for name in shared:
         pairs = list(zip(text_keys(texts(known[name])), text_keys(texts(new[name])), strict=True))
         differing = [row for row, pair in enumerate(pairs) if len(distinct(pair)) > 1]
@@ -197,33 +169,24 @@ def _overlay(
     return pd.concat([new, known.drop(columns=shared)], axis=1)
 
 
-def _derived(
-    samples: Samples, measured: Measured, options: LoadOptions, log: Log
-) -> Iterator[tuple[str, Texts]]:
-    sheet = samples.sheet
-    if len(measured.tables) > 1:
-        yield "table" if "source" in sheet else "source", list(measured.origins)
-    types = tcga.sample_types(samples.barcodes)
-    own = texts(sheet.get("sample_type", pd.Series([None] * len(types))))
-    if any(types) and not _wants_own_types(own, types, options):
-        if any(own):
-            yield "sample_type_in_sheet", own
-        log.add("labels", "'sample_type', tumour or normal, is read from the barcodes.")
-        found = zip(types, own, samples.barcodes, strict=True)
-        yield "sample_type", [new if len(code) > 1 else old for new, old, code in found]
-    if "class" not in sheet and not samples.joins and measured.has_ids:
-        classes = sample_ids.classes_in(samples.ids)
-        if classes and not any(samples.barcodes):
-            named = quoted(sorted(distinct(classes)))
-            log.add("labels", f"Made the column 'class' from the ids: {named}.")
-            yield "class", classes
-    marks = (sample_ids.batch_marks(names) for _, names in samples.names())
-    if batches := next(filter(None, marks), None):
-        yield "batch_in_name", batches
-
-
-def _wants_own_types(own: Texts, derived: Texts, options: LoadOptions) -> bool:
-    """Whether the sheet's sample types say more than the barcodes, or are asked for by name."""
-    asked = text_key(f"{options.where} {options.recode} {options.positive}")
-    named = any(value in asked for value in distinct(text_keys(own)) - {"tumor", "normal"})
-    return named or len(distinct(derived)) == 1 < len(distinct(own))
+def _derived(samples: Samples, derive: Mapping[str, str], log: Log) -> Iterator[tuple[str, Texts]]:
+    """The new columns. One that takes the name of a sheet's column moves that aside."""
+    for name, rule in derive.items():
+        in_sheet = (
+            texts(samples.sheet[name]) if name in samples.sheet else [None] * len(samples.ids)
+        )
+        if any(in_sheet):
+            yield f"{name}_in_sheet", in_sheet
+        if rule == "barcodes":
+            types = zip(
+                tcga.sample_types(samples.barcodes), in_sheet, samples.barcodes, strict=True
+            )
+            yield name, [new if len(code) > 1 else old for new, old, code in types]
+            evidence = f"{name!r}, tumour or normal, is read from the barcodes."
+        else:
+            values = unified(samples.values_of(rule, "derive")[0])
+            yield name, values
+            evidence = (
+                f"Made the column {name!r} from the names: {quoted(sorted(distinct(values)))}."
+            )
+        log.add("labels", evidence, option="derive", chosen=dict(derive))

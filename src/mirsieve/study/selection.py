@@ -1,41 +1,58 @@
 """Which samples are used, and why each of the others is not."""
 
+import operator
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from os.path import isfile
 
+import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.rules import WHERE_FORM, parse_rules
-from mirsieve.cohort.samples.keys import way_out
-from mirsieve.core.decisions import Log
+from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.words import File, Rules
-from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.readers import plain_text
+from mirsieve.core.options.samples import Condition, LoadOptions
+from mirsieve.core.options.words import DecimalMark, File, split_names
+from mirsieve.core.wording import closest, counted, listed, quoted
+from mirsieve.readers import numbers_or_none, plain_text
 from mirsieve.study import tcga
-from mirsieve.study.columns import Texts, distinct, find_column, known_values, text_keys
+from mirsieve.study.columns import (
+    Texts,
+    distinct,
+    find_column,
+    known_values,
+    text_key,
+    text_keys,
+    without_placeholders,
+)
 from mirsieve.study.join import Join
+from mirsieve.study.labels import recoded
+from mirsieve.study.patients import patients_of
 from mirsieve.study.samples import Samples
 
-_NOTABLE_LOSS, _MOST_LOST, _FEWEST_LOST = 0.05, 0.2, 3
+# Shares of the samples that a sheet may lack before that is pointed out, and before it is asked.
+_NOTABLE_LOSS, _MOST_LOST = 0.05, 0.2
+_FEWEST_LOST = 3  # in a tiny table, one or two samples are a fifth
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
+_LIMITS = {
+    "from": (operator.ge, "at least"),
+    "to": (operator.le, "at most"),
+    "above": (operator.gt, "above"),
+    "below": (operator.lt, "below"),
+}
 
-
-class PartialJoinError(InputError):
-    """Too many samples are in no sheet for that to pass unasked."""
+GO_ON_WITHOUT = Answer("Go on without them", {"partial_join": True})
 
 
 class Reasons:
     """For each sample, the first reason found to leave it out."""
 
-    def __init__(self, samples: Samples, unique: Sequence[str]) -> None:
-        self.samples, self.unique = samples, unique
-        self.reasons = [""] * len(unique)
+    def __init__(self, samples: Samples) -> None:
+        self.samples, self.unique = samples, samples.unique_ids
+        self.reasons = [""] * len(self.unique)
         self.unwanted: set[int] = set()  # the rows that the user has ruled out by name or value
+        self.filtered: set[str | None] = set()  # the columns that `where` has looked at
 
     @property
     def kept(self) -> list[int]:
@@ -60,63 +77,79 @@ class Reasons:
                 index[(value or "").casefold()].append(row)
         rows = set()
         for name in names:
-            found = next(filter(None, (index.get(name.casefold()) for index in indexes)), [])
-            if not found and (code := tcga.parse(name)):
+            members = next(filter(None, (index.get(name.casefold()) for index in indexes)), [])
+            if not members and (code := tcga.parse(name)):
                 codes = enumerate(self.samples.barcodes)
-                found = [row for row, own in codes if own and own[: len(code)] == code[: len(own)]]
-            if not found:
+                members = [
+                    row for row, full in codes if full and full[: len(code)] == code[: len(full)]
+                ]
+            if not members:
                 raise InputError(
                     f"`leave_out=` names {name!r}, which is no sample, patient or file. "
                     f"{closest(name, sorted({*self.unique, *patients}))}"
                 )
-            rows.update(found)
+            rows.update(members)
         self.unwanted |= rows
         self.drop((row in rows for row in range(len(self.unique))), "named in `leave_out=`")
 
-    def where(self, rules: Rules) -> set[str | None]:
-        """Keep the samples that meet every condition; return the columns that were used."""
-        columns = set()
-        for spec, wanted in parse_rules(rules, WHERE_FORM):
-            values, column = self.samples.values_of(spec, "where")
-            self.samples.refuse_conflicts(column, self.kept)
-            keys, absent = known_values(wanted, values)
-            if absent:
-                raise InputError(
-                    f"`where=`: no sample has {absent[0]!r} in {spec!r}. "
-                    f"{closest(absent[0], sorted(distinct(values)))}"
-                )
-            reason = f"{column or spec} is not {' or '.join(map(str.strip, wanted))}"
-            own = text_keys(values)
-            self.drop((key not in keys for key in own), reason)
-            self.unwanted |= {row for row, key in enumerate(own) if key and key not in keys}
-            columns.add(column)
-        return columns
+    def where(self, condition: Condition, decimal: DecimalMark | None) -> None:
+        """Keep the samples that meet a condition."""
+        values, column = self.samples.values_of(condition.column, "where")
+        self.samples.refuse_conflicts(column, self.kept)
+        if condition.limits:
+            meets, wanted = _within_limits(condition, values, decimal)
+        else:
+            meets, wanted = _among_values(condition, values)
+        self.drop((not is_met for is_met in meets), f"{column or condition.column} is not {wanted}")
+        self.unwanted |= {row for row, value in enumerate(values) if value and not meets[row]}
+        self.filtered.add(column)
 
-    def unlabelled(self, written: Texts, labels: Texts, column: str) -> None:
-        """Leave out the samples that have no class."""
+    def leave_out_types(self, options: LoadOptions) -> None:
+        """Leave out the samples whose barcodes have certain types."""
+        types = [kind.zfill(2) for kind in split_names(options.leave_out_types or ())]
+        reason = "its type is in `leave_out_types=`"
+        if options.outcome_columns and set(types).isdisjoint(tcga.PRIMARY):
+            reason = f"not a primary tumour, which is what {options.outcome_columns[-1]} describes"
+        self.drop((len(code) > 1 and code[1] in types for code in self.samples.barcodes), reason)
+
+    def of_kept(self, values: Texts) -> Texts:
+        """The values of the samples in use, and None for the others."""
+        return [
+            None if reason else value for value, reason in zip(values, self.reasons, strict=True)
+        ]
+
+    def labels(self, label: str, options: LoadOptions, log: Log) -> tuple[Texts, str]:
+        """Each sample's class, and the column's name. Samples without a class are left out."""
+        written, column = self.samples.values_of(label, "label")
+        written, column = self.of_kept(written), column or label
+        self.samples.refuse_conflicts(column, self.kept)
+        labels = recoded(written, column, options.recode, log) if any(written) else written
         for join in self.samples.joins:
             if column in join.sheet:
                 absent = (not rows and not written[row] for row, rows in enumerate(join.rows))
                 self.drop(absent, f"not in {join.table.source.name}")
-        for row, (value, label) in enumerate(zip(written, labels, strict=True)):
-            if label is None and not self.reasons[row]:
-                why = f"{value!r} is in no class" if value else f"no value for {column}"
-                self.reasons[row] = why
+        for row in self.kept:
+            if labels[row] is None:
+                value = written[row]
+                self.reasons[row] = (
+                    f"{value!r} is in no class" if value else f"no value for {column}"
+                )
+        return labels, column
 
-    def refuse_partial_join(self, options: LoadOptions) -> None:
-        """Stop if many of the samples that the user has not left out are lacking from a sheet."""
+    def partial_joins(self, options: LoadOptions) -> Iterator[tuple[Join, str]]:
+        """The sheets that lack many of the wanted samples, each with that fact in words."""
         samples = self.samples
-        wanted = [*options.outcome_columns, *dict(parse_rules(options.where, WHERE_FORM))]
-        columns = list(filter(None, (find_column(name, samples.sheet.columns) for name in wanted)))
+        needed = [*options.outcome_columns, *(condition.column for condition in options.conditions)]
+        columns = list(filter(None, (find_column(name, samples.sheet.columns) for name in needed)))
         # A sheet of TCGA's tumours is not expected to list the normal samples beside them.
         primary = (row for row, code in enumerate(samples.barcodes) if tcga.is_primary(code))
-        asked = [row for row in primary if row not in self.unwanted]
+        wanted = [row for row in primary if row not in self.unwanted]
         for join in () if options.partial_join else samples.joins:
             blank = samples.sheet[[name for name in columns if name in join.sheet]].isna()
             is_blank = blank.any(axis=1).to_numpy()
-            lost = [row for row in asked if is_blank[row] and not join.rows[row]]
-            if len(lost) >= _FEWEST_LOST and len(lost) > _MOST_LOST * len(asked):
-                raise _partial_join(samples.ids, lost, len(asked), join, options)
+            lost = [samples.ids[row] for row in wanted if is_blank[row] and not join.rows[row]]
+            if len(lost) >= _FEWEST_LOST and len(lost) > _MOST_LOST * len(wanted):
+                yield join, _describe_loss(lost, len(wanted), join)
 
     def report(self, log: Log) -> None:
         """Log what was left out, and stop if that is everything."""
@@ -124,8 +157,8 @@ class Reasons:
         for name, reason in zip(self.unique, self.reasons, strict=True):
             names[reason].append(name)
         lines = {
-            reason: f"{counted(len(found), 'sample')} ({quoted(sorted(found), 3)}): {reason}"
-            for reason, found in sorted(names.items())
+            reason: f"{counted(len(members), 'sample')} ({quoted(sorted(members), 3)}): {reason}"
+            for reason, members in sorted(names.items())
             if reason
         }
         if "" not in names:
@@ -158,21 +191,62 @@ class Reasons:
         return frame
 
 
-def _partial_join(
-    ids: Sequence[str], lost: list[int], n_samples: int, join: Join, options: LoadOptions
-) -> PartialJoinError:
+def select(samples: Samples, patients: Sequence[str], options: LoadOptions) -> Reasons:
+    """Apply ``leave_out``, ``where`` and ``leave_out_types``."""
+    reasons = Reasons(samples)
+    reasons.leave_out(options.leave_out, patients)
+    for condition in options.conditions:
+        reasons.where(condition, options.decimal)
+    reasons.leave_out_types(options)
+    return reasons
+
+
+def wanted_rows(samples: Samples, options: LoadOptions) -> list[int]:
+    """The samples that pass the filters, whether or not they have an outcome."""
+    return select(samples, patients_of(samples, options).names, options).kept
+
+
+def _among_values(condition: Condition, values: Texts) -> tuple[list[bool], str]:
+    keys = text_keys(values)
+    if condition.was_split:
+        wanted, absent = known_values(condition.values, values)
+    else:
+        wanted = set(map(text_key, condition.values))
+        absent = [value for value in condition.values if text_key(value) not in keys]
+    if absent:
+        raise InputError(
+            f"`where=`: no sample has {absent[0]!r} in {condition.column!r}. "
+            f"{closest(absent[0], sorted(distinct(values)))}"
+        )
+    return [key in wanted for key in keys], " or ".join(map(str.strip, condition.values))
+
+
+def _within_limits(
+    condition: Condition, values: Texts, decimal: DecimalMark | None
+) -> tuple[list[bool], str]:
+    values = without_placeholders(values)
+    numbers = numbers_or_none(values, decimal)
+    if numbers is None:
+        words = [value for value in sorted(distinct(values)) if numbers_or_none([value]) is None]
+        raise InputError(
+            f"`where=` compares {condition.column!r} with a number, but it holds "
+            f"{quoted(words or sorted(distinct(values))) or 'nothing'}. Correct those cells, or "
+            'list the values to keep, as in `where="COLUMN=VALUE,VALUE"`.'
+        )
+    meets = np.all([_LIMITS[limit][0](numbers, number) for limit, number in condition.limits], 0)
+    wanted = listed(f"{_LIMITS[limit][1]} {number:g}" for limit, number in condition.limits)
+    return meets.tolist(), wanted
+
+
+def _describe_loss(lost: list[str], n_wanted: int, join: Join) -> str:
+    text = (
+        f"{len(lost):,} of {n_wanted:,} samples are not in {join.table.source.name}: "
+        f"{quoted(sorted(lost), 3)}."
+    )
     joined = {row for rows in join.rows for row in rows}
-    unused = distinct(name for row, name in enumerate(join.ids) if row not in joined)
-    parts = [
-        f"{len(lost):,} of {n_samples:,} samples are not in {join.table.source.name}: "
-        f"{quoted(sorted(ids[row] for row in lost), 3)}."
-    ]
-    if unused:
-        parts.append(f"Its ids without a sample are {quoted(sorted(unused), 3)}.")
-        advice = way_out(set(ids), len(ids) - len(lost), join.table, options)
-        parts.append(advice or "If those are the same samples, spell them alike.")
-    parts.append("To go on without them, give `partial_join=True`.")
-    return PartialJoinError(" ".join(parts), option="partial_join")
+    if unused := distinct(name for row, name in enumerate(join.ids) if row not in joined):
+        text += f" Its ids without a sample are {quoted(sorted(unused), 3)}."
+    return text
 
 
 def _listed_ids(entries: File | Iterable[File]) -> list[str]:
@@ -182,9 +256,9 @@ def _listed_ids(entries: File | Iterable[File]) -> list[str]:
             lines = [line for line in plain_text(entry).splitlines() if line.strip()]
             cells = [re.split(r"[,;\t]", line) for line in lines if not line.startswith("#")]
             # One line lists ids side by side; of several lines, the first column holds them.
-            found = cells[0] if len(cells) == 1 else [row[0] for row in cells]
-            found = [name.strip().strip('"') for name in found]
-            names += found[1:] if found and _HEADER.fullmatch(found[0]) else found
+            ids = cells[0] if len(cells) == 1 else [row[0] for row in cells]
+            ids = [name.strip().strip('"') for name in ids]
+            names += ids[1:] if ids and _HEADER.fullmatch(ids[0]) else ids
         else:
             names += str(entry).split(",")
     return [name.strip() for name in names if name.strip()]

@@ -18,7 +18,7 @@ _BARCODE = re.compile(
 )
 _DASHES = str.maketrans("._ ", "---")
 _PARTNER = re.compile("match|normal|control", re.IGNORECASE)  # a column naming another sample
-_PRIMARY = ("01", "03", "09")  # solid, peripheral blood, bone marrow
+PRIMARY = ("01", "03", "09")  # solid, peripheral blood, bone marrow
 
 
 def parse(text: str | None) -> Barcode:
@@ -27,8 +27,8 @@ def parse(text: str | None) -> Barcode:
     >>> parse("tcga.a3.3307.01a")
     ('TCGA-A3-3307', '01', 'A')
     """
-    found = _BARCODE.search(text.upper().translate(_DASHES)) if text else None
-    return tuple(filter(None, found.groups())) if found else ()
+    parts = _BARCODE.search(text.upper().translate(_DASHES)) if text else None
+    return tuple(filter(None, parts.groups())) if parts else ()
 
 
 def match(ids: Iterable[str], others: Iterable[str]) -> dict[str, list[str]]:
@@ -56,12 +56,12 @@ def barcodes(ids: Sequence[str], sheet: pd.DataFrame) -> list[Barcode]:
     codes = [parse(name) for name in ids]
     if all(codes) or sheet.empty:
         return codes
-    own = list(map(bool, codes))
+    in_id = list(map(bool, codes))
     for name in sorted(sheet.columns):
         values = texts(sheet[name])
         if parse(max(distinct(values), default="")) and not _PARTNER.search(name):
-            found = zip(own, codes, map(parse, values), strict=True)
-            codes = [old if is_own else max(old, new, key=len) for is_own, old, new in found]
+            choices = zip(in_id, codes, map(parse, values), strict=True)
+            codes = [old if is_id else max(old, new, key=len) for is_id, old, new in choices]
     return codes
 
 
@@ -73,7 +73,7 @@ def sample_types(codes: Sequence[Barcode]) -> Texts:
 
 def is_primary(code: Barcode) -> bool:
     """Whether a sample is of a primary tumour, as it is taken to be where no type is given."""
-    return len(code) < 2 or code[1] in _PRIMARY
+    return len(code) < 2 or code[1] in PRIMARY
 
 
 def is_type_column(name: str | None) -> bool:

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.rules import Inputs, listed
-from mirsieve.cohort.samples.candidates import LabelCandidate, label_candidates
 from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import Spelling, as_flag, mention, reworded, shell_path
@@ -23,6 +22,7 @@ from mirsieve.core.options.schema import Option, given_options, options_of, take
 from mirsieve.core.options.words import File, Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
+from mirsieve.guess.classes import LabelCandidate, label_candidates
 from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.endpoints import FollowUpColumns, find_follow_ups

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal, get_args
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.columns import ColumnOptions
@@ -11,8 +12,10 @@ from mirsieve.core.options.numeric_outcomes import AuditOptions, NumericOutcomeO
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import Checked, option
 from mirsieve.core.options.values import ValueOptions
-from mirsieve.core.options.words import File, Rules
+from mirsieve.core.options.words import File, Names, Rules
 from mirsieve.core.wording import quoted
+
+IdMatch = Literal["exact", "spelling", "affixes", "position"]
 
 _COMPARISON = re.compile(r"([^=<>]+)([<>]=?)\s*(-?\d*\.?\d+)\s*")
 _LIMITS = {">=": "from", "<=": "to", ">": "above", "<": "below"}
@@ -70,8 +73,55 @@ def _given_as_data(column: str, wanted: object) -> Condition:
     return Condition(column, limits=tuple((limit, float(wanted[limit])) for limit in wanted))
 
 
+def as_list(given: Names | None) -> list[str]:
+    """The texts of an option that takes one or several."""
+    return [given] if isinstance(given, str) else list(map(str, given or ()))
+
+
 @dataclass(frozen=True, kw_only=True)
-class SampleOptions(Checked):
+class JoinOptions(Checked):
+    """How the sheets join the samples. Each has one value for all sheets, or one for each."""
+
+    sheet_table: Names | None = option(
+        "Sheet's table", "The table to use, where a sample sheet's file holds several.", "texts"
+    )
+    sheet_samples_in: Names | None = option(
+        "Samples in the sheet",
+        "'columns' for a sample sheet with the ids along its header. By default 'rows'.",
+        "texts",
+    )
+    id_match: Names | None = option(
+        "Matching of ids",
+        "'exact'; 'spelling' to ignore case, punctuation, zeros and file endings; 'affixes' to "
+        "ignore shared prefixes and endings too; or 'position' for tables without ids.",
+        "texts",
+    )
+    id_through: Names | None = option(
+        "Join through",
+        "The column, of an earlier sheet or beside the values, that a sheet's ids refer to.",
+        "texts",
+    )
+    derive: Mapping[str, str] | None = option(
+        "New columns",
+        "Columns to make: for each name a pattern over ids or titles, COLUMN:PATTERN, or "
+        "'barcodes' for tumour or normal.",
+        "table",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        choices = {"id_match": get_args(IdMatch), "sheet_samples_in": ("rows", "columns")}
+        for name, words in choices.items():
+            if wrong := [word for word in as_list(getattr(self, name)) if word not in words]:
+                raise InputError(
+                    f"`{name}=` cannot be {wrong[0]!r}. Use {quoted(words)}.", alternatives=words
+                )
+        if not isinstance(self.derive or {}, Mapping):
+            raise InputError("`derive=` takes a pattern for each new column, by its name.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions(JoinOptions):
     """Labels, patients, batches, and which samples are used."""
 
     label: str | None = option(
@@ -88,8 +138,25 @@ class SampleOptions(Checked):
         "Class to detect",
         "The class to detect. Plain names, such as tumour and normal, settle it themselves.",
     )
+    class_order: Names | None = option(
+        "Order of classes",
+        "Where neither of two classes is the positive one: both, that of the higher scores last.",
+        "texts",
+    )
     group: str | None = option(
-        "Patient", "The patient's column, a pattern over ids or titles, or 'none'.", "column"
+        "Patient",
+        "The patient's column, or a pattern over ids or titles; 'ids' if only barcodes and "
+        "repeated ids link samples; 'none' to take all samples as independent.",
+        "column",
+    )
+    same_patient: Rules | None = option(
+        "Samples of one patient",
+        "PATIENT=ID,ID for each patient whose samples no column or pattern links.",
+        "texts",
+    )
+    ignored_repeats: str | None = option(
+        "Repeats that are ignored",
+        "With group 'none': the evidence that samples share patients, for the verdict; or 'none'.",
     )
     batch: str | None = option(
         "Batch",
@@ -98,7 +165,8 @@ class SampleOptions(Checked):
     )
     where: Rules = option(
         "Keep only",
-        "COLUMN=VALUE,VALUE: keep only the samples that match. There may be several.",
+        "COLUMN=VALUE,VALUE, or a comparison such as age>=65: keep only the samples that match. "
+        "There may be several.",
         "texts",
         (),
     )
@@ -107,6 +175,12 @@ class SampleOptions(Checked):
         "Samples or patients to leave out, with commas between, or a file that lists them.",
         "texts",
         (),
+    )
+    leave_out_types: Names | None = option(
+        "Leave out sample types",
+        "The types in TCGA barcodes to leave out, such as 06,11; or 'none'. By default all but "
+        "primary tumours, where the outcome is the patient's.",
+        "names",
     )
     partial_join: bool = option(
         "Allow samples that the sheet lacks",

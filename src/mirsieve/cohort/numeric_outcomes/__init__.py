@@ -1,1 +1,0 @@
-"""Reading survival and quantities from a sample sheet."""

@@ -1,0 +1,306 @@
+"""Guessing which samples come from the same patient.
+
+The evidence is looked at in this order, and the first that links any samples ends the search:
+
+1. TCGA barcodes, and a column whose whole heading means a patient.
+2. Marks in the samples' names, shared rows of a sheet, and similar profiles, all together.
+3. Numbers that recur after the names of visits or materials. These are asked about.
+
+Linking two strangers costs a little precision, while missing a link inflates the accuracy. What is
+found becomes ``group``, a column or a pattern, or else the lists of ``same_patient``.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.wording import counted, listed
+from mirsieve.guess.similar_profiles import find_repeats
+from mirsieve.readers import heading_words
+from mirsieve.study.columns import Texts, distinct, find_column, repeats, text_keys
+from mirsieve.study.ids import (
+    FEWEST_PEOPLE,
+    FILE_TAIL,
+    MOST_PER_PERSON,
+    REPLICATE,
+    could_be_people,
+    people_in_ids,
+    without_group_names,
+)
+from mirsieve.study.labels import names_controls
+from mirsieve.study.patients import (
+    Link,
+    is_ungrouped,
+    listed_patients,
+    merged,
+    patient_ids,
+    sets_of,
+    written_labels,
+)
+from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.samples import Samples
+from mirsieve.study.values.reading import Measured
+
+_PERSON = "patient|subject|participant|proband|donor|individual|person|animal|mouse|pair"
+_PATIENT_HEADING = re.compile(
+    rf"(?:.* )?(?:{_PERSON}) ?(?:id|no|nr|num|number|code|barcode|name|identifier|uuid)(?: ch1)?"
+    rf"|(?:characteristics )?(?:{_PERSON}|mrn)(?: ch1)?"
+    r"|(?:cases? |pt |pat |p|u?subj ?|indiv )(?:submitter )?id|case(?: no| number)?"
+)
+_RUN = re.compile(
+    r"(?:[\W_]+|^|(?<=\d))(?:batch|run|lane|plate|chip|pool)[\W_]?(?:\d+|[a-z])(?![a-z\d])", re.I
+)
+_NUMBERED = re.compile(r"(.*\d)[\W_]+(?:[a-c1-3]|[rtv]\d)", re.IGNORECASE)
+_RENAMED = re.compile(r"(.+)(?:\.[1-9]\d{0,2}|#\d+)")  # by R or pandas, or by us
+_OCCASION_FIRST = re.compile(
+    r"((?:(?:day|week|month|visit|time)[\W_]?\d+|\d+ ?h)[\W_]+"
+    r"|(?:base(?:line)?|pre|post|before|after|serum|plasma|blood|urine|saliva|csf)(?![a-z])[\W_]*)"
+    r"(.*\d.*)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What links samples: a column, if one does, and whatever else."""
+
+    column: str | None
+    links: list[Link]  # that of the column first, then those that only a list can state
+    by_profile: Sequence[str] = ()  # those of their reasons that rest on profiles
+
+
+def guess_patients(
+    samples: Samples, measured: Measured | None, options: LoadOptions, log: Log
+) -> LoadOptions:
+    """The options, with ``group`` and ``same_patient``. Without ``measured``, names alone count."""
+    if options.group is not None:
+        return options
+    evidence = _evidence(samples, measured, options)
+    each_id = "id:^.+$" if "ids" in samples.sheet else "ids"
+    options = replace(options, group=evidence.column or each_id)
+    if evidence.column is not None and evidence.links[0].evidence in evidence.by_profile:
+        text = f"Samples are linked by {evidence.links[0].evidence}."
+        log.add("patients", text, option="group", chosen=evidence.column, always=True)
+    if len(evidence.links) > (evidence.column is not None):
+        return _written_down(samples, evidence, options, log)
+    if measured is not None and not evidence.links and not any(samples.barcodes):
+        return _ask_about_occasions(samples, options, log)
+    return options
+
+
+def note_ignored_repeats(
+    samples: Samples, measured: Measured | None, kept: Sequence[int], options: LoadOptions, log: Log
+) -> LoadOptions:
+    """Where the user takes all samples as independent, the options with any evidence against it."""
+    if not is_ungrouped(options) or options.ignored_repeats is not None:
+        return options
+    links = [
+        Link("TCGA barcodes", [code[0] if code else None for code in samples.barcodes]),
+        *_evidence(samples, measured, options).links,
+        Link(
+            "repeated ids", without_group_names(list(samples.ids), written_labels(samples, options))
+        ),
+    ]
+    patients = merged(samples.unique_ids, links)
+    n_patients = len({patients.names[row] for row in kept})
+    if n_patients == len(kept):
+        return replace(options, ignored_repeats="none")
+    sizes = f"{len(kept):,} samples seem to be of {counted(n_patients, 'patient')}"
+    return replace(options, ignored_repeats=f"{sizes}, by {listed(patients.evidence)}")
+
+
+def _evidence(samples: Samples, measured: Measured | None, options: LoadOptions) -> _Evidence:
+    labels = written_labels(samples, options)
+    column = _patient_column(samples, labels)
+    stated = (
+        [] if column is None else [Link(f"the column {column.name!r}", patient_ids(column.values))]
+    )
+    name = None if column is None else column.name
+    if all(samples.barcodes):
+        patients: Texts = [code[0] for code in samples.barcodes]
+        together = merged(samples.unique_ids, [Link("", patients), *stated]).names
+        adds_links = len(set(together)) < len(set(patients))
+        return _Evidence(name, stated) if adds_links else _Evidence(None, [])
+    in_barcodes = repeats([code[0] if code else None for code in samples.barcodes])
+    if in_barcodes or any(repeats(link.keys) for link in stated):
+        return _Evidence(name, stated)
+    # A column that gives each sample a patient of its own overrules marks in the names.
+    marks = [] if stated else list(_marks(samples))
+    marks = [replace(link, keys=without_group_names(link.keys, labels)) for link in marks]
+    links = [link for link in marks if repeats(link.keys)]
+    by_profile = []
+    for supported, link in () if measured is None else _similar(samples, measured, options):
+        keys = without_group_names(link.keys, labels)
+        if repeats(keys):
+            by_profile.append(link.evidence)
+        if supported is not None and keys == link.keys:
+            name, stated = supported, [link]
+        elif repeats(keys):
+            links.append(replace(link, keys=keys))
+    return _Evidence(name, [*stated, *links], by_profile)
+
+
+# 1. A column that says so
+
+
+def _patient_column(samples: Samples, labels: Texts | None) -> ColumnProfile | None:
+    """The fullest of the columns that are headed as patients and hold ids."""
+    columns = [
+        column
+        for column in samples.profiles
+        if column.in_sheet and _PATIENT_HEADING.fullmatch(heading_words(column.name))
+        if _holds_people(column, labels)
+    ]
+    return max(columns, key=lambda column: (column.n_known, len(column.levels)), default=None)
+
+
+def _holds_people(column: ColumnProfile, labels: Texts | None) -> bool:
+    """A column headed ``patient`` may instead hold answers, species or diagnoses."""
+    levels = column.levels
+    if not levels or (labels is not None and _is_the_label(column, labels)):
+        return False
+    is_numbered = any(map(str.isdigit, "".join(levels)))
+    if any(map(names_controls, levels)) and not is_numbered:
+        return False
+    if len(levels) > 3 or column.n_known <= 4 * len(levels):
+        return True
+    if column.numbers is not None or not is_numbered:  # 0 and 1, or Y and N, are answers
+        return len(levels) == 3 and (is_numbered or max(map(len, levels)) == 1)
+    return len(levels) > 1
+
+
+def _is_the_label(column: ColumnProfile, labels: Texts) -> bool:
+    """Whether each value stands for one class, and each class for one value."""
+    pairs = {pair for pair in zip(column.values, text_keys(labels), strict=True) if all(pair)}
+    n_values, n_classes = (len({pair[side] for pair in pairs}) for side in (0, 1))
+    return len(pairs) == n_values == n_classes and len(labels) > 2 * n_values
+
+
+# 2. Marks in names, and profiles
+
+
+def _marks(samples: Samples) -> Iterator[Link]:
+    """What the usual marks in names say, and the sheets' rows."""
+    for column, names in samples.names():
+        place = "the ids" if column is None else f"the column {column!r}"
+        if stems := _without_replicates(names):
+            yield Link(f"replicate marks in {place}", stems)
+        if stems := _without_visits(names):
+            yield Link(f"the shared start of {place}", stems)
+    present = set(samples.ids)
+    splits = zip(samples.ids, map(_RENAMED.fullmatch, samples.ids), strict=True)
+    originals: Texts = [
+        split[1] if split and split[1] in present else name for name, split in splits
+    ]
+    if originals != samples.ids:
+        yield Link("repeated ids", originals)
+    for join in samples.joins:
+        theirs = join.ids
+        shared = [theirs[rows[0]] if rows else None for rows in join.rows]
+        yield Link(f"shared rows of {join.table.source.name}", shared)
+
+
+def _without_replicates(names: Texts) -> Texts | None:
+    """Names without their marks of replicate, lane and batch; None if nothing is so marked.
+
+    >>> _without_replicates(["S1-batch0-rep1", "S1-batch1-rep2", "S2"])
+    ['S1', 'S1', None]
+    """
+
+    def stem(name: str) -> str:
+        return _RUN.sub("", REPLICATE.sub("", FILE_TAIL.sub("", name))).strip("-_. ")
+
+    marked = {stem(name) for name in distinct(names) if REPLICATE.search(name) or "_L00" in name}
+    if not marked:
+        return None
+    return [stem(name) or None if name and stem(name) in marked else None for name in names]
+
+
+def _without_visits(names: Texts) -> Texts | None:
+    """Names without a final visit or tissue, or a number or letter that nearly all end in."""
+    people = people_in_ids(names)
+    splits = (_NUMBERED.fullmatch(name or "") for name in names)
+    stems: Texts = [split[1] if split else None for split in splits]
+    if people is not None:
+        stems = [person or stem for person, stem in zip(people, stems, strict=True)]
+    return stems if stems.count(None) <= len(names) / 10 and could_be_people(stems) else people
+
+
+def _similar(
+    samples: Samples, measured: Measured, options: LoadOptions
+) -> Iterator[tuple[str | None, Link]]:
+    """What the profiles show, with the sheet's column that says the same, if there is one."""
+    ids, columns = samples.unique_ids, samples.profiles
+    named = [find_column(name, samples.sheet.columns) for name in options.outcome_columns[:1]]
+    outcome = next((column for column in columns if column.name in named), None)
+    batch = find_column(options.batch or "batch", samples.sheet.columns)
+    for sets in find_repeats(measured.values, measured.scale, ids, columns, outcome, batch):
+        example = f"such as {listed(map(repr, min(sets_of(ids, sets.keys).values())), 3)}"
+        column = sets.column
+        if column is None:
+            yield None, Link(f"profiles so alike that they are one person's, {example}", sets.keys)
+        elif column.in_sheet:
+            evidence = f"the column {column.name!r}, whose samples have like profiles"
+            yield column.name, Link(evidence, sets.keys)
+        else:
+            yield (
+                None,
+                Link(f"{column.name}, whose samples have like profiles, {example}", sets.keys),
+            )
+
+
+def _written_down(
+    samples: Samples, evidence: _Evidence, options: LoadOptions, log: Log
+) -> LoadOptions:
+    """State links that no column holds: as a pattern, which also fits new samples, or as lists."""
+    given = [listed_patients(samples, options.same_patient)] if options.same_patient else []
+    links = evidence.links[1:] if evidence.column else evidence.links
+    patients = merged(samples.unique_ids, [*given, *links])
+    is_all = evidence.column is None and not given
+    pattern = _pattern_for(samples.ids, patients.names) if is_all else None
+    key = "same_patient" if pattern is None else "group"
+    chosen = pattern or sets_of(samples.unique_ids, patients.names)
+    text = f"Samples are linked by {listed(patients.evidence)}."
+    is_inferred = not set(patients.evidence).isdisjoint(evidence.by_profile)
+    log.add("patients", text, option=key, chosen=chosen, always=is_inferred)
+    return replace(options, **{key: chosen})  # type: ignore[arg-type]
+
+
+def _pattern_for(ids: Sequence[str], patients: Sequence[str]) -> str | None:
+    """The pattern that takes each id to its patient by dropping one of a few endings, if any."""
+    endings = {name.removeprefix(patient) for name, patient in zip(ids, patients, strict=True)}
+    if not endings - {""} or len(endings) > MOST_PER_PERSON:
+        return None
+    pattern = f"^(.+?)(?:{'|'.join(map(re.escape, sorted(endings - {''})))})?$"
+    matches = (re.search(pattern, name) for name in ids)
+    return pattern if [match and match[1] for match in matches] == list(patients) else None
+
+
+# 3. What only the user knows
+
+
+def _ask_about_occasions(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
+    """``Day2_3`` and ``Day9_3`` may be one person, or the third of each day's."""
+    starts_by_rest = defaultdict(set)
+    for split in filter(None, map(_OCCASION_FIRST.fullmatch, samples.ids)):
+        starts_by_rest[split[2]].add(split[1])
+    recurring = {rest: starts for rest, starts in starts_by_rest.items() if len(starts) > 1}
+    if len(recurring) < FEWEST_PEOPLE:
+        return options
+    starts = sorted(set().union(*recurring.values()), key=lambda start: (-len(start), start))
+    pattern = f"^(?:{'|'.join(map(re.escape, starts))})?(.+)$"
+    n_people = len({re.sub(pattern, r"\1", name) for name in samples.ids})
+    rest = min(recurring)
+    example = listed((repr(start + rest) for start in sorted(recurring[rest])), 4)
+    log.ask(
+        "patients",
+        f"Are {example} samples of one person? The ids suggest it, and the profiles do not tell.",
+        [
+            Answer(f"Yes, there are {n_people:,} people", {"group": pattern}),
+            Answer("No, each sample is another person's", {"group": options.group}),
+        ],
+    )
+    return replace(options, group=pattern)
