@@ -60,7 +60,7 @@ def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> C
         raise study.ask_for_one(names, "several development cohorts")
     section = study.cohorts[names[0]]
     attempt = attempt_cohort(files_of(section), section.load_options(), Expected())
-    return attempt.answered()
+    return replace(attempt.answered(), study=study.with_cohort(names[0], attempt.describe(section)))
 
 
 def study_of(
@@ -132,6 +132,8 @@ class Attempt:
         if self.cohort is not None and all(one.topic != "layout" for one in self.questions):
             asked = {key for question in self.questions for key in question.keys}
             provisional = asked | dependents_of(asked)
+            if "event" in asked:  # which column times the event rests on who had it
+                provisional.add("time")
             completed = given_options(LoadOptions, vars(self.cohort.options))
             guessed = {key: value for key, value in completed.items() if key not in provisional}
         comments = dict(given.comments)
@@ -154,6 +156,8 @@ def attempt_cohort(files: Files, options: LoadOptions, expected: Expected) -> At
             log = Log()
             cohort = guess_cohort(files, options, expected, log)
     except InputError as error:
+        if isinstance(error, Question):
+            log.questions.append(error)
         if not log.questions:
             raise error.at(files.places) from error.__cause__
         # A provisional answer may be what went wrong, so the questions come first.

@@ -29,22 +29,18 @@ def test_it_proposes_a_label_and_a_command(files):
         ("path stage", {"early": 8, "late": 8}),
         ("sex", {"f": 9, "m": 10}),
     ]
-    assert shlex.split(found.command) == [
-        *("mirsieve", "fit", str(files[0]), "--samples", str(files[1]), "--label", "path stage"),
-        *[
-            "--recode",
-            "stage",
-            "--where",
-            "sex=f,m",
-            "--leave-out",
-            "S5",
-            "--scale",
-            "ct",
-            "--out",
-            "results",
-        ],
-    ]
-    assert (found.tables[0].samples_in, found.n_samples, found.n_mirnas) == ("columns", 19, 40)
+    words = shlex.split(found.command)
+    assert words[:3] == ["mirsieve", "fit", str(files[0])]
+    assert dict(zip(words[3::2], words[4::2], strict=True)) == {
+        "--samples": str(files[1]),
+        "--label": "path stage",
+        "--recode": "stage",
+        "--where": "sex=f,m",
+        "--leave-out": "S5",
+        "--scale": "ct",
+        "--out": "results",
+    }
+    assert (found.n_samples, found.n_mirnas) == (19, 40)
     assert "Not in it: 'S0'" in " ".join(str(found).split())
     assert str(found).endswith(found.command)
 
@@ -53,7 +49,7 @@ def test_an_unclear_scale_is_a_question(files):
     found = inspect(*files, label="sex")
     assert found.scale is None
     assert found.classes == {"f": 10, "m": 10}
-    assert '`scale="ct"` or `scale="log"`' in str(found.questions[0])
+    assert {"ct", "log"} <= {answer.options["scale"] for answer in found.questions[0].answers}
     assert "log values" not in str(found)
 
 

@@ -10,6 +10,7 @@ from mirsieve.study.assembly import make_cohort
 from mirsieve.study.audit import audit
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.roles import roles_of
 from mirsieve.study.samples import Samples, join_sheets
 from mirsieve.study.tables import Tables
 from mirsieve.study.units import Expected
@@ -35,5 +36,6 @@ def audited_cohort(
 ) -> Cohort:
     """Make the cohort and audit it. It keeps the options that it was read with, and the log."""
     cohort = replace(make_cohort(measured, samples, options, expected, log), options=options)
+    roles_of(cohort)  # refuses now, rather than after a search, a role for an absent column
     audit(cohort, tables, log)
     return replace(cohort, log=tuple(log.decisions))

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 from mirsieve.core.decisions import Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import shell_path
+from mirsieve.core.options.columns import parse_roles
 from mirsieve.core.options.layout import merged_layout
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
@@ -27,6 +28,7 @@ _DEPENDS_ON: dict[str, tuple[str, ...]] = {
     "recode": ("positive", "class_order"),
     "positive": ("class_order",),
     "time": (*_CLASSES, "quantity", "time_unit", "time_format", "visits", "trust"),
+    "time_format": ("time_unit",),
     "event": (*_CLASSES, "quantity"),
     "scale": ("log_base", "missing", "undetected"),
     "group": ("same_patient", "ignored_repeats"),
@@ -185,17 +187,9 @@ def _differ(first: Any, second: Any) -> bool:
     return repr(_as_list(first)) != repr(_as_list(second))
 
 
-def _as_mapping(rules: Any) -> dict[str, Any]:
-    """A mapping, from one or from NAME=VALUE texts."""
-    if isinstance(rules, Mapping):
-        return dict(rules)
-    parts = (rule.rpartition("=") for rule in _as_list(rules))
-    return {name.strip(): value.strip() for name, _, value in parts}
-
-
 # Keys that gather answers, so that a new answer adds to the earlier ones.
 _MERGE: dict[str, Callable[[Any, Any], Any]] = {
-    "columns": lambda written, given: _as_mapping(written) | _as_mapping(given),
+    "columns": lambda written, given: parse_roles(written) | parse_roles(given),
     "layout": merged_layout,
     "sheet_layout": merged_layout,
     "accept": lambda written, given: list(dict.fromkeys([*_as_list(written), *_as_list(given)])),

@@ -332,7 +332,7 @@ def _inspected(
     profiles = {one.name: one for one in cohort.profiles if one.in_sheet}
     return replace(
         inspection,
-        cohort=None if attempt.questions else cohort,
+        cohort=None if attempt.questions else replace(cohort, study=inspection.study),
         scale=None if "scale" in asked else cohort.scale,
         n_samples=len(cohort.expression),
         n_patients=cohort.patients.nunique(),
