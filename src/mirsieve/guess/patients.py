@@ -262,7 +262,10 @@ def _written_down(
     is_all = evidence.column is None and not given
     pattern = _pattern_for(samples.ids, patients.names) if is_all else None
     key = "same_patient" if pattern is None else "group"
-    chosen = pattern or sets_of(samples.unique_ids, patients.names)
+    lists = defaultdict(list)
+    for patient, name in sorted(zip(patients.names, samples.unique_ids, strict=True)):
+        lists[patient].append(name)
+    chosen = pattern or {patient: ids for patient, ids in lists.items() if ids != [patient]}
     text = f"Samples are linked by {listed(patients.evidence)}."
     is_inferred = not set(patients.evidence).isdisjoint(evidence.by_profile)
     log.add("patients", text, option=key, chosen=chosen, always=is_inferred)
