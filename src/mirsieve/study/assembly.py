@@ -60,8 +60,8 @@ def make_cohort(
     order = ClassOrder((), positive_is_known=False)
     if labels is not None:
         # A file that stores labelled codes, or an ordered factor, gives the order of its classes.
-        stored = (join.table.orders.get(label or "", ()) for join in samples.joins)
-        stated = as_list(options.class_order) or next(filter(None, stored), ())
+        stored = (list(join.table.orders.get(label or "", ())) for join in samples.joins)
+        stated = as_list(options.class_order) or next(filter(None, stored), [])
         order = ordered_classes([labels[row] for row in kept], options.positive, stated, log)
         expression = _without_label(expression, of_kept(labels, "label").tolist(), log)
     batches = _batches(samples, kept, options, log)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from mirsieve.cohort.rules import parse_rules
@@ -15,7 +16,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.columns import Texts
+from mirsieve.study.columns import Texts, texts
 from mirsieve.study.ids import people_in_ids, without_group_names
 from mirsieve.study.labels import names_controls
 from mirsieve.study.profiles import profile
@@ -177,7 +178,7 @@ def _people_split(patients: pd.Series[str]) -> str | None:
     people = people_in_ids(ids)
     if people is None:
         return None
-    stated = Link("", patients.tolist())
+    stated = Link("", texts(patients))
     n_people = len(set(merged(ids, [stated, Link("", people)]).names))
     if n_people >= len(set(merged(ids, [stated]).names)):
         return None
@@ -201,12 +202,12 @@ def audit_patients(cohort: Cohort, log: Log) -> None:
             sure=False,
         )
     for name in cohort.classes if len(cohort.classes) > 1 else ():
-        patients = cohort.patients[cohort.labels == name]
-        if len(patients) > 2 and patients.nunique() == 1:
+        patients = cohort.patients.to_numpy()[np.asarray(cohort.labels == name)]
+        if len(patients) > 2 and len(set(patients)) == 1:
             log.add(
                 "patients",
                 f"All {len(patients):,} samples of the class {name!r} count as one patient, "
-                f"{patients.iloc[0]!r}, so the class cannot be told from that person.",
+                f"{patients[0]!r}, so the class cannot be told from that person.",
                 option="group",
                 sure=False,
             )

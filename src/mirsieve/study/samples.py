@@ -172,7 +172,7 @@ def _overlay(
 def _derived(samples: Samples, derive: Mapping[str, str], log: Log) -> Iterator[tuple[str, Texts]]:
     """The new columns. One that takes the name of a sheet's column moves that aside."""
     for name, rule in derive.items():
-        in_sheet = (
+        in_sheet: Texts = (
             texts(samples.sheet[name]) if name in samples.sheet else [None] * len(samples.ids)
         )
         if any(in_sheet):
