@@ -21,7 +21,7 @@ from tables import show
 
 import mirsieve as ms
 from mirsieve.core.estimate import Z
-from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION
+from mirsieve.outcomes.added_value import OUT_OF_FOLD
 
 N_MIRNAS, TARGET = 60, 0.05
 OUTCOMES = {
@@ -95,7 +95,7 @@ def draw(outcome, scenario, seed):
     cohort = ms.load(levels, sheet, scale="log", group="patient", **OUTCOMES[outcome])
     result = ms.fit(cohort, covariates="stage,age", permutations=0, jobs=1)
     found = result.check("covariates").details
-    return found.added.adds, found.added.z * EFFECT_INFLATION**0.5 > Z, found.gain.low > 0
+    return found.added.adds, found.added.z * OUT_OF_FOLD**0.5 > Z, found.gain.low > 0
 
 
 def main():

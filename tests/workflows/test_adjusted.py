@@ -48,14 +48,14 @@ def ranked(outcome, sheet=SHEET, covariates="stage,age", **options):
 def test_each_mirnas_model_is_rs(name, outcome, method):
     result, expected = ranked(outcome, method=method), pd.DataFrame(R[name], X.columns)
     assert_allclose(result.table.loc[X.columns, expected.columns], expected, rtol=1e-3, atol=1e-4)
-    assert "Left out for lacking age or stage: 3 samples." in result.notes
+    assert "Left out for lacking age or stage: 3 samples." in result.adjustment
 
 
 @pytest.mark.parametrize("outcome", [SURVIVAL, {"quantity": "size"}, TWO])
 def test_a_collinear_covariate_changes_nothing_and_is_named(outcome):
     result = ranked(outcome, SHEET.assign(born=2020 - SHEET.age), "stage,age,born")
     assert_allclose(result.table["p_value"], ranked(outcome).table["p_value"])
-    assert "determine it: born" in " ".join(result.notes)
+    assert "determine it: born" in result.adjustment
 
 
 def test_a_category_without_events_leaves_every_mirna_its_hazard_ratio():

@@ -14,10 +14,9 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.wording import area, counted, listed, with_interval
-from mirsieve.outcomes.added_value import AddedValue, added_value
+from mirsieve.outcomes.added_value import OUT_OF_FOLD, AddedValue, added_value
 from mirsieve.outcomes.base import Evaluation, Terms
 from mirsieve.outcomes.intervals import signed
-from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION
 from mirsieve.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split
@@ -156,7 +155,7 @@ def _methods(comparison: Covariates, context: Context) -> str:
     regression, names = context.data.outcome.terms.regression, listed(comparison.names, 30)
     widened = ""
     if context.search is not None:
-        widened = f", multiplied by {EFFECT_INFLATION:g} as the scores were out of fold"
+        widened = f", multiplied by {OUT_OF_FOLD:g} as the scores were out of fold"
     return (
         f"Added value was judged by a score test of the miRNAs' score in {regression} on {names}, "
         f"among the {counted(comparison.added.n_patients, 'patient')} with every covariate, with "

@@ -155,7 +155,8 @@ def _links(sheet: SheetScreen, context: Context) -> Iterator[str]:
         worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
         yield worst.in_words(terms)
         if sheet.costly:
-            yield from _remedy(worst, sheet.roles.get(worst.name), context)
+            if worst.name in sheet.roles or not sheet.serious:  # else its role is asked first
+                yield from _remedy(worst, sheet.roles.get(worst.name), context)
             return
     if excused := [name for name in sheet.p_values if sheet.roles.get(name) == "disease"]:
         yield f"Taken to describe the disease, and so no confounder: {listed(excused, 3)}."

@@ -7,7 +7,7 @@ works where the score separates the classes.
 
 Out-of-fold scores are not independent: each patient trains the others' panels, so every pair of
 patients counts twice and the plain test is too liberal (Hoefling and Tibshirani 2008, Annals of
-Applied Statistics 2:643). The variance is widened for that as it is for the effect's interval.
+Applied Statistics 2:643). So after a search the variance is doubled.
 benchmarks/added_value.py counts how often miRNAs that only echo stage are then said to add.
 """
 
@@ -21,7 +21,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.odds import logistic
-from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION, centred
+from mirsieve.outcomes.numeric.repeats import centred
 from mirsieve.outcomes.predictions import Predictions, totals
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.outcomes.survival.outcome import Survival
@@ -29,7 +29,8 @@ from mirsieve.preprocess.adjustment import Design, indicators, residuals
 from mirsieve.preprocess.clinical import Clinical
 
 SCORE = "miRNA score, per SD"
-ALPHA = 0.05  # two-sided, so that it agrees with the effect's 95% interval
+ALPHA = 0.05  # two-sided, as the effect's 95% interval is
+OUT_OF_FOLD = 2.0  # the variance's multiple when each pair of patients counts twice
 _FEWEST_SPARE = 5  # patients beyond the number of terms, for a test
 _NOTHING_LEFT = 1e-3  # of the outcome's mean absolute residual without covariates
 
@@ -133,7 +134,7 @@ def _score_test(
     by_patient = totals(predictions.patients, weights * (unexplained * news).sum(axis=1))
     variance = correction * float(by_patient @ by_patient)
     if predictions.after_search:
-        variance *= EFFECT_INFLATION
+        variance *= OUT_OF_FOLD
     return float(by_patient.sum()) / math.sqrt(variance or math.inf), ""
 
 

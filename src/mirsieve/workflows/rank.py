@@ -124,9 +124,9 @@ def _by_class(
         labels, patients, pd.concat([covariates, cohort.batches], axis=1)
     )
     paired = complete is not None
+    omissions: list[str] = []
     if not paired:
-        values, note = _with_every_covariate(values, covariates, labels)
-        notes += note
+        values, omissions = _with_every_covariate(values, covariates, labels)
     if paired or not asked.as_stored:
         values = per_patient(values, patients.loc[values.index], labels.loc[values.index])
     patients = patients.loc[values.index]
@@ -146,7 +146,7 @@ def _by_class(
             x, codes, cohort.classes, asked.method, scale, nuisance.design
         )
         values = pd.DataFrame(x, values.index, values.columns)
-        notes += nuisance.notes
+        omissions += nuisance.notes
     else:
         tests, columns = differences(x, codes, cohort.classes, asked.method, scale, paired=paired)
     table = ranked_table(values.columns, tests, columns)
@@ -166,7 +166,7 @@ def _by_class(
         patients=patients,
         paired=paired,
         as_stored=asked.as_stored,
-        adjustment=adjustment,
+        adjustment=" ".join([adjustment, *omissions]),
         notes=tuple(notes),
     )
 
@@ -195,7 +195,7 @@ def _by_number(
 ) -> RankResult:
     if asked.method != "welch":
         raise InputError("`method=` chooses a test between classes. Leave it out here.")
-    values, notes = _with_every_covariate(values, covariates)
+    values, omissions = _with_every_covariate(values, covariates)
     rows = cohort.expression.index.get_indexer(values.index)
     outcome = outcome_of(cohort).take(rows)
     nuisance = _Nuisance.of(cohort, covariates, values.index)
@@ -208,6 +208,7 @@ def _by_number(
         nuisance.batches,
     )
     statistic, p_values = columns.pop("statistic"), columns.pop("p_value")
+    adjustment = nuisance.names and f"Each miRNA's model holds {nuisance.names}."
     test = "Test of partial correlation" if nuisance.names else "Test of correlation"
     if "hazard_ratio" in columns:
         test = "Cox regression, Wald test" if nuisance.terms.names else "Cox score test"
@@ -220,8 +221,8 @@ def _by_number(
         patients=cohort.patients.loc[values.index],
         paired=False,
         as_stored=asked.as_stored,
-        adjustment=nuisance.names and f"Each miRNA's model holds {nuisance.names}.",
-        notes=(*notes, *nuisance.notes),
+        adjustment=" ".join([adjustment, *omissions, *nuisance.notes]),
+        notes=(),
     )
 
 
