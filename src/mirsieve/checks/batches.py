@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ import pandas as pd
 from mirsieve.checks.base import Context, Finding, Status
 from mirsieve.checks.factors import Factor, examine
 from mirsieve.core.wording import area
+from mirsieve.evaluate.record import Judged
+from mirsieve.outcomes.base import mean_concordance
 from mirsieve.validation.batches import batch_splits
 from mirsieve.validation.evaluation import evaluate
 from mirsieve.validation.nested import cross_validate
@@ -36,11 +38,19 @@ def run(context: Context) -> Finding | None:
         return None
     by_row = pd.Categorical(cohort.batches.iloc[data.origin])
     factor, held_out = examine("batch", by_row, context, in_batches=False), None
+    by_study = context.search is not None and context.search.by_study
+    if data.batches is not None:
+        factor = replace(factor, auc_across=_pooled_concordance(context.judged))
+    if by_study:
+        alone = _concordance_of_mix(context.judged)
+        factor = replace(factor, auc_alone=alone, best_alone=alone)
     parts = [
         f"Batch alone predicts {outcome.terms.noun} with {outcome.terms.concordance} "
         f"{area(factor.auc_alone)}."
     ]
-    if context.search is not None:
+    if by_study:  # the outer folds have held whole batches out already
+        held_out = context.performance.headline.value
+    elif context.search is not None:
         parts.append("No batch could be held out whole.")
         if splits := batch_splits(data, by_row.codes.astype(np.intp), context.seed):
             folds = cross_validate(context.search.space, splits, "Holding out batches")
@@ -61,7 +71,7 @@ def run(context: Context) -> Finding | None:
         "Batches",
         status,
         " ".join([opening, *parts]),
-        in_verdict=status == "warning",
+        in_verdict=status == "warning" or by_study,
         confounders=("batch",) if batches.confounded else (),
         methods=methods,
         summary={"within": batches.within, "confounded": batches.confounded}
@@ -69,6 +79,26 @@ def run(context: Context) -> Finding | None:
         tables={"batches": factor.counts},
         details=batches,
     )
+
+
+def _pooled_concordance(judged: Judged) -> float:
+    """Of any two predictions, whatever their batch and fold: a fold may be a single batch."""
+    rows = judged.stacked.pooled()
+    counts = judged.outcome.take(rows.rows).concordance(rows.scores, rows.weights)
+    return float(mean_concordance(*counts))
+
+
+def _concordance_of_mix(judged: Judged) -> float:
+    """Of giving each sample its batch's mean outcome, which a left-out study cannot learn."""
+    rows = judged.stacked
+    outcome = judged.outcome.take(rows.rows)
+    targets = outcome.targets(rows.weights)
+    means = np.empty_like(targets)
+    for batch in np.unique(rows.batches):
+        members = rows.batches == batch
+        means[members] = np.average(targets[members], axis=0, weights=rows.weights[members])
+    # Rounded, so that studies of the same mix tie.
+    return float(mean_concordance(*outcome.concordance(means.round(9), rows.weights)))
 
 
 def _judged(batches: Batches, context: Context) -> tuple[Status, str]:

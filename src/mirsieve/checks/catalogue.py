@@ -8,13 +8,16 @@ from mirsieve.checks.base import Check, Context, Finding
 # Those that search again come before those that hold `Context.levels`, to spare memory.
 CHECKS = (
     "permutation",
-    "holdout",
     "target",
+    "brier",
+    "holdout",
+    "repeats",
     "named",
     "censoring",
     "covariates",
     "leakage",
     "batches",
+    "studies",
     "technical",
     "level",
     "gaps",

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Ints, Mask
+from mirsieve.core.arrays import Mask
 from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.evaluate.record import Judged
@@ -41,31 +41,36 @@ class Subgroups:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per ``column`` and ``group``: ``n_patients``, ``n_last`` of them in the last
-        stratum, the headline's ``value``, ``low`` and ``high``, and any ``sensitivity`` and
-        ``specificity``. A number is split at its median.
-        """
+        """`group_figures` by ``column`` and ``group``. A number is split at its median."""
         rows = [
-            {"column": name, "group": group, **self._measured(members[self.judged.stacked.rows])}
+            {"column": name, "group": group, **group_figures(self.judged, members)}
             for name, values in self.columns.items()
             for group, members in _groups(values)
         ]
         return pd.DataFrame(rows, columns=None if rows else list(_COLUMNS))
 
-    def _measured(self, keep: Mask) -> dict[str, Any]:
-        own = self.judged.stacked.take(keep)
-        counts: Ints = patients_per_stratum(
-            own.strata, own.patients, len(self.judged.outcome.stratum_names)
-        )
-        headline, rates = UNKNOWN, {}
-        if np.count_nonzero(counts >= _FEWEST_PATIENTS) > 1 or counts.min() >= 2 * _FEWEST_PATIENTS:
-            found = self.judged.outcome.take(own.rows).evaluate(own, 0)
-            headline, metrics = found.headline, found.metrics()
-            rates = {
-                key: metrics[key].value for key in ("sensitivity", "specificity") if key in metrics
-            }
-        sizes = {"n_patients": len(np.unique(own.patients)), "n_last": int(counts[-1])}
-        return sizes | vars(headline) | rates
+
+def group_figures(judged: Judged, members: Mask) -> dict[str, float]:
+    """The same predictions judged among ``members``, a mask of the data's rows.
+
+    It gives ``n_patients``, ``n_last`` of them in the last stratum, the headline's ``value``,
+    ``low`` and ``high`` and, of two classes, each rate with its ``_low`` and ``_high``.
+    """
+    rows, outcome = judged.stacked.take(members[judged.stacked.rows]), judged.outcome
+    counts = patients_per_stratum(rows.strata, rows.patients, len(outcome.stratum_names))
+    enough = counts >= _FEWEST_PATIENTS
+    figures = {"n_patients": len(np.unique(rows.patients)), "n_last": int(counts[-1])}
+    can_compare = enough.sum() > 1 or counts.min() >= 2 * _FEWEST_PATIENTS
+    # A group of one class has no AUC, but it has that class's rate.
+    if not (can_compare or (len(outcome.classes) == 2 and enough.any())):
+        return figures | vars(UNKNOWN)
+    performance = outcome.take(rows.rows).evaluate(rows, 0)
+    metrics, rates = performance.metrics(), {}
+    for name, code in (("sensitivity", 1), ("specificity", 0)):
+        if name in metrics and enough[code]:
+            rate = metrics[name]
+            rates |= {name: rate.value, f"{name}_low": rate.low, f"{name}_high": rate.high}
+    return figures | vars(performance.headline if can_compare else UNKNOWN) | rates
 
 
 def _groups(values: pd.Series[Any]) -> Iterator[tuple[str, Mask]]:

@@ -38,6 +38,11 @@ class Calibration(Record):
         """The share of each class that the answers assume; one share of 1 where there are none."""
         return np.ones(1)
 
+    @property
+    def origin(self) -> Floats:
+        """What to take from a `predictor` so that calls change at the same place in every fold."""
+        return np.zeros(len(self.intercepts))
+
     def rescaled(self, scores: Floats) -> Floats:
         """A scorer's (samples, scores) in the outcome's own unit."""
         return self.slope * scores + self.intercepts

@@ -51,6 +51,18 @@ class Predictions:
         kept: dict[str, Any] = {name: own[keep] for name, own in arrays.items() if own is not None}
         return replace(self, **kept)
 
+    def pooled(self, *, within_batches: bool = False) -> Predictions:
+        """All folds as one, each score measured from its own fold's threshold.
+
+        A curve that is averaged over folds would give each fold a threshold of its own, placed
+        among its few patients, and so overstate the sensitivity at a high specificity.
+        """
+        scores, nothing = self.scores, np.zeros_like(self.folds)
+        if len(self.calibrations) > 1:
+            scores = scores - np.array([fold.origin for fold in self.calibrations])[self.folds]
+        batches = self.batches if within_batches else nothing
+        return replace(self, scores=scores, folds=nothing, batches=batches, calibrations=())
+
     @cached_property
     def n_patients(self) -> Floats:
         """In each stratum."""

@@ -19,7 +19,7 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting
-from mirsieve.report.classes.listings import by_class
+from mirsieve.report.classes.listings import by_class, by_study
 from mirsieve.report.drawing import Drawing, drawn
 from mirsieve.report.figures import papers
 from mirsieve.report.figures.canvas import Chart
@@ -206,5 +206,6 @@ def _environment() -> Environment:
         headcount,
     )
     environment.globals |= {writer.__name__: writer for writer in writers}
-    environment.globals |= {"tabulate": tabulate, "class_listing": by_class, "version": __version__}
+    environment.globals |= {"tabulate": tabulate, "version": __version__}
+    environment.globals |= {"class_listing": by_class, "study_listing": by_study}
     return environment

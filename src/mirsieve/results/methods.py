@@ -91,9 +91,24 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     if recipe.p_cutoff:
         dropped.append(f"without a difference at p < {recipe.p_cutoff:g}")
     yield f"miRNAs were removed if {', '.join(dropped[:-1])} or {dropped[-1]}."
+    if recipe.p_cutoff:
+        yield from _failed_cutoff(search, recipe.p_cutoff)
     for names, fate in ((recipe.include, "Always included"), (recipe.exclude, "Excluded")):
         if split_names(names):
             yield f"{fate}: {_named(names)}."
+
+
+def _failed_cutoff(search: Search, cutoff: float) -> Iterator[str]:
+    """Where nothing passed the filter, the search did not do as the sentence before says."""
+    n_folds = sum(fold.winner.none_passed for fold in search.folds)
+    places = ["on all samples"] if search.final.none_passed else []
+    if n_folds:
+        places.append(f"in {n_folds:,} of the {len(search.folds):,} outer training sets")
+    if places:
+        kept = "the one with the smallest p-value was kept in spite of that filter"
+        if len(search.space.forced):
+            kept = "only the named ones were kept"
+        yield f"No miRNA reached p < {cutoff:g} {listed(places)}; there, {kept}."
 
 
 def _named(mirnas: Names) -> str:

@@ -24,6 +24,7 @@ from mirsieve.validation.study_size import MOST_PATIENTS, Study
 from mirsieve.workflows.new_samples import as_panel
 
 _USUAL_WIDTH = 0.1
+_WORTH_BALANCING = 0.8  # a study a fifth smaller is worth a sentence; it takes a mix of 3 to 1
 _WIDTHS = (0.05, 0.1, 0.15, 0.2, 0.3)
 
 
@@ -105,10 +106,10 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
     name = measure.name if is_headline else asked.metric
     study, known = _study(panel, asked), _known(panel, asked)
     least = measure.chance if is_headline else 0.0
-    expected = _expected(asked, known, name, least)
+    expected = _expected(asked, known, name, least, _origin(panel))
     width = _USUAL_WIDTH if asked.width is None and asked.beat is None else asked.width
 
-    def needed(value: float) -> int | None:
+    def needed(value: float, study: Study = study) -> int | None:
         sizes = [study.for_width(value, width)] if width else []
         if asked.beat is not None:
             sizes.append(study.to_beat(value, asked.beat, asked.power))
@@ -124,7 +125,7 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
         aims.append(
             f"show that its {name} is above {asked.beat:g}, with {percent(asked.power)} power"
         )
-    source = "as in cross-validation" if asked.expected is None else "as you expect"
+    source = f"as in {_origin(panel)}" if asked.expected is None else "as you expect"
     remarks = [Note(f"That supposes that its {name} there is {area(expected)}, {source}.")]
     if asked.expected is None:
         n_if_low = needed(known.low) if known.low > least else None
@@ -135,6 +136,8 @@ def plan(panel: Panel | File, **options: Any) -> Plan:
                 f"If it is only {area(known.low)}, the lower end of that interval, {then}. {doubt}"
             )
         remarks.append(Note(doubt))
+    if asked.share is None and is_headline and panel.classes:
+        remarks += _mix_notes(panel, study, n_patients, needed(expected, _balanced(panel, study)))
     learning = panel.validation.learning if panel.validation else None
     remarks += [
         *_learning_notes(learning),
@@ -176,17 +179,43 @@ def _study(panel: Panel, asked: PlanOptions) -> Study:
     )
 
 
+def _balanced(panel: Panel, study: Study) -> Study:
+    """The study of the headline with equally many patients of each class."""
+    design = DESIGNS[panel.calibration.measure.key]
+    shares = np.full(len(study.shares), 1 / len(study.shares))
+    return Study(design.headline(shares), shares, design.rarest(shares), study.has_events)
+
+
+def _mix_notes(
+    panel: Panel, study: Study, n_patients: int, n_if_balanced: int | None
+) -> Iterator[Note]:
+    if n_if_balanced is not None and n_if_balanced < _WORTH_BALANCING * n_patients:
+        option = f" ({mention('share', 0.5)})" if study.has_events else ""
+        yield Note(
+            f"That copies the panel's own mix of classes. With equally many of each{option}, "
+            f"{counted(n_if_balanced, 'patient')} would do."
+        )
+
+
+def _origin(panel: Panel) -> str:
+    """Where `_known` comes from, to follow "in"."""
+    return "its recalibration" if panel.recalibration else "cross-validation"
+
+
 def _known(panel: Panel, asked: PlanOptions) -> Estimate:
+    """A recalibrated panel reads another platform, where its development figures do not hold."""
+    figure = panel.recalibration or panel.validation
+    if figure is None:
+        return UNKNOWN
     if asked.metric == "headline":
-        return panel.development_figure
-    rates = panel.validation.rates if panel.validation else {}
-    return Estimate(*rates[asked.metric]) if asked.metric in rates else UNKNOWN
+        return figure.headline
+    return Estimate(*figure.rates[asked.metric]) if asked.metric in figure.rates else UNKNOWN
 
 
-def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float) -> float:
+def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float, origin: str) -> float:
     if asked.expected is None and not known.known:
         raise InputError(
-            f"The panel does not say what its {name} was in cross-validation. Say what you expect "
+            f"The panel does not say what its {name} was in {origin}. Say what you expect "
             "with `expected=`."
         )
     expected = known.value if asked.expected is None else asked.expected

@@ -189,7 +189,7 @@ def _cross_validated_calls(
 
 def _figures_note(judged: Judged, moved: str, as_locked: Estimate) -> Note:
     """``moved`` says what was done to the markers, if anything."""
-    line = f"Among them its {judged.headline_in_words()}"
+    line = f"Among them, its {judged.headline_in_words()}"
     if moved:
         line += f", with each marker {moved} on this platform"
     if as_locked.known:

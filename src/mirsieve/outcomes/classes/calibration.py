@@ -49,6 +49,13 @@ class ClassCalibration(Calibration):
         return self.prevalence
 
     @property
+    def origin(self) -> Floats:
+        """Less this, the class that is called has the highest predictor."""
+        origin: Floats = np.log(self.prevalence)
+        origin[-1] += self.threshold
+        return origin
+
+    @property
     def probability_threshold(self) -> float:
         """Of two classes, the probability of the positive one from which it is called."""
         return float(softmax(np.log(self.prevalence) + np.array([0.0, self.threshold]))[1])

@@ -39,18 +39,20 @@ class Performance:
     """How well a classifier did on patients it had not seen, each counting once in a class.
 
     What cannot be measured is an `Estimate` that is not ``known``. Tuples follow ``classes``.
-    Only the AUCs and ROC curves compare within batches.
+    An AUC is the mean over folds, and compares within batches. ROC curves pool the folds. Of two
+    classes, ``roc`` pools the batches too, so that ``sensitivities`` and the calls lie on it.
     """
 
     classes: tuple[str, ...]
     n_patients: tuple[int, ...]
     auc: Estimate
-    roc: Roc  # its area is ``auc``
+    roc: Roc
     class_auc: tuple[Estimate, ...]  # each against the rest; empty for two classes
     class_roc: tuple[Roc, ...]  # likewise
     class_accuracy: tuple[Estimate, ...]  # of two classes: specificity, sensitivity
     predictive_values: tuple[Estimate, ...]  # at ``prevalence``; of two: negative, positive
     prevalence: tuple[float, ...]  # as the probabilities assume, among the classes present
+    roc_within_batches: Roc | None = None  # of two classes in several batches
     balanced_accuracy: Estimate = UNKNOWN
     accuracy: Estimate = UNKNOWN  # at the study's own mix of classes
     brier: Estimate = UNKNOWN  # at ``prevalence``; half the sum over classes, so from 0 to 1
@@ -174,8 +176,11 @@ def evaluate(rows: Predictions, classes: tuple[str, ...], seed: int) -> Performa
     ranked = _of_scores(areas, aucs, classes, mix)
     share = share_after_search if rows.after_search else proportion
     if len(classes) == 2:
-        found = {wanted: sensitivity_at(rows, wanted, share) for wanted in SPECIFICITIES}
-        ranked = replace(ranked, sensitivities=found)
+        pooled = rows.pooled()
+        at_each = {wanted: sensitivity_at(pooled, wanted, share) for wanted in SPECIFICITIES}
+        ranked = replace(ranked, sensitivities=at_each)
+        if np.ptp(rows.batches):
+            ranked = replace(ranked, roc=Area.of(pooled).curve(), roc_within_batches=ranked.roc)
     return ranked if rows.calls is None else _with_calls(ranked, rows, share)
 
 
@@ -190,6 +195,8 @@ def _of_scores(
 ) -> Performance:
     rows = areas[0].rows
     mix = mix * (rows.n_patients > 0)
+    if rows.folds.any():
+        areas = _areas(rows.pooled(within_batches=True))
     return Performance(
         classes=classes,
         n_patients=tuple(round(n) for n in rows.n_patients),

@@ -15,7 +15,7 @@ from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance, log_odds
 from mirsieve.outcomes.predictions import Predictions
 
-_STEPS = 1000  # false-positive rates are rounded to one in so many
+_STEPS = 2000  # false-positive rates are rounded up to one in so many, which never flatters
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,11 @@ class Roc:
 
     false_positive_rate: Floats
     sensitivity: Floats
+
+    @property
+    def area(self) -> float:
+        """Under the curve."""
+        return float(np.trapezoid(self.sensitivity, self.false_positive_rate))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +101,8 @@ class Area:
         """The folds' and batches' curves, averaged at each false-positive rate. Empty if none."""
         jumps, bends = np.zeros((2, _STEPS + 1))
         for part, shares in zip(self.parts, self.shares, strict=True):
-            start = np.rint(part.lost[part.positive] * _STEPS).astype(np.intp)
-            end = np.rint((part.lost + part.tied)[part.positive] * _STEPS).astype(np.intp)
+            start = _step(part.lost[part.positive])
+            end = _step((part.lost + part.tied)[part.positive])
             height = shares[part.positive]
             slope = np.where(end > start, height / np.maximum(end - start, 1), 0.0)
             jumps += np.bincount(start, height * (end == start), _STEPS + 1)
@@ -109,6 +114,11 @@ class Area:
         tops = jumps.cumsum() + np.append(0.0, bends.cumsum().cumsum()[:-1])
         heights = np.column_stack([tops - jumps, tops])[corners].ravel()
         return Roc(np.repeat(corners / _STEPS, 2), heights.round(10).clip(0, 1))
+
+
+def _step(rates: Floats) -> Ints:
+    steps: Ints = np.ceil(rates * _STEPS - 1e-6).astype(np.intp)
+    return steps
 
 
 def _place(rows: Predictions, scores: Floats, positive: Mask, strata: Ints) -> Placements:

@@ -145,7 +145,7 @@ def _horizon(
     cases, is_predicted = failed_by(time, lifetimes), not np.isnan(predicted).any()
     shares = cases.weights / cases.weights.sum()
     as_classes = replace(
-        predictions,
+        predictions.pooled(within_batches=True),
         scores=np.hstack([0 * predictions.scores, predictions.scores]),
         strata=cases.events.astype(np.intp),
         weights=cases.weights,

@@ -45,7 +45,7 @@ class Horizon:
     time: float
     name: str  # "5 years"
     auc: Estimate  # of those who failed by then against those who had not
-    roc: Roc  # its area is that AUC
+    roc: Roc  # of the folds pooled; that AUC is their mean
     decision: NetBenefit | None  # of acting on the predicted risk, where there is one
     overall: Forecast  # its prediction is NaN where the panel makes none
     by_risk: tuple[Forecast, ...]  # of groups of equal size, the lowest survival first

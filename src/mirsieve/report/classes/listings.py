@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mirsieve.core.estimate import Estimate
 from mirsieve.report.formatting import cell, fixed, percent, ratio, with_interval
 from mirsieve.report.view import Listing
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from mirsieve.outcomes.base import Outcome
     from mirsieve.outcomes.classes.performance import Performance
 
 
@@ -37,6 +41,21 @@ def by_class(found: Performance) -> Listing:
             row["Intercept"] = with_interval(slopes[name].calibration_intercept, fixed)
         rows.append(row)
     return Listing("Each class against the rest", rows)
+
+
+def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:
+    """The headline in each study and, of two classes, the rates at the panel's threshold."""
+    rows = []
+    for study in table.to_dict("records"):
+        row = {"Study": study["study"], "Patients": cell(study["n_patients"])}
+        headline = Estimate(study["value"], study["low"], study["high"])
+        row[outcome.measure.name] = with_interval(headline)
+        for rate in ("sensitivity", "specificity"):
+            if rate in study:
+                estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
+                row[rate.capitalize()] = with_interval(estimate, percent)
+        rows.append(row)
+    return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
 
 
 def _at_the_threshold(found: Performance) -> Listing:
@@ -71,7 +90,7 @@ def _at_specificities(found: Performance) -> Listing:
         }
         for specificity, sensitivity in found.sensitivities.items()
     ]
-    note = "Each threshold is placed among these patients, and is not the panel's own."
+    note = "Points of the ROC curve, whose thresholds are placed among these very patients."
     if not all(one.known for one in found.sensitivities.values()):
         note += f" A dash means too few {negative} patients to place it."
     return Listing("At high specificity", rows, note)

@@ -10,7 +10,7 @@ from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.report.classes import listings
 from mirsieve.report.figures import performance, probabilities
-from mirsieve.report.formatting import fixed, percent, significant, with_interval
+from mirsieve.report.formatting import area, fixed, percent, significant, with_interval
 from mirsieve.report.view import Exhibit, Listing, Number, Section
 from mirsieve.results.fit import Result
 
@@ -84,8 +84,16 @@ def _roc(judged: Judged) -> Exhibit:
         if found.has_calls:
             legend += " The dot is what the panel's threshold achieved."
     legend += " The diagonal is chance."
-    if judged.within_batches:
+    if found.roc_within_batches:
+        legend += (
+            " The solid curve uses one threshold for all batches, as the calls do; the dashed one "
+            "compares samples within a batch only."
+        )
+    elif judged.within_batches:
         legend += " Curves compare samples within a batch only, unlike the calls."
+    if judged.cross_validated:
+        pooled = area((found.roc_within_batches or found.roc).area)
+        legend += f" The AUC is the mean over folds; pooled as drawn, their area is {pooled}."
     return Exhibit("roc", "ROC curve", partial(performance.roc, judged), legend)
 
 

@@ -60,7 +60,8 @@ def curves_of(result: Checked) -> dict[str, Curves]:
     for key, own in covariates_of(result).models.items():
         if isinstance(own, Performance):
             benefit = own.curves[0].decision if len(own.curves) == 1 else None
-            found[key] = Curves(own.auc, own.roc, benefit, own.prevalence[-1], own.classes)
+            roc = own.roc_within_batches or own.roc
+            found[key] = Curves(own.auc, roc, benefit, own.prevalence[-1], own.classes)
         elif isinstance(own, Prognosis) and own.horizons:
             last = own.horizons[-1]
             when = f" at {last.name}"

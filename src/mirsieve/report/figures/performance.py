@@ -69,24 +69,29 @@ def roc_axes(classes: Sequence[str], ax: Axes | None) -> tuple[Chart, Axes]:
 
 @styled()
 def roc(result: Measured, *, ax: Axes | None = None) -> Chart:
-    """The ROC curve whose area is the AUC; for more classes, also each against the rest."""
+    """The ROC curve of all predictions pooled; for more classes, also each against the rest."""
     found = performance_of(result, calls=False)
     figure, axes = roc_axes(found.classes, ax)
     x, y = found.roc.false_positive_rate, found.roc.sensitivity
     auc = f"AUC {with_interval(found.auc)}"
     if not found.class_roc:
-        axes.plot(x, y, c=BLUE, lw=2, zorder=3)
+        curve = axes.plot(x, y, c=BLUE, lw=2, zorder=3)
         axes.fill(np.r_[x, 1], np.r_[y, 0], fc=BLUE, alpha=0.07)
         point = 1 - found.specificity.value, found.sensitivity.value
         axes.plot(*point, "o", c=INK, ms=7, mec="white", mew=1, zorder=4)
-        axes.text(0.98, 0.04, auc, ha="right", weight="bold")
+        if (within := found.roc_within_batches) is None:
+            axes.text(0.98, 0.04, auc, ha="right", weight="bold")
+            return figure
+        dashed = axes.plot(within.false_positive_rate, within.sensitivity, "--", c=INK, lw=1.1)
+        names = [f"Within batches, {auc}", f"Ignoring batch, AUC {area(found.roc.area)}"]
+        corner_legend(axes, [*dashed, *curve], names)
         return figure
     lines, aucs = lines_of(found), dict(zip(found.classes, found.class_auc, strict=True))
     curves = [(curve.false_positive_rate, curve.sensitivity) for curve in found.class_roc]
     handles = axes.plot(x, y, c=INK, lw=2, zorder=3)
     handles += lines.draw(axes, dict(zip(found.classes, curves, strict=True)))
-    names = zip(all_fitted(lines.named, 1.25, 7.5), lines.named, strict=True)
-    key = lines.key([f"{text}, {area(aucs[name].value)}" for text, name in names])
+    labels = zip(all_fitted(lines.named, 1.25, 7.5), lines.named, strict=True)
+    key = lines.key([f"{text}, {area(aucs[name].value)}" for text, name in labels])
     corner_legend(axes, handles, [f"Mean {auc}", *key])
     return figure
 

@@ -50,6 +50,8 @@ def recalibration_files(
     """The new panel.json, report.html, summary.json and predictions.csv."""
     panel, view = result.panel, view_of(result.outcome.measure.key)
     files = {"panel.json": panel.to_json().encode()}
+    if development := panel.development():
+        files |= development.files(panel)
     if panel.direction_known and (book := workbook_bytes(panel)):
         files["panel.xlsx"] = book
     tables = result.tables()
