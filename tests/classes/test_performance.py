@@ -93,7 +93,9 @@ def test_true_probabilities_are_calibrated_at_another_prevalence(judge):
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("n_batches", [1, 3, 25])
-def test_the_auc_and_the_roc_curves_area_are_the_mean_over_folds(arranged, n_classes, n_batches):
+def test_the_auc_is_the_mean_over_folds_and_the_roc_curve_pools_them(
+    arranged, n_classes, n_batches
+):
     _, y, patients = study(n_classes, 50)
     rng = np.random.default_rng(1)
     batches, weights = rng.integers(0, n_batches, len(y)), patient_weights(y, patients)
@@ -110,9 +112,9 @@ def test_the_auc_and_the_roc_curves_area_are_the_mean_over_folds(arranged, n_cla
     assert np.isnan(aucs).any() == (n_batches == 25)
     found = evaluate(data, folds)
     assert found.auc.value == pytest.approx(np.nanmean(aucs))
-    curve = found.roc
-    area = np.trapezoid(curve.sensitivity, curve.false_positive_rate)
-    assert area == pytest.approx(found.auc.value, abs=5e-4)
+    curve, rows = found.roc_within_batches or found.roc, evaluation.predictions_of(data, folds)
+    pooled = auc(rows.scores, rows.strata, rows.weights, rows.batches)
+    assert curve.area == pytest.approx(pooled, abs=5e-4)
     assert (curve.sensitivity[0], curve.sensitivity[-1]) == (0, 1)
     assert_allclose(found.confusion.sum(axis=1), np.bincount(y, weights))
 

@@ -94,6 +94,10 @@ def can_be_judged(cohort: Cohort, keep: Mask) -> bool:
     return bool(outcome.concordance(nothing, np.ones(len(nothing)))[1].any())
 
 
-def outcome_columns(cohort: Cohort) -> pd.DataFrame:
-    """Each sample's outcome, as a table of predictions shows it."""
-    return pd.DataFrame(dict(outcome_of(cohort).columns()), cohort.expression.index)
+def known_columns(cohort: Cohort) -> pd.DataFrame:
+    """Each sample's outcome, patient and any batch, from which its performance follows."""
+    table = pd.DataFrame(dict(outcome_of(cohort).columns()), cohort.expression.index)
+    table["patient"] = cohort.patients
+    if cohort.batches is not None and cohort.batches.nunique() > 1:
+        table["batch"] = cohort.batches
+    return table

@@ -132,7 +132,7 @@ def predict(
         from mirsieve.outcomes.survival.time_units import time_unit_note
 
         own = scored.of_samples(labelled.expression.index)
-        table = table.join(locked.outcome_columns(labelled))
+        table = table.join(locked.known_columns(labelled))
         if locked.can_be_judged(labelled, own.has_score):
             test = locked.external_test(panel, labelled, own, seed=0)
             if test.overlap.is_sure:
