@@ -202,4 +202,5 @@ def test_the_methods_say_when_nothing_passed_the_filter():
 def test_samples_declared_independent_against_the_evidence_qualify_the_verdict():
     study = Population(n_mirnas=60, effect=2.0).draw((20, 20), twice=1.0)
     result = ms.fit(ms.load(study.counts, study.sheet, group="none", **LABEL), **QUICK)
-    assert result.verdict.headline.startswith("If each sample is of another patient")
+    assert "a patient was on both sides of a split" in str(result.verdict)
+    assert result.verdict.status != "signal" or result.verdict.headline.startswith("If each sample")

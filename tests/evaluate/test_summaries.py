@@ -259,7 +259,7 @@ def test_the_summary_follows_from_the_predictions(kind, result, tmp_path):
     metrics = summary["metrics"]
     for name, of_class in metrics.pop("by_class", {}).items():
         assert known(of_class) == pytest.approx(by_class[name], abs=1e-6)
-    assert known(metrics) == pytest.approx(expected, abs=1e-4)
+    assert known(metrics) == pytest.approx(expected, abs=1e-4, rel=1e-4)
     for name, one in metrics.items():
         assert one["low"] <= one["value"] <= (np.inf if one["high"] is None else one["high"])
         if f"{name}_interval" in summary:

@@ -144,7 +144,8 @@ def test_ids_come_from_the_results_folder_and_never_from_the_panel(lab, fits, ne
     assert b"S001" not in pickle.dumps(result.panel) + (tmp_path / "alone.json").read_bytes()
     again = resequenced(counts), sheet
     assert ms.predict(tmp_path / "results", *again, **LABEL).summary()["external"] is False
-    unchecked = ms.validate(tmp_path / "alone.json", *again, **LABEL)
+    assert ms.validate(tmp_path / "alone.json", *again, **LABEL).external is False
+    unchecked = ms.validate(tmp_path / "alone.json", *new, **LABEL)
     assert (unchecked.external, unchecked.development_table) == (None, None)
     assert "could not be checked" in str(unchecked.verdict)
     # These strangers are numbered from S001 too.

@@ -15,6 +15,7 @@ CHECKS = (
     "named",
     "censoring",
     "covariates",
+    "missing_codes",
     "leakage",
     "batches",
     "studies",

@@ -26,6 +26,11 @@ def run(context: Context) -> Finding | None:
     series |= {rate: _in_order(table[rate], percent) for rate in rates}
     clauses = (f"the {name} was {values}" for name, values in series.items())
     line = f"Study by study, {'; '.join(clauses)}."
+    if n_untested := len(set(studies)) - len(tested):
+        line += (
+            f" Too few patients would be left to learn from without {n_untested} of the studies, "
+            "whose patients are in none of the figures."
+        )
     uneven = [rate for rate in rates if table[f"{rate}_low"].max() > table[f"{rate}_high"].min()]
     if uneven:
         line += " So one threshold does not suit them all: recalibrate the panel where it is used."

@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.evaluate.record import Judged, judge
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
-from mirsieve.panel.scoring import Scored
+from mirsieve.panel.scoring import Scored, prediction_table
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.cohort import Cohort
 from mirsieve.validation.evaluation import Tested, with_usable_batches
@@ -41,7 +41,11 @@ class LockedTest(Judged):
         rows = np.flatnonzero(keep)[data.origin]
         scores = scored.scores[rows]
         tested = Tested.of_cohort(panel.calibration, scores, calibrated=scored.calibrated)
-        judged = judge(cohort, data, [tested], scored.table.iloc[rows], seed)
+        # A doubtful sample keeps its flag, but is judged by its score: leaving out the hard cases
+        # would flatter the panel.
+        answers = prediction_table(panel, scores, scored.table.index[rows], scored.calibrated)
+        answers["flag"] = scored.table["flag"].to_numpy()[rows]
+        judged = judge(cohort, data, [tested], answers, seed)
         return cls(**judged.record(), data=data, rows=rows, tested=tested)
 
 

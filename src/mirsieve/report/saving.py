@@ -7,7 +7,7 @@ from inspect import signature
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.plain import json_bytes
@@ -54,6 +54,8 @@ def save(
     write = resolve_name(f"mirsieve.report.{named}") if isinstance(named, str) else named
     unused = set(_OF_PAGES).difference(signature(write).parameters)
     files = write(result, **{name: one for name, one in details.items() if name not in unused})
+    if kind == "Result":
+        files |= _study_file(cast("Result", result), Path(folder))
     write_files(Path(folder), files, force=force, manifest=f".mirsieve-{kind.lower()}")
     return [Path(folder, name) for name in files]
 
@@ -70,6 +72,16 @@ def _fit_files(
     draw = press or resolve_name("mirsieve.report.fit_page:fit_files")
     files: dict[str, bytes] = draw(result, command=command, spelling=spelling, **details)
     return files
+
+
+def _study_file(result: Result, folder: Path) -> dict[str, bytes]:
+    """What repeats the fit. Its paths are relative to the folder."""
+    if result.study is None:
+        return {}
+    from mirsieve.study.file import fitted_study_file
+
+    options = {**result.provenance.options, "seed": result.provenance.seed}
+    return fitted_study_file(result.study, options, folder)
 
 
 def _prediction_files(prediction: Prediction) -> dict[str, bytes]:

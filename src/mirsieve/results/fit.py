@@ -23,6 +23,7 @@ from mirsieve.results.locking import concluded
 from mirsieve.results.methods import methods_of
 from mirsieve.results.provenance import Provenance
 from mirsieve.search.recipe import Recipe
+from mirsieve.study.record import Study
 from mirsieve.validation.nested import size_prices
 from mirsieve.validation.permutation import PermutationTest
 from mirsieve.validation.stability import Stability
@@ -65,6 +66,7 @@ class Result(Checked):
     levels: pd.DataFrame
     stability: Stability
     methods_parts: dict[str, str]
+    study: Study | None  # the files and options that the cohort was read with, if it came from any
 
     @classmethod
     def of(
@@ -75,6 +77,7 @@ class Result(Checked):
         verdict: Verdict[Conclusion],
         provenance: Provenance,
         subgroups: pd.DataFrame,
+        study: Study | None,
     ) -> Self:
         """Gather what a fit found. The panel takes the verdict with it."""
         judged, data = context.judged, context.data
@@ -101,6 +104,7 @@ class Result(Checked):
             levels=levels,
             stability=cast("Stability", context.stability),
             methods_parts=methods,
+            study=study,
         )
 
     @property

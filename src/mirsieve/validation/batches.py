@@ -38,7 +38,11 @@ def crossed(data: Dataset, codes: Ints, rows: Ints | slice, weights: Floats) -> 
 
 
 def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
-    """Splits that test on whole batches. A tested patient's other samples are not trained on."""
+    """Splits that test on whole batches. A tested patient's other samples are not trained on.
+
+    A batch of one class has no pair to compare, but its calls count. Without any pair, or where
+    too few would be left to learn from, there is no split.
+    """
     n_folds = min(_MOST_FOLDS, len(np.unique(batches)))
     folds = assign_folds(data.outcome.strata, batches, n_folds, np.random.default_rng([seed, 4]))
     splits: list[Split] = []
@@ -48,9 +52,11 @@ def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
         patients = np.bincount(
             data.outcome.strata[train], data.weights[train], len(data.outcome.stratum_names)
         )
-        if (
-            len(np.unique(data.outcome.strata[test])) > 1
-            and patients.round().min() >= FEWEST_TO_TUNE
-        ):
+        if patients.round().min() >= FEWEST_TO_TUNE:
             splits.append(Split(0, len(splits), train, test, (seed, 5, fold)))
-    return splits
+    return splits if n_comparable(data, splits) else []
+
+
+def n_comparable(data: Dataset, splits: Sequence[Split]) -> int:
+    """How many of the splits test on more than one stratum."""
+    return sum(len(np.unique(data.outcome.strata[split.test])) > 1 for split in splits)

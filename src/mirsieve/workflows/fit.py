@@ -26,7 +26,7 @@ from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.batches import batch_splits
+from mirsieve.validation.batches import batch_splits, n_comparable
 from mirsieve.validation.nested import outer_design, search_and_validate
 from mirsieve.validation.permutation import permutation_test
 
@@ -61,7 +61,7 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
     if not isinstance(cohort, Cohort):
         raise InputError("fit takes a Cohort. Make one with load(expression, samples, label=...).")
     plan, running = picked(ValidationOptions, options), picked(RunOptions, options)
-    seed, aside = running.seed, None
+    seed, aside, study = running.seed, None, cohort.study
     if plan.holdout is not None:
         cohort, aside = set_aside(cohort, plan.holdout, seed)
     recipe, included = picked(Recipe, options).without_clinical(cohort)
@@ -71,7 +71,7 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
     studies = []
     if cohort.batches_are_studies and data.batches is not None:
         studies = batch_splits(data, data.batches, seed)
-    splits = studies if len(studies) > 1 else splits
+    splits = studies if n_comparable(data, studies) > 1 else splits
     data.outcome.check_threshold(data.patients, recipe)
     space = Space.of(data, recipe)
     covariates = clinical_table(cohort, split_names(plan.covariates), "covariates")
@@ -97,4 +97,4 @@ def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> 
         sources = (*cohort.sources, *(space.platform.sources if space.platform else ()))
         provenance = Provenance.of(sources, seed, used)
         verdict = verdict_of(judged, panel, findings, by_study=search.by_study)
-        return Result.of(context, search, findings, verdict, provenance, subgroups)
+        return Result.of(context, search, findings, verdict, provenance, subgroups, study)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from mirsieve.cohort.rules import Inputs
+from mirsieve.core.arrays import Mask
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
@@ -137,7 +138,7 @@ def predict(
             test = locked.external_test(panel, labelled, own, seed=0)
             if test.overlap.is_sure:
                 n_seen = max(n_seen or 0, int(test.overlap.sure.sum()))
-        remarks += _test_notes(test)
+        remarks += _test_notes(test, own.table.isna().any(axis=1).to_numpy())
         if other_unit := time_unit_note(panel.calibration, labelled):
             remarks.append(Note(other_unit, warns=True))
     return Prediction(
@@ -184,7 +185,7 @@ def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
         yield Note(f"Used in training the panel: {n_seen:,} of {counted(len(table), 'sample')}.")
 
 
-def _test_notes(test: ExternalTest | None) -> Iterator[Note]:
+def _test_notes(test: ExternalTest | None, is_withheld: Mask) -> Iterator[Note]:
     if test is None:
         yield Note(
             "The panel cannot be measured here: the samples all have one outcome.", warns=True
@@ -196,7 +197,10 @@ def _test_notes(test: ExternalTest | None) -> Iterator[Note]:
         yield Note(f"{line}, for the locked equation as it is.")
     else:
         yield Note(f"{line}.")
-        yield Note(test.calls_in_words())
+        calls = test.calls_in_words()
+        if is_withheld[test.rows].any():
+            calls += " Samples without a call are counted there by their score."
+        yield Note(calls)
     if not test.within_batches and batches is not None and batches.nunique() > 1:
         yield Note(
             "The batches overlap too little in outcome to compare within them, so a difference "

@@ -29,6 +29,7 @@ from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.development import Development
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.scoring import prediction_table
 from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
@@ -145,8 +146,7 @@ def recalibrate(
 
     calls, held_out_calls = _cross_validated_calls(data, scores, wanted)
     tested = replace(Tested.of_cohort(calibration, scores, calibrated=True), calls=calls)
-    answers = new.predict(cohort, names=pairs).drop(columns="flag").iloc[test.rows]
-    answers = answers.reset_index(drop=True).join(held_out_calls)
+    answers = prediction_table(new, scores, pd.RangeIndex(len(scores))).join(held_out_calls)
     judged = judge(test.cohort, data, [tested], answers, seed=0)
     trial = Trial(
         n_patients=judged.n_patients,

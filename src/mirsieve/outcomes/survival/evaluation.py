@@ -27,6 +27,7 @@ from mirsieve.outcomes.survival.cox import cox, proportional_hazards
 from mirsieve.outcomes.survival.horizons import failed_by, horizons, supported
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier, log_rank, median_follow_up
 from mirsieve.outcomes.survival.prognosis import Forecast, Horizon, Prognosis, RiskGroup
+from mirsieve.outcomes.survival.time_units import why_times_differ
 
 _EVENTS_PER_GROUP = 12  # of a calibration plot
 _MOST_GROUPS = 5
@@ -119,8 +120,10 @@ def _horizons(
 ) -> tuple[Horizon, ...]:
     """At the panel's horizons where this follow-up reaches them, and else at its own."""
     panels = [one for one in predictions.calibrations if isinstance(one, SurvivalCalibration)]
-    # A time in a known unit cannot be set against one in an unknown unit.
-    if predictions.calls is None or not panels or (panels[0].unit is None) != (unit is None):
+    if predictions.calls is None:
+        panels = []
+    is_locked = bool(panels) and not predictions.after_search
+    if is_locked and why_times_differ(panels[0], lifetimes.times, lifetimes.events, unit):
         panels = []
     to_panel = DAYS_IN[unit] / DAYS_IN[panels[0].unit] if panels and unit and panels[0].unit else 1
     times = horizons(lifetimes, unit).tolist()
