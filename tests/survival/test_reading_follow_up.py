@@ -102,6 +102,156 @@ def test_times_from_dates():
     assert (found.times.tolist(), found.unit) == (DAYS.tolist(), "days")
 
 
+def answered(columns, **options):
+    """What each answer to the only question gives."""
+    (question,) = questions(columns, **options)
+    return [load(columns, **options | answer.options).numeric for answer in question.answers]
+
+
+@pytest.mark.parametrize(
+    ("heading", "event", "censored"),
+    [
+        ("status", "0=dead", "1=alive"),
+        ("status", "2:Dead", "1:Alive"),
+        ("relapse", "Relapse", "None"),
+        ("relapse", "+", "-"),
+        ("censored", "dead", "alive"),
+    ],
+)
+def test_whole_words_outweigh_codes_and_headings(heading, event, censored):
+    columns = {"days": DAYS, heading: np.where(DIED, event, censored)}
+    for given in (heading, f"{heading}={event}"):
+        cohort = load(columns, time="days", event=given)
+        assert cohort.numeric.events.tolist() == DIED.tolist()
+        (printed,) = (decision.evidence for decision in cohort.log if decision.always)
+        assert f"event: {event} (5); censored: {censored} (7)" in printed
+
+
+@pytest.mark.parametrize(
+    ("heading", "event", "censored"),
+    [
+        ("status", "Non-survivor", "Survivor"),
+        ("status", "Recurred", "Never recurred"),
+        ("status", "verstorben", "lebt"),
+        ("status", "dead, tumour free", "alive, with tumour"),
+        ("in_remission", 0, 1),
+        ("vital_status", 0, 1),
+        ("Disease free status", "no", "yes"),
+        ("dead=0 alive=1", 0, 1),
+        ("died", 1, None),
+        ("died", "x", "-"),
+    ],
+)
+def test_any_other_meaning_is_asked_and_the_first_answer_is_right(heading, event, censored):
+    columns = {"days": DAYS, heading: [event if died else censored for died in DIED]}
+    first, *others = answered(columns, time="days", event=heading)
+    assert first.events.tolist() == DIED.tolist()
+    assert others
+    assert all(other.events.tolist() != DIED.tolist() for other in others)
+
+
+def test_a_day_of_death_shows_which_code_is_the_event():
+    columns = {"days_to_death": np.where(DIED, DAYS, np.nan), "days_to_last_followup": DAYS}
+    for codes in (DIED * 1, ~DIED * 1):
+        cohort = load(columns | {"vital_status": codes}, time=list(columns), event="vital_status")
+        assert cohort.numeric.events.tolist() == DIED.tolist()
+
+
+def test_a_value_that_a_study_does_not_list_is_asked_about():
+    status = np.where(DIED, "Dead", "Alive").astype(object)
+    status[1] = "Emigrated"
+    event = {"column": "status", "event": ["Dead"], "censored": ["Alive"]}
+    readings = answered({"days": DAYS, "status": status}, time="days", event=event)
+    assert [(one.events.sum(), len(one.events)) for one in readings] == [(5, 12), (6, 12), (5, 11)]
+
+
+def test_a_status_among_samples_that_are_not_wanted_raises_no_question():
+    status = np.where(DIED, "Dead", "Alive").astype(object)
+    status[1] = "healthy donor"
+    cohort = load({"days": DAYS, "status": status}, time="days", event="status", leave_out="S01")
+    assert len(cohort.numeric.events) == 11
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda days: days.dt.strftime("%Y%m%d").astype(int),
+        lambda days: (days - pd.Timestamp("1899-12-30")).dt.days,
+        lambda days: days.dt.year + (days.dt.dayofyear - 1) / 365.25,
+    ],
+    ids=["eight digits", "day numbers", "years"],
+)
+def test_dates_written_as_numbers(write):
+    start = pd.Series(pd.date_range("2011-03-14", periods=12, freq="170D"))
+    end = write(start + pd.to_timedelta(DAYS, "D"))
+    columns = {"a": end.where(DIED), "b": write(start), "c": end.mask(DIED), "dead": DIED}
+    follow_up = load(columns, time="a,b,c", event="dead", time_unit="days").numeric
+    np.testing.assert_allclose(follow_up.times, DAYS, atol=1.5)
+    with pytest.raises(ms.InputError, match="starting date"):
+        load(columns, time="a,c", event="dead")
+
+
+def test_two_ages_are_not_a_duration():
+    ages = np.linspace(41, 79, 12)
+    columns = {"entry": ages, "exit": ages + DAYS / 365.25, "dead": DIED}
+    (question,) = questions(columns, time="entry,exit", event="dead")
+    follow_up = load(columns, time="entry,exit", event="dead", **question.answers[0].options).numeric
+    np.testing.assert_allclose(follow_up.times, DAYS / 365.25)
+
+
+def test_days_with_a_dot_between_the_thousands():
+    days = np.concatenate([DAYS + 1, DAYS + 2]).astype(int)
+    written = [f"{day:,}".replace(",", ".") for day in days]
+    cohort = load({"days": written, "dead": np.tile(DIED, 2)}, time="days", event="dead")
+    assert cohort.numeric.times.tolist() == days.tolist()
+
+
+def test_alive_with_a_day_of_death():
+    columns = {"days_to_death": np.where(DIED, DAYS, np.nan), "days_to_last_followup": DAYS // 2}
+    columns["vital_status"] = ["Alive", *np.where(DIED, "Dead", "Alive")[1:]]
+    options = {"time": "days_to_death,days_to_last_followup", "event": "vital_status"}
+    assert [one.events.sum() for one in answered(columns, **options)] == [5, 4]
+    assert find_follow_ups(pd.DataFrame(columns).astype(str))[0].options == options
+
+
+def load_visits(visits, patients=None, **options):
+    ids = [f"S{n:02}" for n in range(12)]
+    counts = np.random.default_rng(0).poisson(500, (12, 2))
+    table = pd.DataFrame(counts, ids, ["miR-21-5p", "miR-22-5p"])
+    sheets = [pd.DataFrame({"sample": ids} | patients)] if patients else []
+    rows = pd.DataFrame({"sample": ids * 3} | visits).sample(frac=1, random_state=0)
+    return ms.load(table, [*sheets, rows.reset_index(drop=True)], **options).numeric
+
+
+def test_the_living_are_followed_to_their_last_visit():
+    patients = {"dead": DIED, "to_death": np.where(DIED, DAYS + 9, np.nan)}
+    visits = {"to_visit": np.concatenate([DAYS // 3, DAYS, DAYS // 2])}
+    follow_up = load_visits(visits, patients, time="to_death,to_visit", event="dead")
+    assert follow_up.times.tolist() == (DAYS + 9 * DIED).tolist()
+
+
+def test_a_status_at_each_visit():
+    visits = {"days": np.concatenate([DAYS // 2, DAYS, DAYS + 50])}
+    visits["relapse"] = np.concatenate([np.zeros(12, int), DIED, DIED])
+    with pytest.raises(OpenQuestionsError) as error:
+        load_visits(visits, time="days", event="relapse")
+    assert error.value.alternatives == ("last", "first-event")
+    for choice, times in (("last", DAYS + 50), ("first-event", DAYS + 50 * ~DIED)):
+        follow_up = load_visits(visits, time="days", event="relapse", visits=choice)
+        assert follow_up.times.tolist() == times.tolist()
+        assert follow_up.events.tolist() == DIED.tolist()
+
+
+def test_no_time_is_proposed_for_a_likeness_of_names():
+    columns = {"DFS": DIED * 1, "DFS.time": DAYS, "DFS_time2": DAYS.clip(max=730)}
+    columns |= {"DFS_status2": (DIED & (DAYS < 730)) * 1, "rfmonths": DAYS / 30}
+    columns |= {"relapsed": np.where(DIED, "No relapse", "Relapse")}
+    sheet = pd.DataFrame(columns).astype(str)
+    assert [one.options for one in find_follow_ups(sheet)] == [{"time": "DFS.time", "event": "DFS"}]
+    assert "its `time=`" in follow_up_advice(sheet, "relapsed")
+    assert find_follow_ups(sheet[["relapsed"]].assign(os_days=sheet["DFS.time"])) == ()
+
+
 def test_negative_and_missing_times_are_counted_and_left_out():
     days, status = DAYS.astype(object), np.where(DIED, "Dead", "Alive").astype(object)
     days[:5], status[5] = [-3, "NA", -1, 0, 99999], "Not Reported"
