@@ -74,7 +74,7 @@ def test_copies_that_the_study_gives_to_two_patients(counts):
 
 def test_row_numbers_in_place_of_names(counts):
     numbered = counts.set_axis([str(n) for n in range(1, 21)], axis=1)
-    options = {"label": "arm", "samples_in": "rows"}
+    options = {"label": "arm"}
     assert "row numbers" in asked(numbered, sheet(), "feature-names", **options).text
 
 

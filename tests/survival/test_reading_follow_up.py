@@ -214,12 +214,12 @@ def test_alive_with_a_day_of_death():
     assert find_follow_ups(pd.DataFrame(columns).astype(str))[0].options == options
 
 
-def load_visits(visits, patients=None, **options):
+def load_visits(columns, patients=None, **options):
     ids = [f"S{n:02}" for n in range(12)]
     counts = np.random.default_rng(0).poisson(500, (12, 2))
     table = pd.DataFrame(counts, ids, ["miR-21-5p", "miR-22-5p"])
     sheets = [pd.DataFrame({"sample": ids} | patients)] if patients else []
-    rows = pd.DataFrame({"sample": ids * 3} | visits).sample(frac=1, random_state=0)
+    rows = pd.DataFrame({"sample": ids * 3} | columns).sample(frac=1, random_state=0)
     return ms.load(table, [*sheets, rows.reset_index(drop=True)], **options).numeric
 
 

@@ -170,7 +170,7 @@ def status_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()) 
     first, *fields = _FIELD.split(str(given))
     column, events = _column_and_values(first, headings)
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    return StatusRule(column, events, **{key: tuple(split_names(text)) for key, text in pairs})
+    return StatusRule(column, events, **{key: _values(text) for key, text in pairs})
 
 
 def time_rule(given: Names | Mapping[str, Any] | None, headings: Collection[str] = ()) -> TimeRule:
@@ -197,7 +197,7 @@ def quantity_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()
     else:
         (column, grades), unknown = _column_and_values(str(given), headings), ()
     if not isinstance(grades, Mapping):
-        order = _texts(grades)
+        order = [grade.strip() for grade in _texts(grades)]
         if len({grade.casefold() for grade in order}) < len(order):
             raise InputError(f"`quantity=` lists a grade of {column!r} twice. List each once.")
         grades = {grade: place for place, grade in enumerate(order, 1)}
@@ -210,7 +210,12 @@ def _column_and_values(text: str, headings: Collection[str]) -> tuple[str, tuple
     """``COLUMN=VALUE,VALUE`` in its two parts."""
     fitting = (heading for heading in headings if f"{text}=".startswith(f"{heading}="))
     column = max(fitting, key=len, default=text.partition("=")[0])
-    return column.strip(), tuple(split_names(text[len(column) + 1 :]))
+    return column.strip(), _values(text[len(column) + 1 :])
+
+
+def _values(text: str) -> tuple[str, ...]:
+    """Split at commas, keeping spaces, so that a value with a comma can be put together again."""
+    return tuple(filter(str.strip, text.split(",")))
 
 
 def _check_keys(given: Mapping[str, Any], name: str, required: str, *optional: str) -> None:
