@@ -60,6 +60,16 @@ def test_what_is_no_number_is_refused(cells):
         read(cells)
 
 
+def test_an_order_that_the_sheet_stores_is_used_and_printed():
+    order = ["progression", "stable", "response"]
+    sheet = pd.DataFrame({"sample": list("abcdef"), "x": pd.Categorical(order * 2, order, True)})
+    counts = np.random.default_rng(0).poisson(500, (6, 2))
+    table = pd.DataFrame(counts, list("abcdef"), ["miR-21-5p", "miR-22-5p"])
+    cohort = ms.load(table, sheet, quantity="x")
+    assert cohort.numeric.values.tolist() == [1, 2, 3] * 2
+    assert any(d.always and "progression (1) < stable (2)" in d.evidence for d in cohort.log)
+
+
 def test_a_quantity_among_the_values_is_no_candidate():
     table = pd.DataFrame(
         {"a": [1.5, 2.5, 4, 3], "b": [7.5, 1, 3, 2], "dose": [1.1, None, 2.7, 3.2]}

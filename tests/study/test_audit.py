@@ -106,7 +106,9 @@ def test_times_that_are_lacking_on_both_sides_are_only_counted(counts):
 )
 def test_times_that_are_no_durations(counts, column):
     options = {"time": next(iter(column)), "event": "died"}
-    assert "unlike follow-up" in asked(counts, sheet(died=DIED, **column), "durations", **options).text
+    assert (
+        "unlike follow-up" in asked(counts, sheet(died=DIED, **column), "durations", **options).text
+    )
 
 
 @pytest.mark.parametrize("status", ["Dead", "Alive"])

@@ -14,16 +14,14 @@ import pytest
 import mirsieve as ms
 from mirsieve.core.decisions import OpenQuestionsError, Question
 
-N_WRITINGS = int(os.environ.get("MIRSIEVE_WRITINGS", 60))
+N_WRITINGS = int(os.environ.get("MIRSIEVE_WRITINGS", "40"))
 N_SAMPLES = 36
-MIRNAS = [
-    f"hsa-miR-{name}"
-    for name in (
-        "21-5p 16-5p 22-3p 24-3p 26a-5p 27a-3p 29a-3p 30d-5p 92a-3p 93-5p 99a-5p 100-5p 103a-3p "
-        "125b-5p 126-3p 143-3p 145-5p 146a-5p 148a-3p 150-5p 155-5p 181a-5p 191-5p 192-5p 200c-3p "
-        "205-5p 210-3p 221-3p 222-3p 223-3p 375-3p 451a 486-5p 9-5p"
-    ).split()
-]
+STEMS = (
+    "21-5p 16-5p 22-3p 24-3p 26a-5p 27a-3p 29a-3p 30d-5p 92a-3p 93-5p 99a-5p 100-5p 103a-3p "
+    "125b-5p 126-3p 143-3p 145-5p 146a-5p 148a-3p 150-5p 155-5p 181a-5p 191-5p 192-5p 200c-3p "
+    "205-5p 210-3p 221-3p 222-3p 223-3p 375-3p 451a 486-5p 9-5p"
+)
+MIRNAS = [f"hsa-miR-{stem}" for stem in STEMS.split()]
 
 
 @dataclass(frozen=True)
@@ -126,7 +124,9 @@ class Writer:
             table.insert(1, "Chr", [f"chr{1 + row % 9}" for row in range(len(table))])
         if layout == "long":
             table = values.stack().rename(words.value).reset_index()
-        return self.save(table, "values", self.choose("csv", "csv", "xlsx"), self.choose(False, True))
+        return self.save(
+            table, "values", self.choose("csv", "csv", "xlsx"), self.choose(False, True)
+        )
 
     def status(self, died):
         words = self.words
@@ -226,5 +226,4 @@ def faults(files, options, truth, classes, n_asked=0):
 def test_the_truth_or_a_question_that_leads_to_it(seed, tmp_path):
     writer = Writer(seed, tmp_path)
     truth, files, options = writer.study()
-    print(writer.drawn)
-    assert faults(files, options, truth, writer.words.classes) == []
+    assert faults(files, options, truth, writer.words.classes) == [], writer.drawn

@@ -137,7 +137,7 @@ def test_whole_words_outweigh_codes_and_headings(heading, event, censored):
         ("in_remission", 0, 1),
         ("vital_status", 0, 1),
         ("Disease free status", "no", "yes"),
-        ("dead=0 alive=1", 0, 1),
+        ("status (0=dead, 1=alive)", 0, 1),
         ("died", 1, None),
         ("died", "x", "-"),
     ],
@@ -191,11 +191,20 @@ def test_dates_written_as_numbers(write):
         load(columns, time="a,c", event="dead")
 
 
+def test_dates_that_do_not_show_the_day_from_the_month():
+    columns = {"surgery": "01/02/2010", "dead": DIED}
+    columns["end"] = [f"01/{month:02}/{2010 + month}" for month in range(1, 13)]
+    day_first, month_first = answered(columns, time="surgery,end", event="dead")
+    assert (day_first.times[0], month_first.times[0]) == (334, 364)
+
+
 def test_two_ages_are_not_a_duration():
     ages = np.linspace(41, 79, 12)
     columns = {"entry": ages, "exit": ages + DAYS / 365.25, "dead": DIED}
     (question,) = questions(columns, time="entry,exit", event="dead")
-    follow_up = load(columns, time="entry,exit", event="dead", **question.answers[0].options).numeric
+    follow_up = load(
+        columns, time="entry,exit", event="dead", **question.answers[0].options
+    ).numeric
     np.testing.assert_allclose(follow_up.times, DAYS / 365.25)
 
 

@@ -1,4 +1,4 @@
-"""Deciding what the outcome's values mean, or asking: who had the event, when, and which grade."""
+"""Deciding what the outcome's values mean, or asking: above all, who had the event."""
 
 import re
 from collections import Counter
@@ -15,21 +15,19 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import (
     BLANK,
     StatusRule,
-    quantity_rule,
     status_rule,
     time_rule,
 )
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
+from mirsieve.guess.outcome_grades import guess_quantity
 from mirsieve.guess.outcome_times import (
     guess_time_format,
     guess_time_roles,
     known_times,
-    unknown_codes,
 )
-from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.text import heading_words, is_placeholder
-from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts, unified
+from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts
 from mirsieve.study.endpoints import (
     DEATH_FIELDS,
     EVENT_WORDS,
@@ -40,25 +38,15 @@ from mirsieve.study.endpoints import (
     worded_statuses,
 )
 from mirsieve.study.outcomes import (
-    MOST_GRADES,
     Meaning,
     follow_up_cells,
     listed_meanings,
-    outcome_column,
-    without_unit,
 )
 from mirsieve.study.samples import Samples
+from mirsieve.study.selection import wanted_rows
 
 _MOST_STATUSES = 8  # a column with more values is no status
 _LATE_EVENTS = 1.645  # the one-sided 5% point of a rank-sum test that events come after censoring
-_ROMAN = ("i", "ii", "iii", "iv", "v")
-_NUMBERED = re.compile(r"(?P<before>\D*?) ?(?P<number>\d|(?<![a-z])(?:iv|v|i{1,3}))(?:[a-e]\d?)?")
-_SCALES = (
-    {"low": 1, "intermediate": 2, "medium": 2, "moderate": 2, "high": 3},
-    {"none": 0, "absent": 0, "mild": 1, "moderate": 2, "severe": 3},
-    {"well": 1, "moderate": 2, "moderately": 2, "poor": 3, "poorly": 3, "undifferentiated": 4},
-)
-_AFTER_GRADE = re.compile(r" (?:differentiated|grade|risk)$")
 # What blanks and placeholders can mean, by whether some other value is censored.
 _GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {
     True: ("unknown",),
@@ -70,9 +58,9 @@ def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptio
     """The options, with `event`, `time`, its format and unit, or `quantity` spelled out."""
     if not options.numeric_columns:
         return options
-    rows = list(range(len(samples.ids)))
+    rows = wanted_rows(samples, options)
     if options.quantity is not None:
-        return replace(options, quantity=_guess_quantity(samples, rows, options, log))
+        return replace(options, quantity=guess_quantity(samples, rows, options, log))
 
     rule = status_rule(options.event or "", samples.sheet.columns)
     roles = time_rule(options.time, samples.sheet.columns)
@@ -298,73 +286,3 @@ def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
         text += f";unknown={','.join(unknown)}"
     accept = {} if events and censored else {"accept": ["one-sided"]}
     return Answer(meaning, {"event": text, **accept})
-
-
-def _guess_quantity(
-    samples: Samples, rows: Sequence[int], options: LoadOptions, log: Log
-) -> Mapping[str, Any]:
-    if isinstance(options.quantity, Mapping):
-        return options.quantity
-    rule = quantity_rule(options.quantity or "", samples.sheet.columns)
-    column, cells = outcome_column(samples, rows, rule.column, "quantity")
-    cells = unified(cells)
-    numbers = numbers_or_none(without_unit(cells), options.decimal, least_share=0.5)
-    grades = rule.grades or _by_scale(cells)
-    if not grades and numbers is None:
-        grades = _by_numeral(cells) or _ask_for_order(column, cells, log)
-    table: dict[str, Any] = {"column": column}
-    evidence = f"{column!r} holds numbers."
-    if grades:
-        table["grades"] = dict(sorted(grades.items(), key=lambda grade: (grade[1], grade[0])))
-        order = "as given" if rule.grades else "that of their numerals or words"
-        evidence = f"{column!r} holds grades, whose order is {order}."
-    elif numbers is not None and (codes := unknown_codes(numbers)):
-        table["unknown"] = codes
-        evidence += f" Far outside the rest, {listed(codes)} stands for no value."
-    log.add("outcome", evidence, option="quantity", chosen=table)
-    return table
-
-
-def _by_scale(cells: Texts) -> dict[str, int] | None:
-    """The places of words whose order everyone knows."""
-    keys = {value: _AFTER_GRADE.sub("", text_key(value)) for value in distinct(cells)}
-    for scale in _SCALES:
-        places = {value: scale[key] for value, key in keys.items() if key in scale}
-        if len(places) > 1 and all(map(is_placeholder, keys.keys() - places.keys())):
-            return places
-    return None
-
-
-def _by_numeral(cells: Texts) -> dict[str, int] | None:
-    """The numerals of grades such as G2, T1b or Stage IIIA, if nine in ten are such or are GX."""
-    counts = Counter(cell for cell in cells if cell and not is_placeholder(cell))
-    parts = {value: match for value in counts if (match := _NUMBERED.fullmatch(text_key(value)))}
-    prefixes = {match["before"] for match in parts.values()} - {""}
-    others = [
-        v for v in counts if v not in parts and text_key(v).rstrip("x ") not in {"", *prefixes}
-    ]
-    if not parts or len(prefixes) > 1 or sum(counts[v] for v in others) > counts.total() / 10:
-        return None
-    numerals = {value: match["number"] for value, match in parts.items()}
-    return {
-        value: int(numeral) if numeral.isdigit() else _ROMAN.index(numeral) + 1
-        for value, numeral in numerals.items()
-    }
-
-
-def _ask_for_order(column: str, cells: Texts, log: Log) -> dict[str, int] | None:
-    """Ask about a few words. Anything else is left for the reader to refuse as no number."""
-    words = sorted(value for value in distinct(cells) if not is_placeholder(value))
-    if not 0 < len(words) <= 2 * MOST_GRADES or any(re.match(r"[-+.]?\d", w) for w in words):
-        return None
-    log.ask(
-        "outcome",
-        f"{column!r} holds {quoted(words, 8)}, and nothing shows their order. List them from the "
-        "lowest to the highest, or predict them as classes with `label=`.",
-        [
-            Answer(
-                "Rearranged if need be, they rise so", {"quantity": f"{column}={','.join(words)}"}
-            )
-        ],
-    )
-    return {word: place for place, word in enumerate(words, 1)}

@@ -13,11 +13,11 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import TimeFormat, TimeUnit, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
-from mirsieve.study.cells.columns import numbers_or_none, readings
+from mirsieve.study.cells.columns import dates_or_none, numbers_or_none, readings
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.columns import Texts, distinct, text_key, texts
 from mirsieve.study.endpoints import unit_in
-from mirsieve.study.outcomes import DURATIONS, time_numbers, without_unit
+from mirsieve.study.outcomes import time_numbers, without_unit
 
 _NINES = (9, 99, 999, 9999, 99999)
 _ONLY_DAYS = 1000  # no follow-up runs to so many weeks, months or years
@@ -29,8 +29,9 @@ _CALENDAR: dict[TimeFormat, tuple[float, float]] = {
 }
 _FORMAT_WORDS: dict[TimeFormat, str] = {
     "duration": "durations",
-    "dot-thousands": "durations with a dot between the thousands",
     "date": "dates",
+    "day-first": "dates with the day first",
+    "month-first": "dates with the month first",
     "yyyymmdd": "dates written as year, month and day in eight digits",
     "day-number": "dates written as a spreadsheet's day numbers",
     "year": "years or ages",
@@ -60,7 +61,7 @@ def guess_time_format(
     times = pd.DataFrame(
         {name: time_numbers(written[name], name, written_as, options.decimal) for name in written}
     )
-    if written_as not in DURATIONS and not (times.count(axis=1) > 1).any():
+    if written_as != "duration" and not (times.count(axis=1) > 1).any():
         raise InputError(
             f"The times in {quoted(written)} are {_FORMAT_WORDS[written_as]}. Give `time=` the "
             "column of the starting date as well, such as that of diagnosis or surgery."
@@ -82,17 +83,16 @@ def known_times(times: pd.DataFrame) -> pd.DataFrame:
 
 
 def _format(written: Mapping[str, Texts], options: LoadOptions, log: Log) -> TimeFormat:
+    """Dates, if they are written so or are all numbers within the calendar; else durations."""
     cells = [cell for column in written.values() for cell in without_unit(column)]
     written_as: TimeFormat = "duration"
     if any(_holds_dates(column) for column in written.values()):
-        written_as = "date"
-    elif (numbers := numbers_or_none(cells, options.decimal)) is not None:
-        known = numbers[~np.isnan(numbers) & ~np.isin(np.abs(numbers), _NINES) & (numbers > 0)]
+        written_as = _order_of_dates(written, log)
+    elif len(written) > 1 and (numbers := numbers_or_none(cells, options.decimal)) is not None:
+        known = numbers[(numbers > 0) & ~np.isin(numbers, _NINES)]
         for name, (first, last) in _CALENDAR.items():
-            if len(written) > 1 and known.size and first <= known.min() <= known.max() <= last:
+            if known.size and first <= known.min() and known.max() <= last:
                 written_as = name
-        if written_as == "duration" and options.decimal is None:
-            written_as = _kind_of_duration(written, cells, log)
     evidence = f"The times in {quoted(written)} are {_FORMAT_WORDS[written_as]}."
     log.add("outcome", evidence, option="time_format", chosen=written_as)
     return written_as
@@ -104,41 +104,26 @@ def _holds_dates(cells: Texts) -> bool:
     return numbers_or_none([first]) is None and bool(readings(first))
 
 
-def _kind_of_duration(written: Mapping[str, Texts], cells: Texts, log: Log) -> TimeFormat:
-    """Whether 1.705 is 1,705: so where every dot is so placed, and whole numbers reach higher."""
-    values = {value for value in distinct(cells) if not is_placeholder(value)}
-    dotted = sorted(value for value in values if "." in value)
-    parts = [value.split(".") for value in dotted]
-    could_group = all(
-        head.isdigit() and int(head) > 0 and len(tail) == 3 for head, *_, tail in parts
-    )
-    wholes = [int(value) for value in values if value.isdigit()]
-    if not dotted or not could_group or max(wholes, default=0) >= 1000:
-        return "duration"
-    highest = max(int(head) for head, *_ in parts) + 1
-    # One or two high whole numbers may be a code, or the end of the study.
-    if sum(whole > highest for whole in wholes) >= 3:
-        return "dot-thousands"
-    if all(unit_in(name) == "days" for name in written):
-        log.ask(
-            "outcome",
-            f"In {quoted(written)}, is {dotted[0]} a number of days with three decimals?",
-            [
-                Answer(
-                    f"No, it is {dotted[0].replace('.', '')} days", {"time_format": "dot-thousands"}
-                ),
-                Answer("Yes", {"time_format": "duration"}),
-            ],
-        )
-        return "dot-thousands"
-    return "duration"
+def _order_of_dates(written: Mapping[str, Texts], log: Log) -> TimeFormat:
+    """Ask where a column's dates can all be read with the day first or with the month first."""
+    for name, cells in written.items():
+        dates = sorted(cell for cell in distinct(cells) if not is_placeholder(cell))
+        two_ways = [date for date in dates if len(set(readings(date).values())) > 1]
+        if two_ways and all(map(readings, dates)) and dates_or_none(dates) is None:
+            answers = [
+                Answer("The day", {"time_format": "day-first"}),
+                Answer("The month", {"time_format": "month-first"}),
+            ]
+            log.ask("outcome", f"In {name!r}, which comes first in {two_ways[0]!r}?", answers)
+            return "day-first"
+    return "date"
 
 
 def _unit(
     written: Mapping[str, Texts], times: pd.DataFrame, written_as: TimeFormat, sheet: pd.DataFrame
 ) -> tuple[TimeUnit | None, str]:
     """The unit, from the format, the headings, a column of units or the longest time; and why."""
-    if written_as not in DURATIONS:
+    if written_as != "duration":
         unit: TimeUnit = "years" if written_as == "year" else "days"
         return unit, f"Time is counted in {unit}."
     stated = {unit_in(name) or _unit_beside(name, written[name], sheet) for name in written}
@@ -181,7 +166,7 @@ def guess_time_roles(
     log: Log,
 ) -> LoadOptions:
     """The options, with `time` saying which column starts follow-up and which ends it for whom."""
-    needs_start = options.time_format not in DURATIONS
+    needs_start = options.time_format != "duration"
     if isinstance(options.time, Mapping):
         if needs_start and time_rule(options.time).start is None:
             raise InputError("Times that are dates need the key 'start' in `time=`.")

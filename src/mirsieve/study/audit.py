@@ -18,6 +18,7 @@ from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.endpoints import defined_times
 from mirsieve.study.outcome_records import FollowUp
+from mirsieve.study.patients import audit_patients
 from mirsieve.study.same_sample import copies
 from mirsieve.study.tables import Tables
 
@@ -40,6 +41,7 @@ class _Failure:
 def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
     _little_set_aside(cohort, log)
+    audit_patients(cohort, log)
     failures = [*_no_copies(cohort, log), *_named_as_mirnas(cohort, log), *_shared_mirnas(cohort)]
     if isinstance(follow_up := cohort.numeric, FollowUp):
         _status_agrees_with_time(cohort, follow_up, log)

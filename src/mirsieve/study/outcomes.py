@@ -26,7 +26,7 @@ from mirsieve.core.options.numeric_outcomes import (
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import closest, counted, listed, quoted
-from mirsieve.study.cells.columns import column_dates, column_numbers
+from mirsieve.study.cells.columns import column_dates, column_numbers, readings
 from mirsieve.study.cells.text import is_placeholder
 from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts, unified
 from mirsieve.study.outcome_records import FollowUp, Measurements, NumericOutcome
@@ -36,7 +36,6 @@ from mirsieve.study.selection import Reasons
 Meaning = Literal["event", "censored", "unknown"]
 
 MOST_GRADES = 7  # whole numbers with no more values than this are shown as grades
-DURATIONS: tuple[TimeFormat, ...] = ("duration", "dot-thousands")  # the rest are points in time
 _NOTABLE_LOSS = 0.1  # a greater share of samples without an outcome is said on the console
 _WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]+) ?(?P<unit>[^\W\d]\D*|%)")
 
@@ -125,13 +124,20 @@ def time_numbers(
     >>> time_numbers(["19700131", None], "seen", "yyyymmdd", None).tolist()
     [30.0, nan]
     """
-    if written_as not in ("date", "yyyymmdd"):
-        mark = "," if written_as == "dot-thousands" else decimal
-        return column_numbers(without_unit(cells), heading, mark)
-    if written_as == "yyyymmdd":
-        cells = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text_key(c or "")) for c in cells]
+    if written_as in ("duration", "day-number", "year"):
+        return column_numbers(without_unit(cells), heading, decimal)
+    cells = [cell and _plain_date(cell, written_as) for cell in cells]
     days: Floats = (column_dates(cells, heading) - np.datetime64(0, "D")) / np.timedelta64(1, "D")
     return days
+
+
+def _plain_date(cell: str, written_as: TimeFormat) -> str:
+    """A date as year-month-day, where the format settles what the cell alone does not."""
+    if written_as == "yyyymmdd":
+        return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text_key(cell))
+    first = {"day-first": "%d", "month-first": "%m"}.get(written_as)
+    days = (day for order, day in readings(cell).items() if order.split()[0] == first)
+    return str(next(days, cell)) if first else cell
 
 
 def without_unit(cells: Texts) -> Texts:
@@ -235,7 +241,7 @@ def _durations(written: pd.DataFrame, roles: TimeRule, options: LoadOptions) -> 
     if written_as is None:
         raise Undecided("time_format")
     only_listed = len(roles.columns) > 1 and not isinstance(options.time, Mapping)
-    if only_listed or (written_as not in DURATIONS and roles.start is None):
+    if only_listed or (written_as != "duration" and roles.start is None):
         raise Undecided("time")
     times = pd.DataFrame(index=written.index)
     for name in written.columns:
@@ -243,7 +249,7 @@ def _durations(written: pd.DataFrame, roles: TimeRule, options: LoadOptions) -> 
         times[name] = time_numbers(cells, name, written_as, options.decimal)
     if roles.start:
         times = times.iloc[:, 1:].sub(times.iloc[:, 0].to_numpy(), axis=0)
-    if written_as in DURATIONS:
+    if written_as == "duration":
         return times
     if options.time_unit is None:
         raise Undecided("time_unit")

@@ -14,12 +14,15 @@ from mirsieve.core.wording import closest
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
 DAYS_IN: dict[TimeUnit, float] = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
-TimeFormat = Literal["duration", "dot-thousands", "date", "yyyymmdd", "day-number", "year"]
+TimeFormat = Literal[
+    "duration", "date", "day-first", "month-first", "yyyymmdd", "day-number", "year"
+]
 Visits = Literal["last", "first-event"]
 Finding = Literal["set-aside", "copies", "feature-names", "detection", "durations", "one-sided"]
 BLANK = "blank"  # stands for an empty cell among a status column's values
 
 _FIELD = re.compile(r";\s*(censored|unknown)\s*=")
+_EQUALS = re.compile(r"=(?![^(]*\))")  # but not within brackets, as in "status (1=dead)"
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,8 @@ class NumericOutcomeOptions(Checked):
     )
     time_format: TimeFormat | None = option(
         "Times are written as",
-        "Durations (1.705 is 1,705 with dot-thousands), or points in time: dates, 20081206, a "
-        "spreadsheet's day numbers, or years. By default the sheet decides.",
+        "Durations, or points in time: dates (day-first or month-first, where they do not show "
+        "it), 20081206, a spreadsheet's day numbers, or years. By default the sheet decides.",
         choices=TimeFormat,
     )
     visits: Visits | None = option(
@@ -209,7 +212,7 @@ def quantity_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()
 def _column_and_values(text: str, headings: Collection[str]) -> tuple[str, tuple[str, ...]]:
     """``COLUMN=VALUE,VALUE`` in its two parts."""
     fitting = (heading for heading in headings if f"{text}=".startswith(f"{heading}="))
-    column = max(fitting, key=len, default=text.partition("=")[0])
+    column = max(fitting, key=len, default=_EQUALS.split(text)[0])
     return column.strip(), _values(text[len(column) + 1 :])
 
 
