@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mirsieve.core.decisions import Log
+from mirsieve.core.options.numeric_outcomes import quantity_rule, status_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
 from mirsieve.guess.classes import guess_positive
@@ -61,8 +62,12 @@ def _ask_about_lost_samples(reasons: Reasons, options: LoadOptions, log: Log) ->
 
 def _outcome(reasons: Reasons, options: LoadOptions) -> tuple[Texts, str]:
     """The label, status or quantity of the samples in use, and its column."""
-    spec = options.outcome_columns[-1]
-    option = "label" if options.label else "event" if options.event else "quantity"
+    headings = reasons.samples.sheet.columns  # only they show that an equals sign is a heading's
+    option, spec = "label", options.outcome_columns[-1]
+    if options.event is not None:
+        option, spec = "event", status_rule(options.event, headings).column
+    elif options.quantity is not None:
+        option, spec = "quantity", quantity_rule(options.quantity, headings).column
     values, column = reasons.samples.values_of(spec, option)
     return text_keys(reasons.of_kept(values)), column or spec
 
