@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -58,6 +59,31 @@ def test_format_1_withholds_calls_from_a_shifted_batch():
     found = ms.predict(RELEASED / "1" / "log.json", logs + 6, scale="log")
     assert found.table["predicted"].isna().all()
     assert found.table["flag"].ne("").all()
+
+
+def test_format_1_claims_no_direction_or_base_for_its_logs():
+    on_logs, on_counts = (ms.Panel.load(RELEASED / "1" / name) for name in ("log.json", "lda.json"))
+    assert (on_logs.direction_known, on_logs.log_base) == (False, None)
+    assert (on_counts.direction_known, on_counts.log_base) == (True, 2)
+
+
+def test_format_1_saved_again_as_format_2_is_migrated_alike(tmp_path):
+    panel = ms.Panel.load(RELEASED / "1" / "log.json")
+    as_then = {"version": 2, "first_version": 1, "direction_known": True, "log_base": 2.0}
+    (tmp_path / "panel.json").write_text(json.dumps(json.loads(panel.to_json()) | as_then))
+    assert ms.Panel.load(tmp_path).to_json() == panel.to_json()
+
+
+def test_a_panel_of_unsigned_logs_scores_the_differences_of_ct_that_trained_it(tmp_path):
+    levels = np.random.default_rng(0).normal([2, 5, 7, 9], 0.6, (40, 4))
+    table = pd.DataFrame(levels, [f"S{n}" for n in range(40)], [f"miR-{n}" for n in range(21, 25)])
+    table.iloc[::2, 0] += 1
+    panel = ms.PanelClassifier().fit(table, np.arange(40) % 2).panel_
+    table.T.to_csv(tmp_path / "new.csv", index_label="miRNA (dCt)")
+    assert (panel.direction_known, ms.load(tmp_path / "new.csv").scale) == (False, "ct")
+    np.testing.assert_allclose(
+        panel.predict(tmp_path / "new.csv")["score"], panel.predict(table)["score"]
+    )
 
 
 @pytest.mark.parametrize("word", ["dCp", "dCrt", "delta cycle threshold"])

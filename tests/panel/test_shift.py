@@ -68,6 +68,16 @@ def test_a_batch_from_one_end_of_the_outcome_is_no_shift(lab, each_outcome, seed
             assert "no calls" not in found.headline
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_study_calls_its_own_population_but_not_a_shifted_one(seed):
+    """Among miRNAs of one level, the highest in training are so by chance, and then fall back."""
+    logs = pd.DataFrame(np.random.default_rng(seed).normal(8, 1, (336, 800))).add_prefix("probe_")
+    logs.iloc[1::2, :5] += 1.2
+    panel = ms.PanelClassifier(scale="log").fit(logs[:36], np.arange(36) % 2).panel_
+    assert panel.predict(logs[36:], scale="log")["predicted"].notna().mean() > 0.97
+    assert panel.predict(logs[36:] - 1.5, scale="log")["predicted"].isna().all()
+
+
 @pytest.mark.parametrize("labelled", [False, True])
 def test_a_blank_sample_keeps_its_row(fits, new, labelled, tmp_path):
     counts = new[0].astype("Int64")

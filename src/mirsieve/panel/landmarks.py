@@ -13,6 +13,7 @@ FEWEST_LANDMARKS = 20
 _TAIL = 0.02
 # Half the narrowest usual range: of a level in logs, and of a stretch as a share.
 _TOLERANCE = np.array([0.25, 0.08])
+_SELECTED = 2.0  # standard errors by which the highest twentieth of equal levels is too high
 _BEYOND = 0.75  # of the usual range's width: five deviations out, if the samples are normal
 
 
@@ -39,6 +40,17 @@ class Landmarks(Record):
         low, middle, high = np.nanquantile(_lines(levels, typical), [_TAIL, 0.5, 1 - _TAIL], axis=0)
         usual = np.minimum(low, middle - _TOLERANCE), np.maximum(high, middle + _TOLERANCE)
         return cls(mirnas=tuple(mirnas), typical=typical, usual=np.array(usual))
+
+    def allowing_for(self, error: float) -> Self:
+        """With ranges that also hold for new samples, if ``typical`` has this standard error.
+
+        The landmarks were chosen and ordered by their training levels, so in new samples they
+        regress to the mean: they lie lower, and spread less by the share of their variance that
+        was error.
+        """
+        error_share = error**2 / max(float(self.typical.var()), error**2)
+        margins = np.array([_SELECTED * error * np.sqrt(error_share), error_share])
+        return self.model_copy(update={"usual": self.usual + np.outer([-1, 1], margins)})
 
     def excess(self, levels: Floats) -> Floats:
         """How far each sample lies outside the usual ranges, in their widths; NaN if unknown."""

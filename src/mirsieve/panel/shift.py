@@ -36,7 +36,10 @@ def find_shift(
     if training.pattern is not None:
         far |= scored & training.pattern.broken_in(levels, training.class_means)
     rescaled, unusual = np.zeros((2, len(levels)), bool)
-    if (landmarks := training.landmarks) is not None:
+    if training.landmarks is not None:
+        # The standard error of a median, for a miRNA that varies as the markers do.
+        error = math.sqrt(math.pi / 2 / training.n_patients) * np.median(training.deviations)
+        landmarks = training.landmarks.allowing_for(float(error))
         around = _levels_of(panel, landmarks.mirnas, table, read)
         rescaled = scored & landmarks.on_other_scale(around)
         unusual = landmarks.excess(around) > 0
