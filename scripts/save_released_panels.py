@@ -1,7 +1,7 @@
-"""Save a panel of each kind in the current format, with what it predicts, for later releases' tests.
+"""Save a panel of each kind in the current format, with what it predicts, for later releases.
 
-Run it at a release that brings a new format. All data are simulated. The folder of an earlier format
-is never touched.
+Run it at a release that brings a new format. All data are simulated. The folders of earlier
+formats are never touched.
 """
 
 import shutil

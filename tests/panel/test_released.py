@@ -38,6 +38,8 @@ def test_it_opens_whole(path):
     def kept(old, new):
         if isinstance(old, dict):
             return all(key in new and kept(value, new[key]) for key, value in old.items())
+        if isinstance(old, list):
+            return isinstance(new, list) and len(old) == len(new) and all(map(kept, old, new))
         return old == new
 
     saved = json.loads(path.read_text()) | {"version": FORMAT_VERSION}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.panel.clinical import clinical_flags, clinical_values
+from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import Readings, Table, readings, whole_table
 from mirsieve.panel.model import LockedModel
@@ -72,12 +72,12 @@ def score_table(
     if not same_scale:
         normaliser = normaliser.model_copy(update={"scale": cohort.scale})
     reader = panel.model_copy(update={"normaliser": normaliser})
-    clinical = clinical_values(panel, cohort)
+    clinical = read_clinical(panel, cohort)
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         levels = reader.levels(read.values, read.absent)
         levels[:, ~panel.measured] = np.nan
         np.copyto(levels, panel.standardiser.centre, where=read.not_run[:, : len(panel.markers)])
-        scores = panel.scores(levels, clinical)
+        scores = panel.scores(levels, clinical.values)
         gaps = np.isnan(normaliser.as_method_takes(read.values[:, : len(panel.mirnas)]))
         gaps |= read.not_run
         unscored = empty_samples(cohort.expression.to_numpy())
@@ -88,14 +88,14 @@ def score_table(
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
         cause = other_platform or (None if same_scale else other_values(panel, cohort.scale))
         cause = cause or other_base(panel, cohort.units) or shift.cause
-        calibrated, is_unlike = cause is None, shift.far | shift.rescaled
+        calibrated, is_unlike = cause is None, shift.far | shift.rescaled | clinical.withheld
         answers = prediction_table(panel, scores, table.index, ~is_unlike & calibrated)
         seen = recognised(panel.training.fingerprints, table, cohort.scale)
     doubts: list[Iterable[str]] = [
         np.where(unscored, "too little measured to score", ""),
         _gap_flags(panel, gaps, read),
         _shift_flags(shift, ~unscored),
-        clinical_flags(panel, clinical, len(table)),
+        clinical.flags,
     ]
     known_before = np.where(np.zeros(len(table), bool) if seen is None else seen, SEEN_FLAG, "")
     flags = ["; ".join(filter(None, own)) for own in zip(*doubts, known_before, strict=True)]
