@@ -1,4 +1,4 @@
-"""Guessing which columns of a table may be markers: of what kind, and of which species."""
+"""Guessing which columns of a table may be markers, by kind and species, and which references."""
 
 import math
 from collections import Counter
@@ -8,11 +8,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.options.values import Candidates
+from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.options.values import Candidates, ValueOptions
+from mirsieve.core.options.words import FEW_MIRNAS
+from mirsieve.core.wording import quoted
+from mirsieve.guess.direction import clear_correlation
 from mirsieve.mirnas import entries
 from mirsieve.mirnas.mirbase import HUMAN
-from mirsieve.mirnas.names import identities, looks_like_mirna, main_species, vendor_of
-from mirsieve.study.values.features import are_small_rnas, host_species
+from mirsieve.mirnas.names import (
+    identities,
+    is_housekeeping,
+    looks_like_mirna,
+    main_species,
+    vendor_of,
+)
+from mirsieve.readers import ExpressionTable, are_raw_cts
+from mirsieve.study.values.features import are_small_rnas, host_species, named_features
 
 
 class Species(NamedTuple):
@@ -72,3 +83,29 @@ def _brightest(frame: pd.DataFrame, hosts: list[str], rivals: list[str]) -> str 
     pooled = np.average(top["mean"], weights=top["size"])
     error = math.sqrt(pooled * (1 - pooled) * (1 / top["size"]).sum())
     return str(top.index[0]) if top["mean"].iloc[0] - top["mean"].iloc[1] > 3 * error else None
+
+
+def ask_for_references(
+    table: ExpressionTable, candidates: pd.DataFrame, stated: ValueOptions, log: Log
+) -> None:
+    """In a short Ct table, other Cts that follow the amount loaded may be of reference genes."""
+    is_short_ct = stated.scale == "ct" and candidates.shape[1] < FEW_MIRNAS
+    if not is_short_ct or stated.reference_columns or any(map(is_housekeeping, table.values)):
+        return
+    features = named_features(table.values, table.source.name, stated, Log())[1]
+    set_aside = features.loc[:, ~features.columns.isin(candidates.columns)]
+    loaded, names = (candidates - candidates.median()).median(axis=1).to_numpy(), set()
+    for name, column in (*set_aside.items(), *table.annotations.items()):
+        cts = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        if are_raw_cts(cts) and (clear_correlation(cts, loaded) or 0) > 0:
+            names.add(str(name))
+    if names:
+        log.ask(
+            "miRNAs",
+            f"In {table.source.name}, the values under {quoted(sorted(names))} look like Cts, and "
+            "rise and fall with those of the miRNAs. Are they of reference genes?",
+            [
+                Answer("Yes, so normalise by them", {"reference_columns": sorted(names)}),
+                Answer("No", {"reference_columns": "none"}),
+            ],
+        )

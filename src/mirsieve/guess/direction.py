@@ -56,7 +56,7 @@ def _levels(values: Floats) -> Floats:
     return np.asarray(medians)
 
 
-def _clear_correlation(first: Floats, second: Floats) -> float | None:
+def clear_correlation(first: Floats, second: Floats) -> float | None:
     """Spearman's correlation, if it is both large and beyond chance by Fisher's z."""
     pairs = pd.DataFrame({"first": first, "second": second}).dropna()
     # Fewer miRNAs may be in perfect order by chance.
@@ -69,7 +69,7 @@ def _clear_correlation(first: Floats, second: Floats) -> float | None:
 
 def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
     """The same miRNAs are abundant in most tissues."""
-    if (r := _clear_correlation(levels, np.array(typical_abundance(names)))) is None:
+    if (r := clear_correlation(levels, np.array(typical_abundance(names)))) is None:
         return None
     end = "highest" if r > 0 else "lowest"
     return Direction(r > 0, f"typically abundant miRNAs have the {end} values (r = {r:.2f})")
@@ -77,7 +77,7 @@ def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
 
 def _by_gaps(levels: Floats, values: Floats) -> Direction | None:
     """It is the weak miRNAs that go undetected."""
-    if (r := _clear_correlation(levels, np.isnan(values).mean(axis=0))) is None:
+    if (r := clear_correlation(levels, np.isnan(values).mean(axis=0))) is None:
         return None
     return Direction(r < 0, f"gaps gather among the {'low' if r < 0 else 'high'} values")
 

@@ -11,14 +11,13 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.values import PER_TABLE, StatedScale, ValueOptions
-from mirsieve.core.options.words import FEW_MIRNAS, Scale
-from mirsieve.core.wording import quoted
+from mirsieve.core.options.words import Scale
 from mirsieve.guess import log_base
-from mirsieve.guess.candidates import guess_candidates, guess_species
+from mirsieve.guess.candidates import ask_for_references, guess_candidates, guess_species
 from mirsieve.guess.direction import Direction, direction_of
 from mirsieve.guess.scale import guess_missing, last_cycle, possible_scales, thinned
-from mirsieve.mirnas.names import is_housekeeping, vendor_of
-from mirsieve.readers import Caption, ExpressionTable, are_raw_cts, says_difference, scale_said
+from mirsieve.mirnas.names import vendor_of
+from mirsieve.readers import Caption, ExpressionTable, says_difference, scale_said
 from mirsieve.study.tables import Tables
 from mirsieve.study.units import MOST_CYCLES, SCALE_WORDS, Expected, Units
 from mirsieve.study.values.cleaning import bulk_range, impossible_cells, stray_cells
@@ -91,7 +90,7 @@ def guess_values(tables: Tables, options: LoadOptions, expected: Expected, log: 
     if not (is_alone or are_studies(options)):
         completed = _as_one_study(tables, options, completed, expected, log)
     if not expected.each_alone:
-        _ask_for_references(tables.expression[0], evidence[0].frame, guessed[0], log)
+        ask_for_references(tables.expression[0], evidence[0].frame, guessed[0], log)
     return completed
 
 
@@ -358,26 +357,3 @@ def _as_one_study(
             answers.append(Answer("They are different studies", {"batch": "source"}))
         log.ask("scale", f"{difference} Put them on one scale, or say what they are.", answers)
     return completed
-
-
-def _ask_for_references(
-    table: ExpressionTable, candidates: pd.DataFrame, stated: ValueOptions, log: Log
-) -> None:
-    """In a short Ct table, a column of Cts that is no miRNA may be what normalises the others."""
-    is_short_ct = stated.scale == "ct" and candidates.shape[1] < FEW_MIRNAS
-    if not is_short_ct or stated.reference_columns or any(map(is_housekeeping, table.values)):
-        return
-    frame = named_features(table.values, table.source.name, stated, Log())[1]
-    others = frame.loc[:, ~frame.columns.isin(candidates.columns)]
-    names = sorted({name for name in others if are_raw_cts(others[name].to_numpy())})
-    if names:
-        log.ask(
-            "miRNAs",
-            f"{table.source.name} has Cts under {quoted(names)}, which no miRNA or known reference "
-            "gene is called. What are they?",
-            [
-                Answer("References, to normalise by", {"reference_columns": names}),
-                Answer("Possible markers", {"keep": names}),
-                Answer("Neither, so set them aside", {"reference_columns": "none"}),
-            ],
-        )

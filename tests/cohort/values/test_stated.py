@@ -41,13 +41,12 @@ def test_any_column_can_be_named_as_the_reference(plate):
 
 
 def test_cts_under_an_unknown_name_raise_a_question_whose_answers_work(plate):
-    table = plate.drop(columns="arm").rename(columns={"mean_ACTB": "Hk7"}).T
-    with pytest.raises(OpenQuestionsError, match="has Cts under 'Hk7'") as asked:
+    table = plate.rename(columns={"mean_ACTB": "Hk7"}).assign(bmi=np.tile([22.5, 31.1, 26.8], 20))
+    with pytest.raises(OpenQuestionsError, match="under 'Hk7' look like Cts") as asked:
         ms.load(table, scale="ct")
     (question,) = asked.value.questions
     cohorts = [ms.load(table, scale="ct", **answer.options) for answer in question.answers]
-    assert [cohort.usual_references for cohort in cohorts] == [["Hk7"], [], []]
-    assert ["Hk7" in cohort.expression for cohort in cohorts] == [False, True, False]
+    assert [cohort.usual_references for cohort in cohorts] == [["Hk7"], []]
 
 
 def test_a_few_whole_numbers_in_the_range_of_cts_raise_a_question(plate):
