@@ -90,7 +90,8 @@ def ask_for_references(
 ) -> None:
     """In a short Ct table, other Cts that follow the amount loaded may be of reference genes."""
     is_short_ct = stated.scale == "ct" and candidates.shape[1] < FEW_MIRNAS
-    if not is_short_ct or stated.reference_columns or any(map(is_housekeeping, table.values)):
+    has_reference = stated.reference_columns or any(map(is_housekeeping, table.values.columns))
+    if has_reference or not is_short_ct:
         return
     features = named_features(table.values, table.source.name, stated, Log())[1]
     set_aside = features.loc[:, ~features.columns.isin(candidates.columns)]

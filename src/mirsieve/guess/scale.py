@@ -100,7 +100,7 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
     variation = np.nanstd(abundant, axis=0) / mean
     skew = np.nanmean((abundant / mean - 1) ** 3, axis=0) / np.maximum(variation, 1e-9) ** 3
     # Logs that differ this much between miRNAs would have reached zero.
-    spans_decades |= filled.all() and means.max() > 30 * means.min()
+    spans_decades |= bool(filled.all() and means.max() > 30 * means.min())
     varies_widely = np.median(variation) > _LEAST_LINEAR_VARIATION
     return bool(varies_widely and (np.median(skew) > 0.5 or spans_decades))
 
