@@ -176,7 +176,7 @@ def test_named_mirnas_are_included_excluded_or_the_whole_panel(study, truth):
 
 
 def test_a_newer_format_asks_for_an_upgrade(panel, tmp_path):
-    (tmp_path / "panel.json").write_text(panel.to_json().replace('"version": 2', '"version": 3'))
+    (tmp_path / "panel.json").write_text(panel.to_json().replace('"version": 3', '"version": 4'))
     with pytest.raises(ms.InputError, match="Upgrade mirsieve"):
         ms.Panel.load(tmp_path)
 
