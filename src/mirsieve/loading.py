@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
@@ -17,6 +16,7 @@ from mirsieve.study.file import read_study, study_address
 from mirsieve.study.inputs import Files
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
+from mirsieve.study.rules import Inputs, listed
 from mirsieve.study.units import Expected
 
 _ONLY_COHORT = "main"

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 import pandas as pd
 
-from mirsieve.cohort.rules import WHERE_FORM, Input, listed, parse_rules
 from mirsieve.cohort.samples.keys import find_keys, id_columns
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
@@ -31,6 +30,7 @@ from mirsieve.readers import (
 )
 from mirsieve.study.columns import find_column
 from mirsieve.study.inputs import Files
+from mirsieve.study.rules import WHERE_FORM, Input, listed, parse_rules
 from mirsieve.study.tables import Tables
 from mirsieve.study.units import Expected
 

@@ -211,10 +211,12 @@ def _has_ids_in_header(ids: pd.Index | None, table: SampleTable) -> bool:
     if ids is None or len(table.rows.columns) < 3:
         return False
     names, headings = set(ids), set(table.rows.columns[1:])
+    columns = id_columns(table.rows).values()
+    if any(len(names & others) >= len(headings) for others in columns):
+        return False  # the usual case, settled without respelling any id
     n_in_header = len(match_ids(headings, names, how="spelling").found)
     if 2 * n_in_header <= min(len(headings), len(names)):
         return False
-    columns = id_columns(table.rows).values()
     return all(len(match_ids(names, others).found) < n_in_header for others in columns)
 
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
@@ -16,6 +15,7 @@ from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.rules import Inputs
 from mirsieve.study.units import Expected
 
 

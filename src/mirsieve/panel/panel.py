@@ -12,7 +12,6 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import ValidationError
 
-from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Scale
 from mirsieve.core.records import Record
@@ -26,6 +25,7 @@ from mirsieve.panel.migration import FORMAT_VERSION, migrated
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.rules import Inputs
 
 _LARGEST_FILE = 256 * 2**20
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mirsieve.cohort.rules import is_stage, parse_rules
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.mentions import mention
@@ -22,6 +21,7 @@ from mirsieve.study.columns import (
     unified,
     without_placeholders,
 )
+from mirsieve.study.rules import is_stage, parse_rules
 
 # A substage (IIIA1i), then FIGO's marks of how it was found (r, p) or of its molecular class (m),
 # or Ann Arbor's of spread (E, S, X). Stage IS of the testis is no stage I.

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.rules import parse_rules
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions
@@ -20,6 +19,7 @@ from mirsieve.study.columns import Texts, texts
 from mirsieve.study.ids import people_in_ids, without_group_names
 from mirsieve.study.labels import names_controls
 from mirsieve.study.profiles import profile
+from mirsieve.study.rules import parse_rules
 from mirsieve.study.same_sample import copies
 from mirsieve.study.samples import Samples
 from mirsieve.study.values.reading import Measured

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.cohort.rules import Inputs, listed
 from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import Spelling, as_flag, mention, reworded, shell_path
@@ -31,6 +30,7 @@ from mirsieve.study.inputs import Files
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
+from mirsieve.study.rules import Inputs, listed
 from mirsieve.study.tcga import barcodes, is_primary
 from mirsieve.study.units import SCALE_WORDS, Expected
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
@@ -15,6 +14,7 @@ from mirsieve.panel.loading import load_for_panel, without_outcome
 from mirsieve.readers import plain_grids
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_key
+from mirsieve.study.rules import Inputs
 from mirsieve.study.values.aliases import current_names
 
 NameMap = Mapping[str, str] | File

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.checks.external import coverage
-from mirsieve.cohort.rules import Inputs
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
@@ -34,6 +33,7 @@ from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.rules import Inputs
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import outer_splits

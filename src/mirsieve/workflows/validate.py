@@ -13,7 +13,6 @@ from mirsieve.checks.catalogue import run_checks
 from mirsieve.checks.external import Transfer, external_findings
 from mirsieve.checks.platform import platform_finding
 from mirsieve.checks.verdict import validation_verdict
-from mirsieve.cohort.rules import Inputs
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.panels import ValidateOptions
@@ -35,6 +34,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.rules import Inputs
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import FEWEST_PATIENTS
