@@ -1,6 +1,10 @@
+from contextlib import suppress
+from itertools import product
+
 import numpy as np
 import pytest
 
+from mirsieve.core.decisions import Question
 from mirsieve.core.errors import InputError
 from mirsieve.readers import column_dates, column_numbers, numbers_or_none
 
@@ -44,3 +48,32 @@ def test_dates(cells):
 def test_a_day_that_could_be_a_month_is_refused():
     with pytest.raises(InputError, match="could be 2021-03-04 or 2021-04-03"):
         column_dates(["03/04/2021", "2021-04-25"], "seen")
+
+
+def test_days_with_a_point_between_the_thousands():
+    days = list(range(130, 2400, 75))
+    assert column_numbers([f"{n:,}".replace(",", ".") for n in days], "days").tolist() == days
+
+
+@pytest.mark.parametrize(("cells", "whole"), [(["1.705", "982"], 1705), (["1,705", "7"], 1705)])
+def test_too_few_cells_to_tell_raise_a_question_whose_answers_work(cells, whole):
+    with pytest.raises(Question) as asked:
+        column_numbers(cells, "days")
+    marks = [answer.options["sheet_decimal"] for answer in asked.value.answers]
+    assert [column_numbers(cells, "days", mark)[0] for mark in marks] == [whole, whole / 1000]
+
+
+def test_a_stated_mark_does_not_overrule_a_column_that_shows_its_own():
+    assert column_numbers(["1.705", "2.5"], "dose", ",").tolist() == [1.705, 2.5]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_column_is_read_rightly_or_asked(seed):
+    rng = np.random.default_rng(seed)
+    for size, (decimal, thousands) in product((8, 30, 200), (".,", ",.")):
+        marks = str.maketrans(".,", decimal + thousands)
+        days = rng.integers(30, 2500, size)
+        for truth, form in ((days, ",d"), (days, "d"), ((days / 365).round(3), "g")):
+            cells = [format(number, form).translate(marks) for number in truth]
+            with suppress(Question):
+                assert column_numbers(cells, "time").tolist() == truth.tolist()

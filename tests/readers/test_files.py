@@ -102,3 +102,24 @@ def test_text_needs_no_heavy_library(write):
     code = "import sys, mirsieve.readers as r; r.read_expression(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, write(TABLE)], text=True).split()
     assert {"rdata", "python_calamine", "anndata", "scipy", "sklearn", "numba"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    "litter",
+    [
+        *(
+            "Thumbs.db",
+            "desktop.ini",
+            ".DS_Store",
+            "._A.txt",
+            "~$notes.xlsx",
+            "A.txt~",
+            "A.txt.bak",
+        ),
+        *("@eaDir/A.txt", "$RECYCLE.BIN/A.txt", ".ipynb_checkpoints/A-checkpoint.txt"),
+    ],
+)
+def test_what_systems_and_editors_leave_in_a_folder_is_no_data(write, tmp_path, litter):
+    for name, count in (("A.txt", 1), ("B.txt", 2), (litter, 3)):
+        write(f"miRNA\tcount\nmiR-1\t{count}\nmiR-2\t9\n", f"run/{name}")
+    assert read_expression(tmp_path / "run")["miR-1"].to_dict() == {"A": 1, "B": 2}

@@ -7,6 +7,7 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
+from mirsieve.mirnas import match_mirnas
 from mirsieve.readers import (
     expression_tables,
     plain_grids,
@@ -250,3 +251,37 @@ def test_damaged_files_raise_only_input_errors(write, seed):
             assert all(len(t.values) == len(t.annotations) > 0 for t in expression_tables(path))
         with contextlib.suppress(InputError):
             assert all(len(sheet.rows.columns) for sheet in sample_tables(path))
+
+
+EXCERPT = "ReferenceID\tuniqueReadCount\ttotalReadCount\tmultimapAdjustedReadCount\n"
+
+
+@pytest.mark.parametrize("joint", "_/")
+def test_excerpt(write, tmp_path, joint):
+    mir_21, mir_16 = (f"hsa-miR-{n}-5p:MIMAT00000{n}:Homo:sapiens:miR-{n}-5p" for n in (21, 16))
+    files = {
+        f"A{joint}readCounts_miRNAmature_sense": f"{mir_21}\t2\t9\t8.5\n{mir_16}\t1\t4\t4.0\n",
+        f"B{joint}readCounts_miRNAmature_sense": f"{mir_16}\t1\t1\t1.0\n",
+        f"A{joint}readCounts_miRNAprecursor_sense": "hsa-mir-21:MI0000077\t1\t1\t1.0\n",
+        f"A{joint}readCounts_tRNA_sense": "Gly\t1\t7\t7.0\n",
+    }
+    for name, rows in files.items():
+        write(EXCERPT + rows, f"run/{name}.txt")
+    assert read_expression(tmp_path / "run").to_dict("index") == {
+        "A": {"hsa-miR-21-5p": 8.5, "hsa-miR-16-5p": 4},
+        "B": {"hsa-miR-21-5p": 0, "hsa-miR-16-5p": 1},
+    }
+
+
+def test_the_loci_that_featurecounts_numbers_are_one_mirna(write):
+    rows = {"MIMAT0000062": "50\t70", "MIMAT0000062_1": "52\t68", "MIMAT0000076": "9\t8"}
+    text = "".join(f"{name}\tchr9\t1\t22\t+\t22\t{counts}\n" for name, counts in rows.items())
+    path = write("Geneid\tChr\tStart\tEnd\tStrand\tLength\tA.bam\tB.bam\n" + text)
+    values = load(path).expression
+    assert values.shape == (2, 2)
+    assert values[
+        match_mirnas(["hsa-let-7a-5p"], values.columns)["hsa-let-7a-5p"].name
+    ].tolist() == [
+        52,
+        70,
+    ]

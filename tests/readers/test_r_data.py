@@ -1,4 +1,4 @@
-"""The files come from r_objects/make.R."""
+"""The files come from r_objects/make.R and make_others.R."""
 
 import gzip
 from pathlib import Path
@@ -6,10 +6,12 @@ from pathlib import Path
 import pytest
 
 from mirsieve.core.errors import InputError
+from mirsieve.guess.sheets import sample_tables
 from mirsieve.readers import read_expression, read_samples
 
 FOLDER = Path(__file__).parent / "r_objects"
 OTHERS = ["renamed.rds", "sparse.rds", "elist.rds", "integer64.rds", "odd_objects.RData"]
+OTHERS += ["names_in_genes.rds", "families_in_genes.rds", "two_assays.rds"]
 WITH_SHEET = ["expression_set.rds", "summarized.rds", "dge_list.rds", "list.rds", "workspace.RData"]
 
 
@@ -46,3 +48,13 @@ def test_numbers_as_row_names():
 def test_a_file_with_no_table_says_what_it_holds():
     with pytest.raises(InputError, match=r"'model' of class fit.*load\("):
         read_expression(FOLDER / "no_table.RData")
+
+
+def test_another_assay_is_read_by_its_name():
+    assert read_expression(f"{FOLDER}/two_assays.rds:halved").loc["007"].tolist() == [2.5, 3.5, 4.5]
+
+
+def test_an_ordered_factor_keeps_its_order():
+    (sheet,) = sample_tables(FOLDER / "ordered.rds")
+    assert sheet.rows["grade"].tolist() == ["high", "low"]
+    assert sheet.orders == {"grade": ("low", "mid", "high")}

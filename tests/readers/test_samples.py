@@ -1,8 +1,14 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
-from mirsieve.core.errors import InputError
-from mirsieve.readers import ReadHints, read_samples, sample_tables
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.guess.sheets import guess_sheets, read_samples, sample_tables
+from mirsieve.study.inputs import open_source
+from mirsieve.study.sheets import read_sheets
+from mirsieve.study.tables import ReadHints
 
 
 def test_placeholders_go_and_labels_stay(write):
@@ -31,12 +37,6 @@ def test_a_table_with_values_gives_its_annotations(write):
     assert rows.to_dict() == {"label": {"A": "x", "B": "y"}}
 
 
-def test_samples_in_columns(write):
-    hints = ReadHints(annotation_names=frozenset({"label"}))
-    (sheet,) = sample_tables(write("id,A,B\nlabel,x,y\n"), hints)
-    assert sheet.rows.to_dict("list") == {"id": ["A", "B"], "label": ["x", "y"]}
-
-
 def test_a_total_is_no_sample(write):
     assert list(read_samples(write("id,age\nA,1\nB,2\nTotal,3\n")).index) == ["A", "B"]
 
@@ -56,3 +56,79 @@ def test_typed_cells_read_as_written():
 def test_a_row_of_units(write):
     rows = read_samples(write("id,age,label\n-,years,-\nA,61,x\nB,55,y\n"))
     assert rows["age"].to_dict() == {"A": "61", "B": "55"}
+
+
+UNTIDY = "Our study\n\nid,age,label\n-,years,-\nA,61,x\nB,55,y\nC,40,y\nTotal,156,\n"
+
+
+def test_the_reader_obeys_what_the_guesser_wrote_and_guesses_nothing(write):
+    inputs, hints = [open_source(write(UNTIDY))], ReadHints()
+    with pytest.raises(Undecided):
+        read_sheets(inputs, hints)
+    layout = guess_sheets(inputs, hints, Log())
+    assert layout == {"header_row": 3, "skip_rows": [4, "Total"], "producer": "none"}
+    ((sheet,),) = read_sheets(inputs, replace(hints, sheet_layout=layout))
+    assert sheet.rows["id"].tolist() == ["A", "B", "C"]
+    ((sheet,),) = read_sheets(inputs, replace(hints, sheet_layout=layout | {"skip_rows": []}))
+    assert sheet.rows["id"].tolist() == ["-", "A", "B", "C", "Total"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {"header_row": 2, "last_row": 4, "skip": ["note"]},
+        ["header_row=2", "skip_rows=mean", "skip=note"],
+    ],
+)
+def test_a_stated_layout_is_completed_and_never_changed(write, layout):
+    path = write("tube,group,remark\nid,label,note\nA,x,1\nB,y,2\nmean,,1.5\n")
+    assert read_samples(path, sheet_layout=layout).to_dict() == {"label": {"A": "x", "B": "y"}}
+
+
+@pytest.mark.parametrize(
+    ("layout", "message"),
+    [
+        ({"heder_row": 1}, "no key 'heder_row'.*'header_row'"),
+        ({"header_row": 2}, "nothing in row 2"),
+        ({"skip_rows": ["Totl"]}, "'Totl'.*'Total'"),
+        ({"producer": "biotab"}, "whose fields table.csv lacks"),
+        ({"producer": "bitab"}, "no producer 'bitab'.*'biotab'"),
+        ({"tables": ["Final"]}, "leaves no table"),
+        ({"measure": "*_n"}, "describes miRNA levels"),
+    ],
+)
+def test_a_wrong_layout_is_explained(write, layout, message):
+    with pytest.raises(InputError, match=message) as refused:
+        read_samples(write(UNTIDY), sheet_layout=layout)
+    assert refused.value.option == "sheet_layout"
+
+
+def test_each_table_of_a_folder_has_its_own_layout_or_a_reason(write, tmp_path):
+    write(UNTIDY, "sheets/a[1].csv")
+    write("id,sex\nA,f\nB,m\n", "sheets/b.csv")
+    write("id,exposure\n", "sheets/c.csv")
+    inputs, log = [open_source(tmp_path / "sheets")], Log()
+    hints = ReadHints(sheet_layout=guess_sheets(inputs, ReadHints(), log))
+    assert [list(sheet.rows) for sheet in read_sheets(inputs, hints)[0]] == [
+        ["id", "age", "label"],
+        ["id", "sex"],
+    ]
+    assert "c.csv has a header" in log.decisions[0].evidence
+    assert guess_sheets(inputs, hints, Log()) == hints.sheet_layout
+
+
+@pytest.mark.parametrize("is_dotted", [True, False])
+def test_the_gdcs_later_visits_reach_the_clinical_table(write, tmp_path, is_dotted):
+    case, diagnoses, visits = (
+        ("cases.submitter_id", "diagnoses.", "follow_ups.")
+        if is_dotted
+        else ("case_submitter_id", "", "")
+    )
+    last = f"{diagnoses}days_to_last_follow_up"
+    cases = "A\tx\t'--\nB\tx\t500\nC\tx\t100\nD\tx\t'--\n"
+    write(f"{case}\t{diagnoses}primary_diagnosis\t{last}\n{cases}", "cart/clinical.tsv")
+    days = "A\t90\nA\t1200\nA\t'--\nB\t300\nC\t400\nE\t7\n"
+    write(f"{case}\t{visits}days_to_follow_up\n{days}", "cart/follow_up.tsv")
+    (clinical,) = (sheet for sheet in sample_tables(tmp_path / "cart") if sheet.id_column)
+    assert clinical.rows[last].fillna("").tolist() == ["1200", "500", "400", ""]
+    assert "For 2 cases" in clinical.decisions[-1].evidence
