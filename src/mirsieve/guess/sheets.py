@@ -71,8 +71,8 @@ def _input_layout(opened: Opened, given: Layout, hints: ReadHints, log: Log) -> 
             errors[name] = error
     if not parts:
         raise opened.nothing_fits(list(errors.values()))
-    for error in errors.values():
-        cause = str(error).partition(". ")[0]
+    for refusal in errors.values():
+        cause = str(refusal).partition(". ")[0]
         log.add("format", f"Not taken as a sample sheet: {cause}.", option="sheet_layout")
     skipped = (*(given.skip_tables or ()), *errors)
     return replace(given, parts=tuple(parts), skip_tables=skipped or None)
@@ -196,7 +196,8 @@ def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
     rows = fullest.rows
     if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
         raise several_fit([(table.source, table.rows) for table in tables], "samples")
-    return rows.set_index(fullest.id_column or max(rows, key=lambda name: _as_ids(rows[name])))
+    likeliest = max(rows.columns, key=lambda name: _as_ids(rows[name]))
+    return rows.set_index(fullest.id_column or likeliest)
 
 
 def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:

@@ -12,9 +12,9 @@ MAX_FILES = 2 * MAX_SAMPLES
 MAX_NESTING = 4  # a tar.gz of gzipped files is three deep
 
 
-def check(name: str, found: int, limit: int, what: str) -> None:
+def check(name: str, size: int, limit: int, what: str) -> None:
     """Refuse ``name`` if it has more than ``limit`` of something."""
-    if found > limit:
+    if size > limit:
         raise InputError(
             f"{name} is too large: it has more than {limit:,} {what}. "
             "Keep only the samples and miRNAs that you need."

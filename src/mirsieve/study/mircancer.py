@@ -102,31 +102,33 @@ def _words(text: str) -> set[str]:
 
 def _matching(disease: str, known: list[str], source: str) -> tuple[str, ...]:
     words = {cancer: _words(cancer) for cancer in known}
-    for own in words.values():
-        own |= {_KIND_OF.get(word, word) for word in own}
+    for its_words in words.values():
+        its_words |= {_KIND_OF.get(word, word) for word in its_words}
     parts = [part.strip() for part in disease.split(",") if _words(part)]
     if not parts:
         raise InputError(f"Name a cancer of {source} with `disease=`, such as {quoted(known[:3])}.")
     matched: set[str] = set()
     for part in parts:
-        found = {cancer for cancer, own in words.items() if _words(part) <= own}
-        if not found:
+        named = {cancer for cancer, its_words in words.items() if _words(part) <= its_words}
+        if not named:
             raise InputError(
                 f"{source} has no cancer {part!r}. {_suggestions(part, words)} "
                 "Choose one with `disease=`."
             )
-        matched |= found
+        matched |= named
     return tuple(cancer for cancer in known if cancer in matched)
 
 
 def _suggestions(disease: str, words: Mapping[str, set[str]]) -> str:
     """The cancers that share the rarest words with the disease, allowing for misspelling."""
-    vocabulary = pd.Series([word for own in words.values() for word in own]).value_counts()
+    vocabulary = pd.Series(
+        [word for its_words in words.values() for word in its_words]
+    ).value_counts()
     known = list(vocabulary.index)
     near = {hit for word in _words(disease) for hit in get_close_matches(word, known, 1, 0.75)}
     shared = {
-        cancer: sum(1 / vocabulary[word] for word in sorted(own & near))
-        for cancer, own in words.items()
+        cancer: sum(1 / vocabulary[word] for word in sorted(its_words & near))
+        for cancer, its_words in words.items()
     }
     best = sorted(filter(shared.__getitem__, shared), key=lambda cancer: -shared[cancer])
     return f"Closest: {quoted(best[:3])}." if best else closest(disease, words)

@@ -222,7 +222,7 @@ def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...]) -> Flo
     )["value"]
     if column.dtype.kind not in "fiu":
         raise ValueError
-    return column.to_numpy(np.float64)[1:]
+    return np.asarray(column, dtype=np.float64)[1:]
 
 
 def _has_long_cell(data: bytes) -> bool:

@@ -43,10 +43,11 @@ def _spss(name: str, stream: io.BytesIO) -> pd.DataFrame:
 
 def _stata(name: str, stream: io.BytesIO) -> pd.DataFrame:
     # pandas's own labelling refuses two codes with one label, and turns half a scale into words.
-    with pd.read_stata(stream, iterator=True, convert_categoricals=False) as reader:
+    reader: Any = pd.read_stata(stream, iterator=True, convert_categoricals=False)
+    with reader:
         frame = reader.read()
         label_sets = reader.value_labels()
-        set_names = reader._lbllist  # type: ignore[attr-defined]  # pandas has no public way
+        set_names = reader._lbllist  # pandas has no public way
         value_labels = {
             column: label_sets.get(set_name, {})
             for column, set_name in zip(frame.columns, set_names, strict=True)

@@ -25,11 +25,15 @@ def series_matrix(name: str, lines: list[str]) -> Grid | None:
         return None
     tags = [line[:30].strip('"') for line in lines]
     begin, end = (
-        next((at for at, tag in enumerate(tags) if tag.startswith(f"!series_matrix_table_{x}")), 0)
-        for x in ("begin", "end")
+        next((line for line, tag in enumerate(tags) if tag.startswith(mark)), 0)
+        for mark in ("!series_matrix_table_begin", "!series_matrix_table_end")
     )
-    described = [at for at in range(begin or len(lines)) if tags[at].startswith("!Sample_")]
-    about = split_cells(name, [lines[at] for at in described])
+    described = [
+        line
+        for line, tag in zip(lines[: begin or None], tags, strict=False)
+        if tag.startswith("!Sample_")
+    ]
+    about = split_cells(name, described)
     fields = [about.row(row) for row in range(len(about.lines))]
     if not begin and "!Series" not in starts:
         ids = next((row for row in fields if row[0] == "!Sample_geo_accession"), fields[0])
@@ -84,7 +88,7 @@ def platform(name: str, lines: list[str]) -> Grid | None:
     """The table of a platform's probes."""
     if not lines[0].startswith(("^DATABASE", "^PLATFORM", "^Annotation")):
         return None
-    marks = [at for at, line in enumerate(lines) if line.startswith(("!", "^"))]
+    marks = [number for number, line in enumerate(lines) if line.startswith(("!", "^"))]
     for begin, end in zip(marks, [*marks[1:], len(lines)], strict=True):
         if lines[begin].startswith("!platform_table_begin"):
             cells = split_cells(name, lines[begin + 1 : end], first_line=begin + 2)
