@@ -27,7 +27,7 @@ def resequenced(counts, noise=0.08):
 
 def renamed(table, sheet, prefix="Q"):
     ids = [f"{prefix}{900 - 7 * row}x" for row in range(len(table))]
-    return table.set_axis(ids), sheet.loc[table.index].set_axis(ids)
+    return table.set_axis(ids), sheet.loc[table.index].filter(["diagnosis", "label"]).set_axis(ids)
 
 
 def stacked(*cohorts):
@@ -188,5 +188,5 @@ def test_real_samples_under_new_ids(data):
     as_logs = np.log2(per_million(kirc[0]) + 1), kirc[1]
     for trained, (table, sheet) in [(train, test), (kirc, as_logs)]:
         panel = ms.fit(ms.load(*trained, label="label"), **QUICK).panel
-        tested = ms.validate(panel, *renamed(table, sheet[["label"]]), label="label")
+        tested = ms.validate(panel, *renamed(table, sheet), label="label")
         assert (tested.external, tested.verdict.status) == (False, "inconclusive")
