@@ -147,7 +147,7 @@ def test_fingerprints_hold_no_values_and_do_not_show_who_resembles_whom():
         ("months", "years", 12, None),
         (None, None, 1, None),
         (None, None, 12, "likely a difference of unit"),
-        (None, None, 1 / 30.4375, "likely a difference of unit"),
+        (None, None, 1 / 30.4375, "was not compared with what happened"),
         ("months", None, 12, "unit of this follow-up is not known"),
     ],
 )

@@ -63,6 +63,7 @@ def _independence(transfer: Transfer) -> Finding:
         status,
         test.independence,
         in_verdict=status != "ok",
+        condition="if none of these patients trained it" if test.external is None else "",
         leaves_open=leaves_open,
         explains_inconclusive=explains_inconclusive,
         methods=guided if n_guided else "",

@@ -56,20 +56,6 @@ class Development:
         return cls((KnownSamples.of(cohort, levels),), True, characteristics)
 
     @classmethod
-    def of(
-        cls, levels: pd.DataFrame, predictions: pd.DataFrame, characteristics: pd.DataFrame | None
-    ) -> Self:
-        """From a fit's tables of those names alone, which hold no profiles."""
-        patients = dict(zip(predictions["sample"], predictions["patient"], strict=True))
-        known = KnownSamples(
-            samples=tuple(levels.index),
-            patients=tuple(patients[sample] for sample in levels.index),
-            levels=levels.replace("", np.nan).to_numpy(np.float64),
-            logs=pd.DataFrame(index=levels.index),
-        )
-        return cls((known,), True, characteristics)
-
-    @classmethod
     def recalibrated(cls, before: Self | None, cohort: Cohort, levels: Floats) -> Self:
         """What was known ``before``, and a cohort with its markers' ``levels``."""
         added = KnownSamples.of(cohort, pd.DataFrame(levels, cohort.expression.index))
@@ -113,15 +99,18 @@ class Development:
     @classmethod
     def _from_tables(cls, folder: Path, panel: LockedModel) -> Self | None:
         """A folder of release 0.2.0 or before has only the markers' levels."""
-        levels = _table(folder, "levels").set_index("sample")
-        development = cls.of(levels, _table(folder, "predictions"), _characteristics(folder))
-        stored, training = development.cohorts[0].levels, panel.training
+        levels, predictions = _table(folder, "levels"), _table(folder, "predictions")
+        samples, training = tuple(levels.pop("sample")), panel.training
+        stored = levels.replace("", np.nan).to_numpy(np.float64)
         if stored.shape != (training.n_samples, len(panel.markers)):
             return None
         filled = np.where(np.isfinite(stored), stored, panel.standardiser.fill)
         if (np.abs(filled.mean(axis=0) - panel.standardiser.centre) >= training.deviations).any():
             return None
-        return replace(development, is_complete=panel.recalibration is None)
+        patient_of = dict(zip(predictions["sample"], predictions["patient"], strict=True))
+        patients = tuple(patient_of[sample] for sample in samples)
+        known = KnownSamples(samples, patients, stored, logs=pd.DataFrame(index=list(samples)))
+        return cls((known,), panel.recalibration is None, _characteristics(folder))
 
 
 def _known_samples(arrays: Sequence[Any]) -> KnownSamples:

@@ -25,10 +25,10 @@ _MOST_DAMPED = 20
 _ENOUGH_ROWS = 1000  # to learn what is usual
 _BLOCK = 512  # rows compared at once
 
-# A gap is 1 - correlation with the nearest sample, as a share of that with the next patient. In the
-# shared cohorts, unrelated samples reach a correlation of 0.77 and a gap of 0.32, but never both
-# limits below; under 5% have a gap of 0.5. Of 54 sarcomas sequenced twice, over half have.
-_CLEAR_CORRELATION, _CLEAR_GAP, _LOOSE_GAP = 0.75, 0.25, 0.5
+# A gap is 1 - correlation with the nearest sample, as a share of that with the next patient. In
+# public cohorts, unrelated samples reach a correlation of 0.77, and under 5% have a gap of 0.5.
+# Of 54 sarcomas that were sequenced twice, over half have.
+_CLEAR_CORRELATION, _CLEAR_GAP, _LOOSE_GAP = 0.8, 0.25, 0.5
 _WIDESPREAD_SHARE, _WIDESPREAD_SAMPLES = 0.2, 5
 _FEWEST_PATIENTS = 10  # to show how near the next patient lies
 ENOUGH_MIRNAS = 20  # with fewer, one sample that was sequenced again is not told from others
@@ -185,7 +185,9 @@ def match_samples(new: Profiles, known: Profiles, patients: Ints) -> SampleMatch
         for gap in (_CLEAR_GAP, _LOOSE_GAP):
             needed = max(_WIDESPREAD_SAMPLES, len(new) * (_WIDESPREAD_SHARE + 2 * gap**power))
             matched = partners[gaps <= gap]
-            if len(matched) >= needed and len(np.unique(matched)) >= _WIDESPREAD_SAMPLES:
+            # Repeats pair off with known samples, whereas a cluster crowds round a few.
+            n_partners = len(np.unique(matched))
+            if len(matched) >= needed and n_partners >= max(_WIDESPREAD_SAMPLES, len(matched) / 2):
                 same, is_widespread = same | (gaps <= gap), True
     same |= clear
     checked = (np.isfinite(new).mean(axis=1) >= 0.5) & (n_mirnas >= ENOUGH_MIRNAS)
@@ -206,7 +208,8 @@ def _nearest_patient(
         rows = close[start : start + _BLOCK]
         table = new[rows] @ known.T
         table[patients[partners[rows], None] == patients] = -1
-        gaps[rows] = (1 - correlations[rows]) / (1 - table.max(axis=1)).clip(1e-6)
+        # The floor makes a tie between two patients a gap of 1, even at a correlation of 1.
+        gaps[rows] = (1 - correlations[rows]).clip(1e-6) / (1 - table.max(axis=1)).clip(1e-6)
     return partners, correlations, gaps
 
 

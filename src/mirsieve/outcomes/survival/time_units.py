@@ -9,8 +9,8 @@ from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.outcome_records import FollowUp
 
-# The nearest usual units, days and weeks, differ sevenfold. A sicker or healthier cohort may differ
-# fourfold in its rate of events, but seldom with follow-up that is as much shorter or longer too.
+# Years and months differ twelvefold, and days and weeks sevenfold. A sicker or healthier cohort may
+# differ fourfold in its rate of events, but seldom with a much shorter or longer follow-up too.
 _OTHER_RATE, _OTHER_LENGTH = 4.0, 2.0
 
 
@@ -37,7 +37,7 @@ def why_times_differ(
     is_longer = rate < 1 / _OTHER_RATE and longest > last * _OTHER_LENGTH
     if not (is_shorter or is_longer):
         return None
-    example = "years against months" if is_shorter else "days against months"
+    example = "years against months" if is_shorter else "months against years"
     return (
         f"follow-up here runs to {longest:.4g} and in training to {last:g} or a little more, with "
         f"events about {max(rate, 1 / rate):.0f} times as {'fast' if is_shorter else 'slow'}: that "
