@@ -127,7 +127,7 @@ def test_a_covariate_that_one_class_lacks_is_given_a_reason():
 
 
 @pytest.mark.parametrize(
-    "outcome", [{"label": "c"}, {"label": "k"}, {"quantity": "y"}, {"time": "t", "event": "e"}]
+    "outcome", [{"label": "c"}, {"label": "k"}, {"quantity": "y"}, {"time": "t", "event": "died"}]
 )
 def test_mirnas_get_no_credit_for_echoing_a_covariate_or_filling_its_gaps(outcome):
     study, rng = Population(60, effect=2).draw((100, 100)), np.random.default_rng(0)
@@ -139,7 +139,7 @@ def test_mirnas_get_no_credit_for_echoing_a_covariate_or_filling_its_gaps(outcom
         c=np.where(y > 1, "b", "a"),
         k=np.array(list("abc"))[np.digitize(y, [0.3, 1.7])],
         t=(1000 * np.exp(-y / 2)).round(),
-        e=(rng.random(200) < 0.8).astype(int),
+        died=(rng.random(200) < 0.8).astype(int),
     )
     cohort = load(study.counts, sheet[["age", "stage", *outcome.values()]], **outcome)
     echo, news = (

@@ -169,7 +169,7 @@ def test_a_role_for_a_column_that_is_not_there_gets_the_nearest_name():
         fitted(roles={"sexx": "patient"})
 
 
-@pytest.mark.parametrize("outcome", [{"quantity": "t"}, {"time": "t", "event": "e"}])
+@pytest.mark.parametrize("outcome", [{"quantity": "t"}, {"time": "t", "event": "died"}])
 def test_a_batch_behind_a_number_or_survival_is_named(outcome):
     rng = np.random.default_rng(0)
     study = Population(60, effect=1.5).draw((60, 60))
@@ -177,7 +177,7 @@ def test_a_batch_behind_a_number_or_survival_is_named(outcome):
     sheet = pd.DataFrame(index=study.sheet.index).assign(
         qzx=np.where(batch, "north", "south"),
         t=(rng.uniform(1, 10, 120) + 10 * batch).round(2),
-        e=(rng.random(120) < 0.8).astype(int),
+        died=(rng.random(120) < 0.8).astype(int),
     )
     for roles, status in (((), "inconclusive"), ("qzx=handling", "confounded")):
         verdict = fit(load(study.counts, sheet, columns=roles, **outcome), **QUICK).verdict

@@ -142,7 +142,10 @@ def _three_digits(value: float) -> str:
 def _omissions(added: AddedValue) -> Iterator[str]:
     """The patients that the test left out, and the terms that have no estimate."""
     if added.n_left_out:
-        yield f"The test leaves out {counted(added.n_left_out, 'patient')} lacking a covariate."
+        yield (
+            f"The test leaves out {counted(added.n_left_out, 'patient')} lacking a covariate; for "
+            "the change in accuracy, a gap takes the mean."
+        )
     terms_by_reason: dict[str, list[str]] = {}
     for effect in added.adjusted:
         if effect.reason and not added.reason:
