@@ -201,3 +201,15 @@ def test_many_harmless_columns_rarely_raise_an_alarm():
         assert len(found.p_values) == 16
         alarms += bool(found.flagged)
     assert alarms <= 1
+
+
+def test_a_column_that_one_of_several_stacked_studies_has_is_tested_within_it():
+    studies = [Population(60, effect=1.5).draw((20, 20), seed=seed) for seed in range(3)]
+    tables = [study.counts.rename(index=f"{n}{{}}".format) for n, study in enumerate(studies)]
+    sheets = [
+        study.sheet[["diagnosis"]].set_axis(table.index)
+        for study, table in zip(studies, tables, strict=True)
+    ]
+    sheets[0]["qzx"] = np.where(sheets[0].diagnosis == "tumour", "north", "south")
+    result = fit(load(tables, pd.concat(sheets), label="diagnosis", batch="source"), **QUICK)
+    assert flagged(result) == ["qzx"]

@@ -14,7 +14,7 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.wording import area
 from mirsieve.outcomes.base import Terms
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import Split, assign_folds
 from mirsieve.validation.batches import crossed, separable
 from mirsieve.validation.evaluation import Tested, fold_concordance
 
@@ -23,6 +23,7 @@ FALSE_ALARMS = 0.01  # how often a check that nobody asked for may flag a clean 
 _PREDICTIVE = 0.6  # an AUC from which a factor says something of a class
 _PARTING = 0.9  # an AUC from which classes hardly overlap in a measurement
 _NOTABLE = 0.05  # of concordance: about the standard error of an AUC from 100 patients
+_FOLDS = 5  # as the search's default
 MOST_RANGES = 5  # quintiles remove about 90% of a confounder's bias (Cochran 1968)
 FIGURES = ("name", "p_value", "auc_alone", "auc_within", "auc_across", "separable")
 
@@ -145,15 +146,14 @@ def examine_level(name: str, values: Floats, context: Context) -> Factor:
 
 
 def among(context: Context, keep: Mask) -> Context:
-    """The same folds and scores for only some of the data's rows, to `examine` a factor in."""
-    if keep.all():
+    """The panel's scores of only some of the data's rows, to `examine` a column in.
+
+    The column gets folds of its own where the search's would not do: those of whole studies say
+    nothing of a column whose values differ from study to study.
+    """
+    if keep.all() and not (context.search and context.search.by_study):
         return context
     data, renumbered = context.data, keep.cumsum() - 1
-
-    def narrowed(split: Split) -> Split:
-        train, test = (renumbered[rows[keep[rows]]] for rows in (split.train, split.test))
-        return replace(split, train=train, test=test)
-
     part = Dataset(
         values=data.values[keep],
         names=data.names,
@@ -164,13 +164,16 @@ def among(context: Context, keep: Mask) -> Context:
         scale=data.scale,
         missing=data.missing,
     )
-    tests = [
-        Tested(narrowed(tested.split), tested.predictor[keep[tested.split.test]], None, None)
-        for tested in context.tests
-        if keep[tested.split.test].any()
-    ]
+    tests = []
+    for tested in context.tests:
+        if (is_kept := keep[tested.split.test]).any():
+            split = replace(tested.split, test=renumbered[tested.split.test[is_kept]])
+            tests.append(Tested(split, tested.predictor[is_kept], None, None))
+    rng = np.random.default_rng([context.seed, 6])
+    folds = assign_folds(part.outcome.strata, part.patients, _FOLDS, rng, part.batches)
     splits = [
-        split for split in map(narrowed, context.splits) if split.train.size * split.test.size
+        Split(0, fold, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold), ())
+        for fold in np.unique(folds).tolist()
     ]
     return replace(
         context, data=part, tests=tests, splits=splits, covariates=context.covariates[:0]

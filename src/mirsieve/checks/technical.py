@@ -31,7 +31,7 @@ from mirsieve.study.profiles import ColumnProfile, profile
 from mirsieve.study.roles import names_tables, roles_of
 from mirsieve.study.tcga import parse
 
-_FEWEST_PER_LEVEL = 2  # patients on average; with fewer, a text is a name rather than a group
+_FEWEST_PER_LEVEL = 3  # patients on average; with fewer, a text is a name rather than a group
 _FEWEST_RECORDED = 5  # samples of a stratum, as for comparing within batches
 _LEAST_RECORDED = 0.25  # of all samples; a rarer column says little of the rest
 _RUN_IN_NAME = re.compile(r"(?i)(?<![a-z])(batch|plate|run|lane|chip|card|pool|site)[\W_]?(\d+)")
