@@ -51,9 +51,11 @@ def test_classes_that_spell_their_mirnas_apart(counts, gap):
     assert "40 are in no sample" in asked(table, sheet(), "detection", label="arm").text
 
 
-def test_a_few_mirnas_of_one_class_alone_are_biology(counts):
-    counts.iloc[:20, :5] = 0
+def test_a_few_mirnas_of_one_class_alone_are_biology_and_more_are_said(counts):
+    counts.iloc[:20, :2] = 0
     assert not said(ms.load(counts, sheet(), label="arm"))
+    counts.iloc[:20, :5] = 0
+    assert "5 are in no sample" in said(ms.load(counts, sheet(), label="arm"))
 
 
 def test_a_table_read_twice(counts):
@@ -64,12 +66,9 @@ def test_a_table_read_twice(counts):
 def test_copies_that_the_study_gives_to_two_patients(counts):
     counts.iloc[1] = counts.iloc[0]
     patients = [f"P{n}" for n in range(N)]
-    try:
-        cohort = ms.load(counts, sheet(patient=patients), label="arm", group="patient")
-    except OpenQuestionsError as error:
-        assert "'K00' and 'K01'" in str(error)  # noqa: PT017 (either way there is no leak)
-    else:
-        assert cohort.patients["K00"] == cohort.patients["K01"]
+    cohort = ms.load(counts, sheet(patient=patients), label="arm", group="patient")
+    assert cohort.patients["K00"] == cohort.patients["K01"]
+    assert "'K00' and 'K01'" in said(cohort)
 
 
 def test_row_numbers_in_place_of_names(counts):
@@ -113,13 +112,14 @@ def test_times_that_are_no_durations(counts, column):
 
 @pytest.mark.parametrize("status", ["Dead", "Alive"])
 def test_a_status_with_one_side(counts, status):
-    asked(counts, sheet(days=DAYS, status=status), "one-sided", time="days", event="status")
+    cohort = ms.load(counts, sheet(days=DAYS, status=status), time="days", event="status")
+    assert "40 samples had the event" in said(cohort)
 
 
 def test_a_study_written_by_hand_is_audited_too(counts):
-    event = {"column": "died", "event": [1, 0], "censored": []}
-    options = {"time": "days", "event": event, "time_format": "duration"}
-    asked(counts, sheet(days=DAYS, died=DIED), "one-sided", **options)
+    event = {"column": "died", "event": [1], "censored": [0]}
+    options = {"time": {"last": "year"}, "event": event, "time_format": "duration"}
+    asked(counts, sheet(year=2005 + DAYS // 365, died=DIED), "durations", **options)
 
 
 def test_only_known_findings_are_accepted(counts):

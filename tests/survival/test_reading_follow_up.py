@@ -70,6 +70,13 @@ def test_a_status_whose_events_come_after_the_censored_is_asked_about():
     assert question.alternatives == ("status=0", "status=1")
 
 
+def test_a_bare_status_needs_the_times_to_bear_it_out():
+    days, codes = np.arange(1, 13) * 100, np.array([1, 0, 0, 1] * 3)
+    assert questions({"days": days, "status": codes}, time="days", event="status")
+    for heading in ("died", "OS_status"):
+        assert load({"days": days, heading: codes}, time="days", event=heading).numeric.events[0]
+
+
 @pytest.mark.parametrize("order", ["to_death,to_visit", "to_visit,to_death"])
 @pytest.mark.parametrize("filler", ["[Not Applicable]", 0])
 def test_a_time_split_over_two_columns(order, filler):
@@ -138,6 +145,7 @@ def test_whole_words_outweigh_codes_and_headings(heading, event, censored):
         ("vital_status", 0, 1),
         ("Disease free status", "no", "yes"),
         ("status (0=dead, 1=alive)", 0, 1),
+        ("RFS", "no", "yes"),
         ("died", 1, None),
         ("died", "x", "-"),
     ],

@@ -33,6 +33,7 @@ from mirsieve.study.endpoints import (
     EVENT_WORDS,
     coded_statuses,
     field_name,
+    is_abbreviation,
     names_event,
     names_status,
     worded_statuses,
@@ -46,7 +47,7 @@ from mirsieve.study.samples import Samples
 from mirsieve.study.selection import wanted_rows
 
 _MOST_STATUSES = 8  # a column with more values is no status
-_LATE_EVENTS = 1.645  # the one-sided 5% point of a rank-sum test that events come after censoring
+_ONE_SIDED_5_PERCENT = 1.645  # of the normal distribution
 # What blanks and placeholders can mean, by whether some other value is censored.
 _GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {
     True: ("unknown",),
@@ -168,6 +169,8 @@ def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[di
         return worded, "each value is a usual word for an event or for its absence"
     if any(re.fullmatch("[2-8]", text_key(value)) for value in values):
         return {}, ""  # among further codes, 1 is only one of them
+    if is_abbreviation(column) and {"yes", "y"} & set(map(text_key, coded)):
+        return {}, ""  # "DFS: yes" may as well mean free of disease
     is_yes, is_no = ((statuses.map(coded) == answer).to_numpy() for answer in (True, False))
     if names_event(column):
         return coded | worded, "1 or yes is the event that the heading names"
@@ -179,8 +182,10 @@ def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[di
             return {value: coded[value] == (lead > 0) for value in coded}, evidence
         if EVENT_WORDS & set(heading_words(name).split()) and lead < -0.5:
             return {}, ""
-    if names_status(column) and not _come_later(_time_followed(times), is_yes, is_no):
-        return coded | worded, "1 or yes is taken for the event, as is usual for a status"
+    # A bare "status" needs the times to bear the usual coding out, and "OS_status" not to deny it.
+    limit = -_ONE_SIDED_5_PERCENT if heading_words(column) == "status" else _ONE_SIDED_5_PERCENT
+    if names_status(column) and _lateness(_time_followed(times), is_yes, is_no) < limit:
+        return coded | worded, "1 or yes is the event, as is usual for a status and fits the times"
     return {}, ""
 
 
@@ -195,13 +200,17 @@ def _time_followed(times: pd.DataFrame) -> Floats:
     return (latest - times.min(axis=1) if has_start else latest).to_numpy(np.float64)
 
 
-def _come_later(times: Floats, events: Mask, censored: Mask) -> bool:
-    """Whether supposed events are later than censoring. Those who outlive a study are censored."""
+def _lateness(times: Floats, events: Mask, censored: Mask) -> float:
+    """The rank-sum z of supposed events against the censored.
+
+    It is mostly below 0, since those who outlive a study are censored.
+    """
     is_used = (events | censored) & ~np.isnan(times)
     ranks, events = pd.Series(times[is_used]).rank().to_numpy(), events[is_used]
     n_events, n_censored = int(events.sum()), int((~events).sum())
     excess = ranks[events].sum() - n_events * (len(ranks) + 1) / 2
-    return bool(excess > _LATE_EVENTS * np.sqrt(n_events * n_censored * (len(ranks) + 1) / 12))
+    variance = n_events * n_censored * (len(ranks) + 1) / 12
+    return float(excess / np.sqrt(variance)) if variance else 0.0
 
 
 def _ask_which_is_event(
@@ -284,5 +293,4 @@ def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
         meaning += f"; left out: {', '.join(unknown)}"
     if unknown and not (censored and all(v == BLANK or is_placeholder(v) for v in unknown)):
         text += f";unknown={','.join(unknown)}"
-    accept = {} if events and censored else {"accept": ["one-sided"]}
-    return Answer(meaning, {"event": text, **accept})
+    return Answer(meaning, {"event": text})

@@ -42,12 +42,15 @@ def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
     _little_set_aside(cohort, log)
     audit_patients(cohort, log)
-    failures = [*_no_copies(cohort, log), *_named_as_mirnas(cohort, log), *_shared_mirnas(cohort)]
+    failures = [
+        *_no_copies(cohort, log),
+        *_named_as_mirnas(cohort, log),
+        *_shared_mirnas(cohort, log),
+    ]
     if isinstance(follow_up := cohort.numeric, FollowUp):
         _status_agrees_with_time(cohort, follow_up, log)
-        failures += _spread_as_durations(follow_up)
-        # Where one side was set aside, that is why it is missing.
-        failures += list(_set_aside_evenly(cohort, follow_up)) or _both_sides(follow_up)
+        _both_sides(follow_up, log)
+        failures += [*_spread_as_durations(follow_up), *_set_aside_evenly(cohort, follow_up)]
     accepted = cohort.options.accepted
     for failure in failures:
         if failure.name in accepted:
@@ -105,8 +108,8 @@ def _named_as_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:
         log.add("audit", text, sure="feature-names" in cohort.options.accepted)
 
 
-def _shared_mirnas(cohort: Cohort) -> Iterator[_Failure]:
-    """The classes share their detected miRNAs: no two have mostly their own."""
+def _shared_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:
+    """The classes share their detected miRNAs. Over a tenth apart is said, and over half asked."""
     if cohort.labels is None or cohort.expression.shape[1] < _FEWEST:
         return
     detected = {}
@@ -114,22 +117,27 @@ def _shared_mirnas(cohort: Cohort) -> Iterator[_Failure]:
         ids = sorted(cohort.labels.index[cohort.labels == name])
         some = ids[:: max(1, len(ids) // _SAMPLES_LOOKED_AT)]
         values = cohort.expression.loc[some].to_numpy()
-        if len(some) >= 3:
+        if 2 * len(some) >= _FEWEST:
             detected[name] = (~np.isnan(values) & (values != 0)).mean(axis=0)
+    pairs = []
     for first, second in combinations(detected, 2):
         is_usual = (detected[first] >= 0.5) | (detected[second] >= 0.5)
         is_apart = is_usual & ((detected[first] == 0) | (detected[second] == 0))
-        if 2 * is_apart.sum() > is_usual.sum():
-            examples = quoted(sorted(cohort.expression.columns[is_apart], key=str.casefold), 4)
-            yield _Failure(
-                "detection",
-                f"Of the {is_usual.sum():,} miRNAs that most samples of {first!r} or {second!r} "
-                f"have, {is_apart.sum():,} are in no sample of the other class: {examples}. If the "
-                "classes were measured or named apart, any panel would tell them apart for that "
-                "alone. Give both the same names, or give their tables as separate files.",
-                "The classes truly have different miRNAs",
-            )
-            return
+        pairs.append((is_apart.sum() / max(is_usual.sum(), 1), first, second, is_usual, is_apart))
+    if not pairs:
+        return
+    share, first, second, is_usual, is_apart = max(pairs, key=lambda pair: pair[:3])
+    examples = quoted(sorted(cohort.expression.columns[is_apart], key=str.casefold), 4)
+    text = (
+        f"Of the {is_usual.sum():,} miRNAs that most samples of {first!r} or {second!r} have, "
+        f"{is_apart.sum():,} are in no sample of the other class: {examples}. If the classes were "
+        "measured or named apart, any panel tells them apart for that alone."
+    )
+    if share > 0.5:
+        remedy = "Give both the same names, or give their tables as separate files."
+        yield _Failure("detection", f"{text} {remedy}", "The classes truly have different miRNAs")
+    elif share > 0.1:
+        log.add("audit", text, sure="detection" in cohort.options.accepted)
 
 
 def _set_aside_evenly(cohort: Cohort, follow_up: FollowUp) -> Iterator[_Failure]:
@@ -176,17 +184,16 @@ def _spread_as_durations(follow_up: FollowUp) -> Iterator[_Failure]:
         )
 
 
-def _both_sides(follow_up: FollowUp) -> Iterator[_Failure]:
-    """There are both events and censored patients."""
+def _both_sides(follow_up: FollowUp, log: Log) -> None:
+    """There are both events and censored patients. All may have died, so this is only said."""
     n_samples, n_events = len(follow_up.events), int(follow_up.events.sum())
-    if n_samples >= _FEWEST and n_events in (0, n_samples):
-        who, share = ("Everybody", "all") if n_events else ("Nobody", "none of")
-        yield _Failure(
-            "one-sided",
-            f"By {follow_up.name!r}, {share} {n_samples:,} "
-            "samples had the event. If that is not so, name the values that are events, with "
-            "`event=`.",
-            f"{who} had the event",
+    if n_events in (0, n_samples):
+        share = "all" if n_events else "none of"
+        log.add(
+            "audit",
+            f"By {follow_up.name!r}, {share} {counted(n_samples, 'sample')} had the event. If that "
+            "is not so, name the values that are events with `event=`.",
+            sure=False,
         )
 
 

@@ -119,6 +119,11 @@ def names_status(heading: str) -> bool:
     return bool(words) and words <= EVENT_WORDS | _STATUS_WORDS
 
 
+def is_abbreviation(heading: str) -> bool:
+    """Whether a heading is only the short name of a kind of survival, such as ``DFS``."""
+    return _heading(heading) <= _DEATH.abbreviations | _RELAPSE.abbreviations
+
+
 def field_name(heading: str) -> str:
     """A producer's name for a column, without the GDC's or Firehose's prefix."""
     return heading.rpartition(".")[2].casefold()

@@ -18,7 +18,7 @@ TimeFormat = Literal[
     "duration", "date", "day-first", "month-first", "yyyymmdd", "day-number", "year"
 ]
 Visits = Literal["last", "first-event"]
-Finding = Literal["set-aside", "copies", "feature-names", "detection", "durations", "one-sided"]
+Finding = Literal["set-aside", "copies", "feature-names", "detection", "durations"]
 BLANK = "blank"  # stands for an empty cell among a status column's values
 
 _FIELD = re.compile(r";\s*(censored|unknown)\s*=")
