@@ -63,12 +63,11 @@ def test_a_table_read_twice(counts):
     assert "20 of 40 samples" in asked(counts, sheet(), "copies", label="arm").text
 
 
-def test_copies_that_the_study_gives_to_two_patients(counts):
+def test_a_single_copy_is_one_patient_and_no_question(counts):
     counts.iloc[1] = counts.iloc[0]
     patients = [f"P{n}" for n in range(N)]
     cohort = ms.load(counts, sheet(patient=patients), label="arm", group="patient")
     assert cohort.patients["K00"] == cohort.patients["K01"]
-    assert "'K00' and 'K01'" in said(cohort)
 
 
 def test_row_numbers_in_place_of_names(counts):

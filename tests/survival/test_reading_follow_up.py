@@ -269,6 +269,24 @@ def test_no_time_is_proposed_for_a_likeness_of_names():
     assert find_follow_ups(sheet[["relapsed"]].assign(os_days=sheet["DFS.time"])) == ()
 
 
+def test_a_saved_study_is_read_without_guessing(tmp_path, monkeypatch):
+    ids = [f"S{n:02}" for n in range(12)]
+    counts = np.random.default_rng(0).poisson(500, (12, 2))
+    pd.DataFrame(counts, ids, ["miR-21-5p", "miR-22-5p"]).to_csv(tmp_path / "counts.csv")
+    columns = {"sample": ids, "in": 40_000, "out": 40_000 + DAYS, "grade": ["G1", "G3", "GX"] * 4}
+    columns["status"] = ["unknown", *np.where(DIED, "Dead", "Alive")[1:]]
+    pd.DataFrame(columns).to_csv(tmp_path / "sheet.csv", index=False)
+    files = (tmp_path / "counts.csv", tmp_path / "sheet.csv")
+    ms.inspect(*files, time="out,in", event="status").save(tmp_path / "survival.toml")
+    ms.inspect(*files, quantity="grade").save(tmp_path / "grade.toml")
+
+    monkeypatch.delattr("mirsieve.guess.cohort.guess_outcome")
+    follow_up = ms.load(tmp_path / "survival.toml").numeric
+    assert follow_up.times.tolist() == DAYS[1:].tolist()
+    assert follow_up.events.tolist() == DIED[1:].tolist()
+    assert ms.load(tmp_path / "grade.toml").numeric.values.tolist() == [1, 3] * 4
+
+
 def test_negative_and_missing_times_are_counted_and_left_out():
     days, status = DAYS.astype(object), np.where(DIED, "Dead", "Alive").astype(object)
     days[:5], status[5] = [-3, "NA", -1, 0, 99999], "Not Reported"

@@ -43,7 +43,7 @@ def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
     _little_set_aside(cohort, log)
     audit_patients(cohort, log)
     failures = [
-        *_no_copies(cohort, log),
+        *_no_copies(cohort),
         *_named_as_mirnas(cohort, log),
         *_shared_mirnas(cohort, log),
     ]
@@ -71,26 +71,22 @@ def _little_set_aside(cohort: Cohort, log: Log) -> None:
         log.add("audit", text, sure="set-aside" in cohort.options.accepted)
 
 
-def _no_copies(cohort: Cohort, log: Log) -> Iterator[_Failure]:
-    """No sample is a copy of another. A few copies within one patient leak nothing."""
-    originals = copies(cohort.expression.to_numpy(), cohort.scale)
-    groups = cohort.patients.groupby(originals)
-    n_copies = len(originals) - groups.ngroups
-    if not n_copies:
+def _no_copies(cohort: Cohort) -> Iterator[_Failure]:
+    """Under a third of the samples are copies. Those are always given one patient."""
+    repeats = cohort.expression[cohort.patients.duplicated(keep=False)]
+    n_samples = len(cohort.expression)
+    if 3 * len(repeats) < n_samples:
         return
-    example = min(sorted(names) for names in groups.groups.values() if len(names) > 1)
-    text = (
-        f"{n_copies:,} of {len(originals):,} samples have the same values as another, as "
-        f"{listed(map(repr, example), 3)} do."
-    )
-    if groups.nunique().max() > 1:
-        text += " Some count as different patients, and so could be on both sides of a split."
-    elif 3 * n_copies < len(originals):
-        log.add("audit", f"{text} Copies count as one patient.", sure=False)
-        return
-    yield _Failure(
-        "copies", f"{text} Was a table, sheet or measure read twice?", "No, keep them all"
-    )
+    copied = repeats.index.to_series().groupby(copies(repeats.to_numpy(), cohort.scale))
+    n_copies = len(repeats) - copied.ngroups
+    if 3 * n_copies >= n_samples:
+        example = min(sorted(ids) for _, ids in copied if len(ids) > 1)
+        yield _Failure(
+            "copies",
+            f"{n_copies:,} of {n_samples:,} samples have the same values as another, as "
+            f"{listed(map(repr, example), 3)} do. Was a table, sheet or measure read twice?",
+            "No, keep them all",
+        )
 
 
 def _named_as_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:

@@ -194,13 +194,14 @@ def find_follow_ups(sheet: pd.DataFrame) -> tuple[FollowUpColumns, ...]:
     >>> print(find_follow_ups(sheet)[0])
     4 events in 8 samples, with `time="months"` `event="status"`
     """
-    statuses = {name: events for name in sheet if (events := _events(sheet, name)) is not None}
+    headings = list(sheet.columns)
+    statuses = {name: events for name in headings if (events := _events(sheet, name)) is not None}
     # The same status may be written twice, in words and as a code.
     is_only_status = len({tuple(events.fillna(-1)) for events in statuses.values()}) == 1
     durations = _duration_columns(sheet) if is_only_status else []
     pairs = []
     for name, events in statuses.items():
-        times = defined_times(name, list(sheet.columns))
+        times = defined_times(name, headings)
         if not times and len(durations) == 1 and _may_follow(sheet, name, durations[0]):
             times = (durations[0],)
         if times:
@@ -221,7 +222,7 @@ def _counted_pair(
     for position, time in enumerate(times):
         if (numbers := numbers_or_none(texts(sheet[time]))) is not None:
             is_timed[position] = numbers >= 0
-    known = events[is_timed.any(axis=0)].dropna()
+    known = events.iloc[np.flatnonzero(is_timed.any(axis=0))].dropna()
     # A time of last contact is empty here if its sheet has a row for each visit.
     if len(times) > 1 and known.nunique() == 1:
         known = events.dropna()

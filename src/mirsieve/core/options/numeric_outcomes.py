@@ -1,7 +1,7 @@
 """What a user can say about survival or a quantity, and about what the audit finds."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, get_args
@@ -231,5 +231,6 @@ def _check_keys(given: Mapping[str, Any], name: str, required: str, *optional: s
 
 
 def _texts(values: object) -> tuple[str, ...]:
-    is_list = isinstance(values, Sequence) and not isinstance(values, str)
-    return tuple(map(str, values if is_list else [values]))  # type: ignore[arg-type]
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(map(str, values))
+    return (str(values),)
