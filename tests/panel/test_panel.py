@@ -93,7 +93,8 @@ def test_training_samples_are_recognised_though_no_id_is_stored(panel, study, ne
     assert (
         mixed.table["flag"].str.contains("used in training").tolist() == [True] * 10 + [False] * 50
     )
-    assert (mixed.n_judged, mixed.external) == (50, True)
+    # Without the folder of a fit, the panel cannot rule out a second sample of a known patient.
+    assert (mixed.n_judged, mixed.external) == (50, None)
     assert mixed.performance.auc.value > 0.9
     again = ms.predict(panel, study.counts, study.sheet, label="diagnosis")
     assert not again.external

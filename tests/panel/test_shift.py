@@ -33,7 +33,7 @@ def test_another_scale_gets_no_call_in_a_batch_or_alone(on_logs, new, changed):
     logs = changed(log_rpm(new[0]))
     together = ms.predict(on_logs, logs)
     assert together.table["predicted"].isna().all()
-    assert "another platform" in together.warnings[0]
+    assert "another platform" in " ".join(together.warnings)
     alone = pd.concat(on_logs.predict(logs.iloc[[row]]) for row in range(4))
     assert alone["predicted"].isna().all()
     assert alone["score"].tolist() == together.table["score"].head(4).tolist()

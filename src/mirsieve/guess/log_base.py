@@ -61,8 +61,14 @@ def _from_one_total(values: Floats, base: float) -> float:
     totals = _totals(values, base) / math.log(base)
     if values.shape[1] < FEW_MIRNAS or len(totals) < 8:
         return math.inf
-    # Quantile normalisation gives one total in every base, but for rounding.
-    return float(np.median(np.abs(totals - np.median(totals)))) + 1e-4
+    # Samples that share their highest value, as under a ceiling, share their total for that alone.
+    if _scatter(np.fmax.reduce(values, axis=1)) <= _scatter(totals):
+        return math.inf
+    return _scatter(totals) + 1e-4  # what rounding leaves
+
+
+def _scatter(values: Floats) -> float:
+    return float(np.nanmedian(np.abs(values - np.nanmedian(values))))
 
 
 def _from_whole_numbers(values: Floats, base: float) -> float:

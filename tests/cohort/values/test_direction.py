@@ -172,6 +172,13 @@ def test_a_base_that_does_not_show_is_not_claimed(realistic, digits):
     assert read(logs, captions=[Caption("title", "Log10 signal")])[0].units.log_base == 10
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ceiling_on_differences_of_ct_does_not_pass_for_a_common_total(seed):
+    values = np.random.default_rng(seed).normal(np.linspace(1, 8.5, 40), 1, (40, 40))
+    values[:, -1] = 12.3
+    assert not judge_frame(unnamed(pd.DataFrame(values)), None, "X")[1].direction_known
+
+
 def test_quantile_normalised_logs_have_one_total_in_every_base(realistic):
     logs = blurred(realistic()) / 3
     levels = np.sort(logs, axis=1).mean(axis=0)[logs.rank(axis=1).astype(int) - 1]
