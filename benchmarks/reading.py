@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from timing import Row, call
 
-from mirsieve.readers import read_expression
+from mirsieve.frames import read_expression
 
 # samples, miRNAs, kind of value
 CASES = [

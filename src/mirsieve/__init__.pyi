@@ -9,10 +9,10 @@ from .estimators import PanelClassifier as PanelClassifier
 from .estimators import PanelRegressor as PanelRegressor
 from .estimators import PanelSurvival as PanelSurvival
 from .estimators import RankSelector as RankSelector
+from .frames import read_expression as read_expression
+from .frames import read_samples as read_samples
 from .loading import load as load
 from .panel import Panel as Panel
-from .readers import read_expression as read_expression
-from .readers import read_samples as read_samples
 from .report import plot as plot
 from .report.saving import save as save
 from .results.fit import Result as Result

@@ -19,11 +19,26 @@ def write(tmp_path):
 @pytest.fixture
 def table(write):
     """The expression table in some text."""
-    from mirsieve.readers import ReadHints, expression_tables
+    from mirsieve.frames import expression_table
+    from mirsieve.study.tables import ReadHints
 
     def read(text, name="table.csv", **hints):
-        (only,) = expression_tables(write(text, name), ReadHints(**hints))
-        return only
+        return expression_table(write(text, name), ReadHints(**hints))
+
+    return read
+
+
+@pytest.fixture
+def answered():
+    """What a source reads as with each answer to the one question that it raises."""
+    from mirsieve import read_expression
+    from mirsieve.core.decisions import OpenQuestionsError
+
+    def read(source, match, **options):
+        with pytest.raises(OpenQuestionsError, match=match) as asked:
+            read_expression(source, **options)
+        (question,) = asked.value.questions
+        return [read_expression(source, **{**options, **a.options}) for a in question.answers]
 
     return read
 

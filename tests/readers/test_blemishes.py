@@ -8,7 +8,9 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.readers import ReadHints, expression_tables, read_expression, read_samples
+from mirsieve.frames import expression_table, read_expression
+from mirsieve.guess.sheets import read_samples
+from mirsieve.study.tables import ReadHints
 
 
 def edited(frame, line, change):
@@ -63,17 +65,16 @@ def workbook(path, **sheets):
 def test_a_faulty_copy_of_a_sheet_is_passed_over(cts, tmp_path, told):
     scratch = cts.astype(object)
     scratch.iloc[0, 2] = "failed"
-    (read,) = expression_tables(workbook(tmp_path, Scratch=scratch, Final=cts))
+    read = expression_table(workbook(tmp_path, Scratch=scratch, Final=cts))
     assert read.values.equals(cts)
     assert "book.xlsx:Scratch has 1 value" in told(read)
 
 
-def test_a_faulty_sheet_of_other_samples_is_not(cts, tmp_path):
+def test_a_faulty_sheet_of_other_samples_is_not(cts, tmp_path, answered):
     other = cts.astype(object).rename(index="V{}".format)
     other.iloc[0, 2] = "failed"
-    with pytest.raises(InputError, match="'failed' at row 4") as refusal:
-        read_expression(workbook(tmp_path, Validation=other, Discovery=cts))
-    assert refusal.value.alternatives == ("book.xlsx:Discovery",)
+    (read,) = answered(workbook(tmp_path, Validation=other, Discovery=cts), "'failed' at row 4")
+    assert read.equals(cts)
 
 
 def test_a_column_of_words_is_refused_with_the_way_round_it(cts, write):
@@ -85,12 +86,13 @@ def test_a_column_of_words_is_refused_with_the_way_round_it(cts, write):
         load(path, scale="ct", ignore_columns="S06,SO5")
 
 
-def test_a_named_column_settles_which_way_round_a_table_is(write):
+def test_shape_alone_does_not_settle_which_way_round_a_table_is(write, answered):
     path = write("x,a,b\np1,1,2\np2,1,3\np3,4,2\np4,1,5\n")
-    (guessed,) = expression_tables(path)
-    (doubt,) = (each for each in guessed.decisions if not each.sure)
-    turned = read_expression(path, **{doubt.option: doubt.alternatives[0]})
-    assert turned.equals(guessed.values.T)
+    in_columns, in_rows = answered(path, "Which are its samples")
+    assert list(in_columns.index) == ["a", "b"]
+    assert in_rows.equals(in_columns.T)
+    assert read_expression(path, mirna_column="x").equals(in_columns)
+    assert read_expression(path, sample_column="x").equals(in_rows)
 
 
 def test_the_column_of_ids_can_be_named(write):
@@ -128,7 +130,7 @@ def test_text_is_decoded(start, encoding, word, write):
 @pytest.mark.parametrize(("encoding", "word"), [("cp1251", "опухоль"), ("gbk", "肿瘤")])
 def test_another_encoding_is_doubted_until_named(encoding, word, write):
     path = write(f"miRNA,{word},B\nmiR-1,1,2\nmiR-2,3,4\n".encode(encoding))
-    (doubt,) = expression_tables(path)[0].decisions
+    doubt = expression_table(path)[0].decisions
     assert (doubt.option, doubt.sure, encoding in doubt.alternatives) == ("encoding", False, True)
     assert read_expression(path, encoding=encoding).index[0] == word
     unicode = write(f"miRNA,{word},B\nmiR-1,1,2\nmiR-2,3,4\n")
@@ -148,7 +150,7 @@ def test_a_file_name_that_is_not_unicode(write, tmp_path):
             write("miR-1,1\nmiR-2,2\n", os.fsdecode(b"d\xe9j\xe0/" + name + b".csv"))
     except OSError:
         pytest.skip("This file system takes only Unicode names.")
-    (read,) = expression_tables(next(tmp_path.iterdir()))
+    read = expression_table(next(tmp_path.iterdir()))
     assert (read.source.name, list(read.values.index)) == (
         r"d\xe9j\xe0",
         [r"caf\xe8", r"caf\xe9"],

@@ -6,7 +6,7 @@ import pytest
 
 from mirsieve.core.decisions import Question
 from mirsieve.core.errors import InputError
-from mirsieve.readers import column_dates, column_numbers, numbers_or_none
+from mirsieve.study.cells.columns import column_dates, column_numbers, numbers_or_none
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 
 from mirsieve.core.errors import InputError
 from mirsieve.guess.sheets import sample_tables
-from mirsieve.readers import read_expression, read_samples
+from mirsieve.frames import read_expression
+from mirsieve.guess.sheets import read_samples
 
 
 def sav(frame, path):

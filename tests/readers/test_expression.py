@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, read_expression
+from mirsieve.frames import expression_table, read_expression
 
 
 def test_clinical_columns_are_annotations_and_unfamiliar_features_stay(table):
@@ -59,7 +59,6 @@ def test_repeated_mirnas_are_not_summed(table):
 @pytest.mark.parametrize(
     ("text", "hints", "samples"),
     [
-        ("x,a,b\np1,1,2\np2,1,2\np3,1,2\np4,1,2\n", {}, ["a", "b"]),
         ("x,a,b\np1,1,2\np2,1,2\np3,1,2\n", {"sample_ids": {"p1", "p2"}}, ["p1", "p2", "p3"]),
         ("sample,a1,b1\np1,1,2\np2,1,2\np3,1,2\np4,1,2\n", {}, ["p1", "p2", "p3", "p4"]),
         ("ID_REF,a,b,c\n1001,1,2,3\n1002,1,2,3\n", {}, ["a", "b", "c"]),
@@ -135,6 +134,6 @@ def test_dataframe_with_nullable_and_categorical_columns():
         {"miR-1": pd.array([1, None]), "miR-2": ["2,5", "3"], "kind": pd.Categorical(["a", "b"])},
         index=pd.Index([101, 102], name="sample"),
     )
-    (read,) = expression_tables(frame)
+    read = expression_table(frame)
     assert read.values.loc["101"].tolist() == [1, 2.5]
     assert read.annotations["kind"].tolist() == ["a", "b"]

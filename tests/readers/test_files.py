@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, read_expression
+from mirsieve.frames import expression_table, read_expression
 from mirsieve.study import limits
 from mirsieve.study.containers import archives as files
 
@@ -50,7 +50,7 @@ PACKINGS = [
 def test_packing_is_recognised_by_content(write, monkeypatch, pack, small):
     monkeypatch.setattr(files, "_SMALL", small)
     path = write(pack(TABLE), "download")
-    (table,) = expression_tables(path)
+    table = expression_table(path)
     assert table.values.to_numpy().tolist() == [[1, 3], [2, 4]]
     assert table.source.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
     assert list(path.parent.iterdir()) == [path]
@@ -99,7 +99,7 @@ def test_binary_file(write):
 
 
 def test_text_needs_no_heavy_library(write):
-    code = "import sys, mirsieve.readers as r; r.read_expression(sys.argv[1]); print(*sys.modules)"
+    code = "import sys, mirsieve.frames as r; r.read_expression(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, write(TABLE)], text=True).split()
     assert {"rdata", "python_calamine", "anndata", "scipy", "sklearn", "numba"}.isdisjoint(loaded)
 

@@ -6,8 +6,7 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mentioned
-from mirsieve.readers import ReadHints, expression_tables, read_expression
+from mirsieve.frames import expression_table, read_expression
 
 
 def wells(cts, replicates=1):
@@ -112,7 +111,7 @@ def test_a_reference_on_every_plate_is_averaged_and_a_missed_plate_was_not_run(
 ):
     write(cfx(wells(cts.iloc[:, :2].assign(U6=20.5))), "a.csv")
     write(cfx(wells(cts.iloc[1:, 2:4].assign(U6=21.5))), "b.csv")
-    (read,) = expression_tables(tmp_path)
+    read = expression_table(tmp_path)
     assert read.values["U6"].tolist() == [20.5, *[21] * 5]
     assert np.argwhere(read.not_run).tolist() == [[0, 3], [0, 4]]
 
@@ -120,7 +119,7 @@ def test_a_reference_on_every_plate_is_averaged_and_a_missed_plate_was_not_run(
 def test_samples_spread_over_plates_keep_their_plate(cts, write, tmp_path):
     write(cfx(wells(cts.iloc[:3])), "monday.csv")
     write(cfx(wells(cts.iloc[3:])), "friday.csv")
-    (read,) = expression_tables(tmp_path)
+    read = expression_table(tmp_path)
     assert_same(read.values, cts)
     assert read.annotations["plate"][["S01", "S06"]].tolist() == ["monday", "friday"]
 
@@ -200,35 +199,28 @@ def test_replicate_probes_of_a_wide_table_are_no_long_table(counts, table):
     assert table(spots.to_csv()).values.shape == (10, 80)
 
 
-def follow(path, match):
-    """Read a file with the options that its refusal proposes."""
-    with pytest.raises(InputError, match=match) as refusal:
-        read_expression(path)
-    return expression_tables(path, ReadHints(**dict(mentioned(str(refusal.value)))))[0].values
-
-
-def test_two_columns_that_could_be_the_values(cts, write):
+def test_two_columns_that_could_be_the_values(cts, write, answered):
     w = wells(cts).assign(before=lambda w: w.ct, after=lambda w: w.ct + 1)
     path = write(w[["sample", "assay", "before", "after"]].to_csv(index=False))
-    assert_same(follow(path, "no single column that behaves as a Ct"), cts)
+    assert_same(answered(path, "no single column that behaves as a Ct")[0], cts)
 
 
-def test_samples_that_only_a_technical_column_names(cts, write):
+def test_samples_that_only_a_technical_column_names(cts, write, answered):
     w = wells(cts).rename(columns={"sample": "plate"})
     path = write(w[["plate", "assay", "ct"]].to_csv(index=False))
-    assert_same(follow(path, "no column that says whose they are"), cts)
+    assert_same(answered(path, "no column that says whose they are")[0], cts)
 
 
-def test_assays_with_unfamiliar_names_and_heading(cts, write):
+def test_assays_with_unfamiliar_names_and_heading(cts, write, answered):
     cts = cts.set_axis(list("abcdefghijkl"), axis=1)
     w = wells(cts).rename(columns={"assay": "primer"})
     path = write(w[["sample", "primer", "ct"]].to_csv(index=False))
-    assert_same(follow(path, "no column of miRNA names"), cts)
+    assert_same(answered(path, "no column of miRNA names")[0], cts)
 
 
 @pytest.mark.parametrize("n_samples", [2, 6])
 def test_many_samples_with_no_column_for_them(n_samples, cts, table):
-    with pytest.raises(InputError, match=rf"{n_samples} rows for each miRNA.*`sample_column=`"):
+    with pytest.raises(InputError, match=rf"{n_samples} rows for each miRNA(?s:.*)`sample_column="):
         table(wells(cts[:n_samples])[["well", "assay", "ct"]].to_csv(index=False))
 
 
@@ -237,16 +229,16 @@ def test_unknown_fields_never_pass_for_samples(names, counts, table):
     signal = counts.iloc[0] + 0.5
     third = np.arange(40) % 2 if names[2] == "seen" else signal**0.5
     text = pd.DataFrame(dict(zip(names, (0, signal, third), strict=True))).to_csv()
-    with pytest.raises(InputError, match=f'`value_column="{names[1]}"`.*`mirna_column="1"`'):
+    with pytest.raises(InputError, match=f'`value_column="{names[1]}"`(?s:.*)`mirna_column="1"`'):
         table(text)
     assert table(text, "P1.csv", value_column=names[1]).values.loc["P1"].equals(signal)
     assert len(table(text, mirna_column="1").values) > 1
 
 
-def test_a_column_of_reads_does_not_make_samples_in_rows_one_sample(counts, table):
+def test_a_column_of_reads_does_not_make_samples_in_rows_one_sample(counts, answered):
     rows = np.log2(counts.iloc[:, :2] + 1).set_axis(["alpha", "beta"], axis=1)
-    read = table(rows.assign(reads=3 ** np.arange(10)).rename_axis("id").to_csv())
-    assert read.values.size == 30
+    rows = rows.assign(reads=3 ** np.arange(10)).rename_axis("id")
+    assert [read.size for read in answered(rows, "Which are its samples")] == [30, 30]
 
 
 def test_a_mistyped_column_is_refused(cts, table):

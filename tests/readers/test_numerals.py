@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import read_expression
+from mirsieve.frames import read_expression
 
 
 def column(cells, delimiter=";"):

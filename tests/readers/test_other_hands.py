@@ -6,7 +6,8 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.readers import read_expression, read_samples
+from mirsieve.frames import read_expression
+from mirsieve.guess.sheets import read_samples
 
 NAMES = ["Anna", "Bo", "Carl", "Dora", "Emil", "Fritz", "Gerd", "Hans", "Ida", "Jo"]
 
@@ -51,11 +52,12 @@ def test_replicates_side_by_side_are_known_by_agreeing(cts, headings):
     same(read_expression(rows), cts)
 
 
-def test_cts_that_disagree_are_not_chosen_among_in_silence(cts, table):
+def test_cts_that_disagree_are_not_chosen_among_in_silence(cts, answered):
     rows = wells(cts).rename(columns={"Ct": "Ct FAM"})
     rows["Ct VIC"] = rows["Ct FAM"].to_numpy()[::-1]
-    (doubt,) = [one for one in table(rows.to_csv(index=False)).decisions if not one.sure]
-    assert (doubt.option, doubt.alternatives) == ("value_column", ("Ct VIC",))
+    fam, vic = answered(rows, '`value_column="Ct VIC"`')
+    same(fam, cts)
+    assert vic.to_numpy().tolist() == cts.to_numpy()[::-1, ::-1].tolist()
 
 
 @pytest.mark.parametrize("word", ["Indéterminé", "n.b.", "NEG", "> 38"])
@@ -97,7 +99,7 @@ def test_a_reference_that_each_card_repeats_is_averaged(cts, write):
 
 def test_another_species_with_the_same_ids_is_no_card(cts):
     mice = (cts + 1).rename(columns=lambda name: name.replace("hsa", "mmu"))
-    assert load([cts, mice], scale="ct").expression.shape == (12, 12)
+    assert load([cts, mice], scale="ct", accept="copies").expression.shape == (12, 12)
 
 
 def test_a_second_stage_with_fewer_mirnas_is_no_card(cts, write):
@@ -153,7 +155,7 @@ def test_text_that_is_no_table_is_named(table, text, kind):
 
 @pytest.mark.parametrize("visits", [("0", "7"), ("D1", "D7"), ("vor", "nach")])
 def test_under_an_unknown_heading_the_cts_tell_visits_from_replicates(cts, visits):
-    noise = np.random.default_rng(1).normal(0, 2, cts.shape)
+    noise = np.random.default_rng(1).normal(0, 4, cts.shape)
 
     def read(second):
         pairs = zip((cts, second), visits, strict=True)
@@ -167,11 +169,17 @@ def test_under_an_unknown_heading_the_cts_tell_visits_from_replicates(cts, visit
     same(read(cts + noise), pd.concat(apart))
 
 
-def test_replicates_that_cannot_be_raise_a_doubt(cts, table):
+def test_a_scatter_that_could_be_either_is_asked_about(cts, answered):
+    rows = pd.concat([wells(cts).assign(Tag="vor"), wells(cts + 1).assign(Tag="nach")])
+    apart, averaged = answered(rows, "0.7 cycles")
+    assert len(apart) == 12
+    same(averaged, cts + 0.5)
+
+
+def test_replicates_that_cannot_be_are_asked_about(cts, table, answered):
     rows = wells(cts, 2)
     rows.loc[::2, "Ct"] += 3
-    (doubt,) = [one for one in table(rows.to_csv(index=False)).decisions if not one.sure]
-    assert "2.1 cycles" in doubt.evidence
+    same(answered(rows, "2.1 cycles")[0], cts + 1.5)
     card = pd.concat([rows[:2], wells(cts.iloc[:1, 1:])])  # only its reference is repeated
     assert all(one.sure for one in table(card.to_csv(index=False)).decisions)
 

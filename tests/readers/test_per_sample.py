@@ -1,7 +1,8 @@
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, read_expression, stack
+from mirsieve.frames import expression_table, read_expression
+from mirsieve.study.stacking import stack
 
 EXPECTED = {"miR-1": {"a": 1, "b": 3}, "miR-2": {"a": 2, "b": 4}}
 
@@ -17,7 +18,7 @@ def test_folder(write, tmp_path, header, names):
 
 def test_separate_paths(write):
     paths = [write("miR-1,1\nmiR-2,2\n", "a.csv"), write("miR-1,3\nmiR-2,4\n", "b.csv")]
-    tables = [expression_tables(path)[0] for path in paths]
+    tables = [expression_table(path) for path in paths]
     assert all(table.per_sample for table in tables)
     assert stack(tables).values.to_dict() == EXPECTED
 

@@ -8,13 +8,11 @@ import pytest
 from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.mirnas import match_mirnas
-from mirsieve.readers import (
-    expression_tables,
-    plain_grids,
-    read_expression,
-    read_samples,
-    sample_tables,
-)
+from mirsieve.frames import expression_table
+from mirsieve.frames import read_expression
+from mirsieve.guess.sheets import read_samples
+from mirsieve.guess.sheets import sample_tables
+from mirsieve.study.inputs import plain_grids
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"
 GDC = "miRNA_ID read_count reads_per_million_miRNA_mapped cross-mapped\n"
@@ -215,7 +213,7 @@ def test_gdc_download(write, tmp_path):
     with pytest.raises(InputError, match=f"lacks 1 file: '{FILE_ID}'"):
         read_expression(tmp_path)
     write(tabs(f"{sheet}{FILE_ID} x.txt A tumour\n"), "sheet.tsv")
-    (read,) = expression_tables(tmp_path)
+    read = expression_table(tmp_path)
     assert read.annotations["Sample Type"].to_dict() == {"A": "tumour", "B": "normal"}
 
 
@@ -248,7 +246,8 @@ def test_damaged_files_raise_only_input_errors(write, seed):
     for _ in range(20):
         path = write(damaged(tabs(FUZZED[seed]), rng))
         with contextlib.suppress(InputError):
-            assert all(len(t.values) == len(t.annotations) > 0 for t in expression_tables(path))
+            table = expression_table(path)
+            assert len(table.values) == len(table.annotations) > 0
         with contextlib.suppress(InputError):
             assert all(len(sheet.rows.columns) for sheet in sample_tables(path))
 

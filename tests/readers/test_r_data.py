@@ -7,7 +7,8 @@ import pytest
 
 from mirsieve.core.errors import InputError
 from mirsieve.guess.sheets import sample_tables
-from mirsieve.readers import read_expression, read_samples
+from mirsieve.frames import read_expression
+from mirsieve.guess.sheets import read_samples
 
 FOLDER = Path(__file__).parent / "r_objects"
 OTHERS = ["renamed.rds", "sparse.rds", "elist.rds", "integer64.rds", "odd_objects.RData"]

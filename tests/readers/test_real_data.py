@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.readers import expression_tables, read_expression, read_samples
+from mirsieve.frames import expression_table, read_expression
+from mirsieve.guess.sheets import read_samples
 
 pytestmark = pytest.mark.real_data
 
@@ -94,14 +95,14 @@ def test_class_sizes(find, pattern, column, count, sizes):
 
 
 def test_qpcr(find):
-    (table,) = expression_tables(find("qpcr_ct/*"))
+    table = expression_table(find("qpcr_ct/*"))
     assert (table.scale, table.missing, table.values.shape) == ("ct", "low", (24, 96))
     assert table.values.loc["1", "mmu_let_7a_5p"] == 26.495
     assert table.values.isna().sum().sum() == 496
 
 
 def test_xena_gaps_are_undetected(find):
-    (table,) = expression_tables(find("xena/miRNA*"))
+    table = expression_table(find("xena/miRNA*"))
     assert table.missing == "low"
     assert table.values.isna().mean().mean() == pytest.approx(0.66, abs=0.01)
 

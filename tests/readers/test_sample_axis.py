@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.readers import Caption, ReadHints, expression_tables, read_expression
+from mirsieve.frames import expression_table, read_expression
+from mirsieve.study.tables import Caption, ReadHints
 
 BOTH_WAYS = pytest.mark.parametrize("turn", [lambda frame: frame, lambda frame: frame.T])
 
@@ -43,7 +44,7 @@ def test_a_person_called_max_stays_and_a_maximum_goes(turn, counts):
 def test_what_the_sheet_lists_is_a_sample(turn, counts):
     frame = counts.rename(index={"S01": "Mean", "S02": "H2O"})
     assert len(read_expression(turn(frame))) == 8
-    (table,) = expression_tables(turn(frame), ReadHints(sample_ids=frozenset({"mean", "H2O"})))
+    table = expression_table(turn(frame), ReadHints(sample_ids=frozenset({"mean", "H2O"})))
     assert len(table.values) == 10
 
 
@@ -63,7 +64,7 @@ def test_what_the_sheet_lists_is_a_sample(turn, counts):
 def test_other_numbers_go_under_any_name(turn, scale, make, counts, told):
     frame = scale(counts.copy())
     frame.loc["Wert"] = make(frame)
-    (table,) = expression_tables(turn(frame))
+    table = expression_table(turn(frame))
     assert list(table.values.index) == list(counts.index)
     assert "'Wert'" in told(table)
 
@@ -95,7 +96,7 @@ def test_tiny_values_are_not_each_others_sum(cts):
     ],
 )
 def test_sample_headings_that_say_ct(heading, shift, is_ct, cts):
-    (table,) = expression_tables((cts + shift).rename(index=heading.format).T)
+    table = expression_table((cts + shift).rename(index=heading.format).T)
     assert (Caption("heading", "Ct") in table.captions) == is_ct
 
 

@@ -8,7 +8,8 @@ import xlwt
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.readers import read_expression, read_samples
+from mirsieve.frames import read_expression
+from mirsieve.guess.sheets import read_samples
 
 COUNTS = [
     [],

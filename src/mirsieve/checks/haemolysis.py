@@ -16,7 +16,7 @@ from mirsieve.core.wording import listed
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.haemolysis import RED_CELL, SOURCES, known_followers
 from mirsieve.outcomes.base import Terms
-from mirsieve.readers import heading_words
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.profiles import ColumnProfile
 
 _RATIO_SOURCE = (

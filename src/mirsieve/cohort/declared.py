@@ -7,8 +7,8 @@ from typing import Any
 from mirsieve.core.decisions import Log
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.readers import ExpressionTable
 from mirsieve.study.columns import distinct, find_column, texts
+from mirsieve.study.tables import ExpressionTable
 
 
 def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mirsieve.core.decisions import Log
-from mirsieve.readers import heading_words
 from mirsieve.study import tcga
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.columns import Texts, distinct, natural_order, text_key
 from mirsieve.study.labels import CONTROL_WORD, ClassOrder, ordered_classes, stage_of
 from mirsieve.study.profiles import ColumnProfile

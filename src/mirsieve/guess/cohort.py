@@ -1,7 +1,6 @@
 """Completing a cohort's options. Each stage is guessed and then read, for the next to build on."""
 
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.tables import read_tables
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.join import guess_join
@@ -11,6 +10,7 @@ from mirsieve.guess.samples import guess_samples
 from mirsieve.guess.values import guess_values
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.layout import read_tables
 from mirsieve.study.reading import audited_cohort
 from mirsieve.study.samples import join_sheets
 from mirsieve.study.units import Expected

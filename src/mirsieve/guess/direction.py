@@ -10,7 +10,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.mirnas import typical_abundance
-from mirsieve.readers import NO_CT_CODES
+from mirsieve.study.cells.text import NO_CT_CODES
 from mirsieve.study.units import MOST_CYCLES
 
 _CLEAR = 3.0  # standard errors

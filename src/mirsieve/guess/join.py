@@ -16,7 +16,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.guess.derived import guess_derived
-from mirsieve.readers import SampleTable, heading_words
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.columns import Texts, distinct, find_column, text_keys, texts
 from mirsieve.study.join import (
     JOIN_KEYS,
@@ -33,7 +33,7 @@ from mirsieve.study.join import (
 )
 from mirsieve.study.matching import Matches, match_ids
 from mirsieve.study.samples import Samples, with_sheet, without_sheets
-from mirsieve.study.tables import Tables
+from mirsieve.study.tables import SampleTable, Tables
 from mirsieve.study.values.reading import Measured
 
 _ID_HEADING = re.compile(

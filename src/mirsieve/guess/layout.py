@@ -1,11 +1,397 @@
-"""Guessing how the tables are laid out."""
+"""Guessing the layout of each input: which of its tables hold the values, and how they fit."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.options.layout import Layout
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.study.inputs import Files
+from mirsieve.core.wording import quoted
+from mirsieve.guess.draft import Choice, Draft
+from mirsieve.guess.fields import NO_MEASURE, measure_rank
+from mirsieve.guess.join import id_columns, joins
+from mirsieve.guess.layout_table import draft_layout, with_header_row
+from mirsieve.guess.sheets import guess_sheets, holds_expression
+from mirsieve.guess.versions import Candidate, belong_together, is_plate, without_versions
+from mirsieve.study.cells.text import mirna_share
+from mirsieve.study.columns import find_column
+from mirsieve.study.expression import under_header
+from mirsieve.study.grid import Grid
+from mirsieve.study.inputs import Files, Opened
+from mirsieve.study.layout import (
+    chosen_tables,
+    given_layouts,
+    hints_of,
+    layout_answer,
+    matching,
+    read_input,
+    read_member,
+    sheets_beside,
+)
+from mirsieve.study.producers import producer_of, tcga
+from mirsieve.study.sheets import read_sheets
+from mirsieve.study.stacking import stack
+from mirsieve.study.tables import (
+    ExpressionTable,
+    NoTableError,
+    NotExpressionError,
+    ReadHints,
+    SampleTable,
+)
 from mirsieve.study.units import Expected
+
+_MOST_ANSWERS = 8
 
 
 def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Log) -> LoadOptions:
-    """The options, with this stage's keys filled."""
-    return options
+    """The options with ``layout`` and ``sheet_layout`` completed."""
+    hints = hints_of(options, expected)
+    sheet_files = files.open_samples(options.encoding)
+    if sheet_files:
+        hints = replace(hints, sheet_layout=guess_sheets(sheet_files, hints, log))
+    sheets = read_sheets(sheet_files, hints) if sheet_files else []
+    ids = [ids for each in sheets for sheet in each for ids in id_columns(sheet.rows).values()]
+    hints = replace(hints, sample_ids=frozenset().union(*ids))
+
+    def is_meant(table: ExpressionTable) -> bool:
+        """Whether a table has the outcome, or joins the sheet."""
+        first = sheets[0] if sheets else []
+        return _has_outcome(table, options) or any(_joins(table, each, options) for each in first)
+
+    inputs = files.open_expression(options.encoding)
+    guessed: dict[Hashable, Draft] = {}
+    layouts = [
+        guess_input(
+            opened, given, hints, log, number if len(inputs) > 1 else None, is_meant, guessed
+        )
+        for number, (opened, given) in enumerate(
+            zip(inputs, given_layouts(options, len(inputs)), strict=True), start=1
+        )
+    ]
+    if len(inputs) > 1 and any(layout.together is None for layout in layouts):
+        tables = [read_input(*pair, hints, Log()) for pair in zip(inputs, layouts, strict=True)]
+        layouts = [layout.completed(together=belong_together(tables)) for layout in layouts]
+    if not sheet_files:
+        if len(inputs) == 1:
+            layouts = [_with_sheet_beside(inputs[0], layouts[0], hints, options)]
+        if beside := sheets_beside(inputs, layouts):
+            hints = replace(hints, sheet_layout=guess_sheets(beside, hints, log))
+    plain = [layout.plain() for layout in layouts]
+    layout = plain[0] if len(set(layouts)) == 1 else plain
+    return replace(options, layout=layout, sheet_layout=hints.sheet_layout)
+
+
+@dataclass
+class _Search:
+    """One input, and what has become of its tables so far."""
+
+    opened: Opened
+    given: Layout
+    hints: ReadHints
+    grids: dict[str, Grid]  # under their headers
+    drafts: dict[str, Draft]
+    errors: dict[str, InputError]
+    evidence: list[str]
+    questions: list[tuple[str, list[Choice]]]
+
+
+def guess_input(
+    opened: Opened,
+    given: Layout,
+    hints: ReadHints,
+    log: Log,
+    number: int | None = None,
+    is_meant: Callable[[ExpressionTable], bool] = lambda table: False,
+    guessed: dict[Hashable, Draft] | None = None,
+) -> Layout:
+    """Complete the layout of one file, folder, archive or DataFrame.
+
+    Parameters
+    ----------
+    number
+        Its place among several inputs, for the answers to questions.
+    is_meant
+        Whether a table is the one that the sample sheet and the options speak of.
+    guessed
+        The layouts of earlier inputs' files of one sample or plate, so that they are guessed once.
+    """
+    try:
+        read_input(opened, given, hints, Log())
+    except Undecided:
+        pass
+    else:
+        return given
+    if given.parts is not None:
+        parts = (guess_input(opened, part, hints, log, number) for part in given.parts)
+        return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
+
+    search = _Search(opened, _with_names_file(opened, given), hints, {}, {}, {}, [], [])
+    gdc_sheets = _draft_all(search, {} if guessed is None else guessed)
+    if not search.drafts:
+        raise opened.nothing_fits(list(search.errors.values()))
+    if len(opened.names) == 1:
+        names, layout = opened.names, search.drafts[opened.names[0]].layout
+    else:
+        names = _choose(search, is_meant)
+        layout = _assembled(search, names, gdc_sheets)
+
+    drafts = list({id(search.drafts[name]): search.drafts[name] for name in names}.values())
+    for text, choices in [
+        *search.questions,
+        *(each for draft in drafts for each in draft.questions),
+    ]:
+        log.ask("layout", text, [layout_answer(*choice, hints, number) for choice in choices])
+    for evidence in [*search.evidence, *(each for draft in drafts for each in draft.evidence)]:
+        log.add("format", evidence, option="layout")
+    for evidence in (each for draft in drafts for each in draft.warnings):
+        log.add("format", evidence, option="layout", sure=False)
+    return layout
+
+
+def _with_names_file(opened: Opened, given: Layout) -> Layout:
+    """Leave out of the search the files that the layout takes names or annotations from."""
+    side_files = [given.mirna_names, given.sample_names, *(given.annotation_files or ())]
+    names = [name for name in opened.names if name in side_files]
+    return replace(given, skip_tables=(*(given.skip_tables or ()), *names)) if names else given
+
+
+def _draft_all(search: _Search, guessed: dict[Hashable, Draft]) -> list[str]:
+    """Guess each table's layout, once for all that are alike. Returns the GDC's sample sheets."""
+    opened, hints = search.opened, search.hints
+    alike: defaultdict[Hashable, list[str]] = defaultdict(list)
+    layouts, gdc_sheets = {}, []
+    for name in chosen_tables(opened, search.given.completed(tables=("*",))):
+        try:
+            layouts[name] = with_header_row(opened.grid(name), search.given)
+            grid = search.grids[name] = under_header(opened.grid(name), layouts[name], hints)
+            if tcga.is_sample_sheet(grid):
+                gdc_sheets.append(name)
+                raise NotExpressionError(
+                    f"{grid.name} is a GDC sample sheet. Give the download's folder."
+                )
+            alike[layouts[name], _signature(grid)].append(name)
+        except InputError as error:
+            search.errors[name] = error
+
+    for key, names in alike.items():
+        for position, name in enumerate(names):
+            others = [search.grids[other] for other in names[position + 1 :]]
+            try:
+                draft = guessed.get(key) or draft_layout(
+                    search.grids[name], layouts[name], hints, others
+                )
+            except InputError as error:
+                search.errors[name] = error
+                continue
+            # A wide table has rows of its own to set aside, and so has a plate given by itself.
+            if draft.is_one_sample:
+                guessed[key] = draft
+            if draft.is_one_sample or draft.layout.shape == "long":
+                search.drafts |= dict.fromkeys(names[position:], draft)
+                break
+            search.drafts[name] = draft
+    return gdc_sheets
+
+
+def _signature(grid: Grid) -> Hashable:
+    """What tables of one layout share. A sample's file may head its one column with the id."""
+    producer = producer_of(grid) if grid.samples is None else None
+    is_headed_by_id = len(grid.header) == 2 and measure_rank(grid.header[1]) == NO_MEASURE
+    header = grid.header[:-1] if is_headed_by_id or producer else grid.header
+    return grid.format, producer, len(grid.header), *header
+
+
+def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
+    """The names of the tables that together are the one that is meant."""
+    candidates = _read_all(search)
+    shares = [mirna_share(list(each.table.values.columns)) for each in candidates]
+    faulty = [name for name in search.errors if _is_faulty(search, name)]
+    if faulty and not max(shares, default=0):
+        raise search.errors[faulty[0]]
+    if not candidates:
+        raise search.opened.nothing_fits(list(search.errors.values()))
+    if search.given.tables is not None:
+        if search.errors:
+            raise next(iter(search.errors.values()))
+        return [each.names[0] for each in candidates]
+
+    named = [
+        each for each, share in zip(candidates, shares, strict=True) if share >= max(shares) / 2
+    ]
+    if unnamed := [each.names[0] for each in candidates if each not in named]:
+        search.evidence.append(f"Few or no miRNAs are named in {quoted(unnamed)}.")
+    candidates = without_versions(named, search.evidence)
+    parts = [each for each in candidates if each.table.per_sample or is_plate(each)]
+    if len(candidates) > 1 and belong_together([each.table for each in candidates]):
+        parts = candidates
+    if parts:
+        _check_none_lost(search, [each.names[0] for each in parts])
+    if len(parts) > 1:
+        names = [each.names[0] for each in parts]
+        whole = Candidate(names, stack([each.table for each in parts]), parts[0].draft)
+        rest = [each for each in candidates if each not in parts]
+        candidates = without_versions([*rest, whole], search.evidence)
+
+    candidates.sort(key=lambda each: -each.table.values.size)
+    if len(candidates) > 1 and (meant := [each for each in candidates if is_meant(each.table)]):
+        if len(meant) == 1:
+            search.evidence.append(
+                f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
+            )
+        candidates = meant
+    if len(candidates) > 1:
+        _ask_which(search, candidates)
+    for name in faulty:
+        _account_for_fault(search, name, candidates)
+    return candidates[0].names
+
+
+def _read_all(search: _Search) -> list[Candidate]:
+    candidates = []
+    hints = replace(search.hints, checks_names=False)
+    for name in [name for name in search.opened.names if name in search.drafts]:
+        try:
+            table = read_member(search.opened, name, search.drafts[name].layout, hints)
+        except InputError as error:
+            search.errors[name] = error
+        else:
+            candidates.append(
+                Candidate([name], table, search.drafts[name], search.grids[name].path)
+            )
+    return candidates
+
+
+def _is_faulty(search: _Search, name: str) -> bool:
+    """Whether a table that could not be read is one of miRNA levels."""
+    is_other_kind = isinstance(search.errors[name], NoTableError)
+    return not is_other_kind and name in search.grids and holds_expression(search.grids[name])
+
+
+def _check_none_lost(search: _Search, names: list[str]) -> None:
+    """Refuse a folder in which what looks like one more sample's or plate's file is unreadable."""
+    endings = {PurePosixPath(name).suffix for name in names} - {""}
+    headers = {tuple(search.grids[name].header) for name in names}
+    for name, error in search.errors.items():
+        has_ending = PurePosixPath(name).suffix in endings
+        has_header = name in search.drafts and tuple(search.grids[name].header) in headers
+        if has_header or (has_ending and not isinstance(error, NotExpressionError)):
+            raise error
+
+
+def _choice(search: _Search, meaning: str, names: list[str]) -> Choice:
+    return meaning, {"tables": _patterns(search.opened, names), "skip_tables": ["*"]}
+
+
+def _ask_which(search: _Search, candidates: list[Candidate]) -> None:
+    first = candidates[:_MOST_ANSWERS]
+    choices = [_choice(search, f"Read {quoted(each.names, 2)}", each.names) for each in first]
+    if len({each.table.source.format for each in candidates}) == 1:
+        names = [name for each in candidates for name in each.names]
+        choices.append(_choice(search, "Read them all, as one table", names))
+    sizes = ", ".join(
+        "{} ({:,} x {:,})".format(each.table.source.name, *each.table.values.shape)
+        for each in first
+    )
+    search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
+
+
+def _account_for_fault(search: _Search, name: str, candidates: list[Candidate]) -> None:
+    """A sound table stands in for a faulty one unasked only if that is a copy of it, or a scrap."""
+    grid, error, chosen = search.grids[name], search.errors[name], candidates[0]
+    side = max(grid.text(list(range(min(6, len(grid.header))))).T, key=mirna_share)
+    names, values = {*grid.header, *side} - {""}, chosen.table.values
+    lacked = names.difference(values.index, values.columns, chosen.table.annotations)
+    is_copy = len(lacked) <= 1 + len(names) / 20
+    is_scrap = 2 * len(grid.rows) * len(grid.header) < values.size and len(chosen.names) == 1
+    # An instrument's workbook holds its curves and its summaries beside the wells.
+    is_of_run = is_plate(chosen) and any(search.grids[n].path == grid.path for n in chosen.names)
+    if is_copy or is_scrap or (is_of_run and grid.header != chosen.draft.grid.header):
+        search.evidence.append(f"Passed over a table that cannot be read. {error}")
+    elif len(candidates) == 1:
+        choice = _choice(search, f"Read {quoted(chosen.names, 2)} without it", chosen.names)
+        search.questions.append((f"{error} Or is another table meant?", [choice]))
+
+
+def _assembled(search: _Search, names: list[str], gdc_sheets: list[str]) -> Layout:
+    """The layout of an input of several tables, of which these are read."""
+    opened, given = search.opened, search.given
+    by_layout: defaultdict[Layout, list[str]] = defaultdict(list)
+    for name in names:
+        by_layout[search.drafts[name].layout].append(name)
+    unread = [name for name in opened.names if name not in {*names, *gdc_sheets}]
+    if given.tables is not None:
+        # The reader asks if many tables like the chosen ones are left without a word.
+        unread = [
+            name for name in unread if _differs(opened, name, search.grids[names[0]], search.hints)
+        ]
+    for name in [name for name in unread if isinstance(search.errors.get(name), NoTableError)][:3]:
+        search.evidence.append(f"No expression table: {search.errors[name]}")
+    if len(by_layout) == 1:
+        layout = next(iter(by_layout)).completed(tables=tuple(_patterns(opened, names)))
+    else:
+        parts = (
+            replace(part, tables=tuple(_patterns(opened, some)), skip_tables=None)
+            for part, some in by_layout.items()
+        )
+        layout = replace(given, parts=tuple(parts))
+    skipped = tuple(dict.fromkeys([*(given.skip_tables or ()), *_patterns(opened, unread)]))
+    layout = replace(layout, skip_tables=("*",) if "*" in skipped else skipped or None)
+    return layout.completed(sheet_tables=tuple(gdc_sheets) or None)
+
+
+def _differs(opened: Opened, name: str, chosen: Grid, hints: ReadHints) -> bool:
+    try:
+        grid = under_header(opened.grid(name), with_header_row(opened.grid(name), Layout()), hints)
+        return _signature(grid) != _signature(chosen)
+    except InputError:
+        return True
+
+
+def _patterns(opened: Opened, names: Sequence[str]) -> list[str]:
+    """Many tables' names as one pattern, if that fits them and no other."""
+    if len(names) <= 2:
+        return list(names)
+    start = os.path.commonprefix(list(names))  # noqa: RUF071
+    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    for pattern in ("*", f"*{PurePosixPath(end).suffix}", f"*{end}", f"{start}*{end}"):
+        if set(matching(opened, [pattern])) == set(names):
+            return [pattern]
+    return list(names)
+
+
+def _has_outcome(table: ExpressionTable, options: LoadOptions) -> bool:
+    outcome = next(iter(options.outcome_columns), None)
+    return bool(outcome and find_column(outcome, table.annotations.columns))
+
+
+def _joins(table: ExpressionTable, sheet: SampleTable, options: LoadOptions) -> bool:
+    return table.has_ids and joins(table.values.index, table.annotations, sheet, options)
+
+
+def _with_sheet_beside(
+    opened: Opened, layout: Layout, hints: ReadHints, options: LoadOptions
+) -> Layout:
+    """A workbook or R file may hold the sample sheet next to the values."""
+    if len(opened.names) == 1 or layout.sheet_tables is not None:
+        return layout
+    table = read_input(opened, layout, hints, Log())
+    read = {name for part in layout.parts or (layout,) for name in chosen_tables(opened, part)}
+    if len(read) > 1 or _has_outcome(table, options):
+        return layout
+    names = []
+    for name in [name for name in opened.names if name not in read]:
+        with suppress(InputError):
+            only = [opened.only([name])]
+            own = replace(
+                hints, sheet_layout=guess_sheets(only, replace(hints, sheet_layout=None), Log())
+            )
+            names += [name] if _joins(table, read_sheets(only, own)[0][0], options) else []
+    if not names:
+        return layout
+    skipped = tuple(name for name in layout.skip_tables or () if name not in names)
+    return replace(layout, sheet_tables=tuple(names), skip_tables=skipped or None)

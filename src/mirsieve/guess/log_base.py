@@ -11,7 +11,8 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.options.values import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.guess.scale import thinned
-from mirsieve.readers import Caption, scale_said
+from mirsieve.study.cycles import scale_said
+from mirsieve.study.tables import Caption
 from mirsieve.study.values.cleaning import bulk_range
 
 _WRITTEN = re.compile(r"(?<![a-z])(?:log[ _-]?(?:base )?(2|10)(?!\d)|ln(?![a-z])|natural log)")

@@ -19,7 +19,7 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed
 from mirsieve.guess.similar_profiles import find_repeats
-from mirsieve.readers import heading_words
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.columns import Texts, distinct, find_column, repeats, text_keys
 from mirsieve.study.ids import (
     FEWEST_PEOPLE,

@@ -8,12 +8,12 @@ import pandas as pd
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
 from mirsieve.core.options.layout import NONE, Layout, Place
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.wording import closest
-from mirsieve.readers.layout.measures import NO_MEASURE, measure_rank
+from mirsieve.guess.fields import NO_MEASURE, measure_rank
+from mirsieve.guess.layout_table import draft_layout
 from mirsieve.study.cells.text import (
     heading_words,
     is_numeral,
@@ -33,7 +33,7 @@ from mirsieve.study.sheets import (
     table_layouts,
     under_header,
 )
-from mirsieve.study.tables import ReadHints, SampleTable, Source, several_fit
+from mirsieve.study.tables import ReadHints, SampleTable, several_fit
 
 _NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
 _NO_HINTS = ReadHints()
@@ -88,7 +88,7 @@ def _table_layout(grid: Grid, layout: Layout, hints: ReadHints, log: Log) -> Lay
         return layout
     body = under_header(grid, layout, hints)
     if holds_expression(body) and not _only_mentions_mirnas(body, hints):
-        return layout.completed(shape="wide")
+        return draft_layout(body, layout, hints).layout
     producer = next(name for name, kind in SHEET_PRODUCERS.items() if kind.has_fields(body))
     if producer != NONE:
         evidence = f"{grid.name} has the field names of {producer!r}."
@@ -210,28 +210,3 @@ def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:
         is_varied and names_something(heading),
         len(values) > len(column) / 2 and is_text(values),
     )
-
-
-def require_id_column(sheets: Sequence[SampleTable], options: ReadingOptions) -> None:
-    """Refuse a column of ids that none of the sheets has."""
-    wanted = options.id_column
-    headings = [str(name) for sheet in sheets for name in sheet.rows.columns]
-    if wanted and not sheets:
-        raise InputError(
-            "`id_column=` names a column of the sample sheet, and there is none. For a column of "
-            f"the expression table, give {mention('sample_column', wanted)}."
-        )
-    if wanted and heading_words(wanted) not in map(heading_words, headings):
-        raise InputError(
-            f"{sheets[0].source.name} has no column {wanted!r}. {closest(wanted, headings)} "
-            "Choose one with `id_column=`.",
-            alternatives=headings,
-        )
-
-
-def sample_sheet(grid: Grid, hints: ReadHints) -> SampleTable:
-    """What a grid says about samples."""
-    wanted, layout = hints.annotation_names, _table_layout(grid, Layout(), hints, Log())
-    if layout.producer == NONE and wanted.isdisjoint(grid.header) and wanted & set(grid.column(0)):
-        return SampleTable(grid.sideways(), Source(grid.name, grid.format, ""))
-    return read_sheet(grid, layout, hints)

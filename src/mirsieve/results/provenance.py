@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.version import __version__
-from mirsieve.readers import Source
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.tables import Source
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 

@@ -9,8 +9,8 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions, as_list
 from mirsieve.core.wording import counted, quoted
-from mirsieve.readers import same_days
 from mirsieve.study import tcga
+from mirsieve.study.cells.columns import same_days
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import Texts, unified, without_placeholders
 from mirsieve.study.labels import ClassOrder, ordered_classes

@@ -14,10 +14,10 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import is_housekeeping, match_names
-from mirsieve.readers import Source
 from mirsieve.study.outcome_records import NumericOutcome
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
+from mirsieve.study.tables import Source
 from mirsieve.study.units import Units
 
 

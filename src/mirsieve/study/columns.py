@@ -12,7 +12,7 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers import heading_words, is_placeholder
+from mirsieve.study.cells.text import heading_words, is_placeholder
 
 Texts = list[str | None]  # one value per sample; None where it is not known
 

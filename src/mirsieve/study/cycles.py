@@ -26,11 +26,18 @@ _MINUS = re.compile(
 # Some of Applied Biosystems' software writes the t of Ct in Cyrillic.
 CT = r"(c ?[tqp\u0442]|crt)"
 _CT_FIELD = re.compile(rf"{CT}( value)?")
+_CT_SUMMARY_OR_REPLICATE = re.compile(rf"(mean|avg) {CT}|{CT} mean|{CT} ?(rep ?)?\d")
 
 
 def names_ct(heading: str) -> bool:
     """Whether a heading is an instrument's field for a well's own Ct, such as ``Hole.Cq``."""
     return any(map(_CT_FIELD.fullmatch, spellings(heading)))
+
+
+def says_ct(heading: str) -> bool:
+    """Whether a value column's heading names Ct, a mean of Cts or a difference of them."""
+    is_summary = any(map(_CT_SUMMARY_OR_REPLICATE.fullmatch, spellings(heading)))
+    return names_ct(heading) or is_summary or says_cycles(heading)
 
 
 def scale_said(text: str) -> Scale | None:

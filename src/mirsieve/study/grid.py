@@ -16,7 +16,7 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.layout import Place
-from mirsieve.core.options.words import DecimalMark, Missing, Scale, split_names
+from mirsieve.core.options.words import DecimalMark, Missing, Scale
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.rows import Cells, SomeColumns, TypedCells
@@ -154,6 +154,10 @@ class Grid:
         more = (note(each) if isinstance(each, str) else each for each in decisions)
         return replace(self, decisions=(*self.decisions, *more))
 
+    def captioned(self, heading: str) -> "Grid":
+        """The same with a heading that may say what the values are."""
+        return replace(self, captions=(Caption("heading", heading), *self.captions))
+
     def check_words(self, numbers: Numbers, columns: Ints, among: Mask | bool = True) -> None:
         """Refuse text, or an infinite value, in ``numbers`` as read from ``columns``.
 
@@ -231,7 +235,7 @@ def bare_grid(name: str, format: str, cells: Cells) -> Grid:
 
 def without_ignored(grid: Grid, hints: ReadHints) -> Grid:
     """A grid without those of the columns in ``ignore_columns`` that it has."""
-    columns = {name: grid.find(name) for name in split_names(hints.ignore_columns)}
+    columns = {name: grid.find(name) for name in hints.ignored}
     ignored = {name: column for name, column in columns.items() if column is not None}
     if not ignored:
         return grid

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,14 +15,14 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.reading import ENCODINGS
 from mirsieve.core.wording import closest, quoted
 from mirsieve.study.containers.archives import File, Unpacker, locate
-from mirsieve.study.containers.data_frames import FORMATS, h5ad_grid
+from mirsieve.study.containers.data_frames import FORMATS, h5ad_grids
 from mirsieve.study.containers.r_data import r_grids
 from mirsieve.study.containers.workbooks import worksheets
 from mirsieve.study.delimited import split_cells, split_lines, table_section
 from mirsieve.study.grid import SPACED, Grid, bare_grid, frame_grid
 from mirsieve.study.header import with_found_header
 from mirsieve.study.producers import sectioned, signed_header
-from mirsieve.study.tables import Caption, NoTableError, NotExpressionError, Source
+from mirsieve.study.tables import Caption, ExpressionTable, NoTableError, NotExpressionError, Source
 
 _R = (b"RDX2", b"RDX3", b"RDA2\n", b"RDA3\n", b"X\n\0", b"A\n2\n", b"A\n3\n")
 _PICKLE = (*(b"\x80%c" % protocol for protocol in range(2, 6)), b"ccopy_reg\n", b"cpandas.")
@@ -55,6 +55,7 @@ class Opened:
     sha256: str = ""
     is_single: bool = True  # it holds one table, whose name inside it says nothing more
     paperwork: Sequence[str] = ()  # files that are no tables, going by their names
+    tables: dict[Hashable, ExpressionTable] = field(default_factory=dict)  # as read so far
     _grids: dict[str, Grid | InputError] = field(default_factory=dict)
 
     @property
@@ -139,7 +140,7 @@ def open_source(source: TableSource, encoding: str | None = None) -> Opened:
     openers: dict[str, Callable[[], Grid]] = {
         name.removeprefix(f"{unpacker.name}:"): partial(_captioned, opener, file, name)
         for file in unpacker.files()
-        for name, opener in grids(file, encoding).items()
+        for name, opener in grids(file, encoding, wanted).items()
     }
     is_single = len(openers) == 1
     opened = Opened(unpacker.name, openers, path, unpacker.sha256, is_single, unpacker.skipped)
@@ -220,18 +221,18 @@ def text_grid(file: File, encoding: str | None) -> Grid:
     return replace(grid, unfinished=unfinished).noting(*decisions)
 
 
-def grids(file: File, encoding: str | None) -> dict[str, Callable[[], Grid]]:
+def grids(file: File, encoding: str | None, wanted: str | None) -> dict[str, Callable[[], Grid]]:
     """The tables in a file by name, unopened, so that a fault in one does not hide the others."""
     if file.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return worksheets(file)
     if file.data.startswith(_R):
-        return r_grids(file)
+        return r_grids(file, wanted)
+    if file.data.startswith(b"\x89HDF"):
+        return h5ad_grids(file, wanted)
     return {file.name: partial(_only_grid, file, encoding)}
 
 
 def _only_grid(file: File, encoding: str | None) -> Grid:
-    if file.data.startswith(b"\x89HDF"):
-        return h5ad_grid(file)
     for format in FORMATS:
         if file.data.startswith(format.starts):
             return format.grid(file)

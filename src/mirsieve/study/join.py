@@ -12,7 +12,6 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import Condition, LoadOptions, as_list
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.readers import SampleTable
 from mirsieve.study.cells.text import text_frame
 from mirsieve.study.columns import (
     Texts,
@@ -24,6 +23,7 @@ from mirsieve.study.columns import (
     texts,
 )
 from mirsieve.study.matching import match_ids
+from mirsieve.study.tables import SampleTable
 
 # The GDC's own fields for the row of the primary diagnosis, among a patient's several.
 _PRIMARY_DIAGNOSIS = (

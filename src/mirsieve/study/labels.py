@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers import heading_words
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.columns import (
     Texts,
     distinct,

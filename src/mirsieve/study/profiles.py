@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.readers import dates_or_none, numbers_or_none
+from mirsieve.study.cells.columns import dates_or_none, numbers_or_none
 from mirsieve.study.columns import Texts, texts, unified, without_placeholders
 
 Kind = Literal["constant", "number", "date", "names", "levels"]

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from mirsieve.cohort.declared import with_declared
-from mirsieve.cohort.tables import read_tables
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study.assembly import make_cohort
 from mirsieve.study.audit import audit
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Files
+from mirsieve.study.layout import read_tables
 from mirsieve.study.roles import roles_of
 from mirsieve.study.samples import Samples, join_sheets
 from mirsieve.study.tables import Tables

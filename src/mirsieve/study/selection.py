@@ -15,8 +15,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import Condition, LoadOptions
 from mirsieve.core.options.words import DecimalMark, File, split_names
 from mirsieve.core.wording import closest, counted, listed, quoted
-from mirsieve.readers import numbers_or_none, plain_text
 from mirsieve.study import tcga
+from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.columns import (
     Texts,
     distinct,
@@ -26,6 +26,7 @@ from mirsieve.study.columns import (
     text_keys,
     without_placeholders,
 )
+from mirsieve.study.inputs import plain_text
 from mirsieve.study.join import Join
 from mirsieve.study.labels import recoded
 from mirsieve.study.patients import patients_of

@@ -10,8 +10,8 @@ import numpy as np
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout, Place, layouts_of
 from mirsieve.core.wording import closest, quoted
-from mirsieve.readers.expression import interpret
 from mirsieve.study.cells.text import heading_words
+from mirsieve.study.expression import read_table
 from mirsieve.study.grid import Grid, without_ignored
 from mirsieve.study.header import row_numbers, with_header
 from mirsieve.study.inputs import Opened
@@ -151,7 +151,7 @@ def _as_produced(grid: Grid, layout: Layout) -> SampleTable:
 
 def _beside_values(grid: Grid, layout: Layout, hints: ReadHints) -> SampleTable:
     """The annotations of a table of miRNA levels."""
-    table = interpret(under_header(grid, layout, hints), hints)
+    table = read_table(grid, layout, hints)
     if table.annotations.columns.empty:
         raise NoTableError(
             f"{grid.name} holds miRNA levels and nothing about the samples. "

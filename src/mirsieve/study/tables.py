@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
 from mirsieve.core.decisions import Decision, Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
-from mirsieve.core.options.words import Missing, Scale
+from mirsieve.core.options.words import Missing, Scale, split_names
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EXTENSIONS = re.compile(r"(\.(gz|bz2|xz|txt|[ct]sv|tab|rcc|xlsx?|ods|counts?|sf|[bs]am))+$", re.I)
@@ -72,7 +73,19 @@ class ReadHints(ReadingOptions):
     sample_ids: frozenset[str] = frozenset()  # what the sample sheet lists is a sample
     assays: frozenset[str] = frozenset()  # and what a name map lists is a feature
     annotation_names: frozenset[str] = frozenset()  # label, group, batch: kept as text
-    as_stored: bool = False  # without the producer's corrections, as format 1 panels were trained
+    checks_names: bool = True  # False where a layout is another file's, whose rows may differ
+
+    @property
+    def ignored(self) -> list[str]:
+        """The columns to skip in any table."""
+        return split_names(self.ignore_columns)
+
+    def are_annotations(self, names: Sequence[str]) -> Mask:
+        """Whether an option names each as a fact about the samples."""
+        wanted = {name.casefold() for name in self.annotation_names}
+        if not wanted:
+            return np.zeros(len(names), dtype=bool)
+        return np.array([name.casefold() in wanted for name in names], dtype=bool)
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,6 @@ class ExpressionTable:
     captions: tuple[Caption, ...] = ()
     decisions: tuple[Decision, ...] = ()  # every guess made and everything set aside
     per_sample: bool = False  # one sample's file, which ``stack`` can put together with others
-    is_plate: bool = False  # one plate's wells, of a study that may fill several
     omits_zeros: bool = False  # the producer lists only what it saw
 
     def record(self, log: Log, *, named: bool = False) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from mirsieve.readers import heading_words
+from mirsieve.study.cells.text import heading_words
 from mirsieve.study.columns import Texts, distinct, texts
 
 # Patient, sample type, vial, portion, analyte, plate, centre: as many as are written.

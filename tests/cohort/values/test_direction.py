@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.cohort.tables import read_tables
 from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.layout import guess_layout
 from mirsieve.guess.values import guess_values, judge_frame
 from mirsieve.study.inputs import Files
+from mirsieve.study.layout import read_tables
 from mirsieve.study.tables import Caption
 from mirsieve.study.units import Expected
 from mirsieve.study.values.reading import read_values

@@ -59,6 +59,11 @@ class ReadingOptions(Checked):
         "The decimal mark, where numbers such as 26,495 are ambiguous.",
         choices=DecimalMark,
     )
+    sheet_decimal: DecimalMark | None = option(
+        "Decimal mark in the sheet",
+        "The sample sheet's decimal mark, where a column's numbers, such as 1.705, are ambiguous.",
+        choices=DecimalMark,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

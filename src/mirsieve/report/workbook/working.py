@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.panel.model import LinearForm, LockedModel
-from mirsieve.readers import NO_CT_CODES
 from mirsieve.report.workbook.cells import Column, Constants, in_row, spanned
 from mirsieve.report.workbook.clinical import clinical_formulas
+from mirsieve.study.cells.text import NO_CT_CODES
 from mirsieve.study.units import MOST_CYCLES
 
 SAMPLES, WORKING = "Samples", "Working"

@@ -9,10 +9,10 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import is_control, looks_like_mirna
-from mirsieve.readers.layout.measures import measure_rank
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.rows import Cells
 from mirsieve.study.cells.text import heading_words, mirna_share
+from mirsieve.study.cycles import names_ct
 from mirsieve.study.delimited import split_cells
 from mirsieve.study.grid import Grid
 from mirsieve.study.header import find_header
@@ -179,7 +179,7 @@ def assay_table(grid: Grid) -> Grid | None:
     if name_column is None:
         return None
     names, roles = grid.text([name_column, role_column]).T
-    if len(set(names)) < len(names) / 1.5 or any(measure_rank(name) == 1 for name in grid.header):
+    if len(set(names)) < len(names) / 1.5 or any(names_ct(name) for name in grid.header):
         return None  # a row for each well
     controls = [name for name, role in zip(names, roles, strict=True) if _is_marked(name, role)]
     grid = replace(

@@ -15,8 +15,7 @@ from mirsieve.core.options.values import BASES, PER_TABLE, LogBase, ValueOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import main_species
-from mirsieve.readers import ExpressionTable
-from mirsieve.study.tables import Tables
+from mirsieve.study.tables import ExpressionTable, Tables
 from mirsieve.study.units import SCALE_WORDS, Expected, Units
 from mirsieve.study.values import features
 from mirsieve.study.values.aliases import is_alias_table, renamed

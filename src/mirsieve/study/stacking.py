@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,42 +12,10 @@ import pandas as pd
 from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.mirnas import match_mirnas
-from mirsieve.mirnas.names import main_species
-from mirsieve.readers.layout.long_table import mean_ct
 from mirsieve.study import limits
 from mirsieve.study.cycles import are_raw_cts
+from mirsieve.study.long import mean_ct
 from mirsieve.study.tables import LONG_TABLE, ExpressionTable, Source, names_apart, note
-
-
-def belong_together(tables: Sequence[ExpressionTable]) -> bool:
-    """Whether tables given one by one are parts of one, rather than cohorts of their own.
-
-    They are if each is one sample's, or if the same samples' assays are spread over them.
-    """
-    if all(table.per_sample for table in tables):
-        return True
-    pairs = combinations([table.values for table in tables], 2)
-    if all(table.source.format == LONG_TABLE for table in tables):
-        return any(_share_samples_not_assays(*pair) for pair in pairs)
-    return all(table.has_ids for table in tables) and all(_are_cards(*pair) for pair in pairs)
-
-
-def _share_samples_not_assays(one: pd.DataFrame, other: pd.DataFrame) -> bool:
-    n_shared = len(set(one.columns).intersection(other.columns))
-    fewest = min(one.shape[1], other.shape[1])
-    return n_shared < 0.8 * fewest and bool(one.index.isin(other.index).any())
-
-
-def _are_cards(one: pd.DataFrame, other: pd.DataFrame) -> bool:
-    """Wide tables may be stages or species of a study, so more is asked of them."""
-    return (
-        set(one.index) == set(other.index)
-        and are_raw_cts(one.to_numpy())
-        and are_raw_cts(other.to_numpy())
-        and main_species(one.columns) == main_species(other.columns)
-        and 4 * len(match_mirnas(one.columns, other.columns)) < min(one.shape[1], other.shape[1])
-    )
 
 
 def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
@@ -85,7 +52,6 @@ def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
         else None,
         decisions=(note(f"Put together {len(tables):,} files."), *decisions),
         per_sample=False,
-        is_plate=False,
     )
     if _are_plates(tables):
         return _joined_plates(

@@ -1,0 +1,230 @@
+"""Which way round a wide table is, which column names its rows, and which names are no miRNAs."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Mask
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.layout import NONE
+from mirsieve.core.wording import quoted
+from mirsieve.guess.draft import Choice, Draft
+from mirsieve.guess.long import mirna_column
+from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
+from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
+from mirsieve.study.headings import (
+    DIGITS,
+    is_clinical,
+    is_statistic,
+    is_unnamed,
+    names_features,
+    names_samples,
+    names_something,
+    suggests_feature,
+)
+from mirsieve.study.tables import NoTableError, NotExpressionError, ReadHints
+
+_MOST_CLASSES = 20
+_FEWEST_CLINICAL_COLUMNS = 20
+_PUBLIC_ID = re.compile(r"tcga[-._]\w\w[-._]\w{4}|gsm\d+|[sed]rr\d+", re.IGNORECASE)
+_SERIAL = re.compile(r"^[a-zA-Z]+\d{3,}$|\d{4}|^\D*(?<![a-zA-Z])\d")  # cand_7, P103; not FEV1
+# What follows an assay's name, with a group for each step away from what was measured.
+_DERIVED = re.compile(
+    r"[._ (]+(?:((?:c[tq][._ ])?(?:mean|avg|average)(?:[._ ]c[tq])?)"
+    r"|(-?(?:d|delta|[\u0394\u2206])[._ ]?c[tq])"
+    r"|(-?(?:d|delta|[\u0394\u2206]){2}[._ ]?c[tq])"
+    r"|(2[\W_]+[d\u0394\u2206]{1,2}c[tq]|rq|fc|fold(?:[._ ]change)?)"
+    r"|((?:c[tq][._ ])?(?:sd|sem|cv|std?[._ ]?dev)))[.)]?$",
+    re.IGNORECASE,
+)
+
+
+def guess_orientation(draft: Draft) -> None:
+    """Decide ``samples_in`` and, for samples in columns, ``mirna_column``."""
+    grid, layout = draft.grid, draft.layout
+    is_marked = grid.feature_column is not None
+    if is_marked or layout.mirna_column is not None:
+        draft.decide(samples_in="columns")
+    elif layout.sample_column is not None:
+        draft.decide(samples_in="rows")
+    elif layout.measure is not None or layout.sample_row is not None:
+        draft.decide(samples_in="columns")
+    if draft.layout.samples_in == "rows" or is_marked or layout.mirna_column is not None:
+        return
+
+    width = len(grid.header)
+    edges = sorted({*range(min(width, 12)), width - 1})
+    probes = dict(zip(edges, grid.probe(edges).T, strict=True))
+    texts = {column: cells for column, cells in probes.items() if is_text(cells)}
+    down, across = max(map(mirna_share, texts.values()), default=0.0), mirna_share(grid.header)
+    in_rows = across > down
+    if min(across, down) > 0.5:  # samples may be named like miRNAs too, as in a knock-out
+        ids = draft.hints.sample_ids
+        listed = [len(ids.intersection(names)) for names in (grid.column(0), grid.header)]
+        in_rows = (listed[0], width) > (listed[1], len(grid.rows))
+    if in_rows and draft.layout.samples_in is None:
+        draft.decide("The header names miRNAs.", samples_in="rows")
+    elif (column := mirna_column(texts)) is not None:
+        place = draft.place(column)
+        draft.decide(
+            f"The column {place!r} names miRNAs.", samples_in="columns", mirna_column=place
+        )
+    elif not texts and _is_bare(draft):
+        _guess_bare(draft)
+    else:
+        _guess_without_mirnas(draft, probes, list(texts))
+
+
+def _is_bare(draft: Draft) -> bool:
+    """Whether the table has numbers and no names."""
+    named = [name for name in draft.grid.header if name]
+    are_serial = bool(named) and all(map(str.isdigit, named)) and len(set(named)) == len(named)
+    if draft.layout.mirna_names is not None:
+        return True
+    is_listed = draft.hints.sample_ids.issuperset(draft.grid.header)
+    return is_listed or (all(map(is_numeral, named)) and not are_serial)
+
+
+def _guess_bare(draft: Draft) -> None:
+    if draft.layout.mirna_names is None:
+        numbers = quoted(draft.grid.cells.row(draft.grid.rows[0]), 3)
+        raise NoTableError(
+            f"{draft.grid.name} has numbers ({numbers}) "
+            "but no names. Give the file that lists the miRNAs, as in "
+            f"{mention('layout', 'mirna_names=names.csv')}, or add a header and a first column."
+        )
+    rows: Choice = ("Each row is a sample", {"samples_in": "rows"})
+    if draft.layout.samples_in is None:
+        draft.ask(
+            "names neither its rows nor its columns.",
+            [rows, ("Each column is", {"samples_in": "columns"})],
+        )
+    if draft.layout.samples_in == "columns":
+        draft.decide(mirna_column=NONE)
+
+
+def _guess_without_mirnas(draft: Draft, probes: dict[int, Texts], texts: list[int]) -> None:
+    grid, hints = draft.grid, draft.hints
+    width = len(grid.header)
+    is_wide = width >= _FEWEST_CLINICAL_COLUMNS and hints.annotation_names.isdisjoint(grid.header)
+    if is_wide and is_text(grid.probe(list(range(width))).ravel()):
+        raise NotExpressionError(
+            f"{grid.name} has no miRNA names and more words than numbers. If it describes the "
+            "samples, give it with `samples=`, and the table of miRNA levels as the expression."
+        )
+    filled = [column for column, cells in probes.items() if grid.header[column] or any(cells)] or [
+        0
+    ]
+    # Names rather than classes, which repeat.
+    texts.sort(key=lambda column: 2 * len(set(probes[column])) <= len(probes[column]))
+    first = texts[0] if texts and min(texts) <= filled[0] + 1 else filled[0]
+    if draft.layout.samples_in is None and (sign := _sign_of_orientation(draft, first, texts)):
+        way = "columns" if sign[0] else "rows"
+        evidence = f"No miRNA names were recognised. Samples are in {way}, {sign[1]}."
+        draft.decide(evidence, samples_in=way)
+    elif draft.layout.samples_in is None:
+        across, down = quoted(grid.header[first + 1 :], 2), quoted(probes[first][:2])
+        choices: list[Choice] = [
+            (f"The columns: {across}", {"samples_in": "columns"}),
+            (f"The rows: {down}", {"samples_in": "rows"}),
+        ]
+        text = "has no miRNA names that are known. Which are its samples?"
+        draft.ask(text, choices if len(grid.rows) > width else choices[::-1])
+    if draft.layout.samples_in == "columns":
+        draft.decide(mirna_column=draft.place(first))
+
+
+def _sign_of_orientation(draft: Draft, first: int, texts: list[int]) -> tuple[bool, str] | None:
+    """Whether samples are in columns, and what shows it."""
+    grid, hints = draft.grid, draft.hints
+    header, side = grid.header, grid.column(first)
+    across = len(hints.sample_ids.intersection(header)) / len(header)
+    down = max(len(hints.sample_ids.intersection(grid.column(n))) for n in {first, *texts})
+    if across != down / len(side):
+        return across > down / len(side), "where the sample sheet's ids are"
+    for names, in_columns in ((header, False), (side, True)):
+        if len(hints.assays.intersection(names)) > 1:
+            return in_columns, "going by the name map"
+        if hints.annotation_names.intersection(names):
+            return in_columns, "to go with the label"
+    for names, in_columns in ((header, True), (side, False)):
+        if _PUBLIC_ID.match(names[-1]):
+            return in_columns, "going by their ids"
+        if suggests_feature(names[len(names) // 2]) and len(names) > 2:
+            return not in_columns, "going by the features' names"
+    if not any(header):
+        return True, "since there is no header to name features"
+    corner = header[first]
+    if names_features(corner) or names_samples(corner):
+        return names_features(corner), f"going by the heading {corner!r}"
+    could_be_ids = len(set(side)) == len(side) and all(map(str.isdigit, side))
+    if not texts and not could_be_ids:
+        return False, "since no column names the rows"
+    return None
+
+
+def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:
+    """Which of these named columns identifies the rows, if any does."""
+
+    def merit(position: int) -> float:
+        name, cells = columns[position]
+        distinct = set(cells) - {""}
+        varied = len(distinct) / max(len(cells), 1)
+        if not distinct:
+            return 0
+        # An id may repeat often, and its repeats are what must stay together.
+        is_id = varied > 0.2 or len(distinct) > _MOST_CLASSES
+        if names_samples(name) and is_id:
+            rank = 5.0
+        elif is_unnamed(name):
+            # Unnamed numbers are most likely what is left of the row numbers.
+            rank = 0.5 if all(map(is_numeral, distinct)) else 4 if is_id else 0.9
+        elif names_something(name) and is_id:
+            rank = 2 + varied
+        else:
+            is_label = name in hints.annotation_names
+            rank = float(varied > 0.5 and is_text(cells[:50]) and not is_label)
+        joins = len(distinct & hints.sample_ids) > len(distinct) / 2
+        if not rank and not position and joins and varied == 1 and not is_clinical(name):
+            return 0.8  # numbers, under a heading in any language
+        return rank + 5 * (joins and rank >= 1)
+
+    merits = list(map(merit, range(len(columns))))
+    return int(np.argmax(merits)) if any(merits) else None
+
+
+def describes_samples(names: list[str], hints: ReadHints, controls: Collection[str] = ()) -> Mask:
+    """For the names along the feature axis, whether each is a fact about the samples instead."""
+    stems = {name: DIGITS.sub("", name) for name in set(names) if not looks_like_mirna(name)}
+    family_sizes = Counter(stems.values())
+    # Hundreds of other names, outnumbering the miRNAs, are genes or probes.
+    among_mirnas = len(stems) < len(set(names)) and len(stems) <= max(100, len(names) / 2)
+
+    def describes(name: str) -> bool:
+        if name not in stems or family_sizes[stems[name]] > 20:
+            return not name
+        if is_control(name):
+            return is_statistic(name)  # a total goes; other controls can still normalise
+        if suggests_feature(name) or name in hints.assays or name in controls:
+            return False
+        # Probe ids and novel miRNAs are numbered in series; a lone word among miRNAs is not one.
+        in_series = family_sizes[stems[name]] > 1 or _SERIAL.search(name)
+        return is_unnamed(name) or is_clinical(name) or (among_mirnas and not in_series)
+
+    others = set(filter(describes, dict.fromkeys(names)))
+    is_other = np.array([name in others for name in names], dtype=bool)
+    is_other |= _are_derived(names) | hints.are_annotations(names)
+    return is_other
+
+
+def _are_derived(names: list[str]) -> Mask:
+    """Whether each is worked out from a rawer measure of the same assay: its SD, say, or dCt."""
+    if not any(map(_DERIVED.search, set(names))):
+        return np.zeros(len(names), dtype=bool)
+    matches = [_DERIVED.search(name) for name in names]
+    steps = pd.Series([each.lastindex if each else 0 for each in matches])
+    assays = [assay_name(_DERIVED.sub("", name)) for name in names]
+    return np.asarray(steps > steps.groupby(np.array(assays)).transform("min"), dtype=bool)

@@ -1,0 +1,190 @@
+"""Which column of a narrow table holds the values, by its heading and by how it behaves."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Floats
+from mirsieve.guess.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
+from mirsieve.study import headings
+from mirsieve.study.cells.text import is_text
+from mirsieve.study.cycles import CT, are_raw_cts, says_cycles
+from mirsieve.study.grid import Grid
+from mirsieve.study.tables import ReadHints
+
+# A setting is constant, a flag, or counts the rows. Too few values show nothing.
+Behaviour = Literal["ct", "count", "setting", "other"]
+
+_LEVELS = r"(log ?2? ?)?(rpm|cpm|tpm|[rf]pkm)|norm(ali[sz]ed)?( counts?| expression| reads)?"
+_RAWEST_FIRST = (
+    re.compile(r"((raw|read|umi|expected|est|num) ?)?(counts?|reads|umis?)|raw"),
+    re.compile(rf"{CT}( value)?"),
+    re.compile(rf"(mean|avg) {CT}|{CT} mean"),
+    re.compile(
+        rf"({_LEVELS}|reads per million|unique reads|read count)( [a-z]+)*"
+        r"|(log ?2? ?)?(values?|expression|expr|(avg )?signal|intensity|level|abundance)"
+    ),
+)
+_ABOUT_CT = frozenset(("sd", "se", "sem", "dev", "threshold", "conf", "confidence", "quality"))
+_REPLICATE = re.compile(rf"{CT} ?(rep ?)?\d")
+WELL_CT = 1
+DERIVED_CT = len(_RAWEST_FIRST)
+NO_MEASURE = DERIVED_CT + 1
+
+
+def measure_rank(heading: str) -> int:
+    """From 0 for the rawest measure that a heading can name, to ``NO_MEASURE``.
+
+    >>> [measure_rank(name) for name in ("reads", "ThroughHole.Ct", "Ct Mean", "dCt", "Ct SD")]
+    [0, 1, 2, 4, 5]
+    """
+    whole, last = headings.spellings(heading)
+    for words in (whole, last):
+        for rank, pattern in enumerate(_RAWEST_FIRST):
+            if pattern.fullmatch(words) and (words == whole or "delta" not in whole):
+                return rank
+    is_derived = says_cycles(heading) and _ABOUT_CT.isdisjoint(whole.split())
+    return DERIVED_CT if is_derived else NO_MEASURE
+
+
+def behaviour(numbers: Floats) -> Behaviour:
+    """What some values from all over a column look like.
+
+    >>> behaviour(np.linspace(18.2, 33, 9)), behaviour(3.0 ** np.arange(9)), behaviour(np.ones(9))
+    ('ct', 'count', 'setting')
+    """
+    if len(numbers) < FEWEST_TO_JUDGE:
+        return "other"
+    known = numbers[np.isfinite(numbers)]
+    is_whole = not (known % 1).any()
+    steps = np.diff(known)
+    if len(set(known)) <= 2 or (is_whole and (steps > 0).all() and np.ptp(steps) <= 1):
+        return "setting"
+    if is_whole:
+        return "count" if known.min() >= 0 and known.std() > 0.8 * known.mean() else "other"
+    return "ct" if are_raw_cts(known) else "other"
+
+
+class Fields:
+    """Which columns hold text, which hold numbers, and which of those could be the values."""
+
+    def __init__(self, grid: Grid, hints: ReadHints) -> None:
+        self.grid, self.hints = grid, hints
+        self._numbers: dict[int, Floats] = {}
+        columns = list(range(len(grid.header)))
+        self.probes = grid.probe(columns, 60).T
+        self.ranks = [measure_rank(heading) for heading in grid.header]
+        self.texts = [n for n in columns if is_text(self.probes[n][::2].tolist())]
+        self.numeric = [
+            n for n in columns if n not in self.texts and (any(self.probes[n]) or self.says(n))
+        ]
+        self.measured = [n for n in self.numeric if self.says(n) or not self._is_aside(n)]
+        self.has_wells = any(map(headings.names_wells, grid.header))
+
+    def says(self, column: int) -> bool:
+        """Whether a column's heading names a measure."""
+        return self.ranks[column] < NO_MEASURE
+
+    def _is_aside(self, column: int) -> bool:
+        heading = self.grid.header[column]
+        if headings.is_technical(heading):
+            return self.behaviour(column) != "ct"  # "Cycle" may count cycles, or hold the Ct
+        is_numbering = not column and headings.is_unnamed(heading)
+        is_named = heading in self.hints.annotation_names
+        return is_numbering or is_named or headings.is_statistic(heading)
+
+    def numbers(self, column: int) -> Floats:
+        """A few of a column's numbers."""
+        if column not in self._numbers:
+            self._numbers[column] = rough_numbers(self.probes[column])
+        return self._numbers[column]
+
+    def behaviour(self, column: int) -> Behaviour:
+        """What they look like."""
+        return behaviour(self.numbers(column))
+
+    def are_samples(self) -> bool:
+        """Whether most columns of numbers are in the sample sheet, or numbered in a series."""
+        names = [self.grid.header[column] for column in self.measured]
+        sizes = Counter(map(headings.series_of, names))
+        known = [n in self.hints.sample_ids or sizes[headings.series_of(n)] >= 3 for n in names]
+        return 2 * sum(known) > len(names)
+
+    def choose(self, columns: Sequence[int], is_long: bool) -> tuple[list[int], list[int]]:
+        """The column of values, or several of replicates; and any that would do as well."""
+        if len(columns) < 2:
+            return list(columns), []
+        words = {column: headings.spellings(self.grid.header[column])[0] for column in columns}
+        replicates = [column for column in columns if _REPLICATE.fullmatch(words[column])]
+        if len(replicates) > 1 and all(self.ranks[column] > WELL_CT for column in columns):
+            return replicates, [n for n in columns if self._rivals(replicates[0], n)]
+
+        best = max(columns, key=self._merit)
+        rivals = [column for column in columns if self._rivals(best, column)]
+        if not is_long:
+            return [best], rivals + self._followers(best, [n for n in columns if n not in rivals])
+        if rivals and self.ranks[best] >= DERIVED_CT and all(self._agree(best, n) for n in rivals):
+            return sorted([best, *rivals]), []  # replicates, whatever they are called
+        if self.behaviour(best) == "count":  # over many samples, counts are skewed
+            rivals = [column for column in rivals if self.behaviour(column) == "count"]
+        return [best], rivals
+
+    def _merit(self, column: int) -> tuple[int, ...]:
+        kind, rank = self.behaviour(column), self.ranks[column]
+        brevity = -len(self.grid.header[column]) if rank == DERIVED_CT else 0  # dCt before ddCt
+        variety = 0 if self.says(column) else len(set(self.probes[column]))
+        return (
+            self.says(column),
+            kind in ("ct", "count"),
+            kind != "setting",
+            -rank,
+            brevity,
+            variety,
+        )
+
+    def _followers(self, best: int, columns: list[int]) -> list[int]:
+        """Those that rise and fall with a column, as another sample would."""
+        others = [column for column in columns if column != best and not self.says(column)]
+        if not others or len(self.grid.rows) < FEWEST_TO_JUDGE:
+            return []
+        agreement = rank_agreement(np.array(list(map(self.numbers, others))), self.numbers(best))
+        return list(compress(others, agreement > 0.8))
+
+    def _agree(self, first: int, second: int) -> bool:
+        """Whether two columns of Cts lie within a cycle of each other, as one sample's wells do."""
+        apart = np.abs(self.numbers(first) - self.numbers(second))
+        are_cts = self.behaviour(first) == self.behaviour(second) == "ct"
+        return are_cts and bool(4 * np.sum(apart >= 1) < np.sum(apart < 1))
+
+    def _rivals(self, best: int, other: int) -> bool:
+        """Whether another column could be the same measure, of another sample."""
+        if other == best:
+            return False
+        if self.says(other):  # as in "RPM tumour" and "RPM normal"
+            first_words = {self.grid.keys[column].partition(" ")[0] for column in (best, other)}
+            is_level = self.ranks[other] == self.ranks[best]
+            return is_level and (len(first_words) == 1 or self.ranks[best] == DERIVED_CT)
+        ours, theirs = self.behaviour(best), self.behaviour(other)
+        if ours == "count":
+            return theirs != "setting" and not np.nansum(self.numbers(other) % 1)
+        return theirs == "ct" if ours == "ct" else theirs != "setting"
+
+    def are_unrelated(self) -> bool:
+        """Whether most columns neither rise and fall with any other, nor share its range."""
+        is_varied = np.array([self.behaviour(column) != "setting" for column in self.measured])
+        if len(self.grid.rows) < FEWEST_TO_JUDGE or not is_varied.any():
+            return False
+        numbers = np.array([self.numbers(column) for column in self.measured])
+        logs = pd.DataFrame(np.arcsinh(numbers))
+        levels, spreads = logs.mean(axis=1).to_numpy(), logs.std(axis=1).to_numpy()
+        n_unrelated = 0
+        for n, row in enumerate(numbers):
+            is_near = np.abs(levels - levels[n]) < 0.7 + 2 * np.sqrt(spreads * spreads[n])
+            is_related = (is_near & is_varied & is_varied[n]) | (rank_agreement(numbers, row) > 0.5)
+            n_unrelated += not np.delete(is_related, n).any()
+        return n_unrelated >= max(2, len(numbers) / 2)

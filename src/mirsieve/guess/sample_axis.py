@@ -1,0 +1,239 @@
+"""Which of a table's columns of numbers, or rows, are no samples.
+
+What the sample sheet lists is a sample, and so is what is named like the others. Anything else
+goes only if it is computed from the samples, is named as a statistic, or is far from them all.
+"""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Sequence
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.wording import quoted
+from mirsieve.guess.draft import FEWEST_TO_JUDGE, Draft, rank_agreement
+from mirsieve.study.cells.text import Texts
+from mirsieve.study.headings import DIGITS, is_pooled, is_statistic, series_of
+
+MOST_COMPARED = 200  # miRNAs, and samples
+_FEWEST_TO_MATCH = 5  # miRNAs, for equal values to be no chance
+_MOST_AT_AN_END = 6  # a sum, mean, median, deviation, minimum and maximum
+_CHARACTER = re.compile(r"[^\W_]")
+
+_COMPUTED = "a sum, mean or the like of the samples"
+_BY_NAME = "a statistic, a fact about the miRNAs or a blank, going by the name"
+_UNLIKE = "unlike the samples in both name and values"
+
+
+def find_non_samples(
+    draft: Draft, names: Sequence[str], read_values: Callable[[], Floats], listed: Collection[str]
+) -> Mask:
+    """Whether each name is no sample. ``read_values`` gives a row for each, if needed."""
+    folded = {name.casefold() for name in listed}
+    is_listed = np.array([not name or name.casefold() in folded for name in names], dtype=bool)
+    is_average, is_suspect = _suspects(names)
+    series = [series_of(name) for name in names]
+    numbered = [DIGITS.sub("0", name) for name in names]
+    in_series = _shared(series, is_suspect) | _shared(numbered, is_suspect)
+    is_like_others = in_series & ~is_suspect
+    if not is_like_others.all():
+        is_like_others |= _are_barcodes(names, is_suspect)
+    is_sample = is_listed | (is_like_others & ~_extend_others(names))
+    if is_sample.all() or not (values := read_values()).size:
+        return np.zeros(len(names), dtype=bool)
+
+    values = np.where(np.isfinite(values), values, np.nan)
+    with warnings.catch_warnings(action="ignore"):  # of empty and constant samples
+        reasons = _judged(names, values, is_sample, is_suspect, is_average, in_series)
+    for reason in sorted(set(reasons) - {""}):
+        shown = quoted(dict.fromkeys(np.array(names, dtype=object)[reasons == reason]))
+        is_known = reason != _UNLIKE or is_listed.any()  # unlisted, it would not have joined
+        (draft.evidence if is_known else draft.warnings).append(f"Set aside as {reason}: {shown}.")
+    return np.asarray(reasons != "")
+
+
+def _judged(
+    names: Sequence[str],
+    values: Floats,
+    is_sample: Mask,
+    is_suspect: Mask,
+    is_average: Mask,
+    in_series: Mask,
+) -> Texts:
+    """The reason why each is no sample, or an empty text."""
+    reasons = np.where(is_suspect & ~is_sample, _BY_NAME, "").astype(object)
+    is_plain = ~is_suspect & ~_extend_others(names)
+    # Where most are known to be samples, the rest are compared with them alone.
+    are_most_known = 2 * is_sample.sum() > len(names) - _extend_others(names).sum()
+    usual = values[is_sample if are_most_known else is_sample | is_plain]
+    if not len(usual):
+        return reasons
+    is_alike, is_unlike, is_foreign = _compared(values, usual)
+    is_summary = _equal_any(values, _moments(usual) + _picks(usual), usual)
+    could_be_sample = _are_shaped_alike(names, is_suspect, values.shape[1])
+    for n in np.flatnonzero(~is_sample & ~is_average):
+        if is_suspect[n]:
+            is_cleared = could_be_sample[n] and is_alike[n] and not is_summary[n]
+            if is_cleared or (in_series[n] and not is_unlike[n]):
+                reasons[n] = ""
+        elif len(usual) >= 3 and (is_unlike[n] if are_most_known else is_foreign[n]):
+            reasons[n] = _UNLIKE
+
+    is_computed = _are_sums(values, is_sample) | _are_sums(values, reasons == "")
+    if not are_most_known:
+        is_computed |= _statistics_at_ends(values, reasons == "")
+    elif len(usual) >= 3:
+        rest = values[~is_sample]
+        is_computed[~is_sample] |= _are_blends(rest, usual) | _are_statistics(rest, usual)
+    reasons[is_computed & ~is_sample] = _COMPUTED
+    return reasons
+
+
+def _suspects(names: Sequence[str]) -> tuple[Mask, Mask]:
+    """Whether each is named as an average or a leftover bin; and as that or any statistic."""
+    # One name stands for a numbered series, which spares reading thousands.
+    example = {series_of(name): name for name in names}
+    judged = [name if series_of(name) == name else example[series_of(name)] for name in names]
+    verdicts = {name: (is_pooled(name), is_statistic(name)) for name in set(judged)}
+    is_average, is_other = np.array([verdicts[name] for name in judged], bool).reshape(-1, 2).T
+    if 2 * is_average.sum() > len(names):  # "P1 mean" and "P2 mean" are all the samples there are
+        is_average = np.zeros_like(is_average)
+    if {"logFC", "P.Value"} <= set(names):
+        is_other |= np.isin(names, ["t", "B", "F"])  # the rest of limma's table
+    return is_average, is_average | is_other
+
+
+def _shared(keys: Sequence[Hashable], is_suspect: Mask) -> Mask:
+    """Whether another name, which is no suspect, has the same key."""
+    sizes = Counter(key for key, suspect in zip(keys, is_suspect, strict=True) if not suspect)
+    return np.asarray(np.array([sizes[key] for key in keys]) > ~is_suspect, dtype=bool)
+
+
+def _are_barcodes(names: Sequence[str], is_suspect: Mask) -> Mask:
+    """Whether each has three or more parts, as long as those of other names."""
+    layouts = [_CHARACTER.sub("x", name) for name in names]
+    sizes = Counter(layouts)
+    return np.array(
+        [
+            len(layout.replace("x", "")) >= 2
+            and (is_shared or 2 * sizes[layout] > len(names))
+            and not name.startswith("Undetermined")
+            for name, layout, is_shared in zip(
+                names, layouts, _shared(layouts, is_suspect), strict=True
+            )
+        ],
+        dtype=bool,
+    )
+
+
+def _are_shaped_alike(names: Sequence[str], is_suspect: Mask, n_mirnas: int) -> Mask:
+    """Whether each repeats, as a class does, or has the punctuation of other names."""
+    shapes = [(_CHARACTER.sub("", name), series_of(name) != name) for name in names]
+    is_telling = [len(marks) >= 2 or ends or n_mirnas >= _FEWEST_TO_MATCH for marks, ends in shapes]
+    sizes = Counter(map(series_of, names))
+    repeats = np.array([sizes[series_of(name)] > 1 for name in names])
+    return np.asarray(repeats | (_shared(shapes, is_suspect) & is_telling))
+
+
+def _extend_others(names: Sequence[str]) -> Mask:
+    """Whether each is another name and one word more, as ``S1 SD`` is, but ``S1 after`` too."""
+    spaced = [name.replace("_", " ").replace(".", " ") for name in names]
+    known = set(spaced) - {""}
+    return np.array(
+        [name.rpartition(" ")[0] in known or name.partition(" ")[2] in known for name in spaced]
+    )
+
+
+def _compared(rows: Floats, usual: Floats) -> tuple[Mask, Mask, Mask]:
+    """Whether each row is like the usual samples, unlike them, and unlike them by a wide margin."""
+    usual = usual[:: len(usual) // MOST_COMPARED + 1]
+    ours, theirs = np.arcsinh(rows), np.arcsinh(usual)
+    levels, spread = np.nanmean(theirs, axis=1), np.nanmedian(np.nanstd(theirs, axis=1))
+    shift = np.nanmean(ours, axis=1) - np.nanmedian(levels)
+    between = 1.5 * np.nanmedian(np.abs(levels - np.nanmedian(levels)))
+    distance = np.abs(shift) / np.hypot(spread, between)  # in standard deviations
+    is_sparse = 4 * np.isfinite(rows).sum(axis=1) < np.median(np.isfinite(usual).sum(axis=1))
+    is_huge = shift > 9  # thousands of times the samples' values: a coordinate
+    profile = np.nanmedian(usual, axis=0)
+    if rows.shape[1] < FEWEST_TO_JUDGE:
+        # Too few for ranks, so each value is set against its own miRNA's.
+        apart = np.nanmedian(np.abs(ours - np.arcsinh(profile)), axis=1)
+        is_near = apart < 4 * np.nanmedian(np.nanstd(theirs, axis=0))
+        is_near |= rows.shape[1] < _FEWEST_TO_MATCH
+        return (distance < 2) & is_near & ~is_sparse, is_huge, is_huge
+
+    typical = np.median(rank_agreement(usual, profile))
+    disagrees = (typical > 0.7) & (rank_agreement(rows, profile) < typical - 0.5)
+    is_fractional = (np.nanmean(rows % 1 > 0, axis=1) > 0.5) & (np.mean(usual % 1 > 0) < 0.01)
+    is_flat = 3 * np.nanstd(ours, axis=1) < spread
+    is_unlike = is_huge | is_sparse | is_fractional | (disagrees & (distance > 1))
+    is_far = (distance > 2) & (np.nanmax(rows, axis=1) > 0)
+    is_apart = is_far | (is_flat & (rows > 0).all(axis=1))
+    is_alike = (distance < 1.5) & ~(is_unlike | disagrees | is_flat)
+    return is_alike, is_unlike | (distance > 4), is_huge | (disagrees & is_apart)
+
+
+def _are_sums(part: Floats, rest: Mask) -> Mask:
+    """Whether each row is the sum of three or more others, under whatever name."""
+    filled = np.nan_to_num(part)
+    total = filled[rest].sum(axis=0)
+    n_others = np.count_nonzero(filled[rest].any(axis=1)) - rest
+    is_sum = np.isclose(filled * (1 + rest[:, None]), total, rtol=1e-3, atol=0).all(axis=1)
+    return np.asarray(is_sum & (n_others >= 3) & (np.count_nonzero(total) >= 4))
+
+
+def _are_blends(rows: Floats, usual: Floats) -> Mask:
+    """Whether each is the sum or the mean of some of the samples, such as one class."""
+    is_full = np.isfinite(usual).all(axis=0) & (np.ptp(usual, axis=0) > 0)
+    if is_full.sum() < len(usual) + 5:
+        return np.zeros(len(rows), dtype=bool)
+    scatter = usual[:, is_full].std(axis=0)
+    basis, targets = usual[:, is_full] / scatter, np.nan_to_num(rows[:, is_full]) / scatter
+    weights = np.linalg.lstsq(basis.T, targets.T)[0].T
+    is_exact = np.abs(targets - weights @ basis).max(axis=1) < 0.02
+    are_blends: Mask = is_exact & ((weights > weights.max(axis=1)[:, None] / 2).sum(axis=1) > 1)
+    return are_blends
+
+
+def _are_statistics(rows: Floats, usual: Floats) -> Mask:
+    """Whether each is a statistic of the samples.
+
+    A sample can equal the others' median or extreme, so those count only beside a moment.
+    """
+    if rows.shape[1] >= _FEWEST_TO_MATCH and _equal_any(rows, _moments(usual), usual).any():
+        return _equal_any(rows, _moments(usual) + _picks(usual), usual)
+    return np.zeros(len(rows), dtype=bool)
+
+
+def _statistics_at_ends(part: Floats, rest: Mask) -> Mask:
+    """Where no name shows which are the samples, their statistics still lie before or after."""
+    is_statistic_row, rows = np.zeros_like(rest), np.flatnonzero(rest)
+    part = part[:, :: part.shape[1] // 30 + 1]
+    for order in (rows, rows[::-1]):
+        for n_ends in range(1, min(_MOST_AT_AN_END, len(rows) - 3) + 1):
+            ends, others = order[:n_ends], order[n_ends:]
+            is_statistic_row[ends] |= _are_statistics(part[ends], part[others])
+    return is_statistic_row
+
+
+def _moments(usual: Floats) -> list[Floats]:
+    deviations = [np.nanstd(usual, axis=0, ddof=ddof) for ddof in (0, 1)]
+    return [np.nansum(usual, axis=0), np.nanmean(usual, axis=0), *deviations]
+
+
+def _picks(usual: Floats) -> list[Floats]:
+    return [pick(usual, axis=0) for pick in (np.nanmedian, np.nanmin, np.nanmax)]
+
+
+def _equal_any(rows: Floats, statistics: list[Floats], usual: Floats) -> Mask:
+    """Whether each row is one of these, but for rounding."""
+    scatter = np.nanstd(usual, axis=0)
+    matches = np.zeros(len(rows), dtype=bool)
+    for statistic in statistics:
+        telling = (scatter > 0) & (statistic != 0)  # a shallow sample has the minimum's zeros
+        is_near = np.abs(rows - statistic) <= 0.03 * np.fmin(scatter, np.abs(statistic))
+        if telling.sum() >= min(_FEWEST_TO_MATCH, len(telling)):
+            matches |= is_near[:, telling].mean(axis=1) >= 0.9
+    return matches

@@ -1,1 +1,0 @@
-"""Where a table's header, names and values lie among its cells."""

@@ -1,1 +1,0 @@
-"""Tables in which each sample has a column for each measure."""
