@@ -10,7 +10,7 @@ from .estimators import PanelRegressor as PanelRegressor
 from .estimators import PanelSurvival as PanelSurvival
 from .estimators import RankSelector as RankSelector
 from .frames import read_expression as read_expression
-from .frames import read_samples as read_samples
+from .guess.sheets import read_samples as read_samples
 from .loading import load as load
 from .panel import Panel as Panel
 from .report import plot as plot

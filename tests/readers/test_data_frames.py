@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.guess.sheets import sample_tables
 from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.guess.sheets import read_samples, sample_tables
 
 
 def sav(frame, path):

@@ -7,11 +7,9 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
+from mirsieve.frames import expression_table, read_expression
+from mirsieve.guess.sheets import read_samples, sample_tables
 from mirsieve.mirnas import match_mirnas
-from mirsieve.frames import expression_table
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
-from mirsieve.guess.sheets import sample_tables
 from mirsieve.study.inputs import plain_grids
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"

@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.guess.sheets import sample_tables
 from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.guess.sheets import read_samples, sample_tables
 
 FOLDER = Path(__file__).parent / "r_objects"
 OTHERS = ["renamed.rds", "sparse.rds", "elist.rds", "integer64.rds", "odd_objects.RData"]

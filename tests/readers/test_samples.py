@@ -4,11 +4,8 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
-from mirsieve.core.errors import Undecided
-from mirsieve.guess.sheets import guess_sheets
-from mirsieve.guess.sheets import read_samples
-from mirsieve.guess.sheets import sample_tables
+from mirsieve.core.errors import InputError, Undecided
+from mirsieve.guess.sheets import guess_sheets, read_samples, sample_tables
 from mirsieve.study.inputs import open_source
 from mirsieve.study.sheets import read_sheets
 from mirsieve.study.tables import ReadHints

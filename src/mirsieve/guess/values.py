@@ -17,12 +17,8 @@ from mirsieve.guess.candidates import ask_for_references, guess_candidates, gues
 from mirsieve.guess.direction import Direction, direction_of
 from mirsieve.guess.scale import guess_missing, last_cycle, possible_scales, thinned
 from mirsieve.mirnas.names import vendor_of
-from mirsieve.study.tables import Tables
-from mirsieve.study.cycles import are_raw_cts
-from mirsieve.study.cycles import says_difference
-from mirsieve.study.cycles import scale_said
-from mirsieve.study.tables import Caption
-from mirsieve.study.tables import ExpressionTable
+from mirsieve.study.cycles import says_difference, scale_said
+from mirsieve.study.tables import Caption, ExpressionTable, Tables
 from mirsieve.study.units import MOST_CYCLES, SCALE_WORDS, Expected, Units
 from mirsieve.study.values.cleaning import bulk_range, impossible_cells, stray_cells
 from mirsieve.study.values.features import candidates_of, named_features
