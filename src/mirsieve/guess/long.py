@@ -239,7 +239,9 @@ def _holds_fields(draft: Draft, fields: Fields, roles: _Roles, given_mirnas: obj
         return False
     if roles.is_repeated and (has_ids or (fields.has_wells and len(roles.rivals) < 3)):
         return True
-    if roles.mirna is None or fields.are_samples() or not mirna_share(roles.mirnas):
+    if roles.mirna is None or len(fields.measured) < 2:
+        return False
+    if fields.are_samples() or not mirna_share(roles.mirnas):
         return False
     has_few_rivals = len(roles.rivals) <= 3 and not any(map(fields.says, roles.rivals))
     # Files that list the same miRNAs under the same headings are samples, and their columns not.
@@ -308,9 +310,11 @@ def _has_no_ct(fields: Fields, column: int) -> bool:
 
 
 def _is_of_wells(fields: Fields, column: int) -> bool:
-    """Whether a column is another measure, a position, or a setting that never changes."""
+    """Whether a column is another measure, a position, a mark or a setting that never changes."""
     heading = fields.grid.header[column]
     if fields.says(column) or headings.names_wells(heading):
+        return True
+    if not wells.MARKS.isdisjoint(headings.spellings(heading)):
         return True
     is_of_run = (
         headings.is_technical(heading) or headings.names_features(heading) or fields.has_wells

@@ -97,10 +97,11 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     body.check_words(numbers, columns)
 
     mirnas = pd.Index([unguarded(name) for name in names[is_mirna].tolist()])
-    values = pd.DataFrame(numbers.values, mirnas, copy=False)
+    matrix = numbers.values
     if merge is not None:
-        groups = values.groupby(level=0, sort=False)
-        values = groups.mean() if merge == "mean" else groups.agg(merge, min_count=1)
+        groups = pd.DataFrame(matrix).groupby(mirnas, sort=False)
+        merged = groups.mean() if merge == "mean" else groups.agg(merge, min_count=1)
+        matrix, mirnas = merged.to_numpy(), merged.index
     labels = grid.keeping(is_annotation).text(columns)
     annotations = text_frame(labels.T, [name or "group" for name in names[is_annotation]])
     if is_annotation[0] and len(set(labels[0])) == 1:
@@ -115,7 +116,7 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
         ids = _ids_in_row(grid, is_id_row, columns)
     if grid.sheet is None:
         grid = grid.captioned(corner)
-    values = values.T.set_axis(_sample_ids(grid, ids))
+    values = pd.DataFrame(matrix.T, _sample_ids(grid, ids), mirnas, copy=False)
     return Contents(grid, numbers, values, annotations, has_ids=len(ids) == 1 or any(ids))
 
 
