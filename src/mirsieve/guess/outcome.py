@@ -137,9 +137,15 @@ def _guess_meanings(
         known, evidence = _beside_named_events(rule, values), "the events are as given"
     else:
         known, evidence = _known_statuses(statuses, times)
-    meanings: dict[str, Meaning] = {v: "event" if known[v] else "censored" for v in known}
+    meanings: dict[str, Meaning] = {
+        value: "event" if known[value] else "censored" for value in known
+    }
     meanings |= given
-    gaps = [v for v in values if v not in meanings and (v == BLANK or is_placeholder(v))]
+    gaps = [
+        value
+        for value in values
+        if value not in meanings and (value == BLANK or is_placeholder(value))
+    ]
     unclear = [value for value in values if value not in meanings and value not in gaps]
     if unclear:
         return _ask_which_is_event(statuses, times, meanings, unclear, gaps, log)
@@ -291,6 +297,8 @@ def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
         text += f";censored={','.join(censored)}"
     if unknown:
         meaning += f"; left out: {', '.join(unknown)}"
-    if unknown and not (censored and all(v == BLANK or is_placeholder(v) for v in unknown)):
+    if unknown and not (
+        censored and all(value == BLANK or is_placeholder(value) for value in unknown)
+    ):
         text += f";unknown={','.join(unknown)}"
     return Answer(meaning, {"event": text})

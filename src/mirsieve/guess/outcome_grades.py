@@ -88,9 +88,15 @@ def _by_numeral(cells: Texts) -> dict[str, int] | None:
     parts = {value: match for value in counts if (match := _NUMBERED.fullmatch(text_key(value)))}
     prefixes = {match["before"] for match in parts.values()} - {""}
     others = [
-        v for v in counts if v not in parts and text_key(v).rstrip("x ") not in {"", *prefixes}
+        value
+        for value in counts
+        if value not in parts and text_key(value).rstrip("x ") not in {"", *prefixes}
     ]
-    if not parts or len(prefixes) > 1 or sum(counts[v] for v in others) > counts.total() / 10:
+    if (
+        not parts
+        or len(prefixes) > 1
+        or sum(counts[value] for value in others) > counts.total() / 10
+    ):
         return None
     numerals = {value: match["number"] for value, match in parts.items()}
     return {
@@ -102,7 +108,7 @@ def _by_numeral(cells: Texts) -> dict[str, int] | None:
 def _ask_for_order(column: str, cells: Texts, log: Log) -> dict[str, int] | None:
     """Ask about a few words. Anything else is left for the reader to refuse as no number."""
     words = sorted(value for value in distinct(cells) if not is_placeholder(value))
-    if not 0 < len(words) <= 2 * MOST_GRADES or any(re.match(r"[-+.]?\d", w) for w in words):
+    if not 0 < len(words) <= 2 * MOST_GRADES or any(re.match(r"[-+.]?\d", word) for word in words):
         return None
     # Four words have 24 orders, too many to list.
     orders = permutations(words) if len(words) <= 3 else [tuple(words)]

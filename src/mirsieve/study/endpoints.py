@@ -237,7 +237,9 @@ def follow_up_advice(sheet: pd.DataFrame, label: str | None) -> str | None:
     if label is None or label not in sheet or _events(sheet, label) is None:
         return None
     pair = next((pair for pair in find_follow_ups(sheet) if pair.event == label), None)
-    if pair is None and not any(_may_follow(sheet, label, t) for t in _duration_columns(sheet)):
+    if pair is None and not any(
+        _may_follow(sheet, label, time) for time in _duration_columns(sheet)
+    ):
         return None
     options = pair.mentions if pair else f"{mention('event', label)} and its `time=`"
     return (
@@ -284,7 +286,9 @@ def _duration_columns(sheet: pd.DataFrame) -> list[str]:
 
 def _endpoint(sheet: pd.DataFrame, name: str) -> _Endpoint | None:
     """The kind of event that a column's heading or values name."""
-    words = _heading(name) | {_CODE_BEFORE_WORD.sub("", text_key(v)) for v in _values(sheet, name)}
+    words = _heading(name) | {
+        _CODE_BEFORE_WORD.sub("", text_key(value)) for value in _values(sheet, name)
+    }
     kinds = (kind for kind in (_RELAPSE, _DEATH) if words & (kind.events | kind.abbreviations))
     return next(kinds, None)
 

@@ -14,7 +14,6 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.numeric_outcomes import (
     BLANK,
     DAYS_IN,
-    QuantityRule,
     StatusRule,
     TimeFormat,
     TimeRule,
@@ -274,7 +273,7 @@ def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
     column, written = outcome_column(reasons.samples, reasons.kept, rule.column, "quantity")
     cells = _without(written, rule.unknown)
     if rule.grades:
-        quantity = _graded(column, cells, rule)
+        quantity = _graded(column, cells, rule.grades)
         order = " < ".join(f"{name} ({number:g})" for number, name in quantity.grades.items())
         log.add("outcome", f"In {column!r}, the grades run {order}.", always=True)
     else:
@@ -291,15 +290,12 @@ def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
     return quantity
 
 
-def _graded(column: str, cells: Texts, rule: QuantityRule) -> Measurements:
+def _graded(column: str, cells: Texts, grades: Mapping[str, float]) -> Measurements:
     """The number of each sample's grade; NaN for a grade that is not listed."""
-    grades = rule.grades or {}
-    # Unified together, "stage 1" in the rule and "Stage1" in the sheet become one spelling.
+    # Unified together, "stage 1" in the study and "Stage1" in the sheet become one spelling.
     spelled = unified([*cells, *grades])
-    cells, listed_grades = spelled[: len(cells)], spelled[len(cells) :]
-    numbers = {
-        str(grade): float(n) for grade, n in zip(listed_grades, grades.values(), strict=True)
-    }
+    cells = spelled[: len(cells)]
+    numbers = dict(zip(map(str, spelled[len(cells) :]), map(float, grades.values()), strict=True))
     present = distinct(cells)
     absent = [grade for grade in numbers if grade not in present]
     unlisted = sorted(value for value in present - numbers.keys() if not is_placeholder(value))
@@ -309,15 +305,19 @@ def _graded(column: str, cells: Texts, rule: QuantityRule) -> Measurements:
             f"`quantity=` names {absent[0]!r}, which is not a value of {column!r}, and omits "
             f"{counted(len(unlisted), 'value')}: {quoted(unlisted)}. {closest(absent[0], unlisted)}"
         )
-    names: dict[float, str] = {}
-    for grade in sorted(present & numbers.keys(), key=lambda g: (numbers[g], len(g), g)):
-        # Where IIA and IIB are one grade, the shortest spelling without its letter names it.
-        stem = re.sub(r"(?<=[\dIV])[A-Ea-e]\d?$", "", grade)
-        names.setdefault(numbers[grade], stem)
-    if len(set(names.values())) < len(names):  # IIA and IIB are listed as two grades
-        names = {
-            numbers[grade]: grade
-            for grade in sorted(present & numbers.keys(), key=numbers.__getitem__)
-        }
     values = np.array([numbers.get(cell or "", np.nan) for cell in cells], dtype=np.float64)
-    return Measurements(column, values, names)
+    used = {grade: number for grade, number in numbers.items() if grade in present}
+    return Measurements(column, values, _grade_names(used))
+
+
+def _grade_names(numbers: Mapping[str, float]) -> dict[float, str]:
+    """A name for each number, rising: its shortest spelling, and II where IIA and IIB are one.
+
+    >>> _grade_names({"IIB": 2.0, "I": 1.0, "IIA": 2.0}), _grade_names({"IIB": 2.0, "IIA": 1.0})
+    ({1.0: 'I', 2.0: 'II'}, {1.0: 'IIA', 2.0: 'IIB'})
+    """
+    names: dict[float, str] = {}
+    for grade in sorted(numbers, key=lambda grade: (numbers[grade], len(grade), grade)):
+        names.setdefault(numbers[grade], grade)
+    stems = {number: re.sub(r"(?<=[\dIV])[A-Ea-e]\d?$", "", names[number]) for number in names}
+    return stems if len(set(stems.values())) == len(stems) else names
