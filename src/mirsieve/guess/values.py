@@ -165,6 +165,11 @@ def _where_one_scale_applies(
 ) -> list[bool]:
     """One `scale=` may settle a choice, but cannot make logs of one table and counts of another."""
     if as_studies:
+        # An answer to a question about one study says nothing of another that is unsigned.
+        findings = [_find_scale(shown, None) for shown in evidence]
+        is_asked = [bool(one.rivals) and scale in (one.scale, *one.rivals) for one in findings]
+        if any(is_asked):
+            return is_asked
         return [
             shown.allows(scale) and not (shown.declared or shown.contradicts(scale))
             for shown in evidence
@@ -348,8 +353,8 @@ def _as_one_study(
     """Tables of one study share the meaning of their gaps, and should share their kind of logs."""
     if given.missing is None and isinstance(completed.missing, list):
         completed = replace(completed, missing="low")
-    scale = completed.per_table("scale", len(tables.expression))[0].removeprefix("unsigned-")
-    if given.scale is not None or scale not in ("log", "ct"):
+    scale = completed.per_table("scale", len(tables.expression))[0]
+    if given.scale is not None or scale not in ("log", "unsigned-log", "ct"):
         return completed
     if difference := unlike_logs(read_parts(tables.expression, completed, expected, Log())):
         answers = [Answer("They are alike, so take them as they are", {"scale": scale})]

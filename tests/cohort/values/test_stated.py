@@ -120,6 +120,14 @@ def test_each_table_has_its_own_value_of_a_list(realistic):
         ms.load(tables, scale=["log", "ct", "log"])
 
 
+def test_an_answer_about_one_study_leaves_another_unsigned(realistic):
+    first, second = (forms(realistic(seed=seed))["centred"] for seed in (0, 1))
+    tables = [first + 27, second]
+    with pytest.raises(OpenQuestionsError, match="table 1 has values"):
+        ms.load(tables, batch="source")
+    assert ms.load(tables, batch="source", scale="ct").options.scale == ["ct", "unsigned-log"]
+
+
 def test_a_code_for_not_detected_can_be_given_or_denied(realistic):
     cts = forms(realistic())["capped Cts"]
     assert ms.load(cts).expression.isna().equals(cts == 33)
