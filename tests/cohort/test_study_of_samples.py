@@ -115,6 +115,30 @@ def test_ids_that_cross_people_with_any_words_give_those_people(counts):
     assert more.patients.nunique() == 11
 
 
+@pytest.mark.parametrize(
+    ("form", "endings", "n_people"),
+    [
+        ("P{n}_{ending}", ["D0", "D7", "D28"], 8),
+        ("P{n}-{ending}", ["baseline", "month3"], 8),
+        ("P{n}.{ending}", ["6h", "12h"], 8),
+        ("GSE1_P{n}_{ending}", ["whole_blood", "serum"], 8),
+        ("P{n}_{ending}_S{row}", ["vorher", "nachher"], 8),
+        ("10{n}_{ending}", ["serum", "urine"], 8),
+        ("{n}_{ending}", ["case", "ctrl"], 16),
+        ("Diet{n}_{ending}", ["mouse1", "mouse2", "mouse3"], 24),
+        ("Diet{n}_{ending}", ["A", "B", "C", "D"], 32),
+    ],
+)
+def test_endings_cross_people_unless_they_only_count(counts, form, endings, n_people):
+    pairs = enumerate((n, ending) for n in range(8) for ending in endings)
+    ids = [form.format(n=n, ending=ending, row=row) for row, (n, ending) in pairs]
+    assert load(counts(ids)).patients.nunique() == n_people
+
+
+def test_a_column_called_ids_is_not_taken_for_the_word(counts):
+    assert load(counts(IDS), sheet_of().assign(ids=Y)).patients.is_unique
+
+
 def test_words_that_do_not_recur_link_nobody(counts):
     ids = [f"plate{n // 3}_{letter}{letter}x" for n, letter in enumerate("abcdefghijklmnopqr")]
     assert load(counts(ids)).patients.is_unique

@@ -79,7 +79,7 @@ def guess_patients(
     if options.group is not None:
         return options
     evidence = _evidence(samples, measured, options)
-    each_id = "id:^.+$" if "ids" in samples.sheet else "ids"
+    each_id = "^.+$" if "ids" in samples.sheet else "ids"
     options = replace(options, group=evidence.column or each_id)
     if evidence.column is not None and evidence.links[0].evidence in evidence.by_profile:
         text = f"Samples are linked by {evidence.links[0].evidence}."

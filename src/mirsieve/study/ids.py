@@ -10,6 +10,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.study.columns import Texts, text_keys
+from mirsieve.study.labels import names_controls
 
 _ARCHIVE_ID = re.compile(r"(?:GSM|[SED]RR)\d{4,}(?=[-_. ])")
 FILE_TAIL = re.compile(
@@ -27,7 +28,8 @@ _VISIT = re.compile(
     r"(.*\d)[\W_]*(?:[tn]|tumou?r|normal|pre|post|(?:visit|day|week)[\W_]?\d+)",
     re.IGNORECASE,
 )
-_PERSON_AND_WORD = re.compile(r"(.*[^\W\d_].*\d[a-z]?)[\W_]+([^\W\d_]{2,}|\d+[^\W\d_]+)", re.I)
+# A numbered person, an ending that holds a letter, and perhaps the sequencer's sample number.
+_PERSON_AND_ENDING = re.compile(r"(.*?\d[a-z]?)[\W_]+(?!S\d+$)(\d*[^\W\d_]\D*?\d*)(?:_S\d+)?", re.I)
 
 # Fewer sets than this, or larger ones, are as likely to be the arms or plates of an experiment.
 FEWEST_PEOPLE, MOST_PER_PERSON = 5, 12
@@ -57,20 +59,31 @@ def marks_a_visit(name: str) -> bool:
 def people_in_ids(names: Texts) -> Texts | None:
     """The person in each name, where names cross people with tissues or visits; else None.
 
-    A name ends in a usual word for a visit or tissue, or in any word that many people share.
+    A name ends in a usual word for a visit or tissue, or in any ending that many people share.
 
     >>> people_in_ids([f"case{n}_{fluid}" for n in range(5) for fluid in ("serum", "urine")])[:3]
     ['case0', 'case0', 'case1']
     """
     bare = [without_file_marks(name or "") for name in names]
-    splits = [_PERSON_AND_WORD.fullmatch(name) for name in bare]
-    people_by_word = Counter(word for _, word in {split.groups() for split in splits if split})
+    splits = [_PERSON_AND_ENDING.fullmatch(name) for name in bare]
+    endings = _tissues_or_visits({(split[1], split[2]) for split in splits if split})
     people: Texts = []
     for name, split in zip(bare, splits, strict=True):
-        is_shared = split is not None and people_by_word[split[2]] >= FEWEST_PEOPLE
-        match = _VISIT.fullmatch(name) or (split if is_shared else None)
+        match = _VISIT.fullmatch(name) or (split if split and split[2] in endings else None)
         people.append(match[1] if match else None)
     return people if could_be_people(people) else None
+
+
+def _tissues_or_visits(pairs: set[tuple[str, str]]) -> set[str]:
+    """Of (start, ending) pairs, the endings that many starts share, unless they only count."""
+    n_starts = Counter(ending for _, ending in pairs)
+    shared = {ending for ending, n in n_starts.items() if n >= FEWEST_PEOPLE and len(ending) > 1}
+    # In Diet2_mouse1 the ending counts within a group, and in 1_control the start does.
+    word = min(shared, default="").rstrip("0123456789")
+    numbers = {ending.removeprefix(word).lstrip("0") for ending in shared}
+    endings_count = numbers == {str(n + 1) for n in range(len(shared))}
+    starts_count = all(start.isdigit() for start, _ in pairs) and any(map(names_controls, shared))
+    return set() if endings_count or starts_count else shared
 
 
 def could_be_people(keys: Texts) -> bool:
