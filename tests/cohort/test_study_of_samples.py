@@ -92,7 +92,7 @@ def test_the_reader_obeys_and_does_not_mend(counts):
     assert read(class_order=["b", "a"]).classes == ("b", "a")
     with pytest.raises(InputError, match="No sample is in"):
         read(id_match="exact")
-    with pytest.raises(InputError, match="no column 'tub'. Closest: 'tube'") as stopped:
+    with pytest.raises(InputError, match=r"no column 'tub'\. Closest: 'tube'") as stopped:
         read(id_column="tub")
     assert stopped.value.option == "id_column"
 

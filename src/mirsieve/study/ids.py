@@ -67,6 +67,8 @@ def people_in_ids(names: Texts) -> Texts | None:
     bare = [without_file_marks(name or "") for name in names]
     splits = [_PERSON_AND_ENDING.fullmatch(name) for name in bare]
     endings = _tissues_or_visits({(split[1], split[2]) for split in splits if split})
+    if 2 * sum(split[2] in endings for split in splits if split) <= len(names):
+        endings = set()  # unknown words show a design only where most names follow it
     people: Texts = []
     for name, split in zip(bare, splits, strict=True):
         match = _VISIT.fullmatch(name) or (split if split and split[2] in endings else None)
