@@ -14,8 +14,7 @@ from mirsieve.panel.inputs import readings, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.platform import distance_each_way
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Files
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Files, Inputs
 from mirsieve.study.units import Expected
 
 

@@ -25,7 +25,7 @@ from mirsieve.panel.migration import FORMAT_VERSION, migrated
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Inputs
 
 _LARGEST_FILE = 256 * 2**20
 

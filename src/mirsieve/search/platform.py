@@ -18,7 +18,7 @@ from mirsieve.preprocess.levels import normalised_levels
 from mirsieve.preprocess.quality import abundance_places, carried_quality
 from mirsieve.search.dataset import digests, encode_patients
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Inputs
 from mirsieve.study.tables import Source
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.mentions import mention
+from mirsieve.core.options.samples import is_stage, parse_rules
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, quoted
 from mirsieve.study.cells.text import heading_words
@@ -21,7 +22,6 @@ from mirsieve.study.columns import (
     unified,
     without_placeholders,
 )
-from mirsieve.study.rules import is_stage, parse_rules
 
 # A substage (IIIA1i), then FIGO's marks of how it was found (r, p) or of its molecular class (m),
 # or Ann Arbor's of spread (E, S, X). Stage IS of the testis is no stage I.

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
-from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.samples import LoadOptions, parse_rules
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.study.cohort import Cohort
@@ -19,7 +19,6 @@ from mirsieve.study.columns import Texts, texts
 from mirsieve.study.ids import people_in_ids, without_group_names
 from mirsieve.study.labels import names_controls
 from mirsieve.study.profiles import profile
-from mirsieve.study.rules import parse_rules
 from mirsieve.study.same_sample import copies
 from mirsieve.study.samples import Samples
 from mirsieve.study.values.reading import Measured

@@ -26,11 +26,11 @@ from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.endpoints import FollowUpColumns, find_follow_ups
 from mirsieve.study.file import study_bytes
-from mirsieve.study.inputs import Files
+from mirsieve.study.inputs import Files, Inputs
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
-from mirsieve.study.rules import Inputs, listed
+from mirsieve.study.rules import listed
 from mirsieve.study.tcga import barcodes, is_primary
 from mirsieve.study.units import SCALE_WORDS, Expected
 

@@ -13,8 +13,7 @@ from mirsieve.panel import Panel
 from mirsieve.panel.loading import load_for_panel, without_outcome
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_key
-from mirsieve.study.inputs import plain_grids
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Inputs, plain_grids
 from mirsieve.study.values.aliases import current_names
 
 NameMap = Mapping[str, str] | File

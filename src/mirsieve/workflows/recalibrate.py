@@ -33,7 +33,7 @@ from mirsieve.panel.track_record import Trial
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Inputs
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import outer_splits

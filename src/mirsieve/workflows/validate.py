@@ -34,7 +34,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.rules import Inputs
+from mirsieve.study.inputs import Inputs
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import FEWEST_PATIENTS

@@ -73,6 +73,34 @@ def _given_as_data(column: str, wanted: object) -> Condition:
     return Condition(column, limits=tuple((limit, float(wanted[limit])) for limit in wanted))
 
 
+def is_stage(recode: Rules | None) -> bool:
+    """Whether the recoding asked for is the built-in one of stages."""
+    return recode in ("stage", ["stage"], ("stage",))
+
+
+def parse_rules(rules: Rules | None, form: str) -> list[tuple[str, list[str]]]:
+    """Read ``NAME=VALUE,VALUE`` rules, given as text or as a mapping.
+
+    >>> parse_rules(["site=A,B", "sex=f"], "NAME=VALUE")
+    [('site', ['A', 'B']), ('sex', ['f'])]
+    """
+    if isinstance(rules, Mapping):
+        return [(str(name), _texts(values)) for name, values in rules.items()]
+    parsed = []
+    for rule in [rules] if isinstance(rules, str) else rules or ():
+        name, _, values = str(rule).partition("=")
+        if not name.strip() or not values.strip(", "):
+            raise InputError(f"Cannot read {rule!r}. Write it as {form}.")
+        parsed.append((name.strip(), [value for value in values.split(",") if value.strip()]))
+    return parsed
+
+
+def _texts(values: object) -> list[str]:
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return [str(value) for value in values]
+    return [str(values)]
+
+
 def as_list(given: Names | None) -> list[str]:
     """The texts of an option that takes one or several."""
     return [given] if isinstance(given, str) else list(map(str, given or ()))

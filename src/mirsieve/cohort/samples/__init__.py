@@ -1,1 +1,0 @@
-"""Who each sample is: the join, column roles, patients and labels."""
