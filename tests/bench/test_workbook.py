@@ -31,7 +31,7 @@ FITS = {
 
 # A column of the clinical panel in another unit or coding.
 MISTAKES = {
-    "days": {"age": 365 * np.arange(50, 62)},
+    "days": {"age": [None, *range(18000, 29000, 1000)]},
     "decades": {"age": np.arange(50, 62) / 10},
     "somewhat more": {"age": np.arange(88, 100)},
     "one and two": {"smoker": [1, 2] * 6},
@@ -84,7 +84,7 @@ def awkward(panel, **changes):
     if panel.clinical:
         sheet.loc[sheet.index[7:10], "CA125"] = [None, 0.001, 35]
         sheet.loc[sheet.index[7:10], "sex"] = ["f", " M", "other"]
-        sheet.loc[sheet.index[[0, 1, 2, 3]], "CA125"] = ["<5", "> 1000", "90+", "≤0.5"]
+        sheet.loc[sheet.index[[0, 1, 2, 3]], "CA125"] = ["<5", "> 1,000", "90+", "≤0.5"]
         sheet.loc[sheet.index[[5, 10, 11]], "age"] = [999, 20075, ">89"]
         sheet.loc[sheet.index[9], "smoker"] = 9
         sheet = sheet.assign(**changes)

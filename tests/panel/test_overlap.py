@@ -94,7 +94,9 @@ def test_a_recalibrated_panel_remembers_both_cohorts(lab, fits, tmp_path):
     on_array = [renamed(lab.on_array(counts), sheet) for counts, sheet in (first, second, third)]
     ms.save(fits["classes"], tmp_path / "fit")
     counts, sheet = renamed(*second, "R")
-    ms.save(ms.recalibrate(tmp_path / "fit", counts, sheet, **LABEL), tmp_path / "again")
+    moved = ms.recalibrate(tmp_path / "fit", lab.on_array(counts[5:]), sheet, **LABEL)
+    ms.save(moved, tmp_path / "again")
+    on_array[1] = [part[5:] for part in on_array[1]]
     answers = [ms.validate(tmp_path / "again", *cohort, **LABEL).external for cohort in on_array]
     assert answers == [False, False, True]
     # Recalibrated without the first folder, it cannot vouch for anyone.

@@ -104,8 +104,7 @@ def of_format_2(panel):
 )
 def test_another_unit_or_coding_gets_no_calls_and_is_named(numbers, variable, change):
     counts, sheet = coded(15, 1)
-    sheet = sheet.dropna()
-    counts, sheet = counts.loc[sheet.index], sheet.assign(**{variable: change(sheet[variable])})
+    sheet = sheet.assign(**{variable: change(sheet[variable])})
     # Format 2 kept only the mean and the spread, which do not show a stage's codes.
     for panel in [numbers] if variable == "stage" else [numbers, of_format_2(numbers)]:
         scored = ms.predict(panel, counts, sheet, label="diagnosis")

@@ -23,8 +23,7 @@ class Transfer:
     panel: Panel  # as it was locked
     test: ExternalTest
     markers: pd.DataFrame  # see `marker_table`
-    other_platform: str | None  # why the markers were standardised here, to follow "since"
-    n_unscored: int
+    other_platform: str | None  # why the table is unlike the training data, to follow "since"
 
 
 def lacks_much(markers: pd.DataFrame) -> bool:

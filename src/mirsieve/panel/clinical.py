@@ -51,7 +51,7 @@ def read_clinical(panel: LockedModel, cohort: Cohort) -> ClinicalReading:
         if not variable.categories:
             unlike[name] = _outside_limits(variable, written)
             if problem := _other_unit(variable, values[name]):
-                unlike[name] = ~gaps[name]
+                unlike[name] = np.ones(n_samples, bool)
                 problems.append(problem)
     flags = [
         "; ".join(filter(None, [_flag("not known", gaps, row), _flag(UNLIKE_FLAG, unlike, row)]))
@@ -148,9 +148,3 @@ def _other_unit(variable: Variable, numbers: Floats) -> str | None:
 def _flag(kind: str, samples: dict[str, Mask], row: int) -> str:
     names = [name for name, marked in samples.items() if marked[row]]
     return f"{kind}: {', '.join(names)}" if names else ""
-
-
-def clinical_flags(panel: LockedModel, clinical: Clinical, n_samples: int) -> list[str]:
-    """For each sample, the variables for which the training mean stood in."""
-    gaps = {variable.name: variable.gaps(clinical[variable.name]) for variable in panel.clinical}
-    return [_flag("not known", gaps, row) for row in range(n_samples)]

@@ -161,4 +161,4 @@ def _waves(points: Floats) -> Profiles:
     stream = shake_128(b"mirsieve fingerprints").digest(4 * int(np.prod(shape)))
     lengths, angles, phases = (np.frombuffer(stream, "<u4").reshape(shape) + 0.5) / 2**32
     normal = np.sqrt(-2 * np.log(lengths)) * np.cos(2 * np.pi * angles)  # Box and Muller's method
-    return np.cos(points @ normal + 2 * np.pi * phases[0]).astype(np.float32)
+    return np.asarray(np.cos(points @ normal + 2 * np.pi * phases[0]), np.float32)

@@ -271,7 +271,7 @@ def column_means(table: NDArray[Any]) -> NDArray[Any]:
     """Of each column's finite values; 0 where it has none."""
     known = np.isfinite(table)
     totals = np.where(known, table, 0).sum(axis=0, dtype=np.float64)
-    return (totals / known.sum(axis=0).clip(1)).astype(table.dtype)
+    return np.asarray(totals / known.sum(axis=0).clip(1), table.dtype)
 
 
 def _some_rows(table: NDArray[Any], most: int) -> NDArray[Any]:

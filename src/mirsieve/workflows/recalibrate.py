@@ -19,6 +19,7 @@ from mirsieve.core.plain import plain
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.locked import LockedTest
+from mirsieve.evaluate.overlap import find_overlap
 from mirsieve.evaluate.record import Judged, flat_tables, judge
 from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
@@ -37,7 +38,6 @@ from mirsieve.study.inputs import Inputs
 from mirsieve.validation.evaluation import Tested
 from mirsieve.validation.markers import marker_table
 from mirsieve.validation.nested import outer_splits
-from mirsieve.validation.overlap import find_overlap
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 FEWEST_TO_RECALIBRATE = 10  # patients in each stratum
@@ -143,6 +143,8 @@ def recalibrate(
     new = _remembering(
         used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
+    known = used.scored.levels[used.scored.has_score]
+    new = new.developed_on(Development.recalibrated(old.development(), test.cohort, known))
 
     calls, held_out_calls = _cross_validated_calls(data, scores, wanted)
     tested = replace(Tested.of_cohort(calibration, scores, calibrated=True), calls=calls)
@@ -218,9 +220,7 @@ def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str,
         panel = panel.model_copy(update={"training": training})
     table = whole_table(panel, test.cohort, names).values
     whole = Dataset.of(replace(test.cohort, expression=table, not_run=None))
-    levels = used.scored.levels[used.scored.has_score]
-    development = Development.recalibrated(panel.development(), test.cohort, levels)
-    return with_fingerprints(panel, whole).developed_on(development)
+    return with_fingerprints(panel, whole)
 
 
 def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, moved: str) -> str:

@@ -101,8 +101,7 @@ def validate(
     context = _context(used, test, cohort, chosen)
     data = context.data
     markers = marker_table(panel, used, data, used.scored.levels[test.rows], chosen.seed)
-    n_unscored = int((~used.scored.has_score).sum())
-    transfer = Transfer(panel, test, markers, used.scored.other_platform, n_unscored)
+    transfer = Transfer(panel, test, markers, used.scored.other_platform)
     judged, other_figure = Judged(**test.record()), UNKNOWN
     if other_way is not None:
         ending = "_as_locked" if standardised else "_restandardised"

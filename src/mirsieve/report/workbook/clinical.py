@@ -45,14 +45,14 @@ def clinical_formulas(
         other_unit = _other_unit(variable, _whole_column(value), (low, high), constants)
         is_unlike = add(
             f"{variable.name} is {UNLIKE_FLAG}",
-            f"IF({is_given},OR({written}<{low},{written}>{high},{other_unit}),FALSE)",
+            f"OR(IF({is_given},OR({written}<{low},{written}>{high}),FALSE),{other_unit})",
         )
     means = constants.row("Its mean in training", variable.centre)
     terms = {
         term: f"IF({is_known},{raw},{mean})"
         for term, raw, mean in zip(variable.terms, values, means, strict=True)
     }
-    flag = f'IF({is_given},IF({is_unlike},"; {UNLIKE_FLAG}: "&{name},""),"; not known: "&{name})'
+    flag = f'IF({is_given},"","; not known: "&{name})&IF({is_unlike},"; {UNLIKE_FLAG}: "&{name},"")'
     return ClinicalFormulas(terms, is_unlike, flag)
 
 
