@@ -4,10 +4,16 @@ import pytest
 import mirsieve as ms
 from mirsieve.simulate import Population
 
+
+
+def of_the_disease(*columns):
+    return {"columns": dict.fromkeys(columns, "disease")}
+
+
 OUTCOMES = {
-    "classes": {"label": "diagnosis"},
-    "survival": {"time": "days", "event": "died"},
-    "quantity": {"quantity": "weight"},
+    "classes": {"label": "diagnosis"} | of_the_disease("days", "died", "weight"),
+    "survival": {"time": "days", "event": "died"} | of_the_disease("diagnosis", "weight"),
+    "quantity": {"quantity": "weight"} | of_the_disease("diagnosis", "days", "died"),
 }
 
 

@@ -74,7 +74,7 @@ def test_a_diluted_signal_is_weaker(lab, panel):
     sheet.loc[swapped, "diagnosis"] = sheet["diagnosis"].map(
         {"normal": "tumour", "tumour": "normal"}
     )
-    assert ms.validate(panel, counts, sheet, **LABEL).verdict.status == "weaker"
+    assert ms.validate(panel, counts, sheet[["diagnosis"]], **LABEL).verdict.status == "weaker"
 
 
 def test_each_markers_effect_is_its_standardised_difference(panel, new):
