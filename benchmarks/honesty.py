@@ -94,7 +94,7 @@ def true_performance(panel: ms.Panel, new: Dataset) -> Performance:
 
 def corrected_t(result: ms.Result) -> Estimate:
     """Nadeau and Bengio's interval, not cut off at 0 or 1."""
-    rows = result.subgroups.predictions
+    rows = result.stacked
     folds = (rows.take(rows.folds == fold) for fold in np.unique(rows.folds))
     aucs = pd.Series([auc(own.scores, own.strata, own.weights, own.batches) for own in folds])
     n, overlap = aucs.count(), 1 / (result.n_folds - 1)

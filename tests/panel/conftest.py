@@ -5,7 +5,6 @@ import mirsieve as ms
 from mirsieve.simulate import Population
 
 
-
 def of_the_disease(*columns):
     return {"columns": dict.fromkeys(columns, "disease")}
 
@@ -35,7 +34,8 @@ class Laboratory:
         return study.counts, sheet
 
     def fit(self, values, sheet, outcome="classes", **options):
-        cohort = ms.load(values, sheet, **OUTCOMES[outcome])
+        roles = {name: role for name, role in OUTCOMES[outcome]["columns"].items() if name in sheet}
+        cohort = ms.load(values, sheet, **OUTCOMES[outcome] | {"columns": roles})
         return ms.fit(cohort, **{"permutations": 0, "repeats": 1, "jobs": 1, **options})
 
     @staticmethod

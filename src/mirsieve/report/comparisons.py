@@ -52,7 +52,7 @@ def clinical_section(result: Checked) -> Section | None:
     models = f"Clinical is {names}. All three models were tested on the same patients."
     blocks: list[Exhibit | Listing] = []
     if both := clinical.curves_of(result).get("both"):
-        legend = f"{models} Each is named with its AUC, the mean over the folds that it pools."
+        legend = f"{models} Each is named with its AUC; curves pool any folds."
         if len(both.classes) > 2:
             legend += " Curves are means over the classes."
         if both.when:

@@ -56,7 +56,7 @@ class PlanOptions(Checked):
     )
     expected: float | None = option(
         "Expected figure",
-        "What the panel will truly achieve there. By default, what it did in cross-validation.",
+        "What the panel will truly achieve there. By default, its latest figure.",
         "number",
     )
     share: float | None = option(

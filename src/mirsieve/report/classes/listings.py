@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from mirsieve.core.estimate import Estimate
@@ -46,8 +48,10 @@ def by_class(found: Performance) -> Listing:
 def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:
     """The headline in each study and, of two classes, the rates at the panel's threshold."""
     rows = []
-    for study in table.to_dict("records"):
-        row = {"Study": study["study"], "Patients": cell(study["n_patients"])}
+    for name, study in zip(
+        _distinct_parts(list(table["study"])), table.to_dict("records"), strict=True
+    ):
+        row = {"Study": name, "Patients": cell(study["n_patients"])}
         headline = Estimate(study["value"], study["low"], study["high"])
         row[outcome.measure.name] = with_interval(headline)
         for rate in ("sensitivity", "specificity"):
@@ -56,6 +60,18 @@ def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:
                 row[rate.capitalize()] = with_interval(estimate, percent)
         rows.append(row)
     return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
+
+
+def _distinct_parts(paths: Sequence[str]) -> list[str]:
+    """Studies are named by their files, of which the folders and name that all share are dropped.
+
+    >>> _distinct_parts(["data/a/counts.csv", "data/b/counts.csv"])
+    ['a', 'b']
+    """
+    split = [PurePath(path).parts for path in paths]
+    shared = set.intersection(*map(set, split))
+    short = ["/".join(part for part in parts if part not in shared) for parts in split]
+    return short if all(short) and len(set(short)) == len(short) else list(paths)
 
 
 def _at_the_threshold(found: Performance) -> Listing:

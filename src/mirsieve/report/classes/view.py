@@ -49,7 +49,8 @@ def numbers(judged: Judged) -> list[Number]:
             f"Sensitivity ({found.classes[1]})": found.sensitivity,
             f"Specificity ({found.classes[0]})": found.specificity,
         }
-    return [Number("AUC", found.auc), *(Number(*rate, percent) for rate in rates.items())]
+    title = "AUC within batches" if judged.within_batches else "AUC"
+    return [Number(title, found.auc), *(Number(*rate, percent) for rate in rates.items())]
 
 
 def sections(judged: Judged) -> list[Section]:
