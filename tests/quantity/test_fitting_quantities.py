@@ -29,7 +29,8 @@ def measured(n_patients, seed=0, effect=10.0, **design):
 
 @pytest.fixture(scope="module")
 def result():
-    return ms.fit(ms.load(*measured(100), quantity="size"), permutations=19, repeats=2, jobs=1)
+    cohort = ms.load(*measured(100), quantity="size", columns=["grade=disease"])
+    return ms.fit(cohort, permutations=19, repeats=2, jobs=1)
 
 
 def test_finds_the_markers_and_says_how_new_patients_will_do(result):

@@ -2,6 +2,7 @@ import multiprocessing
 
 import pytest
 
+import mirsieve as ms
 from mirsieve.report import fit_page
 from mirsieve.report.beside import CAN_FORK, beside
 from mirsieve.report.press import press
@@ -16,6 +17,11 @@ def test_the_press_draws_the_same_bytes_in_another_process(fitted, fitted_files,
     with press() as files:
         monkeypatch.delattr(fit_page, "fit_files")  # so that this process cannot stand in
         assert files(fitted, command="mirsieve fit counts.csv") == fitted_files
+
+
+def test_the_training_samples_are_saved_though_the_press_cannot_know_them(fitted, tmp_path):
+    with press() as files:
+        assert tmp_path / "training_samples.npz" in ms.save(fitted, tmp_path, press=files)
 
 
 def test_a_press_that_has_died_loses_no_report(fitted, fitted_files):

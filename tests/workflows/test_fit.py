@@ -242,7 +242,9 @@ def test_subgroups_are_the_predictions_of_their_own_patients(study, result):
 
 def test_numbered_columns_can_be_named_by_number(study):
     counts = study.counts.set_axis(range(80), axis=1)
-    found = fit(cohort_of(replace(study, counts=counts)), **QUICK, include=[0, 1])
+    found = fit(
+        cohort_of(replace(study, counts=counts), accept=["feature-names"]), **QUICK, include=[0, 1]
+    )
     assert {"0", "1"} <= set(found.panel.mirnas)
 
 

@@ -65,7 +65,8 @@ def group_figures(judged: Judged, members: Mask) -> dict[str, float]:
     if not (can_compare or (len(outcome.classes) == 2 and enough.any())):
         return figures | vars(UNKNOWN)
     performance = outcome.take(rows.rows).evaluate(rows, 0)
-    metrics, rates = performance.metrics(), {}
+    metrics = performance.metrics()
+    rates: dict[str, float] = {}
     for name, code in (("sensitivity", 1), ("specificity", 0)):
         if name in metrics and enough[code]:
             rate = metrics[name]

@@ -104,8 +104,6 @@ def _plain_files(result: Result) -> dict[str, bytes]:
     files = {"summary.json": json_bytes(result.summary())}
     with suppress(InputError):  # a scikit-learn classifier has no file
         files["panel.json"] = result.panel.to_json().encode()
-        if development := result.panel.development():
-            files |= development.files(result.panel)
     if result.cohort.units.direction_known and (book := workbook_bytes(result.panel)):
         files["panel.xlsx"] = book
     return files

@@ -71,6 +71,9 @@ def _fit_files(
     """A ``press`` draws in a process of its own, which has imported Matplotlib already."""
     draw = press or resolve_name("mirsieve.report.fit_page:fit_files")
     files: dict[str, bytes] = draw(result, command=command, spelling=spelling, **details)
+    # Not in the press, since a panel forgets its patients on the way to another process.
+    if "panel.json" in files and (development := result.panel.development()):
+        files |= development.files(result.panel)
     return files
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -32,6 +32,7 @@ from mirsieve.report.formatting import area, percent, with_interval
 MOST_FULLY_LABELLED = 12  # classes of a confusion matrix
 
 
+@runtime_checkable
 class Measured(Protocol):
     """What a figure of performance takes: a `Judged`, a prediction, or a model of a comparison."""
 

@@ -20,7 +20,7 @@ _MOST_GROUPS = 8
 
 def agreement_of(judged: Measured) -> Agreement:
     """Refuses a result of another outcome."""
-    found = judged.performance
+    found = judged.performance if isinstance(judged, Measured) else None
     if not isinstance(found, Agreement):
         raise InputError("This figure is of a quantity. Give it a result with `quantity=`.")
     return found

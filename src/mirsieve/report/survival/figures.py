@@ -29,7 +29,7 @@ _AT_RISK, _LINE = 0.58, 0.16  # inches from the axis to the numbers at risk, and
 
 def prognosis_of(judged: Measured) -> Prognosis:
     """Refuses a result of another outcome."""
-    found = judged.performance
+    found = judged.performance if isinstance(judged, Measured) else None
     if not isinstance(found, Prognosis):
         raise InputError("This figure is of survival. Give it a result with `time=` and `event=`.")
     return found
