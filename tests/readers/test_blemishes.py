@@ -130,7 +130,7 @@ def test_text_is_decoded(start, encoding, word, write):
 @pytest.mark.parametrize(("encoding", "word"), [("cp1251", "опухоль"), ("gbk", "肿瘤")])
 def test_another_encoding_is_doubted_until_named(encoding, word, write):
     path = write(f"miRNA,{word},B\nmiR-1,1,2\nmiR-2,3,4\n".encode(encoding))
-    doubt = expression_table(path)[0].decisions
+    (doubt,) = (each for each in expression_table(path).decisions if not each.sure)
     assert (doubt.option, doubt.sure, encoding in doubt.alternatives) == ("encoding", False, True)
     assert read_expression(path, encoding=encoding).index[0] == word
     unicode = write(f"miRNA,{word},B\nmiR-1,1,2\nmiR-2,3,4\n")

@@ -12,19 +12,17 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.layout import NONE
 from mirsieve.core.wording import quoted
 from mirsieve.guess.draft import Choice, Draft
-from mirsieve.guess.long import mirna_column
-from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
-from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
-from mirsieve.study.headings import (
-    DIGITS,
+from mirsieve.guess.headings import (
     is_clinical,
     is_statistic,
     is_unnamed,
     names_features,
-    names_samples,
     names_something,
-    suggests_feature,
 )
+from mirsieve.guess.long import mirna_column
+from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
+from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
+from mirsieve.study.header import DIGITS, names_samples, suggests_feature
 from mirsieve.study.tables import NoTableError, NotExpressionError, ReadHints
 
 _MOST_CLASSES = 20

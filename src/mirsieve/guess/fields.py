@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
+from mirsieve.guess import headings
 from mirsieve.guess.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
-from mirsieve.study import headings
 from mirsieve.study.cells.text import is_text
-from mirsieve.study.cycles import CT, are_raw_cts, says_cycles
+from mirsieve.study.cycles import CT, are_raw_cts, says_cycles, spellings
 from mirsieve.study.grid import Grid
 from mirsieve.study.tables import ReadHints
 
@@ -43,7 +43,7 @@ def measure_rank(heading: str) -> int:
     >>> [measure_rank(name) for name in ("reads", "ThroughHole.Ct", "Ct Mean", "dCt", "Ct SD")]
     [0, 1, 2, 4, 5]
     """
-    whole, last = headings.spellings(heading)
+    whole, last = spellings(heading)
     for words in (whole, last):
         for rank, pattern in enumerate(_RAWEST_FIRST):
             if pattern.fullmatch(words) and (words == whole or "delta" not in whole):
@@ -119,7 +119,7 @@ class Fields:
         """The column of values, or several of replicates; and any that would do as well."""
         if len(columns) < 2:
             return list(columns), []
-        words = {column: headings.spellings(self.grid.header[column])[0] for column in columns}
+        words = {column: spellings(self.grid.header[column])[0] for column in columns}
         replicates = [column for column in columns if _REPLICATE.fullmatch(words[column])]
         if len(replicates) > 1 and all(self.ranks[column] > WELL_CT for column in columns):
             return replicates, [n for n in columns if self._rivals(replicates[0], n)]

@@ -4,7 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import PurePosixPath
 
 from mirsieve.core.decisions import Log
@@ -15,13 +16,14 @@ from mirsieve.core.wording import quoted
 from mirsieve.guess.draft import Choice, Draft
 from mirsieve.guess.fields import NO_MEASURE, measure_rank
 from mirsieve.guess.join import id_columns, joins
-from mirsieve.guess.layout_table import draft_layout, with_header_row
+from mirsieve.guess.layout_table import draft_layout, with_header_row, with_names_file
 from mirsieve.guess.sheets import guess_sheets, holds_expression
 from mirsieve.guess.versions import Candidate, belong_together, is_plate, without_versions
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.columns import find_column
 from mirsieve.study.expression import under_header
 from mirsieve.study.grid import Grid
+from mirsieve.study.header import with_found_header
 from mirsieve.study.inputs import Files, Opened
 from mirsieve.study.layout import (
     chosen_tables,
@@ -64,15 +66,13 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
         return _has_outcome(table, options) or any(_joins(table, each, options) for each in first)
 
     inputs = files.open_expression(options.encoding)
+    # One answer holds for all inputs if they are alike, as a list of samples' files is.
+    are_alike = len(inputs) == 1 or len(set(map(_opening, inputs))) == 1
     guessed: dict[Hashable, Draft] = {}
-    layouts = [
-        guess_input(
-            opened, given, hints, log, number if len(inputs) > 1 else None, is_meant, guessed
-        )
-        for number, (opened, given) in enumerate(
-            zip(inputs, given_layouts(options, len(inputs)), strict=True), start=1
-        )
-    ]
+    layouts = []
+    for position, given in enumerate(given_layouts(options, len(inputs))):
+        number = None if are_alike else position + 1
+        layouts.append(guess_input(inputs[position], given, hints, log, number, is_meant, guessed))
     if len(inputs) > 1 and any(layout.together is None for layout in layouts):
         tables = [read_input(*pair, hints, Log()) for pair in zip(inputs, layouts, strict=True)]
         layouts = [layout.completed(together=belong_together(tables)) for layout in layouts]
@@ -86,6 +86,14 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
     return replace(options, layout=layout, sheet_layout=hints.sheet_layout)
 
 
+def _opening(opened: Opened) -> Hashable:
+    """An input's headings but the last, which may be a sample's id; or else the input itself."""
+    with suppress(InputError):
+        if len(opened.names) == 1:
+            return tuple(with_found_header(opened.grid(opened.names[0])).header[:-1])
+    return opened
+
+
 @dataclass
 class _Search:
     """One input, and what has become of its tables so far."""
@@ -93,11 +101,11 @@ class _Search:
     opened: Opened
     given: Layout
     hints: ReadHints
-    grids: dict[str, Grid]  # under their headers
-    drafts: dict[str, Draft]
-    errors: dict[str, InputError]
-    evidence: list[str]
-    questions: list[tuple[str, list[Choice]]]
+    grids: dict[str, Grid] = field(default_factory=dict)  # under their headers
+    drafts: dict[str, Draft] = field(default_factory=dict)
+    errors: dict[str, InputError] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+    questions: list[tuple[str, list[Choice]]] = field(default_factory=list)
 
 
 def guess_input(
@@ -130,7 +138,7 @@ def guess_input(
         parts = (guess_input(opened, part, hints, log, number) for part in given.parts)
         return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
 
-    search = _Search(opened, _with_names_file(opened, given), hints, {}, {}, {}, [], [])
+    search = _Search(opened, with_names_file(opened, given, hints, log), hints)
     gdc_sheets = _draft_all(search, {} if guessed is None else guessed)
     if not search.drafts:
         raise opened.nothing_fits(list(search.errors.values()))
@@ -151,13 +159,6 @@ def guess_input(
     for evidence in (each for draft in drafts for each in draft.warnings):
         log.add("format", evidence, option="layout", sure=False)
     return layout
-
-
-def _with_names_file(opened: Opened, given: Layout) -> Layout:
-    """Leave out of the search the files that the layout takes names or annotations from."""
-    side_files = [given.mirna_names, given.sample_names, *(given.annotation_files or ())]
-    names = [name for name in opened.names if name in side_files]
-    return replace(given, skip_tables=(*(given.skip_tables or ()), *names)) if names else given
 
 
 def _draft_all(search: _Search, guessed: dict[Hashable, Draft]) -> list[str]:
@@ -220,12 +221,7 @@ def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> lis
             raise next(iter(search.errors.values()))
         return [each.names[0] for each in candidates]
 
-    named = [
-        each for each, share in zip(candidates, shares, strict=True) if share >= max(shares) / 2
-    ]
-    if unnamed := [each.names[0] for each in candidates if each not in named]:
-        search.evidence.append(f"Few or no miRNAs are named in {quoted(unnamed)}.")
-    candidates = without_versions(named, search.evidence)
+    candidates = without_versions(_with_most_mirnas(search, candidates, shares), search.evidence)
     parts = [each for each in candidates if each.table.per_sample or is_plate(each)]
     if len(candidates) > 1 and belong_together([each.table for each in candidates]):
         parts = candidates
@@ -249,6 +245,29 @@ def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> lis
     for name in faulty:
         _account_for_fault(search, name, candidates)
     return candidates[0].names
+
+
+def _with_most_mirnas(
+    search: _Search, candidates: list[Candidate], shares: list[float]
+) -> list[Candidate]:
+    """Tables that name miRNAs come before those that do not, unless those are samples' files."""
+    named = list(compress(candidates, [share >= max(shares) / 2 for share in shares]))
+    others = [each for each in candidates if each not in named]
+    samples = [each.names[0] for each in others if each.table.per_sample]
+    if len(named) == 1 and len(samples) > 2:  # perhaps arrays, beside a list of their probes
+        text = (
+            f"In {search.opened.name}, {quoted(named[0].names)} names miRNAs, and {len(samples):,} "
+            "tables of one sample each name none. Which are meant?"
+        )
+        choices = [
+            _choice(search, f"Read {quoted(names, 2)}", names)
+            for names in (named[0].names, samples)
+        ]
+        search.questions.append((text, choices))
+    elif others:
+        names = [each.names[0] for each in others]
+        search.evidence.append(f"Few or no miRNAs are named in {quoted(names)}.")
+    return named
 
 
 def _read_all(search: _Search) -> list[Candidate]:

@@ -1,21 +1,30 @@
 """Guessing the layout of one table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 
 from mirsieve.core.arrays import Floats
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import Layout
 from mirsieve.guess.axes import describes_samples, guess_orientation
 from mirsieve.guess.draft import Draft
 from mirsieve.guess.long import guess_long
 from mirsieve.guess.sample_axis import find_non_samples
 from mirsieve.guess.wide import guess_columns, guess_measure, guess_rows
+from mirsieve.study.cells.text import is_gap, is_numeral, mirna_share
+from mirsieve.study.expression import listed_in
 from mirsieve.study.grid import Grid
 from mirsieve.study.header import find_header_row
+from mirsieve.study.inputs import Opened
+from mirsieve.study.layout import chosen_tables
 from mirsieve.study.long import read_long, well_names
 from mirsieve.study.producers import as_produced, producer_of
 from mirsieve.study.tables import ReadHints
+
+_MOST_BARE_FILES = 6  # values, names, ids and a few annotations
 
 
 def with_header_row(grid: Grid, layout: Layout) -> Layout:
@@ -24,6 +33,43 @@ def with_header_row(grid: Grid, layout: Layout) -> Layout:
         return layout
     header_row, first_row = find_header_row(grid)
     return layout.completed(header_row=header_row, first_row=first_row)
+
+
+def with_names_file(opened: Opened, layout: Layout, hints: ReadHints, log: Log) -> Layout:
+    """Fit a table of bare numbers to a list of miRNAs: the layout's, or one in the same input."""
+    grids = {}
+    if layout.mirna_names is not None or 1 < len(opened.names) <= _MOST_BARE_FILES:
+        for name in chosen_tables(opened, layout):
+            with suppress(InputError):
+                grids[name] = opened.grid(name)
+    lists = [
+        name for name, grid in grids.items() if grid.needs_header and grid.cells.widths.max() == 1
+    ]
+    bare = [name for name, grid in grids.items() if name not in lists and _has_only_numbers(grid)]
+    of_mirnas = [name for name in lists if mirna_share(grids[name].column(0)) > 0.5]
+    is_folder = opened.path is not None and opened.path.is_dir()
+    file = layout.mirna_names or (of_mirnas[0] if is_folder and len(of_mirnas) == 1 else None)
+    if len(bare) != 1 or file is None:
+        return layout
+    grid, n_names = grids[bare[0]], len(listed_in(file, opened.folder, hints))
+    sizes = {"rows": int(grid.cells.widths[0]), "columns": len(grid.rows)}  # in miRNAs
+    ways = [way for way, size in sizes.items() if size == n_names]
+    ways = ways or [way for way, size in sizes.items() if size == n_names - 1]
+    if not ways:
+        return layout
+    log.add("format", f"{file} lists as many miRNAs as {grid.name} has.", option="layout")
+    return layout.completed(
+        tables=tuple(bare) if len(opened.names) > 1 else None,
+        mirna_names=file,
+        header_row=0,
+        samples_in=ways[0] if len(ways) == 1 else None,
+    )
+
+
+def _has_only_numbers(grid: Grid) -> bool:
+    """Whether its first and last rows have no name in them."""
+    cells = [*grid.cells.row(0), *grid.cells.row(len(grid.rows) - 1)] if grid.needs_header else []
+    return bool(cells) and all(is_numeral(cell) or is_gap(cell) for cell in cells)
 
 
 def draft_layout(grid: Grid, layout: Layout, hints: ReadHints, alike: Sequence[Grid] = ()) -> Draft:

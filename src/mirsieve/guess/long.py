@@ -9,14 +9,14 @@ import pandas as pd
 
 from mirsieve.core.options.layout import NONE
 from mirsieve.core.wording import counted, quoted
-from mirsieve.guess import wells
+from mirsieve.guess import headings, wells
 from mirsieve.guess.draft import Choice, Draft, rough_numbers
 from mirsieve.guess.fields import DERIVED_CT, WELL_CT, Fields
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.study import headings
 from mirsieve.study.cells.text import NO_CT, Texts, mirna_share
-from mirsieve.study.cycles import says_ct
+from mirsieve.study.cycles import says_ct, spellings
 from mirsieve.study.grid import MOST_FIELDS
+from mirsieve.study.header import names_samples
 from mirsieve.study.long import assay_name_of, carried_down, extracted
 from mirsieve.study.wide import named_columns
 
@@ -131,7 +131,7 @@ def _headed_sample_column(draft: Draft, fields: Fields) -> int | None:
         return next(iter(named_columns(grid, draft.layout.sample_column, "sample_column")), None)
     for column, key in enumerate(grid.keys):
         is_listed = draft.hints.sample_ids.intersection(fields.probes[column])
-        is_headed = headings.names_samples(grid.header[column]) or "patient" in key
+        is_headed = names_samples(grid.header[column]) or "patient" in key
         if is_headed or (is_listed and column not in fields.measured):
             return column
     return None
@@ -314,7 +314,7 @@ def _is_of_wells(fields: Fields, column: int) -> bool:
     heading = fields.grid.header[column]
     if fields.says(column) or headings.names_wells(heading):
         return True
-    if not wells.MARKS.isdisjoint(headings.spellings(heading)):
+    if not wells.MARKS.isdisjoint(spellings(heading)):
         return True
     is_of_run = (
         headings.is_technical(heading) or headings.names_features(heading) or fields.has_wells

@@ -13,6 +13,7 @@ from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.wording import closest
 from mirsieve.guess.fields import NO_MEASURE, measure_rank
+from mirsieve.guess.headings import is_unnamed, names_something, series_of
 from mirsieve.guess.layout_table import draft_layout
 from mirsieve.study.cells.text import (
     heading_words,
@@ -22,8 +23,7 @@ from mirsieve.study.cells.text import (
     mirna_share,
 )
 from mirsieve.study.grid import Grid
-from mirsieve.study.header import find_header_row, row_numbers
-from mirsieve.study.headings import is_unnamed, names_samples, names_something, series_of
+from mirsieve.study.header import find_header_row, names_samples, row_numbers
 from mirsieve.study.inputs import Opened, TableSource, open_source
 from mirsieve.study.producers.clinical import SHEET_PRODUCERS
 from mirsieve.study.sheets import (

@@ -12,11 +12,11 @@ from mirsieve.core.options.layout import NONE
 from mirsieve.core.wording import quoted
 from mirsieve.guess.draft import Draft
 from mirsieve.guess.fields import NO_MEASURE, measure_rank
+from mirsieve.guess.headings import names_wells
 from mirsieve.guess.wells import MARKS
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import main_species
 from mirsieve.study.cycles import are_raw_cts
-from mirsieve.study.headings import names_wells
 from mirsieve.study.tables import LONG_TABLE, ExpressionTable
 
 
@@ -65,11 +65,10 @@ def _why_needless(candidate: Candidate, other: Candidate) -> str:
     is_same_file = candidate.path == other.path
     if candidate.table.per_sample and (candidate.draft is other.draft or not is_same_file):
         return ""
-    is_derived = _rawness(candidate) > _rawness(other)
-    if is_same_file and is_plate(other) and is_derived:
-        if _rawness(candidate)[0] == NO_MEASURE and any(
-            map(names_wells, candidate.draft.grid.header)
-        ):
+    rank, has_fractions = _rawness(candidate)
+    other_rank, other_has_fractions = _rawness(other)
+    if is_same_file and is_plate(other) and rank > other_rank:
+        if rank == NO_MEASURE and any(map(names_wells, candidate.draft.grid.header)):
             return "holds the curves or the setup of"
         # Its summaries may list the controls too, or leave out the reference.
         shared = min(ours.index.isin(theirs.index).mean(), ours.columns.isin(theirs.columns).mean())
@@ -80,6 +79,7 @@ def _why_needless(candidate: Candidate, other: Candidate) -> str:
         _sorted(ours), _sorted(theirs), atol=0, equal_nan=True
     ):
         return "has the same values as"
+    is_derived = other_rank < rank < NO_MEASURE or (has_fractions and not other_has_fractions)
     return "has the same samples and miRNAs as the rawer" if is_derived else ""
 
 

@@ -10,9 +10,11 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import quoted
+from mirsieve.guess import headings
 from mirsieve.guess.draft import Draft
-from mirsieve.study import headings
 from mirsieve.study.cells.text import Texts, heading_words, is_text, mirna_share
+from mirsieve.study.cycles import spellings
+from mirsieve.study.header import names_samples
 from mirsieve.study.tables import ReadHints
 
 MOST_REPLICATES = 4  # plates are run in duplicate to quadruplicate
@@ -96,7 +98,7 @@ def _crossing(
     _, mirnas_of_level = np.unique(pairs // n_mirnas, return_counts=True)
     typical = np.quantile(mirnas_of_level, 0.5, method="lower")
     levels = pd.unique(cells[is_known])
-    says_samples = headings.names_samples(heading)
+    says_samples = names_samples(heading)
     is_listed = 2 * len(hints.sample_ids.intersection(levels)) > len(levels)
     is_id = says_samples or is_listed or headings.names_something(heading)
     if n_mirnas == 1 and not is_id and not is_text(levels[:50]):  # any numbers would cross it
@@ -176,7 +178,7 @@ def guess_marked_wells(draft: Draft) -> None:
     rules: list[str] = []
     unclear: list[str] = []  # the rarest first
     for column, heading in enumerate(draft.grid.header):
-        keys = set(headings.spellings(heading))
+        keys = set(spellings(heading))
         if keys.isdisjoint(MARKS | _TASKS):
             continue
         tally = Counter(cell for grid in (draft.grid, *draft.alike) for cell in grid.column(column))

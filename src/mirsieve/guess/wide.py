@@ -13,13 +13,13 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.guess.axes import describes_samples, id_column
 from mirsieve.guess.draft import FEWEST_TO_JUDGE, Draft, places, rank_agreement
 from mirsieve.guess.fields import NO_MEASURE, measure_rank
+from mirsieve.guess.headings import is_statistic, series_of
 from mirsieve.guess.sample_axis import MOST_COMPARED, find_non_samples
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.text import Texts, heading_words, is_gap, is_numeral, is_text, mirna_share
 from mirsieve.study.grid import Grid
 from mirsieve.study.header import row_numbers, stray_cells
-from mirsieve.study.headings import is_statistic, series_of
 from mirsieve.study.wide import (
     check_size,
     mirna_column_of,

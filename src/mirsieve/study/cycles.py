@@ -7,8 +7,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
-from mirsieve.study.cells.text import NO_CT_CODES
-from mirsieve.study.headings import spellings
+from mirsieve.study.cells.text import NO_CT_CODES, heading_words
 
 # Alone, Cp and Crt mean too much else.
 _CYCLES = re.compile(
@@ -27,6 +26,11 @@ _MINUS = re.compile(
 CT = r"(c ?[tqp\u0442]|crt)"
 _CT_FIELD = re.compile(rf"{CT}( value)?")
 _CT_SUMMARY_OR_REPLICATE = re.compile(rf"(mean|avg) {CT}|{CT} mean|{CT} ?(rep ?)?\d")
+
+
+def spellings(heading: str) -> tuple[str, str]:
+    """A heading's words, and those after its last dot, as in ``SampleInfo.SampleID``."""
+    return heading_words(heading), heading_words(heading.rpartition(".")[2])
 
 
 def names_ct(heading: str) -> bool:

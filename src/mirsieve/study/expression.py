@@ -97,7 +97,13 @@ def _renamed(contents: Contents, layout: Layout, hints: ReadHints, folder: Path 
     values, grid = contents.values, contents.grid
 
     def lines(file: str, count: int, noun: str) -> list[str]:
-        return _listed_in(file, folder, hints, count, f"{counted(count, noun)} in {grid.name}")
+        cells = listed_in(file, folder, hints)
+        if len(cells) not in (count, count + 1):  # the one more is a heading
+            raise InputError(
+                f"{file}, which `layout=` names, has {counted(len(cells), 'line')} for the "
+                f"{counted(count, noun)} in {grid.name}. Give a line for each."
+            )
+        return cells[-count:]
 
     if layout.mirna_names is not None:
         values.columns = pd.Index(lines(layout.mirna_names, values.shape[1], "miRNA"))
@@ -113,20 +119,12 @@ def _renamed(contents: Contents, layout: Layout, hints: ReadHints, folder: Path 
     return replace(contents, has_ids=contents.has_ids or layout.sample_names is not None)
 
 
-def _listed_in(
-    file: str, folder: Path | None, hints: ReadHints, count: int, what: str
-) -> list[str]:
-    """The first cell of each line of a file, or its one line's cells. A heading is dropped."""
+def listed_in(file: str, folder: Path | None, hints: ReadHints) -> list[str]:
+    """The first cell of each line of a file, or its one line's cells."""
     beside = None if folder is None else folder / file
     opened = open_source(beside if beside and beside.exists() else file, hints.encoding)
     grid = opened.grid(opened.names[0])
-    cells = grid.cells.row(0) if len(grid.rows) == 1 else grid.column(0).tolist()
-    if len(cells) not in (count, count + 1):
-        raise InputError(
-            f"{opened.name}, which `layout=` names, has {counted(len(cells), 'line')} "
-            f"for the {what}. Give a line for each."
-        )
-    return cells[-count:]
+    return grid.cells.row(0) if len(grid.rows) == 1 else grid.column(0).tolist()
 
 
 def _table(contents: Contents, layout: Layout, hints: ReadHints) -> ExpressionTable:

@@ -13,10 +13,17 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.rows import Cells, SomeColumns, TextCells, TypedCells
 from mirsieve.study.cells.text import is_gap, is_numeral, is_text, unguarded
+from mirsieve.study.cycles import spellings
 from mirsieve.study.grid import Grid, bare_grid
-from mirsieve.study.headings import DIGITS, names_samples, suggests_feature
 from mirsieve.study.tables import Caption
 
+DIGITS = re.compile(r"\d+")
+_SAMPLE_ID = re.compile(r"(sample|specimen|library|aliquot) ?(submitter )?(ids?|names?|barcode)?s?")
+_FEATURE = re.compile(
+    r"novel|^mir$|_[as]t$|^[acgtun]{15,}$|(probe|feature|candidate|mir|(?<![a-z])(chr|pir|trf|sno|rn[uy]|rna[1-9])).*\d"
+    r"|(?<![a-z])(trf|tdr|(t|ti|ts|pi|sn|sno|vt|y)-?rna)[-._\d]",
+    re.IGNORECASE,
+)
 _MOST_TITLE_ROWS = 100
 _PROSE = re.compile(r"^[#*`!]|:( |$)| = | \S+ ")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
@@ -226,3 +233,13 @@ def _without_footnotes(cells: Cells, rows: Ints, width: int) -> tuple[Ints, list
         footnotes.insert(0, first)
         rows = rows[:-1]
     return rows, footnotes
+
+
+def names_samples(heading: str) -> bool:
+    """Whether a column with this heading holds the samples' ids."""
+    return any(map(_SAMPLE_ID.fullmatch, spellings(heading)))
+
+
+def suggests_feature(name: str) -> bool:
+    """Whether a name that is no known miRNA still says that it is a probe or a small RNA."""
+    return _FEATURE.search(name) is not None

@@ -63,6 +63,11 @@ class Opened:
         """The tables' names."""
         return list(self.openers)
 
+    @property
+    def folder(self) -> Path | None:
+        """Where the files that its layout names are looked for."""
+        return self.path if self.path is None or self.path.is_dir() else self.path.parent
+
     def grid(self, name: str) -> Grid:
         """A table's cells."""
         if name not in self._grids:

@@ -121,9 +121,7 @@ def read_member(opened: Opened, name: str, layout: Layout, hints: ReadHints) -> 
     own = replace(layout, tables=None, skip_tables=None, sheet_tables=None, together=None)
     key = (name, own, hints.decimal, tuple(hints.ignored), hints.annotation_names)
     if key not in opened.tables:
-        path = opened.path
-        folder = path if path is None or path.is_dir() else path.parent
-        table = read_table(opened.grid(name), own, hints, folder)
+        table = read_table(opened.grid(name), own, hints, opened.folder)
         opened.tables[key] = replace(table, source=opened.source(table.source))
     return opened.tables[key]
 

@@ -4,6 +4,7 @@ import re
 import string
 
 from mirsieve.study.cells.text import heading_words
+from mirsieve.study.cycles import spellings
 
 _CLINICAL = frozenset(
     """age alcohol alive batch bmi cancer case censor censored class cluster cohort condition day
@@ -19,11 +20,6 @@ _MARKER = re.compile(
     r"(ca ?\d\d ?\d|(a|abs|od) ?(230|260|280|375|414)|25 ?oh ?d3?"
     r"|ki ?67|her ?2|t?p ?(16|53)|hba1c|il ?\d+|cd ?\d+|pd ?l ?1|brca ?[12]"
     r"|idh ?[12]|apoe ?4?|pam ?50|t[12]dm?|[cp][tnm] ?[0-4]|(pc|sv|umap) ?\d{1,2})( .*)?"
-)
-_FEATURE = re.compile(
-    r"novel|^mir$|_[as]t$|^[acgtun]{15,}$|(probe|feature|candidate|mir|(?<![a-z])(chr|pir|trf|sno|rn[uy]|rna[1-9])).*\d"
-    r"|(?<![a-z])(trf|tdr|(t|ti|ts|pi|sn|sno|vt|y)-?rna)[-._\d]",
-    re.IGNORECASE,
 )
 _STATISTIC = re.compile(
     r"""(row\ |grand\ )?(totals?|sums?|means?|average|avg|median)
@@ -42,7 +38,6 @@ _STATISTIC = re.compile(
 # These have the values of a sample, so only their names give them away.
 _AVERAGES = frozenset(("mean", "average", "avg", "median"))
 _BINS = ("undetermined", "unassigned", "unmatched")
-_SAMPLE_ID = re.compile(r"(sample|specimen|library|aliquot) ?(submitter )?(ids?|names?|barcode)?s?")
 _ANY_ID = re.compile(
     r"(.* )?(id|barcode|accession|name)|code|number|no"
     r"|(patient|subject|case|donor|participant) ?(id|no|number)?"
@@ -54,18 +49,12 @@ _WELLS = frozenset(("well", "wells", "pos", "position", "chamber", "hole", "addr
 _TECHNICAL = frozenset(
     "row col column plate card run rep replicate reporter quencher fluor dye task cycle".split()  # noqa: SIM905
 )
-DIGITS = re.compile(r"\d+")
 
 
 def is_clinical(name: str) -> bool:
     """Whether a name is that of a fact about a patient or a sample, such as ``age_at_index``."""
     words = heading_words(name)
     return not _CLINICAL.isdisjoint(re.findall(r"[a-z]+", words)) or bool(_MARKER.fullmatch(words))
-
-
-def suggests_feature(name: str) -> bool:
-    """Whether a name that is no known miRNA still says that it is a probe or a small RNA."""
-    return _FEATURE.search(name) is not None
 
 
 def is_statistic(name: str) -> bool:
@@ -77,16 +66,6 @@ def is_pooled(name: str) -> bool:
     """Whether a name is like ``mean_control``, or that of a sequencer's leftover bin."""
     words = heading_words(name)
     return words.startswith(_BINS) or not _AVERAGES.isdisjoint(words.split())
-
-
-def spellings(heading: str) -> tuple[str, str]:
-    """A heading's words, and those after its last dot, as in ``SampleInfo.SampleID``."""
-    return heading_words(heading), heading_words(heading.rpartition(".")[2])
-
-
-def names_samples(heading: str) -> bool:
-    """Whether a column with this heading holds the samples' ids."""
-    return any(map(_SAMPLE_ID.fullmatch, spellings(heading)))
 
 
 def names_something(heading: str) -> bool:
