@@ -59,7 +59,7 @@ def places(names: Sequence[str], numbers: Ints, is_chosen: Mask) -> list[Place]:
     if not is_chosen.any():
         return []
     taken = {"", *(name for name, chosen in zip(names, is_chosen, strict=True) if not chosen)}
-    chosen = np.flatnonzero(is_chosen)
+    chosen = np.flatnonzero(is_chosen).tolist()
     return list(dict.fromkeys(int(numbers[n]) if names[n] in taken else names[n] for n in chosen))
 
 

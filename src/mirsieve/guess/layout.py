@@ -22,7 +22,7 @@ from mirsieve.guess.versions import Candidate, belong_together, is_plate, withou
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.columns import find_column
 from mirsieve.study.expression import under_header
-from mirsieve.study.grid import Grid
+from mirsieve.study.grid import Grid, without_ignored
 from mirsieve.study.header import with_found_header
 from mirsieve.study.inputs import Files, Opened
 from mirsieve.study.layout import (
@@ -66,13 +66,11 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
         return _has_outcome(table, options) or any(_joins(table, each, options) for each in first)
 
     inputs = files.open_expression(options.encoding)
-    # One answer holds for all inputs if they are alike, as a list of samples' files is.
-    are_alike = len(inputs) == 1 or len(set(map(_opening, inputs))) == 1
-    guessed: dict[Hashable, Draft] = {}
+    listed = Listed.of(inputs, hints)
     layouts = []
     for position, given in enumerate(given_layouts(options, len(inputs))):
-        number = None if are_alike else position + 1
-        layouts.append(guess_input(inputs[position], given, hints, log, number, is_meant, guessed))
+        number = None if listed.are_alike else position + 1
+        layouts.append(guess_input(inputs[position], given, hints, log, number, is_meant, listed))
     if len(inputs) > 1 and any(layout.together is None for layout in layouts):
         tables = [read_input(*pair, hints, Log()) for pair in zip(inputs, layouts, strict=True)]
         layouts = [layout.completed(together=belong_together(tables)) for layout in layouts]
@@ -86,12 +84,26 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
     return replace(options, layout=layout, sheet_layout=hints.sheet_layout)
 
 
-def _opening(opened: Opened) -> Hashable:
-    """An input's headings but the last, which may be a sample's id; or else the input itself."""
-    with suppress(InputError):
-        if len(opened.names) == 1:
-            return tuple(with_found_header(opened.grid(opened.names[0])).header[:-1])
-    return opened
+@dataclass
+class Listed:
+    """The inputs of one table each, such as samples' files that are given one by one."""
+
+    grids: list[Grid] = field(default_factory=list)  # under their headers
+    are_alike: bool = True  # so that one answer holds for all inputs
+    drafts: dict[Hashable, Draft] = field(default_factory=dict)  # each is guessed only once
+
+    @classmethod
+    def of(cls, inputs: Sequence[Opened], hints: ReadHints) -> "Listed":
+        """Those among these inputs."""
+        if len(inputs) == 1:
+            return cls()
+        grids = []
+        for opened in [opened for opened in inputs if len(opened.names) == 1]:
+            with suppress(InputError):
+                grid = with_found_header(opened.grid(opened.names[0]))
+                grids.append(without_ignored(grid, hints))
+        starts = {tuple(grid.header[:-1]) for grid in grids}  # the last may be a sample's id
+        return cls(grids, len(grids) == len(inputs) and len(starts) == 1)
 
 
 @dataclass
@@ -115,7 +127,7 @@ def guess_input(
     log: Log,
     number: int | None = None,
     is_meant: Callable[[ExpressionTable], bool] = lambda table: False,
-    guessed: dict[Hashable, Draft] | None = None,
+    listed: Listed | None = None,
 ) -> Layout:
     """Complete the layout of one file, folder, archive or DataFrame.
 
@@ -125,8 +137,8 @@ def guess_input(
         Its place among several inputs, for the answers to questions.
     is_meant
         Whether a table is the one that the sample sheet and the options speak of.
-    guessed
-        The layouts of earlier inputs' files of one sample or plate, so that they are guessed once.
+    listed
+        The other inputs, with the layouts that have been guessed for them.
     """
     try:
         read_input(opened, given, hints, Log())
@@ -139,7 +151,9 @@ def guess_input(
         return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
 
     search = _Search(opened, with_names_file(opened, given, hints, log), hints)
-    gdc_sheets = _draft_all(search, {} if guessed is None else guessed)
+    gdc_sheets = _draft_all(
+        search, listed if listed and opened.is_single and opened.path else Listed()
+    )
     if not search.drafts:
         raise opened.nothing_fits(list(search.errors.values()))
     if len(opened.names) == 1:
@@ -161,7 +175,7 @@ def guess_input(
     return layout
 
 
-def _draft_all(search: _Search, guessed: dict[Hashable, Draft]) -> list[str]:
+def _draft_all(search: _Search, listed: Listed) -> list[str]:
     """Guess each table's layout, once for all that are alike. Returns the GDC's sample sheets."""
     opened, hints = search.opened, search.hints
     alike: defaultdict[Hashable, list[str]] = defaultdict(list)
@@ -181,21 +195,23 @@ def _draft_all(search: _Search, guessed: dict[Hashable, Draft]) -> list[str]:
 
     for key, names in alike.items():
         for position, name in enumerate(names):
+            grid = search.grids[name]
             others = [search.grids[other] for other in names[position + 1 :]]
+            others += [
+                each
+                for each in listed.grids
+                if each.header == grid.header and each.path != grid.path
+            ]
             try:
-                draft = guessed.get(key) or draft_layout(
-                    search.grids[name], layouts[name], hints, others
-                )
+                draft = listed.drafts.get(key) or draft_layout(grid, layouts[name], hints, others)
             except InputError as error:
                 search.errors[name] = error
                 continue
-            # A wide table has rows of its own to set aside, and so has a plate given by itself.
-            if draft.is_one_sample:
-                guessed[key] = draft
             if draft.is_one_sample or draft.layout.shape == "long":
+                listed.drafts[key] = draft
                 search.drafts |= dict.fromkeys(names[position:], draft)
                 break
-            search.drafts[name] = draft
+            search.drafts[name] = draft  # a wide table has rows of its own to set aside
     return gdc_sheets
 
 

@@ -41,7 +41,7 @@ def guess_rows(draft: Draft) -> None:
     is_other = describes_samples(grid.header, hints) if any(grid.header) else is_stray.copy()
     given = named_columns(grid, layout.sample_column, "sample_column")
     is_other[given] = True
-    unsure = [n for n in np.flatnonzero(~is_other) if not looks_like_mirna(grid.header[n])]
+    unsure = [n for n in np.flatnonzero(~is_other).tolist() if not looks_like_mirna(grid.header[n])]
     is_other[unsure] = [is_text(cells) for cells in grid.probe(unsure).T]
     columns = np.flatnonzero(~is_other)
     check_size(grid, len(grid.rows), len(columns))
@@ -122,7 +122,7 @@ def _guess_annotation_rows(draft: Draft, names: Texts, columns: Ints, ids: list[
     """Decide the rows that describe the samples, or hold their ids; and say which those are."""
     grid = draft.grid
     numbers = row_numbers(grid.cells)[grid.rows]
-    is_other = describes_samples(names.tolist(), draft.hints, grid.controls) & (names != "")
+    is_other: Mask = describes_samples(names.tolist(), draft.hints, grid.controls) & (names != "")
     unknown = {name for name in set(names[~is_other]) if not looks_like_mirna(name)}
     is_unsure = np.array([name in unknown for name in names], dtype=bool)
     some = columns[:9] if is_unsure.sum() > MOST_COMPARED else columns[:: len(columns) // 40 + 1]

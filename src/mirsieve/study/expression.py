@@ -10,7 +10,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
-from mirsieve.core.options.words import LEAST_TYPICAL_CT
+from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.study.cells.text import NO_CT_CODES
 from mirsieve.study.cycles import says_ct, says_cycles, says_difference
@@ -88,7 +88,7 @@ def _one_sample(grid: Grid, layout: Layout) -> Grid:
             f"and `layout=` gives {grid.name} the shape {layout.shape!r}. Change or remove one."
         )
     measure = grid.header[columns[0]]
-    scale = "ct" if says_ct(measure) else None
+    scale: Scale | None = "ct" if says_ct(measure) else None
     return replace(grid, samples={columns[0]: ""}, scale=scale).captioned(measure)
 
 

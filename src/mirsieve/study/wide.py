@@ -51,7 +51,7 @@ def samples_in_rows(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     header = np.array(grid.header, dtype=object)
     is_skipped = marked_columns(grid, layout.skip, hints)
     is_annotation = marked_columns(grid, layout.annotations, hints) & ~is_skipped
-    is_annotation |= hints.are_annotations(grid.header)
+    is_annotation = _as_options_say(is_annotation, grid.header, hints)
     is_mirna = ~is_skipped & ~is_annotation
     is_mirna[id_columns] = False
     if is_skipped.any():
@@ -83,7 +83,7 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     is_id_row = row_numbers(grid.cells)[grid.rows] == layout.sample_row
     is_skipped = marked_rows(grid, names.tolist(), layout.skip_rows, hints)
     is_annotation = marked_rows(grid, names.tolist(), layout.annotations, hints) & ~is_skipped
-    is_annotation = (is_annotation | hints.are_annotations(names.tolist())) & ~is_id_row
+    is_annotation = _as_options_say(is_annotation, names.tolist(), hints) & ~is_id_row
     is_other = is_id_row | is_skipped | is_annotation
     is_mirna = ~is_other & (names != "")
     check_size(grid, len(columns), len(set(names[is_mirna])))
@@ -118,6 +118,13 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
         grid = grid.captioned(corner)
     values = pd.DataFrame(matrix.T, _sample_ids(grid, ids), mirnas, copy=False)
     return Contents(grid, numbers, values, annotations, has_ids=len(ids) == 1 or any(ids))
+
+
+def _as_options_say(is_annotation: Mask, names: list[str], hints: ReadHints) -> Mask:
+    """A label or a batch is an annotation, and a reference is none, whatever the layout lists."""
+    for position in np.flatnonzero(is_annotation).tolist():
+        is_annotation[position] = names[position] not in hints.assays
+    return is_annotation | hints.are_annotations(names)
 
 
 def mirna_column_of(grid: Grid, layout: Layout) -> int | None:
@@ -194,8 +201,8 @@ def named_columns(grid: Grid, places: Places | None, key: str) -> list[int]:
 
 def joined_ids(grid: Grid, columns: list[int]) -> Texts:
     """The first column's cells, with those of the others appended: ``P1_tumour``."""
-    ids, *parts = grid.text(columns).T
-    for part in parts:
+    ids: Texts = grid.column(columns[0])
+    for part in grid.text(columns[1:]).T:
         ids = np.where((ids == "") | (part == ""), ids, ids + "_" + part)
     return ids
 
