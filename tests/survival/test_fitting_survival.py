@@ -111,7 +111,7 @@ def test_held_out_survival_has_no_say_in_the_panel(followed):
 
 def test_nobody_need_be_censored(followed):
     counts, sheet = followed(50)
-    cohort = ms.load(counts, sheet.assign(status="Dead"), accept=["one-sided"], **SURVIVAL)
+    cohort = ms.load(counts, sheet.assign(status="Dead"), **SURVIVAL)
     found = ms.fit(cohort, **QUICK)
     assert (found.n_folds, found.performance.n_events) == (5, 50)
     assert np.isnan(found.performance.median_follow_up)
