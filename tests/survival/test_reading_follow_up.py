@@ -223,6 +223,15 @@ def test_days_with_a_dot_between_the_thousands():
     assert cohort.numeric.times.tolist() == days.tolist()
 
 
+def test_too_few_dotted_days_to_tell_are_asked_about():
+    columns = {"days": [f"{day:,.0f}".replace(",", ".") for day in DAYS], "dead": DIED}
+    with pytest.raises(ms.InputError) as error:
+        load(columns, time="days", event="dead")
+    answer = {error.value.option: error.value.alternatives[0]}
+    follow_up = load(columns, time="days", event="dead", **answer).numeric
+    assert follow_up.times.tolist() == DAYS.tolist()
+
+
 def test_alive_with_a_day_of_death():
     columns = {"days_to_death": np.where(DIED, DAYS, np.nan), "days_to_last_followup": DAYS // 2}
     columns["vital_status"] = ["Alive", *np.where(DIED, "Dead", "Alive")[1:]]

@@ -58,7 +58,9 @@ def guess_quantity(
     if grades:
         table["grades"] = dict(sorted(grades.items(), key=lambda grade: (grade[1], grade[0])))
         evidence = f"{column!r} holds grades, whose order is {order}."
-    elif codes := unknown_codes(column_numbers(values, column, options.decimal)):
+    elif codes := unknown_codes(
+        column_numbers(values, column, options.sheet_decimal or options.decimal)
+    ):
         table["unknown"] = codes
         evidence += f" Far outside the rest, {listed(codes)} stands for no value."
     log.add("outcome", evidence, option="quantity", chosen=table)

@@ -59,7 +59,12 @@ def guess_time_format(
     """The options with `time_format` and any known `time_unit`, and the columns as numbers."""
     written_as = options.time_format or _format(written, options, log)
     times = pd.DataFrame(
-        {name: time_numbers(written[name], name, written_as, options.decimal) for name in written}
+        {
+            name: time_numbers(
+                written[name], name, written_as, options.sheet_decimal or options.decimal
+            )
+            for name in written
+        }
     )
     if written_as != "duration" and not (times.count(axis=1) > 1).any():
         raise InputError(
@@ -88,7 +93,11 @@ def _format(written: Mapping[str, Texts], options: LoadOptions, log: Log) -> Tim
     written_as: TimeFormat = "duration"
     if any(_holds_dates(column) for column in written.values()):
         written_as = _order_of_dates(written, log)
-    elif len(written) > 1 and (numbers := numbers_or_none(cells, options.decimal)) is not None:
+    elif (
+        len(written) > 1
+        and (numbers := numbers_or_none(cells, options.sheet_decimal or options.decimal))
+        is not None
+    ):
         known = numbers[(numbers > 0) & ~np.isin(numbers, _NINES)]
         for name, (first, last) in _CALENDAR.items():
             if known.size and first <= known.min() and known.max() <= last:

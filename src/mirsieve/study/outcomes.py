@@ -245,7 +245,9 @@ def _durations(written: pd.DataFrame, roles: TimeRule, options: LoadOptions) -> 
     times = pd.DataFrame(index=written.index)
     for name in written.columns:
         cells = _without(texts(written[name]), roles.unknown)
-        times[name] = time_numbers(cells, name, written_as, options.decimal)
+        times[name] = time_numbers(
+            cells, name, written_as, options.sheet_decimal or options.decimal
+        )
     if roles.start:
         times = times.iloc[:, 1:].sub(times.iloc[:, 0].to_numpy(), axis=0)
     if written_as == "duration":
@@ -277,7 +279,9 @@ def _quantity(reasons: Reasons, options: LoadOptions, log: Log) -> Measurements:
         order = " < ".join(f"{name} ({number:g})" for number, name in quantity.grades.items())
         log.add("outcome", f"In {column!r}, the grades run {order}.", always=True)
     else:
-        numbers = column_numbers(without_unit(cells), column, options.decimal)
+        numbers = column_numbers(
+            without_unit(cells), column, options.sheet_decimal or options.decimal
+        )
         levels = np.unique(numbers[~np.isnan(numbers)])
         is_graded = len(levels) <= min(MOST_GRADES, len(numbers) / 3) and not (levels % 1).any()
         names = {level: f"{level:g}" for level in levels.tolist()} if is_graded else {}
