@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import mirsieve as ms
+from mirsieve.outcomes.associations import associations
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.quantity.regression import least_squares
 from mirsieve.report.quantity import figures
@@ -130,7 +131,7 @@ def test_too_little_to_learn_from_is_refused(size, message):
 def test_regressions_against_scipy(result):
     x, outcome = result.levels.loc[result.cohort.sheet.index].to_numpy(), outcome_of(result.cohort)
     ones, lines = np.ones(len(x)), [stats.linregress(column, outcome.values) for column in x.T]
-    found = outcome.associations(x, ones)
+    found = associations(x, outcome, ones, x[:, :0], np.zeros(len(x), int))
     np.testing.assert_allclose(found["correlation"], [line.rvalue for line in lines])
     np.testing.assert_allclose(found["p_value"], [line.pvalue for line in lines])
     limits = stats.pearsonr(x[:, 0], outcome.values).confidence_interval()

@@ -47,12 +47,6 @@ class NumericOutcome(ABC):
     def ends(self, weights: Floats) -> Floats:
         """(2, rows): how much each row belongs to the low end of the outcome, and to the high."""
 
-    @abstractmethod
-    def associations(
-        self, x: Floats, weights: Floats, batches: Ints | None = None
-    ) -> dict[str, Floats]:
-        """For each column alone: its effect, ``low``, ``high``, ``statistic`` and ``p_value``."""
-
     def weights(self, patients: Ints) -> Floats:
         return patient_weights(np.zeros_like(patients), patients)
 

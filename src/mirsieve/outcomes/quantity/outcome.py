@@ -8,11 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
-from mirsieve.core.estimate import Estimate, Z
+from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Ranking
@@ -29,7 +28,7 @@ from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.quantity.agreement import Agreement, evaluate
 from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.intervals import difference
-from mirsieve.outcomes.quantity.regression import correlation_of_each, least_squares
+from mirsieve.outcomes.quantity.regression import least_squares, partial_correlations
 from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.study.outcome_records import Measurements
 
@@ -123,25 +122,9 @@ class Quantity(NumericOutcome):
 
     def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
         """The t test of each column's correlation, whatever the ``method``."""
-        found = self.associations(x, weights)
-        return evidence(found["statistic"], lambda: found["p_value"])
-
-    def associations(
-        self, x: Floats, weights: Floats, batches: Ints | None = None
-    ) -> dict[str, Floats]:
-        """Each column's correlation within batches, with Fisher's interval and the t test."""
-        within = np.zeros(len(x), np.intp) if batches is None else batches
-        correlations = correlation_of_each(x, self.values, weights, within)
-        freedom = max(weights.sum() - len(np.unique(within)) - 1, 1)
-        statistics = correlations * np.sqrt(freedom / (1 - correlations**2))
-        middle, reach = np.arctanh(correlations), Z / np.sqrt(max(freedom - 1, 1e-9))
-        return {
-            "correlation": correlations,
-            "low": np.tanh(middle - reach),
-            "high": np.tanh(middle + reach),
-            "statistic": statistics,
-            "p_value": 2 * stdtr(freedom, -np.abs(statistics)),
-        }
+        constant = np.ones((len(x), 1))
+        *_, statistics, p_values = partial_correlations(x, self.values[:, None], weights, constant)
+        return evidence(statistics, lambda: p_values)
 
     def regress(self, x: Floats, weights: Floats) -> Linear:
         slopes, _ = least_squares(x, self.values, weights, np.zeros(len(x), np.intp), penalty=1.0)

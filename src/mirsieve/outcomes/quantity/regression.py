@@ -32,15 +32,6 @@ def least_squares(
     return slopes / units, np.where(is_told, np.sqrt(noise * inverse.diagonal()) / units, np.inf)
 
 
-def correlation_of_each(x: Floats, y: Floats, weights: Floats, batches: Ints) -> Floats:
-    """Of each column of ``x`` with ``y``, within batches; NaN for a constant one."""
-    x, y = centred(x, batches, weights), centred(y, batches, weights)
-    spreads = np.sqrt(weights @ x**2)
-    spreads = np.where(spreads > 1e-9, spreads * (np.sqrt(weights @ y**2) or np.nan), np.nan)
-    correlations: Floats = ((weights * y) @ x / spreads).clip(-1 + 1e-15, 1 - 1e-15)
-    return correlations
-
-
 def partial_correlations(x: Floats, target: Floats, weights: Floats, design: Floats) -> Floats:
     """(5, columns): each column's correlation with ``target`` (rows, 1) given the ``design``, its
     limits by Fisher, and the t statistic and p-value that lm gives. NaN for a constant column.

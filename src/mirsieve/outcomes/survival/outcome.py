@@ -12,7 +12,7 @@ from scipy.special import chdtrc
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
-from mirsieve.core.estimate import Estimate, Z
+from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.numeric_outcomes import TimeUnit
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
@@ -118,19 +118,6 @@ class Survival(NumericOutcome):
         """The score test of a Cox regression on each column, whatever the ``method``."""
         statistics = cox_of_each(x, self.lifetimes(weights))[2]
         return evidence(statistics, lambda: chdtrc(1, statistics**2))
-
-    def associations(
-        self, x: Floats, weights: Floats, batches: Ints | None = None
-    ) -> dict[str, Floats]:
-        """Each column's hazard ratio for a standard deviation, with its interval and score test."""
-        slopes, errors, statistics = cox_of_each(x, self.lifetimes(weights, batches))
-        spreads = np.sqrt(np.average((x - np.average(x, 0, weights)) ** 2, 0, weights))
-        logs = spreads * (
-            slopes + Z * np.outer([0, -1, 1], np.where(errors < np.inf, errors, np.nan))
-        )
-        ratio, low, high = np.exp(logs.clip(-700, 700))
-        test = {"statistic": statistics, "p_value": chdtrc(1, statistics**2)}
-        return {"hazard_ratio": ratio, "low": low, "high": high} | test
 
     def regress(self, x: Floats, weights: Floats) -> Linear:
         fit = cox(x, self.lifetimes(weights), penalty=1.0)
