@@ -133,8 +133,25 @@ def test_measures_under_unknown_headings_are_asked_about(counts, answered):
     assert len(each) == 20
 
 
-def test_paired_samples_are_no_measures(counts):
-    names = [f"{tissue}_{number}" for number in range(5) for tissue in ("tumour", "normal")]
+def test_a_column_of_flags_for_each_sample_is_no_sample(cts):
+    flags = cts.map(lambda ct: "OK").rename(index="{} Flag".format)
+    same(read_expression(pd.concat([cts.rename(index="{} Ct".format), flags]).T), cts)
+
+
+def test_a_total_that_is_named_like_a_sample(counts):
+    same(read_expression(counts.T.assign(S11=counts.sum())), counts)
+
+
+def test_two_files_for_each_sample_are_not_two_samples(counts, write, answered):
+    for name, row in counts.iterrows():
+        write(row.to_csv(header=False), f"runs/{name}.counts.txt")
+        folder = write((row / 7).to_csv(header=False), f"runs/{name}.rpm.txt").parent
+    same(answered(folder, "2 tables fit")[0], counts)
+
+
+@pytest.mark.parametrize("classes", [("tumour", "normal"), ("CT", "AD"), ("Norm", "Tum")])
+def test_paired_samples_are_no_measures(classes, counts):
+    names = [f"{tissue}_{number}" for number in range(5) for tissue in classes]
     assert list(read_expression(counts.set_axis(names).T).index) == names
 
 

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import Layout, Place
 from mirsieve.study.cells.columns import numbers_or_none
+from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.text import Texts, is_gap
 from mirsieve.study.grid import Grid
 from mirsieve.study.tables import ReadHints
@@ -42,6 +44,13 @@ class Draft:
         """Record a question about the table, and go on with its first answer."""
         self.questions.append((f"{self.grid.name} {text}", list(choices)))
         self.decide(**choices[0][1])
+
+    def numbers(self, grid: Grid, columns: Ints) -> Numbers:
+        """Some cells as numbers. Few may leave the decimal mark open, which matters little here."""
+        try:
+            return grid.numbers(columns, self.hints.decimal)
+        except InputError:
+            return grid.numbers(columns, ".")
 
     def place(self, column: int) -> Place:
         """What a layout calls a column: its heading, or its number if that is no name for it."""

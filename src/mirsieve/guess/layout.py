@@ -18,7 +18,7 @@ from mirsieve.guess.fields import NO_MEASURE, measure_rank
 from mirsieve.guess.join import id_columns, joins
 from mirsieve.guess.layout_table import draft_layout, with_header_row, with_names_file
 from mirsieve.guess.sheets import guess_sheets, holds_expression
-from mirsieve.guess.versions import Candidate, belong_together, is_plate, without_versions
+from mirsieve.guess.versions import Candidate, belong_together, by_kind, is_plate, without_versions
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.columns import find_column
 from mirsieve.study.expression import under_header
@@ -244,10 +244,9 @@ def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> lis
     if parts:
         _check_none_lost(search, [each.names[0] for each in parts])
     if len(parts) > 1:
-        names = [each.names[0] for each in parts]
-        whole = Candidate(names, stack([each.table for each in parts]), parts[0].draft)
+        kinds = by_kind(parts) if all(each.table.per_sample for each in parts) else [parts]
         rest = [each for each in candidates if each not in parts]
-        candidates = without_versions([*rest, whole], search.evidence)
+        candidates = without_versions([*rest, *map(_stacked, kinds)], search.evidence)
 
     candidates.sort(key=lambda each: -each.table.values.size)
     if len(candidates) > 1 and (meant := [each for each in candidates if is_meant(each.table)]):
@@ -261,6 +260,11 @@ def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> lis
     for name in faulty:
         _account_for_fault(search, name, candidates)
     return candidates[0].names
+
+
+def _stacked(parts: list[Candidate]) -> Candidate:
+    names = [each.names[0] for each in parts]
+    return Candidate(names, stack([each.table for each in parts]), parts[0].draft)
 
 
 def _with_most_mirnas(

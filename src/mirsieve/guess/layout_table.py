@@ -12,8 +12,9 @@ from mirsieve.core.options.layout import Layout
 from mirsieve.guess.axes import describes_samples, guess_orientation
 from mirsieve.guess.draft import Draft
 from mirsieve.guess.long import guess_long
+from mirsieve.guess.measures import guess_measure
 from mirsieve.guess.sample_axis import find_non_samples
-from mirsieve.guess.wide import guess_columns, guess_measure, guess_rows
+from mirsieve.guess.wide import guess_columns, guess_rows
 from mirsieve.study.cells.text import is_gap, is_numeral, mirna_share
 from mirsieve.study.expression import listed_in
 from mirsieve.study.grid import Grid

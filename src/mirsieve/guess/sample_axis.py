@@ -42,12 +42,20 @@ def find_non_samples(
     if not is_like_others.all():
         is_like_others |= _are_barcodes(names, is_suspect)
     is_sample = is_listed | (is_like_others & ~_extend_others(names))
-    if is_sample.all() or not (values := read_values()).size:
+    # A total may be named like a sample, but hardly in a long or a very large table.
+    may_hide_total = draft.layout.shape != "long" and len(names) <= MOST_COMPARED
+    if is_listed.all() or (is_sample.all() and not may_hide_total):
+        return np.zeros(len(names), dtype=bool)
+    if not (values := read_values()).size:
         return np.zeros(len(names), dtype=bool)
 
     values = np.where(np.isfinite(values), values, np.nan)
     with warnings.catch_warnings(action="ignore"):  # of empty and constant samples
-        reasons = _judged(names, values, is_sample, is_suspect, is_average, in_series)
+        reasons = np.full(len(names), "", dtype=object)
+        if not is_sample.all():
+            reasons = _judged(names, values, is_sample, is_suspect, is_average, in_series)
+        is_sum = _are_sums(values, is_sample) | _are_sums(values, reasons == "")
+        reasons[is_sum & ~is_listed] = _COMPUTED
     for reason in sorted(set(reasons) - {""}):
         shown = quoted(dict.fromkeys(np.array(names, dtype=object)[reasons == reason]))
         is_known = reason != _UNLIKE or is_listed.any()  # unlisted, it would not have joined
@@ -82,7 +90,7 @@ def _judged(
         elif len(usual) >= 3 and (is_unlike[n] if are_most_known else is_foreign[n]):
             reasons[n] = _UNLIKE
 
-    is_computed = _are_sums(values, is_sample) | _are_sums(values, reasons == "")
+    is_computed = np.zeros(len(names), dtype=bool)
     if not are_most_known:
         is_computed |= _statistics_at_ends(values, reasons == "")
     elif len(usual) >= 3:

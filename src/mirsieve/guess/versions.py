@@ -1,5 +1,6 @@
 """How several expression tables stand to each other: versions of one, parts of one, or neither."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.options.layout import NONE
-from mirsieve.core.wording import quoted
+from mirsieve.core.wording import counted, quoted
 from mirsieve.guess.draft import Draft
 from mirsieve.guess.fields import NO_MEASURE, measure_rank
 from mirsieve.guess.headings import names_wells
@@ -42,14 +43,30 @@ def without_versions(candidates: list[Candidate], evidence: list[str]) -> list[C
     if len({id(each.draft) for each in candidates}) == 1 and candidates[0].draft.is_one_sample:
         return candidates
     kept: list[Candidate] = []
+    needless: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     for candidate in sorted(candidates, key=_rawness):
         for other in kept:
             if reason := _why_needless(candidate, other):
-                evidence.append(f"{quoted(candidate.names, 2)} {reason} {quoted(other.names, 2)}.")
+                needless[reason].append((quoted(candidate.names, 2), quoted(other.names, 2)))
                 break
         else:
             kept.append(candidate)
+    for reason, ((name, other_name), *more) in needless.items():
+        likewise = f" Likewise {counted(len(more), 'other table')}." if more else ""
+        evidence.append(f"{name} {reason} {other_name}.{likewise}")
     return [candidate for candidate in candidates if candidate in kept]
+
+
+def by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
+    """Samples' files apart by kind, where each sample has several: counts and RPM, say."""
+    kinds: defaultdict[tuple[object, ...], list[Candidate]] = defaultdict(list)
+    for part in parts:
+        if part.draft.layout.shape == "long":
+            return [parts]
+        shares_mirnas = part.table.values.columns.isin(parts[0].table.values.columns).any()
+        kinds[*_rawness(part), shares_mirnas].append(part)
+    sizes = set(map(len, kinds.values()))
+    return list(kinds.values()) if len(sizes) == 1 and min(sizes) > 1 else [parts]
 
 
 def _rawness(candidate: Candidate) -> tuple[int, bool]:

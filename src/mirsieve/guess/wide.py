@@ -1,23 +1,18 @@
 """In a table with a row or a column for each sample: what is a sample, a miRNA, or neither."""
 
-import re
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.core.errors import InputError
+from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.options.layout import NONE
-from mirsieve.core.wording import counted, quoted
 from mirsieve.guess.axes import describes_samples, id_column
-from mirsieve.guess.draft import FEWEST_TO_JUDGE, Draft, places, rank_agreement
-from mirsieve.guess.fields import NO_MEASURE, measure_rank
-from mirsieve.guess.headings import is_statistic, series_of
+from mirsieve.guess.draft import Draft, places
+from mirsieve.guess.headings import series_of
+from mirsieve.guess.measures import other_measures
 from mirsieve.guess.sample_axis import MOST_COMPARED, find_non_samples
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.study.cells.numerals import Numbers
-from mirsieve.study.cells.text import Texts, heading_words, is_gap, is_numeral, is_text, mirna_share
+from mirsieve.study.cells.text import Texts, heading_words, is_gap, is_numeral, is_text
 from mirsieve.study.grid import Grid
 from mirsieve.study.header import row_numbers, stray_cells
 from mirsieve.study.wide import (
@@ -29,8 +24,6 @@ from mirsieve.study.wide import (
 )
 
 _NUMBERINGS = ("", "x", "id", "id ref", "n", "no", "nr", "number", "1", "well")
-_MOST_MEASURES = 12  # columns for one sample; an Illumina report has up to eight
-_SEPARATORS = re.compile(r"[-._ :(]+")
 
 
 def guess_rows(draft: Draft) -> None:
@@ -67,9 +60,9 @@ def guess_rows(draft: Draft) -> None:
 
 def _guess_skipped_rows(draft: Draft, ids: Texts, columns: Ints, has_ids: bool) -> None:
     grid = draft.grid
-    some = columns[:: len(columns) // MOST_COMPARED + 1]
+    some = columns[:: len(columns) // _n_compared(len(ids)) + 1]
     is_skipped = find_non_samples(
-        draft, ids.tolist(), lambda: _numbers(draft, grid, some), draft.hints.sample_ids
+        draft, ids.tolist(), lambda: draft.numbers(grid, some).values, draft.hints.sample_ids
     )
     top = grid.cells.text(grid.rows[:1], some)[0]
     if len(ids) > 1 and not any(is_numeral(cell) or is_gap(cell) for cell in top):
@@ -81,6 +74,11 @@ def _guess_skipped_rows(draft: Draft, ids: Texts, columns: Ints, has_ids: bool) 
             draft.evidence += [stray_cells(grid, len(cells), row, cells[0])] if cells else []
     if is_skipped.any():
         draft.decide(skip_rows=places(ids.tolist(), row_numbers(grid.cells)[grid.rows], is_skipped))
+
+
+def _n_compared(n_samples: int) -> int:
+    """How many miRNAs to judge samples by, so that large tables stay quick."""
+    return max(20, min(MOST_COMPARED, 100_000 // n_samples))
 
 
 def guess_columns(draft: Draft) -> None:
@@ -103,19 +101,19 @@ def guess_columns(draft: Draft) -> None:
     if layout.shape == "per_sample" or layout.skip is not None:
         return
     body = grid.keeping(~is_other & (names != ""))
-    step = len(body.rows) // max(20, min(MOST_COMPARED, 100_000 // len(columns))) + 1
+    step = len(body.rows) // _n_compared(len(columns)) + 1
     ids = [samples[column] for column in columns]
     is_skipped = np.zeros(len(grid.header), dtype=bool)
     is_skipped[list(headings)] = True
-    other_measures = _other_measures(grid.header, layout.measure)
+
     is_skipped[columns] = find_non_samples(
         draft,
         ids,
-        lambda: _numbers(draft, replace(body, rows=body.rows[::step]), columns).T,
+        lambda: draft.numbers(replace(body, rows=body.rows[::step]), columns).values.T,
         draft.hints.sample_ids if grid.sheet is None else ids,
     )
     skipped = places(grid.header, np.arange(len(grid.header)) + 1, is_skipped)
-    draft.decide(skip=[*other_measures, *skipped])
+    draft.decide(skip=[*other_measures(grid.header, layout.measure), *skipped])
 
 
 def _guess_annotation_rows(draft: Draft, names: Texts, columns: Ints, ids: list[str]) -> Mask:
@@ -127,7 +125,7 @@ def _guess_annotation_rows(draft: Draft, names: Texts, columns: Ints, ids: list[
     is_unsure = np.array([name in unknown for name in names], dtype=bool)
     some = columns[:9] if is_unsure.sum() > MOST_COMPARED else columns[:: len(columns) // 40 + 1]
     if is_unsure.any():
-        parsed = _parsed(draft, grid.keeping(is_unsure), some)
+        parsed = draft.numbers(grid.keeping(is_unsure), some)
         is_other[is_unsure] = parsed.is_word.sum(axis=1) > np.isfinite(parsed.values).sum(axis=1)
 
     labels = grid.keeping(is_other).text(columns)
@@ -203,94 +201,3 @@ def _strays(draft: Draft) -> Mask:
             row, column = cells[0]
             draft.decide(stray_cells(grid, len(cells), row, grid.column(beyond[column])[row]))
     return is_stray
-
-
-def guess_measure(draft: Draft) -> None:
-    """Decide ``measure`` where each sample has several columns, such as a count and an RPM.
-
-    Read as samples of their own, they would put one sample on both sides of a split.
-    """
-    grid, layout = draft.grid, draft.layout
-    if layout.measure is not None or layout.samples_in == "rows" or mirna_share(grid.header) > 0.5:
-        return
-    for families in _families(grid.header):
-        ranks = {name: measure_rank(name.replace("*", "")) for name in families}
-        ordered = sorted(families, key=ranks.__getitem__)
-        n_named = sum(rank < NO_MEASURE for rank in ranks.values())
-        ids = list(families[ordered[0]])
-        if n_named < 2 and len(ids) < 2:
-            continue
-        are_copies = n_named < len(families) and _are_copies(draft, families, ids[:5])
-        if not n_named and not are_copies:
-            continue
-        choices = [(f"Read {name!r}", {"measure": name}) for name in ordered]
-        text = f"Each of {counted(len(ids), 'sample')} has the columns {quoted(families)}"
-        are_measures = are_copies or all(
-            ranks[name] < NO_MEASURE or _is_quality(name) for name in families
-        )
-        if are_measures and ranks[ordered[0]] < ranks[ordered[1]]:
-            draft.decide(f"{text}; the rawest is read.", measure=ordered[0])
-        else:
-            each_alone = ("Each column is a sample of its own", {"measure": "*"})
-            draft.ask(f"may hold each sample several times. {text}.", [*choices, each_alone])
-        return
-
-
-def _other_measures(header: list[str], measure: str | None) -> list[str]:
-    """The patterns of the columns that hold the same samples as a measure does."""
-    sets = (each for each in _families(header) if measure in each) if measure else iter(())
-    return [pattern for pattern in next(sets, ()) if pattern != measure]
-
-
-def _is_quality(family: str) -> bool:
-    """Whether columns hold a statistic of each value, or an array's p-value for its detection."""
-    return is_statistic(family) or heading_words(family).startswith("detection")
-
-
-def _families(header: list[str]) -> list[dict[str, dict[str, int]]]:
-    """Sets of patterns, such as ``reads_*`` and ``rpm_*``, that each fit the same ids."""
-    columns: defaultdict[str, dict[str, int]] = defaultdict(dict)
-    for column, name in enumerate(header):
-        for cut in _SEPARATORS.finditer(name):
-            before, after = name[: cut.start()], name[cut.end() :]
-            if before and after:
-                columns[f"{before}{cut[0]}*"][after] = column
-                columns[f"*{cut[0]}{after}"][before] = column
-    by_ids: defaultdict[frozenset[str], dict[str, dict[str, int]]] = defaultdict(dict)
-    for pattern, ids in columns.items():
-        if _MOST_MEASURES * len(ids) >= len(header):
-            samples = {name: column for name, column in ids.items() if not is_statistic(name)}
-            by_ids[frozenset(samples)][pattern] = samples
-    # Together they are most of the table.
-    large = [
-        each
-        for ids, each in by_ids.items()
-        if len(each) > 1 and 2 * len(ids) * len(each) >= len(header)
-    ]
-    return sorted(large, key=lambda each: (len(each), sum(map(len, each))))
-
-
-def _are_copies(draft: Draft, families: dict[str, dict[str, int]], ids: list[str]) -> bool:
-    """Whether a sample's columns rank the miRNAs in the same order, and other samples' do not."""
-    grid = replace(draft.grid, rows=draft.grid.rows[:: len(draft.grid.rows) // MOST_COMPARED + 1])
-    if len(grid.rows) < FEWEST_TO_JUDGE:
-        return False
-    first, second = (
-        np.array([_numbers(draft, grid, np.array([columns[name]]))[:, 0] for name in ids])
-        for columns in list(families.values())[:2]
-    )
-    agreement = np.array([rank_agreement(second, row) for row in first])
-    is_same = agreement > 0.999  # but for ties that rounding makes
-    return bool(is_same.diagonal().all() and not is_same.all())
-
-
-def _numbers(draft: Draft, grid: Grid, columns: Ints) -> Floats:
-    return _parsed(draft, grid, columns).values
-
-
-def _parsed(draft: Draft, grid: Grid, columns: Ints) -> Numbers:
-    """Some cells as numbers. Too few may leave the decimal mark open, which matters little here."""
-    try:
-        return grid.numbers(columns, draft.hints.decimal)
-    except InputError:
-        return grid.numbers(columns, ".")
