@@ -2,9 +2,11 @@ from contextlib import suppress
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from mirsieve.core.decisions import Question
+from mirsieve import load
+from mirsieve.core.decisions import OpenQuestionsError, Question
 from mirsieve.core.errors import InputError
 from mirsieve.study.cells.columns import column_dates, column_numbers, numbers_or_none
 
@@ -77,3 +79,17 @@ def test_a_column_is_read_rightly_or_asked(seed):
             cells = [format(number, form).translate(marks) for number in truth]
             with suppress(Question):
                 assert column_numbers(cells, "time").tolist() == truth.tolist()
+
+
+def test_the_answer_about_a_time_settles_it_and_leaves_the_expression_alone(counts):
+    days = [1705, 982, 427, 1233, 610, 88, 731, 365, 540, 299]
+    written = [f"{day:,}".replace(",", ".") for day in days]
+    sheet = pd.DataFrame({"sample": counts.index, "days": written, "died": [1, 0] * 5})
+    levels = (counts + 0.125).astype(str)
+    options = {"time": "days", "event": "died", "scale": "linear"}
+    with pytest.raises(OpenQuestionsError) as asked:
+        load(levels, sheet, **options)
+    (question,) = asked.value.questions
+    cohort = load(levels, sheet, **options, **question.answers[0].options)
+    assert cohort.numeric.times.tolist() == days
+    assert cohort.expression.iloc[0, 0] == counts.iloc[0, 0] + 0.125
