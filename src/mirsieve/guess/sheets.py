@@ -196,7 +196,7 @@ def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
     rows = fullest.rows
     if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
         raise several_fit([(table.source, table.rows) for table in tables], "samples")
-    likeliest = max(rows.columns, key=lambda name: _as_ids(rows[name]))
+    likeliest = max((column for _, column in rows.items()), key=_as_ids).name
     return rows.set_index(fullest.id_column or likeliest)
 
 
