@@ -132,3 +132,22 @@ def test_the_gdcs_later_visits_reach_the_clinical_table(write, tmp_path, is_dott
     (clinical,) = (sheet for sheet in sample_tables(tmp_path / "cart") if sheet.id_column)
     assert clinical.rows[last].fillna("").tolist() == ["1200", "500", "400", ""]
     assert "For 2 cases" in clinical.decisions[-1].evidence
+
+
+@pytest.mark.parametrize(
+    ("top", "named"),
+    [
+        ("Study 12, March\n\nsample,label\n", ()),
+        ("Study 12, March\nsample,label\n", ("label",)),
+        ("sample,label\n\n", ()),
+    ],
+)
+def test_a_title_as_wide_as_the_sheet_is_no_header(write, top, named):
+    path = write(top + "1,case\n2,control\n3,case\n")
+    (sheet,) = sample_tables(path, ReadHints(annotation_names=frozenset(named)))
+    assert sheet.rows.to_dict("list") == {"sample": [*"123"], "label": ["case", "control", "case"]}
+
+
+def test_a_first_sample_under_an_empty_line_is_no_header(write):
+    rows = read_samples(write("id,label\n\nAnn,case\nS2,control\nS3,case\n"))
+    assert list(rows.index) == ["Ann", "S2", "S3"]

@@ -1,9 +1,10 @@
 """Guessing how sample sheets are laid out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Log
@@ -83,6 +84,7 @@ def _table_layout(grid: Grid, layout: Layout, hints: ReadHints, log: Log) -> Lay
         return layout
     if grid.needs_header and layout.header_row is None:
         header_row, first_row = find_header_row(grid)
+        header_row = _under_title(grid, header_row, hints)
         layout = layout.completed(header_row=header_row, first_row=first_row)
     if layout.producer is not None:
         return layout
@@ -95,6 +97,34 @@ def _table_layout(grid: Grid, layout: Layout, hints: ReadHints, log: Log) -> Lay
         log.add("format", evidence, option="sheet_layout")
         return layout.completed(producer=producer)
     return layout.completed(producer=NONE, skip_rows=_rows_of_no_sample(body))
+
+
+def _under_title(grid: Grid, header_row: int, hints: ReadHints) -> int:
+    """The header's row, where a title with a comma in it is as wide as a narrow sheet.
+
+    The next row is the header if only it has a column that the user named; or if an empty line
+    precedes it and it has no digit, while every row under it has.
+    """
+    numbers = row_numbers(grid.cells)
+    top = int(np.searchsorted(numbers, header_row))
+    if not header_row or top + 2 >= len(numbers):
+        return header_row
+    title, header = grid.cells.row(top), grid.cells.row(top + 1)
+    # In a row's first cell, a named column shows a sideways sheet instead.
+    is_named = hints.annotation_names.isdisjoint(title) and hints.annotation_names & {*header[1:]}
+    body = replace(grid, rows=grid.rows[top + 2 :]).probe(list(range(len(header))))
+    is_set_off = (
+        numbers[top + 1] > header_row + 1
+        and not _has_digit(header)
+        and all(map(_has_digit, body))
+        and not (body == np.array(header, dtype=object)).any()
+    )
+    is_header = (is_named or is_set_off) and len(set(header)) == len(header)
+    return int(numbers[top + 1]) if is_header else header_row
+
+
+def _has_digit(cells: Iterable[str]) -> bool:
+    return any(map(str.isdigit, "".join(cells)))
 
 
 def holds_expression(grid: Grid) -> bool:
