@@ -151,3 +151,9 @@ def test_a_title_as_wide_as_the_sheet_is_no_header(write, top, named):
 def test_a_first_sample_under_an_empty_line_is_no_header(write):
     rows = read_samples(write("id,label\n\nAnn,case\nS2,control\nS3,case\n"))
     assert list(rows.index) == ["Ann", "S2", "S3"]
+
+
+def test_a_class_named_in_place_of_its_column_moves_no_header(write):
+    path = write("id,label\nA,case\nB,control\nC,case\n")
+    (sheet,) = sample_tables(path, ReadHints(annotation_names=frozenset({"case"})))
+    assert sheet.rows["id"].tolist() == ["A", "B", "C"]

@@ -103,7 +103,7 @@ def _under_title(grid: Grid, header_row: int, hints: ReadHints) -> int:
     """The header's row, where a title with a comma in it is as wide as a narrow sheet.
 
     The next row is the header if only it has a column that the user named; or if an empty line
-    precedes it and it has no digit, while every row under it has.
+    precedes it and it has no digit, while every row under it has. Its cells must not repeat.
     """
     numbers = row_numbers(grid.cells)
     top = int(np.searchsorted(numbers, header_row))
@@ -113,13 +113,9 @@ def _under_title(grid: Grid, header_row: int, hints: ReadHints) -> int:
     # In a row's first cell, a named column shows a sideways sheet instead.
     is_named = hints.annotation_names.isdisjoint(title) and hints.annotation_names & {*header[1:]}
     body = replace(grid, rows=grid.rows[top + 2 :]).probe(list(range(len(header))))
-    is_set_off = (
-        numbers[top + 1] > header_row + 1
-        and not _has_digit(header)
-        and all(map(_has_digit, body))
-        and not (body == np.array(header, dtype=object)).any()
-    )
-    is_header = (is_named or is_set_off) and len(set(header)) == len(header)
+    is_set_off = numbers[top + 1] > header_row + 1 and not _has_digit(header)
+    repeats = len(set(header)) < len(header) or (body == np.array(header, dtype=object)).any()
+    is_header = not repeats and (is_named or (is_set_off and all(map(_has_digit, body))))
     return int(numbers[top + 1]) if is_header else header_row
 
 
