@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import inspect, load, read_expression
+from mirsieve import inspect, load, read_expression, read_samples
 from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout, layouts_of
@@ -241,6 +241,20 @@ def test_numbered_people_with_their_ct_under_cycle(notes, cts, table):
     read = table(notes + text)
     same(read.values, cts)
     assert (read.scale, "".join(read.annotations["Kind"])) == ("ct", "XXXYYY")
+
+
+@pytest.mark.parametrize("heading", ["Sample", "Muestra"])
+def test_a_title_as_wide_as_the_table(heading, write):
+    path = write(f"Study 12, March\n\n{heading},dx\nS1,case\nS2,control\nS3,case\n")
+    assert read_samples(path)["dx"].to_dict() == {"S1": "case", "S2": "control", "S3": "case"}
+
+
+def test_numbers_that_head_a_sideways_sheet_are_ids(counts, write):
+    counts.index = pd.Index([str(101 + n) for n in range(10)], name="Muestra")
+    sheet = write(
+        pd.DataFrame({"Grupo": ["case", "control"] * 5}, counts.index).T.to_csv(), "s.csv"
+    )
+    same(load(write(counts.to_csv()), sheet, label="Grupo").expression, counts)
 
 
 def test_unknown_words_for_an_omitted_well_are_asked_about(cts, answered):

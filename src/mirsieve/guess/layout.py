@@ -23,7 +23,7 @@ from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.columns import find_column
 from mirsieve.study.expression import under_header
 from mirsieve.study.grid import Grid, without_ignored
-from mirsieve.study.header import with_found_header
+from mirsieve.study.header import DIGITS, with_found_header
 from mirsieve.study.inputs import Files, Opened
 from mirsieve.study.layout import (
     chosen_tables,
@@ -58,6 +58,7 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
         hints = replace(hints, sheet_layout=guess_sheets(sheet_files, hints, log))
     sheets = read_sheets(sheet_files, hints) if sheet_files else []
     ids = [ids for each in sheets for sheet in each for ids in id_columns(sheet.rows).values()]
+    ids += [_numbered_headings(sheet) for each in sheets for sheet in each]
     hints = replace(hints, sample_ids=frozenset().union(*ids))
 
     def is_meant(table: ExpressionTable) -> bool:
@@ -401,6 +402,14 @@ def _patterns(opened: Opened, names: Sequence[str]) -> list[str]:
         if set(matching(opened, [pattern])) == set(names):
             return [pattern]
     return list(names)
+
+
+def _numbered_headings(sheet: SampleTable) -> set[str]:
+    """The headings of a sheet with a column for each sample, which all have numbers; else none."""
+    headings = set(map(str, sheet.rows.columns[1:]))
+    return (
+        headings if all(map(DIGITS.search, headings)) and len(headings) > len(sheet.rows) else set()
+    )
 
 
 def _has_outcome(table: ExpressionTable, options: LoadOptions) -> bool:

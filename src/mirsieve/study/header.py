@@ -190,31 +190,41 @@ def _first_full_row(cells: Cells) -> int:
     fills = sorted(map(_filled, head))
     full = fills[-2] if len(fills) > 4 and fills[-2] > 1 else fills[-1]
     wide = [
-        at
-        for at, row in enumerate(head)
+        n
+        for n, row in enumerate(head)
         if _filled(row) > full / 2 or (full == 2 and not row[0] and len(row) == 2)
     ] or [0]
-    comments = [at for at in wide if head[at][0].startswith("#")]
-    if [at for at in comments if len(head[at]) == usual or head[at][0] == "#"] == wide[:1]:
+    comments = [n for n in wide if head[n][0].startswith("#")]
+    if [n for n in comments if len(head[n]) == usual or head[n][0] == "#"] == wide[:1]:
         return wide[0]  # as in "#miRNA", or "#" over the wells' numbers
-    wide = [at for at in wide if at not in comments] or wide
-    return next(
-        (at for at, below in pairwise(wide) if not _is_title(head[at], head[below:])), wide[-1]
-    )
+    wide = [n for n in wide if n not in comments] or wide
+    numbers = row_numbers(cells)
+    for row, below in pairwise(wide):
+        is_set_off = numbers[row + 1] > numbers[row] + 1
+        if not _is_title(head[row], head[below:], is_set_off):
+            return row
+    return wide[-1]
 
 
-def _is_title(row: list[str], below: list[list[str]]) -> bool:
-    """Over a narrow table, a title of two or three cells is nearly as full as a header."""
+def _is_title(row: list[str], below: list[list[str]], is_set_off: bool) -> bool:
+    """Over a narrow table, a title of two or three cells is nearly as full as a header.
+
+    One that is as full must be set off by an empty line, and have a header under it.
+    """
     under, *body = below
-    if _filled(row) >= _filled(under) or names_samples(row[0]):
+    is_as_full = _filled(row) >= _filled(under)
+    if (is_as_full and not is_set_off) or names_samples(row[0]):
         return False
     if any(is_numeral(cell) or (cell and is_gap(cell)) for cell in under[1:]):
         return False
     # Merged cells that span columns: the ids start a row later.
     numbered = [bool(DIGITS.search(each[0])) for each in below[:3]]
     is_sheet = numbered == [False, True, True] and not looks_like_mirna(body[0][0])
-    if row[0] and is_sheet and not _recurs(under, body):
+    could_be_title = not is_as_full or any(map(DIGITS.search, row))  # "Study 12, March"
+    if row[0] and is_sheet and could_be_title and not _recurs(under, body):
         return True
+    if is_as_full:
+        return any(map(names_samples, under))
     if not row[0] or _filled(row) >= 4:
         return False
     is_prose = any(_PROSE.search(cell) or _DATE.fullmatch(cell) for cell in row)
