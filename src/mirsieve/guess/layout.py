@@ -435,10 +435,10 @@ def _with_sheet_beside(
     for name in [name for name in opened.names if name not in read]:
         with suppress(InputError):
             only = [opened.only([name])]
-            own = replace(
+            with_sheet = replace(
                 hints, sheet_layout=guess_sheets(only, replace(hints, sheet_layout=None), Log())
             )
-            names += [name] if _joins(table, read_sheets(only, own)[0][0], options) else []
+            names += [name] if _joins(table, read_sheets(only, with_sheet)[0][0], options) else []
     if not names:
         return layout
     skipped = tuple(name for name in layout.skip_tables or () if name not in names)

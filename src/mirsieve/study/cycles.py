@@ -50,12 +50,12 @@ def scale_said(text: str) -> Scale | None:
     >>> [scale_said(text) for text in ("Table 1 - dCt (Ct - Ct U6)", "-dCt", "2^-ddCt", "cohort")]
     ['ct', 'log', 'linear', None]
     """
-    found = _CYCLES.search(text)
-    if found is None:
+    match = _CYCLES.search(text)
+    if match is None:
         return None
-    if any(power.end() == found.start() for power in _POWER.finditer(text)):
+    if any(power.end() == match.start() for power in _POWER.finditer(text)):
         return "linear"
-    return "log" if any(sign.end() == found.start() for sign in _MINUS.finditer(text)) else "ct"
+    return "log" if any(sign.end() == match.start() for sign in _MINUS.finditer(text)) else "ct"
 
 
 def says_cycles(text: str) -> bool:
@@ -65,8 +65,8 @@ def says_cycles(text: str) -> bool:
 
 def says_difference(text: str) -> bool:
     """Whether such a heading speaks of a difference of Cts."""
-    found = _CYCLES.search(text)
-    return found is not None and found["delta"] is not None
+    match = _CYCLES.search(text)
+    return match is not None and match["delta"] is not None
 
 
 def are_raw_cts(numbers: Floats) -> bool:

@@ -114,7 +114,9 @@ def table_section(lines: Sequence[str]) -> slice:
     slice(3, 5, None)
     """
     if any(map(_MARK.fullmatch, lines[:_MOST_TITLE_LINES])):
-        marks = {at: found[1] for at, found in enumerate(map(_MARK.fullmatch, lines)) if found}
+        marks = {
+            number: match[1] for number, match in enumerate(map(_MARK.fullmatch, lines)) if match
+        }
         for start, end in zip(marks, [*list(marks)[1:], len(lines)], strict=True):
             if marks[start].rpartition("_")[2].casefold() in ("data", "results"):
                 return slice(start + 1, end)

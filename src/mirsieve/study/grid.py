@@ -84,7 +84,7 @@ class Grid:
             raise NotExpressionError(
                 f"{self.name} has no column {wanted!r}. {closest(str(wanted), self.header)} "
                 f"Choose one with {mention(option)}.",
-                alternatives=[self.label(at) for at in range(len(self.keys))],
+                alternatives=[self.label(position) for position in range(len(self.keys))],
             )
         return column
 
@@ -138,12 +138,16 @@ class Grid:
 
     def without(self, columns: Collection[int]) -> "Grid":
         """The same with these columns gone."""
-        kept = [at for at in range(len(self.header)) if at not in columns]
+        kept = [position for position in range(len(self.header)) if position not in columns]
         moved = {old: new for new, old in enumerate(kept)}
-        samples = {moved[at]: name for at, name in (self.samples or {}).items() if at in moved}
+        samples = {
+            moved[position]: name
+            for position, name in (self.samples or {}).items()
+            if position in moved
+        }
         return replace(
             self,
-            header=[self.header[at] for at in kept],
+            header=[self.header[position] for position in kept],
             cells=SomeColumns(self.cells, np.array(kept, dtype=np.intp)),
             feature_column=None if self.feature_column is None else moved.get(self.feature_column),
             samples=samples or None,
@@ -168,16 +172,16 @@ class Grid:
             return
         if lie_among_weak_cts(is_wrong, numbers.values):
             word, *others = set(self.text(columns)[is_wrong])
-            if not others and (found := _NO_CT.fullmatch(word)):
+            if not others and (match := _NO_CT.fullmatch(word)):
                 evidence = f"Read {word!r} as no Ct, in {counted(is_wrong.sum(), 'cell')}."
-                numbers.decisions.append(Decision("format", evidence, sure=bool(found["beyond"])))
+                numbers.decisions.append(Decision("format", evidence, sure=bool(match["beyond"])))
                 numbers.no_ct = True
                 return
         first = [divmod(int(cell), len(columns)) for cell in np.flatnonzero(is_wrong)[:3]]
-        cells = [self.cells.row(self.rows[row])[columns[at]] for row, at in first]
+        cells = [self.cells.row(self.rows[row])[columns[position]] for row, position in first]
         examples = "; ".join(
-            f"{quoted([cell])} at {self.place(row, columns[at])}"
-            for cell, (row, at) in zip(cells, first, strict=True)
+            f"{quoted([cell])} at {self.place(row, columns[position])}"
+            for cell, (row, position) in zip(cells, first, strict=True)
         )
         advice = "Correct each one, or leave the cell empty if there is no value."
         if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells):
@@ -250,7 +254,9 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
         # A pivot leaves levels that hold one name. Others say more about each column.
         levels = range(frame.columns.nlevels)
         idle: list[Hashable] = [
-            at for at in levels[:-1] if frame.columns.get_level_values(at).nunique() == 1
+            position
+            for position in levels[:-1]
+            if frame.columns.get_level_values(position).nunique() == 1
         ]
         frame = frame.droplevel(idle, axis=1)
     if frame.columns.nlevels > 1 == frame.index.nlevels:
@@ -264,9 +270,9 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
     whole.index = pd.RangeIndex(1, len(frame) + 1)
     whole.columns = pd.RangeIndex(n_levels, n_levels + frame.shape[1])
     with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-        for at in range(n_levels):
-            whole.insert(at, at, frame.index.get_level_values(at))
-            header.insert(at, as_text(frame.index.names[at]))
+        for position in range(n_levels):
+            whole.insert(position, position, frame.index.get_level_values(position))
+            header.insert(position, as_text(frame.index.names[position]))
     return Grid(name, format, header, TypedCells(whole), np.arange(len(whole)))
 
 

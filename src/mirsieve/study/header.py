@@ -126,13 +126,13 @@ def _without_spills(grid: Grid) -> Grid:
     width = len(grid.header)
     is_pushed = np.zeros(len(grid.rows), dtype=bool)
     strays = []
-    for at in np.flatnonzero(grid.cells.widths[grid.rows] > width):
-        last, *spill = grid.cells.row(grid.rows[at])[width - 1 :]
+    for position in np.flatnonzero(grid.cells.widths[grid.rows] > width):
+        last, *spill = grid.cells.row(grid.rows[position])[width - 1 :]
         if spill[0] and not (is_numeral(last) and is_text(spill) and _ends_in_numbers(grid)):
-            is_pushed[at] = True
+            is_pushed[position] = True
             break
         if any(spill):
-            strays.append((int(at), next(filter(None, spill))))
+            strays.append((int(position), next(filter(None, spill))))
     grid.check_width(is_pushed)
     return grid.noting(stray_cells(grid, len(strays), *strays[0])) if strays else grid
 
@@ -175,7 +175,7 @@ def _recurs(row: list[str], under: list[list[str]]) -> bool:
 
 def _without_repeats(cells: Cells, rows: Ints, header: list[str]) -> Ints:
     """Tables that were pasted one under another each bring their header."""
-    named = max(range(len(header)), key=lambda at: bool(header[at]))
+    named = max(range(len(header)), key=lambda position: bool(header[position]))
     is_repeat = cells.text(rows, np.array([named]))[:, 0] == header[named]
     is_repeat[is_repeat] = [cells.row(row) == header for row in rows[is_repeat]]
     return rows.compress(~is_repeat)

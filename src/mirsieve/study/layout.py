@@ -43,8 +43,8 @@ def read_tables(files: Files, options: LoadOptions, expected: Expected, log: Log
     ]
     sheet_files = files.open_samples(options.encoding) or sheets_beside(inputs, layouts)
     sheets = [
-        [_named(sheet, "the sample sheet") if opened.path is None else sheet for sheet in found]
-        for opened, found in zip(sheet_files, read_sheets(sheet_files, hints), strict=True)
+        [_named(sheet, "the sample sheet") if opened.path is None else sheet for sheet in in_file]
+        for opened, in_file in zip(sheet_files, read_sheets(sheet_files, hints), strict=True)
     ]
     _check_ignored(tables, [sheet for each in sheets for sheet in each], hints)
     if len(tables) == 1:
@@ -118,10 +118,10 @@ def read_input(
 
 def read_member(opened: Opened, name: str, layout: Layout, hints: ReadHints) -> ExpressionTable:
     """One of an input's tables, which is read once however often it is asked for."""
-    own = replace(layout, tables=None, skip_tables=None, sheet_tables=None, together=None)
-    key = (name, own, hints.decimal, tuple(hints.ignored), hints.annotation_names)
+    of_table = replace(layout, tables=None, skip_tables=None, sheet_tables=None, together=None)
+    key = (name, of_table, hints.decimal, tuple(hints.ignored), hints.annotation_names)
     if key not in opened.tables:
-        table = read_table(opened.grid(name), own, hints, opened.folder)
+        table = read_table(opened.grid(name), of_table, hints, opened.folder)
         opened.tables[key] = replace(table, source=opened.source(table.source))
     return opened.tables[key]
 

@@ -19,7 +19,7 @@ from mirsieve.study.tables import LONG_TABLE, ExpressionTable, Source, names_apa
 
 
 def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
-    return tables[0].source.format == LONG_TABLE or not all(one.per_sample for one in tables)
+    return tables[0].source.format == LONG_TABLE or not all(each.per_sample for each in tables)
 
 
 def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
@@ -66,7 +66,7 @@ def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
 
 
 def _file_names(tables: Sequence[ExpressionTable]) -> list[str] | None:
-    return names_apart([PurePosixPath(one.source.name.replace(":", "/")) for one in tables], 2)
+    return names_apart([PurePosixPath(each.source.name.replace(":", "/")) for each in tables], 2)
 
 
 def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:
@@ -98,12 +98,12 @@ def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
     values, is_absent = np.full(shape, 0.0 if first.omits_zeros else np.nan), np.ones(shape, bool)
     stop = 0
     for table in tables:
-        own = table.values.columns
+        mirnas = table.values.columns
         start, stop = stop, stop + len(table.values)
         block = table.values
-        if own.has_duplicates and not own.equals(names):  # a card repeats its reference
+        if mirnas.has_duplicates and not mirnas.equals(names):  # a card repeats its reference
             block = block.T.groupby(level=0, sort=False).mean().T
-        columns = slice(None) if own.equals(names) else names.get_indexer(block.columns)
+        columns = slice(None) if mirnas.equals(names) else names.get_indexer(block.columns)
         values[start:stop, columns] = block.to_numpy()
         is_absent[start:stop, columns] = False if table.not_run is None else table.not_run
     return pd.DataFrame(values, columns=names, copy=False), is_absent
@@ -113,15 +113,20 @@ def _check_alike(tables: Sequence[ExpressionTable]) -> None:
     first = tables[0]
     longest = max((table.values.columns for table in tables), key=len)
     for table in tables:
-        own = table.values.columns
-        if own.has_duplicates or not own.isin(first.values.columns).any():
+        mirnas = table.values.columns
+        if mirnas.has_duplicates or not mirnas.isin(first.values.columns).any():
             raise InputError(
-                f"{table.source.name} ({quoted(own, 2)}) cannot be matched by name with the other "
-                "files: it repeats names or shares none. Give files made with the same annotation."
+                f"{table.source.name} ({quoted(mirnas, 2)}) cannot be matched by name with the "
+                "other files: it repeats names or shares none. Give files made with the same "
+                "annotation."
             )
-        if not first.omits_zeros and len(own) < len(longest) and own.equals(longest[: len(own)]):
+        if (
+            not first.omits_zeros
+            and len(mirnas) < len(longest)
+            and mirnas.equals(longest[: len(mirnas)])
+        ):
             raise InputError(
-                f"{table.source.name} stops at {own[-1]!r}, after {len(own):,} of the "
+                f"{table.source.name} stops at {mirnas[-1]!r}, after {len(mirnas):,} of the "
                 f"{len(longest):,} features of the others. It seems cut off: fetch it again."
             )
 
@@ -140,7 +145,9 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
     rows, distinct = pd.factorize(np.array(keys, dtype=object))
     if len(distinct) == len(ids):
         if apart := [
-            one for one, own in zip(tables, designs, strict=True) if own.isdisjoint(designs[0])
+            each
+            for each, mirnas in zip(tables, designs, strict=True)
+            if mirnas.isdisjoint(designs[0])
         ]:
             raise InputError(
                 f"{tables[0].source.name} and {apart[0].source.name} share neither a sample nor a "
@@ -157,10 +164,11 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
     evidence = "Joined each sample's plates."
     if pairs.has_duplicates:
         if whole.missing != "low" and not are_raw_cts(whole.values.to_numpy()):
-            at = int(pairs.duplicated().argmax())
+            repeat = int(pairs.duplicated().argmax())
+            mirna, sample = whole.values.columns[column[repeat]], ids[row[repeat]]
             raise InputError(
-                f"{whole.source.name} have several values for {whole.values.columns[column[at]]!r} "
-                f"in {ids[row[at]]!r}. Keep one of them."
+                f"{whole.source.name} have several values for {mirna!r} "
+                f"in {sample!r}. Keep one of them."
             )
         evidence += " Averaged the Ct of an assay that it has on several."
     means = mean_ct(pd.Series(whole.values.to_numpy()[row, column], pairs)).unstack()

@@ -48,7 +48,9 @@ class Caption:
 
 def several_fit(tables: Sequence[tuple[Source, pd.DataFrame]], option: str) -> InputError:
     """The error for a file that holds more than one table that ``option`` could mean."""
-    sizes = ", ".join("{} ({:,} x {:,})".format(one.name, *rows.shape) for one, rows in tables[:8])
+    sizes = ", ".join(
+        "{} ({:,} x {:,})".format(source.name, *rows.shape) for source, rows in tables[:8]
+    )
     return InputError(
         f"{len(tables)} tables fit: {sizes}. Name the one to use, as in {tables[0][0].name}",
         option=option,
@@ -156,7 +158,7 @@ def sample_name(path: PurePosixPath) -> str:
 
 def names_apart(paths: Sequence[PurePosixPath], least: int) -> list[str] | None:
     """The files' names, or else those of what holds them, if at least so many differ."""
-    for own in (paths, [path.parent for path in paths]):
-        if len(set(names := [sample_name(path) for path in own])) >= least:
+    for places in (paths, [path.parent for path in paths]):
+        if len(set(names := [sample_name(path) for path in places])) >= least:
             return names
     return None
