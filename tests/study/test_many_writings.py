@@ -96,6 +96,7 @@ class Writer:
     def __init__(self, seed, folder):
         self.random, self.folder, self.drawn = np.random.default_rng(seed), folder, []
         self.words = LANGUAGES[self.choose(*LANGUAGES)]
+        self.encoding = self.choose("utf-8", "utf-8-sig", "utf-16")
 
     def choose(self, *choices):
         self.drawn.append(choices[self.random.integers(len(choices))])
@@ -108,7 +109,7 @@ class Writer:
             table.to_excel(path, index=False, startrow=2 * title)
         else:
             text = table.to_csv(index=False, sep=self.words.separator, decimal=self.words.decimal)
-            path.write_text("Study 12, March\n\n" * title + text, encoding="utf-8")
+            path.write_text("Study 12, March\n\n" * title + text, encoding=self.encoding)
         return path
 
     def expression(self, values):
@@ -179,7 +180,13 @@ class Writer:
             status = {f"{name}?" if name in times else name: status[name] for name in status}
             columns, options = times | status, {"time": list(times), "event": next(iter(status))}
         sheet = pd.DataFrame({words.sample: ids} | columns).sample(frac=1, random_state=self.random)
-        sheet_file = self.save(sheet, "sheet", self.choose("csv", "csv", "xlsx"))
+        shape = self.choose("plain", "plain", "titled", "sideways", "ids last")
+        if shape == "sideways":
+            sheet = sheet.astype(object).set_index(words.sample).T.rename_axis(words.sample)
+            sheet = sheet.reset_index()
+        if shape == "ids last":
+            sheet = sheet.iloc[:, ::-1]
+        sheet_file = self.save(sheet, "sheet", self.choose("csv", "csv", "xlsx"), shape == "titled")
         return truth, (self.expression(truth.values), sheet_file), options
 
 
