@@ -13,10 +13,9 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import given_options, takes
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import read_study, study_address
-from mirsieve.study.inputs import Files, Inputs
+from mirsieve.study.inputs import Files, Inputs, listed_inputs
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
-from mirsieve.study.rules import listed
 from mirsieve.study.units import Expected
 
 _ONLY_COHORT = "main"
@@ -72,7 +71,7 @@ def study_of(
     that is named or else those that have the ``role``, and the other arguments override their keys.
     """
     keys = given_options(LoadOptions, keywords)
-    if listed(samples):
+    if listed_inputs(samples):
         keys["samples"] = _as_key(samples)
     if (address := study_address(expression)) is None:
         only = CohortSection(keys={"expression": _as_key(expression), **keys})
@@ -86,7 +85,9 @@ def study_of(
 
 def _as_key(inputs: Inputs | None) -> object:
     """One path or DataFrame, or a list of several."""
-    sources = [os.fspath(one) if isinstance(one, os.PathLike) else one for one in listed(inputs)]
+    sources = [
+        os.fspath(one) if isinstance(one, os.PathLike) else one for one in listed_inputs(inputs)
+    ]
     return sources[0] if len(sources) == 1 else sources
 
 
@@ -137,7 +138,7 @@ class Attempt:
             completed = given_options(LoadOptions, vars(self.cohort.options))
             guessed = {key: value for key, value in completed.items() if key not in provisional}
         comments = dict(given.comments)
-        for key in guessed.keys() - given.keys.keys():
+        for key in guessed.keys() - given.comments.keys():
             if evidence := [one.evidence for one in self.decisions if one.option == key]:
                 comments[key] = "\n".join(evidence)
         keys = {**given.keys, **guessed}

@@ -34,6 +34,8 @@ def welch(x, y):
     ],
 )
 def test_equals_grid_search(problem, model, peer, grid, tolerance, metric):
+    if model == "qda":  # older releases divide a class's covariance by n - 1
+        pytest.importorskip("sklearn", minversion="1.9")
     sizes = [9, 1, 4]
     points = {"a__k": sizes} | {f"b__{key}": values for key, values in grid.items()}
     pipeline = Pipeline([("a", SelectKBest(welch)), ("b", peer)])

@@ -30,7 +30,7 @@ class InputError(ValueError):
 
     def at(self, places: Mapping[str, str]) -> "InputError":
         """The same error, led by the place where its option was written, if that is known."""
-        if self.option not in places:
+        if self.option is None or self.option not in places:
             return self
         return InputError(
             f"{places[self.option]}: {self.evidence}",

@@ -1,6 +1,5 @@
 """Completing a cohort's options. Each stage is guessed and then read, for the next to build on."""
 
-from mirsieve.cohort.declared import with_declared
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.join import guess_join
@@ -9,6 +8,7 @@ from mirsieve.guess.outcome import guess_outcome
 from mirsieve.guess.samples import guess_samples
 from mirsieve.guess.values import guess_values
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.declared import with_declared
 from mirsieve.study.inputs import Files
 from mirsieve.study.layout import read_tables
 from mirsieve.study.reading import audited_cohort
@@ -31,4 +31,4 @@ def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Lo
 
     options = guess_samples(measured, samples, options, expected, log)
     options = guess_outcome(samples, options, log)
-    return audited_cohort(tables, measured, samples, options, expected, log)
+    return audited_cohort(measured, samples, options, expected, log)

@@ -20,7 +20,6 @@ from mirsieve.study.endpoints import defined_times
 from mirsieve.study.outcome_records import FollowUp
 from mirsieve.study.patients import audit_patients
 from mirsieve.study.same_sample import copies
-from mirsieve.study.tables import Tables
 
 _FEWEST = 10  # samples or features; fewer can look odd by chance
 _NAMES_LOOKED_AT = 200
@@ -38,7 +37,7 @@ class _Failure:
     remedies: tuple[Answer, ...] = ()
 
 
-def audit(cohort: Cohort, tables: Tables, log: Log) -> None:
+def audit(cohort: Cohort, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
     _little_set_aside(cohort, log)
     audit_patients(cohort, log)

@@ -295,12 +295,13 @@ def _section_lines(
     section: Section, options: Mapping[str, Option], relative: Callable[[str], str]
 ) -> Iterator[str]:
     keys = _with_paths(section.keys, options, relative)
-    for name in options:
-        if name in section.comments:
-            yield ""
-            yield from _comment_lines(section.comments[name])
-        if name in keys:
-            yield from _assignment_lines(name, keys[name])
+    names = [name for name in options if name in keys]
+    for name in (name for name in names if name not in section.comments):
+        yield from _assignment_lines(name, keys[name])
+    for name in (name for name in names if name in section.comments):
+        yield ""
+        yield from _comment_lines(section.comments[name])
+        yield from _assignment_lines(name, keys[name])
 
 
 def _question_lines(question: Question, relative: Callable[[str], str]) -> Iterator[str]:
@@ -357,7 +358,7 @@ def _value(value: Any) -> str:
         pairs = (
             f"{_key(name)} = {_value(item)}" for name, item in value.items() if item is not None
         )
-        return f"{{ {', '.join(pairs)} }}"
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
     if hasattr(value, "tolist"):  # of NumPy or pandas
         return _value(value.tolist())
     if isinstance(value, list | tuple | set | frozenset):

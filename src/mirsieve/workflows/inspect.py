@@ -26,11 +26,10 @@ from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.endpoints import FollowUpColumns, find_follow_ups
 from mirsieve.study.file import study_bytes
-from mirsieve.study.inputs import Files, Inputs
+from mirsieve.study.inputs import Files, Inputs, listed_inputs
 from mirsieve.study.labels import MOST_CLASSES
 from mirsieve.study.profiles import ColumnProfile
 from mirsieve.study.record import Study
-from mirsieve.study.rules import listed
 from mirsieve.study.tcga import barcodes, is_primary
 from mirsieve.study.units import SCALE_WORDS, Expected
 
@@ -116,8 +115,10 @@ class Inspection:
         has_outcome = self.study.cohorts[self.name].load_options().outcome_columns
         if not has_outcome and not LoadOptions(**options).outcome_columns:
             options["label"] = "COLUMN"
-        words = [_typed_path(source, "EXPRESSION") for source in listed(self._expression)]
-        words += [f"--samples {_typed_path(sheet, 'SHEET')}" for sheet in listed(self._samples)]
+        words = [_typed_path(source, "EXPRESSION") for source in listed_inputs(self._expression)]
+        words += [
+            f"--samples {_typed_path(sheet, 'SHEET')}" for sheet in listed_inputs(self._samples)
+        ]
         for name, option in options_of(LoadOptions).items():
             if name in options:
                 words.append(as_flag(name, _typed(option, options[name])))

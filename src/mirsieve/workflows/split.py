@@ -129,7 +129,8 @@ def _r_bytes(name: str, table: pd.DataFrame) -> bytes:
     from rdata.unparser import unparse_data
 
     frame = table.reset_index(drop=True).set_axis(pd.RangeIndex(1, len(table) + 1))
-    frame = frame.astype({n: "string" for n, kind in frame.dtypes.items() if kind.kind == "O"})
+    text = pd.StringDtype("python")  # rdata cannot write the Arrow strings that pandas 3 prefers
+    frame = frame.astype({key: text for key, kind in frame.dtypes.items() if kind.kind == "O"})
     workspace = convert_python_to_r_data({name: frame}, file_type="rda")
     return gzip.compress(unparse_data(workspace, file_type="rda"), compresslevel=6, mtime=0)
 

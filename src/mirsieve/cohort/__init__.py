@@ -1,1 +1,0 @@
-"""Tables in, a Cohort out: joined, labelled, grouped by patient, with every decision logged."""
