@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 
 # The tests that depend most on other libraries, and what they need besides the product.
-BOUNDS_TESTS := $(wildcard $(addprefix tests/,core readers study guess cohort workflows))
+BOUNDS_TESTS := tests/core tests/study tests/workflows
 BOUNDS_TOOLS := pytest pytest-xdist hypothesis openpyxl xlwt
 
 .PHONY: demo app test test-lowest test-highest lint pins

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 from timing import DATA
 
-from mirsieve.app.guards import Guard
-from mirsieve.app.runs import warm_up
-from mirsieve.app.site import make_site
 from mirsieve.core.writing import csv_bytes
 from mirsieve.simulate import Population
+from mirsieve.ui.app.guards import Guard
+from mirsieve.ui.app.runs import warm_up
+from mirsieve.ui.app.site import make_site
 
 KIRC = DATA / "cohorts" / "kirc_stage"
 

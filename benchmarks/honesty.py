@@ -22,11 +22,11 @@ from scipy import stats
 
 import mirsieve as ms
 from mirsieve.core.estimate import Estimate
+from mirsieve.evaluate.evaluation import Tested, evaluate
 from mirsieve.outcomes.classes.auc import auc
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
-from mirsieve.validation.evaluation import Tested, evaluate
 
 N_MIRNAS, N_NEW_PATIENTS = 200, 2000
 SHUFFLES = 39

@@ -18,8 +18,8 @@ from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 from timing import DATA, R_ON_ONE_THREAD, Row, Timed
 
-from mirsieve.models.base import Training
-from mirsieve.models.lasso import Lasso
+from mirsieve.learn.models.base import Training
+from mirsieve.learn.models.lasso import Lasso
 
 COHORTS = DATA / "cohorts"
 TASKS = ("kirc_stage", "cervical_paired", "liver_tumour_normal", "kidney_subtypes")

@@ -17,13 +17,13 @@ from tables import show
 from timing import DATA, R_ON_ONE_THREAD
 
 import mirsieve as ms
+from mirsieve.evaluate.nested import cross_validate
 from mirsieve.report.formatting import fixed, percent, with_interval
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.splits import Split
 from mirsieve.search.workers import workers
-from mirsieve.validation.nested import cross_validate
 
 FOLDS = ("fold_1", "fold_2", "fold_3")
 PUBLISHED = "hsa-miR-218-5p,hsa-miR-142-3p,hsa-miR-150-5p,hsa-miR-205-5p"

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import mirsieve as ms
-from mirsieve.cli import main
 from mirsieve.simulate import Population
+from mirsieve.ui.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]

@@ -1,4 +1,4 @@
-from mirsieve.cli import main
+from mirsieve.ui.cli import main
 
 if __name__ == "__main__":
     raise SystemExit(main())

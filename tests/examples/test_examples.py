@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mirsieve.validation import comparison
+from mirsieve.evaluate import comparison
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 

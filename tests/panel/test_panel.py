@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.models.catalogue import MODELS
+from mirsieve.learn.models.catalogue import MODELS
 from mirsieve.simulate import Population
 
 NUMBERS = ["p_normal", "p_tumour", "score"]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.models.catalogue import MODELS
+from mirsieve.learn.models.catalogue import MODELS
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.migration import FORMAT_VERSION
 

@@ -5,19 +5,19 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import mirsieve as ms
-from mirsieve.models.guided_regression import guide_penalties
-from mirsieve.models.ridge import ridge_on_all
-from mirsieve.preprocess.filter import detected
-from mirsieve.preprocess.normalise import learn_normaliser
-from mirsieve.preprocess.per_million import PerMillion
-from mirsieve.preprocess.quality import abundance_places, own_quality
+from mirsieve.evaluate.evaluation import fold_concordance
+from mirsieve.evaluate.nested import outer_splits, search_and_validate, size_prices
+from mirsieve.learn.models.guided_regression import guide_penalties
+from mirsieve.learn.models.ridge import ridge_on_all
+from mirsieve.learn.preprocess.filter import detected
+from mirsieve.learn.preprocess.normalise import learn_normaliser
+from mirsieve.learn.preprocess.per_million import PerMillion
+from mirsieve.learn.preprocess.quality import abundance_places, own_quality
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.simulate import Population
-from mirsieve.validation.evaluation import fold_concordance
-from mirsieve.validation.nested import outer_splits, search_and_validate, size_prices
 
 
 def dataset(truth, patients):

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.cli import main
 from mirsieve.core.mentions import shell_word
+from mirsieve.ui.cli import main
 
 INPUT = "counts.csv --samples samples.csv"
 QUICK = "--permutations 0 --repeats 1"
@@ -156,7 +156,7 @@ def test_a_mistake_is_named_with_its_line(run, old, new, said):
 def test_a_file_saved_on_windows_reads_the_same(run):
     Path("study.toml").write_text(HAND_WRITTEN, encoding="utf-8-sig", newline="\r\n")
     assert len(ms.load("study.toml:other").expression) == 30
-    with pytest.raises(ms.InputError, match="no cohort 'others'. Closest: 'other'"):
+    with pytest.raises(ms.InputError, match=r"no cohort 'others'\. Closest: 'other'"):
         ms.load("study.toml:others")
 
 

@@ -10,12 +10,12 @@ from numpy.testing import assert_allclose
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
+from mirsieve.learn.preprocess.adjustment import Design
 from mirsieve.outcomes.added_value import added_value
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.cox import martingale_residuals
-from mirsieve.preprocess.adjustment import Design
 from mirsieve.workflows.rank import rank_cohort
 
 R = json.loads((Path(__file__).parent / "frozen" / "adjusted.json").read_text())

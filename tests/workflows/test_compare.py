@@ -8,11 +8,11 @@ from sklearn.metrics import roc_auc_score
 import mirsieve as ms
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import with_interval
+from mirsieve.evaluate import comparison
+from mirsieve.evaluate.nested import outer_splits
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.simulate import Population
-from mirsieve.validation import comparison
-from mirsieve.validation.nested import outer_splits
 from mirsieve.workflows.compare import compare
 
 

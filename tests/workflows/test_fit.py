@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.checks.base import Finding
-from mirsieve.checks.verdict import verdict_of
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.estimators import PanelClassifier
+from mirsieve.evaluate.checks.base import Finding
+from mirsieve.evaluate.checks.verdict import verdict_of
 from mirsieve.simulate import Population
+from mirsieve.workflows.estimators import PanelClassifier
 from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 8, "jobs": 1}

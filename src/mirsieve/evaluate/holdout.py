@@ -13,6 +13,7 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import parse_rules
 from mirsieve.core.wording import closest
 from mirsieve.evaluate.locked import LockedTest
+from mirsieve.evaluate.nested import FEWEST_PATIENTS
 from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
@@ -21,7 +22,6 @@ from mirsieve.search.dataset import encode_patients
 from mirsieve.search.splits import holdout_rows
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import column_or_pattern, distinct, known_values, text_keys
-from mirsieve.validation.nested import FEWEST_PATIENTS
 
 _FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
+from mirsieve.evaluate.evaluation import Tested, with_usable_batches
 from mirsieve.evaluate.overlap import Overlap, find_overlap
 from mirsieve.evaluate.record import Judged, judge
 from mirsieve.outcomes.catalogue import outcome_of
@@ -14,7 +15,6 @@ from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored, prediction_table
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.evaluation import Tested, with_usable_batches
 
 # In every summary, as null where they were not measured.
 _ALWAYS = ("balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")

@@ -15,11 +15,11 @@ import pandas as pd
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import with_interval
+from mirsieve.evaluate.evaluation import Tested, predictions_of
 from mirsieve.outcomes.base import Evaluation, Outcome
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.evaluation import Tested, predictions_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

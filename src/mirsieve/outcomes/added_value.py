@@ -19,14 +19,14 @@ from scipy.special import expit, ndtr
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.learn.preprocess.adjustment import Design, indicators, residuals
+from mirsieve.learn.preprocess.clinical import Clinical
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.odds import logistic
 from mirsieve.outcomes.numeric.repeats import centred
 from mirsieve.outcomes.predictions import Predictions, totals
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.preprocess.adjustment import Design, indicators, residuals
-from mirsieve.preprocess.clinical import Clinical
 
 SCORE = "miRNA score, per SD"
 ALPHA = 0.05  # two-sided, as the effect's 95% interval is

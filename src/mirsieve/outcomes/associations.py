@@ -5,12 +5,12 @@ from scipy.special import ndtr
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Z
+from mirsieve.learn.preprocess.adjustment import gap_patterns, indicators
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
 from mirsieve.outcomes.quantity.regression import partial_correlations
 from mirsieve.outcomes.survival.cox import adjusted_cox_of_each, cox_of_each
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.preprocess.adjustment import gap_patterns, indicators
 
 _FEWEST_VALUES = 3  # beyond one for each term
 

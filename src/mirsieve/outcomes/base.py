@@ -14,11 +14,11 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
-from mirsieve.models.base import Model
-from mirsieve.models.scorers import Linear
+from mirsieve.learn.models.base import Model
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.selection.evidence import Evidence
 from mirsieve.outcomes.calibration import Calibration, Measure
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.selection.evidence import Evidence
 
 
 @dataclass(frozen=True)

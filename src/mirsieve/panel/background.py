@@ -6,15 +6,15 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Scale
+from mirsieve.learn.preprocess.balance import patients_per_stratum
+from mirsieve.learn.preprocess.filter import found
+from mirsieve.learn.preprocess.standardise import Standardiser
 from mirsieve.outcomes.base import Outcome
 from mirsieve.panel.fingerprints import fingerprints_of
 from mirsieve.panel.landmarks import FEWEST_LANDMARKS, Landmarks
 from mirsieve.panel.model import Background, distances
 from mirsieve.panel.panel import Panel
 from mirsieve.panel.pattern import Pattern
-from mirsieve.preprocess.balance import patients_per_stratum
-from mirsieve.preprocess.filter import found
-from mirsieve.preprocess.standardise import Standardiser
 
 _LEAST_REACH = 3.0
 _MOST_LANDMARKS = 100

@@ -11,6 +11,9 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation
 from mirsieve.core.wording import counted, quoted
+from mirsieve.learn.preprocess.filter import found
+from mirsieve.learn.preprocess.normalise import ABUNDANCES, Normaliser, learn_normaliser
+from mirsieve.learn.preprocess.standardise import Standardiser, fills
 from mirsieve.mirnas import Match, match_mirnas, proper_names
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.panel.inputs import Table, whole_table
@@ -18,9 +21,6 @@ from mirsieve.panel.model import LockedModel
 from mirsieve.panel.panel import Panel
 from mirsieve.panel.platform import OtherPlatformError, other_values
 from mirsieve.panel.scoring import Scored, score_cohort, score_table
-from mirsieve.preprocess.filter import found
-from mirsieve.preprocess.normalise import ABUNDANCES, Normaliser, learn_normaliser
-from mirsieve.preprocess.standardise import Standardiser, fills
 from mirsieve.study.cohort import Cohort
 
 _LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import listed, quoted
+from mirsieve.learn.preprocess.clinical import Clinical, Variable
 from mirsieve.panel.model import LockedModel
-from mirsieve.preprocess.clinical import Clinical, Variable
 from mirsieve.study.clinical import MISSING_CODES, as_written, named_column
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_keys, texts

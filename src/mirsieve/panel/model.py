@@ -11,15 +11,15 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.records import Matrix, Record, Vector
 from mirsieve.core.version import __version__
-from mirsieve.models.scorers import Linear, Scorer
+from mirsieve.learn.models.scorers import Linear, Scorer
+from mirsieve.learn.preprocess.clinical import Clinical, Variable, clinical_terms
+from mirsieve.learn.preprocess.normalise import Normaliser
+from mirsieve.learn.preprocess.standardise import Standardiser
 from mirsieve.outcomes.stored import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.panel.landmarks import Landmarks
 from mirsieve.panel.pattern import Pattern
 from mirsieve.panel.track_record import Trial, Validation
-from mirsieve.preprocess.clinical import Clinical, Variable, clinical_terms
-from mirsieve.preprocess.normalise import Normaliser
-from mirsieve.preprocess.standardise import Standardiser
 from mirsieve.study.units import Units
 
 

@@ -8,8 +8,8 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Scale
+from mirsieve.learn.preprocess.normalise import ABUNDANCES
 from mirsieve.panel.model import LockedModel, distances
-from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.study.units import SCALE_WORDS, Units
 
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")

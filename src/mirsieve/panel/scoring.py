@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
+from mirsieve.learn.preprocess.normalise import ABUNDANCES
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import Readings, Table, readings, whole_table
@@ -18,7 +19,6 @@ from mirsieve.panel.platform import (
     refuse_upside_down,
 )
 from mirsieve.panel.shift import Shift, find_shift
-from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.cleaning import empty_samples
 

@@ -6,10 +6,10 @@ from functools import partial
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
+from mirsieve.evaluate.results.checked import Checked
 from mirsieve.report.figures import clinical
 from mirsieve.report.formatting import cell, heading, percent, signed, with_interval
 from mirsieve.report.view import Exhibit, Listing, Section
-from mirsieve.results.checked import Checked
 
 
 def subgroup_section(result: Checked) -> Section | None:

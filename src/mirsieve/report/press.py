@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
+from mirsieve.evaluate.results.fit import Result
 from mirsieve.report.beside import CAN_FORK, forked
-from mirsieve.results.fit import Result
 
 if TYPE_CHECKING:
     from mirsieve.core.mentions import Spelling

@@ -12,8 +12,8 @@ from mirsieve.report.formatting import area
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.record import Judged
+    from mirsieve.evaluate.results.fit import Result
     from mirsieve.report.figures.canvas import Chart
-    from mirsieve.results.fit import Result
 
 _KINDS = {"auc": "classes", "c_index": "survival", "r2": "quantity"}
 

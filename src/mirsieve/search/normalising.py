@@ -7,9 +7,9 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Normalisation
-from mirsieve.preprocess.filter import detected
-from mirsieve.preprocess.normalise import Normaliser, learn_normaliser, usual_method
-from mirsieve.preprocess.per_million import PerMillion
+from mirsieve.learn.preprocess.filter import detected
+from mirsieve.learn.preprocess.normalise import Normaliser, learn_normaliser, usual_method
+from mirsieve.learn.preprocess.per_million import PerMillion
 from mirsieve.search.dataset import Dataset
 
 _BLOCK = 1 << 17  # values gathered at once, few enough to stay in the cache

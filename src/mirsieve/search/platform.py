@@ -10,12 +10,12 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
+from mirsieve.learn.preprocess.filter import detected
+from mirsieve.learn.preprocess.levels import normalised_levels
+from mirsieve.learn.preprocess.quality import abundance_places, carried_quality
 from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.panel.fingerprints import ProfileCodes, fingerprints_of
-from mirsieve.preprocess.filter import detected
-from mirsieve.preprocess.levels import normalised_levels
-from mirsieve.preprocess.quality import abundance_places, carried_quality
 from mirsieve.search.dataset import digests, encode_patients
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Inputs

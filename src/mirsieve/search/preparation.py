@@ -9,18 +9,18 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Ranking
-from mirsieve.models.base import Model
+from mirsieve.learn.models.base import Model
+from mirsieve.learn.preprocess.batches import without_batch_effects
+from mirsieve.learn.preprocess.clinical import Variable, clinical_terms, learn_variables
+from mirsieve.learn.preprocess.filter import coefficient_of_variation, least_detection
+from mirsieve.learn.preprocess.quality import abundance_places, own_quality
+from mirsieve.learn.preprocess.references import RELIABLE_DETECTION, stable_references
+from mirsieve.learn.preprocess.standardise import Standardiser, learn_standardiser
+from mirsieve.learn.selection.prune import prune_correlated
 from mirsieve.outcomes.base import Outcome
-from mirsieve.preprocess.batches import without_batch_effects
-from mirsieve.preprocess.clinical import Variable, clinical_terms, learn_variables
-from mirsieve.preprocess.filter import coefficient_of_variation, least_detection
-from mirsieve.preprocess.quality import abundance_places, own_quality
-from mirsieve.preprocess.references import RELIABLE_DETECTION, stable_references
-from mirsieve.preprocess.standardise import Standardiser, learn_standardiser
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.normalising import Normalising
 from mirsieve.search.space import Space
-from mirsieve.selection.prune import prune_correlated
 
 
 @dataclass(frozen=True, eq=False)

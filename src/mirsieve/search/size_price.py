@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mirsieve.core.arrays import Ints
-from mirsieve.models.ridge import ridge_on_all
+from mirsieve.learn.models.ridge import ridge_on_all
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.search.candidates import Choice
 from mirsieve.search.preparation import PreparedFold

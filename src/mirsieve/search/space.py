@@ -12,9 +12,9 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.mentions import mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.learn.models.base import Model
+from mirsieve.learn.preprocess.references import N_REFERENCES
 from mirsieve.mirnas import match_mirnas, withdrawn
-from mirsieve.models.base import Model
-from mirsieve.preprocess.references import N_REFERENCES
 from mirsieve.search.candidates import Choice, choose
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.platform import Platform

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.preprocess.balance import patients_per_stratum
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.panel import Panel
-from mirsieve.preprocess.balance import patients_per_stratum
 from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.final_fit import refit

@@ -16,14 +16,14 @@ from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.steps import CompareOptions
 from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.wording import area, counted, with_interval
+from mirsieve.evaluate.comparison import Contender, ModelFold, compare_on_fold, ladder
+from mirsieve.evaluate.evaluation import difference, evaluate
+from mirsieve.evaluate.nested import outer_design
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.workers import Progress, run_tasks, workers
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.comparison import Contender, ModelFold, compare_on_fold, ladder
-from mirsieve.validation.evaluation import difference, evaluate
-from mirsieve.validation.nested import outer_design
 
 _SAME = Estimate(0.0, 0.0, 0.0)
 

@@ -4,31 +4,31 @@ from __future__ import annotations
 
 from typing import Any
 
-from mirsieve.checks.base import Context, Search
-from mirsieve.checks.catalogue import run_checks
-from mirsieve.checks.verdict import verdict_of
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.validation import RunOptions, ValidationOptions
 from mirsieve.core.options.words import split_names
+from mirsieve.evaluate.batches import batch_splits, n_comparable
+from mirsieve.evaluate.checks.base import Context, Search
+from mirsieve.evaluate.checks.catalogue import run_checks
+from mirsieve.evaluate.checks.verdict import verdict_of
 from mirsieve.evaluate.holdout import score_holdout, set_aside
+from mirsieve.evaluate.nested import outer_design, search_and_validate
+from mirsieve.evaluate.permutation import permutation_test
 from mirsieve.evaluate.record import judge
+from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.results.fold_tables import fold_answers
+from mirsieve.evaluate.results.provenance import Provenance
 from mirsieve.evaluate.subgroups import subgroup_columns
 from mirsieve.panel.background import with_fingerprints
-from mirsieve.results.fit import Result
-from mirsieve.results.fold_tables import fold_answers
-from mirsieve.results.provenance import Provenance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.workers import Progress, workers
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
-from mirsieve.validation.batches import batch_splits, n_comparable
-from mirsieve.validation.nested import outer_design, search_and_validate
-from mirsieve.validation.permutation import permutation_test
 
 
 @takes(ValidationOptions, RunOptions, SearchOptions, ThresholdOptions)

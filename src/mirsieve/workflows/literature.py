@@ -10,11 +10,11 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
+from mirsieve.evaluate.comparison import marker_changes
 from mirsieve.mirnas.names import stem
 from mirsieve.outcomes.classes.contrast import contrast_of
 from mirsieve.panel import Panel
 from mirsieve.study.mircancer import DIRECTIONS, LiteratureTable, read_literature
-from mirsieve.validation.comparison import marker_changes
 from mirsieve.workflows.compare import Comparison
 from mirsieve.workflows.rank import RankResult
 

@@ -15,12 +15,12 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
+from mirsieve.evaluate.study_size import MOST_PATIENTS, Study
 from mirsieve.outcomes.intervals import signed
 from mirsieve.outcomes.precision import DESIGNS, rate_precision
 from mirsieve.panel import Panel
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import LearningCurve
-from mirsieve.validation.study_size import MOST_PATIENTS, Study
 from mirsieve.workflows.new_samples import as_panel
 
 _USUAL_WIDTH = 0.1

@@ -14,15 +14,15 @@ from mirsieve.core.options.schema import takes
 from mirsieve.core.options.steps import RankOptions
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, split_names
 from mirsieve.core.wording import counted, listed
+from mirsieve.learn.preprocess.adjustment import Design, evidence_left, indicators
+from mirsieve.learn.preprocess.normalise import ABUNDANCES
+from mirsieve.learn.selection.evidence import evidence
 from mirsieve.outcomes.associations import associations
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.contrast import paired_patients, require_testable
 from mirsieve.outcomes.classes.differences import adjusted_differences, differences
 from mirsieve.outcomes.classes.screening.catalogue import name_of_test
-from mirsieve.preprocess.adjustment import Design, evidence_left, indicators
-from mirsieve.preprocess.normalise import ABUNDANCES
 from mirsieve.search.dataset import codes_of, encode_patients
-from mirsieve.selection.evidence import evidence
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.checks.external import coverage
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
@@ -18,7 +17,11 @@ from mirsieve.core.options.words import File
 from mirsieve.core.plain import plain
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, with_interval
+from mirsieve.evaluate.checks.external import coverage
+from mirsieve.evaluate.evaluation import Tested
 from mirsieve.evaluate.locked import LockedTest
+from mirsieve.evaluate.markers import marker_table
+from mirsieve.evaluate.nested import outer_splits
 from mirsieve.evaluate.overlap import find_overlap
 from mirsieve.evaluate.record import Judged, flat_tables, judge
 from mirsieve.outcomes.base import Evaluation, mean_concordance
@@ -35,9 +38,6 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Inputs
-from mirsieve.validation.evaluation import Tested
-from mirsieve.validation.markers import marker_table
-from mirsieve.validation.nested import outer_splits
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 FEWEST_TO_RECALIBRATE = 10  # patients in each stratum

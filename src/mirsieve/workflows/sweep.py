@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.models.base import Model, Setting, Training
-from mirsieve.models.catalogue import find_model
+from mirsieve.learn.models.base import Model, Setting, Training
+from mirsieve.learn.models.catalogue import find_model
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.screening.catalogue import RANKINGS

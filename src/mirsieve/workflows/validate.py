@@ -8,11 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from mirsieve.checks.base import Context, Finding
-from mirsieve.checks.catalogue import run_checks
-from mirsieve.checks.external import Transfer, external_findings
-from mirsieve.checks.platform import platform_finding
-from mirsieve.checks.verdict import validation_verdict
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.panels import ValidateOptions
@@ -20,24 +15,29 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import File, split_names
 from mirsieve.core.wording import counted
+from mirsieve.evaluate.checks.base import Context, Finding
+from mirsieve.evaluate.checks.catalogue import run_checks
+from mirsieve.evaluate.checks.external import Transfer, external_findings
+from mirsieve.evaluate.checks.platform import platform_finding
+from mirsieve.evaluate.checks.verdict import validation_verdict
+from mirsieve.evaluate.evaluation import Tested
 from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test
+from mirsieve.evaluate.markers import marker_table
+from mirsieve.evaluate.nested import FEWEST_PATIENTS
 from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.results.characteristics import cohort_table
+from mirsieve.evaluate.results.provenance import Provenance
+from mirsieve.evaluate.results.validation import ValidationResult
 from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
+from mirsieve.learn.preprocess.balance import patients_per_stratum
 from mirsieve.panel import Panel
 from mirsieve.panel.carrying import Applied, applied, equation_applies
 from mirsieve.panel.clinical import clinical_values
-from mirsieve.preprocess.balance import patients_per_stratum
-from mirsieve.results.characteristics import cohort_table
-from mirsieve.results.provenance import Provenance
-from mirsieve.results.validation import ValidationResult
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Inputs
-from mirsieve.validation.evaluation import Tested
-from mirsieve.validation.markers import marker_table
-from mirsieve.validation.nested import FEWEST_PATIENTS
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 _FOLDS, _REPEATS = 5, 3  # for the checks that fit something of their own

@@ -9,11 +9,11 @@ from scipy.special import stdtrit
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking, Scale
+from mirsieve.learn.selection.evidence import Evidence, rounded
+from mirsieve.learn.selection.moments import Moments, class_moments
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.screening.adjusted import adjusted_test, linear_models
 from mirsieve.outcomes.classes.screening.catalogue import PAIRED_RANKINGS, RANKINGS
-from mirsieve.selection.evidence import Evidence, rounded
-from mirsieve.selection.moments import Moments, class_moments
 
 Columns = dict[str, NDArray[np.generic]]
 

@@ -7,10 +7,10 @@ from scipy.special import expit
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import Estimate
+from mirsieve.learn.preprocess.adjustment import indicators
 from mirsieve.outcomes.intervals import INFLATION
 from mirsieve.outcomes.numeric import repeats
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.preprocess.adjustment import indicators
 
 _WIDEST = 20.0  # a standard error per standard deviation that only a perfect split gives
 

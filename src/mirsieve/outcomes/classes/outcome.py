@@ -17,11 +17,15 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
 from mirsieve.core.wording import counted, listed, percent, quoted
-from mirsieve.models.base import Model, Training
-from mirsieve.models.catalogue import find_model
-from mirsieve.models.lda import LDA
-from mirsieve.models.logistic import LOGISTIC
-from mirsieve.models.scorers import Linear
+from mirsieve.learn.models.base import Model, Training
+from mirsieve.learn.models.catalogue import find_model
+from mirsieve.learn.models.lda import LDA
+from mirsieve.learn.models.logistic import LOGISTIC
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.preprocess.balance import balanced, patient_weights, patients_per_stratum
+from mirsieve.learn.selection.evidence import Evidence
+from mirsieve.learn.selection.forward import forward_order
+from mirsieve.learn.selection.moments import class_moments
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.classes.auc import concordance
@@ -34,10 +38,6 @@ from mirsieve.outcomes.classes.prevalence import class_mix, is_one_share
 from mirsieve.outcomes.classes.rates import patients_for
 from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.preprocess.balance import balanced, patient_weights, patients_per_stratum
-from mirsieve.selection.evidence import Evidence
-from mirsieve.selection.forward import forward_order
-from mirsieve.selection.moments import class_moments
 
 _BALANCED: dict[Balance, str] = {
     "weights": "Classes were weighted equally",

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.models.base import Model, Setting, path_of_one
-from mirsieve.models.guided_regression import Regressions, guided_regression
-from mirsieve.models.scorers import Linear
-from mirsieve.selection.pursuit import SHORTLIST
+from mirsieve.learn.models.base import Model, Setting, path_of_one
+from mirsieve.learn.models.guided_regression import Regressions, guided_regression
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.selection.pursuit import SHORTLIST
 
 _PLAIN = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
 

@@ -13,11 +13,11 @@ from mirsieve.core.mentions import mention
 from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Balance
-from mirsieve.models.base import Model
+from mirsieve.learn.models.base import Model
+from mirsieve.learn.preprocess.balance import patient_weights
 from mirsieve.outcomes.numeric.concordance import concordance
 from mirsieve.outcomes.numeric.least_squares import RIDGE, Training, forward_order
 from mirsieve.outcomes.numeric.lifetimes import Lifetimes
-from mirsieve.preprocess.balance import patient_weights
 
 
 @dataclass(frozen=True, eq=False)

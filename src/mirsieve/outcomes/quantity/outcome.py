@@ -16,7 +16,8 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
-from mirsieve.models.scorers import Linear
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.selection.evidence import Evidence, evidence
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.least_squares import guided
@@ -29,7 +30,6 @@ from mirsieve.outcomes.quantity.agreement import Agreement, evaluate
 from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.intervals import difference
 from mirsieve.outcomes.quantity.regression import least_squares, partial_correlations
-from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.study.outcome_records import Measurements
 
 _PATIENTS_PER_FOLD = 4  # sixteen for a nested search, which needs at least four folds

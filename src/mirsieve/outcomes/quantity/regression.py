@@ -5,8 +5,8 @@ from scipy.special import stdtr
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Z
+from mirsieve.learn.preprocess.adjustment import residuals
 from mirsieve.outcomes.numeric.repeats import centred
-from mirsieve.preprocess.adjustment import residuals
 
 
 def least_squares(

@@ -18,7 +18,8 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
-from mirsieve.models.scorers import Linear
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.selection.evidence import Evidence, evidence
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.numeric.concordance import gehan_scores
@@ -34,7 +35,6 @@ from mirsieve.outcomes.survival.evaluation import evaluate, hazard_ratios
 from mirsieve.outcomes.survival.horizons import horizons, round_times
 from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard
 from mirsieve.outcomes.survival.prognosis import Prognosis
-from mirsieve.selection.evidence import Evidence, evidence
 from mirsieve.study.outcome_records import FollowUp
 
 _EVENTS_PER_FOLD = 2.5  # ten for a nested search, which needs at least four folds

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, cast
 
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.results.fit import Result
 from mirsieve.outcomes.classes.calibration import ClassCalibration
 from mirsieve.report.classes import listings
 from mirsieve.report.figures import performance, probabilities
 from mirsieve.report.formatting import area, fixed, percent, significant, with_interval
 from mirsieve.report.view import Exhibit, Listing, Number, Section
-from mirsieve.results.fit import Result
 
 if TYPE_CHECKING:
     from mirsieve.outcomes.classes.performance import Performance

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
+from mirsieve.evaluate.results.checked import Checked
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, corner_legend, legend, styled
@@ -17,12 +18,11 @@ from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.performance import roc_axes
 from mirsieve.report.figures.probabilities import decision_axes, without_a_test
 from mirsieve.report.formatting import area, heading, ratio, with_interval
-from mirsieve.results.checked import Checked
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mirsieve.checks.covariates import Covariates
+    from mirsieve.evaluate.checks.covariates import Covariates
     from mirsieve.outcomes.classes.curves import NetBenefit
     from mirsieve.outcomes.classes.roc import Roc
 

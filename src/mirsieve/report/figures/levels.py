@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
+from mirsieve.evaluate.results.fit import Result
 from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
@@ -18,7 +19,6 @@ from mirsieve.report.figures.colours import DEVIATION
 from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
 from mirsieve.report.figures.names import level_unit, shown
-from mirsieve.results.fit import Result
 
 if TYPE_CHECKING:
     from mirsieve.workflows.rank import RankResult

@@ -9,12 +9,12 @@ import numpy as np
 
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.results.fit import Result
 from mirsieve.outcomes.quantity.agreement import Agreement
 from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.report.formatting import cell, fixed, significant, with_interval
 from mirsieve.report.quantity import figures
 from mirsieve.report.view import Exhibit, Listing, Number, Section
-from mirsieve.results.fit import Result
 
 MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
 

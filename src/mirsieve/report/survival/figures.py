@@ -9,6 +9,7 @@ from matplotlib.typing import LineStyleType
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
+from mirsieve.evaluate.results.checked import Checked
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
@@ -19,7 +20,6 @@ from mirsieve.report.figures.marks import CHANCE
 from mirsieve.report.figures.performance import Measured
 from mirsieve.report.formatting import ratio
 from mirsieve.report.survival.wording import TimeAxis, p_value
-from mirsieve.results.checked import Checked
 
 _COLOURS = {"low": BLUE, "high": RED}
 _DASHES: dict[str, LineStyleType] = {"low": "-", "high": (0, (4, 1))}

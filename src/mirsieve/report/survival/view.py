@@ -8,13 +8,13 @@ from typing import cast
 
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.results.fit import Result
 from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.formatting import NONE, fixed, percent, ratio, significant, with_interval
 from mirsieve.report.survival import figures
 from mirsieve.report.survival.wording import TimeAxis, p_value
 from mirsieve.report.view import Exhibit, Listing, Number, Section
-from mirsieve.results.fit import Result
 from mirsieve.study.outcome_records import FollowUp
 
 MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")

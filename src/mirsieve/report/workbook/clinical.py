@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mirsieve.learn.preprocess.clinical import Variable
 from mirsieve.panel.clinical import FEWEST_FOR_MEDIAN, UNLIKE_FLAG, missing_codes, usual_medians
-from mirsieve.preprocess.clinical import Variable
 from mirsieve.report.workbook.cells import ROW, Constants
 from mirsieve.study.clinical import BOUND_SIGNS
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking
+from mirsieve.learn.preprocess.adjustment import gap_patterns, residuals
+from mirsieve.learn.selection.evidence import Evidence, evidence
 from mirsieve.outcomes.classes.screening.f_test import f_tail, signed_root
 from mirsieve.outcomes.classes.screening.moderated import moderated_test
 from mirsieve.outcomes.classes.screening.wilcoxon import midranks
-from mirsieve.preprocess.adjustment import gap_patterns, residuals
-from mirsieve.selection.evidence import Evidence, evidence
 
 _ROUNDING = 1e-20  # of a miRNA's sum of squares
 

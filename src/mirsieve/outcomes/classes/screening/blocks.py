@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats
-from mirsieve.selection.moments import ratio
+from mirsieve.learn.selection.moments import ratio
 
 
 @dataclass(frozen=True)

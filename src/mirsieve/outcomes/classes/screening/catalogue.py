@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking
+from mirsieve.learn.selection.evidence import Evidence
 from mirsieve.outcomes.classes.screening.moderated import moderated, paired_moderated
 from mirsieve.outcomes.classes.screening.welch import paired_t, welch
 from mirsieve.outcomes.classes.screening.wilcoxon import paired_wilcoxon, wilcoxon
-from mirsieve.selection.evidence import Evidence
 
 # Called with x (samples, miRNAs), class codes, frequency weights and the number of classes.
 RANKINGS: dict[Ranking, Callable[[Floats, Ints, Floats, int], Evidence]] = {

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import special
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.selection.evidence import Evidence, evidence
+from mirsieve.learn.selection.moments import class_moments, ratio
 from mirsieve.outcomes.classes.screening.blocks import blocks
 from mirsieve.outcomes.classes.screening.f_test import f_tail, signed_root
-from mirsieve.selection.evidence import Evidence, evidence
-from mirsieve.selection.moments import class_moments, ratio
 
 
 def moderated(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.selection.evidence import Evidence, evidence
+from mirsieve.learn.selection.moments import Moments, class_moments, ratio
 from mirsieve.outcomes.classes.screening.blocks import blocks
 from mirsieve.outcomes.classes.screening.f_test import f_tail, signed_root
-from mirsieve.selection.evidence import Evidence, evidence
-from mirsieve.selection.moments import Moments, class_moments, ratio
 
 # A class with no variance gets this share of the largest, which gives the statistic's limit.
 _LEAST_VARIANCE = 1e-14

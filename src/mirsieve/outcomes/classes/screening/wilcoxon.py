@@ -4,10 +4,10 @@ import numpy as np
 from scipy import special
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.preprocess.quantile import ties
+from mirsieve.learn.selection.evidence import Evidence, evidence
+from mirsieve.learn.selection.moments import class_moments
 from mirsieve.outcomes.classes.screening.blocks import blocks
-from mirsieve.preprocess.quantile import ties
-from mirsieve.selection.evidence import Evidence, evidence
-from mirsieve.selection.moments import class_moments
 
 _CACHED_VALUES = 12_000  # ranking this many at a time keeps the work in the processor's cache
 

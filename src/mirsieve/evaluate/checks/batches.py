@@ -1,0 +1,122 @@
+"""What the batches alone would give, and the panel within, across and beyond them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.wording import area
+from mirsieve.evaluate.batches import batch_splits
+from mirsieve.evaluate.checks.base import Context, Finding, Status
+from mirsieve.evaluate.checks.factors import Factor, examine
+from mirsieve.evaluate.evaluation import evaluate
+from mirsieve.evaluate.nested import cross_validate
+from mirsieve.evaluate.record import Judged
+from mirsieve.outcomes.base import mean_concordance
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    """What the batches have to do with the outcome."""
+
+    factor: Factor
+    within: bool  # whether the search and the headline compare samples within a batch only
+    auc_held_out: float | None  # the headline on unseen batches; None if none can be spared
+
+    @property
+    def confounded(self) -> bool:
+        """Whether biology and batch cannot be told apart."""
+        return not self.within and self.factor.follows_outcome()
+
+
+def run(context: Context) -> Finding | None:
+    """Examine the batch of each row, and repeat any search with whole batches held out."""
+    cohort, data, outcome = context.cohort, context.data, context.data.outcome
+    if cohort.batches is None or cohort.batches.nunique() < 2:
+        return None
+    by_row = pd.Categorical(cohort.batches.iloc[data.origin])
+    factor, held_out = examine("batch", by_row, context, in_batches=False), None
+    by_study = context.search is not None and context.search.by_study
+    if data.batches is not None:
+        factor = replace(factor, auc_across=_pooled_concordance(context.judged))
+    if by_study:
+        alone = _concordance_of_mix(context.judged)
+        factor = replace(factor, auc_alone=alone, best_alone=alone)
+    parts = [
+        f"Batch alone predicts {outcome.terms.noun} with {outcome.terms.concordance} "
+        f"{area(factor.auc_alone)}."
+    ]
+    if by_study:  # the outer folds have held whole batches out already
+        held_out = context.performance.headline.value
+    elif context.search is not None:
+        parts.append("No batch could be held out whole.")
+        if splits := batch_splits(data, by_row.codes.astype(np.intp), context.seed):
+            folds = cross_validate(context.search.space, splits, "Holding out batches")
+            if (found := evaluate(data, folds).headline).known:
+                held_out = found.value
+                parts[-1] = (
+                    f"With whole batches held out, the {outcome.measure.name} is {area(held_out)}."
+                )
+    batches = Batches(factor, data.batches is not None, held_out)
+    status, opening = _judged(batches, context)
+    methods = f"Too few patients shared a batch to allow for it in predicting {outcome.terms.noun}."
+    if batches.within:
+        methods = f"Only samples from the same one of {len(factor.counts):,} batches were compared."
+        if context.search is not None:
+            methods += " Batch levels were removed from training samples."
+    return Finding(
+        "batches",
+        "Batches",
+        status,
+        " ".join([opening, *parts]),
+        in_verdict=status == "warning" or by_study,
+        confounders=("batch",) if batches.confounded else (),
+        methods=methods,
+        summary={"within": batches.within, "confounded": batches.confounded}
+        | {"auc_held_out": held_out, **factor.figures()},
+        tables={"batches": factor.counts},
+        details=batches,
+    )
+
+
+def _pooled_concordance(judged: Judged) -> float:
+    """Of any two predictions, whatever their batch and fold: a fold may be a single batch."""
+    rows = judged.stacked.pooled()
+    counts = judged.outcome.take(rows.rows).concordance(rows.scores, rows.weights)
+    return float(mean_concordance(*counts))
+
+
+def _concordance_of_mix(judged: Judged) -> float:
+    """Of giving each sample its batch's mean outcome, which a left-out study cannot learn."""
+    rows = judged.stacked
+    outcome = judged.outcome.take(rows.rows)
+    targets = outcome.targets(rows.weights)
+    means = np.empty_like(targets)
+    for batch in np.unique(rows.batches):
+        members = rows.batches == batch
+        means[members] = np.average(targets[members], axis=0, weights=rows.weights[members])
+    # Rounded, so that studies of the same mix tie.
+    return float(mean_concordance(*outcome.concordance(means.round(9), rows.weights)))
+
+
+def _judged(batches: Batches, context: Context) -> tuple[Status, str]:
+    factor, outcome = batches.factor, context.data.outcome
+    if batches.confounded:
+        return "warning", (
+            f"Batch follows {outcome.terms.noun} so closely that biology and batch cannot be told "
+            f"apart: the {outcome.measure.name} includes any batch effect."
+        )
+    if not batches.within:
+        return "note", (
+            f"The {len(factor.counts):,} batches are too small to compare samples within, so they "
+            f"were ignored. They do not clearly follow {outcome.terms.noun}."
+        )
+    status: Status = "note" if factor.follows_outcome() else "ok"
+    if batches.auc_held_out is not None and batches.auc_held_out < context.performance.headline.low:
+        status = "warning"
+    return status, (
+        f"Samples were compared within each of {len(factor.counts):,} batches; ignoring batch, "
+        f"the {outcome.terms.concordance} is {area(factor.auc_across)}."
+    )

@@ -1,0 +1,159 @@
+"""What is checked only of a locked panel on another cohort."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from mirsieve.core.wording import counted, listed, percent, with_interval
+from mirsieve.evaluate.checks.base import Finding, Status
+from mirsieve.evaluate.locked import ExternalTest
+from mirsieve.outcomes.survival.time_units import time_unit_note
+from mirsieve.panel import Panel
+
+_MUCH_WEIGHT = 0.25
+
+_IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0}
+_HARMLESS = 0.2  # a departure from either
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """A panel on a cohort that may come from another laboratory."""
+
+    panel: Panel  # as it was locked
+    test: ExternalTest
+    markers: pd.DataFrame  # see `marker_table`
+    other_platform: str | None  # why the table is unlike the training data, to follow "since"
+
+
+def lacks_much(markers: pd.DataFrame) -> bool:
+    """Whether the absent markers carry so much of the weight that the rest are another panel."""
+    return bool(markers["weight_share"][markers["match"] == "absent"].sum() > _MUCH_WEIGHT)
+
+
+def external_findings(transfer: Transfer) -> tuple[Finding, ...]:
+    """In the order that they are shown."""
+    findings = [_independence(transfer), coverage(transfer.markers), _directions(transfer)]
+    return tuple(filter(None, [*findings, _time_unit(transfer), _calibration(transfer)]))
+
+
+def _independence(transfer: Transfer) -> Finding:
+    test, overlap = transfer.test, transfer.test.overlap
+    status: Status = "note"
+    leaves_open = explains_inconclusive = ""
+    if overlap.shared[test.rows].any():
+        status = "warning"
+        may_have = "" if test.external is False else "may have "
+        leaves_open = f"these patients {may_have}trained the panel"
+    elif overlap.sure.mean() > 0.5:
+        explains_inconclusive = (
+            "most of these patients trained the panel, and the others are too few"
+        )
+    elif test.external and not (overlap.shared | overlap.guided).any():
+        status = "ok"
+    n_guided = int(overlap.guided.sum())
+    guided = (
+        f"The values of {counted(n_guided, 'sample')} of this cohort, but not their outcomes, had "
+        "guided the choice of miRNAs."
+    )
+    return Finding(
+        "independence",
+        "Other patients",
+        status,
+        test.independence,
+        in_verdict=status != "ok",
+        condition="if none of these patients trained it" if test.external is None else "",
+        leaves_open=leaves_open,
+        explains_inconclusive=explains_inconclusive,
+        methods=guided if n_guided else "",
+        summary={
+            "external": test.external,
+            "n_shared": int(overlap.shared.sum()),
+            "n_unchecked": int((~overlap.checked).sum()),
+            "n_guided": n_guided,
+        },
+    )
+
+
+def coverage(markers: pd.DataFrame) -> Finding:
+    """Which markers a cohort lacks, and which it has only something near to."""
+    absent = markers[markers["match"] == "absent"]
+    parts, methods = [], []
+    if len(absent):
+        share = percent(absent["weight_share"].sum())
+        parts.append(
+            f"Not measured here: {len(absent)} of the {counted(len(markers), 'marker')} "
+            f"({listed(absent['name'])}), with {share} of the weight. The rest were used."
+        )
+        methods.append(f"{listed(absent['name'], 50)} could not be measured, and had no weight.")
+    if lacks_much(markers):
+        parts.append("To choose among miRNAs that are, fit again with this table as `platform=`.")
+    ways = {
+        "dominant arm": "between a precursor and its dominant arm",
+        "merged probe": "to a merged probe",
+    }
+    for how, words in ways.items():
+        if len(near := markers[markers["match"] == how]):
+            pairs = (f"{own} as {there}" for own, there in near[["name", "measured_as"]].to_numpy())
+            parts.append(f"Matched {words}: {counted(len(near), 'marker')} ({listed(pairs, 2)}).")
+            methods.append(f"{counted(len(near), 'marker was', 'markers were')} matched {words}.")
+    status: Status = "warning" if lacks_much(markers) else "note" if parts else "ok"
+    return Finding(
+        "coverage",
+        "Markers measured",
+        status,
+        " ".join(parts) or "Every marker was measured here.",
+        in_verdict=bool(parts),
+        excuses_failure="this table lacks too much of the panel to test it" * lacks_much(markers),
+        methods=" ".join(methods),
+        summary={"absent": list(absent.index), "weight_absent": absent["weight_share"].sum()},
+    )
+
+
+def _directions(transfer: Transfer) -> Finding:
+    tested = transfer.markers.dropna(subset="effect")
+    # A marker that only cancels noise has no direction of its own to keep.
+    had_one = tested["development_effect"].abs() > 4 / transfer.panel.training.n_patients**0.5
+    opposed = had_one & ~tested["agrees"].astype(bool) & (tested["low"] * tested["high"] > 0)
+    n_agreeing = int(tested["agrees"].sum())
+    line = f"Going the same way in both cohorts: {n_agreeing} of {counted(len(tested), 'marker')}."
+    if opposed.any():
+        line += f" Clearly reversed: {listed(tested['name'][opposed])}."
+    status: Status = "ok" if tested["agrees"][had_one].all() and had_one.any() else "note"
+    return Finding(
+        "directions",
+        "Directions",
+        "warning" if 4 * opposed.sum() > len(tested) else status,
+        line,
+        summary={"n_agreeing": n_agreeing, "reversed": list(tested.index[opposed])},
+    )
+
+
+def _time_unit(transfer: Transfer) -> Finding | None:
+    if transfer.other_platform or not (
+        line := time_unit_note(transfer.panel.calibration, transfer.test.cohort)
+    ):
+        return None
+    return Finding("time_unit", "Unit of time", "warning", line, in_verdict=True)
+
+
+def _calibration(transfer: Transfer) -> Finding | None:
+    metrics = transfer.test.performance.metrics()
+    if transfer.other_platform or not (found := {k: metrics[k] for k in _IDEALS if k in metrics}):
+        return None
+    figures = (
+        f"{key.removeprefix('calibration_')} is {with_interval(one, '{:z.2f}'.format)}, "
+        f"where {_IDEALS[key]:g} is ideal"
+        for key, one in found.items()
+    )
+    line = f"The calibration {', and the '.join(figures)}."
+    status: Status = "ok"
+    if any(not one.low <= _IDEALS[key] <= one.high for key, one in found.items()):
+        status = "note"
+    if any(
+        max(one.low - _IDEALS[key], _IDEALS[key] - one.high) > _HARMLESS
+        for key, one in found.items()
+    ):
+        status = "warning"
+        line += " So its predictions are off here: recalibrate the panel before relying on them."
+    return Finding("calibration", "Calibration", status, line, in_verdict=status == "warning")

@@ -1,0 +1,213 @@
+"""What judged predictions and their checks come to, in plain words.
+
+A fit is weighed against chance, and a validation against the panel's development figure as well.
+No check is known here by name: each `Finding` says what it does to the verdict.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.words import Conclusion
+from mirsieve.core.wording import counted, listed, with_interval
+from mirsieve.evaluate.checks.base import Finding
+from mirsieve.evaluate.record import Judged
+from mirsieve.outcomes.calibration import Measure
+from mirsieve.panel import Panel
+
+Replication = Literal["holds", "weaker", "inconclusive", "fails"]
+Tone = Literal["good", "warn", "bad", "plain"]
+Status_co = TypeVar("Status_co", bound=str, covariant=True)
+
+_TONES: dict[str, Tone] = {
+    "signal": "good",
+    "holds": "good",
+    "weaker": "warn",
+    "inconclusive": "warn",
+}
+_STRENGTHS = ("better than chance", "moderately well", "well", "very well")
+_ADVICE: dict[Conclusion, str] = {
+    "no evidence": "Do not use this panel: its miRNAs may have been chosen by chance.",
+    "inconclusive": "Test the panel on more patients before relying on it.",
+    "confounded": "Before relying on the panel, test it on samples collected and run together.",
+}
+_SLIGHT = 0.1  # of the way from chance to perfect: a loss too small to matter
+_MOST_LOST = 1 / 3  # of the development figure's lead over chance
+
+
+@dataclass(frozen=True)
+class Verdict(Generic[Status_co]):
+    """What the terminal and the report's first screen say."""
+
+    status: Status_co  # a `Conclusion` of a fit, or a `Replication` of a validation
+    headline: str
+    sentences: tuple[str, ...]
+
+    @property
+    def tone(self) -> Tone:
+        """The colour in which it is shown."""
+        return _TONES.get(self.status, "bad")
+
+    def __str__(self) -> str:
+        return " ".join((self.headline, *self.sentences))
+
+
+def verdict_of(
+    judged: Judged, panel: Panel, findings: Sequence[Finding], *, by_study: bool = False
+) -> Verdict[Conclusion]:
+    """Of a fit: weigh the cross-validated interval against what the checks found."""
+    status, headline = _conclusion(judged, panel, findings)
+    whom = "whole studies" if by_study else "patients"
+    sentences = [
+        f"On {whom} left out of the search, the {judged.headline_in_words()}, "
+        f"where {judged.outcome.measure.chance:g} is chance and 1 is perfect."
+    ]
+    sentences += _evidence(judged, findings, with_calls=status == "signal")
+    # A finding that leaves the verdict open gives its own remedy.
+    is_open = status == "inconclusive" and any(finding.leaves_open for finding in findings)
+    if status in _ADVICE and not is_open:
+        sentences.append(_ADVICE[status])
+    return Verdict(status, headline, tuple(sentences))
+
+
+def _conclusion(
+    judged: Judged, panel: Panel, findings: Sequence[Finding]
+) -> tuple[Conclusion, str]:
+    outcome = judged.outcome
+    task = f"{outcome.terms.verb} {outcome.terms.aim}"
+    above_chance = judged.performance.headline.low > outcome.measure.chance
+    votes = {finding.supports for finding in findings}
+    if not above_chance and True not in votes:
+        return "no evidence", f"No evidence that these miRNAs {task}."
+    if confounding := _confounding(findings):
+        return "confounded", f"Confounded: {confounding}."
+    if not above_chance or False in votes:
+        return "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
+    if reasons := [finding.leaves_open for finding in findings if finding.leaves_open]:
+        return "inconclusive", f"Inconclusive: {reasons[0]}."
+    claim = _claim(judged, findings)
+    if reasons := [finding.qualifier for finding in findings if finding.doubts_mirnas]:
+        return "inconclusive", f"Inconclusive: the model {claim}, but {reasons[0]}."
+    subject = f"a panel of {counted(len(panel.mirnas), 'miRNA')}"
+    if panel.clinical:
+        subject += f" with {listed((variable.name for variable in panel.clinical), 3)}"
+    return "signal", _qualified(f"{subject} {claim}", findings)
+
+
+def _claim(judged: Judged, findings: Sequence[Finding]) -> str:
+    """Strength is judged by the interval's lower end, and a warning rules out the best word."""
+    outcome, performance = judged.outcome, judged.performance
+    earned = sum(performance.headline.low >= least for least in outcome.measure.strengths)
+    if any(finding.status == "warning" for finding in findings):
+        earned = min(earned, _STRENGTHS.index("well"))
+    claim = f"{outcome.terms.verb}s {outcome.terms.aim} {_STRENGTHS[earned]}"
+    if earned >= _STRENGTHS.index("well") and performance.exceptions:
+        claim += f", though it often misses {listed(performance.exceptions, 3)}"
+    return claim
+
+
+def replication(
+    new: Estimate, before: Estimate, measure: Measure, *, was_signal: bool
+) -> Replication:
+    """The new figure against chance and against the development figure, if that is known.
+
+    >>> auc, old = Measure("auc", "AUC", 0.5, (0.7, 0.8, 0.9)), Estimate(0.9, 0.85, 0.94)
+    >>> news = (0.88, 0.80, 0.94), (0.74, 0.66, 0.81), (0.70, 0.48, 0.9), (0.55, 0.45, 0.65)
+    >>> [replication(Estimate(*new), old, auc, was_signal=True) for new in news]
+    ['holds', 'weaker', 'inconclusive', 'fails']
+    """
+    chance, useful = measure.chance, measure.strengths[0]
+    lead = before.value - chance if before.low > chance else 0.0
+    if new.high <= chance + lead / 4:
+        return "fails"
+    if new.low <= chance:
+        worthwhile = min(chance + lead, max(chance + lead / 2, useful))
+        return "fails" if new.high < worthwhile else "inconclusive"
+    loss = chance + lead - new.value
+    is_slight = loss <= min(_SLIGHT * (1 - chance), lead / 2)
+    if not is_slight and loss > math.hypot(before.value - before.low, new.high - new.value):
+        return "weaker"
+    # A panel that showed nothing at first has no result to repeat, and must stand on this one.
+    stands = was_signal or (new.value + new.low) / 2 >= useful
+    is_kept = new.low > chance + lead / 4 and (is_slight or loss <= _MOST_LOST * lead)
+    return "holds" if stands and is_kept else "inconclusive"
+
+
+def validation_verdict(
+    judged: Judged, panel: Panel, findings: Sequence[Finding]
+) -> Verdict[Replication]:
+    """The figures decide, unless the checks show that they do not speak for the panel."""
+    outcome, headline = judged.outcome, judged.performance.headline
+    was_signal = panel.validation is not None and panel.validation.verdict == "signal"
+    status = replication(headline, panel.development_figure, outcome.measure, was_signal=was_signal)
+    has_calls = judged.stacked.calls is not None
+    subject = "the panel" if has_calls else "the panel's ranking"
+    verb, aim = outcome.terms.verb, outcome.terms.aim
+    if reasons := _reasons_to_withhold(status, findings):
+        status, line = "inconclusive", f"Inconclusive: {reasons[0]}."
+    elif status == "holds":
+        line = _qualified(f"{subject} holds in this cohort: it {verb}s {aim}", findings)
+    elif status == "weaker":
+        claim = f"{subject} is weaker in this cohort: it {verb}s {aim}, but less well"
+        line = _qualified(claim, findings)
+    elif status == "fails":
+        line = f"The panel fails in this cohort: it does not {verb} {aim} usefully."
+    elif headline.low > outcome.measure.chance:
+        line = "Inconclusive: the panel beats chance here, but may not do so by much."
+    else:
+        line = "Inconclusive: this cohort does not show whether the panel holds."
+    with_calls = has_calls and status in ("holds", "weaker")
+    evidence = _evidence(judged, findings, with_calls=with_calls)
+    return Verdict(status, line, (*_beside_development(judged, panel), *evidence))
+
+
+def _reasons_to_withhold(status: Replication, findings: Sequence[Finding]) -> list[str]:
+    """Why a validation with this status by its figures is inconclusive, the gravest first."""
+    if status == "fails":
+        return [finding.excuses_failure for finding in findings if finding.excuses_failure]
+    reasons = [finding.leaves_open for finding in findings]
+    if status == "inconclusive":
+        reasons += [finding.explains_inconclusive for finding in findings]
+    if confounding := _confounding(findings):
+        reasons.append(f"here, {confounding}")
+    reasons += [f"here, {finding.qualifier}" for finding in findings if finding.doubts_mirnas]
+    return [reason for reason in reasons if reason]
+
+
+def _beside_development(judged: Judged, panel: Panel) -> Iterator[str]:
+    before, measure = panel.development_figure, judged.outcome.measure
+    line = f"On {counted(judged.n_patients, 'patient')}, the {judged.headline_in_words()}"
+    if before.known:
+        yield f"{line}, against {with_interval(before, named=False)} in development."
+    else:
+        yield f"{line}. The panel holds no figure from its development to compare that with."
+    if (earlier := panel.validation) and earlier.verdict != "signal":
+        failed = ", and it failed its holdout" if earlier.holdout and earlier.holdout.failed else ""
+        yield f"Its verdict in development was '{earlier.verdict}'{failed}."
+    if measure.chance > 0 and judged.performance.headline.high < measure.chance:
+        yield (
+            "That is clearly worse than chance. Check that the outcome is coded as in training, "
+            "and that `scale=` is right: Ct read as log values turns every marker round."
+        )
+
+
+def _evidence(judged: Judged, findings: Sequence[Finding], *, with_calls: bool) -> Iterator[str]:
+    """How the calls fell, and then the findings that ask to be repeated."""
+    if with_calls and not any(finding.replaces_calls for finding in findings):
+        yield judged.calls_in_words()
+    yield from (finding.finding for finding in findings if finding.in_verdict)
+
+
+def _confounding(findings: Sequence[Finding]) -> str:
+    causes = dict.fromkeys(cause for finding in findings for cause in finding.confounders)
+    return f"biology and {listed(causes, 3, 'or')} cannot be told apart" if causes else ""
+
+
+def _qualified(claim: str, findings: Sequence[Finding]) -> str:
+    """A favourable headline, with the findings' conditions before it and qualifiers after it."""
+    conditions = [finding.condition for finding in findings if finding.condition]
+    qualifiers = [finding.qualifier for finding in findings if finding.qualifier]
+    line = "; ".join([", ".join([*conditions, claim]), *qualifiers])
+    return f"{line[0].upper()}{line[1:]}."

@@ -1,0 +1,1 @@
+"""Preprocessing, selection and models: arrays in, arrays out."""

@@ -1,0 +1,54 @@
+"""What a model is: ordered miRNAs in, scores for every panel size and setting out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.models.scorers import Scorer
+
+Setting = Mapping[str, float]
+Paths = Callable[[Sequence[Any], Floats, Ints, Sequence[Setting]], Floats]
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a classifier learns from. Every class has at least one."""
+
+    x: Floats  # (samples, miRNAs), best miRNA first
+    y: Ints  # (samples,) in range(n_classes)
+    weights: Floats  # (samples,) positive, as scikit-learn's sample_weight
+    n_classes: int
+    n_forced: int = 0  # leading miRNAs that every panel must contain
+    n_clinical: int = 0  # the first of those that are columns of the sheet
+    quality: Floats | None = None  # (miRNAs,) above 0: how well each is measured
+
+
+@dataclass(frozen=True)
+class Model:
+    """One kind of model. It learns from what its outcome's ``training`` gives.
+
+    ``path(training, test, sizes, settings)``, for rising sizes, returns scores of shape (sizes,
+    settings, test samples, classes), where the largest names the class. A candidate that cannot be
+    fitted scores NaN. ``fit(training, size, setting)`` returns the columns used and a scorer that
+    gives, from those columns, the same scores as the path.
+    """
+
+    title: str
+    path: Callable[[Any, Floats, Ints, Sequence[Setting]], Floats]
+    fit: Callable[[Any, int, Setting], tuple[Ints, Scorer]]
+    grid: tuple[Setting, ...]  # searched on standardised values; strongest regularisation first
+    defaults: Setting  # scikit-learn's; a setting may leave any of these out
+    selects: bool = False  # is given every miRNA and picks at most ``size`` of them itself
+    every_size: bool = False  # its path is cheap enough to search all sizes, not a sample of them
+    single_precision: bool = False  # takes a fold's values as they are kept, without a copy
+    # The paths of several trainings on the same ``x``, stacked, where that is quicker than each.
+    paths: Paths | None = None
+
+
+def path_of_one(
+    paths: Paths, training: Any, test: Floats, sizes: Ints, settings: Sequence[Setting]
+) -> Floats:
+    """The ``path`` of a model that has ``paths``."""
+    scores: Floats = paths([training], test, sizes, settings)[0]
+    return scores

@@ -1,0 +1,125 @@
+"""Linear discriminant analysis for every panel size from one Cholesky factorisation.
+
+The covariance is (1 - s) S + s D, where S is pooled within classes and D is its diagonal. Since D
+does not depend on size, the factor for the first k miRNAs is the leading block of the full one.
+
+Without shrinkage it is scikit-learn's with ``solver="svd"``: directions in which the samples do not
+vary within classes are ignored. With more miRNAs than samples it then works from the samples'
+cross-products, so a wide table never makes a miRNA x miRNA matrix.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.learn.models.base import Model, Setting, Training
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.models.settings import fractions
+
+_SINGULAR = 1e-8  # an eigenvalue of the correlation matrix that scikit-learn also ignores
+_SOUND = 100 * _SINGULAR
+
+
+class _Summary:
+    """Class means and deviations from them, in units of each miRNA's pooled deviation."""
+
+    def __init__(self, training: Training, size: int) -> None:
+        x, shares = training.x[:, :size], training.weights / training.weights.sum()
+        self.membership = np.eye(training.n_classes)[training.y] * shares[:, None]
+        self.priors = self.membership.sum(axis=0)
+        means = self.membership.T @ x / self.priors[:, None]
+        self.rows = (x - means[training.y]) * np.sqrt(shares)[:, None]
+        deviation = np.sqrt(np.einsum("ij,ij->j", self.rows, self.rows))
+        self.unit = np.where(deviation > 1e-12 * np.abs(means).max(axis=0), deviation, 1.0)
+        self.rows /= self.unit
+        self.centre = self.priors @ means
+        self.means = ((means - self.centre) / self.unit).T
+        self._correlation = np.empty((0, 0))
+
+    def shrunk(self, size: int, shrinkage: float) -> Floats:
+        if size > len(self._correlation):
+            self._correlation = self.rows[:, :size].T @ self.rows[:, :size]
+        mixed: Floats = (1 - shrinkage) * self._correlation[:size, :size] + shrinkage * np.eye(size)
+        return mixed
+
+    def solved(self, size: int, shrinkage: float) -> Floats:
+        """The means times a pseudo-inverse, which also serves where the covariance is singular."""
+        rows = self.rows[:, :size]
+        wide = size > len(rows) and not shrinkage
+        variances, axes = np.linalg.eigh(rows @ rows.T if wide else self.shrunk(size, shrinkage))
+        axes, variances = axes[:, variances > _SINGULAR], variances[variances > _SINGULAR]
+        if wide:
+            axes = rows.T @ (axes / np.sqrt(variances))
+        solved: Floats = axes / variances @ (axes.T @ self.means[:size])
+        return solved
+
+    def solved_beyond_rank(self, sizes: Ints, shrinkage: float) -> Iterator[Floats]:
+        """`solved` at rising sizes, by a Cholesky factor once the miRNAs span all the samples."""
+        n_rows, n_classes = self.membership.shape
+        if shrinkage or sizes[-1] < n_rows - n_classes:
+            yield from (self.solved(size, shrinkage) for size in sizes.tolist())
+            return
+        # Deviations add up to nothing in each class. Filling in those directions changes no score.
+        empty = np.sqrt(self.membership / self.priors)
+        products, done, spanned = empty @ empty.T, 0, False
+        for size in sizes.tolist():
+            rows, added, done = self.rows[:, :size], self.rows[:, done:size], size
+            products += added @ added.T
+            spanned = spanned or np.linalg.eigvalsh(products)[0] > _SOUND
+            if spanned:
+                factor, once, _ = lapack.dposv(products, rows @ self.means[:size], lower=True)
+                yield rows.T @ lapack.dpotrs(factor, once, lower=True)[0]
+            else:
+                yield self.solved(size, shrinkage)
+
+    def offsets(self, solved: Floats) -> Floats:
+        offsets: Floats = np.log(self.priors) - np.vecdot(self.means[: len(solved)].T, solved.T) / 2
+        return offsets
+
+
+def _path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
+    most, n_classes = int(sizes.max()), training.n_classes
+    summary = _Summary(training, most)
+    samples = (test[:, :most] - summary.centre) / summary.unit
+    scores = np.empty((len(sizes), len(settings), len(test), n_classes))
+    for number, shrinkage in enumerate(fractions(settings, "shrinkage", 0.0)):
+        reach = most if shrinkage else min(most, len(training.y))
+        factor, failed_at = lapack.dpotrf(summary.shrunk(reach, shrinkage), lower=True)
+        sound = factor.diagonal()[: failed_at - 1 if failed_at else reach] ** 2 > _SOUND
+        rank = int(np.append(sound, False).argmin())
+        if rank >= sizes[0]:
+            points = np.hstack([summary.means[:rank], samples.T[:rank]])
+            whitened, _ = lapack.dtrtrs(factor[:rank, :rank], points, lower=True)
+            means, others = whitened[:, :n_classes, None], whitened[:, None, n_classes:]
+            terms = np.ascontiguousarray(means * (others - means / 2))
+            terms[0] += np.log(summary.priors)[:, None]
+            scores[:, number] = terms.cumsum(axis=0)[np.minimum(sizes, rank) - 1].mT
+        if rank < most:
+            first = int(np.count_nonzero(sizes <= rank))
+            for at, solved in enumerate(
+                summary.solved_beyond_rank(sizes[first:], shrinkage), first
+            ):
+                scores[at, number] = samples[:, : len(solved)] @ solved + summary.offsets(solved)
+    return scores
+
+
+def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
+    summary = _Summary(training, size)
+    solved = summary.solved(size, fractions([setting], "shrinkage", 0.0)[0])
+    weights = solved / summary.unit[:, None]
+    intercepts = summary.offsets(solved) - summary.centre @ weights
+    return np.arange(size), Linear(weights=weights, intercepts=intercepts)
+
+
+LDA = Model(
+    title="LDA",
+    path=_path,
+    fit=_fit,
+    grid=tuple({"shrinkage": value} for value in (0.8, 0.5, 0.2)),
+    defaults={"shrinkage": 0.0},
+    every_size=True,
+)
+PLAIN_LDA = replace(LDA, title="Plain LDA", grid=({"shrinkage": 0.0},))

@@ -1,0 +1,120 @@
+"""Logistic regression: ridge on the leading miRNAs, or lasso and elastic net choosing among all.
+
+``LOGISTIC`` is scikit-learn's ``LogisticRegression``. ``LASSO`` and ``ELASTIC_NET`` follow glmnet's
+path, and a panel size stands for the last fit before more miRNAs than that are in use. All three
+give scores whose softmax is the model's probability.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted
+from mirsieve.learn.models import newton
+from mirsieve.learn.models.base import Model, Setting, Training
+from mirsieve.learn.models.lasso import Lasso
+from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.models.settings import fractions, positives
+
+_DEFAULT_C = 1.0
+
+
+def _ridge_fits(
+    training: Training, sizes: Ints, settings: Sequence[Setting]
+) -> Iterator[tuple[int, Floats, Floats]]:
+    """A size's position, weights (settings, size, classes) and intercepts (settings, classes)."""
+    n, n_classes = len(training.y), training.n_classes
+    # Penalised weights sum to zero over classes, so one class's worth of unknowns can be spared.
+    contrasts = np.ascontiguousarray(np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:].T)
+    # For two classes scikit-learn penalises the difference between them, not each one's half of it.
+    penalties = (2 if n_classes == 2 else 1) / positives(settings, "C", _DEFAULT_C)
+    centre = training.x[:, : max(sizes)].mean(axis=0)
+    design = np.ones((len(centre) + 1, n))
+    design[1:] = (training.x[:, : len(centre)] - centre).T
+    y, weights = np.ascontiguousarray(training.y), np.ascontiguousarray(training.weights)
+    start = np.zeros((len(settings), 0, n_classes - 1))
+    for at in np.argsort(sizes).tolist():
+        size = sizes[at]
+        terms, basis = design[: size + 1], None
+        if size > n:  # the solution lies in the span of the samples
+            basis, spanned = np.linalg.qr(terms[1:])
+            terms, start = np.vstack([terms[:1], spanned]), start[:, :1]
+        solved = np.zeros((len(settings), len(terms), n_classes - 1))
+        solved[:, : start.shape[1]] = start
+        newton.solve(terms, y, weights, contrasts, penalties, solved)
+        start, fitted = np.nan_to_num(solved), solved @ contrasts
+        slopes = fitted[:, 1:] if basis is None else basis @ fitted[:, 1:]
+        yield at, slopes, fitted[:, 0] - centre[:size] @ slopes
+
+
+def _ridge_path(
+    training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
+) -> Floats:
+    scores = np.empty((len(sizes), len(settings), len(test), training.n_classes))
+    for at, weights, intercepts in _ridge_fits(training, sizes, settings):
+        scores[at] = test[:, : sizes[at]] @ weights + intercepts[:, None]
+    return scores
+
+
+def _ridge_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
+    _, weights, intercepts = next(_ridge_fits(training, np.array([size]), [setting]))
+    if np.isnan(weights).any():
+        raise InputError(
+            "Logistic regression did not converge. Lower C, or use standardised log values."
+        )
+    return np.arange(size), Linear(weights=weights[0], intercepts=intercepts[0])
+
+
+def _l1_ratios(settings: Sequence[Setting], default: float) -> list[float]:
+    positives(settings, "l1_ratio", default)  # at zero, no miRNA would ever be left out
+    return [float(ratio) for ratio in fractions(settings, "l1_ratio", default)]
+
+
+def _sparse_path(
+    training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting], *, l1_ratio: float
+) -> Floats:
+    scores = np.full((len(sizes), len(settings), len(test), training.n_classes), np.nan)
+    for setting, ratio in enumerate(_l1_ratios(settings, l1_ratio)):
+        for at, fit in enumerate(Lasso(training, ratio).fits(sizes)):
+            if fit is not None:
+                scores[at, setting] = test[:, fit.columns] @ fit.weights + fit.intercepts
+    return scores
+
+
+def _sparse_fit(
+    training: Training, size: int, setting: Setting, *, l1_ratio: float
+) -> tuple[Ints, Linear]:
+    (fit,) = Lasso(training, *_l1_ratios([setting], l1_ratio)).fits(np.array([size]))
+    if size < training.n_forced:
+        raise InputError(
+            f"A panel of {counted(size, 'miRNA')} cannot hold the {training.n_forced} that must be "
+            "included. Allow a larger panel or include fewer."
+        )
+    if fit is None:
+        raise InputError("The penalised fit did not converge. Use standardised log values.")
+    return fit.columns, Linear(weights=fit.weights, intercepts=fit.intercepts)
+
+
+def _sparse_model(title: str, l1_ratio: float) -> Model:
+    return Model(
+        title=title,
+        path=partial(_sparse_path, l1_ratio=l1_ratio),
+        fit=partial(_sparse_fit, l1_ratio=l1_ratio),
+        grid=({"l1_ratio": l1_ratio},),  # the panel's size does the regularising
+        defaults={"l1_ratio": l1_ratio},
+        selects=True,
+    )
+
+
+LOGISTIC = Model(
+    title="Logistic regression",
+    path=_ridge_path,
+    fit=_ridge_fit,
+    grid=tuple({"C": cost} for cost in (0.003, 0.02, 0.15, 1.0)),
+    defaults={"C": _DEFAULT_C},
+)
+LASSO = _sparse_model("Lasso", l1_ratio=1.0)
+ELASTIC_NET = _sparse_model("Elastic net", l1_ratio=0.5)

@@ -1,0 +1,97 @@
+"""Which values were detected or never measured, and which miRNAs are worth considering."""
+
+import numpy as np
+
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
+from mirsieve.learn.preprocess.standardise import fills
+
+USUAL_DETECTION = 0.3
+_LEAST_PRESENT = 0.5  # of a miRNA whose gaps are imputed
+_DOUBLINGS = 19  # from one read in a million to a sample's most abundant miRNA
+
+
+def found(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
+    """Which ``values`` (samples, miRNAs) were detected.
+
+    An abundance is detected above ``least_share`` of its sample, and any other value above the
+    weakest in the table, on which tables pile up what they did not detect. Unless ``least_share``
+    is 0, a log must also be clear of the table's floor.
+    """
+    if scale in ("counts", "linear"):
+        totals = values.sum(axis=1, keepdims=True)
+        if np.isnan(totals).any():
+            totals = np.nansum(values, axis=1, keepdims=True)
+        return np.asarray(values > totals * least_share)
+    weakest = values == (np.fmax if scale == "ct" else np.fmin).reduce(values, axis=None)
+    # A single weakest value is a measurement like any other.
+    seen: Mask = ~(weakest & (np.count_nonzero(weakest) > 1)) & ~np.isnan(values)
+    if scale == "log" and least_share and values.shape[1] >= FEW_MIRNAS:
+        seen &= _above_floor(values)
+    return seen
+
+
+def _above_floor(logs: Floats) -> Mask:
+    """Which logs are about one read in a million or more, or on an array above the background.
+
+    After a pseudocount that is the lowest nineteenth of the range, in any base. It is a floor only
+    if values crowd there: a table that has been filtered already has none.
+    """
+    lows, tops = np.fmin.reduce(logs, axis=1), np.fmax.reduce(logs, axis=1)
+    if np.isnan(tops).all():
+        return np.zeros(logs.shape, dtype=bool)
+    low, top = np.nanmedian(lows), np.nanmedian(tops)
+    floor = low + (top - low) / _DOUBLINGS
+    if np.count_nonzero(logs <= floor) < 2 / _DOUBLINGS * np.count_nonzero(~np.isnan(logs)):
+        floor = -np.inf
+    return np.asarray(logs > np.maximum(floor, tops - _DOUBLINGS)[:, None])
+
+
+def least_detection(rarest: float) -> float:
+    """The share of samples to ask for, since a marker may be in the ``rarest`` class alone."""
+    return min(USUAL_DETECTION, 0.6 * rarest)
+
+
+def detected(
+    values: Floats, scale: Scale, missing: Missing, share: float = USUAL_DETECTION
+) -> Mask:
+    """The miRNAs of ``values`` (samples, miRNAs) that are found in ``share`` of the samples."""
+    seen = found(values, scale)
+    enough: Mask = seen.sum(axis=0, dtype=np.int32) >= max(share * len(values), 1)
+    if missing == "impute":
+        enough &= np.isnan(values).mean(axis=0) <= 1 - _LEAST_PRESENT
+    return enough
+
+
+def impute_not_run(
+    logs: Floats, not_run: Mask | None, missing: Missing, centre: Floats | None = None
+) -> Floats:
+    """Give the ``logs`` (samples, miRNAs) of wells that were never run a neutral value, in place.
+
+    That is the training rows' ``centre`` or, if these are the training rows, the mean of the wells
+    that were run, with other gaps counted as ``missing`` says. Those stay gaps.
+
+    >>> logs = np.array([[4.0], [8.0], [np.nan], [np.nan]])
+    >>> impute_not_run(logs, np.array([[False], [False], [False], [True]]), "low").T
+    array([[ 4.,  8., nan,  5.]])
+    """
+    if not_run is None or not not_run.any():
+        return logs
+    if centre is None:
+        run = np.where(np.isnan(logs), fills(logs, missing), logs) * ~not_run
+        centre = run.sum(axis=0) / (~not_run).sum(axis=0).clip(1)
+    np.copyto(logs, centre, where=not_run)
+    return logs
+
+
+def coefficient_of_variation(values: Floats) -> Floats:
+    """Each miRNA's standard deviation over its mean, omitting gaps; NaN where the mean is 0.
+
+    >>> coefficient_of_variation(np.array([[1.0, 5.0], [3.0, 5.0]])).round(3)
+    array([0.707, 0.   ])
+    """
+    n = np.count_nonzero(~np.isnan(values), axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = np.nansum(values, axis=0) / n
+        variation: Floats = np.sqrt(np.nansum((values - means) ** 2, axis=0) / (n - 1)) / abs(means)
+    return variation

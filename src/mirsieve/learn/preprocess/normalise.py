@@ -1,0 +1,220 @@
+"""Values as stored to comparable log values, on which higher always means more RNA."""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
+from mirsieve.core.records import Positions, Record, Vector
+from mirsieve.learn.preprocess.centring import MEAN, NONE, TOTAL
+from mirsieve.learn.preprocess.filter import detected
+from mirsieve.learn.preprocess.median_of_ratios import MEDIAN_OF_RATIOS
+from mirsieve.learn.preprocess.method import Method
+from mirsieve.learn.preprocess.quantile import QUANTILE
+from mirsieve.learn.preprocess.tmm import TMM
+
+METHODS: dict[Normalisation, Method] = {
+    "total": TOTAL,
+    "tmm": TMM,
+    "median-of-ratios": MEDIAN_OF_RATIOS,
+    "quantile": QUANTILE,
+    "global-mean": MEAN,
+    "reference": MEAN,
+    "none": NONE,
+}
+
+ABUNDANCES = ("counts", "linear")
+_FEWEST_RAW_CTS = 10  # their mean is partly signal, but they differ by the amount loaded
+_GLOBAL_MEAN_DETECTION = 0.5
+_LIMIT_SAMPLES = 16  # enough for the median detection limit
+_BLOCK = 1 << 17  # values converted at once, few enough to stay in the cache
+
+
+class Normaliser(Record):
+    """What was learned from training rows. It treats each new row alone."""
+
+    scale: Scale
+    missing: Missing
+    method: Normalisation
+    over: Positions  # the columns that set a sample's baseline
+    reference: Vector  # the method's own numbers: none, or one for each of those columns
+    typical: Vector  # their training means, which stand in for gaps
+    pseudocount: float = Field(ge=0)
+    last_cycle: float | None  # a higher Ct counts as not detected
+    undetected: tuple[float, ...] = ()  # and so do these
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        stores_reference = METHODS[self.method] not in (TOTAL, MEAN, NONE)
+        if (len(self.typical), len(self.reference)) != (
+            len(self.over),
+            len(self.over) * stores_reference,
+        ):
+            raise ValueError("over, reference and typical differ in length")
+        if (self.method == "none") != (len(self.over) == 0):
+            raise ValueError("only the method 'none' normalises over no miRNA")
+        if not METHODS[self.method].on_logs and self.scale not in ABUNDANCES:
+            raise ValueError(f"{self.method} does not apply to {self.scale} values")
+        return self
+
+    def apply(
+        self,
+        values: Floats,
+        columns: Ints | None = None,
+        rows: Ints | None = None,
+        absent: Mask | None = None,
+    ) -> Floats:
+        """Normalised logs of some ``rows`` and ``columns`` of ``values``; NaN where there is none.
+
+        ``absent`` marks the columns of ``over`` that were not measured at all.
+        """
+        rows = np.arange(len(values)) if rows is None else rows
+        columns = np.arange(values.shape[1]) if columns is None else columns
+        method, logs = METHODS[self.method], np.empty((len(rows), len(columns)))
+        step = max(_BLOCK // values.shape[1], 1)
+        for start in range(0, len(rows), step):
+            at = slice(start, start + step)
+            block = values[rows[at]]
+            over = self.as_method_takes(block.take(self.over, axis=1))
+            if absent is not None:
+                over[:, absent] = np.nan
+            wanted = self.as_method_takes(block.take(columns, axis=1))
+            normalised = method.apply(self.completed(over), self.reference, wanted)
+            if method.on_logs:
+                logs[at] = normalised
+            else:
+                np.log2(np.add(normalised, self.pseudocount, out=logs[at]), out=logs[at])
+        return logs
+
+    def as_method_takes(self, values: Floats) -> Floats:
+        """Abundances or logs, as the method wants them. May return ``values`` itself."""
+        if self.scale == "log":
+            return values
+        if self.scale == "ct":
+            gaps = (values > (self.last_cycle or np.inf)) | np.isin(values, self.undetected)
+            return np.where(gaps, np.nan, -values)
+        if not values.min(initial=0) >= 0:
+            values = (np.fmax if self.missing == "low" else np.maximum)(values, 0.0)
+        if not METHODS[self.method].on_logs:
+            return values
+        shifted = values + self.pseudocount
+        return np.log2(np.where(shifted > 0, shifted, np.nan))
+
+    def completed(self, over: Floats) -> Floats:
+        """Fill gaps among the baseline's miRNAs with typical values, at the sample's own level."""
+        if not np.isnan(over.sum()):
+            return over
+        present = ~np.isnan(over)
+        own = np.ascontiguousarray(np.where(present, over, 0.0)).sum(axis=1, keepdims=True)
+        usual = np.ascontiguousarray(present * self.typical).sum(axis=1, keepdims=True)
+        if METHODS[self.method].on_logs:
+            expected = self.typical + (own - usual) / present.sum(axis=1, keepdims=True).clip(1)
+        else:
+            expected = self.typical * (own / np.where(usual > 0, usual, 1.0))
+        return np.where(present, over, expected)
+
+
+def usual_method(values: Floats, scale: Scale) -> Normalisation:
+    """The normalisation that values on this scale get unless another is asked for."""
+    fewest = 3 if scale == "counts" else FEW_MIRNAS
+    if scale == "ct" and values.shape[1] < fewest and np.nanmedian(values) >= LEAST_TYPICAL_CT:
+        fewest = _FEWEST_RAW_CTS
+    if scale == "log" or values.shape[1] < fewest:
+        return "none"
+    return "global-mean" if scale == "ct" else "total"
+
+
+def learn_normaliser(
+    values: Floats,
+    scale: Scale,
+    missing: Missing,
+    method: Normalisation | None = None,
+    references: Sequence[int] = (),
+    undetected: tuple[float, ...] = (),
+) -> Normaliser:
+    """Learn from training ``values`` (samples, miRNAs).
+
+    ``references`` serve the method so named, and ``undetected`` are Cts that stand for no signal.
+
+    >>> counts = np.array([[10.0, 30.0, 60.0], [20.0, 60.0, 120.0]])
+    >>> learn_normaliser(counts, "counts", "low").apply(counts).round(1)
+    array([[16.6, 18.2, 19.2],
+           [16.6, 18.2, 19.2]])
+    """
+    method = method or usual_method(values, scale)
+    on_logs = METHODS[method].on_logs
+    if not on_logs and scale not in ABUNDANCES:
+        raise InputError(
+            f"{mention('normalise', method)} needs counts or linear values, but these are on the "
+            f"{scale} "
+            "scale. Choose quantile, global-mean, reference or none."
+        )
+    # Ratios to a reference must not depend on the amount loaded, so they take no fixed limit.
+    limited = method != "reference"
+    draft = Normaliser.model_construct(
+        scale=scale,
+        missing=missing,
+        method=method,
+        pseudocount=_pseudocount(values, on_logs) if limited and scale in ABUNDANCES else 0.0,
+        last_cycle=float(np.nanmax(values)) if limited and scale == "ct" else None,
+        undetected=undetected,
+    )
+    pool = np.array(references if method == "reference" else (), np.intp)
+    if method == "global-mean":
+        pool = np.flatnonzero(detected(values, scale, missing, _GLOBAL_MEAN_DETECTION))
+    elif method not in ("reference", "none"):
+        pool = np.arange(values.shape[1])
+    taken = draft.as_method_takes(values if len(pool) == values.shape[1] else values[:, pool])
+    typical = taken.mean(axis=0)
+    if np.isnan(typical).any():
+        n_present = np.count_nonzero(~np.isnan(taken), axis=0)
+        pool, taken = pool[n_present > 0], taken[:, n_present > 0]
+        typical = np.nanmean(taken, axis=0)
+        taken = draft.model_copy(update={"typical": typical}).completed(taken)
+    used, reference = METHODS[method].learn(taken)
+    if method != "none" and not len(used):
+        raise InputError(
+            f"No miRNA is detected widely enough to normalise by {method}. Check the table and "
+            "its scale with `inspect`, or choose another `normalise=`."
+        )
+    return Normaliser(**dict(draft), over=pool[used], reference=reference, typical=typical[used])
+
+
+def _pseudocount(values: Floats, in_stored_units: bool) -> float:
+    totals = values.sum(axis=1)
+    if np.isnan(totals).any():
+        totals = np.nansum(values, axis=1)
+    rows = across_depths(totals)
+    per_million = one_read(detection_limits(values[rows], totals[rows]))
+    if in_stored_units and len(rows):
+        return per_million * float(np.median(totals[rows])) / 1e6
+    return per_million
+
+
+def across_depths(totals: Floats) -> Ints:
+    """A few samples that are not empty, from the shallowest to the deepest."""
+    by_depth = totals.argsort(kind="stable")[np.count_nonzero(totals <= 0) :]
+    return by_depth[:: 1 + max(len(by_depth) - 1, 0) // _LIMIT_SAMPLES]
+
+
+def detection_limits(values: Floats, totals: Floats) -> Floats:
+    """Per million. Only in a sample that lacks some miRNAs is the smallest value its limit."""
+    positive = values > 0
+    smallest = np.minimum(np.where(positive, values, np.inf).min(axis=1), totals)
+    limits: Floats = smallest * ~positive.all(axis=1) * 1e6 / np.where(totals > 0, totals, 1.0)
+    return limits
+
+
+def one_read(limits: Floats) -> float:
+    """One read per million at the usual depth, whatever the unit, and at least 1.
+
+    It is rounded to a power of two, so that folds mostly agree on it and can share their logs.
+    """
+    return float(2 ** round(math.log2(max(median(limits.tolist() or [1.0]), 1.0))))

@@ -1,0 +1,1 @@
+"""The commands, and the command line and the app over them."""

@@ -1,0 +1,85 @@
+"""The commands as Cyclopts parses them. Each analysis is made from the catalogue."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App, Group, Parameter
+
+from mirsieve.core.options.schema import Option
+from mirsieve.core.version import __version__
+from mirsieve.ui.cli import actions
+from mirsieve.ui.cli.flags import flag, given, keyword, positional
+from mirsieve.ui.commands.analysis import Analysis
+from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command
+
+_OUTPUT = Group("Output", sort_key=1)
+
+
+def parser() -> App:
+    """Every command."""
+    app = App(
+        name="mirsieve",
+        help="From a microRNA table and a sample sheet to a small panel, with an honest estimate "
+        "of its accuracy. Start with 'mirsieve demo', or in your browser with 'mirsieve app'.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    functions: dict[str, Callable[..., None]] = {"demo": actions.demo, "app": actions.app}
+    functions["inspect"] = _inspect()
+    functions |= {name: _analysis(command) for name, command in COMMANDS.items()}
+    for place, (name, function) in enumerate(functions.items()):
+        app.command(function, name=name, sort_key=place)
+    return app
+
+
+def _inspect() -> Callable[..., None]:
+    def run(
+        expression: list[str], /, *, save: Path | None = None, force: bool = False, **values: Any
+    ) -> None:
+        """Show what is understood of your files, ask what is open, and propose a fit command."""
+        actions.inspect(expression, given(values, INPUT), save, force=force)
+
+    saving = Parameter(help="The study file to write, such as study.toml.", group=_OUTPUT)
+    replacing = Parameter(help="Replace an earlier file of that name.", group=_OUTPUT)
+    output = [keyword("save", Path | None, saving, None), keyword("force", bool, replacing, False)]
+    return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0), *output])
+
+
+def _analysis(command: Command) -> Callable[..., None]:
+    inputs = [PANEL] if command.takes_panel else []
+    flags = list(_flags(command.sections(), 2))
+    folder = Parameter(help="The folder to write to.", group=_OUTPUT)
+    if command.takes_samples:
+        inputs.append(EXPRESSION)
+        flags += [*_flags({"Input": INPUT}, 0), keyword("out", Path, folder)]
+    else:  # what it prints is the whole answer
+        flags.append(keyword("out", Path | None, folder, None))
+    replacing = Parameter(help="Replace an earlier result there.", group=_OUTPUT)
+    flags.append(keyword("force", bool, replacing, False))
+
+    def run(*paths: Any, out: Path | None = None, force: bool = False, **values: Any) -> None:
+        named = {option.name: path for option, path in zip(inputs, paths, strict=True)}
+        options = given(values, command.options())
+        analysis = Analysis(command, named.get("expression", []), named.get("panel"), options)
+        actions.analyse(analysis, out, force=force)
+
+    run.__doc__ = command.help
+    return _taking(run, [*map(positional, inputs), *flags])
+
+
+def _flags(sections: Mapping[str, Mapping[str, Option]], first: int) -> Iterator[inspect.Parameter]:
+    for place, (heading, options) in enumerate(sections.items(), start=first):
+        group = Group(heading, sort_key=place)
+        yield from (flag(option, group) for option in options.values() if option.kind != "table")
+
+
+def _taking(
+    function: Callable[..., None], parameters: list[inspect.Parameter]
+) -> Callable[..., None]:
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {one.name: one.annotation for one in parameters}
+    return function

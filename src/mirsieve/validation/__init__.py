@@ -1,1 +1,0 @@
-"""How far a panel can be trusted."""
