@@ -19,10 +19,9 @@ from scipy import stats
 from tables import show
 
 import mirsieve as ms
-from mirsieve.outcomes.numeric.concordance import concordance
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.survival.cox import cox
-from mirsieve.outcomes.survival.horizons import failed_by
+from mirsieve.outcomes.survival.kaplan_meier import failed_by
 from mirsieve.simulate import Population
 
 N_MIRNAS, N_NEW_PATIENTS, SHUFFLES, DRAWS_A_POPULATION = 100, 3000, 19, 20

@@ -10,7 +10,7 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.learn.models.catalogue import MODELS
-from mirsieve.outcomes.stored import StoredCalibration
+from mirsieve.outcomes.calibration import StoredCalibration
 from mirsieve.panel.migration import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"

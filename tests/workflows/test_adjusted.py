@@ -13,7 +13,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.learn.preprocess.adjustment import Design
 from mirsieve.outcomes.added_value import added_value
 from mirsieve.outcomes.classes.outcome import Classes
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.workflows.rank import rank_cohort

@@ -22,8 +22,8 @@ from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.learn.preprocess.adjustment import Design, indicators, residuals
 from mirsieve.learn.preprocess.clinical import Clinical
 from mirsieve.outcomes.base import Outcome
-from mirsieve.outcomes.classes.odds import logistic
-from mirsieve.outcomes.numeric.repeats import centred
+from mirsieve.outcomes.classes.probabilities import logistic
+from mirsieve.outcomes.intervals import centred
 from mirsieve.outcomes.predictions import Predictions, totals
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.outcomes.survival.outcome import Survival

@@ -95,7 +95,7 @@ def _of_survival(shares: Floats) -> Precision:
 
 
 @dataclass(frozen=True)
-class Design:
+class StudyDesign:
     """How a study of one kind of outcome is planned."""
 
     headline: Callable[[Floats], Precision]  # from the strata's shares
@@ -104,9 +104,9 @@ class Design:
 
 
 DESIGNS = {
-    "auc": Design(_of_classes, min, has_events=True),
-    "c_index": Design(_of_survival, lambda shares: shares[-1], has_events=True),
-    "r2": Design(lambda _shares: Explained(), lambda _shares: 0.5, has_events=False),
+    "auc": StudyDesign(_of_classes, min, has_events=True),
+    "c_index": StudyDesign(_of_survival, lambda shares: shares[-1], has_events=True),
+    "r2": StudyDesign(lambda _shares: Explained(), lambda _shares: 0.5, has_events=False),
 }
 
 

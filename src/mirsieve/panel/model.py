@@ -15,7 +15,7 @@ from mirsieve.learn.models.scorers import Linear, Scorer
 from mirsieve.learn.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.learn.preprocess.normalise import Normaliser
 from mirsieve.learn.preprocess.standardise import Standardiser
-from mirsieve.outcomes.stored import StoredCalibration
+from mirsieve.outcomes.calibration import StoredCalibration
 from mirsieve.panel.fingerprints import Fingerprints
 from mirsieve.panel.landmarks import Landmarks
 from mirsieve.panel.pattern import Pattern

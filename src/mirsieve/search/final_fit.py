@@ -6,8 +6,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Ints
 from mirsieve.core.records import Record
-from mirsieve.outcomes.calibration import Calibration
-from mirsieve.outcomes.stored import StoredCalibration
+from mirsieve.outcomes.calibration import Calibration, StoredCalibration
 from mirsieve.panel import Panel
 from mirsieve.panel.background import background
 from mirsieve.search.candidates import Choice

@@ -12,7 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.evaluate.comparison import marker_changes
 from mirsieve.mirnas.names import stem
-from mirsieve.outcomes.classes.contrast import contrast_of
+from mirsieve.outcomes.ranking import contrast_of
 from mirsieve.panel import Panel
 from mirsieve.study.mircancer import DIRECTIONS, LiteratureTable, read_literature
 from mirsieve.workflows.compare import Comparison

@@ -130,7 +130,7 @@ def predict(
     elif labelled is not None:
         # This loads compiled code, which scoring alone does without.
         from mirsieve.evaluate import locked
-        from mirsieve.outcomes.survival.time_units import time_unit_note
+        from mirsieve.outcomes.survival.prognosis import time_unit_note
 
         own = scored.of_samples(labelled.expression.index)
         table = table.join(locked.known_columns(labelled))

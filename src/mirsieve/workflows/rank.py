@@ -17,11 +17,15 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.learn.preprocess.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.preprocess.normalise import ABUNDANCES
 from mirsieve.learn.selection.evidence import evidence
-from mirsieve.outcomes.associations import associations
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.outcomes.classes.contrast import paired_patients, require_testable
-from mirsieve.outcomes.classes.differences import adjusted_differences, differences
-from mirsieve.outcomes.classes.screening.catalogue import name_of_test
+from mirsieve.outcomes.classes.screening import name_of_test
+from mirsieve.outcomes.ranking import (
+    adjusted_differences,
+    associations,
+    differences,
+    paired_patients,
+    require_testable,
+)
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort

@@ -14,8 +14,7 @@ from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.core.wording import closest
 from mirsieve.guess.scale import possible_scales, thinned
 from mirsieve.learn.selection.evidence import Evidence, q_values
-from mirsieve.outcomes.classes.contrast import require_testable
-from mirsieve.outcomes.classes.differences import best_first, differences
+from mirsieve.outcomes.ranking import best_first, differences, require_testable
 from mirsieve.workflows.as_given import numeric_table, per_sample
 
 _ENOUGH_TO_JUDGE = 5_000  # values, to tell logs from abundances

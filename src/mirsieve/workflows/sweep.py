@@ -18,7 +18,7 @@ from mirsieve.learn.models.base import Model, Setting, Training
 from mirsieve.learn.models.catalogue import find_model
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.classes.auc import concordance
-from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
+from mirsieve.outcomes.classes.screening import RANKINGS
 from mirsieve.search.workers import run_tasks, workers
 from mirsieve.workflows.as_given import numeric_table, per_sample
 

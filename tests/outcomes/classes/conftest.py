@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mirsieve.evaluate import evaluation
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from mirsieve.outcomes.classes.platt import calibrate
+from mirsieve.outcomes.classes.probabilities import calibrate
 
 
 def drawn(sizes, gap, rng):

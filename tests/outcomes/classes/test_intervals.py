@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from mirsieve.evaluate.evaluation import difference, evaluate
-from mirsieve.outcomes.classes import intervals
+from mirsieve.outcomes.classes import auc
 
 FROZEN = json.loads((Path(__file__).parent / "frozen" / "delong.json").read_text())
 
@@ -37,7 +37,7 @@ def test_delong_equals_proc(held_out_auc, name, monkeypatch):
     case = FROZEN[name]
     low, _, high = held_out_auc(case["scores"], case["y"])
     assert low - 1e-9 <= case["interval"][0] < case["interval"][2] <= high + 1e-9
-    monkeypatch.setattr(intervals, "FEWEST_FOR_NORMAL", 8)
+    monkeypatch.setattr(auc, "FEWEST_FOR_NORMAL", 8)
     assert held_out_auc(case["scores"], case["y"]) == pytest.approx(case["interval"], abs=1e-9)
 
 

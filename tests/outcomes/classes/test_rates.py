@@ -5,8 +5,8 @@ from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
 from mirsieve.evaluate.evaluation import evaluate
-from mirsieve.outcomes.classes.intervals import share_after_search
-from mirsieve.outcomes.classes.odds import coefficients
+from mirsieve.outcomes.classes.auc import share_after_search
+from mirsieve.outcomes.classes.probabilities import coefficients
 
 
 def as_logits(scores):

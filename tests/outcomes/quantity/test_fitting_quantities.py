@@ -8,9 +8,9 @@ from sklearn.metrics import mean_absolute_error, r2_score
 
 import mirsieve as ms
 from mirsieve.evaluate.exchanges import Exchanger
-from mirsieve.outcomes.associations import associations
 from mirsieve.outcomes.catalogue import outcome_of
-from mirsieve.outcomes.quantity.regression import least_squares
+from mirsieve.outcomes.quantity.agreement import least_squares
+from mirsieve.outcomes.ranking import associations
 from mirsieve.report.quantity import figures
 from mirsieve.simulate import Population
 

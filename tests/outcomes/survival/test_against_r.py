@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mirsieve.outcomes.numeric.concordance import concordance, pairs_by_row
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance, pairs_by_row
 from mirsieve.outcomes.survival.cox import cox, cox_of_each, proportional_hazards
-from mirsieve.outcomes.survival.horizons import failed_by
 from mirsieve.outcomes.survival.kaplan_meier import (
     baseline_hazard,
+    failed_by,
     kaplan_meier,
     log_rank,
     median_follow_up,

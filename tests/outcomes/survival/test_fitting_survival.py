@@ -8,8 +8,7 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import mirsieve as ms
-from mirsieve.outcomes.numeric.concordance import concordance
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
 
 SURVIVAL = {"time": "months", "event": "status"}

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.outcomes.numeric.concordance import concordance, gehan_scores, pairs_by_row
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance, gehan_scores, pairs_by_row
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
 from mirsieve.outcomes.survival.outcome import Survival
 from mirsieve.study.outcome_records import FollowUp

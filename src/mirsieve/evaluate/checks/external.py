@@ -7,7 +7,7 @@ import pandas as pd
 from mirsieve.core.wording import counted, listed, percent, with_interval
 from mirsieve.evaluate.checks.base import Finding, Status
 from mirsieve.evaluate.locked import ExternalTest
-from mirsieve.outcomes.survival.time_units import time_unit_note
+from mirsieve.outcomes.survival.prognosis import time_unit_note
 from mirsieve.panel import Panel
 
 _MUCH_WEIGHT = 0.25

@@ -2,7 +2,7 @@
 
 from mirsieve.core.wording import percent, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Status
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 
 _USELESS = 0.5  # of the other class called rightly
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.evaluate.nested import OuterFold
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.panel.scoring import prediction_table
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space

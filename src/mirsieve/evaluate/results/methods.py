@@ -11,7 +11,7 @@ from mirsieve.evaluate.checks.base import Context, Finding, Search
 from mirsieve.evaluate.results.provenance import Provenance
 from mirsieve.learn.preprocess.balance import patients_per_stratum
 from mirsieve.mirnas import proper_names
-from mirsieve.outcomes.classes.screening.catalogue import name_of_test
+from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.search.tuning import INNER_FOLDS
 from mirsieve.study.units import SCALE_WORDS
 

@@ -19,17 +19,18 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.selection.evidence import Evidence, evidence
 from mirsieve.outcomes.base import Terms
-from mirsieve.outcomes.calibration import Calibration
-from mirsieve.outcomes.numeric.least_squares import guided
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
-from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
-from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
-from mirsieve.outcomes.numeric.repeats import coefficients
+from mirsieve.outcomes.calibration import Calibration, QuantityCalibration
+from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance
+from mirsieve.outcomes.intervals import adjusted_effects
+from mirsieve.outcomes.numeric import NumericOutcome, guided, quantiles, shrunk_slope
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.outcomes.quantity.agreement import Agreement, evaluate
-from mirsieve.outcomes.quantity.calibration import QuantityCalibration
-from mirsieve.outcomes.quantity.intervals import difference
-from mirsieve.outcomes.quantity.regression import least_squares, partial_correlations
+from mirsieve.outcomes.quantity.agreement import (
+    Agreement,
+    difference,
+    evaluate,
+    least_squares,
+    partial_correlations,
+)
 from mirsieve.study.outcome_records import Measurements
 
 _PATIENTS_PER_FOLD = 4  # sixteen for a nested search, which needs at least four folds
@@ -178,7 +179,7 @@ class Quantity(NumericOutcome):
         def regression(terms: Floats, rows: Ints, weights: Floats) -> tuple[Floats, Floats]:
             return least_squares(terms, self.values[rows], weights, predictions.batches[rows])
 
-        return coefficients(predictions, covariates, regression)
+        return adjusted_effects(predictions, covariates, regression)
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
         if named := [

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from mirsieve.core.arrays import Floats
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes, sums_from
+from mirsieve.outcomes.concordance import Lifetimes, sums_from
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
 
 _MOST_STEPS = 25

@@ -21,20 +21,14 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.selection.evidence import Evidence, evidence
 from mirsieve.outcomes.base import Terms
-from mirsieve.outcomes.calibration import Calibration
-from mirsieve.outcomes.numeric.concordance import gehan_scores
-from mirsieve.outcomes.numeric.least_squares import guided
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
-from mirsieve.outcomes.numeric.mean_concordance import MeanConcordance
-from mirsieve.outcomes.numeric.outcome import NumericOutcome, quantiles, shrunk_slope
-from mirsieve.outcomes.numeric.repeats import EFFECT_INFLATION
+from mirsieve.outcomes.calibration import Calibration, SurvivalCalibration
+from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance, gehan_scores
+from mirsieve.outcomes.intervals import EFFECT_INFLATION
+from mirsieve.outcomes.numeric import NumericOutcome, guided, quantiles, shrunk_slope
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.outcomes.survival.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
-from mirsieve.outcomes.survival.evaluation import evaluate, hazard_ratios
-from mirsieve.outcomes.survival.horizons import horizons, round_times
-from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard
-from mirsieve.outcomes.survival.prognosis import Prognosis
+from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard, horizons, round_times
+from mirsieve.outcomes.survival.prognosis import Prognosis, evaluate, hazard_ratios
 from mirsieve.study.outcome_records import FollowUp
 
 _EVENTS_PER_FOLD = 2.5  # ten for a nested search, which needs at least four folds

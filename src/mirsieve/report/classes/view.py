@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.record import Judged
 from mirsieve.evaluate.results.fit import Result
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.report.classes import listings
 from mirsieve.report.figures import performance, probabilities
 from mirsieve.report.formatting import area, fixed, percent, significant, with_interval

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from mirsieve.evaluate.checks.covariates import Covariates
-    from mirsieve.outcomes.classes.curves import NetBenefit
-    from mirsieve.outcomes.classes.roc import Roc
+    from mirsieve.outcomes.classes.auc import Roc
+    from mirsieve.outcomes.classes.probabilities import NetBenefit
 
 _MODELS = {"clinical": "Clinical", "panel": "miRNAs", "both": "Both"}
 _STYLES: dict[str, dict[str, Any]] = {

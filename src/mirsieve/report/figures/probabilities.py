@@ -23,8 +23,8 @@ from mirsieve.report.formatting import significant
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results.fit import Result
-    from mirsieve.outcomes.classes.calibration import ClassCalibration
-    from mirsieve.outcomes.classes.curves import Curves, NetBenefit
+    from mirsieve.outcomes.calibration import ClassCalibration
+    from mirsieve.outcomes.classes.probabilities import Curves, NetBenefit
 
 RARE = 0.05  # below this prevalence, everything happens near zero, and axes are logarithmic
 _ODDS_TICKS = np.array([1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999])

@@ -10,8 +10,8 @@ import numpy as np
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.record import Judged
 from mirsieve.evaluate.results.fit import Result
+from mirsieve.outcomes.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.agreement import Agreement
-from mirsieve.outcomes.quantity.calibration import QuantityCalibration
 from mirsieve.report.formatting import cell, fixed, significant, with_interval
 from mirsieve.report.quantity import figures
 from mirsieve.report.view import Exhibit, Listing, Number, Section

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mirsieve.outcomes.classes.calibration import ClassCalibration
-from mirsieve.outcomes.quantity.calibration import QuantityCalibration
-from mirsieve.outcomes.survival.calibration import RISK_GROUPS, SurvivalCalibration
+from mirsieve.outcomes.calibration import (
+    RISK_GROUPS,
+    ClassCalibration,
+    QuantityCalibration,
+    SurvivalCalibration,
+)
 from mirsieve.panel.model import LockedModel
 from mirsieve.report.workbook.cells import Column, Constants, spanned
 from mirsieve.report.workbook.working import Working

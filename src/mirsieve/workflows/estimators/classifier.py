@@ -10,7 +10,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.guess.classes import class_order
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.workflows.estimators.inputs import documented, labelled_values
 from mirsieve.workflows.estimators.search import PanelSearch, name_of

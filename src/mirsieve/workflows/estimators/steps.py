@@ -15,9 +15,8 @@ from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
 from mirsieve.learn.preprocess.normalise import learn_normaliser
 from mirsieve.learn.preprocess.standardise import fills
-from mirsieve.outcomes.classes.contrast import require_testable
-from mirsieve.outcomes.classes.differences import best_first
-from mirsieve.outcomes.classes.screening.catalogue import RANKINGS
+from mirsieve.outcomes.classes.screening import RANKINGS
+from mirsieve.outcomes.ranking import best_first, require_testable
 from mirsieve.search.recipe import Recipe
 from mirsieve.workflows.estimators.inputs import (
     as_table,

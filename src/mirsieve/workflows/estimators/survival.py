@@ -12,8 +12,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions, TimeUnit
 from mirsieve.core.options.schema import options_of
-from mirsieve.outcomes.numeric.concordance import concordance
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.survival.outcome import Survival
 from mirsieve.study.endpoints import unit_in
 from mirsieve.study.outcome_records import FollowUp

@@ -1,19 +1,87 @@
-"""The table of how each miRNA differs between classes."""
+"""Setting classes against each other, one miRNA at a time.
+
+The table of how each miRNA differs between classes.
+
+How each miRNA goes with survival or a quantity, in a model of its own with any covariates.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
+from mirsieve.core.estimate import Z
 from mirsieve.core.options.words import Ranking, Scale
+from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.learn.preprocess.adjustment import gap_patterns, indicators
 from mirsieve.learn.selection.evidence import Evidence, rounded
 from mirsieve.learn.selection.moments import Moments, class_moments
+from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.auc import concordance
-from mirsieve.outcomes.classes.screening.adjusted import adjusted_test, linear_models
-from mirsieve.outcomes.classes.screening.catalogue import PAIRED_RANKINGS, RANKINGS
+from mirsieve.outcomes.classes.screening import (
+    PAIRED_RANKINGS,
+    RANKINGS,
+    adjusted_test,
+    linear_models,
+)
+from mirsieve.outcomes.concordance import Lifetimes
+from mirsieve.outcomes.quantity.agreement import partial_correlations
+from mirsieve.outcomes.survival.cox import adjusted_cox_of_each, cox_of_each
+from mirsieve.outcomes.survival.outcome import Survival
+
+_LEAST_PAIRS = 3
+
+
+def contrast_of(classes: Sequence[str]) -> str | None:
+    """What a direction compares; None where there is no single one."""
+    return f"{classes[1]} against {classes[0]}" if len(classes) == 2 else None
+
+
+def paired_patients(
+    labels: pd.Series[str], patients: pd.Series[str], nuisance: pd.DataFrame
+) -> tuple[pd.Index | None, list[str]]:
+    """The patients of a paired test, or None if the design is not paired; and what to say of it.
+
+    Pairing removes a batch or a covariate only where each pair shares it.
+    """
+    held = labels.groupby(patients).nunique()
+    complete = held.index[held == labels.nunique()]
+    shared = (nuisance.groupby(patients).nunique().loc[complete] <= 1).all(axis=None)
+    if shared and len(complete) >= max(_LEAST_PAIRS, len(held) / 2):
+        note = f"The test is paired, within the {len(complete):,} patients who have every class."
+        if n_left := len(held) - len(complete):
+            note += f" Left out for lacking a class: {counted(n_left, 'patient')}."
+        return complete, [note]
+    if not (n_shared := int((held > 1).sum())):
+        return None, []
+    return None, [
+        f"Samples in more than one class come from {n_shared:,} of {len(held):,} patients. A "
+        "paired test needs half to have every class, each within one batch. Classes were "
+        "compared as independent groups, which errs on the side of caution."
+    ]
+
+
+def require_testable(codes: Ints, classes: Sequence[Any], method: str, unit: str) -> None:
+    """Refuse classes that the ``method`` cannot test."""
+    if method not in RANKINGS:
+        raise InputError(f"There is no ranking method {method!r}. {closest(str(method), RANKINGS)}")
+    if len(classes) < 2:
+        raise InputError(f"Ranking needs two classes, but every sample is {quoted(classes)}.")
+    sizes = np.bincount(codes, minlength=len(classes))
+    if small := [name for name, size in zip(classes, sizes, strict=True) if size < 2]:
+        raise InputError(
+            f"Ranking needs at least 2 {unit}s in each class, and there are fewer in "
+            f"{quoted(small)}. Leave such a class out, or merge it with another."
+        )
+
 
 Columns = dict[str, NDArray[np.generic]]
 
@@ -143,3 +211,46 @@ def _auc(x: Floats, y: Ints, n_classes: int) -> Floats:
         by_pair.append(aucs if n_classes == 2 else np.maximum(aucs, 1 - aucs))
     mean: Floats = np.nansum(by_pair, axis=0) / np.isfinite(by_pair).sum(axis=0)
     return mean
+
+
+_FEWEST_VALUES = 3  # beyond one for each term
+
+
+def associations(
+    x: Floats, outcome: Outcome, weights: Floats, terms: Floats, batches: Ints
+) -> dict[str, Floats]:
+    """Each column's effect with ``low``, ``high``, ``statistic`` and ``p_value``.
+
+    The effect is a ``hazard_ratio`` for a standard deviation, with batches as strata, or a partial
+    ``correlation``. A column's gaps are left out of its model. What cannot be estimated is NaN.
+    """
+    figures = np.full((5, x.shape[1]), np.nan)
+    for known, columns in gap_patterns(x):
+        rows = np.flatnonzero(known)
+        if len(rows) < terms.shape[1] + _FEWEST_VALUES:
+            continue
+        values, part = x[np.ix_(rows, columns)], outcome.take(rows)
+        if not isinstance(part, Survival):
+            design = np.hstack([terms[rows], indicators(batches[rows])])
+            target = part.targets(weights[rows])
+            figures[:, columns] = partial_correlations(values, target, weights[rows], design)
+        elif part.events.any():
+            lifetimes = part.lifetimes(weights[rows], batches[rows])
+            figures[:, columns] = _hazard_ratios(values, lifetimes, terms[rows])
+    effect = "hazard_ratio" if isinstance(outcome, Survival) else "correlation"
+    return dict(zip((effect, "low", "high", "statistic", "p_value"), figures, strict=True))
+
+
+def _hazard_ratios(x: Floats, lifetimes: Lifetimes, terms: Floats) -> Floats:
+    """Tested as coxph prints it: alone by the score test, and beside terms by Wald's."""
+    if terms.shape[1]:
+        slopes, errors = adjusted_cox_of_each(x, terms, lifetimes)
+        slopes = np.where(errors < np.inf, slopes, np.nan)
+        statistics = slopes / errors
+    else:
+        slopes, errors, statistics = cox_of_each(x, lifetimes)
+    weights = lifetimes.weights
+    spreads = np.sqrt(weights @ (x - np.average(x, 0, weights)) ** 2 / max(weights.sum() - 1, 1))
+    reach = Z * np.where(errors < np.inf, errors, np.nan)
+    logs = spreads * np.array([slopes, slopes - reach, slopes + reach])
+    return np.vstack([np.exp(logs.clip(-700, 700)), statistics, 2 * ndtr(-np.abs(statistics))])

@@ -1,1 +1,0 @@
-"""Tests of each miRNA between classes, one method a file."""

@@ -1,1 +1,0 @@
-"""What survival and quantities share: a score that is one number, judged by pairs."""
