@@ -9,8 +9,7 @@ from mirsieve import load
 from mirsieve.core.writing import write_files
 from mirsieve.learn.preprocess.filter import coefficient_of_variation
 from mirsieve.workflows.prune import prune, prune_cohort
-from mirsieve.workflows.rank import rank_cohort
-from mirsieve.workflows.rank_table import rank
+from mirsieve.workflows.rank import rank, rank_cohort
 from mirsieve.workflows.split import split
 
 pytestmark = [pytest.mark.real_data, pytest.mark.filterwarnings("ignore:Unknown encoding")]

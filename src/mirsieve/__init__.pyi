@@ -32,8 +32,8 @@ from .workflows.plan import plan as plan
 from .workflows.predict import predict as predict
 from .workflows.prune import prune as prune
 from .workflows.prune import prune_cohort as prune_cohort
+from .workflows.rank import rank as rank
 from .workflows.rank import rank_cohort as rank_cohort
-from .workflows.rank_table import rank as rank
 from .workflows.recalibrate import recalibrate as recalibrate
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep

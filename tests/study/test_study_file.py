@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.core.mentions import shell_word
+from mirsieve.core.errors import shell_word
 from mirsieve.ui.cli import main
 
 INPUT = "counts.csv --samples samples.csv"

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import as_flag
+from mirsieve.core.errors import InputError, as_flag
 from mirsieve.workflows.inspect import inspect
 
 

@@ -12,8 +12,7 @@ from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.simulate import Population
 from mirsieve.workflows.profiles import profiles
-from mirsieve.workflows.rank import rank_cohort
-from mirsieve.workflows.rank_table import rank
+from mirsieve.workflows.rank import rank, rank_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
 

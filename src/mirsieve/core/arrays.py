@@ -1,8 +1,11 @@
-"""Names for the array types that the numerical layers pass around."""
+"""NumPy helpers for every layer: array types, compiling with Numba, and conversion to JSON."""
 
-from collections.abc import Callable
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, is_dataclass
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,3 +27,25 @@ def compiled(function: _Function) -> _Function:
         return cast("_Function", jit(cache=True)(function))
     except RuntimeError:  # no folder is writable, as in a read-only container
         return cast("_Function", jit(cache=False)(function))
+
+
+def plain(value: Any) -> Any:
+    """What JSON can hold, with None for NaN.
+
+    >>> plain({"a": (np.int64(1), np.nan)})
+    {'a': [1, None]}
+    """
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_bytes(summary: Mapping[str, object]) -> bytes:
+    """A summary as a JSON file."""
+    return (json.dumps(plain(summary), indent=2, allow_nan=False) + "\n").encode()

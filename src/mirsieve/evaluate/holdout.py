@@ -7,9 +7,8 @@ from numbers import Real
 
 import numpy as np
 
-from mirsieve.core.errors import InputError
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.mentions import mention
 from mirsieve.core.options.samples import parse_rules
 from mirsieve.core.wording import closest
 from mirsieve.evaluate.locked import LockedTest

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import mention
 from mirsieve.core.options.layout import NONE
 from mirsieve.core.wording import quoted
 from mirsieve.guess.draft import Choice, Draft

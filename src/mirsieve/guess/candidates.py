@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Answer, Log
-from mirsieve.core.options.values import Candidates, ValueOptions
+from mirsieve.core.options.reading import Candidates, ValueOptions
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.core.wording import quoted
 from mirsieve.guess.direction import clear_correlation

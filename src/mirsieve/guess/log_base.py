@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mirsieve.core.arrays import Floats
-from mirsieve.core.options.values import BASES, LogBase
+from mirsieve.core.options.reading import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.guess.scale import thinned
 from mirsieve.study.cycles import scale_said

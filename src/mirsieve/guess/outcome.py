@@ -12,12 +12,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.numeric_outcomes import (
-    BLANK,
-    StatusRule,
-    status_rule,
-    time_rule,
-)
+from mirsieve.core.options.outcomes import BLANK, StatusRule, status_rule, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.guess.outcome_grades import guess_quantity

@@ -7,9 +7,7 @@ from itertools import permutations
 from typing import Any
 
 from mirsieve.core.decisions import Answer, Log
-from mirsieve.core.options.numeric_outcomes import (
-    quantity_rule,
-)
+from mirsieve.core.options.outcomes import quantity_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
 from mirsieve.guess.outcome_times import (

@@ -10,7 +10,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.numeric_outcomes import TimeFormat, TimeUnit, time_rule
+from mirsieve.core.options.outcomes import TimeFormat, TimeUnit, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
 from mirsieve.study.cells.columns import dates_or_none, numbers_or_none, readings

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.options.numeric_outcomes import quantity_rule, status_rule
+from mirsieve.core.options.outcomes import quantity_rule, status_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
 from mirsieve.guess.classes import guess_positive

@@ -9,8 +9,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.options.reading import PER_TABLE, StatedScale, ValueOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.values import PER_TABLE, StatedScale, ValueOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.guess import log_base
 from mirsieve.guess.candidates import ask_for_references, guess_candidates, guess_species

@@ -11,8 +11,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
 from mirsieve.learn.models.base import Model
 from mirsieve.learn.models.scorers import Linear

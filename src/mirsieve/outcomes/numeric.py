@@ -12,10 +12,8 @@ from typing import ClassVar
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.errors import InputError, mention
+from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance
 from mirsieve.learn.models.base import Model, Setting, path_of_one
 from mirsieve.learn.models.guided_regression import Regressions, guided_regression

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
+from mirsieve.core.options.outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.loading import described, load_cohort

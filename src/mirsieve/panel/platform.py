@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from mirsieve.core.arrays import Floats
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import Scale
 from mirsieve.learn.preprocess.normalise import ABUNDANCES
 from mirsieve.panel.model import LockedModel, distances

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mirsieve.core.mentions import Spelling
-from mirsieve.core.plain import json_bytes
+from mirsieve.core.arrays import json_bytes
+from mirsieve.core.errors import Spelling
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import plot
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE, effects

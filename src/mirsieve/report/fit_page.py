@@ -7,9 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import Spelling, reworded
-from mirsieve.core.plain import json_bytes
+from mirsieve.core.arrays import json_bytes
+from mirsieve.core.errors import InputError, Spelling, reworded
 from mirsieve.core.writing import csv_bytes
 from mirsieve.mirnas import proper_names
 from mirsieve.report import paper

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from mirsieve.core.mentions import Spelling, as_flag, mention, reworded
+from mirsieve.core.errors import Spelling, as_flag, mention, reworded
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes

@@ -12,7 +12,7 @@ from mirsieve.evaluate.results.fit import Result
 from mirsieve.report.beside import CAN_FORK, forked
 
 if TYPE_CHECKING:
-    from mirsieve.core.mentions import Spelling
+    from mirsieve.core.errors import Spelling
     from mirsieve.workflows.literature import Literature
 
 Press = Callable[..., dict[str, bytes]]  # takes what `fit_files` takes

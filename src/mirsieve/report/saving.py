@@ -9,12 +9,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, cast
 
+from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import InputError
-from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes, write_files
 
 if TYPE_CHECKING:
-    from mirsieve.core.mentions import Spelling
+    from mirsieve.core.errors import Spelling
     from mirsieve.evaluate.results.fit import Result
     from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.predict import Prediction

@@ -6,11 +6,9 @@ from typing import Self
 
 import pandas as pd
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
+from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.schema import Checked
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import Normalisation, split_names
 from mirsieve.study.clinical import clinical_names, clinical_table
 from mirsieve.study.cohort import Cohort

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.learn.models.base import Model

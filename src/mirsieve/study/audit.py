@@ -12,7 +12,7 @@ from math import sqrt
 import numpy as np
 
 from mirsieve.core.decisions import Answer, Log
-from mirsieve.core.options.numeric_outcomes import DAYS_IN, Finding
+from mirsieve.core.options.outcomes import DAYS_IN, Finding
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cohort import Cohort

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import match_mirnas

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.wording import closest, quoted
 from mirsieve.study.cells.text import heading_words, is_placeholder
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import mention
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study.columns import distinct, find_column, texts
 from mirsieve.study.tables import ExpressionTable

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.numeric_outcomes import TimeUnit
+from mirsieve.core.errors import mention
+from mirsieve.core.options.outcomes import TimeUnit
 from mirsieve.core.wording import counted
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.text import heading_words, is_placeholder

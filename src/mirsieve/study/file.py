@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from mirsieve.core.decisions import Question
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import reworded
+from mirsieve.core.errors import InputError, reworded
 from mirsieve.core.options.analyses import OPTION_GROUPS, analysis_options
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of

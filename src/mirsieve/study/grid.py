@@ -13,8 +13,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.decisions import Decision
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.layout import Place
 from mirsieve.core.options.words import DecimalMark, Missing, Scale
 from mirsieve.core.wording import closest, counted, quoted

@@ -10,8 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from mirsieve.core.decisions import Decision
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.reading import ENCODINGS
 from mirsieve.core.wording import closest, quoted
 from mirsieve.study.containers.archives import File, Unpacker, locate

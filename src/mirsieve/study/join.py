@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError, Undecided
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, Undecided, mention
 from mirsieve.core.options.samples import Condition, LoadOptions, as_list
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.cells.text import text_frame

@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError, Undecided
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, Undecided, mention
 from mirsieve.core.options.samples import is_stage, parse_rules
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, quoted

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Ints, Mask
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.layout import NONE, Layout, Places
 from mirsieve.core.options.words import LEAST_TYPICAL_CT
 from mirsieve.core.wording import counted, quoted

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.core.options.numeric_outcomes import TimeUnit
+from mirsieve.core.options.outcomes import TimeUnit
 from mirsieve.core.wording import counted
 
 

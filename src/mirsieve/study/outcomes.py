@@ -11,7 +11,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
-from mirsieve.core.options.numeric_outcomes import (
+from mirsieve.core.options.outcomes import (
     BLANK,
     DAYS_IN,
     StatusRule,

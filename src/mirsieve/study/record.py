@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from mirsieve.core.decisions import Question
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import shell_path
-from mirsieve.core.options.columns import parse_roles
+from mirsieve.core.errors import InputError, shell_path
 from mirsieve.core.options.layout import merged_layout
-from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
-from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.outcomes import NumericOutcomeOptions
+from mirsieve.core.options.samples import LoadOptions, parse_roles
 from mirsieve.core.options.schema import options_of
 from mirsieve.core.wording import closest, quoted
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from mirsieve.core.options.columns import ROLES, Role, parse_roles
+from mirsieve.core.options.samples import ROLES, Role, parse_roles
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import find_column, no_column
 from mirsieve.study.profiles import ColumnProfile

@@ -12,9 +12,8 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.analyses import CompareOptions, RunOptions
 from mirsieve.core.options.schema import picked, takes
-from mirsieve.core.options.steps import CompareOptions
-from mirsieve.core.options.validation import RunOptions
 from mirsieve.core.wording import area, counted, with_interval
 from mirsieve.evaluate.comparison import Contender, ModelFold, compare_on_fold, ladder
 from mirsieve.evaluate.evaluation import difference, evaluate

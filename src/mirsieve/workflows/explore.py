@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.options.analyses import ExploreOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.core.options.steps import ExploreOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted
 from mirsieve.learn.preprocess.filter import coefficient_of_variation, found

@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.analyses import (
+    RunOptions,
+    SearchOptions,
+    ThresholdOptions,
+    ValidationOptions,
+)
 from mirsieve.core.options.schema import picked, takes
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
-from mirsieve.core.options.validation import RunOptions, ValidationOptions
 from mirsieve.core.options.words import split_names
 from mirsieve.evaluate.batches import batch_splits, n_comparable
 from mirsieve.evaluate.checks.base import Context, Search

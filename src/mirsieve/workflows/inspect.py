@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Answer, Decision, Question
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import Spelling, as_flag, mention, reworded, shell_path
+from mirsieve.core.errors import InputError, Spelling, as_flag, mention, reworded, shell_path
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, given_options, options_of, takes
 from mirsieve.core.options.words import File, Scale

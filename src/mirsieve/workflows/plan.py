@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.errors import InputError
+from mirsieve.core.arrays import plain
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.panels import PlanOptions
+from mirsieve.core.options.analyses import PlanOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
-from mirsieve.core.plain import plain
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
 from mirsieve.evaluate.study_size import MOST_PATIENTS, Study
 from mirsieve.outcomes.intervals import signed

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from mirsieve.core.arrays import Mask
+from mirsieve.core.arrays import Mask, plain
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
-from mirsieve.core.plain import plain
 from mirsieve.core.wording import counted, listed
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import read_clinical

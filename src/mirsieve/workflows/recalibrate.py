@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, plain
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
+from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
-from mirsieve.core.options.threshold import ThresholdOptions
 from mirsieve.core.options.words import File
-from mirsieve.core.plain import plain
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.external import coverage

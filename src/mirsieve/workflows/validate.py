@@ -10,7 +10,7 @@ import numpy as np
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.core.options.panels import ValidateOptions
+from mirsieve.core.options.analyses import ValidateOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import File, split_names

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.evaluate.checks.covariates import _fold_pair, _Scores
 from mirsieve.evaluate.nested import outer_splits
 from mirsieve.search.dataset import Dataset

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import as_flag, mentioned
-from mirsieve.core.options.columns import parse_roles
+from mirsieve.core.errors import InputError, as_flag, mentioned
+from mirsieve.core.options.samples import parse_roles
 from mirsieve.evaluate.checks.base import Context
 from mirsieve.evaluate.checks.technical import screen
 from mirsieve.evaluate.nested import cross_validate, outer_splits

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from mirsieve import load
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mentioned
+from mirsieve.core.errors import InputError, mentioned
 
 
 def labels_of(expression, **columns):

@@ -13,8 +13,7 @@ import pytest
 import mirsieve as ms
 from mirsieve.ui.cli import main
 from mirsieve.ui.commands.analysis import Analysis
-from mirsieve.ui.commands.catalogue import COMMANDS
-from mirsieve.ui.commands.demo import simulated_demo
+from mirsieve.ui.commands.catalogue import COMMANDS, simulated_demo
 
 QUICK = "--permutations 19 --repeats 1"
 INPUT = "expression.csv --samples samples.csv --label diagnosis"

@@ -1,14 +1,16 @@
-"""What a user can say about how files are laid out."""
+"""The options that say how files are read, and what their values and miRNA names are."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Literal
 
-from mirsieve.core.errors import InputError
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.layout import layouts_of
 from mirsieve.core.options.schema import Checked, option
-from mirsieve.core.options.words import DecimalMark, Names, Rules
-from mirsieve.core.wording import quoted
+from mirsieve.core.options.words import DecimalMark, File, Missing, Names, Rules, Scale, split_names
+from mirsieve.core.wording import counted, quoted
 
 # Those that Excel saves in: Western, Cyrillic, Chinese, Japanese, Central European, old Macs.
 ENCODINGS = ("cp1252", "cp1251", "gbk", "cp932", "cp1250", "mac_roman")
@@ -82,3 +84,103 @@ class ReadingOptions(Checked):
             raise InputError(
                 f"`id_pattern=` cannot be {self.id_pattern!r}: {error}. Give a regular expression."
             ) from error
+
+
+# Unsigned values are used as they stand, but higher may mean more RNA or less.
+StatedScale = Literal[Scale, "unsigned-log", "unsigned-linear"]
+LogBase = Literal["2", "e", "10", "unknown"]
+Candidates = Literal["mirnas", "small-rnas", "all"]
+
+BASES: dict[LogBase, float] = {"2": 2.0, "e": math.e, "10": 10.0}
+PER_TABLE = ("scale", "log_base", "missing", "undetected", "species", "candidates")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueOptions(Checked):
+    """What the values are. Those in ``PER_TABLE`` take one value, or a list with one per table."""
+
+    scale: StatedScale | Sequence[StatedScale] | None = option(
+        "Scale",
+        "What the values are: ct wherever higher means less RNA, and unsigned where that is not "
+        "known. By default it is told from them.",
+        choices=StatedScale,
+    )
+    log_base: LogBase | Sequence[LogBase] | None = option(
+        "Base of the logs",
+        "The base of log values, for fold changes. By default it is told from them.",
+        choices=LogBase,
+    )
+    missing: Missing | Sequence[Missing] | None = option(
+        "Gaps", "Whether a gap means not detected (low) or not measured (impute).", choices=Missing
+    )
+    undetected: float | str | Sequence[float | str] | None = option(
+        "Ct for not detected",
+        "A Ct that the table writes for not detected, besides the customary ones, or 'none'.",
+    )
+    aliases: File | None = option(
+        "Names of probes",
+        "An array's annotation (a GPL table or SOFT file) to name its probes, or miRBase's "
+        "aliases.txt to rename miRNAs.",
+        "file",
+    )
+    species: str | Sequence[str] | None = option(
+        "Species", "Whose probes to use on an array for many species: hsa, mmu and so on, or 'all'."
+    )
+    candidates: Candidates | Sequence[Candidates] | None = option(
+        "Candidates",
+        "Which columns may be markers, going by their names. Controls never are.",
+        choices=Candidates,
+    )
+    keep: Names = option(
+        "Keep as candidates",
+        "Columns that would be set aside as no miRNA of the species, or 'all' of those.",
+        "names",
+        (),
+    )
+    reference_columns: Names = option(
+        "Reference columns",
+        "Columns that hold reference genes, against which samples are normalised, or 'none'. U6 "
+        "and the like are known by name.",
+        "names",
+        (),
+    )
+
+    def __post_init__(self) -> None:
+        for name, convert in (("log_base", _as_base), ("undetected", _as_cycle)):
+            given = getattr(self, name)
+            if isinstance(given, list | tuple):
+                object.__setattr__(self, name, [convert(value) for value in given])
+            elif given is not None:
+                object.__setattr__(self, name, convert(given))
+        super().__post_init__()
+
+    @property
+    def reference_names(self) -> list[str]:
+        """The columns that are said to be references."""
+        return [name for name in split_names(self.reference_columns) if name.casefold() != "none"]
+
+    def per_table(self, name: str, n_tables: int) -> list[Any]:
+        """One of the ``PER_TABLE`` options, as a list with a value for each table."""
+        given = getattr(self, name)
+        if not isinstance(given, list | tuple):
+            return [given] * n_tables
+        if len(given) != n_tables:
+            raise InputError(
+                f"{mention(name)} lists {counted(len(given), 'value')} for "
+                f"{counted(n_tables, 'table')}. Give one for all, or one for each in their order."
+            )
+        return list(given)
+
+
+def _as_base(value: object) -> object:
+    """log_base=10 is what anyone would write."""
+    return f"{value:g}" if isinstance(value, int | float) else value
+
+
+def _as_cycle(value: Any) -> float | str:
+    if str(value).casefold() == "none":
+        return "none"
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"`undetected=` cannot be {value!r}. Give a Ct, or 'none'.") from None

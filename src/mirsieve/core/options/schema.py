@@ -8,8 +8,7 @@ from functools import wraps
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, cast, get_args
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.wording import quoted
 
 # What is typed or picked. "names" may have commas between them; "texts" and "files" are repeated.

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.core.wording import area, counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.evaluation import Tested, difference, evaluate, predictions_of

@@ -14,7 +14,7 @@ from mirsieve.core.wording import listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import FALSE_ALARMS, Association, Factor, binned, examine
 from mirsieve.mirnas import columns_of
-from mirsieve.mirnas.haemolysis import RED_CELL, SOURCES, known_followers
+from mirsieve.mirnas.abundance import RED_CELL, SOURCES, known_followers
 from mirsieve.outcomes.base import Terms
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.profiles import ColumnProfile

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.columns import ROLES, Role
+from mirsieve.core.errors import mention
+from mirsieve.core.options.samples import ROLES, Role
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import (

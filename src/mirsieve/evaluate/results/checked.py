@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mirsieve.core.plain import plain
+from mirsieve.core.arrays import plain
 from mirsieve.evaluate.checks.base import Finding
 from mirsieve.evaluate.checks.verdict import Verdict
 from mirsieve.evaluate.record import Judged, flat_tables

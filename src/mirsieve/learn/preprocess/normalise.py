@@ -9,8 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
 from mirsieve.core.records import Positions, Record, Vector
 from mirsieve.learn.preprocess.centring import MEAN, NONE, TOTAL

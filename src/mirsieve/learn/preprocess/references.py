@@ -11,7 +11,7 @@ from mirsieve.core.options.words import Missing, Scale
 from mirsieve.learn.preprocess.filter import detected
 from mirsieve.learn.preprocess.normalise import learn_normaliser
 from mirsieve.mirnas import columns_of
-from mirsieve.mirnas.haemolysis import RED_CELL, known_followers
+from mirsieve.mirnas.abundance import RED_CELL, known_followers
 
 N_REFERENCES = 2
 RELIABLE_DETECTION = 0.95

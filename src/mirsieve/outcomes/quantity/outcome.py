@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear

@@ -13,9 +13,8 @@ from scipy.special import chdtrc
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.numeric_outcomes import TimeUnit
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
+from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
+from mirsieve.core.options.outcomes import TimeUnit
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear

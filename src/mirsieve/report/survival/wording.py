@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
 from mirsieve.report.formatting import fixed, significant
 
 _LEAST_SPAN: dict[TimeUnit, float] = {"years": 3, "months": 3, "days": 0}

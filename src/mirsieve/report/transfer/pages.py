@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from mirsieve.core.arrays import json_bytes
+from mirsieve.core.errors import Spelling
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.mentions import Spelling
-from mirsieve.core.plain import json_bytes
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report.comparisons import clinical_section, subgroup_section
 from mirsieve.report.equation import equation_of

@@ -15,8 +15,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Decision
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.study.cells.text import GAPS, NO_CT, NOT_DETECTED, is_gap
 

@@ -9,9 +9,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.values import ValueOptions
+from mirsieve.core.errors import InputError, mention
+from mirsieve.core.options.reading import ValueOptions
 from mirsieve.core.options.words import Scale, split_names
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.mirnas import entries, withdrawn

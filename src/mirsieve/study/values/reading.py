@@ -10,8 +10,8 @@ import pandas as pd
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import Undecided
+from mirsieve.core.options.reading import BASES, PER_TABLE, LogBase, ValueOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.values import BASES, PER_TABLE, LogBase, ValueOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import main_species

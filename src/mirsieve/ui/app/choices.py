@@ -16,8 +16,7 @@ from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.schema import Option
 from mirsieve.core.options.words import split_names
 from mirsieve.ui.app.guards import stays_inside

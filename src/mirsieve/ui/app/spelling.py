@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from mirsieve.core.mentions import reworded
+from mirsieve.core.errors import reworded
 from mirsieve.core.options.schema import Option
 from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, PANEL, help_of
 

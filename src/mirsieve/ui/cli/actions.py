@@ -8,13 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import mirsieve as ms
-from mirsieve.core.mentions import as_flag
+from mirsieve.core.errors import as_flag
 from mirsieve.core.writing import check_writable, write_files
 from mirsieve.ui.cli.terminal import progress_bar, say, show, table, width
 from mirsieve.ui.commands.analysis import Analysis
 from mirsieve.ui.commands.briefs import Brief
-from mirsieve.ui.commands.catalogue import COMMANDS
-from mirsieve.ui.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
+from mirsieve.ui.commands.catalogue import (
+    COMMANDS,
+    EXPRESSION_FILE,
+    LABEL,
+    SAMPLES_FILE,
+    simulated_demo,
+)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,69 @@
-"""The commands as Cyclopts parses them. Each analysis is made from the catalogue."""
+"""The commands and their flags as Cyclopts parses them, made from the catalogue's options."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Group, Parameter
 
-from mirsieve.core.options.schema import Option
+from mirsieve.core.errors import as_flag, reworded
+from mirsieve.core.options.schema import Kind, Option
+from mirsieve.core.options.words import split_names
 from mirsieve.core.version import __version__
 from mirsieve.ui.cli import actions
-from mirsieve.ui.cli.flags import flag, given, keyword, positional
 from mirsieve.ui.commands.analysis import Analysis
-from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command
+from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command, help_of
+
+_SINGLE: dict[Kind, Any] = {
+    "text": str,
+    "column": str,
+    "file": Path,
+    "number": float,
+    "whole": int,
+    "flag": bool,
+}
+
+
+def positional(option: Option) -> inspect.Parameter:
+    """An input that needs no flag."""
+    kind: Any = list[str] if option.kind == "files" else str
+    annotation = Annotated[kind, Parameter(help=option.help)]
+    return inspect.Parameter(option.name, inspect.Parameter.POSITIONAL_ONLY, annotation=annotation)
+
+
+def keyword(
+    name: str, kind: Any, about: Parameter, default: object = inspect.Parameter.empty
+) -> inspect.Parameter:
+    """A flag, which is required unless it has a default."""
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, about], default=default
+    )
+
+
+def flag(option: Option, group: Group) -> inspect.Parameter:
+    """An option as a flag, under the group's heading in the help."""
+    text = reworded(help_of(option), as_flag)
+    if option.kind in _SINGLE:
+        kind = Literal[option.choices] if option.choices else _SINGLE[option.kind]
+        return keyword(option.name, kind | None, Parameter(help=text, group=group), option.default)
+    takes_many = option.kind != "files"  # or a sheet would swallow the tables that follow it
+    about = Parameter(help=text, group=group, consume_multiple=takes_many, show_default=False)
+    return keyword(option.name, tuple[str, ...], about, ())
+
+
+def given(values: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:
+    """The keywords for the flags that were typed; ``--include a,b --include c`` is one list."""
+    keywords = dict(values)
+    for name, value in values.items():
+        if options[name].kind in ("names", "columns"):
+            keywords[name] = split_names(",".join(value))
+        elif isinstance(value, tuple):
+            keywords[name] = list(value)
+        elif isinstance(value, Path):
+            keywords[name] = str(value)
+    return keywords
+
 
 _OUTPUT = Group("Output", sort_key=1)
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import mirsieve as ms
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import as_flag, shell_path
+from mirsieve.core.errors import InputError, as_flag, shell_path
 from mirsieve.ui.commands.catalogue import INPUT, Command
 
 Progress = Callable[[str, int, int], None]  # a stage's name, the tasks done and their total

@@ -1,4 +1,4 @@
-"""Every analysis that a user can ask for, with the groups of options that it takes."""
+"""Every analysis that a user can ask for, with its options; and the demo's simulated cohort."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from mirsieve.core.options.analyses import analysis_options, option_sections
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
+from mirsieve.core.writing import csv_bytes
 from mirsieve.ui.commands import briefs
 
 EXPRESSION = Option(
@@ -171,3 +172,27 @@ _COMMANDS = (
     ),
 )
 COMMANDS = {command.name: command for command in _COMMANDS}
+
+
+EXPRESSION_FILE, SAMPLES_FILE, LABEL = "expression.csv", "samples.csv", "diagnosis"
+
+
+@dataclass(frozen=True)
+class Demo:
+    """Its two files by name, and the truth."""
+
+    files: dict[str, bytes]
+    markers: list[str]
+
+
+def simulated_demo() -> Demo:
+    """The same cohort every time."""
+    from mirsieve.simulate import Population
+
+    truth = Population(n_mirnas=600, n_markers=6, effect=1.1)
+    study = truth.draw((60, 60), twice=0.1)
+    files = {
+        EXPRESSION_FILE: csv_bytes(study.counts.T.rename_axis(index="mirna")),
+        SAMPLES_FILE: csv_bytes(study.sheet),
+    }
+    return Demo(files, sorted(truth.markers))

@@ -11,12 +11,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, va
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.analyses import RunOptions, SearchOptions, ThresholdOptions
+from mirsieve.core.options.reading import ValueOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import described, options_of
-from mirsieve.core.options.search import SearchOptions
-from mirsieve.core.options.threshold import ThresholdOptions
-from mirsieve.core.options.validation import RunOptions
-from mirsieve.core.options.values import ValueOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.guess.scale import guess_missing, undetected_codes
 from mirsieve.guess.values import judge_frame

@@ -10,8 +10,8 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.options.analyses import SearchOptions
 from mirsieve.core.options.schema import options_of
-from mirsieve.core.options.search import SearchOptions
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
 from mirsieve.learn.preprocess.normalise import learn_normaliser
 from mirsieve.learn.preprocess.standardise import fills

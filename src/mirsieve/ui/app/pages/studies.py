@@ -12,8 +12,13 @@ from mirsieve.ui.app.runs import cancel_all
 from mirsieve.ui.app.studies import SHELVES, new_study, studies
 from mirsieve.ui.app.understanding import forget
 from mirsieve.ui.app.uploads import receive
-from mirsieve.ui.commands.catalogue import COMMANDS
-from mirsieve.ui.commands.demo import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
+from mirsieve.ui.commands.catalogue import (
+    COMMANDS,
+    EXPRESSION_FILE,
+    LABEL,
+    SAMPLES_FILE,
+    simulated_demo,
+)
 
 pages = Blueprint("studies", __name__)
 
