@@ -21,12 +21,9 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.core.options.numeric_outcomes import DAYS_IN
-from mirsieve.core.options.numeric_outcomes import TimeUnit
-from mirsieve.core.records import Positions
-from mirsieve.core.records import Record
-from mirsieve.core.records import Vector
 from mirsieve.core.options.analyses import ThresholdOptions
+from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
+from mirsieve.core.records import Positions, Record, Vector
 
 
 @dataclass(frozen=True)

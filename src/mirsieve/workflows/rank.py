@@ -23,17 +23,17 @@ from mirsieve.core.wording import closest, counted, listed
 from mirsieve.guess.scale import possible_scales, thinned
 from mirsieve.learn.preprocess.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.preprocess.normalise import ABUNDANCES
-from mirsieve.learn.selection.evidence import evidence
-from mirsieve.learn.selection.evidence import Evidence
-from mirsieve.learn.selection.evidence import q_values
+from mirsieve.learn.selection.evidence import Evidence, evidence, q_values
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.screening import name_of_test
-from mirsieve.outcomes.ranking import adjusted_differences
-from mirsieve.outcomes.ranking import associations
-from mirsieve.outcomes.ranking import differences
-from mirsieve.outcomes.ranking import paired_patients
-from mirsieve.outcomes.ranking import require_testable
-from mirsieve.outcomes.classes.differences import best_first
+from mirsieve.outcomes.ranking import (
+    adjusted_differences,
+    associations,
+    best_first,
+    differences,
+    paired_patients,
+    require_testable,
+)
 from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort

@@ -15,17 +15,9 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.threshold import Prevalence
-from mirsieve.core.options.words import Balance
-from mirsieve.core.options.words import Ranking
-from mirsieve.core.options.words import split_names
-from mirsieve.core.wording import closest
-from mirsieve.core.wording import counted
-from mirsieve.core.wording import listed
-from mirsieve.core.wording import percent
-from mirsieve.core.wording import quoted
-from mirsieve.core.options.analyses import SearchOptions
-from mirsieve.core.options.analyses import ThresholdOptions
+from mirsieve.core.options.analyses import Prevalence, SearchOptions, ThresholdOptions
+from mirsieve.core.options.words import Balance, Ranking, split_names
+from mirsieve.core.wording import closest, counted, listed, percent, quoted
 from mirsieve.learn.models.base import Model, Training
 from mirsieve.learn.models.catalogue import find_model
 from mirsieve.learn.models.lda import LDA

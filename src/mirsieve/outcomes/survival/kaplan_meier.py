@@ -9,7 +9,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
 from mirsieve.outcomes.concordance import Lifetimes, sums_from
 
 

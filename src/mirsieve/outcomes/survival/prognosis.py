@@ -15,8 +15,7 @@ from scipy.special import chdtrc
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.core.options.numeric_outcomes import DAYS_IN
-from mirsieve.core.options.outcomes import TimeUnit
+from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.wording import percent
 from mirsieve.outcomes.calibration import RISK_GROUPS, Calibration, SurvivalCalibration, in_words
 from mirsieve.outcomes.classes.auc import Area, Roc

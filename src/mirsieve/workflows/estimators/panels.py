@@ -21,10 +21,9 @@ from mirsieve.core.wording import quoted
 from mirsieve.guess.classes import class_order
 from mirsieve.mirnas.names import looks_like_mirna, match_names
 from mirsieve.outcomes.base import Outcome
-from mirsieve.outcomes.classes.calibration import ClassCalibration
+from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
-from mirsieve.outcomes.numeric.concordance import concordance
-from mirsieve.outcomes.numeric.lifetimes import Lifetimes
+from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.outcome import Survival
 from mirsieve.panel.background import with_fingerprints
