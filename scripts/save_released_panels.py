@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import mirsieve as ms
-from mirsieve.panel.migration import FORMAT_VERSION
+from mirsieve.panel.file import FORMAT_VERSION
 from mirsieve.simulate import Population
 
 RELEASED = Path(__file__).parents[1] / "tests" / "panel" / "released"

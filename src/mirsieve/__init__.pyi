@@ -3,8 +3,8 @@ from .core.decisions import OpenQuestionsError as OpenQuestionsError
 from .core.decisions import Question as Question
 from .core.errors import InputError as InputError
 from .core.version import __version__ as __version__
-from .evaluate.results.fit import Result as Result
-from .evaluate.results.validation import ValidationResult as ValidationResult
+from .evaluate.results import Result as Result
+from .evaluate.results import ValidationResult as ValidationResult
 from .frames import read_expression as read_expression
 from .guess.sheets import read_samples as read_samples
 from .loading import load as load

@@ -11,7 +11,7 @@ import pytest
 import mirsieve as ms
 from mirsieve.learn.models.catalogue import MODELS
 from mirsieve.outcomes.calibration import StoredCalibration
-from mirsieve.panel.migration import FORMAT_VERSION
+from mirsieve.panel.file import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"
 each_panel = pytest.mark.parametrize(

@@ -1,19 +1,30 @@
-"""One way to judge predictions, whether of outer folds, a holdout or another cohort."""
+"""One way to judge predictions, whether of outer folds, a holdout or another cohort.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+The one record of judged predictions, and the one way from it to a summary and tables.
+
+Outer folds, a holdout, another cohort and a recalibration all hand their scores to `judge`. Each
+result extends the `Judged` that it returns, and the report draws from nothing else.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.wording import with_interval
 from mirsieve.evaluate.batches import separable
-from mirsieve.outcomes.base import Evaluation, mean_concordance
+from mirsieve.outcomes.base import Evaluation, Outcome, mean_concordance
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split
+from mirsieve.study.cohort import Cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,3 +99,168 @@ def predictions_of(data: Dataset, tests: Sequence[Tested]) -> Predictions:
         calibrations=tuple(one.calibration for one in tests if one.calibration is not None),
         after_search=len(tests[0].split.train) > 0,
     )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Judged:
+    """Predictions for patients whom a model had not seen, set against their outcome.
+
+    Attributes
+    ----------
+    cohort
+        The samples that were judged.
+    outcome
+        Their classes, survival or quantity.
+    performance
+        Every metric with its interval.
+    predictions
+        A row per sample, and after cross-validation per sample and repeat: ``sample``,
+        ``patient``, the outcome, any ``batch``, any ``repeat`` and ``fold`` (counted from 1), and
+        the panel's answers. Every metric follows from this table.
+    stacked
+        The same as arrays, as the metrics read them.
+    within_batches
+        Whether the headline compares samples within a batch only.
+    """
+
+    cohort: Cohort
+    outcome: Outcome
+    performance: Evaluation
+    predictions: pd.DataFrame
+    stacked: Predictions
+    within_batches: bool
+
+    @property
+    def cross_validated(self) -> bool:
+        """Whether each fold had a panel of its own, rather than one locked panel for all."""
+        return self.stacked.after_search
+
+    @property
+    def n_repeats(self) -> int:
+        """How many times each sample was predicted."""
+        return int(self.stacked.repeats.max()) + 1
+
+    @property
+    def n_patients(self) -> int:
+        """The patients who were judged."""
+        return int(self.cohort.patients.nunique())
+
+    def headline_in_words(self) -> str:
+        """Such as ``AUC within batches was 0.75 (95% interval 0.70 to 0.79)``."""
+        within = " within batches" if self.within_batches else ""
+        return f"{self.outcome.measure.name}{within} was {with_interval(self.performance.headline)}"
+
+    def calls_in_words(self) -> str:
+        """What the headline means for a patient. It says so if that is from cross-validation."""
+        line = self.performance.in_words()
+        return f"In cross-validation, {line[0].lower()}{line[1:]}" if self.cross_validated else line
+
+    def figures(self) -> dict[str, object]:
+        """Its part of a summary: who was judged, the headline, and every metric."""
+        key, headline = self.outcome.measure.key, self.performance.headline
+        return {
+            "label": self.outcome.name,
+            "classes": self.outcome.classes,
+            "n_samples": len(self.cohort.patients),
+            "n_patients": self.n_patients,
+            "within_batches": self.within_batches,
+            key: headline.value,
+            f"{key}_interval": headline.limits,
+            "metrics": self.performance.metrics(),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table worth a file, by name. Their indexes hold nothing."""
+        return flat_tables({"metrics": metric_table(self.performance), **self.performance.tables()})
+
+    def record(self) -> dict[str, Any]:
+        """The fields above, as keywords for a result that extends this class."""
+        return {field.name: getattr(self, field.name) for field in fields(Judged)}
+
+    def _headline(self, key: str) -> Estimate:
+        if key != (actual := self.outcome.measure.key):
+            raise AttributeError(f"This outcome has no {key}. Its headline is {actual}.")
+        return self.performance.headline
+
+    @property
+    def auc(self) -> float:
+        """Of classes; for more than two, the mean of each against the rest."""
+        return self._headline("auc").value
+
+    @property
+    def auc_interval(self) -> tuple[float, float]:
+        """Its 95% interval, for the locked panel in new patients like these."""
+        return self._headline("auc").limits
+
+    @property
+    def c_index(self) -> float:
+        """Of survival: Harrell's C."""
+        return self._headline("c_index").value
+
+    @property
+    def c_index_interval(self) -> tuple[float, float]:
+        """Its 95% interval, for the locked panel in new patients like these."""
+        return self._headline("c_index").limits
+
+    @property
+    def r2(self) -> float:
+        """Of a quantity: R squared."""
+        return self._headline("r2").value
+
+    @property
+    def r2_interval(self) -> tuple[float, float]:
+        """Its 95% interval, for the locked panel in new patients like these."""
+        return self._headline("r2").limits
+
+
+def judge(
+    cohort: Cohort, data: Dataset, tests: Sequence[Tested], answers: pd.DataFrame, seed: int
+) -> Judged:
+    """Measure what models said of their test rows.
+
+    ``data`` is made of the ``cohort``. ``answers`` holds the columns that users see, with a row
+    for each test row, in the order of ``tests``.
+    """
+    stacked = predictions_of(data, tests)
+    outcome, origin = data.outcome.take(stacked.rows), data.origin[stacked.rows]
+    known = {
+        "sample": cohort.expression.index.to_numpy()[origin],
+        "patient": cohort.patients.to_numpy()[origin],
+        **outcome.columns(),
+    }
+    if cohort.batches is not None and cohort.batches.nunique() > 1:
+        known["batch"] = cohort.batches.to_numpy()[origin]
+    if stacked.after_search:
+        splits = [tests[fold].split for fold in stacked.folds]
+        known["repeat"] = np.array([split.repeat + 1 for split in splits])
+        known["fold"] = np.array([split.fold + 1 for split in splits])
+    table = pd.concat([pd.DataFrame(known), answers.reset_index(drop=True)], axis=1)
+    by_patient = stacked.rows.argsort(kind="stable")
+    return Judged(
+        cohort=cohort,
+        outcome=data.outcome,
+        performance=outcome.evaluate(stacked, seed),
+        predictions=table.iloc[by_patient].reset_index(drop=True),
+        stacked=stacked,
+        within_batches=data.batches is not None,
+    )
+
+
+def metric_table(performance: Evaluation) -> pd.DataFrame:
+    """A row for each metric, overall and then for each class."""
+    overall = performance.metrics()
+    groups = [(None, overall), *overall.pop("by_class", {}).items()]
+    return pd.DataFrame(
+        {"metric": metric, "class": name, **asdict(estimate)}
+        for name, group in groups
+        for metric, estimate in group.items()
+    )
+
+
+def flat_tables(tables: Mapping[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
+    """The tables that have rows, each with a named index turned into a column."""
+    return {
+        name: table.reset_index(drop=table.index.name is None, allow_duplicates=True)
+        for name, table in tables.items()
+        if table is not None and len(table)
+    }

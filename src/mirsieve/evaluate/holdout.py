@@ -11,9 +11,9 @@ from mirsieve.core.errors import InputError, mention
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.samples import parse_rules
 from mirsieve.core.wording import closest
+from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.locked import LockedTest
 from mirsieve.evaluate.nested import FEWEST_PATIENTS
-from mirsieve.evaluate.record import Judged
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort

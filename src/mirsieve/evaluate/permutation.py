@@ -8,8 +8,7 @@ from itertools import compress
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.evaluate.exchanges import Exchanger
-from mirsieve.evaluate.shuffles import Shuffler
+from mirsieve.evaluate.shuffles import Exchanger, Shuffler
 from mirsieve.outcomes.base import Outcome, mean_concordance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold, prepare, rarest_share

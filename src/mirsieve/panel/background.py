@@ -1,90 +1,146 @@
-"""What a panel remembers of its training samples, so as to judge new ones."""
+"""How a panel's markers stand to one another, whatever the outcome.
 
-from typing import Protocol
+Well-measured miRNAs outside the panel, by which one sample shows what scale it is on.
+
+x
+"""
+
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from pydantic import Field, NonNegativeInt, model_validator
 
-from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.options.words import Scale
-from mirsieve.learn.preprocess.balance import patients_per_stratum
-from mirsieve.learn.preprocess.filter import found
-from mirsieve.learn.preprocess.standardise import Standardiser
-from mirsieve.outcomes.base import Outcome
-from mirsieve.panel.fingerprints import fingerprints_of
-from mirsieve.panel.landmarks import FEWEST_LANDMARKS, Landmarks
-from mirsieve.panel.model import Background, distances
-from mirsieve.panel.panel import Panel
-from mirsieve.panel.pattern import Pattern
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.records import Matrix, Record, Vector
+from mirsieve.panel.fingerprints import Fingerprints
 
-_LEAST_REACH = 3.0
-_MOST_LANDMARKS = 100
-_MOST_SAMPLES = 1000  # to find landmarks from
-_ALWAYS = 0.98  # of the samples, in which a landmark is detected
+_RARE = 3.7  # deviations: one normal sample in ten thousand
+_MARGIN = 1.15  # new patients scatter more than those on whom the markers were chosen
+_LEAST_SCATTER = 0.3  # of a marker's whole deviation
 
 
-class Measurements(Protocol):
-    """A table of training samples, as arrays."""
+class Pattern(Record):
+    """Samples lie near the line, or plane, through the class means. A marker that is measured
+    differently takes them off it, even where each level alone would be possible.
+    """
 
-    @property
-    def values(self) -> Floats: ...
+    scatter: Vector  # (markers,), about the nearest class mean
+    reach: float = Field(gt=0)  # how far off a sample may lie
 
-    @property
-    def names(self) -> tuple[str, ...]: ...
+    @classmethod
+    def of(cls, levels: Floats, means: Floats, deviations: Floats) -> Self | None:
+        """From the training samples' ``levels``; None if the means span all the markers."""
+        if (freedom := means.shape[1] - len(means) + 1) < 1:
+            return None
+        gaps = [np.nansum(((levels - mean) / deviations) ** 2, axis=1) for mean in means]
+        left = np.nan_to_num(levels - means[np.argmin(gaps, axis=0)])
+        scatter = np.maximum(np.sqrt((left**2).mean(axis=0)), _LEAST_SCATTER * deviations)
+        # Wilson and Hilferty's approximation to a quantile of chi-square.
+        spread = 2 / (9 * freedom)
+        if_normal = np.sqrt(freedom * (1 - spread + _RARE * np.sqrt(spread)) ** 3)
+        usual = np.quantile(_off(levels, means, scatter), 0.99)
+        return cls(scatter=scatter, reach=_MARGIN * max(if_normal, usual))
 
-    @property
-    def scale(self) -> Scale: ...
-
-    @property
-    def patients(self) -> Ints: ...
-
-
-def background(
-    levels: Floats, standardiser: Standardiser, outcome: Outcome, weights: Floats, patients: Ints
-) -> Background:
-    """Summarise training samples' normalised logs (samples, markers)."""
-    filled = np.where(np.isnan(levels), standardiser.fill, levels)
-    deviations = np.maximum(filled.std(axis=0), standardiser.spread)
-    usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
-    sizes = patients_per_stratum(outcome.strata, patients, len(outcome.stratum_names))
-    return Background(
-        n_samples=len(levels),
-        n_patients=len(np.unique(patients)),
-        class_means=outcome.marker_means(filled, weights),
-        deviations=deviations,
-        reach=max(_LEAST_REACH, 1.25 * float(usual)),
-        strata=dict(zip(outcome.stratum_names, sizes.tolist(), strict=True)),
-    )
+    def broken_in(self, levels: Floats, means: Floats) -> Mask:
+        """The samples that lie further off than training samples did."""
+        return _off(levels, means, self.scatter) > self.reach
 
 
-def with_fingerprints(panel: Panel, data: Measurements) -> Panel:
-    """Add the codes by which the panel knows these samples, and what shows others to differ."""
-    levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
-    abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
-    place = {name: at for at, name in enumerate(data.names)}
-    inputs = [place.get(panel.measured_as.get(name, name) or "", -1) for name in panel.inputs]
-    own = [at for at in inputs[: len(panel.mirnas)] if at >= 0]
-    prints = fingerprints_of(data.names, data.values, data.scale, data.patients, own)
-    remembered: dict[str, object] = {"fingerprints": (*panel.training.fingerprints, *prints)}
-    # An assay panel is scored from its own few wells, as its workbook does it.
-    if not panel.is_assay:
-        remembered |= _surroundings(
-            panel, data, np.array(inputs), abundant[~np.isin(abundant, own)]
-        )
-    return panel.model_copy(update={"training": panel.training.model_copy(update=remembered)})
+def _off(levels: Floats, means: Floats, scatter: Floats) -> Floats:
+    centre = means.mean(axis=0)
+    axes, points = (means[1:] - means[0]) / scatter, np.nan_to_num((levels - centre) / scatter)
+    distances: Floats = np.linalg.norm(points - points @ np.linalg.pinv(axes) @ axes, axis=1)
+    return distances
 
 
-def _surroundings(
-    panel: Panel, data: Measurements, inputs: Ints, falling: Ints
-) -> dict[str, Landmarks | Pattern | None]:
-    """The landmarks are the most abundant other miRNAs that never drop out."""
-    values = data.values[:: -(-len(data.values) // _MOST_SAMPLES)]
-    reliable = found(values, data.scale).mean(axis=0) >= _ALWAYS
-    columns = falling[reliable[falling]][:_MOST_LANDMARKS]
-    block = values[:, np.concatenate([inputs, columns])]
-    block[:, np.flatnonzero(inputs < 0)] = np.nan
-    landmarks, training = None, panel.training
-    if len(columns) >= FEWEST_LANDMARKS:
-        levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
-        landmarks = Landmarks.of([data.names[at] for at in columns], levels)
-    pattern = Pattern.of(panel.levels(block), training.class_means, training.deviations)
-    return {"landmarks": training.landmarks or landmarks, "pattern": training.pattern or pattern}
+FEWEST_LANDMARKS = 20
+_TAIL = 0.02
+# Half the narrowest usual range: of a level in logs, and of a stretch as a share.
+_TOLERANCE = np.array([0.25, 0.08])
+_SELECTED = 2.0  # standard errors by which the highest twentieth of equal levels is too high
+_BEYOND = 0.75  # of the usual range's width: five deviations out, if the samples are normal
+
+
+class Landmarks(Record):
+    """A sample's normalised logs lie near ``level + (1 + stretch) * typical``, about their mean.
+
+    Another unit moves the level, and another base of logarithm or platform the stretch.
+    """
+
+    mirnas: tuple[str, ...]
+    typical: Vector  # their medians in training
+    usual: Matrix  # the least and the greatest (level, stretch) of most training samples
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        if len(self.mirnas) != len(self.typical) or self.usual.shape != (2, 2):
+            raise ValueError("expected a typical level for each miRNA, and two ranges")
+        return self
+
+    @classmethod
+    def of(cls, mirnas: Sequence[str], levels: Floats) -> Self:
+        """From the training samples' normalised logs (samples, those miRNAs)."""
+        typical = np.nanmedian(levels, axis=0)
+        low, middle, high = np.nanquantile(_lines(levels, typical), [_TAIL, 0.5, 1 - _TAIL], axis=0)
+        usual = np.minimum(low, middle - _TOLERANCE), np.maximum(high, middle + _TOLERANCE)
+        return cls(mirnas=tuple(mirnas), typical=typical, usual=np.array(usual))
+
+    def allowing_for(self, error: float) -> Self:
+        """With ranges that also hold for new samples, if ``typical`` has this standard error.
+
+        The landmarks were chosen and ordered by their training levels, so in new samples they
+        regress to the mean: they lie lower, and spread less by the share of their variance that
+        was error.
+        """
+        error_share = error**2 / max(float(self.typical.var()), error**2)
+        margins = np.array([_SELECTED * error * np.sqrt(error_share), error_share])
+        return self.model_copy(update={"usual": self.usual + np.outer([-1, 1], margins)})
+
+    def excess(self, levels: Floats) -> Floats:
+        """How far each sample lies outside the usual ranges, in their widths; NaN if unknown."""
+        lines, (low, high) = _lines(levels, self.typical), self.usual
+        widths: Floats = (np.maximum(low - lines, lines - high) / (high - low)).max(axis=1)
+        return widths
+
+    def on_other_scale(self, levels: Floats) -> Mask:
+        """The samples that show it by themselves."""
+        return self.excess(levels) > _BEYOND
+
+
+def _lines(levels: Floats, typical: Floats) -> Floats:
+    """Each sample's level and stretch, from its median deviation in the upper and lower halves."""
+    order = np.argsort(typical, kind="stable")
+    halves = np.array_split(order, 2)
+    lower, upper = (_medians(levels[:, half] - typical[half]) for half in halves)
+    span = max(float(typical[halves[1]].mean() - typical[halves[0]].mean()), 1e-9)
+    return np.column_stack([(lower + upper) / 2, (upper - lower) / span])
+
+
+def _medians(deviations: Floats) -> Floats:
+    """NaN for a sample that lacks more than a fifth of them."""
+    medians = np.full(len(deviations), np.nan)
+    enough = np.isnan(deviations).mean(axis=1) <= 0.2
+    medians[enough] = np.nanmedian(deviations[enough], axis=1)
+    return medians
+
+
+class Background(Record):
+    """What the panel remembers of its training samples."""
+
+    n_samples: int = Field(ge=1)
+    n_patients: int = Field(ge=1)
+    class_means: Matrix  # `Outcome.marker_means` of the normalised logs
+    deviations: Vector  # (markers,), of the normalised logs
+    reach: float = Field(gt=0)  # a sample further out than this is flagged
+    fingerprints: tuple[Fingerprints, ...] = ()
+    landmarks: Landmarks | None = None  # None where the table had too few miRNAs
+    pattern: Pattern | None = None
+    strata: dict[str, NonNegativeInt] = Field(default_factory=dict)  # patients by class or event
+
+
+def distances(levels: Floats, centre: Floats, deviations: Floats) -> Floats:
+    """How many training deviations each sample lies from the centre: a root mean square."""
+    squares = np.nan_to_num((levels - centre) / deviations) ** 2
+    root_mean: Floats = np.sqrt(squares.mean(axis=1))
+    return root_mean

@@ -1,19 +1,104 @@
-"""Finding a panel's miRNAs in a new table."""
+"""Whether a new table's numbers mean what the panel's training values meant.
 
+Finding a panel's miRNAs in a new table.
+
+Loading new samples so that their numbers mean what a panel's training values meant.
+"""
+
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
+from mirsieve.core.mentions import mention
+from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
+from mirsieve.learn.preprocess.normalise import ABUNDANCES
+from mirsieve.loading import described, load_cohort
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import match_names
+from mirsieve.panel.background import distances
 from mirsieve.panel.model import LockedModel
-from mirsieve.panel.platform import OtherPlatformError
 from mirsieve.study.cohort import Cohort
+from mirsieve.study.inputs import Files, Inputs
+from mirsieve.study.units import SCALE_WORDS, Expected, Units
+
+_UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
+_LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below
+
+
+class OtherPlatformError(InputError):
+    """A table that the panel cannot score as it is locked. ``cause`` can follow "since"."""
+
+    def __init__(self, evidence: str, cause: str = "") -> None:
+        super().__init__(
+            f"{evidence} If the table comes from another platform, validate and recalibrate the "
+            "panel on labelled samples from there."
+        )
+        self.cause = cause
+
+
+def other_values(panel: LockedModel, scale: Scale) -> str:
+    """Why a table on this scale is another platform's, to follow "since"."""
+    own = SCALE_WORDS[panel.normaliser.scale]
+    if scale == panel.normaliser.scale:
+        return f"its {own} are of another kind than the training data's"
+    return f"it holds {SCALE_WORDS[scale]} and the panel was trained on {own}"
+
+
+def other_base(panel: LockedModel, units: Units) -> str | None:
+    """The same of logs that are known to have another base."""
+    own, theirs = panel.log_base, units.log_base
+    if own is None or theirs is None or math.isclose(own, theirs):
+        return None
+    return f"its logs are to base {theirs:.3g} and the panel's to base {own:.3g}"
+
+
+def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
+    """False where an assay panel meets another platform; an error for any other mismatch."""
+    normaliser = panel.normaliser
+    own, portable = normaliser.scale, panel.is_assay and panel.linear_form() is not None
+    if own == scale or ({own, scale} == set(ABUNDANCES) and normaliser.method in _UNIT_FREE):
+        if not portable or scale != "linear":
+            return True
+        logs = normaliser.as_method_takes(values[:, normaliser.over])
+        level = np.median(found) if len(found := logs[~np.isnan(logs)]) else np.inf
+        return bool((level > _LEAST_SEQUENCED) == (normaliser.typical.mean() > _LEAST_SEQUENCED))
+    if portable:
+        return False
+    raise OtherPlatformError(
+        f"The panel was trained on {SCALE_WORDS[own]}, but the table holds {SCALE_WORDS[scale]}. "
+        f"Give it {SCALE_WORDS[own]}, or {mention('scale', own)} if that is what they are.",
+        other_values(panel, scale),
+    )
+
+
+def distance_each_way(panel: LockedModel, levels: Floats) -> tuple[float, float]:
+    """How far the median sample lies from the training centre, as read and if turned round."""
+    centre, deviations = panel.standardiser.centre, panel.training.deviations
+    as_read, mirrored = (np.median(distances(way * levels, centre, deviations)) for way in (1, -1))
+    return float(as_read), float(mirrored)
+
+
+def refuse_upside_down(panel: LockedModel, scale: Scale, levels: Floats, calibrated: bool) -> None:
+    """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
+    as_read, mirrored = distance_each_way(panel, levels)
+    is_mirrored = mirrored < as_read and (as_read > panel.training.reach or not calibrated)
+    if is_mirrored:
+        raise InputError(
+            f"Read as {SCALE_WORDS[scale]}, these samples are unlike those that trained the panel, "
+            'and every score could be backwards. Say what the values are: `scale="ct"` if higher '
+            "means less RNA (Ct, or a difference of Cts), and otherwise log, linear or counts."
+        )
+
 
 _MOST_ABSENT = 0.1  # of the baseline; less is filled in with typical values
 
@@ -26,7 +111,7 @@ class Readings(NamedTuple):
     not_run: Mask  # (samples, the panel's own miRNAs): wells that were never measured
 
 
-class Table(NamedTuple):
+class MeasuredTable(NamedTuple):
     """Every measured column of a cohort, controls too."""
 
     values: pd.DataFrame
@@ -39,14 +124,14 @@ class Table(NamedTuple):
         return self.not_run.reindex(columns=list(columns), fill_value=False).to_numpy(bool)
 
 
-def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) -> Table:
+def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) -> MeasuredTable:
     """With the columns that the map holds under the panel's names."""
     table = cohort.expression
     if cohort.controls is not None and cohort.controls.shape[1]:
         table = pd.concat([table, cohort.controls], axis=1)
     not_run = cohort.not_run
     if not names:
-        return Table(table, not_run)
+        return MeasuredTable(table, not_run)
     wanted = [*panel.inputs, *filter(None, panel.measured_as.values())]
     # A map may be written either way round.
     either_way = [dict(names), {new: old for old, new in names.items()}]
@@ -68,10 +153,10 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
     def renamed(frame: pd.DataFrame) -> pd.DataFrame:
         return frame.loc[:, ~frame.columns.isin(displaced)].rename(columns=renaming)
 
-    return Table(renamed(table), None if not_run is None else renamed(not_run))
+    return MeasuredTable(renamed(table), None if not_run is None else renamed(not_run))
 
 
-def readings(panel: LockedModel, whole: Table) -> Readings:
+def readings(panel: LockedModel, whole: MeasuredTable) -> Readings:
     """Refuses a table that lacks a member, or much of what samples are normalised over."""
     table = whole.values
     sought = {name: panel.measured_as.get(name, name) for name in panel.inputs}
@@ -122,3 +207,47 @@ def _objection(
         "or build a panel that needs only its own members with `assay=True`.",
         "it lacks many of the miRNAs that the panel normalises over",
     )
+
+
+def as_cohort(
+    panel: LockedModel,
+    expression: Inputs | Cohort,
+    samples: Inputs | None,
+    scale: Scale | None,
+    names: Mapping[str, str],
+) -> Cohort:
+    """Load new samples, taking them to be on the panel's scale unless they cannot be."""
+    if isinstance(expression, Cohort):
+        return expression
+    files, options = described(expression, samples, {"scale": scale})
+    options = replace(without_outcome(options), batch=options.batch or "none")
+    return load_for_panel(panel, files, options, names)
+
+
+def without_outcome(options: LoadOptions) -> LoadOptions:
+    """The options by which every sample is read, whatever is known of its outcome."""
+    no_outcome: dict[str, Any] = {"label": None, "recode": None, "positive": None}
+    no_outcome |= vars(NumericOutcomeOptions())
+    # Who is whose replicate matters to performance, but never to a sample's own score.
+    group = options.group or (None if options.leave_out else "none")
+    return replace(options, group=group, **no_outcome)
+
+
+def load_for_panel(
+    panel: LockedModel, files: Files, options: LoadOptions, names: Mapping[str, str]
+) -> Cohort:
+    """The cohort in those files. What the panel expects settles what they leave open."""
+    trained_on = panel.normaliser.scale
+    assays = {name: name for name in panel.references if name not in (*names, *names.values())}
+    expected = Expected.for_panel(trained_on, assays | dict(names))
+    cohort = load_cohort(files, options, expected)
+    is_unsigned = not (panel.direction_known and cohort.units.direction_known)
+    if is_unsigned and not options.scale and {cohort.scale, trained_on} == {"ct", "log"}:
+        # Unsigned logs may be differences of Ct. The markers show whether both sides are alike.
+        with suppress(InputError):
+            as_trained = load_cohort(files, replace(options, scale=trained_on), expected)
+            read = readings(panel, whole_table(panel, as_trained, names))
+            as_read, mirrored = distance_each_way(panel, panel.levels(read.values, read.absent))
+            if as_read <= panel.training.reach < mirrored:
+                return as_trained
+    return cohort

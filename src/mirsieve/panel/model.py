@@ -5,36 +5,20 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.core.records import Matrix, Record, Vector
+from mirsieve.core.records import Record
 from mirsieve.core.version import __version__
 from mirsieve.learn.models.scorers import Linear, Scorer
 from mirsieve.learn.preprocess.clinical import Clinical, Variable, clinical_terms
 from mirsieve.learn.preprocess.normalise import Normaliser
 from mirsieve.learn.preprocess.standardise import Standardiser
 from mirsieve.outcomes.calibration import StoredCalibration
-from mirsieve.panel.fingerprints import Fingerprints
-from mirsieve.panel.landmarks import Landmarks
-from mirsieve.panel.pattern import Pattern
+from mirsieve.panel.background import Background
 from mirsieve.panel.track_record import Trial, Validation
 from mirsieve.study.units import Units
-
-
-class Background(Record):
-    """What the panel remembers of its training samples."""
-
-    n_samples: int = Field(ge=1)
-    n_patients: int = Field(ge=1)
-    class_means: Matrix  # `Outcome.marker_means` of the normalised logs
-    deviations: Vector  # (markers,), of the normalised logs
-    reach: float = Field(gt=0)  # a sample further out than this is flagged
-    fingerprints: tuple[Fingerprints, ...] = ()
-    landmarks: Landmarks | None = None  # None where the table had too few miRNAs
-    pattern: Pattern | None = None
-    strata: dict[str, NonNegativeInt] = Field(default_factory=dict)  # patients by class or event
 
 
 class LinearForm(NamedTuple):
@@ -43,13 +27,6 @@ class LinearForm(NamedTuple):
     weights: Floats  # (markers, scores)
     intercepts: Floats  # (scores,)
     clinical: Floats  # (terms, scores), for `Variable.raw`
-
-
-def distances(levels: Floats, centre: Floats, deviations: Floats) -> Floats:
-    """How many training deviations each sample lies from the centre: a root mean square."""
-    squares = np.nan_to_num((levels - centre) / deviations) ** 2
-    root_mean: Floats = np.sqrt(squares.mean(axis=1))
-    return root_mean
 
 
 class LockedModel(Record):

@@ -1,4 +1,7 @@
-"""The panel that users hold: a locked model that scores tables, and is saved and loaded."""
+"""A panel in human terms: its table of members.
+
+The panel that users hold: a locked model that scores tables, and is saved and loaded.
+"""
 
 from __future__ import annotations
 
@@ -9,25 +12,52 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Scale
 from mirsieve.core.records import Record
-from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
+from mirsieve.mirnas import proper_names
 from mirsieve.panel.development import Development
-from mirsieve.panel.loading import as_cohort
-from mirsieve.panel.members import member_table
-from mirsieve.panel.migration import FORMAT_VERSION, migrated
+from mirsieve.panel.file import read_content
+from mirsieve.panel.inputs import as_cohort
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.inputs import Inputs
 
-_LARGEST_FILE = 256 * 2**20
+
+def member_table(panel: LockedModel) -> pd.DataFrame:
+    """Directions come from class means; a weight may differ in sign, as it corrects the others.
+
+    The index has the table's own names and ``name`` miRBase's. ``log_fold_change`` is in log2, and
+    is a mere ``difference`` where that is not known. Means are normalised logs. Of two classes,
+    ``weight`` is the change in the positive class's log-odds per unit of those; of more, there is
+    a ``weight_<class>`` for each.
+    """
+    columns = panel.calibration.member_columns(panel.training.class_means, panel.classes)
+    table = pd.DataFrame({"role": "marker", **columns}, pd.Index(panel.markers, name="mirna"))
+    if "direction" in table and not panel.direction_known:
+        table["direction"] = table["direction"].map({"up": "higher values", "down": "lower values"})
+    if (to_log2 := panel.units.to_log2) is None:
+        table = table.rename(columns={"log_fold_change": "difference"})
+    elif "log_fold_change" in table:
+        table["log_fold_change"] *= to_log2
+    table = table.reindex(pd.Index(panel.mirnas, name="mirna")).fillna({"role": "reference"})
+    table.insert(0, "name", list(proper_names(panel.mirnas).values()))
+    if panel.measured_as:
+        table["measured_as"] = [panel.measured_as.get(name, name) for name in panel.mirnas]
+    if form := panel.linear_form():
+        weights = form.weights
+        if n_references := len(panel.references):
+            weights = np.vstack([weights, *[-weights.sum(axis=0) / n_references] * n_references])
+        for ending, column in panel.calibration.reported(weights, panel.classes).items():
+            table[f"weight{ending}"] = column
+    return table
 
 
 class Panel(LockedModel):
@@ -110,26 +140,9 @@ class Panel(LockedModel):
     def load(cls, path: str | PathLike[str]) -> Panel:
         """Read a panel.json, or the one in a folder of results. Nothing in it is run."""
         file = Path(path, "panel.json") if Path(path).is_dir() else Path(path)
+        content = read_content(file)
         try:
-            if file.stat().st_size > _LARGEST_FILE:
-                raise ValueError(f"it is larger than {_LARGEST_FILE >> 20} MB")
-            content = json.loads(file.read_bytes())
-        except OSError as error:
-            raise InputError(f"Cannot read the panel {file}: {error.strerror}.") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{file} is not a panel, or is cut off ({error}). "
-                "Give the panel.json that fit wrote."
-            ) from error
-        if not isinstance(content, dict) or content.get("format") != "mirsieve-panel":
-            raise InputError(f"{file} is not a panel. Give the panel.json that fit wrote.")
-        if content.get("version") not in range(1, FORMAT_VERSION + 1):
-            raise InputError(
-                f"{file} has format version {quoted([content.get('version')])}, but mirsieve "
-                f"{__version__} reads up to version {FORMAT_VERSION}. Upgrade mirsieve."
-            )
-        try:
-            return cls.model_validate(migrated(content)).developed_on(file.absolute().parent)
+            return cls.model_validate(content).developed_on(file.absolute().parent)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the panel"

@@ -10,14 +10,17 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.learn.preprocess.normalise import ABUNDANCES
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
-from mirsieve.panel.inputs import Readings, Table, readings, whole_table
-from mirsieve.panel.model import LockedModel
-from mirsieve.panel.platform import (
+from mirsieve.panel.inputs import (
+    MeasuredTable,
+    Readings,
     on_own_platform,
     other_base,
     other_values,
+    readings,
     refuse_upside_down,
+    whole_table,
 )
+from mirsieve.panel.model import LockedModel
 from mirsieve.panel.shift import Shift, find_shift
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.cleaning import empty_samples
@@ -60,7 +63,7 @@ def score_cohort(
 
 
 def score_table(
-    panel: LockedModel, cohort: Cohort, whole: Table, other_platform: str | None = None
+    panel: LockedModel, cohort: Cohort, whole: MeasuredTable, other_platform: str | None = None
 ) -> Scored:
     """The other samples never change a score. They can only show that no call is safe.
 

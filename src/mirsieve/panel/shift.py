@@ -8,8 +8,9 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.mirnas.names import match_names
+from mirsieve.panel.background import distances
 from mirsieve.panel.inputs import Readings
-from mirsieve.panel.model import LockedModel, distances
+from mirsieve.panel.model import LockedModel
 
 _FEWEST_IN_BATCH = 5
 _LEAST_SHIFT = 0.7  # training deviations, as a root mean square over the markers

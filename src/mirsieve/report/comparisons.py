@@ -6,7 +6,7 @@ from functools import partial
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
-from mirsieve.evaluate.results.checked import Checked
+from mirsieve.evaluate.results import Checked
 from mirsieve.report.figures import clinical
 from mirsieve.report.formatting import cell, heading, percent, signed, with_interval
 from mirsieve.report.view import Exhibit, Listing, Section

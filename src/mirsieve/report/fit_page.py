@@ -27,7 +27,7 @@ from mirsieve.report.view import Exhibit, Section, exhibits_of, view_of
 from mirsieve.report.workbook import workbook_bytes
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
     from mirsieve.workflows.literature import Literature
 
 

@@ -11,7 +11,7 @@ from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import fixed
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
 
 
 @dataclass(frozen=True)

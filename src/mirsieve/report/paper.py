@@ -20,7 +20,7 @@ from mirsieve.report.figures.weights import MOST_WEIGHTS, weights
 from mirsieve.report.view import Exhibit, exhibits_of, view_of
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
     from mirsieve.study.cohort import Cohort
 
 _MOST_REASONS = 5

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
-from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.results import Result
 from mirsieve.report.beside import CAN_FORK, forked
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from mirsieve.core.writing import csv_bytes, write_files
 
 if TYPE_CHECKING:
     from mirsieve.core.errors import Spelling
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
     from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.predict import Prediction
 

@@ -11,8 +11,8 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.report.formatting import area
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.record import Judged
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.evaluation import Judged
+    from mirsieve.evaluate.results import Result
     from mirsieve.report.figures.canvas import Chart
 
 _KINDS = {"auc": "classes", "c_index": "survival", "r2": "quantity"}

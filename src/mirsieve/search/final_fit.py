@@ -8,7 +8,7 @@ from mirsieve.core.arrays import Ints
 from mirsieve.core.records import Record
 from mirsieve.outcomes.calibration import Calibration, StoredCalibration
 from mirsieve.panel import Panel
-from mirsieve.panel.background import background
+from mirsieve.panel.locking import background
 from mirsieve.search.candidates import Choice
 from mirsieve.search.preparation import PreparedFold
 

@@ -17,15 +17,15 @@ from mirsieve.evaluate.batches import batch_splits, n_comparable
 from mirsieve.evaluate.checks.base import Context, Search
 from mirsieve.evaluate.checks.catalogue import run_checks
 from mirsieve.evaluate.checks.verdict import verdict_of
+from mirsieve.evaluate.evaluation import judge
 from mirsieve.evaluate.holdout import score_holdout, set_aside
+from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.nested import outer_design, search_and_validate
 from mirsieve.evaluate.permutation import permutation_test
-from mirsieve.evaluate.record import judge
-from mirsieve.evaluate.results.fit import Result
-from mirsieve.evaluate.results.fold_tables import fold_answers
-from mirsieve.evaluate.results.provenance import Provenance
+from mirsieve.evaluate.results import Result
 from mirsieve.evaluate.subgroups import subgroup_columns
-from mirsieve.panel.background import with_fingerprints
+from mirsieve.evaluate.tables import fold_answers
+from mirsieve.panel.locking import with_fingerprints
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space

@@ -10,7 +10,7 @@ from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
 from mirsieve.loading import described
 from mirsieve.panel import Panel
-from mirsieve.panel.loading import load_for_panel, without_outcome
+from mirsieve.panel.inputs import load_for_panel, without_outcome
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.columns import text_key
 from mirsieve.study.inputs import Inputs, plain_grids

@@ -17,22 +17,20 @@ from mirsieve.core.options.words import File
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.external import coverage
-from mirsieve.evaluate.evaluation import Tested
-from mirsieve.evaluate.locked import LockedTest
-from mirsieve.evaluate.markers import marker_table
+from mirsieve.evaluate.evaluation import Judged, Tested, flat_tables, judge
+from mirsieve.evaluate.locked import LockedTest, marker_table
 from mirsieve.evaluate.nested import outer_splits
 from mirsieve.evaluate.overlap import find_overlap
-from mirsieve.evaluate.record import Judged, flat_tables, judge
 from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
-from mirsieve.panel.background import background, with_fingerprints
-from mirsieve.panel.carrying import Applied, applied, equation_applies
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.development import Development
 from mirsieve.panel.inputs import whole_table
+from mirsieve.panel.locking import background, with_fingerprints
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.scoring import prediction_table
 from mirsieve.panel.track_record import Trial
+from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort

@@ -17,22 +17,19 @@ from mirsieve.core.options.words import File, split_names
 from mirsieve.core.wording import counted
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.checks.catalogue import run_checks
-from mirsieve.evaluate.checks.external import Transfer, external_findings
-from mirsieve.evaluate.checks.platform import platform_finding
+from mirsieve.evaluate.checks.external import Transfer, external_findings, platform_finding
 from mirsieve.evaluate.checks.verdict import validation_verdict
-from mirsieve.evaluate.evaluation import Tested
-from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test
-from mirsieve.evaluate.markers import marker_table
+from mirsieve.evaluate.evaluation import Judged, Tested
+from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test, marker_table
+from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.nested import FEWEST_PATIENTS
-from mirsieve.evaluate.record import Judged
-from mirsieve.evaluate.results.characteristics import cohort_table
-from mirsieve.evaluate.results.provenance import Provenance
-from mirsieve.evaluate.results.validation import ValidationResult
+from mirsieve.evaluate.results import ValidationResult
 from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
+from mirsieve.evaluate.tables import cohort_table
 from mirsieve.learn.preprocess.balance import patients_per_stratum
 from mirsieve.panel import Panel
-from mirsieve.panel.carrying import Applied, applied, equation_applies
 from mirsieve.panel.clinical import clinical_values
+from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.clinical import clinical_table

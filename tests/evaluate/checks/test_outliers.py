@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mirsieve import load
-from mirsieve.evaluate.checks.outliers import find_outliers
-from mirsieve.evaluate.levels import usual_levels
+from mirsieve.evaluate.checks.measurement import find_outliers
+from mirsieve.evaluate.stability import usual_levels
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
 

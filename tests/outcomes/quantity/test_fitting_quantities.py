@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import mirsieve as ms
-from mirsieve.evaluate.exchanges import Exchanger
+from mirsieve.evaluate.shuffles import Exchanger
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.quantity.agreement import least_squares
 from mirsieve.outcomes.ranking import associations

@@ -19,7 +19,7 @@ _MOST_DIFFERENCE, _CHANCE = 0.5, 0.01
 _TYPICAL = {"counts": "typical_rpm", "ct": "typical_ct"}
 
 
-def run(context: Context) -> Finding | None:
+def check_assays(context: Context) -> Finding | None:
     """It applies to an assay panel, on the samples that it was found in."""
     if context.search is None or not context.panel.is_assay:
         return None

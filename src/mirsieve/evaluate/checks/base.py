@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import pandas as pd
 
-from mirsieve.evaluate.evaluation import Tested
+from mirsieve.evaluate.evaluation import Judged, Tested
 from mirsieve.evaluate.holdout import Holdout
-from mirsieve.evaluate.levels import Levels, usual_levels
 from mirsieve.evaluate.nested import OuterFold
 from mirsieve.evaluate.permutation import PermutationTest
-from mirsieve.evaluate.record import Judged
-from mirsieve.evaluate.stability import Stability, stability
+from mirsieve.evaluate.stability import Levels, Stability, stability, usual_levels
 from mirsieve.outcomes.base import Evaluation
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
@@ -123,10 +121,3 @@ class Context:
         panels = [fold.winner.panel.markers for fold in self.search.folds]
         fixed = not len(self.search.space.free)
         return stability(self.data, self.levels, self.panel.markers, panels, fixed=fixed)
-
-
-class Check(Protocol):
-    """A module of this package."""
-
-    def run(self, context: Context) -> Finding | None:
-        """None where the check does not apply."""

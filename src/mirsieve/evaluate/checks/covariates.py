@@ -64,7 +64,7 @@ class _Scores(NamedTuple):
     test: Floats
 
 
-def run(context: Context) -> Finding | None:
+def check_covariates(context: Context) -> Finding | None:
     """Cross-validate regressions on the clinical variables, with the panel's score and without."""
     extra = {str(name): column.to_numpy() for name, column in context.covariates.items()}
     if not (clinical := dict(sorted({**context.data.clinical, **extra}.items()))):

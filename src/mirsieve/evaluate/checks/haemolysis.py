@@ -53,7 +53,7 @@ class Haemolysis:
         return self.p_value < _ALPHA
 
 
-def run(context: Context) -> Finding | None:
+def check_haemolysis(context: Context) -> Finding | None:
     """Haemolysed samples, whether they go with the outcome, and the panel's exposure to them."""
     if (blood := _measured(context)) is None:
         return None

@@ -92,7 +92,7 @@ class SheetScreen:
         ]
 
 
-def run(context: Context) -> Finding | None:
+def check_technical(context: Context) -> Finding | None:
     """Name the columns that could account for the panel, and ask for roles that are not known."""
     sheet, cohort = screen(context), context.cohort
     confounders = [factor.name for factor in sheet.serious if factor.name in sheet.roles]

@@ -13,7 +13,7 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.words import Conclusion
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Finding
-from mirsieve.evaluate.record import Judged
+from mirsieve.evaluate.evaluation import Judged
 from mirsieve.outcomes.calibration import Measure
 from mirsieve.panel import Panel
 

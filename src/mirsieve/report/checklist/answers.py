@@ -16,7 +16,7 @@ from mirsieve.report.paper import exclusions, flow_boxes
 from mirsieve.report.view import view_of
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
 
 _OF_QUALITY = ("batches", "technical", "level", "gaps", "spike_ins", "haemolysis", "outliers")
 

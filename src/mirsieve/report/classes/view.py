@@ -6,8 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from mirsieve.core.wording import listed
-from mirsieve.evaluate.record import Judged
-from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.evaluation import Judged
+from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.report.classes import listings
 from mirsieve.report.figures import performance, probabilities

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.evaluate.results.checked import Checked
+from mirsieve.evaluate.results import Checked
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, corner_legend, legend, styled

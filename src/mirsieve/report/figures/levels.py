@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest
-from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.results import Result
 from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of

@@ -22,7 +22,7 @@ from mirsieve.report.figures.performance import Measured, lines_of, performance_
 from mirsieve.report.formatting import significant
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
     from mirsieve.outcomes.calibration import ClassCalibration
     from mirsieve.outcomes.classes.probabilities import Curves, NetBenefit
 

@@ -18,7 +18,7 @@ from mirsieve.report.figures.names import shown
 from mirsieve.report.formatting import area, significant
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
 
 _OTHERS = 10  # miRNAs outside the panel whose frequency is shown
 _MOST_IN_A_CELL = 22

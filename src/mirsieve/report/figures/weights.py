@@ -15,7 +15,7 @@ from mirsieve.report.figures.marks import bars, name_rows
 from mirsieve.report.figures.names import shown
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
 
 MOST_WEIGHTS = 20
 

@@ -8,8 +8,8 @@ from typing import cast
 import numpy as np
 
 from mirsieve.core.wording import listed
-from mirsieve.evaluate.record import Judged
-from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.evaluation import Judged
+from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.agreement import Agreement
 from mirsieve.report.formatting import cell, fixed, significant, with_interval

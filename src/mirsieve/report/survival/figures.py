@@ -9,7 +9,7 @@ from matplotlib.typing import LineStyleType
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.evaluate.results.checked import Checked
+from mirsieve.evaluate.results import Checked
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled

@@ -7,8 +7,8 @@ from functools import partial
 from typing import cast
 
 from mirsieve.core.wording import counted, listed
-from mirsieve.evaluate.record import Judged
-from mirsieve.evaluate.results.fit import Result
+from mirsieve.evaluate.evaluation import Judged
+from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.formatting import NONE, fixed, percent, ratio, significant, with_interval

@@ -13,7 +13,7 @@ from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.formatting import area, heading
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.validation import ValidationResult
+    from mirsieve.evaluate.results import ValidationResult
     from mirsieve.workflows.recalibrate import Recalibration
 
 _MOST_MARKERS = 40

@@ -22,7 +22,7 @@ from mirsieve.report.view import Exhibit, Listing, Section, exhibits_of, view_of
 from mirsieve.report.workbook import workbook_bytes
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.validation import ValidationResult
+    from mirsieve.evaluate.results import ValidationResult
     from mirsieve.workflows.recalibrate import Recalibration
 
 _COMPARED = (

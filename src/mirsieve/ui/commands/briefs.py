@@ -12,8 +12,7 @@ from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.checks.verdict import Tone
-    from mirsieve.evaluate.results.checked import Checked
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Checked, Result
     from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration

@@ -16,10 +16,9 @@ from mirsieve.learn.preprocess.normalise import ABUNDANCES, Normaliser, learn_no
 from mirsieve.learn.preprocess.standardise import Standardiser, fills
 from mirsieve.mirnas import Match, match_mirnas, proper_names
 from mirsieve.mirnas.names import are_precursors
-from mirsieve.panel.inputs import Table, whole_table
+from mirsieve.panel.inputs import MeasuredTable, OtherPlatformError, other_values, whole_table
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.panel import Panel
-from mirsieve.panel.platform import OtherPlatformError, other_values
 from mirsieve.panel.scoring import Scored, score_cohort, score_table
 from mirsieve.study.cohort import Cohort
 
@@ -74,7 +73,7 @@ def equation_applies(panel: LockedModel, cohort: Cohort) -> bool:
 
 
 def _carried(
-    panel: Panel, cohort: Cohort, whole: Table, keep_weights: bool
+    panel: Panel, cohort: Cohort, whole: MeasuredTable, keep_weights: bool
 ) -> tuple[Panel, dict[str, Match]]:
     """Give each marker in the table the mean and the spread that it had in training.
 

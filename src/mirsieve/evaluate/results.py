@@ -1,0 +1,304 @@
+"""What a fit and a validation share: judged predictions, their checks and a verdict.
+
+What a panel takes with it from the fit that found it.
+
+What `fit` returns.
+
+What `validate` returns.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Self, cast
+
+import pandas as pd
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.words import Conclusion
+from mirsieve.core.plain import plain
+from mirsieve.core.wording import counted, with_interval
+from mirsieve.evaluate.checks.base import Context, Finding, Search
+from mirsieve.evaluate.checks.catalogue import CHECKS
+from mirsieve.evaluate.checks.verdict import Verdict
+from mirsieve.evaluate.evaluation import Judged, flat_tables
+from mirsieve.evaluate.holdout import Holdout
+from mirsieve.evaluate.locked import ExternalTest
+from mirsieve.evaluate.methods import Provenance, methods_of
+from mirsieve.evaluate.nested import learning_curve, size_prices
+from mirsieve.evaluate.permutation import PermutationTest
+from mirsieve.evaluate.stability import Stability
+from mirsieve.evaluate.subgroups import Subgroups
+from mirsieve.evaluate.tables import cohort_table, marker_levels, size_curve
+from mirsieve.panel import Panel
+from mirsieve.panel.development import Development
+from mirsieve.panel.track_record import Trial, Validation
+from mirsieve.search.recipe import Recipe
+from mirsieve.study.record import Study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Checked(Judged):
+    """A panel's judged predictions, and every check of them.
+
+    Attributes
+    ----------
+    checks
+        What each check that applies has found.
+    subgroups
+        Its ``table`` has the headline by sex, age, site and any named column.
+    cohort_table
+        Text for display: a row per characteristic, and a column per class and for ``All``.
+    methods
+        A paragraph for a paper, written from this run.
+    """
+
+    panel: Panel
+    checks: tuple[Finding, ...]
+    verdict: Verdict[str]
+    subgroups: Subgroups
+    cohort_table: pd.DataFrame
+    methods: str
+    provenance: Provenance
+
+    def check(self, key: str) -> Finding | None:
+        """What the check of that key found; None if it does not apply."""
+        return next((finding for finding in self.checks if finding.key == key), None)
+
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json: plain values, with None for what is not defined."""
+        summary = {
+            **self.figures(),
+            "mirnas": self.panel.mirnas,
+            "verdict": self.verdict,
+            "checks": [finding.line() for finding in self.checks],
+            **{finding.key: finding.summary for finding in self.checks},
+            "methods": self.methods,
+            "provenance": self.provenance,
+        }
+        return {key: plain(value) for key, value in summary.items()}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """With those of the checks, the cohort and its subgroups."""
+        tables = {
+            "checks": pd.DataFrame(finding.line() for finding in self.checks),
+            "cohort": self.cohort_table,
+            "subgroups": self.subgroups.table,
+        }
+        for finding in self.checks:
+            tables.update(finding.tables)
+        return super().tables() | flat_tables(tables)
+
+    def _repr_html_(self) -> str:
+        headline, sentences = self.verdict.headline, " ".join(self.verdict.sentences)
+        lines = "".join(
+            f"<li><b>{escape(check.title)}</b> ({check.status}): {escape(check.finding)}</li>"
+            for check in self.checks
+        )
+        return f"<p><b>{escape(headline)}</b> {escape(sentences)}</p><ul>{lines}</ul>"
+
+
+def concluded(
+    context: Context,
+    search: Search,
+    verdict: Conclusion,
+    development: Development,
+) -> Panel:
+    """The final panel, with its units, its verdict and the figures behind that."""
+    key, units, trial = context.data.outcome.measure.key, context.cohort.units, None
+    if held := search.holdout:
+        trial = Trial(
+            n_patients=held.n_patients,
+            failed=held.fails(context.performance.headline),
+            rates=Trial.rates_among(held.performance.metrics()),
+            **Trial.entries(key, held.performance.headline),
+        )
+    validation = Validation(
+        verdict=verdict,
+        **Validation.entries(key, context.performance.headline),
+        rates=Validation.rates_among(context.performance.metrics()),
+        holdout=trial,
+        learning=learning_curve(search.space, search.folds),
+    )
+    known = {
+        "validation": validation,
+        "positive_is_known": context.cohort.positive_is_known,
+        "direction_known": units.direction_known,
+        "log_base": units.log_base,
+    }
+    return context.panel.model_copy(update=known).developed_on(development)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Checked):
+    """A panel, how well it works, and every check of that claim. What does not apply is None.
+
+    Attributes
+    ----------
+    cohort
+        The samples that the panel was validated and trained on: all but any ``holdout``.
+    performance
+        From nested cross-validation.
+    predictions
+        Out of fold, a row per sample and repeat: ``sample``, ``patient``, ``label``, any
+        ``batch``, ``repeat``, ``fold``, ``predicted``, ``p_<class>``, ``score`` (``score_<class>``
+        for more classes) and, with a target, the fold's ``threshold``.
+        Repeats and folds count from 1.
+    size_curve
+        A row per ``model`` and ``size``, counting references: the mean inner ``auc`` over outer
+        folds, ``low`` and ``high`` (their 10th and 90th percentiles), ``final`` (in the search on
+        all samples), ``frequency`` (the share of outer folds that chose it) and ``chosen``.
+    size_prices
+        The ``concordance`` over outer test folds at a few fixed ``size``s, and with ``all``.
+    levels
+        Samples x the panel's markers, as normalised logs; NaN for a gap.
+    verdict
+        Its ``status`` is signal, inconclusive, confounded or no evidence.
+    """
+
+    recipe: Recipe
+    by_study: bool  # whether the outer folds are whole studies
+    n_folds: int
+    permutation: PermutationTest | None
+    holdout: Holdout | None
+    size_curve: pd.DataFrame
+    size_prices: pd.DataFrame
+    levels: pd.DataFrame
+    stability: Stability
+    methods_parts: dict[str, str]
+    study: Study | None  # the files and options that the cohort was read with, if it came from any
+
+    @classmethod
+    def of(
+        cls,
+        context: Context,
+        search: Search,
+        findings: tuple[Finding, ...],
+        verdict: Verdict[Conclusion],
+        provenance: Provenance,
+        subgroups: pd.DataFrame,
+        study: Study | None,
+    ) -> Self:
+        """Gather what a fit found. The panel takes the verdict with it."""
+        judged, data = context.judged, context.data
+        levels = marker_levels(search.final, data, context.samples)
+        characteristics = cohort_table(judged.cohort, data, [*data.clinical, *context.covariates])
+        development = Development.of_fit(context.cohort, levels, characteristics)
+        methods = methods_of(context, search, findings, provenance)
+        return cls(
+            **judged.record(),
+            panel=concluded(context, search, verdict.status, development),
+            checks=findings,
+            verdict=verdict,
+            subgroups=Subgroups(subgroups, judged),
+            cohort_table=characteristics,
+            methods=" ".join(filter(None, methods.values())),
+            provenance=provenance,
+            recipe=search.space.recipe,
+            by_study=search.by_study,
+            n_folds=search.n_folds,
+            permutation=search.permutation,
+            holdout=search.holdout,
+            size_curve=size_curve(search.space, search.final, search.folds),
+            size_prices=size_prices(search.folds),
+            levels=levels,
+            stability=cast("Stability", context.stability),
+            methods_parts=methods,
+            study=study,
+        )
+
+    @property
+    def permutation_p(self) -> float | None:
+        """How often shuffled labels do as well; None if the test was skipped."""
+        return None if self.permutation is None else self.permutation.p_value
+
+    def figures(self) -> dict[str, object]:
+        """With those of the search, and None for each check that does not apply."""
+        return super().figures() | {
+            "n_mirnas_measured": self.cohort.expression.shape[1],
+            "permutation_p": self.permutation_p,
+            "references": self.panel.references,
+            "model": self.panel.model,
+            "setting": self.panel.setting,
+            "validation": {"folds": self.n_folds, "repeats": self.n_repeats},
+            "stability_index": self.stability.index,
+            **dict.fromkeys(CHECKS),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """With those of the panel and its search."""
+        tables = {
+            "predictions": self.predictions,
+            "panel": self.panel.members().join(self.stability.frequencies["frequency"]),
+            "size_curve": self.size_curve,
+            "size_prices": self.size_prices,
+            "levels": self.levels,
+            "stability": self.stability.frequencies,
+            "stand_ins": self.stability.stand_ins,
+            "input_rows": self.cohort.rows,
+        }
+        return super().tables() | flat_tables(tables)
+
+    def __repr__(self) -> str:
+        found = with_interval(self.performance.headline, named=False)
+        test = "" if self.permutation_p is None else f", p = {self.permutation_p:.2g}"
+        return (
+            f"<Result: {self.verdict.status}; {self.outcome.measure.name} {found}{test}; "
+            f"{counted(len(self.panel.mirnas), 'miRNA')}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + self.panel._repr_html_()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ValidationResult(Checked):
+    """How a locked panel did on another cohort, and every check of that.
+
+    Attributes
+    ----------
+    verdict
+        Its ``status`` is holds, weaker, inconclusive or fails.
+    performance
+        On another platform it holds only what the order of the scores decides.
+    standardised
+        Whether those figures are of markers that were restandardised within this cohort, since
+        the panel's equation could not be applied as it is.
+    markers
+        A row per marker: its proper ``name``, what it was ``measured_as`` and by which ``match``,
+        its ``weight_share``, its ``development_effect``, its ``effect`` here with ``low`` and
+        ``high``, and whether the direction ``agrees``. An effect is the mean in the group ``of``
+        less that in the group ``against``, in standard deviations.
+    development_table
+        As ``cohort_table``, of the development cohort. It is None without the results folder.
+    """
+
+    test: ExternalTest
+    standardised: bool
+    markers: pd.DataFrame
+    development_table: pd.DataFrame | None
+
+    @property
+    def external(self) -> bool | None:
+        """Whether none of these patients trained the panel; None if that could not be checked."""
+        return self.test.external
+
+    @property
+    def development(self) -> Estimate:
+        """The cross-validated figure that the panel came with."""
+        return self.panel.development_figure
+
+    def figures(self) -> dict[str, object]:
+        """Those that a labelled prediction has, and the development figure."""
+        development = self.development if self.development.known else None
+        return self.test.figures() | {"development": development, "standardised": self.standardised}
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """With the markers and the development cohort."""
+        tables = {"markers": self.markers, "development_cohort": self.development_table}
+        return super().tables() | flat_tables(tables)
+
+    def __repr__(self) -> str:
+        figure = with_interval(self.performance.headline, named=False)
+        return f"<ValidationResult: {self.verdict.status}; {self.outcome.measure.name} {figure}>"

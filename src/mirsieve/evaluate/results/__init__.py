@@ -1,1 +1,0 @@
-"""What a fit found, as a record, as tables and in words."""
