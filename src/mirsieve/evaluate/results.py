@@ -15,9 +15,9 @@ from typing import Any, Self, cast
 
 import pandas as pd
 
+from mirsieve.core.arrays import plain
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.words import Conclusion
-from mirsieve.core.plain import plain
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search
 from mirsieve.evaluate.checks.catalogue import CHECKS

@@ -15,9 +15,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
-from mirsieve.core.options.numeric_outcomes import NumericOutcomeOptions
+from mirsieve.core.errors import InputError, mention
+from mirsieve.core.options.outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted

@@ -26,8 +26,8 @@ from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.panel.background import with_fingerprints
 from mirsieve.panel.clinical import as_trained
+from mirsieve.panel.locking import with_fingerprints
 from mirsieve.search.dataset import Dataset, codes_by_values, codes_of
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
