@@ -11,8 +11,8 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import mirsieve as ms
-from mirsieve.report.files import compare_files, rank_files
 from mirsieve.report.fit_page import fit_files
+from mirsieve.report.pages import compare_files, rank_files
 from mirsieve.simulate import Population
 from mirsieve.study.units import Units
 

@@ -1,8 +1,8 @@
 import pytest
 
 import mirsieve as ms
-from mirsieve.report.files import compare_files, explore_files, rank_files
 from mirsieve.report.fit_page import fit_files
+from mirsieve.report.pages import compare_files, explore_files, rank_files
 
 COMMAND = "mirsieve fit '</pre><script>alert(1)</script>' " + "x" * 200
 

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.report import paper
-from mirsieve.report.checklist.answers import fit_checklist
-from mirsieve.report.equation import equation_of
+from mirsieve.report.content import paper
+from mirsieve.report.content.checklist import fit_checklist
+from mirsieve.report.content.panel import equation_of
+from mirsieve.report.content.sections import view_of
 from mirsieve.report.formatting import MINUS, with_interval
-from mirsieve.report.view import view_of
 
 TRIPOD = {3: 3, 5: 2, 6: 3, 8: 3, 9: 3, 12: 7, 18: 6, 20: 3, 23: 2, 27: 3}  # items with parts
 

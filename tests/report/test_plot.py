@@ -14,9 +14,9 @@ import mirsieve as ms
 from mirsieve.report import plot
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import chart, styled
-from mirsieve.report.figures.class_lines import ClassLines
-from mirsieve.report.figures.labels import all_fitted, widest
+from mirsieve.report.figures.classes import ClassLines
 from mirsieve.report.figures.levels import class_heat_map
+from mirsieve.report.figures.style import all_fitted, widest
 
 
 def texts(figure):

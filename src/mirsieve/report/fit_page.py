@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,20 +10,22 @@ from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import InputError, Spelling, reworded
 from mirsieve.core.writing import csv_bytes
 from mirsieve.mirnas import proper_names
-from mirsieve.report import paper
 from mirsieve.report.beside import beside
-from mirsieve.report.checklist.answers import fit_checklist
-from mirsieve.report.comparisons import clinical_section, subgroup_section
-from mirsieve.report.drawing import drawn
-from mirsieve.report.equation import equation_of
-from mirsieve.report.figures import search
-from mirsieve.report.figures.canvas import Chart, styled
+from mirsieve.report.content import paper
+from mirsieve.report.content.blocks import exhibits_of
+from mirsieve.report.content.checklist import fit_checklist
+from mirsieve.report.content.panel import equation_of, members_of
+from mirsieve.report.content.sections import (
+    clinical_section,
+    holdout_section,
+    subgroup_section,
+    view_of,
+)
+from mirsieve.report.figures.canvas import Chart, drawn, styled
 from mirsieve.report.figures.levels import box_plots, is_heat_map
-from mirsieve.report.figures.names import headcount
-from mirsieve.report.members import members_of
-from mirsieve.report.page import compile_templates, page_files, spelling_for
-from mirsieve.report.view import Exhibit, Section, exhibits_of, view_of
-from mirsieve.report.workbook import workbook_bytes
+from mirsieve.report.figures.panel import permutation
+from mirsieve.report.rendering import compile_templates, page_files, spelling_for
+from mirsieve.report.workbook.sheets import workbook_bytes
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
@@ -53,7 +54,7 @@ def fit_files(
         if equation := equation_of(panel, result.cohort):
             tables["equation"] = equation.table
         first, *later = view.sections(result)
-        others = _holdout_section(result), clinical_section(result), subgroup_section(result)
+        others = holdout_section(result), clinical_section(result), subgroup_section(result)
         early = [section for section in others if section]
         exhibits = exhibits_of([first, *early, *later]) | paper.search_exhibits(result)
         if result.check("stability") is None:
@@ -62,7 +63,7 @@ def fit_files(
         figures["box_plots"] = drawn(box_plots(result))
         figures["flow"] = drawn(paper.flow(result))
         if result.permutation is not None:
-            figures["permutation"] = drawn(search.permutation(result))
+            figures["permutation"] = drawn(permutation(result))
         main = main_figure()
     page = page_files(
         "fit.html",
@@ -106,18 +107,3 @@ def _plain_files(result: Result) -> dict[str, bytes]:
     if result.cohort.units.direction_known and (book := workbook_bytes(result.panel)):
         files["panel.xlsx"] = book
     return files
-
-
-def _holdout_section(result: Result) -> Section | None:
-    if (held := result.holdout) is None:
-        return None
-    view = view_of(result.outcome.measure.key)
-    blocks = [
-        replace(one, name=f"holdout_{one.name}") if isinstance(one, Exhibit) else one
-        for one in view.sections(held)[0].blocks
-    ]
-    text = (
-        f"{headcount(held.cohort)} ({view.census(held)}) were set aside before anything was "
-        "learned, and scored once by the final panel."
-    )
-    return Section("holdout", "On the holdout", blocks, text, view.numbers(held))

@@ -1,13 +1,30 @@
-"""How numbers and users' text are written, in pages and figures alike."""
+"""How numbers and users' text are written, in pages and figures alike.
+
+Times in years or months, whatever the sheet had, and p-values.
+
+What figures and tables call a cohort's patients, its miRNAs and their levels.
+"""
+
+from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TYPE_CHECKING, Self
+from weakref import WeakKeyDictionary
 
 from mirsieve.core import wording
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.core.wording import counted
+from mirsieve.mirnas import proper_names
 from mirsieve.outcomes import intervals
+
+if TYPE_CHECKING:
+    from mirsieve.study.cohort import Cohort
+
 
 MINUS, NONE = "\N{MINUS SIGN}", "\N{EN DASH}"
 
@@ -91,3 +108,65 @@ def heading(name: object) -> str:
     """A column's name as a heading: ``balanced_accuracy`` is ``Balanced accuracy``."""
     text = " ".join(_SPELLINGS.get(word, word) for word in str(name).split("_"))
     return text if text.startswith("miRNA") else text[:1].upper() + text[1:]
+
+
+_LEAST_SPAN: dict[TimeUnit, float] = {"years": 3, "months": 3, "days": 0}
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """The unit in which times are shown."""
+
+    unit: TimeUnit | None
+    length: float  # of that unit, in the sheet's own
+
+    @classmethod
+    def of(cls, longest: float, unit: TimeUnit | None) -> Self:
+        """The longest unit of which ``longest`` holds a few.
+
+        >>> TimeAxis.of(1670, "days").written(1670)
+        '4.6 years'
+        """
+        if unit is None:
+            return cls(None, 1.0)
+        days = longest * DAYS_IN[unit]
+        shown = next(name for name, least in _LEAST_SPAN.items() if days >= least * DAYS_IN[name])
+        return cls(shown, DAYS_IN[shown] / DAYS_IN[unit])
+
+    def written(self, time: float) -> str:
+        """With its unit. A median that is NaN was not reached."""
+        if math.isnan(time):
+            return "not reached"
+        return f"{significant(time / self.length)} {self.unit or ''}".strip()
+
+
+def p_value(p: float) -> str:
+    """``p = 0.025``. Far out in its tail, a large-sample test is no longer exact."""
+    return "p < 0.0001" if p < 1e-4 else f"p = {fixed(p, 4) if p < 1e-3 else significant(p)}"
+
+
+_PROPER: WeakKeyDictionary[Cohort, dict[str, str]] = WeakKeyDictionary()
+
+
+def shown(cohort: Cohort, names: Iterable[object]) -> list[str]:
+    """miRBase's name for each of these that is one of the cohort's miRNAs; others as they are."""
+    if cohort not in _PROPER:
+        _PROPER[cohort] = proper_names(list(cohort.expression.columns))
+    return [_PROPER[cohort].get(name, name) for name in map(str, names)]
+
+
+def headcount(cohort: Cohort) -> str:
+    """``36 samples of 30 patients``, or only the patients if each gave one."""
+    n_samples, n_patients = len(cohort.expression), cohort.patients.nunique()
+    if n_samples == n_patients:
+        return counted(n_patients, "patient")
+    return f"{counted(n_samples, 'sample')} of {counted(n_patients, 'patient')}"
+
+
+def level_unit(cohort: Cohort) -> str:
+    """The unit of normalised values, which claims a direction or a base only if it is known."""
+    units = cohort.units
+    if not units.direction_known:
+        return "normalised value"
+    base = {2: "log2", 10: "log10", math.e: "ln", None: "log"}[units.log_base]
+    return f"normalised level ({base})"

@@ -11,6 +11,15 @@ also takes ``ax``, and fills that place in a figure of your own.
 'log2 fold change'
 """
 
+from mirsieve.report.content.paper import flow, main_figure
+from mirsieve.report.figures.classes import (
+    calibration,
+    confusion,
+    decision_curve,
+    precision_recall,
+    probabilities,
+    roc,
+)
 from mirsieve.report.figures.clinical import (
     clinical_decision_curve,
     clinical_effects,
@@ -19,22 +28,12 @@ from mirsieve.report.figures.clinical import (
 )
 from mirsieve.report.figures.comparison import ladder, tuning
 from mirsieve.report.figures.exploration import depth, heat_map, most_expressed, pca, variation
+from mirsieve.report.figures.forest import both_cohorts, marker_effects
 from mirsieve.report.figures.levels import box_plots, marker_heat_map
-from mirsieve.report.figures.papers import literature
-from mirsieve.report.figures.performance import confusion, roc
-from mirsieve.report.figures.probabilities import (
-    calibration,
-    decision_curve,
-    precision_recall,
-    probabilities,
-)
-from mirsieve.report.figures.ranking import effects, volcano
-from mirsieve.report.figures.search import permutation, size_curve, stability
-from mirsieve.report.figures.weights import weights
-from mirsieve.report.paper import flow, main_figure
-from mirsieve.report.quantity.figures import errors, predicted_against_observed, score_by_grade
-from mirsieve.report.survival.figures import hazard_ratios, kaplan_meier, survival_calibration
-from mirsieve.report.transfer.figures import both_cohorts, marker_effects
+from mirsieve.report.figures.panel import permutation, size_curve, stability, weights
+from mirsieve.report.figures.quantity import errors, predicted_against_observed, score_by_grade
+from mirsieve.report.figures.ranking import effects, literature, volcano
+from mirsieve.report.figures.survival import hazard_ratios, kaplan_meier, survival_calibration
 
 __all__ = [
     "both_cohorts",

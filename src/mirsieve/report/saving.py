@@ -100,11 +100,11 @@ def _plan_files(plan: Plan) -> dict[str, bytes]:
 # By name, so that saving one kind imports no other: Matplotlib alone takes longer than predict.
 _FILES: dict[str, str | Callable[..., dict[str, bytes]]] = {
     "Result": _fit_files,
-    "RankResult": "files:rank_files",
-    "Exploration": "files:explore_files",
-    "Comparison": "files:compare_files",
-    "ValidationResult": "transfer.pages:validation_files",
-    "Recalibration": "transfer.pages:recalibration_files",
+    "RankResult": "pages:rank_files",
+    "Exploration": "pages:explore_files",
+    "Comparison": "pages:compare_files",
+    "ValidationResult": "pages:validation_files",
+    "Recalibration": "pages:recalibration_files",
     "Prediction": _prediction_files,
     "Plan": _plan_files,
     "PruneResult": lambda result: {"pruning.csv": csv_bytes(result.table)},

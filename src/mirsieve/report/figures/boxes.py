@@ -18,8 +18,16 @@ from matplotlib.ticker import MaxNLocator
 
 from mirsieve.core.arrays import Floats
 from mirsieve.report.figures.canvas import WIDTH, Chart, styled
-from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, class_colour, has_colour_each
-from mirsieve.report.figures.labels import all_fitted, fitted, widest
+from mirsieve.report.figures.style import (
+    BLUE,
+    FAINT,
+    MUTED,
+    all_fitted,
+    class_colour,
+    fitted,
+    has_colour_each,
+    widest,
+)
 from mirsieve.report.formatting import significant
 
 _TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches

@@ -2,6 +2,10 @@
 
 Margins are set in inches from the text that they hold, since an automatic layout draws a figure
 several times over.
+
+Several plots as one figure, at the width of a journal's page.
+
+A figure as SVG: for a file of its own, and for a page.
 """
 
 from __future__ import annotations
@@ -11,14 +15,17 @@ import math
 import re
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from html import unescape
+from string import ascii_uppercase
 from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 import matplotlib
 import numpy as np
+from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -26,8 +33,16 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from mirsieve.report.figures.colours import INK, MUTED, RULE
-from mirsieve.report.figures.labels import FAMILY, FONT_SIZE, all_fitted, fitted, widest
+from mirsieve.report.figures.style import (
+    FAMILY,
+    FONT_SIZE,
+    INK,
+    MUTED,
+    RULE,
+    all_fitted,
+    fitted,
+    widest,
+)
 
 WIDTH = 4.4  # inches: legible on a phone, and still so in one column of a journal
 SIDE = 2.8  # inches, of a square plot
@@ -225,3 +240,51 @@ def _columns(key: Sequence[str], span: float) -> int:
 def _key_width(key: Sequence[str], n_columns: int) -> float:
     columns = np.array_split(np.array(key, dtype=object), n_columns)
     return sum(widest(column) + _HANDLE + _BETWEEN for column in columns) - _BETWEEN
+
+
+PAGE_WIDTH = 180 / 25.4  # inches: two columns of most journals
+_ROW, _LETTER = 3.3, 0.12  # inches high; the letter's share of that
+
+
+@styled()
+def composite(plots: Sequence[Callable[..., object]]) -> Chart:
+    """The plots in two columns, lettered from A. Each is called with the ``ax`` to draw on."""
+    n_rows = -(-len(plots) // 2)
+    height = n_rows * _ROW
+    figure = Chart(figsize=(PAGE_WIDTH, height), dpi=100)
+    for at, plot in enumerate(plots):
+        x, top = at % 2 / 2, 1 - at // 2 / n_rows
+        place = x + 0.008, top - 1 / n_rows, 0.484, (_ROW - _LETTER) / height
+        plot(ax=figure.add_axes(place))
+        figure.text(x + 0.008, top - 0.17 / height, ascii_uppercase[at], size=12, weight="bold")
+    return figure
+
+
+_AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
+_GROUP_ID = re.compile(r'<g id="[^"]*"')
+_INDENT = re.compile(r">\n +<")
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """``inline`` is cut into the figure's strips, so that they can flow like words."""
+
+    svg: str
+    inline: Markup
+
+
+def drawn(figure: Chart | Drawing) -> Drawing:
+    """Draw a figure, unless that has been done."""
+    if isinstance(figure, Drawing):
+        return figure
+    svg = figure.svg()
+    parts = [svg[svg.index("<defs>") : svg.rindex("</svg>")]]
+    if figure.in_strips:
+        parts = [found[0] for found in _AXES.finditer(svg)]
+    width, height = figure.get_size_inches() * 72 / (1, len(parts))
+    markup = "".join(
+        f'<svg viewBox="0 {at * height:.2f} {width:.2f} {height:.2f}">{part}</svg>'
+        for at, part in enumerate(parts)
+    )
+    compact = _INDENT.sub("><", _GROUP_ID.sub("<g", markup))
+    return Drawing(svg, Markup(compact))  # Matplotlib has escaped its text

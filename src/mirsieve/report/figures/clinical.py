@@ -13,10 +13,9 @@ from mirsieve.evaluate.results import Checked
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, corner_legend, legend, styled
-from mirsieve.report.figures.colours import AMBER, BLUE, INK
+from mirsieve.report.figures.classes import decision_axes, roc_axes, without_a_test
 from mirsieve.report.figures.forest import Row, forest
-from mirsieve.report.figures.performance import roc_axes
-from mirsieve.report.figures.probabilities import decision_axes, without_a_test
+from mirsieve.report.figures.style import AMBER, BLUE, INK
 from mirsieve.report.formatting import area, heading, ratio, with_interval
 
 if TYPE_CHECKING:

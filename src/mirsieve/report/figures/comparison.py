@@ -10,9 +10,8 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
-from mirsieve.report.figures.colours import AMOUNT, BLUE, DARK, INK, MUTED, RED
-from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import CHANCE, auc_curve, log_ticks, name_columns, name_rows
+from mirsieve.report.figures.style import AMOUNT, BLUE, DARK, INK, MUTED, RED, widest
 from mirsieve.report.formatting import area, fixed, significant
 
 if TYPE_CHECKING:

@@ -14,19 +14,24 @@ from mirsieve.core.arrays import Mask
 from mirsieve.core.errors import InputError
 from mirsieve.report.figures.boxes import Boxes, box_grid
 from mirsieve.report.figures.canvas import WIDTH, Chart, chart, legend, styled
-from mirsieve.report.figures.colours import (
+from mirsieve.report.figures.marks import (
+    colour_key,
+    dendrogram,
+    dots_by_group,
+    log_ticks,
+    name_rows,
+)
+from mirsieve.report.figures.style import (
     BLUE,
     DEVIATION,
     FAINT,
     MUTED,
+    all_fitted,
     class_colour,
     has_colour_each,
+    widest,
 )
-from mirsieve.report.figures.dots import dots_by_group
-from mirsieve.report.figures.labels import all_fitted, widest
-from mirsieve.report.figures.marks import colour_key, dendrogram, log_ticks, name_rows
-from mirsieve.report.figures.names import shown
-from mirsieve.report.formatting import heading, percent
+from mirsieve.report.formatting import heading, percent, shown
 
 if TYPE_CHECKING:
     from mirsieve.workflows.explore import Exploration

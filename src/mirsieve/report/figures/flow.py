@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from mirsieve.report.figures.canvas import WIDTH, Chart, styled
-from mirsieve.report.figures.colours import MUTED
-from mirsieve.report.figures.labels import fitted, widest
+from mirsieve.report.figures.style import MUTED, fitted, widest
 
 _SIZE, _LINE, _PAD, _GAP = 8.5, 0.15, 0.06, 0.18  # points, then inches
 _MAIN, _SIDE = (0.02, WIDTH - 0.02), (1.0, WIDTH - 0.02)  # the left and right edges of boxes

@@ -15,10 +15,9 @@ from mirsieve.evaluate.results import Result
 from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
-from mirsieve.report.figures.colours import DEVIATION
-from mirsieve.report.figures.labels import widest
 from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
-from mirsieve.report.figures.names import level_unit, shown
+from mirsieve.report.figures.style import DEVIATION, widest
+from mirsieve.report.formatting import level_unit, shown
 
 if TYPE_CHECKING:
     from mirsieve.workflows.rank import RankResult
@@ -45,7 +44,7 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
             unit = "Ct (lower is more RNA)" if is_ct else "value as stored"
     else:
         values, chosen = result.levels, list(result.levels)
-        labels, groups = _groups(result)
+        labels, groups = _score_groups(result)
     if wanted := [mirnas] if isinstance(mirnas, str) else list(mirnas):
         found = match_mirnas(wanted, list(values.columns))
         for name in wanted:
@@ -67,10 +66,10 @@ def marker_heat_map(result: Result, *, ax: Axes | None = None) -> Chart:
     """The median of a panel's markers in each class. On given axes, the first 20 of them."""
     levels = result.levels.iloc[:, : None if ax is None else MOST_IN_A_CELL]
     named = levels.set_axis(shown(result.cohort, levels), axis=1)
-    return class_heat_map(named, *_groups(result), ax=ax)
+    return class_heat_map(named, *_score_groups(result), ax=ax)
 
 
-def _groups(result: Result) -> tuple[pd.Series[str], Sequence[str]]:
+def _score_groups(result: Result) -> tuple[pd.Series[str], Sequence[str]]:
     if result.cohort.labels is not None and result.panel.classes:
         return result.cohort.labels, result.panel.classes
     column = "score" if "score" in result.predictions else "predicted"

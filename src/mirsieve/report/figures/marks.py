@@ -1,4 +1,7 @@
-"""Marks that several figures share, each drawn in the quickest way."""
+"""Marks that several figures share, each drawn in the quickest way.
+
+Scatter plots that stay small however many points they have.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -8,12 +11,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
-from mirsieve.core.arrays import Floats
-from mirsieve.report.figures.colours import FAINT, MUTED
-from mirsieve.report.figures.labels import FONT_SIZE, all_fitted, fitted
+from mirsieve.core.arrays import Floats, Mask
+from mirsieve.report.figures.canvas import legend
+from mirsieve.report.figures.style import (
+    FAINT,
+    FONT_SIZE,
+    MUTED,
+    all_fitted,
+    class_colour,
+    class_marker,
+    fitted,
+)
 from mirsieve.report.formatting import significant
 
 CHANCE: dict[str, Any] = {"c": FAINT, "lw": 1, "ls": (0, (3, 3)), "zorder": 1}
@@ -115,3 +127,27 @@ def auc_curve(
     top = min(axes.dataLim.y1 + 0.02, 1.005)
     axes.set_ylim(min(axes.dataLim.y0 - 0.02, top - 0.1), top)
     return line
+
+
+_MOST_VECTORS = 2500
+
+
+def dots(axes: Axes, x: Floats, y: Floats, rows: Mask, colour: str, marker: str = "o") -> Line2D:
+    """Draw some ``rows`` of the points. They become a picture if there are very many in all."""
+    size = float(np.clip(16 / max(len(x), 1) ** 0.22, 2.2, 6))
+    style = {"marker": marker, "ms": size, "c": colour, "alpha": 0.7}
+    (line,) = axes.plot(x[rows], y[rows], ls="", rasterized=len(x) > _MOST_VECTORS, **style)  # type: ignore[arg-type]
+    return line
+
+
+def dots_by_group(
+    axes: Axes, x: Floats, y: Floats, groups: Sequence[Mask], key: Sequence[str]
+) -> None:
+    """A colour and a shape for each group, with the smaller groups on top, named by ``key``."""
+    handles = []
+    for at, rows in enumerate(groups):
+        colour, marker = class_colour(at), class_marker(at)
+        dots(axes, x, y, rows, colour, marker).set_zorder(3 - rows.mean())
+        handles.append(Line2D([], [], ls="", marker=marker, ms=5.5, c=colour))
+    if key:
+        legend(axes, handles, key)

@@ -1,4 +1,7 @@
-"""Figures of a ranking."""
+"""Figures of a ranking.
+
+A figure of what papers found.
+"""
 
 from __future__ import annotations
 
@@ -15,14 +18,15 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import closest, quoted
 from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
-from mirsieve.report.figures.colours import BLUE, FAINT, MUTED, RED, RULE
-from mirsieve.report.figures.dots import dots
 from mirsieve.report.figures.forest import Row, forest
-from mirsieve.report.figures.labels import all_fitted, widest
-from mirsieve.report.figures.names import shown
+from mirsieve.report.figures.marks import bars, dots, name_rows
+from mirsieve.report.figures.style import BLUE, FAINT, MUTED, RED, RULE, all_fitted, widest
+from mirsieve.report.formatting import shown
 
 if TYPE_CHECKING:
+    from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
+
 
 FALSE_DISCOVERY_RATE = 0.05
 _NAMED, _NAME_SIZE = 8, 7.5
@@ -99,3 +103,23 @@ def _name(axes: Axes, side: int, out: Floats, y: Floats, names: Sequence[str], g
         axes.text(side * edge, height, names[at], ha=align, va="center", size=_NAME_SIZE)
     axes.add_collection(LineCollection(leaders, colors=MUTED, lw=0.4, zorder=1), autolim=False)
     return edge
+
+
+_MOST_CANCERS = 12
+
+
+@styled()
+def literature(found: Literature, *, ax: Axes | None = None) -> Chart:
+    """Reports of the miRNAs being up or down in each cancer; the disease's own are in bold."""
+    table = found.by_cancer
+    matched = table["matched"]
+    table = table[(np.arange(len(table)) < _MOST_CANCERS) | (matched & (matched.cumsum() <= 6))]
+    key, names = ["found down", "found up"], list(table.index) or ["no papers"]
+    room = min(widest(names, bold=True), 2.1)
+    figure, axes = chart("Reports", height=0.2 * len(names), left=room + 0.12, key=key, ax=ax)
+    down, up, rows = table["down"].to_numpy(), table["up"].to_numpy(), np.arange(len(table))
+    legend(axes, [bars(axes, rows, 0, down, BLUE), bars(axes, rows, down, down + up, RED)], key)
+    axes.set_xlim(0, 1.03 * (down + up).max(initial=1))
+    axes.locator_params("x", integer=True)
+    name_rows(axes, names, room, bold=list(table["matched"]))
+    return figure

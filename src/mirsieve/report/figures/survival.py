@@ -13,13 +13,12 @@ from mirsieve.evaluate.results import Checked
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
+from mirsieve.report.figures.classes import Measured
 from mirsieve.report.figures.clinical import covariates_of
-from mirsieve.report.figures.colours import BLUE, GREEN, INK, MUTED, RED, class_marker
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import CHANCE
-from mirsieve.report.figures.performance import Measured
-from mirsieve.report.formatting import ratio
-from mirsieve.report.survival.wording import TimeAxis, p_value
+from mirsieve.report.figures.style import BLUE, GREEN, INK, MUTED, RED, class_marker
+from mirsieve.report.formatting import TimeAxis, p_value, ratio
 
 _COLOURS = {"low": BLUE, "high": RED}
 _DASHES: dict[str, LineStyleType] = {"low": "-", "high": (0, (4, 1))}

@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
-from mirsieve.report.workbook import workbook_bytes
-from mirsieve.report.workbook.book import HEADER
+from mirsieve.report.workbook.sheets import HEADER, workbook_bytes
 
 NAMES = [f"hsa-miR-{number}-5p" for number in (122, 125, 126, 127, 129, 130, 132, 133, 134, 135)]
 NAMES += ['=HYPERLINK("x")-miR-7', "MIMAT0000076"]

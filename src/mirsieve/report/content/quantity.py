@@ -12,9 +12,14 @@ from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.agreement import Agreement
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.figures.quantity import (
+    agreement_of,
+    errors,
+    predicted_against_observed,
+    score_by_grade,
+)
 from mirsieve.report.formatting import cell, fixed, significant, with_interval
-from mirsieve.report.quantity import figures
-from mirsieve.report.view import Exhibit, Listing, Number, Section
 
 MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
 
@@ -28,7 +33,7 @@ def subject(judged: Judged) -> str:
 
 def census(judged: Judged) -> str:
     """The samples of each grade, or the range."""
-    found = figures.agreement_of(judged)
+    found = agreement_of(judged)
     if not found.grades:
         low, high = (_amount(float(end)) for end in (found.observed.min(), found.observed.max()))
         return f"{found.name} from {low} to {high}"
@@ -38,7 +43,7 @@ def census(judged: Judged) -> str:
 
 def numbers(judged: Judged) -> list[Number]:
     """Without a calibration there is no error to give."""
-    found = figures.agreement_of(judged)
+    found = agreement_of(judged)
     shown = [
         Number("R squared", found.r2, fixed),
         Number("Mean absolute error", found.mean_absolute_error, _amount),
@@ -49,14 +54,14 @@ def numbers(judged: Judged) -> list[Number]:
 
 def sections(judged: Judged) -> list[Section]:
     """Predicted against observed, by grade where there are grades."""
-    found = figures.agreement_of(judged)
+    found = agreement_of(judged)
     samples = "Dots are samples"
     samples += ", out of fold in the first repeat." if judged.cross_validated else "."
     if found.grades:
         legend = f"{samples} Boxes show the median and quartiles. {_places(found)}".strip()
-        exhibits = [(figures.score_by_grade, "Score by grade", legend)]
+        exhibits = [(score_by_grade, "Score by grade", legend)]
     elif found.is_rescaled:
-        exhibits = [(figures.predicted_against_observed, "Score against observed", samples)]
+        exhibits = [(predicted_against_observed, "Score against observed", samples)]
     else:
         agreed = f"{samples} On the dashed line, the prediction is exact."
         unbiased = (
@@ -64,8 +69,8 @@ def sections(judged: Judged) -> list[Section]:
             "where predictions are unbiased."
         )
         exhibits = [
-            (figures.predicted_against_observed, "Predicted against observed", agreed),
-            (figures.errors, "Errors", unbiased),
+            (predicted_against_observed, "Predicted against observed", agreed),
+            (errors, "Errors", unbiased),
         ]
     blocks = [
         Exhibit(draw.__name__, title, partial(draw, judged), legend)
@@ -101,7 +106,7 @@ def _places(found: Agreement) -> str:
 
 def answers(result: Result) -> dict[str, str]:
     """For the checklist and the equation."""
-    found = figures.agreement_of(result)
+    found = agreement_of(result)
     margin = _amount(cast("QuantityCalibration", result.panel.calibration).margin)
     shown = "; ".join(
         f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)

@@ -9,15 +9,13 @@ from string import ascii_uppercase
 from typing import TYPE_CHECKING, NamedTuple
 
 from mirsieve.core.wording import counted
-from mirsieve.report.drawing import Drawing, drawn
-from mirsieve.report.figures.canvas import Chart
-from mirsieve.report.figures.composite import composite
+from mirsieve.report.content.blocks import Exhibit, exhibits_of
+from mirsieve.report.content.sections import view_of
+from mirsieve.report.figures.canvas import Chart, Drawing, composite, drawn
 from mirsieve.report.figures.flow import Box, flow_diagram
 from mirsieve.report.figures.levels import MOST_IN_A_CELL, marker_heat_map
-from mirsieve.report.figures.names import headcount
-from mirsieve.report.figures.search import size_curve, stability
-from mirsieve.report.figures.weights import MOST_WEIGHTS, weights
-from mirsieve.report.view import Exhibit, exhibits_of, view_of
+from mirsieve.report.figures.panel import MOST_WEIGHTS, size_curve, stability, weights
+from mirsieve.report.formatting import headcount
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result

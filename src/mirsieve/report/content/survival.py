@@ -11,10 +11,25 @@ from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
-from mirsieve.report.formatting import NONE, fixed, percent, ratio, significant, with_interval
-from mirsieve.report.survival import figures
-from mirsieve.report.survival.wording import TimeAxis, p_value
-from mirsieve.report.view import Exhibit, Listing, Number, Section
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.figures.survival import (
+    adjusted_ratios,
+    hazard_ratios,
+    holds_clinical,
+    kaplan_meier,
+    prognosis_of,
+    survival_calibration,
+)
+from mirsieve.report.formatting import (
+    NONE,
+    TimeAxis,
+    fixed,
+    p_value,
+    percent,
+    ratio,
+    significant,
+    with_interval,
+)
 from mirsieve.study.outcome_records import FollowUp
 
 MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")
@@ -27,7 +42,7 @@ def subject(judged: Judged) -> str:
 
 def census(judged: Judged) -> str:
     """Events and the median follow-up."""
-    found = figures.prognosis_of(judged)
+    found = prognosis_of(judged)
     events = counted(found.n_events, "event")
     if math.isnan(found.median_follow_up):
         return events
@@ -36,7 +51,7 @@ def census(judged: Judged) -> str:
 
 def numbers(judged: Judged) -> list[Number]:
     """C, the hazard ratio, and the AUC at the last horizon."""
-    found = figures.prognosis_of(judged)
+    found = prognosis_of(judged)
     return [
         Number("C-index", found.c_index),
         Number("Hazard ratio per SD", found.hazard_ratio, ratio),
@@ -46,7 +61,7 @@ def numbers(judged: Judged) -> list[Number]:
 
 def sections(judged: Judged) -> list[Section]:
     """Risk groups and hazard ratios, and then survival at the horizons."""
-    found = figures.prognosis_of(judged)
+    found = prognosis_of(judged)
     blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if found.groups else []
     blocks += [_hazard_ratios(judged)] if found.hazard_ratio.known else []
     blocks += [_groups(judged)] if found.groups else []
@@ -59,7 +74,7 @@ def sections(judged: Judged) -> list[Section]:
             "Patients are grouped by predicted survival. Points are each group's Kaplan-Meier "
             "estimate, with its 95% interval; on the diagonal, a prediction means what it says."
         )
-        draw = partial(figures.survival_calibration, judged)
+        draw = partial(survival_calibration, judged)
         blocks.insert(0, Exhibit("survival_calibration", "Calibration", draw, legend))
     elif found.groups and found.unit is None:
         text = "To check the panel's predictions of survival, name the unit with `time_unit=`."
@@ -80,22 +95,20 @@ def _kaplan_meier(judged: Judged) -> Exhibit:
         )
     else:
         legend += "The cut point is the panel's own, from its training patients."
-    return Exhibit(
-        "kaplan_meier", "Survival by risk group", partial(figures.kaplan_meier, judged), legend
-    )
+    return Exhibit("kaplan_meier", "Survival by risk group", partial(kaplan_meier, judged), legend)
 
 
 def _hazard_ratios(judged: Judged) -> Exhibit:
-    found = figures.prognosis_of(judged)
+    found = prognosis_of(judged)
     unseen = "out-of-fold " if judged.cross_validated else ""
     legend = f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation"
     legend += ", and high risk is against low." if found.groups else "."
-    if figures.adjusted_ratios(judged):
+    if adjusted_ratios(judged):
         legend += " A number's ratio is for one unit, and a category's against the commonest."
-        if figures.holds_clinical(judged):
+        if holds_clinical(judged):
             legend += " The score holds the clinical variables; the miRNAs are its other part."
     legend += f" {_assumption(found)}"
-    return Exhibit("hazard_ratios", "Hazard ratios", partial(figures.hazard_ratios, judged), legend)
+    return Exhibit("hazard_ratios", "Hazard ratios", partial(hazard_ratios, judged), legend)
 
 
 def _assumption(found: Prognosis) -> str:
@@ -111,7 +124,7 @@ def _assumption(found: Prognosis) -> str:
 
 
 def _groups(judged: Judged) -> Listing:
-    found = figures.prognosis_of(judged)
+    found = prognosis_of(judged)
     rows = {"Patients": [f"{group.n_patients:,}" for group in found.groups]}
     rows["Events"] = [f"{group.n_events:,}" for group in found.groups]
     rows["Median survival"] = [_written(group.curve.median, judged) for group in found.groups]
@@ -142,7 +155,7 @@ def _horizons(found: Prognosis) -> Listing:
 
 def answers(result: Result) -> dict[str, str]:
     """For the checklist and the equation."""
-    found = figures.prognosis_of(result)
+    found = prognosis_of(result)
     follow_up = cast("FollowUp", result.cohort.numeric)
     calibration = cast("SurvivalCalibration", result.panel.calibration)
     names = calibration.horizon_names
@@ -184,7 +197,7 @@ def answers(result: Result) -> dict[str, str]:
         ),
         "assumptions": _assumption(found),
     }
-    if adjusted := figures.adjusted_ratios(result):
+    if adjusted := adjusted_ratios(result):
         ratios = (f"{term} {with_interval(one, ratio)}" for term, one in adjusted.items())
         given["multivariable"] = f"Hazard ratios in one Cox model: {'; '.join(ratios)}."
     return given

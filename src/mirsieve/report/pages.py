@@ -1,4 +1,6 @@
-"""The files that each analysis writes, as bytes by name. The same result gives the same bytes.
+"""The pages of a panel in another cohort: its validation, and its recalibration.
+
+The files that each analysis writes, as bytes by name. The same result gives the same bytes.
 
 ``command`` is the line that repeats the run, for the page to quote. ``spelling`` is how the page
 names options; see `page.spelling_for`.
@@ -6,24 +8,106 @@ names options; see `page.spelling_for`.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import Spelling
+import pandas as pd
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import plot
+from mirsieve.report.content.blocks import Section, exhibits_of
+from mirsieve.report.content.panel import equation_of
+from mirsieve.report.content.sections import (
+    clinical_section,
+    marker_section,
+    recalibration_changes,
+    subgroup_section,
+    view_of,
+)
+from mirsieve.report.figures.canvas import Chart, styled
+from mirsieve.report.figures.forest import both_cohorts
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE, effects
-from mirsieve.report.fit_page import fit_files
-from mirsieve.report.page import page_files
+from mirsieve.report.rendering import page_files
+from mirsieve.report.workbook.sheets import workbook_bytes
 
 if TYPE_CHECKING:
+    from mirsieve.evaluate.results.validation import ValidationResult
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
     from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.recalibrate import Recalibration
 
-__all__ = ["compare_files", "explore_files", "fit_files", "rank_files"]
+
+@styled()
+def validation_files(
+    result: ValidationResult, *, command: str | None = None, spelling: Spelling | None = None
+) -> dict[str, bytes]:
+    """report.html, summary.json and predictions.csv."""
+    first, *later = view_of(result.outcome.measure.key).sections(result)
+    others = filter(None, [clinical_section(result), subgroup_section(result)])
+    sections = [first, marker_section(result), *later, *others]
+    figures = {"both_cohorts": both_cohorts(result)}
+    return _files("validate.html", result, sections, result.tables(), command, spelling, figures)
+
+
+@styled()
+def recalibration_files(
+    result: Recalibration, *, command: str | None = None, spelling: Spelling | None = None
+) -> dict[str, bytes]:
+    """The new panel.json, report.html, summary.json and predictions.csv."""
+    panel, view = result.panel, view_of(result.outcome.measure.key)
+    files = {"panel.json": panel.to_json().encode()}
+    if development := panel.development():
+        files |= development.files(panel)
+    if panel.direction_known and (book := workbook_bytes(panel)):
+        files["panel.xlsx"] = book
+    tables = result.tables()
+    if equation := equation_of(panel, result.cohort):
+        tables["equation"] = equation.table
+    sections = [*view.sections(result), marker_section(result)]
+    return files | _files(
+        "recalibrate.html",
+        result,
+        sections,
+        tables,
+        command,
+        spelling,
+        {},
+        change=recalibration_changes(result),
+    )
+
+
+def _files(
+    template: str,
+    result: ValidationResult | Recalibration,
+    sections: Sequence[Section],
+    tables: Mapping[str, pd.DataFrame],
+    command: str | None,
+    spelling: Spelling | None,
+    figures: Mapping[str, Chart],
+    **context: object,
+) -> dict[str, bytes]:
+    view = view_of(result.outcome.measure.key)
+    drawn = {name: one.draw() for name, one in exhibits_of(sections).items()}
+    files = {
+        "predictions.csv": csv_bytes(result.predictions),
+        "summary.json": json_bytes(result.summary()),
+    }
+    return files | page_files(
+        template,
+        result,
+        {**figures, **drawn},
+        tables,
+        command,
+        None,
+        spelling=spelling,
+        view=view,
+        sections=sections,
+        numbers=[one for one in view.numbers(result) if one.estimate.known],
+        **context,
+    )
 
 
 def rank_files(

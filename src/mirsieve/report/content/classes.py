@@ -1,27 +1,36 @@
-"""The `View` of two or more classes."""
+"""The `View` of two or more classes.
+
+Tables of how well classes were called.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, cast
 
+from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import ClassCalibration
-from mirsieve.report.classes import listings
-from mirsieve.report.figures import performance, probabilities
-from mirsieve.report.formatting import area, fixed, percent, significant, with_interval
-from mirsieve.report.view import Exhibit, Listing, Number, Section
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.figures import classes as figures
+from mirsieve.report.formatting import area, cell, fixed, percent, ratio, significant, with_interval
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from mirsieve.outcomes.base import Outcome
     from mirsieve.outcomes.classes.performance import Performance
+
 
 MAIN_FIGURE = ("roc", "confusion", "calibration")
 
 
 def _performance(judged: Judged) -> Performance:
-    return performance.performance_of(judged, calls=False)
+    return figures.performance_of(judged, calls=False)
 
 
 def subject(judged: Judged) -> str:
@@ -59,7 +68,7 @@ def sections(judged: Judged) -> list[Section]:
     blocks: list[Exhibit | Listing] = [_roc(judged)] if found.auc.known else []
     if found.has_calls:
         blocks.append(_confusion(judged))
-    first = Section("performance", "How well it works", [*blocks, *listings.of_calls(found)])
+    first = Section("performance", "How well it works", [*blocks, *of_calls(found)])
     if not found.curves:
         return [first]
     mix = "this mix of classes: " + listed(
@@ -95,23 +104,23 @@ def _roc(judged: Judged) -> Exhibit:
     if judged.cross_validated:
         pooled = area((found.roc_within_batches or found.roc).area)
         legend += f" The AUC is the mean over folds; pooled as drawn, their area is {pooled}."
-    return Exhibit("roc", "ROC curve", partial(performance.roc, judged), legend)
+    return Exhibit("roc", "ROC curve", partial(figures.roc, judged), legend)
 
 
 def _confusion(judged: Judged) -> Exhibit:
     found = _performance(judged)
     legend = "The patients of each class, by what they were called; shading is their share of it."
-    if len(found.classes) > performance.MOST_FULLY_LABELLED:
+    if len(found.classes) > figures.MOST_FULLY_LABELLED:
         legend += " Cells under 5% have no number."
     if judged.n_repeats > 1:
         legend += " Counts are means over the repeats, rounded to whole patients."
-    return Exhibit("confusion", "Confusion matrix", partial(performance.confusion, judged), legend)
+    return Exhibit("confusion", "Confusion matrix", partial(figures.confusion, judged), legend)
 
 
 def _of_probabilities(judged: Judged) -> list[Exhibit]:
     found = _performance(judged)
     two = len(found.classes) == 2
-    rare = two and found.prevalence[1] < probabilities.RARE
+    rare = two and found.prevalence[1] < figures.RARE
     calibrated = "Patients are binned by probability; on the diagonal, it means what it says."
     if rare:
         calibrated += " Axes are logarithmic, and a share of 0 is drawn at the foot."
@@ -127,9 +136,9 @@ def _of_probabilities(judged: Judged) -> list[Exhibit]:
     exhibits = [
         Exhibit(draw.__name__, title, partial(draw, judged), legend)
         for draw, title, legend in (
-            (probabilities.calibration, "Calibration", calibrated),
-            (probabilities.decision_curve, "Decision curve", benefit),
-            (probabilities.precision_recall, "Precision and recall", precision),
+            (figures.calibration, "Calibration", calibrated),
+            (figures.decision_curve, "Decision curve", benefit),
+            (figures.precision_recall, "Precision and recall", precision),
         )
     ]
     if not isinstance(judged, Result):
@@ -137,7 +146,7 @@ def _of_probabilities(judged: Judged) -> list[Exhibit]:
     legend = "Dots are samples, from the first repeat."
     if two:
         legend += f" The final panel calls {found.classes[1]} from the dashed line upwards."
-    draw = partial(probabilities.probabilities, judged)
+    draw = partial(figures.probabilities, judged)
     return [Exhibit("probabilities", "Out-of-fold probabilities", draw, legend), *exhibits]
 
 
@@ -200,3 +209,98 @@ _BALANCE = {
     "oversample": "Smaller classes were oversampled in training; probabilities were recalibrated.",
     "none": "Classes were not reweighted in training.",
 }
+
+
+def of_calls(found: Performance) -> list[Listing]:
+    """Whichever of the tables the evaluation has the numbers for."""
+    if len(found.classes) > 2:
+        return [by_class(found)]
+    listings = [_at_the_threshold(found)] if found.has_calls else []
+    if any(one.known for one in found.sensitivities.values()):
+        listings.append(_at_specificities(found))
+    return listings
+
+
+def by_class(found: Performance) -> Listing:
+    """Each class against the rest."""
+    slopes = {own.name: own for own in found.curves}
+    rows = []
+    for at, name in enumerate(found.classes):
+        row = {"Class": name, "Patients": cell(found.n_patients[at])}
+        if found.class_auc:
+            row["AUC"] = with_interval(found.class_auc[at])
+        if found.has_calls:
+            row["Sensitivity"] = with_interval(found.class_accuracy[at], percent)
+            row["PPV"] = with_interval(found.predictive_values[at], percent)
+        if found.class_auc and name in slopes:
+            row["Calibration slope"] = with_interval(slopes[name].calibration_slope, fixed)
+            row["Intercept"] = with_interval(slopes[name].calibration_intercept, fixed)
+        rows.append(row)
+    return Listing("Each class against the rest", rows)
+
+
+def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:
+    """The headline in each study and, of two classes, the rates at the panel's threshold."""
+    rows = []
+    for name, study in zip(
+        _distinct_parts(list(table["study"])), table.to_dict("records"), strict=True
+    ):
+        row = {"Study": name, "Patients": cell(study["n_patients"])}
+        headline = Estimate(study["value"], study["low"], study["high"])
+        row[outcome.measure.name] = with_interval(headline)
+        for rate in ("sensitivity", "specificity"):
+            if rate in study:
+                estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
+                row[rate.capitalize()] = with_interval(estimate, percent)
+        rows.append(row)
+    return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
+
+
+def _distinct_parts(paths: Sequence[str]) -> list[str]:
+    """Studies are named by their files, of which the folders and name that all share are dropped.
+
+    >>> _distinct_parts(["data/a/counts.csv", "data/b/counts.csv"])
+    ['a', 'b']
+    """
+    split = [PurePath(path).parts for path in paths]
+    shared = set.intersection(*map(set, split))
+    short = ["/".join(part for part in parts if part not in shared) for parts in split]
+    return short if all(short) and len(set(short)) == len(short) else list(paths)
+
+
+def _at_the_threshold(found: Performance) -> Listing:
+    negative, positive = found.classes
+    rates = {
+        f"Sensitivity ({positive})": with_interval(found.sensitivity, percent),
+        f"Specificity ({negative})": with_interval(found.specificity, percent),
+        "PPV": with_interval(found.ppv, _finer),
+        "NPV": with_interval(found.npv, _finer),
+        "Positive likelihood ratio": with_interval(found.positive_likelihood_ratio, ratio),
+        "Negative likelihood ratio": with_interval(found.negative_likelihood_ratio, ratio),
+        "Balanced accuracy": with_interval(found.balanced_accuracy, percent),
+    }
+    return Listing(
+        "At the panel's threshold",
+        [{"Measure": name, "Estimate (95% interval)": text} for name, text in rates.items()],
+        f"PPV and NPV are for a prevalence of {percent(found.prevalence[1])}.",
+    )
+
+
+def _finer(share: float) -> str:
+    """At a low prevalence, whole percentages would say little."""
+    return f"{share:.1%}" if 0.01 <= share < 0.1 else percent(share)
+
+
+def _at_specificities(found: Performance) -> Listing:
+    negative, positive = found.classes
+    rows = [
+        {
+            f"Specificity ({negative})": percent(specificity),
+            f"Sensitivity ({positive})": with_interval(sensitivity, percent),
+        }
+        for specificity, sensitivity in found.sensitivities.items()
+    ]
+    note = "Points of the ROC curve, whose thresholds are placed among these very patients."
+    if not all(one.known for one in found.sensitivities.values()):
+        note += f" A dash means too few {negative} patients to place it."
+    return Listing("At high specificity", rows, note)

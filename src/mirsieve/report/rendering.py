@@ -19,11 +19,10 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting
-from mirsieve.report.classes.listings import by_class, by_study
-from mirsieve.report.drawing import Drawing, drawn
-from mirsieve.report.figures import papers
-from mirsieve.report.figures.canvas import Chart
-from mirsieve.report.figures.names import headcount, shown
+from mirsieve.report.content.classes import by_class, by_study
+from mirsieve.report.figures import ranking
+from mirsieve.report.figures.canvas import Chart, Drawing, drawn
+from mirsieve.report.formatting import headcount, shown
 
 if TYPE_CHECKING:
     from mirsieve.study.cohort import Cohort
@@ -91,7 +90,7 @@ def page_files(
     """report.html, with the figures in it, and each figure and table as a file of its own."""
     figures, tables = dict(figures), {**tables, "input_rows": result.cohort.rows}
     if literature is not None:
-        figures["literature"] = papers.literature(literature)
+        figures["literature"] = ranking.literature(literature)
         tables["literature"], tables["papers"] = literature.table, literature.papers
         tables["literature_by_cancer"] = literature.by_cancer
     spelling = spelling_for(spelling, command)

@@ -9,9 +9,15 @@ from xlsxwriter import Workbook
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.notes import standing_notes
-from mirsieve.report.workbook.answers import answers
-from mirsieve.report.workbook.cells import ROW, Column, Constants
-from mirsieve.report.workbook.working import SAMPLES, WORKING, working
+from mirsieve.report.workbook.formulas import (
+    ROW,
+    SAMPLES,
+    WORKING,
+    Column,
+    Constants,
+    answers,
+    working,
+)
 
 N_SAMPLES = 96
 HEADER = 4  # the row of the headings, from 0

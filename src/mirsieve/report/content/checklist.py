@@ -1,22 +1,58 @@
-"""What a fit can tell a reporting guideline. A fact that the run lacks is left out."""
+"""The items of TRIPOD+AI (2024) and REMARK, by their own numbers and in our words.
+
+checklist.tsv names the ``facts`` that answer each item, and what is ``left`` even with all of them.
+
+What a fit can tell a reporting guideline. A fact that the run lacks is left out.
+"""
 
 from __future__ import annotations
 
+import csv
 import re
+from collections.abc import Collection, Mapping
+from importlib.resources import files
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import counted, listed
-from mirsieve.report.checklist.table import checklist
-from mirsieve.report.figures.names import headcount, shown
-from mirsieve.report.formatting import area, percent, with_interval
-from mirsieve.report.paper import exclusions, flow_boxes
-from mirsieve.report.view import view_of
+from mirsieve.report.content.paper import exclusions, flow_boxes
+from mirsieve.report.content.sections import view_of
+from mirsieve.report.formatting import area, headcount, percent, shown, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
+
+
+ANSWERED, IN_PART, OPEN = "answered", "in part", "for the authors"
+
+
+def checklist(facts: Mapping[str, str], guidelines: Collection[str]) -> pd.DataFrame:
+    """A row for each item. It is answered only if the run has every fact that it needs.
+
+    >>> row = checklist({"gaps": "None."}, ["TRIPOD+AI"]).set_index("item").loc["11"]
+    >>> row["status"], row["from_this_run"]
+    ('in part', 'None.')
+    """
+    lines = files(__package__).joinpath("checklist.tsv").read_text("utf-8").splitlines()
+    rows = []
+    for item in csv.DictReader(lines, delimiter="\t", restval=""):
+        if item["guideline"] not in guidelines:
+            continue
+        needed, left = item["facts"].split(), item["left"]
+        known = [facts[key] for key in needed if facts.get(key)]
+        status = OPEN
+        if known:
+            status = IN_PART if left or len(known) < len(needed) else ANSWERED
+        if status == IN_PART and not left:
+            left = "Add what this run did not cover."
+        elif needed and not known:
+            left = ""  # it would speak of an answer that is not there
+        own = {name: item[name] for name in ("guideline", "item", "topic", "asks")}
+        rows.append(own | {"status": status, "from_this_run": " ".join(known), "to_add": left})
+    return pd.DataFrame(rows)
+
 
 _OF_QUALITY = ("batches", "technical", "level", "gaps", "spike_ins", "haemolysis", "outliers")
 

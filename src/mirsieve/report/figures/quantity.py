@@ -7,11 +7,9 @@ from mirsieve.core.errors import InputError
 from mirsieve.outcomes.quantity.agreement import Agreement
 from mirsieve.report.figures.boxes import Boxes
 from mirsieve.report.figures.canvas import SIDE, Chart, chart, styled, width_of
-from mirsieve.report.figures.colours import BLUE, INK
-from mirsieve.report.figures.dots import dots
-from mirsieve.report.figures.labels import fitted, widest
-from mirsieve.report.figures.marks import CHANCE, name_rows
-from mirsieve.report.figures.performance import Measured
+from mirsieve.report.figures.classes import Measured
+from mirsieve.report.figures.marks import CHANCE, dots, name_rows
+from mirsieve.report.figures.style import BLUE, INK, fitted, widest
 from mirsieve.report.formatting import significant
 
 _PER_GROUP = 15  # samples, at least, behind each mean error

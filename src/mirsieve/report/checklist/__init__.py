@@ -1,1 +1,0 @@
-"""Reporting guidelines, answered as far as a run can answer them."""

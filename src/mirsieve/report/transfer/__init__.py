@@ -1,1 +1,0 @@
-"""A panel in another cohort: the pages of its validation and its recalibration."""
