@@ -17,7 +17,7 @@ from weakref import WeakKeyDictionary
 
 from mirsieve.core import wording
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.numeric_outcomes import DAYS_IN, TimeUnit
+from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.wording import counted
 from mirsieve.mirnas import proper_names
 from mirsieve.outcomes import intervals

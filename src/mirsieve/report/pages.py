@@ -11,9 +11,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import Spelling
-import pandas as pd
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import plot
 from mirsieve.report.content.blocks import Section, exhibits_of
@@ -32,7 +33,7 @@ from mirsieve.report.rendering import page_files
 from mirsieve.report.workbook.sheets import workbook_bytes
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.validation import ValidationResult
+    from mirsieve.evaluate.results import ValidationResult
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature

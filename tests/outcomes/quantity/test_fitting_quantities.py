@@ -11,7 +11,7 @@ from mirsieve.evaluate.shuffles import Exchanger
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.quantity.agreement import least_squares
 from mirsieve.outcomes.ranking import associations
-from mirsieve.report.quantity import figures
+from mirsieve.report import figures
 from mirsieve.simulate import Population
 
 TRUTH = Population(n_mirnas=60, n_markers=3, effect=0.0)

@@ -1,7 +1,8 @@
 import pytest
+from mirsieve.report.survival import view
 
 import mirsieve as ms
-from mirsieve.report.survival import figures, view
+from mirsieve.report import figures
 
 
 def test_the_numbers_at_risk_are_those_of_the_curves(result):

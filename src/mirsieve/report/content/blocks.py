@@ -10,8 +10,6 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.report.formatting import area
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.evaluation import Judged
-    from mirsieve.evaluate.results import Result
     from mirsieve.report.figures.canvas import Chart
 
 

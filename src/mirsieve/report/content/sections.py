@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
-from mirsieve.evaluate.results.checked import Checked
+from mirsieve.evaluate.results import Checked
 from mirsieve.report.content import classes, quantity, survival
 from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
 from mirsieve.report.figures import clinical
@@ -25,9 +25,8 @@ from mirsieve.report.formatting import (
 )
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.record import Judged
-    from mirsieve.evaluate.results.fit import Result
-    from mirsieve.evaluate.results.validation import ValidationResult
+    from mirsieve.evaluate.evaluation import Judged
+    from mirsieve.evaluate.results import Result, ValidationResult
     from mirsieve.workflows.recalibrate import Recalibration
 
 _COMPARED = (

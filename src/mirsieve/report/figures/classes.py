@@ -51,7 +51,7 @@ from mirsieve.report.figures.style import (
 from mirsieve.report.formatting import area, percent, significant, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.fit import Result
+    from mirsieve.evaluate.results import Result
     from mirsieve.outcomes.calibration import ClassCalibration
     from mirsieve.outcomes.classes.probabilities import Curves, NetBenefit
 

@@ -19,7 +19,7 @@ from mirsieve.report.figures.style import AMBER, BLUE, INK, fitted, widest
 from mirsieve.report.formatting import area, fixed, heading, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.results.validation import ValidationResult
+    from mirsieve.evaluate.results import ValidationResult
     from mirsieve.workflows.recalibrate import Recalibration
 
 
