@@ -11,9 +11,9 @@ from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.guess.layout import guess_input
 from mirsieve.guess.sheets import read_samples
-from mirsieve.study.inputs import TableSource, open_source
-from mirsieve.study.layout import given_layouts, read_input
-from mirsieve.study.tables import ExpressionTable, ReadHints
+from mirsieve.study.files.inputs import TableSource, open_source
+from mirsieve.study.files.records import ExpressionTable, ReadHints
+from mirsieve.study.tables.layout import given_layouts, read_input
 
 __all__ = ["expression_table", "read_expression", "read_samples"]
 _NO_HINTS = ReadHints()

@@ -13,10 +13,10 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import given_options, takes
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import read_study, study_address
-from mirsieve.study.inputs import Files, Inputs, listed_inputs
+from mirsieve.study.files.inputs import Files, Inputs, listed_inputs
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
-from mirsieve.study.units import Expected
+from mirsieve.study.values.units import Expected
 
 _ONLY_COHORT = "main"
 

@@ -14,7 +14,7 @@ import mirsieve as ms
 from mirsieve.report.fit_page import fit_files
 from mirsieve.report.pages import compare_files, rank_files
 from mirsieve.simulate import Population
-from mirsieve.study.units import Units
+from mirsieve.study.values.units import Units
 
 
 def words(files):

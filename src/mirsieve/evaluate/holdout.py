@@ -19,8 +19,8 @@ from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.search.dataset import encode_patients
 from mirsieve.search.splits import holdout_rows
+from mirsieve.study.cells.columns import column_or_pattern, distinct, known_values, text_keys
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.columns import column_or_pattern, distinct, known_values, text_keys
 
 _FORM = 'a share between 0 and 1, such as `holdout=0.2`, or as `holdout="COLUMN=VALUE"`'
 

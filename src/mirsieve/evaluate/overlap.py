@@ -15,8 +15,8 @@ from mirsieve.panel.panel import Panel
 from mirsieve.panel.scoring import Scored
 from mirsieve.study import tcga
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.matching import match_ids
-from mirsieve.study.same_sample import (
+from mirsieve.study.samples.matching import match_ids
+from mirsieve.study.samples.same_sample import (
     ENOUGH_MIRNAS,
     Profiles,
     as_logs,

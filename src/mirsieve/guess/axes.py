@@ -22,8 +22,8 @@ from mirsieve.guess.headings import (
 from mirsieve.guess.long import mirna_column
 from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
 from mirsieve.study.cells.text import Texts, is_numeral, is_text, mirna_share
-from mirsieve.study.header import DIGITS, names_samples, suggests_feature
-from mirsieve.study.tables import NoTableError, NotExpressionError, ReadHints
+from mirsieve.study.files.header import DIGITS, names_samples, suggests_feature
+from mirsieve.study.files.records import NoTableError, NotExpressionError, ReadHints
 
 _MOST_CLASSES = 20
 _FEWEST_CLINICAL_COLUMNS = 20

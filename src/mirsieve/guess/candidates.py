@@ -22,8 +22,8 @@ from mirsieve.mirnas.names import (
     main_species,
     vendor_of,
 )
-from mirsieve.study.cycles import are_raw_cts
-from mirsieve.study.tables import ExpressionTable
+from mirsieve.study.cells.cycles import are_raw_cts
+from mirsieve.study.files.records import ExpressionTable
 from mirsieve.study.values.features import are_small_rnas, host_species, named_features
 
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from mirsieve.core.decisions import Log
 from mirsieve.study import tcga
+from mirsieve.study.cells.columns import Texts, distinct, natural_order, text_key
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.columns import Texts, distinct, natural_order, text_key
-from mirsieve.study.labels import CONTROL_WORD, ClassOrder, ordered_classes, stage_of
-from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.samples.labels import CONTROL_WORD, ClassOrder, ordered_classes, stage_of
+from mirsieve.study.samples.profiles import ColumnProfile
 
 _DISEASE = re.compile(r"\b(?:tumor(?:al|ous)?|cancer(?:ous)?|\w+oma|malignant|case|diseased?)s?\b")
 _ANSWERS = [

@@ -8,13 +8,12 @@ from mirsieve.guess.outcome import guess_outcome
 from mirsieve.guess.samples import guess_samples
 from mirsieve.guess.values import guess_values
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.declared import with_declared
-from mirsieve.study.inputs import Files
-from mirsieve.study.layout import read_tables
-from mirsieve.study.reading import audited_cohort
-from mirsieve.study.samples import join_sheets
-from mirsieve.study.units import Expected
+from mirsieve.study.files.inputs import Files
+from mirsieve.study.reading import audited_cohort, with_declared
+from mirsieve.study.samples.join import join_sheets
+from mirsieve.study.tables.layout import read_tables
 from mirsieve.study.values.reading import read_values
+from mirsieve.study.values.units import Expected
 
 
 def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:

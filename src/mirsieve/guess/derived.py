@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.study import tcga
-from mirsieve.study.columns import distinct, text_key, text_keys, texts
-from mirsieve.study.samples import Samples
+from mirsieve.study.cells.columns import distinct, text_key, text_keys, texts
+from mirsieve.study.samples.join import Samples
 
 # What is left of AD.1, as R numbers repeats, and of control_rep7.
 _CLASS_PATTERNS = (

@@ -11,7 +11,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.mirnas import typical_abundance
 from mirsieve.study.cells.text import NO_CT_CODES
-from mirsieve.study.units import MOST_CYCLES
+from mirsieve.study.values.units import MOST_CYCLES
 
 _CLEAR = 3.0  # standard errors
 # Public tissue tables correlate at 0.25 to 0.66. Arrays of serum, which are mostly background,

@@ -13,8 +13,8 @@ from mirsieve.core.options.layout import Layout, Place
 from mirsieve.study.cells.columns import numbers_or_none
 from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.text import Texts, is_gap
-from mirsieve.study.grid import Grid
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.records import ReadHints
 
 FEWEST_TO_JUDGE = 8  # values, for their ranks or their range to say anything
 Choice = tuple[str, dict[str, Any]]  # what an answer means, and the keys of the layout that say so

@@ -12,10 +12,10 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.guess import headings
 from mirsieve.guess.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
+from mirsieve.study.cells.cycles import CT, are_raw_cts, says_cycles, spellings
 from mirsieve.study.cells.text import is_text
-from mirsieve.study.cycles import CT, are_raw_cts, says_cycles, spellings
-from mirsieve.study.grid import Grid
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.records import ReadHints
 
 # A setting is constant, a flag, or counts the rows. Too few values show nothing.
 Behaviour = Literal["ct", "count", "setting", "other"]

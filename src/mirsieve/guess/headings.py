@@ -3,8 +3,8 @@
 import re
 import string
 
+from mirsieve.study.cells.cycles import spellings
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.cycles import spellings
 
 _CLINICAL = frozenset(
     """age alcohol alive batch bmi cancer case censor censored class cluster cohort condition day

@@ -16,12 +16,14 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.guess.derived import guess_derived
+from mirsieve.study.cells.columns import Texts, distinct, find_column, text_keys, texts
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.columns import Texts, distinct, find_column, text_keys, texts
-from mirsieve.study.join import (
+from mirsieve.study.files.records import SampleTable, Tables
+from mirsieve.study.samples.join import (
     JOIN_KEYS,
     Join,
     JoinRule,
+    Samples,
     join_rules,
     join_sheet,
     nothing_joins,
@@ -30,10 +32,10 @@ from mirsieve.study.join import (
     table_name,
     table_of,
     turned,
+    with_sheet,
+    without_sheets,
 )
-from mirsieve.study.matching import Matches, match_ids
-from mirsieve.study.samples import Samples, with_sheet, without_sheets
-from mirsieve.study.tables import SampleTable, Tables
+from mirsieve.study.samples.matching import Matches, match_ids
 from mirsieve.study.values.reading import Measured
 
 _ID_HEADING = re.compile(

@@ -19,13 +19,21 @@ from mirsieve.guess.join import id_columns, joins
 from mirsieve.guess.layout_table import draft_layout, with_header_row, with_names_file
 from mirsieve.guess.sheets import guess_sheets, holds_expression
 from mirsieve.guess.versions import Candidate, belong_together, by_kind, is_plate, without_versions
+from mirsieve.study.cells.columns import find_column
 from mirsieve.study.cells.text import mirna_share
-from mirsieve.study.columns import find_column
-from mirsieve.study.expression import under_header
-from mirsieve.study.grid import Grid, without_ignored
-from mirsieve.study.header import DIGITS, with_found_header
-from mirsieve.study.inputs import Files, Opened
-from mirsieve.study.layout import (
+from mirsieve.study.files.grid import Grid, without_ignored
+from mirsieve.study.files.header import DIGITS, with_found_header
+from mirsieve.study.files.inputs import Files, Opened
+from mirsieve.study.files.producers import producer_of, tcga
+from mirsieve.study.files.records import (
+    ExpressionTable,
+    NoTableError,
+    NotExpressionError,
+    ReadHints,
+    SampleTable,
+)
+from mirsieve.study.tables.expression import under_header
+from mirsieve.study.tables.layout import (
     chosen_tables,
     given_layouts,
     hints_of,
@@ -35,17 +43,9 @@ from mirsieve.study.layout import (
     read_member,
     sheets_beside,
 )
-from mirsieve.study.producers import producer_of, tcga
-from mirsieve.study.sheets import read_sheets
-from mirsieve.study.stacking import stack
-from mirsieve.study.tables import (
-    ExpressionTable,
-    NoTableError,
-    NotExpressionError,
-    ReadHints,
-    SampleTable,
-)
-from mirsieve.study.units import Expected
+from mirsieve.study.tables.sheets import read_sheets
+from mirsieve.study.tables.stacking import stack
+from mirsieve.study.values.units import Expected
 
 _MOST_ANSWERS = 8
 

@@ -16,14 +16,14 @@ from mirsieve.guess.measures import guess_measure
 from mirsieve.guess.sample_axis import find_non_samples
 from mirsieve.guess.wide import guess_columns, guess_rows
 from mirsieve.study.cells.text import is_gap, is_numeral, mirna_share
-from mirsieve.study.expression import listed_in
-from mirsieve.study.grid import Grid
-from mirsieve.study.header import find_header_row
-from mirsieve.study.inputs import Opened
-from mirsieve.study.layout import chosen_tables
-from mirsieve.study.long import read_long, well_names
-from mirsieve.study.producers import as_produced, producer_of
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.header import find_header_row
+from mirsieve.study.files.inputs import Opened
+from mirsieve.study.files.producers import as_produced, producer_of
+from mirsieve.study.files.records import ReadHints
+from mirsieve.study.tables.expression import listed_in
+from mirsieve.study.tables.layout import chosen_tables
+from mirsieve.study.tables.long import read_long, well_names
 
 _MOST_BARE_FILES = 6  # values, names, ids and a few annotations
 

@@ -11,8 +11,8 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.options.reading import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.guess.scale import thinned
-from mirsieve.study.cycles import scale_said
-from mirsieve.study.tables import Caption
+from mirsieve.study.cells.cycles import scale_said
+from mirsieve.study.files.records import Caption
 from mirsieve.study.values.cleaning import bulk_range
 
 _WRITTEN = re.compile(r"(?<![a-z])(?:log[ _-]?(?:base )?(2|10)(?!\d)|ln(?![a-z])|natural log)")

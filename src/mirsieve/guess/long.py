@@ -13,12 +13,12 @@ from mirsieve.guess import headings, wells
 from mirsieve.guess.draft import Choice, Draft, rough_numbers
 from mirsieve.guess.fields import DERIVED_CT, WELL_CT, Fields
 from mirsieve.mirnas.names import looks_like_mirna
+from mirsieve.study.cells.cycles import says_ct, spellings
 from mirsieve.study.cells.text import NO_CT, Texts, mirna_share
-from mirsieve.study.cycles import says_ct, spellings
-from mirsieve.study.grid import MOST_FIELDS
-from mirsieve.study.header import names_samples
-from mirsieve.study.long import assay_name_of, carried_down, extracted
-from mirsieve.study.wide import named_columns
+from mirsieve.study.files.grid import MOST_FIELDS
+from mirsieve.study.files.header import names_samples
+from mirsieve.study.tables.long import assay_name_of, carried_down, extracted
+from mirsieve.study.tables.wide import named_columns
 
 # Standard deviations, in cycles. Technical replicates are expected to lie within the first, and
 # wells that differ by more than the second are twofold apart.

@@ -21,9 +21,9 @@ from mirsieve.guess.outcome_times import (
     guess_time_roles,
     known_times,
 )
+from mirsieve.study.cells.columns import Texts, distinct, known_values, text_key, texts
 from mirsieve.study.cells.text import heading_words, is_placeholder
-from mirsieve.study.columns import Texts, distinct, known_values, text_key, texts
-from mirsieve.study.endpoints import (
+from mirsieve.study.outcomes.endpoints import (
     DEATH_FIELDS,
     EVENT_WORDS,
     coded_statuses,
@@ -33,13 +33,9 @@ from mirsieve.study.endpoints import (
     names_status,
     worded_statuses,
 )
-from mirsieve.study.outcomes import (
-    Meaning,
-    follow_up_cells,
-    listed_meanings,
-)
-from mirsieve.study.samples import Samples
-from mirsieve.study.selection import wanted_rows
+from mirsieve.study.outcomes.reading import Meaning, follow_up_cells, listed_meanings
+from mirsieve.study.samples.join import Samples
+from mirsieve.study.samples.selection import wanted_rows
 
 _MOST_STATUSES = 8  # a column with more values is no status
 _ONE_SIDED_5_PERCENT = 1.645  # of the normal distribution

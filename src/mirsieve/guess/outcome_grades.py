@@ -13,15 +13,10 @@ from mirsieve.core.wording import listed, quoted
 from mirsieve.guess.outcome_times import (
     unknown_codes,
 )
-from mirsieve.study.cells.columns import column_numbers
+from mirsieve.study.cells.columns import Texts, column_numbers, distinct, text_key, unified
 from mirsieve.study.cells.text import is_numeral, is_placeholder
-from mirsieve.study.columns import Texts, distinct, text_key, unified
-from mirsieve.study.outcomes import (
-    MOST_GRADES,
-    outcome_column,
-    without_unit,
-)
-from mirsieve.study.samples import Samples
+from mirsieve.study.outcomes.reading import MOST_GRADES, outcome_column, without_unit
+from mirsieve.study.samples.join import Samples
 
 _ROMAN = ("i", "ii", "iii", "iv", "v")
 _NUMBERED = re.compile(r"(?P<before>\D*?) ?(?P<number>\d|(?<![a-z])(?:iv|v|i{1,3}))(?:[a-e]\d?)?")

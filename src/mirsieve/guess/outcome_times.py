@@ -13,11 +13,18 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.outcomes import TimeFormat, TimeUnit, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
-from mirsieve.study.cells.columns import dates_or_none, numbers_or_none, readings
+from mirsieve.study.cells.columns import (
+    Texts,
+    dates_or_none,
+    distinct,
+    numbers_or_none,
+    readings,
+    text_key,
+    texts,
+)
 from mirsieve.study.cells.text import heading_words, is_placeholder
-from mirsieve.study.columns import Texts, distinct, text_key, texts
-from mirsieve.study.endpoints import unit_in
-from mirsieve.study.outcomes import time_numbers, without_unit
+from mirsieve.study.outcomes.endpoints import unit_in
+from mirsieve.study.outcomes.reading import time_numbers, without_unit
 
 _NINES = (9, 99, 999, 9999, 99999)
 _ONLY_DAYS = 1000  # no follow-up runs to so many weeks, months or years

@@ -19,9 +19,9 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed
 from mirsieve.guess.similar_profiles import find_repeats
+from mirsieve.study.cells.columns import Texts, distinct, find_column, repeats, text_keys
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.columns import Texts, distinct, find_column, repeats, text_keys
-from mirsieve.study.ids import (
+from mirsieve.study.samples.ids import (
     FEWEST_PEOPLE,
     FILE_TAIL,
     MOST_PER_PERSON,
@@ -30,8 +30,9 @@ from mirsieve.study.ids import (
     people_in_ids,
     without_group_names,
 )
-from mirsieve.study.labels import names_controls
-from mirsieve.study.patients import (
+from mirsieve.study.samples.join import Samples
+from mirsieve.study.samples.labels import names_controls
+from mirsieve.study.samples.patients import (
     Link,
     is_ungrouped,
     listed_patients,
@@ -40,8 +41,7 @@ from mirsieve.study.patients import (
     sets_of,
     written_labels,
 )
-from mirsieve.study.profiles import ColumnProfile
-from mirsieve.study.samples import Samples
+from mirsieve.study.samples.profiles import ColumnProfile
 from mirsieve.study.values.reading import Measured
 
 _PERSON = "patient|subject|participant|proband|donor|individual|person|animal|mouse|pair"

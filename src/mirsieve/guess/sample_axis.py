@@ -16,7 +16,7 @@ from mirsieve.core.wording import quoted
 from mirsieve.guess.draft import FEWEST_TO_JUDGE, Draft, rank_agreement
 from mirsieve.guess.headings import is_pooled, is_statistic, series_of
 from mirsieve.study.cells.text import Texts
-from mirsieve.study.header import DIGITS
+from mirsieve.study.files.header import DIGITS
 
 MOST_COMPARED = 200  # miRNAs, and samples
 _FEWEST_TO_MATCH = 5  # miRNAs, for equal values to be no chance

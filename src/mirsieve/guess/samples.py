@@ -12,14 +12,14 @@ from mirsieve.guess.classes import guess_positive
 from mirsieve.guess.join import pattern_that_joins
 from mirsieve.guess.patients import guess_patients, note_ignored_repeats
 from mirsieve.study import tcga
-from mirsieve.study.assembly import batch_names
-from mirsieve.study.columns import Texts, distinct, find_column, text_keys, texts
-from mirsieve.study.labels import names_controls
-from mirsieve.study.patients import patients_of
-from mirsieve.study.samples import Samples
-from mirsieve.study.selection import GO_ON_WITHOUT, Reasons, select
-from mirsieve.study.units import Expected
+from mirsieve.study.cells.columns import Texts, distinct, find_column, text_keys, texts
+from mirsieve.study.reading import batch_names
+from mirsieve.study.samples.join import Samples
+from mirsieve.study.samples.labels import names_controls
+from mirsieve.study.samples.patients import patients_of
+from mirsieve.study.samples.selection import GO_ON_WITHOUT, Reasons, select
 from mirsieve.study.values.reading import Measured
+from mirsieve.study.values.units import Expected
 
 _MOST_KINDS = 4  # of sample: normal, primary, recurrent, metastatic
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Scale
-from mirsieve.study.units import ENOUGH_MIRNAS, MOST_CYCLES, USUAL_CT
 from mirsieve.study.values.cleaning import bulk_range, customary_codes
+from mirsieve.study.values.units import ENOUGH_MIRNAS, MOST_CYCLES, USUAL_CT
 
 _FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
 _ENOUGH_VALUES = 200_000  # more would only take longer

@@ -23,18 +23,18 @@ from mirsieve.study.cells.text import (
     is_text,
     mirna_share,
 )
-from mirsieve.study.grid import Grid
-from mirsieve.study.header import find_header_row, names_samples, row_numbers
-from mirsieve.study.inputs import Opened, TableSource, open_source
-from mirsieve.study.producers.clinical import SHEET_PRODUCERS
-from mirsieve.study.sheets import (
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.header import find_header_row, names_samples, row_numbers
+from mirsieve.study.files.inputs import Opened, TableSource, open_source
+from mirsieve.study.files.producers.clinical import SHEET_PRODUCERS
+from mirsieve.study.files.records import ReadHints, SampleTable, several_fit
+from mirsieve.study.tables.sheets import (
     read_sheet,
     read_sheets,
     sheet_layouts,
     table_layouts,
     under_header,
 )
-from mirsieve.study.tables import ReadHints, SampleTable, several_fit
 
 _NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
 _NO_HINTS = ReadHints()

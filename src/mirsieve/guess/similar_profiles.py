@@ -13,10 +13,10 @@ import pandas as pd
 
 from mirsieve.core.arrays import Ints
 from mirsieve.core.options.words import Scale
-from mirsieve.study.columns import Texts
-from mirsieve.study.ids import FEWEST_PEOPLE, MOST_PER_PERSON
-from mirsieve.study.profiles import ColumnProfile
-from mirsieve.study.same_sample import (
+from mirsieve.study.cells.columns import Texts
+from mirsieve.study.samples.ids import FEWEST_PEOPLE, MOST_PER_PERSON
+from mirsieve.study.samples.profiles import ColumnProfile
+from mirsieve.study.samples.same_sample import (
     FEWEST_MIRNAS,
     ProfileBasis,
     Profiles,

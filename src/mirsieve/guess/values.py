@@ -17,13 +17,13 @@ from mirsieve.guess.candidates import ask_for_references, guess_candidates, gues
 from mirsieve.guess.direction import Direction, direction_of
 from mirsieve.guess.scale import guess_missing, last_cycle, possible_scales, thinned
 from mirsieve.mirnas.names import vendor_of
-from mirsieve.study.cycles import says_difference, scale_said
-from mirsieve.study.tables import Caption, ExpressionTable, Tables
-from mirsieve.study.units import MOST_CYCLES, SCALE_WORDS, Expected, Units
+from mirsieve.study.cells.cycles import says_difference, scale_said
+from mirsieve.study.files.records import Caption, ExpressionTable, Tables
 from mirsieve.study.values.cleaning import bulk_range, impossible_cells, stray_cells
 from mirsieve.study.values.features import candidates_of, named_features
 from mirsieve.study.values.reading import are_studies, options_of_each, read_parts, scale_and_units
-from mirsieve.study.values.stacking import unlike_logs
+from mirsieve.study.values.studies import unlike_logs
+from mirsieve.study.values.units import MOST_CYCLES, SCALE_WORDS, Expected, Units
 
 _MEANINGS: dict[StatedScale, str] = {
     "counts": "They are read counts",

@@ -17,8 +17,8 @@ from mirsieve.guess.headings import names_wells
 from mirsieve.guess.wells import MARKS
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import main_species
-from mirsieve.study.cycles import are_raw_cts
-from mirsieve.study.tables import LONG_TABLE, ExpressionTable
+from mirsieve.study.cells.cycles import are_raw_cts
+from mirsieve.study.files.records import LONG_TABLE, ExpressionTable
 
 
 @dataclass(frozen=True, eq=False)

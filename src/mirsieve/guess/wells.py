@@ -12,10 +12,10 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import quoted
 from mirsieve.guess import headings
 from mirsieve.guess.draft import Draft
+from mirsieve.study.cells.cycles import spellings
 from mirsieve.study.cells.text import Texts, heading_words, is_text, mirna_share
-from mirsieve.study.cycles import spellings
-from mirsieve.study.header import names_samples
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.header import names_samples
+from mirsieve.study.files.records import ReadHints
 
 MOST_REPLICATES = 4  # plates are run in duplicate to quadruplicate
 _POSITION = re.compile(r"[A-P]\d\d?|\d{1,3}")

@@ -13,9 +13,9 @@ from mirsieve.guess.measures import other_measures
 from mirsieve.guess.sample_axis import MOST_COMPARED, find_non_samples
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.text import Texts, heading_words, is_gap, is_numeral, is_text
-from mirsieve.study.grid import Grid
-from mirsieve.study.header import row_numbers, stray_cells
-from mirsieve.study.wide import (
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.header import row_numbers, stray_cells
+from mirsieve.study.tables.wide import (
     check_size,
     mirna_column_of,
     named_columns,

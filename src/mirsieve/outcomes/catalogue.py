@@ -9,8 +9,7 @@ from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.study.cohort import Cohort
-from mirsieve.study.outcome_records import FollowUp, NumericOutcome
+from mirsieve.study.cohort import Cohort, FollowUp, NumericOutcome
 
 
 def outcome_of(cohort: Cohort) -> Outcome:

@@ -12,9 +12,9 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import listed, quoted
 from mirsieve.learn.preprocess.clinical import Clinical, Variable
 from mirsieve.panel.model import LockedModel
+from mirsieve.study.cells.columns import text_keys, texts
 from mirsieve.study.clinical import MISSING_CODES, as_written, named_column
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.columns import text_keys, texts
 
 FEWEST_FOR_MEDIAN = 5
 UNLIKE_FLAG = "unlike training"

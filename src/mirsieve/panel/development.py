@@ -15,7 +15,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.panel.fingerprints import ProfileCodes
 from mirsieve.panel.model import LockedModel
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.same_sample import profile_logs
+from mirsieve.study.samples.same_sample import profile_logs
 
 FILE = "training_samples.npz"
 _ARRAYS = ("samples", "patients", "levels", "mirnas", "logs")

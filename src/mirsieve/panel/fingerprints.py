@@ -19,7 +19,7 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Scale
 from mirsieve.core.records import Record, Vector
 from mirsieve.mirnas.names import match_names
-from mirsieve.study.same_sample import (
+from mirsieve.study.samples.same_sample import (
     FEWEST_MIRNAS,
     Profiles,
     as_logs,

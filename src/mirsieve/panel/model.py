@@ -18,7 +18,7 @@ from mirsieve.learn.preprocess.standardise import Standardiser
 from mirsieve.outcomes.calibration import StoredCalibration
 from mirsieve.panel.background import Background
 from mirsieve.panel.track_record import Trial, Validation
-from mirsieve.study.units import Units
+from mirsieve.study.values.units import Units
 
 
 class LinearForm(NamedTuple):

@@ -28,7 +28,7 @@ from mirsieve.panel.inputs import as_cohort
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Inputs
+from mirsieve.study.files.inputs import Inputs
 
 
 def member_table(panel: LockedModel) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from mirsieve.mirnas.names import are_precursors
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.units import not_run_in
+from mirsieve.study.values.units import not_run_in
 
 _BLOCK = 1 << 20
 

@@ -18,8 +18,8 @@ from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.panel.fingerprints import ProfileCodes, fingerprints_of
 from mirsieve.search.dataset import digests, encode_patients
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Inputs
-from mirsieve.study.tables import Source
+from mirsieve.study.files.inputs import Inputs
+from mirsieve.study.files.records import Source
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
 _ANCHORS = 200  # the most abundant miRNAs, with which correlations are compared

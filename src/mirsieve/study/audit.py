@@ -15,11 +15,10 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.outcomes import DAYS_IN, Finding
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.study.cohort import Cohort
-from mirsieve.study.endpoints import defined_times
-from mirsieve.study.outcome_records import FollowUp
-from mirsieve.study.patients import audit_patients
-from mirsieve.study.same_sample import copies
+from mirsieve.study.cohort import Cohort, FollowUp
+from mirsieve.study.outcomes.endpoints import defined_times
+from mirsieve.study.samples.patients import people_split
+from mirsieve.study.samples.same_sample import copies
 
 _FEWEST = 10  # samples or features; fewer can look odd by chance
 _NAMES_LOOKED_AT = 200
@@ -40,7 +39,7 @@ class _Failure:
 def audit(cohort: Cohort, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
     _little_set_aside(cohort, log)
-    audit_patients(cohort, log)
+    _patients_are_people(cohort, log)
     failures = [
         *_no_copies(cohort),
         *_named_as_mirnas(cohort, log),
@@ -68,6 +67,28 @@ def _little_set_aside(cohort: Cohort, log: Log) -> None:
         counts = listed(f"{reason} ({count:,})" for reason, count in reasons.items())
         text = f"Only {len(cohort.expression):,} of {len(samples):,} samples are used: {counts}."
         log.add("audit", text, sure="set-aside" in cohort.options.accepted)
+
+
+def _patients_are_people(cohort: Cohort, log: Log) -> None:
+    """Point out patients that the ids contradict, and any class that is a single patient."""
+    if evidence := cohort.ignored_repeats or people_split(cohort.patients):
+        log.add(
+            "patients",
+            f"The study counts {counted(cohort.patients.nunique(), 'patient')}, but {evidence}. "
+            "If so, one person is on both sides of a split, and accuracy is overstated.",
+            option="group",
+            sure=False,
+        )
+    for name in cohort.classes if len(cohort.classes) > 1 else ():
+        patients = cohort.patients.to_numpy()[np.asarray(cohort.labels == name)]
+        if len(patients) > 2 and len(set(patients)) == 1:
+            log.add(
+                "patients",
+                f"All {len(patients):,} samples of the class {name!r} count as one patient, "
+                f"{patients[0]!r}, so the class cannot be told from that person.",
+                option="group",
+                sure=False,
+            )
 
 
 def _no_copies(cohort: Cohort) -> Iterator[_Failure]:

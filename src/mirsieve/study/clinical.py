@@ -14,10 +14,16 @@ from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import looks_like_mirna
-from mirsieve.study.cells.columns import column_numbers, numbers_or_none
+from mirsieve.study.cells.columns import (
+    column_numbers,
+    find_column,
+    no_column,
+    numbers_or_none,
+    texts,
+    unified,
+)
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.columns import find_column, no_column, texts, unified
 
 _MOST_CATEGORIES = 30
 BOUND_SIGNS = "<>=≤≥ "  # before a number that is a limit of detection or a cap

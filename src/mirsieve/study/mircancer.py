@@ -14,7 +14,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.mirnas.names import looks_like_mirna, stem
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.inputs import TableSource, plain_grids
+from mirsieve.study.files.inputs import TableSource, plain_grids
 
 _COLUMNS = {"mirId": "name", "Cancer": "cancer", "Profile": "direction", "PubMed Article": "title"}
 DIRECTIONS = ["up", "down"]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from mirsieve.study.cells.columns import Texts, distinct, texts
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.columns import Texts, distinct, texts
 
 # Patient, sample type, vial, portion, analyte, plate, centre: as many as are written.
 Barcode = tuple[str, ...]

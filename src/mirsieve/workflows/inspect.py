@@ -23,14 +23,14 @@ from mirsieve.core.writing import write_files
 from mirsieve.guess.classes import LabelCandidate, label_candidates
 from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.endpoints import FollowUpColumns, find_follow_ups
 from mirsieve.study.file import study_bytes
-from mirsieve.study.inputs import Files, Inputs, listed_inputs
-from mirsieve.study.labels import MOST_CLASSES
-from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.files.inputs import Files, Inputs, listed_inputs
+from mirsieve.study.outcomes.endpoints import FollowUpColumns, find_follow_ups
 from mirsieve.study.record import Study
+from mirsieve.study.samples.labels import MOST_CLASSES
+from mirsieve.study.samples.profiles import ColumnProfile
 from mirsieve.study.tcga import barcodes, is_primary
-from mirsieve.study.units import SCALE_WORDS, Expected
+from mirsieve.study.values.units import SCALE_WORDS, Expected
 
 _SHOWN = 10  # candidates for the outcome; the others are only named
 

@@ -18,7 +18,7 @@ from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Inputs
+from mirsieve.study.files.inputs import Inputs
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from mirsieve.core.wording import counted
 from mirsieve.learn.preprocess.filter import detected, least_detection
 from mirsieve.learn.preprocess.levels import normalised_levels
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.units import not_run_in
+from mirsieve.study.values.units import not_run_in
 
 
 def profiles(

@@ -34,7 +34,7 @@ from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Inputs
+from mirsieve.study.files.inputs import Inputs
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 FEWEST_TO_RECALIBRATE = 10  # patients in each stratum

@@ -34,7 +34,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import Split, assign_folds
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Inputs
+from mirsieve.study.files.inputs import Inputs
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
 
 _FOLDS, _REPEATS = 5, 3  # for the checks that fit something of their own

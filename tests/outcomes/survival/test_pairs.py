@@ -6,7 +6,7 @@ import pytest
 from mirsieve.outcomes.concordance import Lifetimes, concordance, gehan_scores, pairs_by_row
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.study.outcome_records import FollowUp
+from mirsieve.study.cohort import FollowUp
 
 
 def drawn(seed):

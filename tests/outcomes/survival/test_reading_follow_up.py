@@ -4,7 +4,7 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.core.decisions import OpenQuestionsError
-from mirsieve.study.endpoints import find_follow_ups, follow_up_advice
+from mirsieve.study.outcomes.endpoints import find_follow_ups, follow_up_advice
 
 DIED = np.array([1, 0, 0, 1, 0, 1, 0, 0, 1, 0, 1, 0], bool)
 DAYS = np.array([30, 900, 1500, 210, 2400, 95, 1800, 700, 400, 3000, 1100, 2000], float)

@@ -4,8 +4,8 @@ import pytest
 
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.loading import load_cohort
-from mirsieve.study.inputs import Files
-from mirsieve.study.units import Expected
+from mirsieve.study.files.inputs import Files
+from mirsieve.study.values.units import Expected
 
 
 @pytest.fixture

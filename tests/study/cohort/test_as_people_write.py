@@ -7,7 +7,7 @@ import pytest
 from mirsieve import load, read_expression, read_samples
 from mirsieve.core.errors import InputError
 from mirsieve.mirnas.names import match_names
-from mirsieve.study.labels import stage_of
+from mirsieve.study.samples.labels import stage_of
 
 IDS = [f"S{number:02d}" for number in range(1, 25)]
 LABELS = ["tumour", "normal"] * 12

@@ -4,7 +4,7 @@ from mirsieve import load
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.guess.classes import class_order
-from mirsieve.study.labels import ClassOrder, recoded, stage_of
+from mirsieve.study.samples.labels import ClassOrder, recoded, stage_of
 
 
 @pytest.mark.parametrize(

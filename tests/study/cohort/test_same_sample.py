@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mirsieve.study.same_sample import copies
+from mirsieve.study.samples.same_sample import copies
 
 
 def pairs(leaders):

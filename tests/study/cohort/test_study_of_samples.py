@@ -8,9 +8,9 @@ import pytest
 from mirsieve import inspect, load
 from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
-from mirsieve.study.inputs import Files
+from mirsieve.study.files.inputs import Files
 from mirsieve.study.reading import read_cohort
-from mirsieve.study.units import Expected
+from mirsieve.study.values.units import Expected
 
 IDS = [f"S{number:02d}" for number in range(1, 21)]
 Y = ["a", "b"] * 10

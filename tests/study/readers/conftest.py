@@ -20,7 +20,7 @@ def write(tmp_path):
 def table(write):
     """The expression table in some text."""
     from mirsieve.frames import expression_table
-    from mirsieve.study.tables import ReadHints
+    from mirsieve.study.files.records import ReadHints
 
     def read(text, name="table.csv", **hints):
         return expression_table(write(text, name), ReadHints(**hints))

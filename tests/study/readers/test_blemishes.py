@@ -10,7 +10,7 @@ from mirsieve import load
 from mirsieve.core.errors import InputError
 from mirsieve.frames import expression_table, read_expression
 from mirsieve.guess.sheets import read_samples
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.records import ReadHints
 
 
 def edited(frame, line, change):

@@ -13,7 +13,7 @@ import pytest
 from mirsieve.core.errors import InputError
 from mirsieve.frames import expression_table, read_expression
 from mirsieve.study import limits
-from mirsieve.study.containers import archives as files
+from mirsieve.study.files import archives as files
 
 TABLE = b"x,A,B\nmiR-1,1,2\nmiR-2,3,4\n"
 

@@ -13,9 +13,9 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout, layouts_of
 from mirsieve.frames import expression_table
 from mirsieve.guess import layout as guesser
-from mirsieve.study.inputs import open_source
-from mirsieve.study.layout import read_input
-from mirsieve.study.tables import ReadHints
+from mirsieve.study.files.inputs import open_source
+from mirsieve.study.files.records import ReadHints
+from mirsieve.study.tables.layout import read_input
 
 
 def same(read, expected):

@@ -2,7 +2,7 @@ import pytest
 
 from mirsieve.core.errors import InputError
 from mirsieve.frames import expression_table, read_expression
-from mirsieve.study.stacking import stack
+from mirsieve.study.tables.stacking import stack
 
 EXPECTED = {"miR-1": {"a": 1, "b": 3}, "miR-2": {"a": 2, "b": 4}}
 

@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.frames import expression_table, read_expression
 from mirsieve.guess.sheets import read_samples, sample_tables
 from mirsieve.mirnas import match_mirnas
-from mirsieve.study.inputs import plain_grids
+from mirsieve.study.files.inputs import plain_grids
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"
 GDC = "miRNA_ID read_count reads_per_million_miRNA_mapped cross-mapped\n"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.frames import expression_table, read_expression
-from mirsieve.study.tables import Caption, ReadHints
+from mirsieve.study.files.records import Caption, ReadHints
 
 BOTH_WAYS = pytest.mark.parametrize("turn", [lambda frame: frame, lambda frame: frame.T])
 

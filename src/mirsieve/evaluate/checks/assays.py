@@ -11,7 +11,7 @@ from mirsieve.learn.preprocess.references import RELIABLE_DETECTION, as_referenc
 from mirsieve.learn.preprocess.standardise import fills
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.search.dataset import Dataset
-from mirsieve.study.units import ENOUGH_MIRNAS
+from mirsieve.study.values.units import ENOUGH_MIRNAS
 
 _RUNNERS_UP = 5
 # References whose mean differs by this many doublings, beyond chance, add that to every marker.

@@ -17,7 +17,7 @@ from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.abundance import RED_CELL, SOURCES, known_followers
 from mirsieve.outcomes.base import Terms
 from mirsieve.study.cells.text import heading_words
-from mirsieve.study.profiles import ColumnProfile
+from mirsieve.study.samples.profiles import ColumnProfile
 
 _RATIO_SOURCE = (
     "Shah, Soon and Marsh (2016), PLoS ONE 11:e0153200, for the ratio and its limit in qPCR"

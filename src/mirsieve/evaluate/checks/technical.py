@@ -27,8 +27,8 @@ from mirsieve.evaluate.checks.factors import (
     following,
 )
 from mirsieve.search.dataset import Dataset
-from mirsieve.study.profiles import ColumnProfile, profile
 from mirsieve.study.roles import names_tables, roles_of
+from mirsieve.study.samples.profiles import ColumnProfile, profile
 from mirsieve.study.tcga import parse
 
 _FEWEST_PER_LEVEL = 3  # patients on average; with fewer, a text is a name rather than a group

@@ -30,7 +30,7 @@ from mirsieve.outcomes.quantity.agreement import (
     least_squares,
     partial_correlations,
 )
-from mirsieve.study.outcome_records import Measurements
+from mirsieve.study.cohort import Measurements
 
 _PATIENTS_PER_FOLD = 4  # sixteen for a nested search, which needs at least four folds
 _MOST_STRATA = 4

@@ -28,7 +28,7 @@ from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.cox import cox, cox_of_each
 from mirsieve.outcomes.survival.kaplan_meier import baseline_hazard, horizons, round_times
 from mirsieve.outcomes.survival.prognosis import Prognosis, evaluate, hazard_ratios
-from mirsieve.study.outcome_records import FollowUp
+from mirsieve.study.cohort import FollowUp
 
 _EVENTS_PER_FOLD = 2.5  # ten for a nested search, which needs at least four folds
 _FEWEST_CENSORED = 10  # to be a stratum of their own

@@ -40,8 +40,7 @@ from mirsieve.outcomes.survival.kaplan_meier import (
     median_follow_up,
     supported,
 )
-from mirsieve.study.cohort import Cohort
-from mirsieve.study.outcome_records import FollowUp
+from mirsieve.study.cohort import Cohort, FollowUp
 
 
 @dataclass(frozen=True, eq=False)

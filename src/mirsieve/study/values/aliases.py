@@ -14,7 +14,7 @@ from mirsieve.core.options.words import File
 from mirsieve.core.wording import counted, quoted
 from mirsieve.mirnas import entries
 from mirsieve.mirnas.names import identities, is_control, looks_like_mirna
-from mirsieve.study.inputs import plain_grids, plain_text
+from mirsieve.study.files.inputs import plain_grids, plain_text
 
 _LINE = re.compile(r"^(MI(?:MAT)?\d{7})\t(\S+)", re.MULTILINE)
 _LIST = re.compile(r"\s*(?:/{2,}|[,;])\s*")

@@ -10,9 +10,9 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, listed
+from mirsieve.study.cells.cycles import are_raw_cts
 from mirsieve.study.cells.text import NO_CT_CODES
-from mirsieve.study.cycles import are_raw_cts
-from mirsieve.study.units import ENOUGH_MIRNAS, MOST_CYCLES, SCALE_WORDS, USUAL_CT
+from mirsieve.study.values.units import ENOUGH_MIRNAS, MOST_CYCLES, SCALE_WORDS, USUAL_CT
 
 _LARGEST = 1e30  # squares of more would overflow single precision
 _LARGEST_LOG = 100  # above 99, which instruments write for "not detected"

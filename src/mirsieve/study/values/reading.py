@@ -15,12 +15,12 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted
 from mirsieve.mirnas.names import main_species
-from mirsieve.study.tables import ExpressionTable, Tables
-from mirsieve.study.units import SCALE_WORDS, Expected, Units
+from mirsieve.study.files.records import ExpressionTable, Tables
 from mirsieve.study.values import features
 from mirsieve.study.values.aliases import is_alias_table, renamed
 from mirsieve.study.values.cleaning import checked, customary_codes, impossible_cells, without_codes
-from mirsieve.study.values.stacking import Part, as_one_study, as_studies
+from mirsieve.study.values.studies import Part, as_one_study, as_studies
+from mirsieve.study.values.units import SCALE_WORDS, Expected, Units
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from mirsieve.core.options.schema import described, options_of
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.guess.scale import guess_missing, undetected_codes
 from mirsieve.guess.values import judge_frame
-from mirsieve.study.units import Units
+from mirsieve.study.values.units import Units
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 _Estimator = TypeVar("_Estimator", bound=type)

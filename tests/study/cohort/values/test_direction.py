@@ -12,11 +12,11 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.layout import guess_layout
 from mirsieve.guess.values import guess_values, judge_frame
-from mirsieve.study.inputs import Files
-from mirsieve.study.layout import read_tables
-from mirsieve.study.tables import Caption
-from mirsieve.study.units import Expected
+from mirsieve.study.files.inputs import Files
+from mirsieve.study.files.records import Caption
+from mirsieve.study.tables.layout import read_tables
 from mirsieve.study.values.reading import read_values
+from mirsieve.study.values.units import Expected
 
 
 def read(table, captions=(), declared=None, **given):

@@ -8,8 +8,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.guess.scale import guess_missing
 from mirsieve.loading import load_cohort
-from mirsieve.study.inputs import Files
-from mirsieve.study.units import Expected
+from mirsieve.study.files.inputs import Files
+from mirsieve.study.values.units import Expected
 
 RNG = np.random.default_rng(0)
 LEVELS = np.exp(RNG.normal(0, 4, 400).clip(max=12) + RNG.normal(0, 0.7, (30, 400)))

@@ -1,1 +1,0 @@
-"""What tables are stored in: folders, archives, text, workbooks and the files of R."""

@@ -1,0 +1,1 @@
+"""Survival and quantities: their vocabulary, and reading them from the sheet."""

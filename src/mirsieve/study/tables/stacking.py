@@ -1,0 +1,185 @@
+"""Files of one sample or one plate each, put together."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Mask
+from mirsieve.core.errors import InputError
+from mirsieve.core.wording import counted, quoted
+from mirsieve.study import limits
+from mirsieve.study.cells.cycles import are_raw_cts
+from mirsieve.study.files.records import LONG_TABLE, ExpressionTable, Source, names_apart, note
+from mirsieve.study.tables.long import mean_ct
+
+
+def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
+    return tables[0].source.format == LONG_TABLE or not all(each.per_sample for each in tables)
+
+
+def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
+    """Put tables of one kind together, matching features, and the samples of plates, by name."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    for table in tables:
+        if table.source.format != first.source.format:
+            raise InputError(
+                f"{first.source.name} ({first.source.format}) and {table.source.name} "
+                f"({table.source.format}) are different kinds of file. Give files of one kind."
+            )
+    values, is_absent = _aligned(tables)
+    ids = _ids(tables)
+    digest = hashlib.sha256("".join(table.source.sha256 for table in tables).encode()).hexdigest()
+    name = f"{first.source.name} and {counted(len(tables) - 1, 'more file')}"
+    made = dict.fromkeys(each for table in tables for each in table.decisions)
+    decisions = sorted(made, key=lambda each: (each.sure, each.option is None))[:20]
+    controls = [table.controls for table in tables if table.controls is not None]
+    whole = replace(
+        first,
+        values=values.set_axis(ids),
+        annotations=pd.concat([table.annotations for table in tables]).set_axis(ids),
+        source=Source(name, first.source.format, digest),
+        scale=next((table.scale for table in tables if table.scale), None),
+        missing=next((table.missing for table in tables if table.missing), None),
+        controls=pd.concat(controls, join="inner").set_axis(ids)
+        if len(controls) == len(tables)
+        else None,
+        decisions=(note(f"Put together {len(tables):,} files."), *decisions),
+        per_sample=False,
+    )
+    if _are_plates(tables):
+        return _joined_plates(
+            replace(whole, not_run=is_absent if is_absent.any() else None), tables
+        )
+    if is_absent.any():
+        taken = "0" if first.omits_zeros else "a gap"
+        evidence = f"The files list different features; one that a file lacks was taken as {taken}."
+        not_run = is_absent if whole.scale == "ct" else None
+        return replace(whole, not_run=not_run, decisions=(*whole.decisions, note(evidence)))
+    return whole
+
+
+def _file_names(tables: Sequence[ExpressionTable]) -> list[str] | None:
+    return names_apart([PurePosixPath(each.source.name.replace(":", "/")) for each in tables], 2)
+
+
+def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:
+    ids: list[str] = [name for table in tables for name in table.values.index]
+    if len(set(ids)) > 1 or len(ids) > len(tables):
+        return pd.Index(ids)
+    is_long = tables[0].source.format == LONG_TABLE
+    if is_long and len({frozenset(table.values.columns) for table in tables}) == len(tables):
+        return pd.Index(ids)  # one sample's cards
+    # Every file has the same heading, so its name or its folder's must tell the sample.
+    if names := _file_names(tables):
+        return pd.Index(names)
+    raise InputError(
+        f"Every file names its sample {ids[0]!r}. Name each file after its sample, "
+        "or give the folder that holds them all."
+    )
+
+
+def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
+    """All values over all features, and which of them their file lacks."""
+    first = tables[0]
+    names = first.values.columns
+    if not all(table.values.columns.equals(names) for table in tables):
+        names = pd.Index(list(dict.fromkeys(n for table in tables for n in table.values.columns)))
+        if not _are_plates(tables):
+            _check_alike(tables)
+    shape = (sum(len(table.values) for table in tables), len(names))
+    limits.check_shape(first.source.name, *shape)
+    values, is_absent = np.full(shape, 0.0 if first.omits_zeros else np.nan), np.ones(shape, bool)
+    stop = 0
+    for table in tables:
+        mirnas = table.values.columns
+        start, stop = stop, stop + len(table.values)
+        block = table.values
+        if mirnas.has_duplicates and not mirnas.equals(names):  # a card repeats its reference
+            block = block.T.groupby(level=0, sort=False).mean().T
+        columns = slice(None) if mirnas.equals(names) else names.get_indexer(block.columns)
+        values[start:stop, columns] = block.to_numpy()
+        is_absent[start:stop, columns] = False if table.not_run is None else table.not_run
+    return pd.DataFrame(values, columns=names, copy=False), is_absent
+
+
+def _check_alike(tables: Sequence[ExpressionTable]) -> None:
+    first = tables[0]
+    longest = max((table.values.columns for table in tables), key=len)
+    for table in tables:
+        mirnas = table.values.columns
+        if mirnas.has_duplicates or not mirnas.isin(first.values.columns).any():
+            raise InputError(
+                f"{table.source.name} ({quoted(mirnas, 2)}) cannot be matched by name with the "
+                "other files: it repeats names or shares none. Give files made with the same "
+                "annotation."
+            )
+        if (
+            not first.omits_zeros
+            and len(mirnas) < len(longest)
+            and mirnas.equals(longest[: len(mirnas)])
+        ):
+            raise InputError(
+                f"{table.source.name} stops at {mirnas[-1]!r}, after {len(mirnas):,} of the "
+                f"{len(longest):,} features of the others. It seems cut off: fetch it again."
+            )
+
+
+def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) -> ExpressionTable:
+    """One row for a sample whose assays lie on several plates."""
+    ids = whole.values.index
+    owners = np.repeat(np.arange(len(tables)), [len(table.values) for table in tables])
+    designs = [frozenset(table.values.columns) for table in tables]
+    # The same name with the same assays on another plate may be another person's "Sample 1".
+    seen: Counter[tuple[str, frozenset[str]]] = Counter()
+    keys = []
+    for name, owner in zip(ids, owners, strict=True):
+        seen[name, designs[owner]] += 1
+        keys.append(f"{seen[name, designs[owner]]}:{name}")
+    rows, distinct = pd.factorize(np.array(keys, dtype=object))
+    if len(distinct) == len(ids):
+        if apart := [
+            each
+            for each, mirnas in zip(tables, designs, strict=True)
+            if mirnas.isdisjoint(designs[0])
+        ]:
+            raise InputError(
+                f"{tables[0].source.name} and {apart[0].source.name} share neither a sample nor a "
+                "miRNA. Give a sample the same name on each of its plates."
+            )
+        plates = _file_names(tables)
+        if plates is None or len(ids) == len(tables) or "plate" in whole.annotations:
+            return whole
+        return replace(whole, annotations=whole.annotations.assign(plate=np.take(plates, owners)))
+
+    not_run = np.zeros(whole.values.shape, bool) if whole.not_run is None else whole.not_run
+    row, column = np.nonzero(~not_run)
+    pairs = pd.MultiIndex.from_arrays([rows[row], column])
+    evidence = "Joined each sample's plates."
+    if pairs.has_duplicates:
+        if whole.missing != "low" and not are_raw_cts(whole.values.to_numpy()):
+            repeat = int(pairs.duplicated().argmax())
+            mirna, sample = whole.values.columns[column[repeat]], ids[row[repeat]]
+            raise InputError(
+                f"{whole.source.name} have several values for {mirna!r} "
+                f"in {sample!r}. Keep one of them."
+            )
+        evidence += " Averaged the Ct of an assay that it has on several."
+    means = mean_ct(pd.Series(whole.values.to_numpy()[row, column], pairs)).unstack()
+    means = means.reindex(index=range(len(distinct)), columns=range(not_run.shape[1]))
+    index = ids[np.unique(rows, return_index=True)[1]]
+    not_run = pd.DataFrame(not_run).groupby(rows).all().to_numpy()
+    about = whole.annotations.groupby(rows)
+    return replace(
+        whole,
+        values=pd.DataFrame(means.to_numpy(), index, whole.values.columns),
+        annotations=about.first().loc[:, about.nunique().max() <= 1].set_axis(index),
+        not_run=not_run if not_run.any() else None,
+        decisions=(*whole.decisions, note(evidence)),
+    )
