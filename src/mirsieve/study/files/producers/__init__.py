@@ -12,6 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import closest, quoted
 from mirsieve.study.cells.rows import Cells
 from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.producers import geo, instruments, sequencing, tcga
 
 # By the names that a study file gives them.
 PRODUCERS: dict[str, Callable[[Grid], Grid | None]] = {
