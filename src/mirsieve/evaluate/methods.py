@@ -23,7 +23,7 @@ from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.search.tuning import INNER_FOLDS
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.tables import Source
+from mirsieve.study.files.records import Source
 from mirsieve.study.values.units import SCALE_WORDS
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")

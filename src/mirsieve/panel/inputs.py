@@ -27,8 +27,8 @@ from mirsieve.mirnas.names import match_names
 from mirsieve.panel.background import distances
 from mirsieve.panel.model import LockedModel
 from mirsieve.study.cohort import Cohort
-from mirsieve.study.inputs import Files, Inputs
-from mirsieve.study.units import SCALE_WORDS, Expected, Units
+from mirsieve.study.files.inputs import Files, Inputs
+from mirsieve.study.values.units import SCALE_WORDS, Expected, Units
 
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
 _LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below

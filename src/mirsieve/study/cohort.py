@@ -15,7 +15,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.decisions import Decision
-from mirsieve.core.options.numeric_outcomes import TimeUnit
+from mirsieve.core.options.outcomes import TimeUnit
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.core.wording import counted

@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.errors import InputError, Undecided
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, Undecided, mention
 from mirsieve.core.options.samples import LoadOptions, as_list
 from mirsieve.core.wording import counted, quoted
 from mirsieve.study import tcga

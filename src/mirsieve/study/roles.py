@@ -9,11 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from mirsieve.core.options.samples import ROLES
-from mirsieve.core.options.samples import Role
-from mirsieve.core.options.samples import parse_roles
-from mirsieve.study.cells.columns import find_column
-from mirsieve.study.cells.columns import no_column
+from mirsieve.core.options.samples import ROLES, Role, parse_roles
+from mirsieve.study.cells.columns import find_column, no_column
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.samples.profiles import ColumnProfile
 

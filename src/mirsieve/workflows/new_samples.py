@@ -10,8 +10,7 @@ from mirsieve.core.options.words import File
 from mirsieve.core.wording import quoted
 from mirsieve.loading import described
 from mirsieve.panel import Panel
-from mirsieve.panel.inputs import load_for_panel
-from mirsieve.panel.inputs import without_outcome
+from mirsieve.panel.inputs import load_for_panel, without_outcome
 from mirsieve.study.cells.columns import text_key
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs, plain_grids

@@ -15,7 +15,7 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.study.clinical import missing_code_notes
-from mirsieve.study.endpoints import follow_up_advice
+from mirsieve.study.outcomes.endpoints import follow_up_advice
 
 
 def check_repeats(context: Context) -> Finding | None:

@@ -19,8 +19,7 @@ from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Answer, Question
-from mirsieve.core.errors import InputError
-from mirsieve.core.mentions import mention
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import DecimalMark
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.cells.numerals import SEPARATOR, AmbiguousNumberError, parse_numbers

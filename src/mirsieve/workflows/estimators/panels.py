@@ -34,10 +34,9 @@ from mirsieve.search.space import Space
 from mirsieve.search.tuning import FEWEST_TO_TUNE, tune_on_all
 from mirsieve.search.workers import workers
 from mirsieve.study.clinical import typed
-from mirsieve.study.cohort import usual_references
-from mirsieve.study.endpoints import unit_in
-from mirsieve.study.outcome_records import FollowUp, Measurements
-from mirsieve.study.same_sample import copies
+from mirsieve.study.cohort import FollowUp, Measurements, usual_references
+from mirsieve.study.outcomes.endpoints import unit_in
+from mirsieve.study.samples.same_sample import copies
 from mirsieve.study.values.features import split_controls
 from mirsieve.workflows.estimators.inputs import (
     as_table,
