@@ -11,24 +11,25 @@ from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
-from mirsieve.report.content.blocks import Exhibit
-from mirsieve.report.content.blocks import Listing
-from mirsieve.report.content.blocks import Number
-from mirsieve.report.content.blocks import Section
-from mirsieve.report.figures.survival import adjusted_ratios
-from mirsieve.report.figures.survival import hazard_ratios
-from mirsieve.report.figures.survival import holds_clinical
-from mirsieve.report.figures.survival import kaplan_meier
-from mirsieve.report.figures.survival import prognosis_of
-from mirsieve.report.figures.survival import survival_calibration
-from mirsieve.report.formatting import NONE
-from mirsieve.report.formatting import TimeAxis
-from mirsieve.report.formatting import fixed
-from mirsieve.report.formatting import p_value
-from mirsieve.report.formatting import percent
-from mirsieve.report.formatting import ratio
-from mirsieve.report.formatting import significant
-from mirsieve.report.formatting import with_interval
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.figures.survival import (
+    adjusted_ratios,
+    hazard_ratios,
+    holds_clinical,
+    kaplan_meier,
+    prognosis_of,
+    survival_calibration,
+)
+from mirsieve.report.formatting import (
+    NONE,
+    TimeAxis,
+    fixed,
+    p_value,
+    percent,
+    ratio,
+    significant,
+    with_interval,
+)
 from mirsieve.study.cohort import FollowUp
 
 MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")

@@ -25,7 +25,7 @@ from mirsieve.panel.clinical import FEWEST_FOR_MEDIAN, UNLIKE_FLAG, missing_code
 from mirsieve.panel.model import LinearForm, LockedModel
 from mirsieve.study.cells.text import NO_CT_CODES
 from mirsieve.study.clinical import BOUND_SIGNS
-from mirsieve.study.units import MOST_CYCLES
+from mirsieve.study.values.units import MOST_CYCLES
 
 ROW = "{row}"  # in a formula, stands for the number of the sample's row
 
