@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from mirsieve import load
 from mirsieve.core.writing import write_files
-from mirsieve.learn.preprocess.filter import coefficient_of_variation
+from mirsieve.learn.detection import coefficient_of_variation
 from mirsieve.workflows.prune import prune, prune_cohort
 from mirsieve.workflows.rank import rank, rank_cohort
 from mirsieve.workflows.split import split

@@ -7,12 +7,9 @@ from sklearn.linear_model import Ridge
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
 from mirsieve.evaluate.nested import outer_splits, search_and_validate, size_prices
-from mirsieve.learn.models.guided_regression import guide_penalties
-from mirsieve.learn.models.ridge import ridge_on_all
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.normalise import learn_normaliser
-from mirsieve.learn.preprocess.per_million import PerMillion
-from mirsieve.learn.preprocess.quality import abundance_places, own_quality
+from mirsieve.learn.detection import abundance_places, detected, own_quality
+from mirsieve.learn.models.guided import guide_penalties, ridge_on_all
+from mirsieve.learn.normalise import PerMillion, learn_normaliser
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare
 from mirsieve.search.recipe import Recipe

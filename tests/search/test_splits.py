@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.learn.preprocess.balance import patients_per_stratum
-from mirsieve.search.candidates import Choice, choose
+from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.search.space import Choice, choose
 from mirsieve.search.splits import assign_folds, holdout_rows
 
 

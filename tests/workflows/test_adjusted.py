@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.learn.preprocess.adjustment import Design
+from mirsieve.learn.adjustment import Design
 from mirsieve.outcomes.added_value import added_value
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.concordance import Lifetimes

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
+from mirsieve.learn.clinical import clinical_terms, learn_variables
 from mirsieve.learn.models.catalogue import MODELS
-from mirsieve.learn.preprocess.clinical import clinical_terms, learn_variables
 from mirsieve.simulate import Population
 from mirsieve.study.clinical import typed
 

@@ -11,18 +11,16 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.evaluate.evaluation import Tested
 from mirsieve.evaluate.nested import outer_fold
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.learn.models.base import Model
-from mirsieve.learn.models.external import external
-from mirsieve.learn.models.lda import LDA, PLAIN_LDA
+from mirsieve.learn.models.catalogue import external
+from mirsieve.learn.models.discriminant import LDA, PLAIN_LDA, QDA
 from mirsieve.learn.models.logistic import LASSO
-from mirsieve.learn.models.qda import QDA
 from mirsieve.learn.models.svm import LINEAR_SVM, RBF_SVM
-from mirsieve.learn.preprocess.balance import patients_per_stratum
 from mirsieve.panel import Panel
-from mirsieve.search.candidates import Choice
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
-from mirsieve.search.space import Space
+from mirsieve.search.space import Choice, Space
 from mirsieve.search.splits import Split
 from mirsieve.search.tuning import Winner, pooled_auc
 

@@ -18,7 +18,7 @@ from mirsieve.core.options.words import NORMALISED, Names, split_names
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search
-from mirsieve.learn.preprocess.balance import patients_per_stratum
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.search.tuning import INNER_FOLDS

@@ -14,7 +14,7 @@ from mirsieve.core.arrays import Mask
 from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.evaluate.evaluation import Judged
-from mirsieve.learn.preprocess.balance import patients_per_stratum
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.study.clinical import clinical_table, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 

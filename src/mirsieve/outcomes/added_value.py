@@ -19,8 +19,8 @@ from scipy.special import expit, ndtr
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import UNKNOWN, Estimate
-from mirsieve.learn.preprocess.adjustment import Design, indicators, residuals
-from mirsieve.learn.preprocess.clinical import Clinical
+from mirsieve.learn.adjustment import Design, indicators, residuals
+from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.probabilities import logistic
 from mirsieve.outcomes.intervals import centred

@@ -15,7 +15,7 @@ from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
 from mirsieve.learn.models.base import Model
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.selection.evidence import Evidence
+from mirsieve.learn.univariate import Evidence
 from mirsieve.outcomes.calibration import Calibration, Measure
 from mirsieve.outcomes.predictions import Predictions
 

@@ -15,11 +15,11 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance
+from mirsieve.learn.balance import patient_weights
+from mirsieve.learn.forward import SHORTLIST
 from mirsieve.learn.models.base import Model, Setting, path_of_one
-from mirsieve.learn.models.guided_regression import Regressions, guided_regression
+from mirsieve.learn.models.guided import Regressions, guided_regression
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.preprocess.balance import patient_weights
-from mirsieve.learn.selection.pursuit import SHORTLIST
 from mirsieve.outcomes.concordance import Lifetimes, concordance
 
 _PLAIN = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}

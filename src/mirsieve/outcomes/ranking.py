@@ -21,9 +21,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z
 from mirsieve.core.options.words import Ranking, Scale
 from mirsieve.core.wording import closest, counted, quoted
-from mirsieve.learn.preprocess.adjustment import gap_patterns, indicators
-from mirsieve.learn.selection.evidence import Evidence, rounded
-from mirsieve.learn.selection.moments import Moments, class_moments
+from mirsieve.learn.adjustment import gap_patterns, indicators
+from mirsieve.learn.univariate import Evidence, Moments, class_moments, rounded
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.auc import concordance
 from mirsieve.outcomes.classes.screening import (

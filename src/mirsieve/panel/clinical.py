@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import listed, quoted
-from mirsieve.learn.preprocess.clinical import Clinical, Variable
+from mirsieve.learn.clinical import Clinical, Variable
 from mirsieve.panel.model import LockedModel
 from mirsieve.study.cells.columns import text_keys, texts
 from mirsieve.study.clinical import MISSING_CODES, as_written, named_column

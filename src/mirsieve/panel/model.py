@@ -11,10 +11,10 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.records import Record
 from mirsieve.core.version import __version__
+from mirsieve.learn.clinical import Clinical, Variable, clinical_terms
 from mirsieve.learn.models.scorers import Linear, Scorer
-from mirsieve.learn.preprocess.clinical import Clinical, Variable, clinical_terms
-from mirsieve.learn.preprocess.normalise import Normaliser
-from mirsieve.learn.preprocess.standardise import Standardiser
+from mirsieve.learn.normalise import Normaliser
+from mirsieve.learn.standardise import Standardiser
 from mirsieve.outcomes.calibration import StoredCalibration
 from mirsieve.panel.background import Background
 from mirsieve.panel.track_record import Trial, Validation

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.learn.preprocess.normalise import ABUNDANCES
+from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import (

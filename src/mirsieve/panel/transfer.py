@@ -11,9 +11,9 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.preprocess.filter import found
-from mirsieve.learn.preprocess.normalise import ABUNDANCES, Normaliser, learn_normaliser
-from mirsieve.learn.preprocess.standardise import Standardiser, fills
+from mirsieve.learn.detection import found
+from mirsieve.learn.normalise import ABUNDANCES, Normaliser, learn_normaliser
+from mirsieve.learn.standardise import Standardiser, fills
 from mirsieve.mirnas import Match, match_mirnas, proper_names
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.panel.inputs import MeasuredTable, OtherPlatformError, other_values, whole_table

@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Scale
-from mirsieve.learn.preprocess.clinical import Clinical
-from mirsieve.learn.preprocess.filter import impute_not_run
-from mirsieve.learn.preprocess.normalise import ABUNDANCES
-from mirsieve.learn.preprocess.per_million import PerMillion
+from mirsieve.learn.clinical import Clinical
+from mirsieve.learn.detection import impute_not_run
+from mirsieve.learn.normalise import ABUNDANCES, PerMillion
 from mirsieve.mirnas.names import are_precursors
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.catalogue import outcome_of

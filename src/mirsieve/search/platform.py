@@ -10,9 +10,8 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.levels import normalised_levels
-from mirsieve.learn.preprocess.quality import abundance_places, carried_quality
+from mirsieve.learn.detection import abundance_places, carried_quality, detected
+from mirsieve.learn.normalise import normalised_levels
 from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
 from mirsieve.panel.fingerprints import ProfileCodes, fingerprints_of

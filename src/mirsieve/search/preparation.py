@@ -1,26 +1,82 @@
-"""One fold's work. Tuning, validation, the permutation test and the final fit all come here."""
+"""One fold's normalisation: learned from its training rows, and applied to any.
+
+One fold's work. Tuning, validation, the permutation test and the final fit all come here.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Ranking
+from mirsieve.core.options.words import Normalisation, Ranking
+from mirsieve.learn.balance import without_batch_effects
+from mirsieve.learn.clinical import Variable, clinical_terms, learn_variables
+from mirsieve.learn.detection import (
+    abundance_places,
+    coefficient_of_variation,
+    detected,
+    least_detection,
+    own_quality,
+)
 from mirsieve.learn.models.base import Model
-from mirsieve.learn.preprocess.batches import without_batch_effects
-from mirsieve.learn.preprocess.clinical import Variable, clinical_terms, learn_variables
-from mirsieve.learn.preprocess.filter import coefficient_of_variation, least_detection
-from mirsieve.learn.preprocess.quality import abundance_places, own_quality
-from mirsieve.learn.preprocess.references import RELIABLE_DETECTION, stable_references
-from mirsieve.learn.preprocess.standardise import Standardiser, learn_standardiser
-from mirsieve.learn.selection.prune import prune_correlated
+from mirsieve.learn.normalise import Normaliser, PerMillion, learn_normaliser, usual_method
+from mirsieve.learn.prune import prune_correlated
+from mirsieve.learn.references import RELIABLE_DETECTION, stable_references
+from mirsieve.learn.standardise import Standardiser, learn_standardiser
 from mirsieve.outcomes.base import Outcome
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.normalising import Normalising
 from mirsieve.search.space import Space
+
+_BLOCK = 1 << 17  # values gathered at once, few enough to stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Normalising:
+    """Logs come from the normaliser, or where folds can share them from the data's own store."""
+
+    data: Dataset
+    rows: Ints  # for training
+    source: Normaliser | Floats
+
+    @classmethod
+    def of(
+        cls, data: Dataset, rows: Ints, method: Normalisation | None, references: Ints, share: float
+    ) -> tuple[Self, Mask]:
+        """Also returns the miRNAs that are detected in ``share`` of the training ``rows``."""
+        by_totals = (
+            data.scale != "ct" and (method or usual_method(data.values, data.scale)) == "total"
+        )
+        if by_totals and data.per_million:
+            logs = data.per_million.logs(rows)
+            return cls(data, rows, logs), data.per_million.detected(rows, share)
+        values = data.values[rows]
+        normaliser = learn_normaliser(
+            values, data.scale, data.missing, method, references.tolist(), data.undetected
+        )
+        return cls(data, rows, normaliser), detected(values, data.scale, data.missing, share)
+
+    def normaliser(self) -> Normaliser:
+        """What a panel stores."""
+        if isinstance(self.source, Normaliser):
+            return self.source
+        return cast("PerMillion", self.data.per_million).normaliser(self.rows)
+
+    def logs(self, columns: Ints, rows: Ints, centre: Floats | None = None) -> Floats:
+        """(rows, columns) in single precision, with each miRNA's values together in memory.
+
+        A well that was never run gets the ``centre``, by default that of these rows.
+        """
+        if isinstance(self.source, Normaliser):
+            logs = self.source.apply(self.data.values, columns, rows)
+            return self.data.imputed(logs, rows, columns, centre).astype(np.float32, order="F")
+        by_mirna: Floats = np.empty((len(columns), len(rows)), np.float32)
+        step = max(_BLOCK // len(self.source), 1)
+        for at in (slice(start, start + step) for start in range(0, len(columns), step)):
+            self.source.T[columns[at]].take(rows, axis=1, out=by_mirna[at], mode="clip")
+        return by_mirna.T
 
 
 @dataclass(frozen=True, eq=False)

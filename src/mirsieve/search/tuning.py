@@ -1,20 +1,108 @@
-"""Training rows to the winning panel: try every candidate on inner folds, refit the best."""
+"""Fitting the chosen candidate and packing it, with all it depends on, into a panel.
 
-from dataclasses import dataclass
+The price of a small panel: how a fold's test rows fare at other sizes, and with every miRNA.
+
+Training rows to the winning panel: try every candidate on inner folds, refit the best.
+"""
+
+from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.learn.preprocess.balance import patients_per_stratum
+from mirsieve.core.records import Record
+from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.learn.models.guided import ridge_on_all
 from mirsieve.outcomes.base import mean_concordance
+from mirsieve.outcomes.calibration import Calibration, StoredCalibration
 from mirsieve.panel import Panel
-from mirsieve.search.candidates import Choice
+from mirsieve.panel.background import background
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.final_fit import refit
-from mirsieve.search.preparation import prepare, rarest_share
-from mirsieve.search.size_price import SizePrice, size_price
-from mirsieve.search.space import Space
+from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
+from mirsieve.search.space import Choice, Space
 from mirsieve.search.splits import assign_folds
+
+
+def refit(
+    fold: PreparedFold, choice: Choice, calibration: Calibration, rng: np.random.Generator
+) -> tuple[Panel, Ints]:
+    """The panel, and the data's columns that are its inputs."""
+    space, data = fold.space, fold.space.data
+    model, outcome = space.models[choice.model], data.outcome.take(fold.rows)
+    training, offered = fold.trainings(outcome, rng)[choice.model]
+    size = min(fold.n_clinical + int(space.sizes[choice.model][choice.size]), training.x.shape[1])
+    used, scorer = model.fit(training, size, model.grid[choice.setting])
+    chosen = np.arange(-fold.n_clinical, len(fold.columns))[offered][used][fold.n_clinical :]
+    normaliser = fold.normalising.normaliser()
+    markers, over = fold.columns[chosen], normaliser.over
+    inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
+    position = np.zeros(len(data.names), np.intp)
+    position[inputs] = np.arange(len(inputs))
+    names = tuple(map(data.names.__getitem__, inputs.tolist()))
+    n_mirnas = len(markers) + len(over) * bool(space.n_references)
+    standardiser = fold.standardiser.take(chosen)
+    levels = fold.normalising.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
+    remembered = background(
+        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
+    )
+    if space.platform:
+        remembered = remembered.model_copy(update={"fingerprints": space.platform.fingerprints})
+    # Someone else's classifier is no record, so it can be neither validated nor saved.
+    make = Panel if isinstance(scorer, Record) else Panel.model_construct
+    panel = make(
+        label=outcome.name,
+        classes=outcome.classes,
+        mirnas=names[:n_mirnas],
+        clinical=fold.variables,
+        precursors=data.precursors,
+        model=model.title,
+        setting=dict(model.grid[choice.setting]),
+        scorer=scorer,
+        calibration=cast("StoredCalibration", calibration),
+        standardiser=standardiser,
+        baseline=names[n_mirnas:],
+        normaliser=normaliser.model_copy(update={"over": position[over]}),
+        training=remembered,
+    )
+    return panel, inputs
+
+
+SIZES = (3, 5, 10, 20, 50)
+
+
+@dataclass(frozen=True)
+class SizePrice:
+    """Concordances of one fold's test rows; NaN if they hold no pair."""
+
+    panels: dict[int, float]  # by size, counting references
+    on_all: float
+    n_candidates: int
+
+
+def size_price(
+    fold: PreparedFold, choice: Choice, test: Ints, rng: np.random.Generator
+) -> SizePrice:
+    """Test the chosen model and setting at each of `SIZES` that is possible, and a
+    ridge regression on all the fold's candidates.
+    """
+    space, data = fold.space, fold.space.data
+    outcome, x = data.outcome.take(fold.rows), fold.transform(test)
+    markers = np.array(SIZES) - space.n_references
+    markers = markers[(markers >= space.sizes[choice.model][0]) & (markers <= len(fold.columns))]
+    model, scores = space.models[choice.model], []
+    if len(markers):
+        model = replace(model, grid=(model.grid[choice.setting],))
+        own = replace(fold, space=replace(space, models=(model,), sizes=(markers,)))
+        scores += list(own.paths([outcome], x, rng)[0][0, :, 0])
+    levels, weights = fold.within_batches(outcome)
+    weights = outcome.balanced(weights, space.recipe.balance, rng)
+    ridge = ridge_on_all(levels, outcome.targets(weights), weights, fold.n_clinical)
+    scores.append(x @ ridge.weights + ridge.intercepts)
+    *small, on_all = mean_concordance(*data.concordance(np.array(scores), test)).tolist()
+    panels = dict(zip((markers + space.n_references).tolist(), small, strict=True))
+    return SizePrice(panels, on_all, len(fold.columns))
+
 
 INNER_FOLDS = 5
 FEWEST_TO_TUNE = 2  # patients in each stratum

@@ -14,8 +14,8 @@ from mirsieve.core.options.analyses import ExploreOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted
-from mirsieve.learn.preprocess.filter import coefficient_of_variation, found
-from mirsieve.learn.preprocess.normalise import ABUNDANCES
+from mirsieve.learn.detection import coefficient_of_variation, found
+from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.search.dataset import digests
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import preparation_notes, profiles

@@ -9,8 +9,8 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import NORMALISED, Normalisation
 from mirsieve.core.wording import counted
-from mirsieve.learn.preprocess.filter import detected, least_detection
-from mirsieve.learn.preprocess.levels import normalised_levels
+from mirsieve.learn.detection import detected, least_detection
+from mirsieve.learn.normalise import normalised_levels
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.units import not_run_in
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from mirsieve.core.errors import InputError
-from mirsieve.learn.selection.prune import prune_correlated
+from mirsieve.learn.prune import prune_correlated
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.as_given import numeric_table
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles

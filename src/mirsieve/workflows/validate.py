@@ -26,7 +26,7 @@ from mirsieve.evaluate.nested import FEWEST_PATIENTS
 from mirsieve.evaluate.results import ValidationResult
 from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
 from mirsieve.evaluate.tables import cohort_table
-from mirsieve.learn.preprocess.balance import patients_per_stratum
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.transfer import Applied, applied, equation_applies

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from mirsieve.learn.forward import forward_order
 from mirsieve.learn.models.base import Training
+from mirsieve.learn.models.discriminant import LDA
 from mirsieve.learn.models.guided import GUIDED_LDA
-from mirsieve.learn.models.lda import LDA
-from mirsieve.learn.selection.forward import forward_order
 
 
 def problem(n, p, n_classes, seed=0):

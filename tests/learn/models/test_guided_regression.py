@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.learn.models.guided_regression import GRID, guided_regression
-from mirsieve.learn.selection.pursuit import SHORTLIST
+from mirsieve.learn.forward import SHORTLIST
+from mirsieve.learn.models.guided import GRID, guided_regression
 
 
 def problem(n, p, n_targets, seed=0):

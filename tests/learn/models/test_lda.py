@@ -3,7 +3,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from mirsieve.learn.models.base import Training
-from mirsieve.learn.models.lda import LDA
+from mirsieve.learn.models.discriminant import LDA
 
 
 def problem(n, p, n_classes, seed=0):

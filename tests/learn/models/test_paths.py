@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 
 from mirsieve.core.errors import InputError
 from mirsieve.learn.models.base import Training
+from mirsieve.learn.models.discriminant import QDA
 from mirsieve.learn.models.logistic import ELASTIC_NET, LASSO, LOGISTIC
-from mirsieve.learn.models.qda import QDA
 from mirsieve.learn.models.scorers import Scorer
 from mirsieve.learn.models.svm import LINEAR_SVM, RBF_SVM
 

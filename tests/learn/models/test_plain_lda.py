@@ -4,7 +4,7 @@ from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from mirsieve.learn.models.base import Training
-from mirsieve.learn.models.lda import LDA, PLAIN_LDA
+from mirsieve.learn.models.discriminant import LDA, PLAIN_LDA
 
 
 def problem(n_mirnas, n_classes):

@@ -6,7 +6,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from mirsieve.core.errors import InputError
 from mirsieve.learn.models.base import Training
-from mirsieve.learn.models.qda import QDA
+from mirsieve.learn.models.discriminant import QDA
 
 
 @pytest.mark.parametrize("widest", [0, 6])

@@ -8,9 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import rankdata
 
-from mirsieve.learn.preprocess.median_of_ratios import MEDIAN_OF_RATIOS
-from mirsieve.learn.preprocess.quantile import QUANTILE
-from mirsieve.learn.preprocess.tmm import TMM, _middle
+from mirsieve.learn.normalisers import MEDIAN_OF_RATIOS, QUANTILE, TMM, _middle
 
 R = json.loads((Path(__file__).parent / "frozen" / "normalisation.json").read_text())
 COUNTS, SPARSE = np.array(R["counts"], dtype=float), np.array(R["sparse"], dtype=float)

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.learn.preprocess.balance import balanced
-from mirsieve.learn.preprocess.batches import without_batch_effects
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.normalise import METHODS, learn_normaliser
-from mirsieve.learn.preprocess.references import stable_references
-from mirsieve.learn.preprocess.standardise import learn_standardiser
+from mirsieve.learn.balance import balanced, without_batch_effects
+from mirsieve.learn.detection import detected
+from mirsieve.learn.normalise import METHODS, learn_normaliser
+from mirsieve.learn.references import stable_references
+from mirsieve.learn.standardise import learn_standardiser
 
 
 @pytest.fixture

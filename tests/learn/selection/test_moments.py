@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mirsieve.learn.selection.moments import class_moments
+from mirsieve.learn.univariate import class_moments
 
 
 def test_equals_numpy_with_weights_and_gaps_far_from_zero():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mirsieve.learn.selection import correlations
-from mirsieve.learn.selection.prune import prune_correlated
+from mirsieve.learn import prune as correlations
+from mirsieve.learn.prune import prune_correlated
 
 pytestmark = pytest.mark.filterwarnings("error")
 

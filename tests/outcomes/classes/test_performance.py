@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from mirsieve.evaluate import evaluation
 from mirsieve.evaluate.evaluation import evaluate
-from mirsieve.learn.preprocess.balance import patient_weights
+from mirsieve.learn.balance import patient_weights
 from mirsieve.outcomes.calibration import softmax
 from mirsieve.outcomes.classes.auc import auc
 from mirsieve.outcomes.classes.probabilities import precision_recall

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mirsieve.core.options.words import Ranking
-from mirsieve.learn.selection.evidence import q_values
+from mirsieve.learn.univariate import q_values
 from mirsieve.outcomes.classes.screening import PAIRED_RANKINGS, RANKINGS
 
 R = json.loads((Path(__file__).parent / "frozen" / "ranking.json").read_text())

@@ -6,9 +6,9 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
-from mirsieve.learn.preprocess.filter import detected, found
-from mirsieve.learn.preprocess.references import RELIABLE_DETECTION, as_references
-from mirsieve.learn.preprocess.standardise import fills
+from mirsieve.learn.detection import detected, found
+from mirsieve.learn.references import RELIABLE_DETECTION, as_references
+from mirsieve.learn.standardise import fills
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.values.units import ENOUGH_MIRNAS

@@ -15,7 +15,7 @@ from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.core.wording import area, counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.evaluation import Tested, difference, evaluate, predictions_of
-from mirsieve.learn.preprocess.clinical import clinical_terms, learn_variables
+from mirsieve.learn.clinical import clinical_terms, learn_variables
 from mirsieve.outcomes.added_value import OUT_OF_FOLD, AddedValue, added_value
 from mirsieve.outcomes.base import Evaluation, Terms
 from mirsieve.outcomes.intervals import signed

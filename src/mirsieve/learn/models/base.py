@@ -1,10 +1,16 @@
-"""What a model is: ordered miRNAs in, scores for every panel size and setting out."""
+"""What a model is: ordered miRNAs in, scores for every panel size and setting out.
+
+Reading one number out of each of a model's settings.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.errors import InputError
 from mirsieve.learn.models.scorers import Scorer
 
 Setting = Mapping[str, float]
@@ -52,3 +58,25 @@ def path_of_one(
     """The ``path`` of a model that has ``paths``."""
     scores: Floats = paths([training], test, sizes, settings)[0]
     return scores
+
+
+def positives(settings: Sequence[Setting], name: str, default: float) -> Floats:
+    """Each setting's value of ``name``, which must be finite and above zero.
+
+    >>> positives([{"C": 10}, {}], "C", default=1)
+    array([10.,  1.])
+    """
+    values = np.array([setting.get(name, default) for setting in settings], dtype=np.float64)
+    for value in values.tolist():
+        if not 0 < value < np.inf:
+            raise InputError(f"{name} is {value:g}. Give a finite number above 0.")
+    return values
+
+
+def fractions(settings: Sequence[Setting], name: str, default: float) -> Floats:
+    """Each setting's value of ``name``, which must be from 0 to 1."""
+    values = np.array([setting.get(name, default) for setting in settings], dtype=np.float64)
+    for value in values.tolist():
+        if not 0 <= value <= 1:
+            raise InputError(f"{name} is {value:g}. Give a number from 0 to 1.")
+    return values

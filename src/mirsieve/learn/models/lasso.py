@@ -1,11 +1,17 @@
-"""The lasso and elastic-net path of a training set, by penalty or by number of miRNAs."""
+"""The lasso and elastic-net path of a training set, by penalty or by number of miRNAs.
+
+Coordinate descent along a path of elastic-net penalties, for logistic regression.
+
+The objective is glmnet's (Friedman, Hastie and Tibshirani 2010): the weighted mean loss plus
+``penalty * (l1_ratio * |b| + (1 - l1_ratio) * b**2 / 2)`` for each coefficient. A fit is
+(outputs, miRNAs + 1), with the intercept last; two classes have one output, more have one each.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints
-from mirsieve.learn.models import descent
+from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.learn.models.base import Training
 
 _N_PENALTIES = 100
@@ -85,7 +91,7 @@ class Lasso:
 
     def _follow(self, penalties: Floats, start: Floats, most: int) -> tuple[Floats, Ints, Floats]:
         problem = self._x, self._targets, self._weights, self._n_forced, self._l1_ratio
-        return descent.follow(*problem, np.array(penalties, dtype=np.float64), start, int(most))
+        return _descend(*problem, np.array(penalties, dtype=np.float64), start, int(most))
 
     def _sparse(self, fit: Floats) -> SparseFit:
         used = np.count_nonzero(fit[:, :-1], axis=0) > 0
@@ -104,3 +110,205 @@ def _distinct(x: Floats, n_forced: int) -> Ints:
     mixers = np.random.default_rng(0).integers(1 << 63, size=len(x), dtype=np.uint64) | np.uint64(1)
     fingerprints = np.einsum("i,ij->j", mixers, bits ^ (bits >> np.uint64(32)))
     return np.union1d(np.arange(n_forced), np.unique(fingerprints, return_index=True)[1])
+
+
+_TOLERANCE = 1e-9  # the most that one coordinate may still gain in mean loss
+_FORCED_RIDGE = 1e-6  # keeps the fit finite when the forced miRNAs alone separate the classes
+# miRNAs rise and fall together, so full moves by each in turn overshoot. Part moves settle sooner.
+_RELAXATION = 0.6
+_MOST_ROUNDS = 5_000
+_MOST_SWEEPS = 100
+
+
+@compiled
+def _descend(
+    x: Floats,
+    targets: Floats,
+    weights: Floats,
+    n_forced: int,
+    l1_ratio: float,
+    penalties: Floats,
+    start: Floats,
+    most: int,
+) -> tuple[Floats, Ints, Floats]:
+    """Fit falling penalties in turn, until one uses over ``most`` miRNAs or fails to converge.
+
+    ``x`` is (miRNAs, samples), ``targets`` (outputs, samples) is 0 or 1, and ``weights`` sum to 1.
+    Returns the converged fits, how many miRNAs each uses, and the last one's slopes (outputs,
+    miRNAs).
+    """
+    (p, n), m = x.shape, len(targets)
+    fits, counts = np.empty((len(penalties), m, p + 1)), np.zeros(len(penalties), np.intp)
+    slopes, scores, odds = np.zeros((m, p)), np.empty((m, n)), np.empty((m, n))
+    members, n_members = np.empty((m, p), np.intp), np.zeros(m, np.intp)
+    residuals, curvatures = np.empty(n), np.empty(n)
+    for at in range(len(penalties)):
+        fit, l1 = fits[at], penalties[at] * l1_ratio
+        # Carrying on in a straight line from the last two fits leaves little to correct.
+        onward = 0.0
+        if at > 1 and penalties[at - 2] > penalties[at - 1]:
+            onward = np.log(penalties[at] / penalties[at - 1])
+            onward = min(onward / np.log(penalties[at - 1] / penalties[at - 2]), 1.0)
+        for k in range(m):
+            for j in range(p + 1):
+                last = fits[at - 1, k, j] if at else start[k, j]
+                guess = last + onward * (last - fits[at - 2, k, j]) if onward else last
+                fit[k, j] = guess if guess * last > 0 else 0.0
+        _score(x, fit, scores, odds)
+        # The strong rule: a miRNA whose slope is far below the penalty will seldom enter next.
+        bar = 2 * l1 - penalties[max(at - 1, 0)] * l1_ratio
+        while True:
+            for k in range(m):
+                n_members[k] = 0
+                for j in range(p):
+                    if j < n_forced or fit[k, j] != 0 or abs(slopes[k, j]) > bar:
+                        members[k, n_members[k]] = j
+                        n_members[k] += 1
+            l2, gain = penalties[at] * (1 - l1_ratio), np.inf
+            for _ in range(_MOST_ROUNDS):
+                gain = 0.0
+                for k in range(m):
+                    _linearise(targets, weights, odds, k, residuals, curvatures)
+                    chosen = members[k, : n_members[k]]
+                    gain += _improve(
+                        x, chosen, n_forced, l1, l2, residuals, curvatures, fit[k], scores[k]
+                    )
+                    _exponentiate(scores[k], odds[k])
+                if gain < _TOLERANCE * m:
+                    break
+            if not gain < _TOLERANCE * m:
+                return fits[:at], counts[:at], slopes
+            missed = False
+            for k in range(m):
+                _linearise(targets, weights, odds, k, residuals, curvatures)
+                for j in range(n_forced, p):
+                    slope = _dot(x[j], residuals)
+                    left_out = fit[k, j] == 0 and abs(slopes[k, j]) <= bar
+                    if left_out and abs(slope) > l1:
+                        missed, slope = True, np.inf
+                    slopes[k, j] = slope
+            if not missed:
+                break
+        for j in range(p):
+            used = j < n_forced
+            for k in range(m):
+                used |= fit[k, j] != 0
+            counts[at] += used
+        if counts[at] > most:
+            return fits[: at + 1], counts[: at + 1], slopes
+    return fits, counts, slopes
+
+
+@compiled
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@compiled
+def _exponentiate(scores: Floats, odds: Floats) -> None:
+    for i in range(len(scores)):
+        odds[i] = np.exp(min(max(scores[i], -300.0), 300.0))
+
+
+@compiled
+def _score(x: Floats, fit: Floats, scores: Floats, odds: Floats) -> None:
+    for k in range(len(fit)):
+        for i in range(x.shape[1]):
+            scores[k, i] = fit[k, -1]
+        for j in range(len(x)):
+            weight = fit[k, j]
+            if weight != 0:
+                for i in range(x.shape[1]):
+                    scores[k, i] += weight * x[j, i]
+        _exponentiate(scores[k], odds[k])
+
+
+@compiled
+def _linearise(
+    targets: Floats, weights: Floats, odds: Floats, k: int, residuals: Floats, curvatures: Floats
+) -> None:
+    """Each sample's first and second derivative of the loss by output ``k``."""
+    n = len(weights)
+    for i in range(n):
+        curvatures[i] = len(odds) == 1  # a lone output competes with a score of zero
+    for other in range(len(odds)):
+        for i in range(n):
+            curvatures[i] += odds[other, i]
+    for i in range(n):
+        chance = odds[k, i] / curvatures[i]
+        residuals[i] = weights[i] * (targets[k, i] - chance)
+        curvatures[i] = weights[i] * max(chance * (1 - chance), 1e-10)
+
+
+@compiled
+def _improve(
+    x: Floats,
+    members: Ints,
+    n_forced: int,
+    l1: float,
+    l2: float,
+    residuals: Floats,
+    curvatures: Floats,
+    fit: Floats,
+    scores: Floats,
+) -> float:
+    """One damped Newton step for one output. Returns the most that one coordinate gained."""
+    n, size = len(scores), len(members)
+    means, spreads, moves = np.zeros(size), np.zeros(size), np.zeros(size)
+    mass, shift = 0.0, 0.0
+    for i in range(n):
+        mass += curvatures[i]
+        shift += residuals[i]
+    shift /= mass
+    for i in range(n):
+        residuals[i] -= shift * curvatures[i]
+    greatest = mass * shift**2
+    for sweep in range(_MOST_SWEEPS):
+        gain = 0.0
+        for at in range(size):
+            j = members[at]
+            value = fit[j] + moves[at]
+            if sweep and value == 0:
+                continue
+            threshold, ridge = (0.0, _FORCED_RIDGE) if j < n_forced else (l1, l2)
+            slope = 0.0
+            for i in range(n):
+                slope += x[j, i] * residuals[i]
+            if value == 0 and abs(slope) <= threshold:
+                continue
+            if not sweep:  # moving the intercept with each miRNA saves many sweeps
+                means[at] = _dot(x[j], curvatures) / mass
+                mean, spread = means[at], 0.0
+                for i in range(n):
+                    spread += curvatures[i] * (x[j, i] - mean) ** 2
+                spreads[at] = spread
+            stiffness = spreads[at] / _RELAXATION
+            pull, mean = slope + stiffness * value, means[at]
+            new = np.sign(pull) * max(abs(pull) - threshold, 0.0) / (stiffness + ridge)
+            change, moves[at] = new - value, new - fit[j]
+            for i in range(n):
+                residuals[i] -= change * curvatures[i] * (x[j, i] - mean)
+            shift -= change * mean
+            gain = max(gain, spreads[at] * change**2)
+        greatest = max(greatest, gain)
+        if gain < max(_TOLERANCE, greatest / 1000):
+            break
+    changes, reach = np.zeros(n), 0.0
+    for at in range(size):
+        j, move = members[at], moves[at]
+        if move != 0:
+            for i in range(n):
+                changes[i] += move * x[j, i]
+    for i in range(n):
+        reach = max(reach, abs(changes[i] + shift))
+    # Curvature grows at most e-fold per unit of score, so a step this long always lowers the loss.
+    length = 1.0 if reach <= 1 else np.log1p(reach) / reach
+    for i in range(n):
+        scores[i] += length * (changes[i] + shift)
+    for at in range(size):
+        fit[members[at]] += length * moves[at]
+    fit[-1] += length * shift
+    return float(greatest)

@@ -14,10 +14,9 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
 from mirsieve.learn.models import newton
-from mirsieve.learn.models.base import Model, Setting, Training
+from mirsieve.learn.models.base import Model, Setting, Training, fractions, positives
 from mirsieve.learn.models.lasso import Lasso
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.models.settings import fractions, positives
 
 _DEFAULT_C = 1.0
 

@@ -18,15 +18,14 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.analyses import Prevalence, SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking, split_names
 from mirsieve.core.wording import closest, counted, listed, percent, quoted
+from mirsieve.learn.balance import balanced, patient_weights, patients_per_stratum
+from mirsieve.learn.forward import forward_order
 from mirsieve.learn.models.base import Model, Training
 from mirsieve.learn.models.catalogue import find_model
-from mirsieve.learn.models.lda import LDA
+from mirsieve.learn.models.discriminant import LDA
 from mirsieve.learn.models.logistic import LOGISTIC
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.preprocess.balance import balanced, patient_weights, patients_per_stratum
-from mirsieve.learn.selection.evidence import Evidence
-from mirsieve.learn.selection.forward import forward_order
-from mirsieve.learn.selection.moments import class_moments
+from mirsieve.learn.univariate import Evidence, class_moments
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration, ClassCalibration
 from mirsieve.outcomes.classes.auc import concordance, paired_difference

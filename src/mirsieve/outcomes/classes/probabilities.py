@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import Estimate, proportion
-from mirsieve.learn.preprocess.adjustment import indicators
+from mirsieve.learn.adjustment import indicators
 from mirsieve.outcomes.calibration import ClassCalibration, softmax
 from mirsieve.outcomes.intervals import INFLATION, adjusted_effects, wald
 from mirsieve.outcomes.predictions import Predictions, totals

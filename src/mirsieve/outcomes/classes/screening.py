@@ -21,10 +21,9 @@ from scipy import special
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Ranking
-from mirsieve.learn.preprocess.adjustment import gap_patterns, residuals
-from mirsieve.learn.preprocess.quantile import ties
-from mirsieve.learn.selection.evidence import Evidence, evidence
-from mirsieve.learn.selection.moments import Moments, class_moments, ratio
+from mirsieve.learn.adjustment import gap_patterns, residuals
+from mirsieve.learn.normalisers import ties
+from mirsieve.learn.univariate import Evidence, Moments, class_moments, evidence, ratio
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from scipy.special import stdtr, stdtrit
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.learn.preprocess.adjustment import residuals
+from mirsieve.learn.adjustment import residuals
 from mirsieve.outcomes.intervals import centred, crossed, each_repeat, inflation, wald
 from mirsieve.outcomes.predictions import Predictions, totals
 

@@ -16,7 +16,7 @@ from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.selection.evidence import Evidence, evidence
+from mirsieve.learn.univariate import Evidence, evidence
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration, QuantityCalibration
 from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance

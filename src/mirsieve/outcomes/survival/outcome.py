@@ -18,7 +18,7 @@ from mirsieve.core.options.outcomes import TimeUnit
 from mirsieve.core.options.words import Ranking
 from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.scorers import Linear
-from mirsieve.learn.selection.evidence import Evidence, evidence
+from mirsieve.learn.univariate import Evidence, evidence
 from mirsieve.outcomes.base import Terms
 from mirsieve.outcomes.calibration import Calibration, SurvivalCalibration
 from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance, gehan_scores

@@ -13,8 +13,8 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.analyses import SearchOptions
 from mirsieve.core.options.schema import options_of
 from mirsieve.core.options.words import Missing, Normalisation, Ranking, Scale
-from mirsieve.learn.preprocess.normalise import learn_normaliser
-from mirsieve.learn.preprocess.standardise import fills
+from mirsieve.learn.normalise import learn_normaliser
+from mirsieve.learn.standardise import fills
 from mirsieve.outcomes.classes.screening import RANKINGS
 from mirsieve.outcomes.ranking import best_first, require_testable
 from mirsieve.search.recipe import Recipe

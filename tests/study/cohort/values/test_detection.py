@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mirsieve import load
-from mirsieve.learn.preprocess.filter import detected
+from mirsieve.learn.detection import detected
 
 LOGS = {
     "log2(RPM + 1)": lambda rpm: np.log2(rpm + 1),

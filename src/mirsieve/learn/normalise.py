@@ -1,4 +1,9 @@
-"""Values as stored to comparable log values, on which higher always means more RNA."""
+"""Values as stored to comparable log values, on which higher always means more RNA.
+
+The one normalised view of a whole table, for describing it. It estimates no accuracy.
+
+What each sample of an abundance table gives by itself, worked out once for all folds.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,12 +17,9 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
 from mirsieve.core.records import Positions, Record, Vector
-from mirsieve.learn.preprocess.centring import MEAN, NONE, TOTAL
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.median_of_ratios import MEDIAN_OF_RATIOS
-from mirsieve.learn.preprocess.method import Method
-from mirsieve.learn.preprocess.quantile import QUANTILE
-from mirsieve.learn.preprocess.tmm import TMM
+from mirsieve.learn.detection import detected, found, impute_not_run
+from mirsieve.learn.normalisers import MEAN, MEDIAN_OF_RATIOS, NONE, QUANTILE, TMM, TOTAL, Method
+from mirsieve.learn.standardise import fills
 
 METHODS: dict[Normalisation, Method] = {
     "total": TOTAL,
@@ -217,3 +219,87 @@ def one_read(limits: Floats) -> float:
     It is rounded to a power of two, so that folds mostly agree on it and can share their logs.
     """
     return float(2 ** round(math.log2(max(median(limits.tolist() or [1.0]), 1.0))))
+
+
+def normalised_levels(
+    values: Floats,
+    columns: Ints,
+    scale: Scale,
+    missing: Missing,
+    *,
+    method: Normalisation | None = None,
+    references: Sequence[int] = (),
+    filled: bool = True,
+    not_run: Mask | None = None,
+) -> Floats:
+    """Some ``columns`` of ``values`` in logs, on which higher means more RNA.
+
+    ``not_run`` is like ``values``, and marks the gaps that were never measured.
+    """
+    method = "reference" if references else method
+    logs = learn_normaliser(values, scale, missing, method, references).apply(values, columns)
+    if filled and not_run is not None:
+        impute_not_run(logs, not_run[:, columns], missing)
+    for at in np.flatnonzero(np.isnan(logs.sum(axis=0)) & filled):
+        column = logs[:, at : at + 1]
+        column[np.isnan(column)] = fills(column, missing)[0]
+    return logs
+
+
+_SHARED_BLOCK = 1 << 16
+
+
+class PerMillion:
+    """A quicker way to normalise by totals, for a table with no gap and no value below 0.
+
+    Detection and a sample's total owe nothing to other samples. Only the pseudocount is learned,
+    from each fold's own training rows, and the logs are kept for each value that it takes.
+    """
+
+    def __init__(self, values: Floats, scale: Scale, missing: Missing) -> None:
+        self._scale, self._missing = scale, missing
+        self._values, self._totals = values, values.sum(axis=1)
+        self._seen = np.packbits(found(values, scale).T, axis=1)
+        step = max(_SHARED_BLOCK // values.shape[1], 1)
+        self._blocks = [slice(start, start + step) for start in range(0, len(values), step)]
+        limits = (detection_limits(values[at], self._totals[at]) for at in self._blocks)
+        self._limits = np.concatenate(list(limits))
+        self._logs: dict[float, Floats] = {}
+
+    def detected(self, rows: Ints, share: float) -> Mask:
+        """The miRNAs that are found in ``share`` of the ``rows``."""
+        chosen = np.zeros(len(self._values), np.bool_)
+        chosen[rows] = True
+        counts = np.bitwise_count(self._seen & np.packbits(chosen)).sum(axis=1, dtype=np.int32)
+        enough: Mask = counts >= max(share * len(rows), 1)
+        return enough
+
+    def normaliser(self, rows: Ints) -> Normaliser:
+        """What `learn_normaliser` would learn from these ``rows``, without a copy of them."""
+        chosen = np.bincount(rows, minlength=len(self._values))
+        means = chosen.astype(np.float64) @ self._values / len(rows)
+        return Normaliser(
+            scale=self._scale,
+            missing=self._missing,
+            method="total",
+            over=np.flatnonzero(means),
+            reference=np.empty(0),
+            typical=means[means > 0],
+            pseudocount=self._pseudocount(rows),
+            last_cycle=None,
+        )
+
+    def logs(self, training_rows: Ints) -> Floats:
+        """Every sample's normalised logs (samples, miRNAs), in single precision."""
+        values = self._values
+        pseudocount = self._pseudocount(training_rows)
+        if pseudocount not in self._logs:
+            logs: Floats = np.empty(values.shape, np.float32, "F")
+            factors = 1e6 / np.where(self._totals > 0, self._totals, 1.0)[:, None]
+            for at in self._blocks:
+                logs[at] = np.log2(values[at] * factors[at] + pseudocount)
+            self._logs[pseudocount] = logs
+        return self._logs[pseudocount]
+
+    def _pseudocount(self, rows: Ints) -> float:
+        return one_read(self._limits[rows[across_depths(self._totals[rows])]])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats, Ints, Mask
-from mirsieve.learn.preprocess.clinical import Clinical, learn_variables
+from mirsieve.learn.clinical import Clinical, learn_variables
 
 _TOLERANCE = 1e-7  # of a term's length, below which it repeats others; as in R's lm
 

@@ -8,8 +8,8 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Missing, Scale
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.normalise import learn_normaliser
+from mirsieve.learn.detection import detected
+from mirsieve.learn.normalise import learn_normaliser
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.abundance import RED_CELL, known_followers
 

@@ -1,1 +1,0 @@
-"""Normalise, filter, impute and balance: learn on training rows, apply to any."""

@@ -1,1 +1,0 @@
-"""Training rows to an order of miRNAs."""
