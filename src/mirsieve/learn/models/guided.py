@@ -181,7 +181,7 @@ def _conjugate_gradients(
             for j in range(n):
                 size += scale[j] * residual[j] * residual[j]
             if step == 0:
-                enough = _GUIDE_TOLERANCE * _TOLERANCE * size
+                enough = _GUIDE_TOLERANCE * _GUIDE_TOLERANCE * size
             if size <= enough:
                 break
             moved, curvature = 0.0, 0.0
