@@ -18,23 +18,12 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.analyses import RankOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.core.options.words import FEW_MIRNAS
-from mirsieve.core.options.words import Normalisation
-from mirsieve.core.options.words import Ranking
-from mirsieve.core.options.words import Scale
-from mirsieve.core.options.words import split_names
-from mirsieve.core.wording import closest
-from mirsieve.core.wording import counted
-from mirsieve.core.wording import listed
-from mirsieve.guess.scale import possible_scales
-from mirsieve.guess.scale import thinned
-from mirsieve.learn.selection.evidence import Evidence
-from mirsieve.learn.selection.evidence import q_values
-from mirsieve.learn.adjustment import Design
-from mirsieve.learn.adjustment import evidence_left
-from mirsieve.learn.adjustment import indicators
+from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
+from mirsieve.core.wording import closest, counted, listed
+from mirsieve.guess.scale import possible_scales, thinned
+from mirsieve.learn.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.normalise import ABUNDANCES
-from mirsieve.learn.univariate import evidence
+from mirsieve.learn.univariate import Evidence, evidence, q_values
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.outcomes.ranking import (

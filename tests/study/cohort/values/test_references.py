@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mirsieve.mirnas.abundance import known_followers
 from mirsieve.learn.references import stable_references
+from mirsieve.mirnas.abundance import known_followers
 
 
 def test_followers_are_known_by_former_names_and_in_merged_probes():
