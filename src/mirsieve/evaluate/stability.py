@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.learn.preprocess.filter import detected
-from mirsieve.learn.preprocess.levels import normalised_levels
+from mirsieve.learn.detection import detected
+from mirsieve.learn.normalise import normalised_levels
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 

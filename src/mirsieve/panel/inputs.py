@@ -20,7 +20,7 @@ from mirsieve.core.options.outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.preprocess.normalise import ABUNDANCES
+from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.loading import described, load_cohort
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import match_names

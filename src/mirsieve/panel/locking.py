@@ -6,9 +6,9 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Scale
-from mirsieve.learn.preprocess.balance import patients_per_stratum
-from mirsieve.learn.preprocess.filter import found
-from mirsieve.learn.preprocess.standardise import Standardiser
+from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.learn.detection import found
+from mirsieve.learn.standardise import Standardiser
 from mirsieve.outcomes.base import Outcome
 from mirsieve.panel.background import FEWEST_LANDMARKS, Background, Landmarks, Pattern, distances
 from mirsieve.panel.fingerprints import fingerprints_of

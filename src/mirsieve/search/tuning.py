@@ -17,7 +17,7 @@ from mirsieve.learn.models.guided import ridge_on_all
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.outcomes.calibration import Calibration, StoredCalibration
 from mirsieve.panel import Panel
-from mirsieve.panel.background import background
+from mirsieve.panel.locking import background
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Choice, Space

@@ -28,7 +28,7 @@ from mirsieve.evaluate.checks.factors import (
     following,
 )
 from mirsieve.evaluate.stability import Levels
-from mirsieve.learn.preprocess.filter import found
+from mirsieve.learn.detection import found
 from mirsieve.mirnas.names import is_spike_in
 from mirsieve.search.dataset import Dataset
 
