@@ -16,9 +16,9 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.evaluate.batches import separable
 from mirsieve.evaluate.evaluation import Tested
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.outcomes.base import mean_concordance
 from mirsieve.panel.track_record import LearningCurve
-from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.space import Space
