@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
-from mirsieve.learn.preprocess.clinical import Variable
+from mirsieve.learn.clinical import Variable
 from mirsieve.outcomes.calibration import (
     RISK_GROUPS,
     ClassCalibration,
