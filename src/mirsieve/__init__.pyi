@@ -6,7 +6,7 @@ from .core.version import __version__ as __version__
 from .evaluate.results import Result as Result
 from .evaluate.results import ValidationResult as ValidationResult
 from .frames import read_expression as read_expression
-from .guess.sheets import read_samples as read_samples
+from .frames import read_samples as read_samples
 from .loading import load as load
 from .panel import Panel as Panel
 from .report import plot as plot

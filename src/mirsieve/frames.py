@@ -1,4 +1,4 @@
-"""One expression table from a path, read as `load` would read it but with nothing else done."""
+"""One expression table or sample sheet, read as `load` would read it but with nothing else done."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,22 @@ from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.guess.layout import guess_input
-from mirsieve.guess.sheets import read_samples
+from mirsieve.core.wording import closest
+from mirsieve.guess.layout.headings import is_unnamed, names_something
+from mirsieve.guess.layout.inputs import guess_input
+from mirsieve.guess.layout.sheets import guess_sheets
+from mirsieve.study.cells.text import (
+    heading_words,
+    is_text,
+)
+from mirsieve.study.files.header import names_samples
 from mirsieve.study.files.inputs import TableSource, open_source
-from mirsieve.study.files.records import ExpressionTable, ReadHints
+from mirsieve.study.files.records import ExpressionTable, ReadHints, SampleTable, several_fit
 from mirsieve.study.tables.layout import given_layouts, read_input
+from mirsieve.study.tables.sheets import read_sheets
 
-__all__ = ["expression_table", "read_expression", "read_samples"]
+_NOT_OF_SHEETS = ("sample_column", "mirna_column", "value_column", "layout", "id_pattern")
+
 _NO_HINTS = ReadHints()
 
 
@@ -58,3 +67,63 @@ def expression_table(source: TableSource, hints: ReadHints = _NO_HINTS) -> Expre
     if log.questions:
         raise OpenQuestionsError(log.questions)
     return replace(table, decisions=(*log.decisions, *table.decisions))
+
+
+@takes(ReadingOptions, without=(*_NOT_OF_SHEETS, "decimal", "sheet_decimal"))
+def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
+    """Read a sample sheet or clinical table.
+
+    Parameters
+    ----------
+    path
+        As for ``read_expression``.
+    **options
+
+    Returns
+    -------
+    Text, indexed by sample or patient id. Blanks and placeholders such as ``[Not Available]``
+    are NaN.
+
+    Examples
+    --------
+    >>> read_samples(pd.DataFrame({"stage": ["II"], "patient": ["007"]})).loc["007", "stage"]
+    'II'
+    """
+    hints = ReadHints(**options)
+    tables = sample_tables(path, hints)
+    if wanted := hints.id_column:
+        headings = [str(name) for table in tables for name in table.rows.columns]
+        if heading_words(str(wanted)) not in map(heading_words, headings):
+            raise InputError(
+                f"{tables[0].source.name} has no column {wanted!r}. "
+                f"{closest(str(wanted), headings)} Choose one with `id_column=`.",
+                alternatives=headings,
+            )
+    fullest, *others = [table for table in tables if table.id_column] or tables
+    rows = fullest.rows
+    if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
+        raise several_fit([(table.source, table.rows) for table in tables], "samples")
+    likeliest = max((column for _, column in rows.items()), key=_as_ids).name
+    return rows.set_index(fullest.id_column or likeliest)
+
+
+def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[SampleTable]:
+    """Every sample sheet in a file, folder, archive or DataFrame, the fullest first.
+
+    >>> sample_tables(pd.DataFrame({"id": ["007"], "relapse": [1]}))[0].rows.iloc[0].tolist()
+    ['007', '1']
+    """
+    inputs = [open_source(source, hints.encoding)]
+    return read_sheets(inputs, replace(hints, sheet_layout=guess_sheets(inputs, hints, Log())))[0]
+
+
+def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:
+    """How well a column would do as the index, in order of what counts most."""
+    heading, values = str(column.name), column.dropna().unique().tolist()
+    is_varied = len(values) > len(column) / 5  # a patient may have several rows, a class has many
+    return (
+        is_varied and names_samples(heading),
+        is_varied and is_unnamed(heading) and is_text(values),
+        is_varied and names_something(heading),
+        len(values) > len(column) / 2 and is_text(values),
+    )

@@ -1,1 +1,1 @@
-"""From files to the options that describe them, or to questions. Only `loading` imports this."""
+"""From files to the options that describe them, or to questions. Start at `cohort`."""

@@ -2,11 +2,11 @@
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.guess.join import guess_join
-from mirsieve.guess.layout import guess_layout
-from mirsieve.guess.outcome import guess_outcome
-from mirsieve.guess.samples import guess_samples
-from mirsieve.guess.values import guess_values
+from mirsieve.guess.layout.inputs import guess_layout
+from mirsieve.guess.outcome.events import guess_outcome
+from mirsieve.guess.samples.join import guess_join
+from mirsieve.guess.samples.selection import guess_samples
+from mirsieve.guess.values.tables import guess_values
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Files
 from mirsieve.study.reading import audited_cohort, with_declared

@@ -20,7 +20,7 @@ from mirsieve.core.options.schema import Option, given_options, options_of, take
 from mirsieve.core.options.words import File, Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
-from mirsieve.guess.classes import LabelCandidate, label_candidates
+from mirsieve.guess.samples.classes import LabelCandidate, label_candidates
 from mirsieve.loading import attempt_cohort, files_of, study_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import study_bytes

@@ -8,9 +8,10 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.frames import expression_table, read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.frames import expression_table
+from mirsieve.frames import read_expression
 from mirsieve.study.files.records import ReadHints
+from mirsieve.frames import read_samples
 
 
 def edited(frame, line, change):

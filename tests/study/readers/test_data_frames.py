@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples, sample_tables
+from mirsieve.frames import read_expression, read_samples, sample_tables
 
 
 def sav(frame, path):

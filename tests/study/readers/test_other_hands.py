@@ -6,8 +6,7 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.frames import read_expression, read_samples
 
 NAMES = ["Anna", "Bo", "Carl", "Dora", "Emil", "Fritz", "Gerd", "Hans", "Ida", "Jo"]
 

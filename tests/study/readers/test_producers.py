@@ -7,8 +7,7 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.frames import expression_table, read_expression
-from mirsieve.guess.sheets import read_samples, sample_tables
+from mirsieve.frames import expression_table, read_expression, read_samples, sample_tables
 from mirsieve.mirnas import match_mirnas
 from mirsieve.study.files.inputs import plain_grids
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples, sample_tables
+from mirsieve.frames import read_expression, read_samples, sample_tables
 
 FOLDER = Path(__file__).parent / "r_objects"
 OTHERS = ["renamed.rds", "sparse.rds", "elist.rds", "integer64.rds", "odd_objects.RData"]

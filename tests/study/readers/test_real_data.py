@@ -4,8 +4,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.frames import expression_table, read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.frames import expression_table, read_expression, read_samples
 
 pytestmark = pytest.mark.real_data
 

@@ -8,8 +8,7 @@ import xlwt
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.frames import read_expression, read_samples
 
 COUNTS = [
     [],

@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 from mirsieve.core.errors import InputError
-from mirsieve.frames import read_expression
-from mirsieve.guess.sheets import read_samples
+from mirsieve.frames import read_expression, read_samples
 
 IDS = ["007", "NA12878", "Müller", "P 4", "é5", "1e3", "S-7", "a,b"]
 

@@ -18,7 +18,7 @@ from mirsieve.core.options.outcomes import NumericOutcomeOptions, TimeUnit
 from mirsieve.core.options.schema import options_of
 from mirsieve.core.options.words import Missing, Scale, split_names
 from mirsieve.core.wording import quoted
-from mirsieve.guess.classes import class_order
+from mirsieve.guess.samples.classes import class_order
 from mirsieve.mirnas.names import looks_like_mirna, match_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.calibration import ClassCalibration

@@ -6,7 +6,7 @@ from mirsieve import load
 from mirsieve.core.decisions import OpenQuestionsError
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.guess.scale import guess_missing
+from mirsieve.guess.values.ranges import guess_missing
 from mirsieve.loading import load_cohort
 from mirsieve.study.files.inputs import Files
 from mirsieve.study.values.units import Expected

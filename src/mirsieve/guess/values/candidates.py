@@ -12,7 +12,7 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.reading import Candidates, ValueOptions
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.core.wording import quoted
-from mirsieve.guess.direction import clear_correlation
+from mirsieve.guess.values.direction import clear_correlation
 from mirsieve.mirnas import entries
 from mirsieve.mirnas.mirbase import HUMAN
 from mirsieve.mirnas.names import (

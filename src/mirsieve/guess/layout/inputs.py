@@ -1,26 +1,21 @@
 """Guessing the layout of each input: which of its tables hold the values, and how they fit."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import compress
-from pathlib import PurePosixPath
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.wording import quoted
-from mirsieve.guess.draft import Choice, Draft
-from mirsieve.guess.fields import NO_MEASURE, measure_rank
-from mirsieve.guess.join import id_columns, joins
-from mirsieve.guess.layout_table import draft_layout, with_header_row, with_names_file
-from mirsieve.guess.sheets import guess_sheets, holds_expression
-from mirsieve.guess.versions import Candidate, belong_together, by_kind, is_plate, without_versions
+from mirsieve.guess.layout.choice import Search, belong_together, choose_tables, table_patterns
+from mirsieve.guess.layout.draft import Draft
+from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank
+from mirsieve.guess.layout.sheets import guess_sheets
+from mirsieve.guess.layout.table import draft_layout, with_header_row, with_names_file
+from mirsieve.guess.samples.join import id_columns, joins
 from mirsieve.study.cells.columns import find_column
-from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.files.grid import Grid, without_ignored
 from mirsieve.study.files.header import DIGITS, with_found_header
 from mirsieve.study.files.inputs import Files, Opened
@@ -38,16 +33,11 @@ from mirsieve.study.tables.layout import (
     given_layouts,
     hints_of,
     layout_answer,
-    matching,
     read_input,
-    read_member,
     sheets_beside,
 )
 from mirsieve.study.tables.sheets import read_sheets
-from mirsieve.study.tables.stacking import stack
 from mirsieve.study.values.units import Expected
-
-_MOST_ANSWERS = 8
 
 
 def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Log) -> LoadOptions:
@@ -107,20 +97,6 @@ class Listed:
         return cls(grids, len(grids) == len(inputs) and len(starts) == 1)
 
 
-@dataclass
-class _Search:
-    """One input, and what has become of its tables so far."""
-
-    opened: Opened
-    given: Layout
-    hints: ReadHints
-    grids: dict[str, Grid] = field(default_factory=dict)  # under their headers
-    drafts: dict[str, Draft] = field(default_factory=dict)
-    errors: dict[str, InputError] = field(default_factory=dict)
-    evidence: list[str] = field(default_factory=list)
-    questions: list[tuple[str, list[Choice]]] = field(default_factory=list)
-
-
 def guess_input(
     opened: Opened,
     given: Layout,
@@ -151,7 +127,7 @@ def guess_input(
         parts = (guess_input(opened, part, hints, log, number) for part in given.parts)
         return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
 
-    search = _Search(opened, with_names_file(opened, given, hints, log), hints)
+    search = Search(opened, with_names_file(opened, given, hints, log), hints)
     gdc_sheets = _draft_all(
         search, listed if listed and opened.is_single and opened.path else Listed()
     )
@@ -160,7 +136,7 @@ def guess_input(
     if len(opened.names) == 1:
         names, layout = opened.names, search.drafts[opened.names[0]].layout
     else:
-        names = _choose(search, is_meant)
+        names = choose_tables(search, is_meant)
         layout = _assembled(search, names, gdc_sheets)
 
     drafts = list({id(search.drafts[name]): search.drafts[name] for name in names}.values())
@@ -176,7 +152,7 @@ def guess_input(
     return layout
 
 
-def _draft_all(search: _Search, listed: Listed) -> list[str]:
+def _draft_all(search: Search, listed: Listed) -> list[str]:
     """Guess each table's layout, once for all that are alike. Returns the GDC's sample sheets."""
     opened, hints = search.opened, search.hints
     alike: defaultdict[Hashable, list[str]] = defaultdict(list)
@@ -224,140 +200,7 @@ def _signature(grid: Grid) -> Hashable:
     return grid.format, producer, len(grid.header), *header
 
 
-def _choose(search: _Search, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
-    """The names of the tables that together are the one that is meant."""
-    candidates = _read_all(search)
-    shares = [mirna_share(list(each.table.values.columns)) for each in candidates]
-    faulty = [name for name in search.errors if _is_faulty(search, name)]
-    if faulty and not max(shares, default=0):
-        raise search.errors[faulty[0]]
-    if not candidates:
-        raise search.opened.nothing_fits(list(search.errors.values()))
-    if search.given.tables is not None:
-        if search.errors:
-            raise next(iter(search.errors.values()))
-        return [each.names[0] for each in candidates]
-
-    candidates = without_versions(_with_most_mirnas(search, candidates, shares), search.evidence)
-    parts = [each for each in candidates if each.table.per_sample or is_plate(each)]
-    if len(candidates) > 1 and belong_together([each.table for each in candidates]):
-        parts = candidates
-    if parts:
-        _check_none_lost(search, [each.names[0] for each in parts])
-    if len(parts) > 1:
-        kinds = by_kind(parts) if all(each.table.per_sample for each in parts) else [parts]
-        rest = [each for each in candidates if each not in parts]
-        candidates = without_versions([*rest, *map(_stacked, kinds)], search.evidence)
-
-    candidates.sort(key=lambda each: -each.table.values.size)
-    if len(candidates) > 1 and (meant := [each for each in candidates if is_meant(each.table)]):
-        if len(meant) == 1:
-            search.evidence.append(
-                f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
-            )
-        candidates = meant
-    if len(candidates) > 1:
-        _ask_which(search, candidates)
-    for name in faulty:
-        _account_for_fault(search, name, candidates)
-    return candidates[0].names
-
-
-def _stacked(parts: list[Candidate]) -> Candidate:
-    names = [each.names[0] for each in parts]
-    return Candidate(names, stack([each.table for each in parts]), parts[0].draft)
-
-
-def _with_most_mirnas(
-    search: _Search, candidates: list[Candidate], shares: list[float]
-) -> list[Candidate]:
-    """Tables that name miRNAs come before those that do not, unless those are samples' files."""
-    named = list(compress(candidates, [share >= max(shares) / 2 for share in shares]))
-    others = [each for each in candidates if each not in named]
-    samples = [each.names[0] for each in others if each.table.per_sample]
-    if len(named) == 1 and len(samples) > 2:  # perhaps arrays, beside a list of their probes
-        text = (
-            f"In {search.opened.name}, {quoted(named[0].names)} names miRNAs, and {len(samples):,} "
-            "tables of one sample each name none. Which are meant?"
-        )
-        choices = [
-            _choice(search, f"Read {quoted(names, 2)}", names)
-            for names in (named[0].names, samples)
-        ]
-        search.questions.append((text, choices))
-    elif others:
-        names = [each.names[0] for each in others]
-        search.evidence.append(f"Few or no miRNAs are named in {quoted(names)}.")
-    return named
-
-
-def _read_all(search: _Search) -> list[Candidate]:
-    candidates = []
-    hints = replace(search.hints, checks_names=False)
-    for name in [name for name in search.opened.names if name in search.drafts]:
-        try:
-            table = read_member(search.opened, name, search.drafts[name].layout, hints)
-        except InputError as error:
-            search.errors[name] = error
-        else:
-            candidates.append(
-                Candidate([name], table, search.drafts[name], search.grids[name].path)
-            )
-    return candidates
-
-
-def _is_faulty(search: _Search, name: str) -> bool:
-    """Whether a table that could not be read is one of miRNA levels."""
-    is_other_kind = isinstance(search.errors[name], NoTableError)
-    return not is_other_kind and name in search.grids and holds_expression(search.grids[name])
-
-
-def _check_none_lost(search: _Search, names: list[str]) -> None:
-    """Refuse a folder in which what looks like one more sample's or plate's file is unreadable."""
-    endings = {PurePosixPath(name).suffix for name in names} - {""}
-    headers = {tuple(search.grids[name].header) for name in names}
-    for name, error in search.errors.items():
-        has_ending = PurePosixPath(name).suffix in endings
-        has_header = name in search.drafts and tuple(search.grids[name].header) in headers
-        if has_header or (has_ending and not isinstance(error, NotExpressionError)):
-            raise error
-
-
-def _choice(search: _Search, meaning: str, names: list[str]) -> Choice:
-    return meaning, {"tables": _patterns(search.opened, names), "skip_tables": ["*"]}
-
-
-def _ask_which(search: _Search, candidates: list[Candidate]) -> None:
-    first = candidates[:_MOST_ANSWERS]
-    choices = [_choice(search, f"Read {quoted(each.names, 2)}", each.names) for each in first]
-    if len({each.table.source.format for each in candidates}) == 1:
-        names = [name for each in candidates for name in each.names]
-        choices.append(_choice(search, "Read them all, as one table", names))
-    sizes = ", ".join(
-        "{} ({:,} x {:,})".format(each.table.source.name, *each.table.values.shape)
-        for each in first
-    )
-    search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
-
-
-def _account_for_fault(search: _Search, name: str, candidates: list[Candidate]) -> None:
-    """A sound table stands in for a faulty one unasked only if that is a copy of it, or a scrap."""
-    grid, error, chosen = search.grids[name], search.errors[name], candidates[0]
-    side = max(grid.text(list(range(min(6, len(grid.header))))).T, key=mirna_share)
-    names, values = {*grid.header, *side} - {""}, chosen.table.values
-    lacked = names.difference(values.index, values.columns, chosen.table.annotations)
-    is_copy = len(lacked) <= 1 + len(names) / 20
-    is_scrap = 2 * len(grid.rows) * len(grid.header) < values.size and len(chosen.names) == 1
-    # An instrument's workbook holds its curves and its summaries beside the wells.
-    is_of_run = is_plate(chosen) and any(search.grids[n].path == grid.path for n in chosen.names)
-    if is_copy or is_scrap or (is_of_run and grid.header != chosen.draft.grid.header):
-        search.evidence.append(f"Passed over a table that cannot be read. {error}")
-    elif len(candidates) == 1:
-        choice = _choice(search, f"Read {quoted(chosen.names, 2)} without it", chosen.names)
-        search.questions.append((f"{error} Or is another table meant?", [choice]))
-
-
-def _assembled(search: _Search, names: list[str], gdc_sheets: list[str]) -> Layout:
+def _assembled(search: Search, names: list[str], gdc_sheets: list[str]) -> Layout:
     """The layout of an input of several tables, of which these are read."""
     opened, given = search.opened, search.given
     by_layout: defaultdict[Layout, list[str]] = defaultdict(list)
@@ -372,14 +215,14 @@ def _assembled(search: _Search, names: list[str], gdc_sheets: list[str]) -> Layo
     for name in [name for name in unread if isinstance(search.errors.get(name), NoTableError)][:3]:
         search.evidence.append(f"No expression table: {search.errors[name]}")
     if len(by_layout) == 1:
-        layout = next(iter(by_layout)).completed(tables=tuple(_patterns(opened, names)))
+        layout = next(iter(by_layout)).completed(tables=tuple(table_patterns(opened, names)))
     else:
         parts = (
-            replace(part, tables=tuple(_patterns(opened, some)), skip_tables=None)
+            replace(part, tables=tuple(table_patterns(opened, some)), skip_tables=None)
             for part, some in by_layout.items()
         )
         layout = replace(given, parts=tuple(parts))
-    skipped = tuple(dict.fromkeys([*(given.skip_tables or ()), *_patterns(opened, unread)]))
+    skipped = tuple(dict.fromkeys([*(given.skip_tables or ()), *table_patterns(opened, unread)]))
     layout = replace(layout, skip_tables=("*",) if "*" in skipped else skipped or None)
     return layout.completed(sheet_tables=tuple(gdc_sheets) or None)
 
@@ -390,18 +233,6 @@ def _differs(opened: Opened, name: str, chosen: Grid, hints: ReadHints) -> bool:
         return _signature(grid) != _signature(chosen)
     except InputError:
         return True
-
-
-def _patterns(opened: Opened, names: Sequence[str]) -> list[str]:
-    """Many tables' names as one pattern, if that fits them and no other."""
-    if len(names) <= 2:
-        return list(names)
-    start = os.path.commonprefix(list(names))  # noqa: RUF071
-    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
-    for pattern in ("*", f"*{PurePosixPath(end).suffix}", f"*{end}", f"{start}*{end}"):
-        if set(matching(opened, [pattern])) == set(names):
-            return [pattern]
-    return list(names)
 
 
 def _numbered_headings(sheet: SampleTable) -> set[str]:

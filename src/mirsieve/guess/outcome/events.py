@@ -15,12 +15,8 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.outcomes import BLANK, StatusRule, status_rule, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
-from mirsieve.guess.outcome_grades import guess_quantity
-from mirsieve.guess.outcome_times import (
-    guess_time_format,
-    guess_time_roles,
-    known_times,
-)
+from mirsieve.guess.outcome.grades import guess_quantity
+from mirsieve.guess.outcome.times import guess_time_format, guess_time_roles, known_times
 from mirsieve.study.cells.columns import Texts, distinct, known_values, text_key, texts
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.outcomes.endpoints import (

@@ -137,7 +137,3 @@ def guess_missing(values: Floats, scale: Scale) -> Missing:
     if gaps.sum() < 10 or values.shape[1] < ENOUGH_MIRNAS or len(values) < 3:
         return "impute" if scale == "log" else "low"
     return "low" if _side_of_gaps(values) < 0 else "impute"
-
-
-class AmbiguousScaleError(ValueError):
-    """No longer raised: the guesser asks a `Question`."""

@@ -15,7 +15,7 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
-from mirsieve.guess.derived import guess_derived
+from mirsieve.guess.samples.classes import guess_derived
 from mirsieve.study.cells.columns import Texts, distinct, find_column, text_keys, texts
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.files.records import SampleTable, Tables

@@ -10,46 +10,30 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
-from mirsieve.guess import headings
-from mirsieve.guess.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
-from mirsieve.study.cells.cycles import CT, are_raw_cts, says_cycles, spellings
-from mirsieve.study.cells.text import is_text
+from mirsieve.guess.layout import headings
+from mirsieve.guess.layout.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
+from mirsieve.guess.layout.headings import DERIVED_CT, NO_MEASURE, WELL_CT, measure_rank
+from mirsieve.study.cells.cycles import CT, are_raw_cts, spellings
+from mirsieve.study.cells.text import Texts, is_text, mirna_share
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.records import ReadHints
 
 # A setting is constant, a flag, or counts the rows. Too few values show nothing.
 Behaviour = Literal["ct", "count", "setting", "other"]
 
-_LEVELS = r"(log ?2? ?)?(rpm|cpm|tpm|[rf]pkm)|norm(ali[sz]ed)?( counts?| expression| reads)?"
-_RAWEST_FIRST = (
-    re.compile(r"((raw|read|umi|expected|est|num) ?)?(counts?|reads|umis?)|raw"),
-    re.compile(rf"{CT}( value)?"),
-    re.compile(rf"(mean|avg) {CT}|{CT} mean"),
-    re.compile(
-        rf"({_LEVELS}|reads per million|unique reads|read count)( [a-z]+)*"
-        r"|(log ?2? ?)?(values?|expression|expr|(avg )?signal|intensity|level|abundance)"
-    ),
-)
-_ABOUT_CT = frozenset(("sd", "se", "sem", "dev", "threshold", "conf", "confidence", "quality"))
 _REPLICATE = re.compile(rf"{CT} ?(rep ?)?\d")
-WELL_CT = 1
-DERIVED_CT = len(_RAWEST_FIRST)
-NO_MEASURE = DERIVED_CT + 1
 
 
-def measure_rank(heading: str) -> int:
-    """From 0 for the rawest measure that a heading can name, to ``NO_MEASURE``.
+def mirna_column(probes: dict[int, Texts]) -> int | None:
+    """The column that holds miRNAs: names rather than accessions, mature rather than precursors."""
+    shares = {column: mirna_share(cells) for column, cells in probes.items()}
 
-    >>> [measure_rank(name) for name in ("reads", "ThroughHole.Ct", "Ct Mean", "dCt", "Ct SD")]
-    [0, 1, 2, 4, 5]
-    """
-    whole, last = spellings(heading)
-    for words in (whole, last):
-        for rank, pattern in enumerate(_RAWEST_FIRST):
-            if pattern.fullmatch(words) and (words == whole or "delta" not in whole):
-                return rank
-    is_derived = says_cycles(heading) and _ABOUT_CT.isdisjoint(whole.split())
-    return DERIVED_CT if is_derived else NO_MEASURE
+    def merit(column: int) -> tuple[bool, bool]:
+        names = " ".join(probes[column])
+        return bool(re.search("miR|-[35]p", names)), bool(re.search("(?i)mir|let", names))
+
+    least = 0.8 * max(shares.values(), default=0)
+    return max((n for n, share in shares.items() if share >= least > 0), key=merit, default=None)
 
 
 def behaviour(numbers: Floats) -> Behaviour:

@@ -1,6 +1,5 @@
 """Whether a table's columns are fields, as of a well, rather than samples; and which is which."""
 
-import re
 from dataclasses import dataclass
 from typing import cast
 
@@ -9,9 +8,10 @@ import pandas as pd
 
 from mirsieve.core.options.layout import NONE
 from mirsieve.core.wording import counted, quoted
-from mirsieve.guess import headings, wells
-from mirsieve.guess.draft import Choice, Draft, rough_numbers
-from mirsieve.guess.fields import DERIVED_CT, WELL_CT, Fields
+from mirsieve.guess.layout import headings, wells
+from mirsieve.guess.layout.draft import Choice, Draft, rough_numbers
+from mirsieve.guess.layout.fields import Fields, mirna_column
+from mirsieve.guess.layout.headings import DERIVED_CT, WELL_CT
 from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.cycles import says_ct, spellings
 from mirsieve.study.cells.text import NO_CT, Texts, mirna_share
@@ -67,18 +67,6 @@ def guess_long(draft: Draft) -> bool:
             return True
     draft.layout = layout
     return False
-
-
-def mirna_column(probes: dict[int, Texts]) -> int | None:
-    """The column that holds miRNAs: names rather than accessions, mature rather than precursors."""
-    shares = {column: mirna_share(cells) for column, cells in probes.items()}
-
-    def merit(column: int) -> tuple[bool, bool]:
-        names = " ".join(probes[column])
-        return bool(re.search("miR|-[35]p", names)), bool(re.search("(?i)mir|let", names))
-
-    least = 0.8 * max(shares.values(), default=0)
-    return max((n for n, share in shares.items() if share >= least > 0), key=merit, default=None)
 
 
 def _guess_mirna_column(draft: Draft, fields: Fields, is_told: bool) -> bool:

@@ -9,12 +9,15 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import Layout
-from mirsieve.guess.axes import describes_samples, guess_orientation
-from mirsieve.guess.draft import Draft
-from mirsieve.guess.long import guess_long
-from mirsieve.guess.measures import guess_measure
-from mirsieve.guess.sample_axis import find_non_samples
-from mirsieve.guess.wide import guess_columns, guess_rows
+from mirsieve.guess.layout.draft import Draft
+from mirsieve.guess.layout.long import guess_long
+from mirsieve.guess.layout.non_samples import find_non_samples, guess_measure
+from mirsieve.guess.layout.wide import (
+    describes_samples,
+    guess_columns,
+    guess_orientation,
+    guess_rows,
+)
 from mirsieve.study.cells.text import is_gap, is_numeral, mirna_share
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.header import find_header_row

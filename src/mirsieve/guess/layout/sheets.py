@@ -5,17 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import NONE, Layout, Place
-from mirsieve.core.options.reading import ReadingOptions
-from mirsieve.core.options.schema import takes
-from mirsieve.core.wording import closest
-from mirsieve.guess.fields import NO_MEASURE, measure_rank
-from mirsieve.guess.headings import is_unnamed, names_something, series_of
-from mirsieve.guess.layout_table import draft_layout
+from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank, series_of
+from mirsieve.guess.layout.table import draft_layout
 from mirsieve.study.cells.text import (
     heading_words,
     is_numeral,
@@ -25,20 +20,12 @@ from mirsieve.study.cells.text import (
 )
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.header import find_header_row, names_samples, row_numbers
-from mirsieve.study.files.inputs import Opened, TableSource, open_source
+from mirsieve.study.files.inputs import Opened
 from mirsieve.study.files.producers.clinical import SHEET_PRODUCERS
-from mirsieve.study.files.records import ReadHints, SampleTable, several_fit
-from mirsieve.study.tables.sheets import (
-    read_sheet,
-    read_sheets,
-    sheet_layouts,
-    table_layouts,
-    under_header,
-)
+from mirsieve.study.files.records import ReadHints
+from mirsieve.study.tables.sheets import read_sheet, sheet_layouts, table_layouts, under_header
 
 _NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
-_NO_HINTS = ReadHints()
-_NOT_OF_SHEETS = ("sample_column", "mirna_column", "value_column", "layout", "id_pattern")
 
 
 def guess_sheets(
@@ -175,64 +162,4 @@ def _starts_with_units(grid: Grid) -> bool:
     return all(
         not is_numeral(top[column]) and any(map(is_numeral, cells)) and not is_text(cells)
         for column, cells in zip(units, under, strict=True)
-    )
-
-
-def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[SampleTable]:
-    """Every sample sheet in a file, folder, archive or DataFrame, the fullest first.
-
-    >>> sample_tables(pd.DataFrame({"id": ["007"], "relapse": [1]}))[0].rows.iloc[0].tolist()
-    ['007', '1']
-    """
-    inputs = [open_source(source, hints.encoding)]
-    return read_sheets(inputs, replace(hints, sheet_layout=guess_sheets(inputs, hints, Log())))[0]
-
-
-@takes(ReadingOptions, without=(*_NOT_OF_SHEETS, "decimal", "sheet_decimal"))
-def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
-    """Read a sample sheet or clinical table.
-
-    Parameters
-    ----------
-    path
-        As for ``read_expression``.
-    **options
-
-    Returns
-    -------
-    Text, indexed by sample or patient id. Blanks and placeholders such as ``[Not Available]``
-    are NaN.
-
-    Examples
-    --------
-    >>> read_samples(pd.DataFrame({"stage": ["II"], "patient": ["007"]})).loc["007", "stage"]
-    'II'
-    """
-    hints = ReadHints(**options)
-    tables = sample_tables(path, hints)
-    if wanted := hints.id_column:
-        headings = [str(name) for table in tables for name in table.rows.columns]
-        if heading_words(str(wanted)) not in map(heading_words, headings):
-            raise InputError(
-                f"{tables[0].source.name} has no column {wanted!r}. "
-                f"{closest(str(wanted), headings)} Choose one with `id_column=`.",
-                alternatives=headings,
-            )
-    fullest, *others = [table for table in tables if table.id_column] or tables
-    rows = fullest.rows
-    if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
-        raise several_fit([(table.source, table.rows) for table in tables], "samples")
-    likeliest = max((column for _, column in rows.items()), key=_as_ids).name
-    return rows.set_index(fullest.id_column or likeliest)
-
-
-def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:
-    """How well a column would do as the index, in order of what counts most."""
-    heading, values = str(column.name), column.dropna().unique().tolist()
-    is_varied = len(values) > len(column) / 5  # a patient may have several rows, a class has many
-    return (
-        is_varied and names_samples(heading),
-        is_varied and is_unnamed(heading) and is_text(values),
-        is_varied and names_something(heading),
-        len(values) > len(column) / 2 and is_text(values),
     )

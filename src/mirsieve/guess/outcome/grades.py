@@ -10,9 +10,7 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.outcomes import quantity_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
-from mirsieve.guess.outcome_times import (
-    unknown_codes,
-)
+from mirsieve.guess.outcome.times import unknown_codes
 from mirsieve.study.cells.columns import Texts, column_numbers, distinct, text_key, unified
 from mirsieve.study.cells.text import is_numeral, is_placeholder
 from mirsieve.study.outcomes.reading import MOST_GRADES, outcome_column, without_unit

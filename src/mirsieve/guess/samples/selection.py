@@ -8,9 +8,9 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.options.outcomes import quantity_rule, status_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
-from mirsieve.guess.classes import guess_positive
-from mirsieve.guess.join import pattern_that_joins
-from mirsieve.guess.patients import guess_patients, note_ignored_repeats
+from mirsieve.guess.samples.classes import guess_positive
+from mirsieve.guess.samples.join import pattern_that_joins
+from mirsieve.guess.samples.patients import guess_patients, note_ignored_repeats
 from mirsieve.study import tcga
 from mirsieve.study.cells.columns import Texts, distinct, find_column, text_keys, texts
 from mirsieve.study.reading import batch_names

@@ -3,7 +3,7 @@
 import re
 import string
 
-from mirsieve.study.cells.cycles import spellings
+from mirsieve.study.cells.cycles import CT, says_cycles, spellings
 from mirsieve.study.cells.text import heading_words
 
 _CLINICAL = frozenset(
@@ -49,6 +49,37 @@ _WELLS = frozenset(("well", "wells", "pos", "position", "chamber", "hole", "addr
 _TECHNICAL = frozenset(
     "row col column plate card run rep replicate reporter quencher fluor dye task cycle".split()  # noqa: SIM905
 )
+
+
+_LEVELS = r"(log ?2? ?)?(rpm|cpm|tpm|[rf]pkm)|norm(ali[sz]ed)?( counts?| expression| reads)?"
+_RAWEST_FIRST = (
+    re.compile(r"((raw|read|umi|expected|est|num) ?)?(counts?|reads|umis?)|raw"),
+    re.compile(rf"{CT}( value)?"),
+    re.compile(rf"(mean|avg) {CT}|{CT} mean"),
+    re.compile(
+        rf"({_LEVELS}|reads per million|unique reads|read count)( [a-z]+)*"
+        r"|(log ?2? ?)?(values?|expression|expr|(avg )?signal|intensity|level|abundance)"
+    ),
+)
+_ABOUT_CT = frozenset(("sd", "se", "sem", "dev", "threshold", "conf", "confidence", "quality"))
+WELL_CT = 1
+DERIVED_CT = len(_RAWEST_FIRST)
+NO_MEASURE = DERIVED_CT + 1
+
+
+def measure_rank(heading: str) -> int:
+    """From 0 for the rawest measure that a heading can name, to ``NO_MEASURE``.
+
+    >>> [measure_rank(name) for name in ("reads", "ThroughHole.Ct", "Ct Mean", "dCt", "Ct SD")]
+    [0, 1, 2, 4, 5]
+    """
+    whole, last = spellings(heading)
+    for words in (whole, last):
+        for rank, pattern in enumerate(_RAWEST_FIRST):
+            if pattern.fullmatch(words) and (words == whole or "delta" not in whole):
+                return rank
+    is_derived = says_cycles(heading) and _ABOUT_CT.isdisjoint(whole.split())
+    return DERIVED_CT if is_derived else NO_MEASURE
 
 
 def is_clinical(name: str) -> bool:

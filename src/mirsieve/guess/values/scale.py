@@ -1,28 +1,24 @@
-"""Guessing what the numbers are. What is not known is asked, or left unclaimed."""
+"""Deciding a table's scale from its words, its direction and its range, or asking."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Floats, Mask
+from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Answer, Log
-from mirsieve.core.options.reading import PER_TABLE, StatedScale, ValueOptions
-from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.reading import StatedScale, ValueOptions
 from mirsieve.core.options.words import Scale
-from mirsieve.guess import log_base
-from mirsieve.guess.candidates import ask_for_references, guess_candidates, guess_species
-from mirsieve.guess.direction import Direction, direction_of
-from mirsieve.guess.scale import guess_missing, last_cycle, possible_scales, thinned
+from mirsieve.guess.values import log_base
+from mirsieve.guess.values.direction import Direction, direction_of
+from mirsieve.guess.values.ranges import possible_scales, thinned
 from mirsieve.mirnas.names import vendor_of
 from mirsieve.study.cells.cycles import says_difference, scale_said
-from mirsieve.study.files.records import Caption, ExpressionTable, Tables
-from mirsieve.study.values.cleaning import bulk_range, impossible_cells, stray_cells
-from mirsieve.study.values.features import candidates_of, named_features
-from mirsieve.study.values.reading import are_studies, options_of_each, read_parts, scale_and_units
-from mirsieve.study.values.studies import unlike_logs
+from mirsieve.study.files.records import Caption
+from mirsieve.study.values.cleaning import bulk_range, stray_cells
+from mirsieve.study.values.reading import scale_and_units
 from mirsieve.study.values.units import MOST_CYCLES, SCALE_WORDS, Expected, Units
 
 _MEANINGS: dict[StatedScale, str] = {
@@ -31,11 +27,13 @@ _MEANINGS: dict[StatedScale, str] = {
     "log": "They are logs, and higher means more RNA",
     "ct": "They are Cts or differences of Ct, and higher means less RNA",
 }
+
+
 _UNSIGNED = "so no miRNA is called up or down"
 
 
 @dataclass(frozen=True)
-class _Evidence:
+class ScaleEvidence:
     """What one table's candidates and the words around them show."""
 
     name: str
@@ -64,81 +62,9 @@ class _Finding(NamedTuple):
     rivals: tuple[StatedScale, ...] = ()  # the other answers, if the choice is open
 
 
-def guess_values(tables: Tables, options: LoadOptions, expected: Expected, log: Log) -> LoadOptions:
-    """The options, with what each table's numbers are and which of its columns may be markers."""
-    is_alone = len(tables.expression) == 1
-    guessed, evidence = [], []
-    for table, given in zip(
-        tables.expression, options_of_each(options, len(tables.expression)), strict=True
-    ):
-        table.record(log, named=not is_alone)
-        stated, frame = _with_candidates(table, given, log)
-        guessed.append(stated)
-        evidence.append(_evidence_of(frame, table.source.name, table.scale, table.captions))
-    if not is_alone and isinstance(options.scale, str):
-        applies = _where_one_scale_applies(options.scale, evidence, are_studies(options))
-        guessed = [
-            stated if is_meant else replace(stated, scale=None)
-            for stated, is_meant in zip(guessed, applies, strict=True)
-        ]
-    for number, (table, shown) in enumerate(zip(tables.expression, evidence, strict=True)):
-        whose = "" if is_alone else f" in {shown.name}"
-        stated = _with_scale(shown, guessed[number], expected, log, whose)
-        guessed[number] = _with_gaps(table, shown, stated, expected, log, whose)
-
-    completed = replace(options, **_as_keys(guessed))
-    if not (is_alone or are_studies(options)):
-        completed = _as_one_study(tables, options, completed, expected, log)
-    if not expected.each_alone:
-        ask_for_references(tables.expression[0], evidence[0].frame, guessed[0], log)
-    return completed
-
-
-def judge_frame(frame: pd.DataFrame, scale: Scale | None, name: str) -> tuple[Scale, Units]:
-    """The scale and units of a table of nothing but candidates. Raises any open `Question`."""
-    log, evidence = Log(), _evidence_of(frame, name, None, ())
-    stated = _with_scale(evidence, ValueOptions(scale=scale), Expected(), log, "")
-    if log.questions:
-        raise log.questions[0]
-    return scale_and_units(stated)
-
-
-def _as_keys(guessed: Sequence[ValueOptions]) -> dict[str, Any]:
-    """One value for all tables where they agree, and a list where not. Each states its scale."""
-    unused = {"log_base": "2", "undetected": "none"}  # for a table whose scale has no such thing
-    keys = {}
-    for key in PER_TABLE:
-        values = [getattr(stated, key) for stated in guessed]
-        if len(set(values)) > 1 or (key == "scale" and len(values) > 1):
-            keys[key] = [unused[key] if value is None else value for value in values]
-        else:
-            keys[key] = values[0]
-    return keys
-
-
-def _with_candidates(
-    table: ExpressionTable, stated: ValueOptions, log: Log
-) -> tuple[ValueOptions, pd.DataFrame]:
-    """With the kind and species of the candidates; and those columns."""
-    frame = named_features(table.values, table.source.name, stated, Log())[1]
-    if stated.candidates is None:
-        kind, why = guess_candidates(frame.columns.tolist())
-        stated = replace(stated, candidates=kind)
-        if kind != "small-rnas":
-            log.add("miRNAs", why, option="candidates", chosen=kind)
-    if stated.species is None:
-        prefix, why, rivals = guess_species(frame)
-        stated = replace(stated, species=prefix)
-        if prefix != "all":
-            log.add(
-                "miRNAs", why, option="species", chosen=prefix, alternatives=rivals, sure=not rivals
-            )
-    return stated, candidates_of(frame, stated, Log())
-
-
-def _evidence_of(
+def scale_evidence(
     frame: pd.DataFrame, name: str, declared: Scale | None, captions: Sequence[Caption]
-) -> _Evidence:
+) -> ScaleEvidence:
     sample = thinned(frame.to_numpy())
     if (strays := stray_cells(sample)).any():
         sample = np.where(strays, np.nan, sample)
@@ -155,31 +81,22 @@ def _evidence_of(
         base = log_base.proven_base(sample)
     if base:
         possible, direction = ("log",), direction or Direction(True, base.why)
-    return _Evidence(
+    return ScaleEvidence(
         name, frame, sample, possible, could_be_logs, direction, base, declared, captions
     )
 
 
-def _where_one_scale_applies(
-    scale: str, evidence: Sequence[_Evidence], as_studies: bool
-) -> list[bool]:
-    """One `scale=` may settle a choice, but cannot make logs of one table and counts of another."""
-    if as_studies:
-        # An answer to a question about one study says nothing of another that is unsigned.
-        findings = [_find_scale(shown, None) for shown in evidence]
-        is_asked = [bool(one.rivals) and scale in (one.scale, *one.rivals) for one in findings]
-        if any(is_asked):
-            return is_asked
-        return [
-            shown.allows(scale) and not (shown.declared or shown.contradicts(scale))
-            for shown in evidence
-        ]
-    are_alike = any(all(shown.allows(one) for shown in evidence) for one in SCALE_WORDS)
-    return [are_alike] * len(evidence)
+def judge_frame(frame: pd.DataFrame, scale: Scale | None, name: str) -> tuple[Scale, Units]:
+    """The scale and units of a table of nothing but candidates. Raises any open `Question`."""
+    log, evidence = Log(), scale_evidence(frame, name, None, ())
+    stated = with_scale(evidence, ValueOptions(scale=scale), Expected(), log, "")
+    if log.questions:
+        raise log.questions[0]
+    return scale_and_units(stated)
 
 
-def _with_scale(
-    evidence: _Evidence, stated: ValueOptions, expected: Expected, log: Log, whose: str
+def with_scale(
+    evidence: ScaleEvidence, stated: ValueOptions, expected: Expected, log: Log, whose: str
 ) -> ValueOptions:
     """With the scale, and the base of any logs."""
     if stated.scale is None:
@@ -211,8 +128,26 @@ def _with_scale(
     return replace(stated, log_base=chosen)
 
 
+def where_one_scale_applies(
+    scale: str, evidence: Sequence[ScaleEvidence], as_studies: bool
+) -> list[bool]:
+    """One `scale=` may settle a choice, but cannot make logs of one table and counts of another."""
+    if as_studies:
+        # An answer to a question about one study says nothing of another that is unsigned.
+        findings = [_find_scale(shown, None) for shown in evidence]
+        is_asked = [bool(one.rivals) and scale in (one.scale, *one.rivals) for one in findings]
+        if any(is_asked):
+            return is_asked
+        return [
+            shown.allows(scale) and not (shown.declared or shown.contradicts(scale))
+            for shown in evidence
+        ]
+    are_alike = any(all(shown.allows(one) for shown in evidence) for one in SCALE_WORDS)
+    return [are_alike] * len(evidence)
+
+
 def _record_scale(
-    finding: _Finding, evidence: _Evidence, expected: Expected, log: Log, whose: str
+    finding: _Finding, evidence: ScaleEvidence, expected: Expected, log: Log, whose: str
 ) -> None:
     if finding.rivals:
         low, top = bulk_range(evidence.sample[np.isfinite(evidence.sample)])
@@ -236,9 +171,9 @@ def _record_scale(
     )
 
 
-def _find_scale(evidence: _Evidence, expected: Scale | None) -> _Finding:
+def _find_scale(evidence: ScaleEvidence, expected: Scale | None) -> _Finding:
     """By the words around the table, its direction and its range. They must not disagree."""
-    said, direction = _said(evidence), evidence.direction
+    said, direction = _stated_in_file(evidence), evidence.direction
     if said and direction and said.scale in ("log", "ct") and evidence.contradicts(said.scale):
         shown: StatedScale = "log" if direction.rises else "ct"
         why = f"and the file speaks of {SCALE_WORDS[said.scale]}, but {direction.why}"
@@ -259,7 +194,7 @@ def _find_scale(evidence: _Evidence, expected: Scale | None) -> _Finding:
     return _Finding(scale, why if scale == "log" else "judged by their range")
 
 
-def _said(evidence: _Evidence) -> _Finding | None:
+def _stated_in_file(evidence: ScaleEvidence) -> _Finding | None:
     """The scale that the producer, the words around the table or the vendor's names state."""
     if evidence.declared:
         return _Finding(evidence.declared, "known from the format")
@@ -283,7 +218,7 @@ def _said(evidence: _Evidence) -> _Finding | None:
     return None
 
 
-def _by_range(evidence: _Evidence, expected: Scale | None) -> _Finding:
+def _by_range(evidence: ScaleEvidence, expected: Scale | None) -> _Finding:
     """Where nothing else shows the scale."""
     possible = evidence.possible
     scale = _likeliest(possible, expected)
@@ -306,59 +241,3 @@ def _likeliest(possible: Sequence[Scale], expected: Scale | None) -> Scale:
     # Whole numbers are better called counts, which serve wherever linear values do.
     is_overruled = (possible[0], expected) in (("ct", "log"), ("counts", "linear"))
     return expected if expected and expected in possible and not is_overruled else possible[0]
-
-
-def _with_gaps(
-    table: ExpressionTable,
-    evidence: _Evidence,
-    stated: ValueOptions,
-    expected: Expected,
-    log: Log,
-    whose: str,
-) -> ValueOptions:
-    """With what the gaps mean, and any Ct that stands for one."""
-    frame, scale = evidence.frame, scale_and_units(stated)[0]
-    wrong = impossible_cells(frame, scale, evidence.name, Log(), each_alone=expected.each_alone)
-    values = (frame if wrong is None else frame.mask(wrong)).to_numpy()
-    if scale == "ct" and stated.undetected is None:
-        # A panel has its own limit, whatever else is in the file.
-        code = None if expected.each_alone else last_cycle(values)
-        stated = replace(stated, undetected=code or "none")
-        if code:
-            why = f"The highest Ct{whose}, {code:g}, is round or much repeated."
-            log.add("scale", why, option="undetected", chosen=code, alternatives=("none",))
-    if stated.missing is not None:
-        return stated
-    is_gap: Mask = np.isnan(frame.to_numpy())
-    if table.not_run is not None and table.values.shape == frame.shape:
-        is_gap &= ~table.not_run
-    if (says_nothing := np.isnan(values) & ~is_gap).any():
-        values = np.where(says_nothing, pd.DataFrame(values).median().to_numpy(), values)
-    missing = table.missing or guess_missing(values, scale)
-    if is_gap.any():
-        log.add(
-            "scale",
-            f"A gap{whose} means not {'detected' if missing == 'low' else 'measured'}, going by "
-            f"the {'format' if table.missing else 'scale and where the gaps fall'}.",
-            option="missing",
-            chosen=missing,
-            alternatives=("impute" if missing == "low" else "low",),
-        )
-    return replace(stated, missing=missing)
-
-
-def _as_one_study(
-    tables: Tables, given: LoadOptions, completed: LoadOptions, expected: Expected, log: Log
-) -> LoadOptions:
-    """Tables of one study share the meaning of their gaps, and should share their kind of logs."""
-    if given.missing is None and isinstance(completed.missing, list):
-        completed = replace(completed, missing="low")
-    scale = completed.per_table("scale", len(tables.expression))[0]
-    if given.scale is not None or scale not in ("log", "unsigned-log", "ct"):
-        return completed
-    if difference := unlike_logs(read_parts(tables.expression, completed, expected, Log())):
-        answers = [Answer("They are alike, so take them as they are", {"scale": scale})]
-        if given.batch is None:
-            answers.append(Answer("They are different studies", {"batch": "source"}))
-        log.ask("scale", f"{difference} Put them on one scale, or say what they are.", answers)
-    return completed

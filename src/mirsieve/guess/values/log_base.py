@@ -10,7 +10,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.reading import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
-from mirsieve.guess.scale import thinned
+from mirsieve.guess.values.ranges import thinned
 from mirsieve.study.cells.cycles import scale_said
 from mirsieve.study.files.records import Caption
 from mirsieve.study.values.cleaning import bulk_range

@@ -10,8 +10,8 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import quoted
-from mirsieve.guess import headings
-from mirsieve.guess.draft import Draft
+from mirsieve.guess.layout import headings
+from mirsieve.guess.layout.draft import Draft
 from mirsieve.study.cells.cycles import spellings
 from mirsieve.study.cells.text import Texts, heading_words, is_text, mirna_share
 from mirsieve.study.files.header import names_samples

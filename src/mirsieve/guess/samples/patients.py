@@ -18,7 +18,7 @@ from dataclasses import dataclass, replace
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed
-from mirsieve.guess.similar_profiles import find_repeats
+from mirsieve.guess.samples.similar_profiles import find_repeats
 from mirsieve.study.cells.columns import Texts, distinct, find_column, repeats, text_keys
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.samples.ids import (

@@ -1,0 +1,1 @@
+"""Guessing where the names, ids and values are in each file. Start at `inputs`."""

@@ -1,0 +1,312 @@
+"""Which of the tables in a folder, archive or workbook are meant.
+
+They may be versions of one table, parts of one, or neither.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations, compress
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.layout import NONE, Layout
+from mirsieve.core.wording import counted, quoted
+from mirsieve.guess.layout.draft import Choice, Draft
+from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank, names_wells
+from mirsieve.guess.layout.sheets import holds_expression
+from mirsieve.guess.layout.wells import MARKS
+from mirsieve.mirnas import match_mirnas
+from mirsieve.mirnas.names import main_species
+from mirsieve.study.cells.cycles import are_raw_cts
+from mirsieve.study.cells.text import mirna_share
+from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.inputs import Opened
+from mirsieve.study.files.records import (
+    LONG_TABLE,
+    ExpressionTable,
+    NoTableError,
+    NotExpressionError,
+    ReadHints,
+)
+from mirsieve.study.tables.layout import matching, read_member
+from mirsieve.study.tables.stacking import stack
+
+_MOST_ANSWERS = 8
+
+
+@dataclass
+class Search:
+    """One input, and what has become of its tables so far."""
+
+    opened: Opened
+    given: Layout
+    hints: ReadHints
+    grids: dict[str, Grid] = field(default_factory=dict)  # under their headers
+    drafts: dict[str, Draft] = field(default_factory=dict)
+    errors: dict[str, InputError] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+    questions: list[tuple[str, list[Choice]]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A table of an input, or several put together, as read with its guessed layout."""
+
+    names: list[str]
+    table: ExpressionTable
+    draft: Draft
+    path: PurePosixPath | None = None  # of its one file
+
+
+def choose_tables(search: Search, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
+    """The names of the tables that together are the one that is meant."""
+    candidates = _read_all(search)
+    shares = [mirna_share(list(each.table.values.columns)) for each in candidates]
+    faulty = [name for name in search.errors if _is_faulty(search, name)]
+    if faulty and not max(shares, default=0):
+        raise search.errors[faulty[0]]
+    if not candidates:
+        raise search.opened.nothing_fits(list(search.errors.values()))
+    if search.given.tables is not None:
+        if search.errors:
+            raise next(iter(search.errors.values()))
+        return [each.names[0] for each in candidates]
+
+    candidates = without_versions(_with_most_mirnas(search, candidates, shares), search.evidence)
+    parts = [each for each in candidates if each.table.per_sample or is_plate(each)]
+    if len(candidates) > 1 and belong_together([each.table for each in candidates]):
+        parts = candidates
+    if parts:
+        _check_none_lost(search, [each.names[0] for each in parts])
+    if len(parts) > 1:
+        kinds = by_kind(parts) if all(each.table.per_sample for each in parts) else [parts]
+        rest = [each for each in candidates if each not in parts]
+        candidates = without_versions([*rest, *map(_stacked, kinds)], search.evidence)
+
+    candidates.sort(key=lambda each: -each.table.values.size)
+    if len(candidates) > 1 and (meant := [each for each in candidates if is_meant(each.table)]):
+        if len(meant) == 1:
+            search.evidence.append(
+                f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
+            )
+        candidates = meant
+    if len(candidates) > 1:
+        _ask_which(search, candidates)
+    for name in faulty:
+        _account_for_fault(search, name, candidates)
+    return candidates[0].names
+
+
+def _read_all(search: Search) -> list[Candidate]:
+    candidates = []
+    hints = replace(search.hints, checks_names=False)
+    for name in [name for name in search.opened.names if name in search.drafts]:
+        try:
+            table = read_member(search.opened, name, search.drafts[name].layout, hints)
+        except InputError as error:
+            search.errors[name] = error
+        else:
+            candidates.append(
+                Candidate([name], table, search.drafts[name], search.grids[name].path)
+            )
+    return candidates
+
+
+def _is_faulty(search: Search, name: str) -> bool:
+    """Whether a table that could not be read is one of miRNA levels."""
+    is_other_kind = isinstance(search.errors[name], NoTableError)
+    return not is_other_kind and name in search.grids and holds_expression(search.grids[name])
+
+
+def _with_most_mirnas(
+    search: Search, candidates: list[Candidate], shares: list[float]
+) -> list[Candidate]:
+    """Tables that name miRNAs come before those that do not, unless those are samples' files."""
+    named = list(compress(candidates, [share >= max(shares) / 2 for share in shares]))
+    others = [each for each in candidates if each not in named]
+    samples = [each.names[0] for each in others if each.table.per_sample]
+    if len(named) == 1 and len(samples) > 2:  # perhaps arrays, beside a list of their probes
+        text = (
+            f"In {search.opened.name}, {quoted(named[0].names)} names miRNAs, and {len(samples):,} "
+            "tables of one sample each name none. Which are meant?"
+        )
+        choices = [
+            _choice(search, f"Read {quoted(names, 2)}", names)
+            for names in (named[0].names, samples)
+        ]
+        search.questions.append((text, choices))
+    elif others:
+        names = [each.names[0] for each in others]
+        search.evidence.append(f"Few or no miRNAs are named in {quoted(names)}.")
+    return named
+
+
+def _stacked(parts: list[Candidate]) -> Candidate:
+    names = [each.names[0] for each in parts]
+    return Candidate(names, stack([each.table for each in parts]), parts[0].draft)
+
+
+def _check_none_lost(search: Search, names: list[str]) -> None:
+    """Refuse a folder in which what looks like one more sample's or plate's file is unreadable."""
+    endings = {PurePosixPath(name).suffix for name in names} - {""}
+    headers = {tuple(search.grids[name].header) for name in names}
+    for name, error in search.errors.items():
+        has_ending = PurePosixPath(name).suffix in endings
+        has_header = name in search.drafts and tuple(search.grids[name].header) in headers
+        if has_header or (has_ending and not isinstance(error, NotExpressionError)):
+            raise error
+
+
+def _ask_which(search: Search, candidates: list[Candidate]) -> None:
+    first = candidates[:_MOST_ANSWERS]
+    choices = [_choice(search, f"Read {quoted(each.names, 2)}", each.names) for each in first]
+    if len({each.table.source.format for each in candidates}) == 1:
+        names = [name for each in candidates for name in each.names]
+        choices.append(_choice(search, "Read them all, as one table", names))
+    sizes = ", ".join(
+        "{} ({:,} x {:,})".format(each.table.source.name, *each.table.values.shape)
+        for each in first
+    )
+    search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
+
+
+def _account_for_fault(search: Search, name: str, candidates: list[Candidate]) -> None:
+    """A sound table stands in for a faulty one unasked only if that is a copy of it, or a scrap."""
+    grid, error, chosen = search.grids[name], search.errors[name], candidates[0]
+    side = max(grid.text(list(range(min(6, len(grid.header))))).T, key=mirna_share)
+    names, values = {*grid.header, *side} - {""}, chosen.table.values
+    lacked = names.difference(values.index, values.columns, chosen.table.annotations)
+    is_copy = len(lacked) <= 1 + len(names) / 20
+    is_scrap = 2 * len(grid.rows) * len(grid.header) < values.size and len(chosen.names) == 1
+    # An instrument's workbook holds its curves and its summaries beside the wells.
+    is_of_run = is_plate(chosen) and any(search.grids[n].path == grid.path for n in chosen.names)
+    if is_copy or is_scrap or (is_of_run and grid.header != chosen.draft.grid.header):
+        search.evidence.append(f"Passed over a table that cannot be read. {error}")
+    elif len(candidates) == 1:
+        choice = _choice(search, f"Read {quoted(chosen.names, 2)} without it", chosen.names)
+        search.questions.append((f"{error} Or is another table meant?", [choice]))
+
+
+def _choice(search: Search, meaning: str, names: list[str]) -> Choice:
+    return meaning, {"tables": table_patterns(search.opened, names), "skip_tables": ["*"]}
+
+
+def table_patterns(opened: Opened, names: Sequence[str]) -> list[str]:
+    """Many tables' names as one pattern, if that fits them and no other."""
+    if len(names) <= 2:
+        return list(names)
+    start = os.path.commonprefix(list(names))  # noqa: RUF071
+    end = os.path.commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    for pattern in ("*", f"*{PurePosixPath(end).suffix}", f"*{end}", f"{start}*{end}"):
+        if set(matching(opened, [pattern])) == set(names):
+            return [pattern]
+    return list(names)
+
+
+def is_plate(candidate: Candidate) -> bool:
+    """Whether a table is an instrument's export, of which a study may fill several."""
+    grid, layout = candidate.draft.grid, candidate.draft.layout
+    has_fields = any(map(names_wells, grid.header)) or not MARKS.isdisjoint(grid.keys)
+    return layout.shape == "long" and (has_fields or layout.mirna_column == NONE)
+
+
+def without_versions(candidates: list[Candidate], evidence: list[str]) -> list[Candidate]:
+    """Of tables with the same samples and miRNAs, keep the first of equals, or the rawest."""
+    if len({id(each.draft) for each in candidates}) == 1 and candidates[0].draft.is_one_sample:
+        return candidates
+    kept: list[Candidate] = []
+    needless: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    for candidate in sorted(candidates, key=_rawness):
+        for other in kept:
+            if reason := _why_needless(candidate, other):
+                needless[reason].append((quoted(candidate.names, 2), quoted(other.names, 2)))
+                break
+        else:
+            kept.append(candidate)
+    for reason, ((name, other_name), *more) in needless.items():
+        likewise = f" Likewise {counted(len(more), 'other table')}." if more else ""
+        evidence.append(f"{name} {reason} {other_name}.{likewise}")
+    return [candidate for candidate in candidates if candidate in kept]
+
+
+def by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
+    """Samples' files apart by kind, where each sample has several: counts and RPM, say."""
+    kinds: defaultdict[tuple[object, ...], list[Candidate]] = defaultdict(list)
+    for part in parts:
+        if part.draft.layout.shape == "long":
+            return [parts]
+        shares_mirnas = part.table.values.columns.isin(parts[0].table.values.columns).any()
+        kinds[*_rawness(part), shares_mirnas].append(part)
+    sizes = set(map(len, kinds.values()))
+    return list(kinds.values()) if len(sizes) == 1 and min(sizes) > 1 else [parts]
+
+
+def _rawness(candidate: Candidate) -> tuple[int, bool]:
+    """Lowest for the measure that others are computed from: a well's Ct, or whole counts."""
+    headings = candidate.draft.layout.value_column or ()
+    rank = min((measure_rank(str(heading)) for heading in headings), default=NO_MEASURE)
+    return rank, bool((np.nan_to_num(candidate.table.values.to_numpy()) % 1).any())
+
+
+def _why_needless(candidate: Candidate, other: Candidate) -> str:
+    """How a table only repeats another, which is at least as raw; or nothing."""
+    ours, theirs = candidate.table.values, other.table.values
+    is_same_file = candidate.path == other.path
+    if candidate.table.per_sample and (candidate.draft is other.draft or not is_same_file):
+        return ""
+    rank, has_fractions = _rawness(candidate)
+    other_rank, other_has_fractions = _rawness(other)
+    if is_same_file and is_plate(other) and rank > other_rank:
+        if rank == NO_MEASURE and any(map(names_wells, candidate.draft.grid.header)):
+            return "holds the curves or the setup of"
+        # Its summaries may list the controls too, or leave out the reference.
+        shared = min(ours.index.isin(theirs.index).mean(), ours.columns.isin(theirs.columns).mean())
+        return "summarises the wells of" if shared > 0.5 else ""
+    if set(ours.index) != set(theirs.index) or set(ours.columns) != set(theirs.columns):
+        return ""
+    if ours.shape == theirs.shape and np.allclose(
+        _sorted(ours), _sorted(theirs), atol=0, equal_nan=True
+    ):
+        return "has the same values as"
+    is_derived = other_rank < rank < NO_MEASURE or (has_fractions and not other_has_fractions)
+    return "has the same samples and miRNAs as the rawer" if is_derived else ""
+
+
+def _sorted(values: pd.DataFrame) -> pd.DataFrame:
+    return values.sort_index(kind="stable").sort_index(axis=1, kind="stable")
+
+
+def belong_together(tables: Sequence[ExpressionTable]) -> bool:
+    """Whether tables given one by one are parts of one, rather than cohorts of their own.
+
+    They are if each is one sample's, or if the same samples' assays are spread over them.
+    """
+    if all(table.per_sample for table in tables):
+        return True
+    pairs = combinations([table.values for table in tables], 2)
+    if all(table.source.format == LONG_TABLE for table in tables):
+        return any(_share_samples_not_assays(*pair) for pair in pairs)
+    return all(table.has_ids for table in tables) and all(_are_cards(*pair) for pair in pairs)
+
+
+def _share_samples_not_assays(first: pd.DataFrame, other: pd.DataFrame) -> bool:
+    n_shared = len(set(first.columns).intersection(other.columns))
+    fewest = min(first.shape[1], other.shape[1])
+    return n_shared < 0.8 * fewest and bool(first.index.isin(other.index).any())
+
+
+def _are_cards(first: pd.DataFrame, other: pd.DataFrame) -> bool:
+    """Wide tables may be stages or species of a study, so more is asked of them."""
+    return (
+        set(first.index) == set(other.index)
+        and are_raw_cts(first.to_numpy())
+        and are_raw_cts(other.to_numpy())
+        and main_species(first.columns) == main_species(other.columns)
+        and 4 * len(match_mirnas(first.columns, other.columns))
+        < min(first.shape[1], other.shape[1])
+    )

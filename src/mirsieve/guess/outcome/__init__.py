@@ -1,0 +1,1 @@
+"""Guessing what a survival outcome or a quantity means. Start at `events`."""

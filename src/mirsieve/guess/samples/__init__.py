@@ -1,0 +1,1 @@
+"""Guessing who the samples are. Start at `join`, then `selection`."""
