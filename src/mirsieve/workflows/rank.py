@@ -20,15 +20,10 @@ from mirsieve.core.options.analyses import RankOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
 from mirsieve.core.wording import closest, counted, listed
-from mirsieve.learn.adjustment import Design
-from mirsieve.learn.adjustment import evidence_left
-from mirsieve.learn.adjustment import indicators
+from mirsieve.guess.values.ranges import possible_scales, thinned
+from mirsieve.learn.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.normalise import ABUNDANCES
-from mirsieve.learn.univariate import Evidence
-from mirsieve.learn.univariate import evidence
-from mirsieve.learn.univariate import q_values
-from mirsieve.guess.values.ranges import possible_scales
-from mirsieve.guess.values.ranges import thinned
+from mirsieve.learn.univariate import Evidence, evidence, q_values
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.outcomes.ranking import (

@@ -3,10 +3,8 @@ import pytest
 from mirsieve import load
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
-from mirsieve.study.samples.labels import ClassOrder
-from mirsieve.study.samples.labels import recoded
-from mirsieve.study.samples.labels import stage_of
 from mirsieve.guess.samples.classes import class_order
+from mirsieve.study.samples.labels import ClassOrder, recoded, stage_of
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,8 @@ import pytest
 
 from mirsieve import load
 from mirsieve.core.errors import InputError
-from mirsieve.frames import expression_table
-from mirsieve.frames import read_expression
+from mirsieve.frames import expression_table, read_expression, read_samples
 from mirsieve.study.files.records import ReadHints
-from mirsieve.frames import read_samples
 
 
 def edited(frame, line, change):

@@ -12,10 +12,10 @@ from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout, layouts_of
 from mirsieve.frames import expression_table
+from mirsieve.guess.layout import inputs as guesser
 from mirsieve.study.files.inputs import open_source
 from mirsieve.study.files.records import ReadHints
 from mirsieve.study.tables.layout import read_input
-from mirsieve.guess.layout import inputs as guesser
 
 
 def same(read, expected):

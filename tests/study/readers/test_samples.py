@@ -5,12 +5,11 @@ import pytest
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
+from mirsieve.frames import read_samples, sample_tables
+from mirsieve.guess.layout.sheets import guess_sheets
 from mirsieve.study.files.inputs import open_source
 from mirsieve.study.files.records import ReadHints
 from mirsieve.study.tables.sheets import read_sheets
-from mirsieve.frames import read_samples
-from mirsieve.frames import sample_tables
-from mirsieve.guess.layout.sheets import guess_sheets
 
 
 def test_placeholders_go_and_labels_stay(write):

@@ -16,10 +16,9 @@ from mirsieve.core.options.reading import ValueOptions
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import described, options_of
 from mirsieve.core.options.words import Missing, Scale
-from mirsieve.study.values.units import Units
-from mirsieve.guess.values.ranges import guess_missing
-from mirsieve.guess.values.ranges import undetected_codes
+from mirsieve.guess.values.ranges import guess_missing, undetected_codes
 from mirsieve.guess.values.scale import judge_frame
+from mirsieve.study.values.units import Units
 
 _FLOATS = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 _Estimator = TypeVar("_Estimator", bound=type)

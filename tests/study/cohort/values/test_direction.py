@@ -10,12 +10,12 @@ from mirsieve import load
 from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.study.files.inputs import Files
-from mirsieve.study.files.records import Caption
-from mirsieve.study.tables.layout import read_tables
 from mirsieve.guess.layout.inputs import guess_layout
 from mirsieve.guess.values.scale import judge_frame
 from mirsieve.guess.values.tables import guess_values
+from mirsieve.study.files.inputs import Files
+from mirsieve.study.files.records import Caption
+from mirsieve.study.tables.layout import read_tables
 from mirsieve.study.values.reading import read_values
 from mirsieve.study.values.units import Expected
 
