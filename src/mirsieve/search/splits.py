@@ -6,6 +6,10 @@ import numpy as np
 
 from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
+from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.search.dataset import Dataset
+
+FEWEST_PATIENTS = 4  # in each stratum: one to test on, and three for inner folds
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,30 @@ class Split:
     train: Ints
     test: Ints
     seed: tuple[int, ...]
+
+
+def outer_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[Split]:
+    """`repeated_splits` for a search, refusing data with too few patients to tune and test on."""
+    data.outcome.require(data.patients, FEWEST_PATIENTS)
+    return repeated_splits(data, n_folds, n_repeats, seed)
+
+
+def repeated_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[Split]:
+    """Repeated k-fold splits, with no more folds than the smallest stratum has patients.
+
+    There are always two folds or more, and a stratum without patients is ignored.
+    """
+    strata = data.outcome.strata
+    stratum_sizes = patients_per_stratum(strata, data.patients)
+    n_folds = min(n_folds, max(int(stratum_sizes[stratum_sizes > 0].min()), 2))
+    splits = []
+    for repeat in range(n_repeats):
+        rng = np.random.default_rng([seed, 1, repeat])
+        folds = assign_folds(strata, data.patients, n_folds, rng, data.batches)
+        for fold in range(n_folds):
+            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            splits.append(Split(repeat, fold, train, test, (seed, 2, repeat, fold)))
+    return splits
 
 
 def assign_folds(

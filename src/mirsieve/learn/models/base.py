@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
@@ -19,12 +20,16 @@ Paths = Callable[[Sequence[Any], Floats, Ints, Sequence[Setting]], Floats]
 
 @dataclass(frozen=True)
 class Training:
-    """The rows that a classifier learns from. Every class has at least one."""
+    """The rows that a model learns from.
+
+    For a classifier ``y`` holds codes in ``range(n_classes)``, each at least once. For a regression
+    ``n_classes`` is 0, and ``y`` has a weighted mean of 0 and variance of 1, unless it is constant.
+    """
 
     x: Floats  # (samples, miRNAs), best miRNA first
-    y: Ints  # (samples,) in range(n_classes)
+    y: NDArray[Any]  # (samples,)
     weights: Floats  # (samples,) positive, as scikit-learn's sample_weight
-    n_classes: int
+    n_classes: int = 0
     n_forced: int = 0  # leading miRNAs that every panel must contain
     n_clinical: int = 0  # the first of those that are columns of the sheet
     quality: Floats | None = None  # (miRNAs,) above 0: how well each is measured

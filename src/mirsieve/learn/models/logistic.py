@@ -13,10 +13,10 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
-from mirsieve.learn.models import newton
 from mirsieve.learn.models.base import Model, Setting, Training, fractions, positives
 from mirsieve.learn.models.lasso import Lasso
 from mirsieve.learn.models.scorers import Linear
+from mirsieve.learn.newton import fit_logistic
 
 _DEFAULT_C = 1.0
 
@@ -24,29 +24,32 @@ _DEFAULT_C = 1.0
 def _ridge_fits(
     training: Training, sizes: Ints, settings: Sequence[Setting]
 ) -> Iterator[tuple[int, Floats, Floats]]:
-    """A size's position, weights (settings, size, classes) and intercepts (settings, classes)."""
-    n, n_classes = len(training.y), training.n_classes
-    # Penalised weights sum to zero over classes, so one class's worth of unknowns can be spared.
-    contrasts = np.ascontiguousarray(np.linalg.eigh(np.eye(n_classes) - 1 / n_classes)[1][:, 1:].T)
-    # For two classes scikit-learn penalises the difference between them, not each one's half of it.
-    penalties = (2 if n_classes == 2 else 1) / positives(settings, "C", _DEFAULT_C)
+    """Yield a size's position, weights (settings, size, classes) and intercepts (settings,
+    classes), which are NaN if unconverged. Each size starts from the fit of the one below it.
+    """
+    n_samples, n_classes = len(training.y), training.n_classes
+    strengths, targets = 1 / positives(settings, "C", _DEFAULT_C), np.eye(n_classes)[training.y]
     centre = training.x[:, : max(sizes)].mean(axis=0)
-    design = np.ones((len(centre) + 1, n))
-    design[1:] = (training.x[:, : len(centre)] - centre).T
-    y, weights = np.ascontiguousarray(training.y), np.ascontiguousarray(training.weights)
-    start = np.zeros((len(settings), 0, n_classes - 1))
-    for at in np.argsort(sizes).tolist():
-        size = sizes[at]
-        terms, basis = design[: size + 1], None
-        if size > n:  # the solution lies in the span of the samples
-            basis, spanned = np.linalg.qr(terms[1:])
-            terms, start = np.vstack([terms[:1], spanned]), start[:, :1]
-        solved = np.zeros((len(settings), len(terms), n_classes - 1))
-        solved[:, : start.shape[1]] = start
-        newton.solve(terms, y, weights, contrasts, penalties, solved)
-        start, fitted = np.nan_to_num(solved), solved @ contrasts
-        slopes = fitted[:, 1:] if basis is None else basis @ fitted[:, 1:]
-        yield at, slopes, fitted[:, 0] - centre[:size] @ slopes
+    centred = training.x[:, : len(centre)] - centre
+    # Log-odds against the first class become scores that add up to 0 over the classes.
+    to_scores = np.eye(n_classes)[1:] - 1 / n_classes
+    previous = np.zeros((len(settings), n_classes - 1, 1))
+    for position in np.argsort(sizes).tolist():
+        size = sizes[position]
+        x, basis = centred[:, :size], None
+        if size > n_samples:  # the solution lies in the span of the samples
+            basis, coordinates = np.linalg.qr(x.T)
+            x, previous = coordinates.T, previous[..., :1]
+        design = np.column_stack([np.ones(n_samples), x])
+        penalties = np.outer(strengths, np.arange(design.shape[1]) > 0)  # none on the intercept
+        start = np.zeros((*previous.shape[:2], design.shape[1]))
+        start[..., : previous.shape[2]] = previous
+        fit = fit_logistic(design, targets, training.weights, penalties=penalties, start=start)
+        converged = fit.converged[:, None, None]
+        previous = np.where(converged, fit.coefficients, 0.0)
+        by_class = np.where(converged, fit.coefficients.mT @ to_scores, np.nan)
+        weights = by_class[:, 1:] if basis is None else basis @ by_class[:, 1:]
+        yield position, weights, by_class[:, 0] - centre[:size] @ weights
 
 
 def _ridge_path(
