@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
 from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.options.keywords import LoadKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import given_options, takes
 from mirsieve.study.cohort import Cohort
@@ -22,7 +23,9 @@ _ONLY_COHORT = "main"
 
 
 @takes(LoadOptions)
-def load(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Cohort:
+def load(
+    expression: Inputs, samples: Inputs | None = None, **options: Unpack[LoadKeywords]
+) -> Cohort:
     """Join expression values to what is known about the samples.
 
     Parameters

@@ -20,7 +20,7 @@ def test_any_value_survives_a_sentence(value):
 
 def test_a_flag_can_be_pasted_into_a_shell():
     sentence = f"{mention('batch', 'run date')}, {mention('positive', '-1')}"
-    assert reworded(sentence, as_flag) == "--batch 'run date', --positive=-1"
+    assert reworded(sentence, as_flag) == '--batch "run date", --positive=-1'
 
 
 def test_an_error_carries_its_option_and_alternatives_to_another_process():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Unpack, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.analyses import CompareOptions, RunOptions
+from mirsieve.core.options.keywords import CompareKeywords
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.wording import area, counted, with_interval
 from mirsieve.evaluate.comparison import Contender, ModelFold, compare_on_fold, ladder
@@ -148,7 +149,9 @@ class Comparison:
 
 
 @takes(CompareOptions, RunOptions)
-def compare(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> Comparison:
+def compare(
+    cohort: Cohort, *, progress: Progress | None = None, **options: Unpack[CompareKeywords]
+) -> Comparison:
     """Validate the classical classifiers, two baselines and the default panel on the same folds.
 
     Each is prepared, tuned and fitted within every outer fold's training rows. With the same seed,

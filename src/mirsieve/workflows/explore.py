@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.analyses import ExploreOptions
+from mirsieve.core.options.keywords import ExploreKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted
@@ -79,7 +80,7 @@ class Exploration:
 
 
 @takes(ExploreOptions)
-def explore(cohort: Cohort, **options: Any) -> Exploration:
+def explore(cohort: Cohort, **options: Unpack[ExploreKeywords]) -> Exploration:
     """Describe a cohort, with or without labels, normalised as `fit` does.
 
     Parameters

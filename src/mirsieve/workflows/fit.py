@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.analyses import (
@@ -11,6 +11,7 @@ from mirsieve.core.options.analyses import (
     ThresholdOptions,
     ValidationOptions,
 )
+from mirsieve.core.options.keywords import FitKeywords
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import split_names
 from mirsieve.evaluate.batches import batch_splits, n_comparable
@@ -35,7 +36,9 @@ from mirsieve.study.cohort import Cohort
 
 
 @takes(ValidationOptions, RunOptions, SearchOptions, ThresholdOptions)
-def fit(cohort: Cohort, *, progress: Progress | None = None, **options: Any) -> Result:
+def fit(
+    cohort: Cohort, *, progress: Progress | None = None, **options: Unpack[FitKeywords]
+) -> Result:
     """Find a small panel, estimate its accuracy by nested cross-validation, and check the claim.
 
     The same seed gives the same result on any number of cores and in any order of rows and columns.

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from mirsieve.core.decisions import Answer, Decision, Question
 from mirsieve.core.errors import InputError, Spelling, as_flag, mention, reworded, shell_path
+from mirsieve.core.options.keywords import LoadKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, given_options, options_of, takes
 from mirsieve.core.options.words import File, Scale
@@ -126,7 +127,7 @@ class Inspection:
         return " ".join(["mirsieve fit", *words, "--out results"])
 
     @takes(LoadOptions)
-    def again(self, **options: Any) -> Inspection:
+    def again(self, **options: Unpack[LoadKeywords]) -> Inspection:
         """Inspect the same input with other options, without opening its files again.
 
         Parameters
@@ -256,7 +257,9 @@ def _typed(option: Option, value: Any) -> object:
 
 
 @takes(LoadOptions)
-def inspect(expression: Inputs, samples: Inputs | None = None, **options: Any) -> Inspection:
+def inspect(
+    expression: Inputs, samples: Inputs | None = None, **options: Unpack[LoadKeywords]
+) -> Inspection:
     """Show what `load` understands of the input, and propose a fit.
 
     A missing outcome and open questions are no errors here.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mirsieve.core.arrays import plain
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.analyses import PlanOptions
+from mirsieve.core.options.keywords import PlanKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
@@ -75,7 +76,7 @@ class Plan(Noted):
 
 
 @takes(PlanOptions)
-def plan(panel: Panel | File, **options: Any) -> Plan:
+def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
     """Find how many patients a study needs to validate a panel.
 
     Given both a ``width`` and a figure to ``beat``, the study does both.

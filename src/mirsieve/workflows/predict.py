@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
 from mirsieve.core.arrays import Mask, plain
+from mirsieve.core.options.keywords import LoadKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
@@ -84,7 +85,7 @@ def predict(
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
-    **options: Any,
+    **options: Unpack[LoadKeywords],
 ) -> Prediction:
     """Score every sample alone and, given their outcome, measure the panel on them.
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, cast, get_args
+from typing import Any, Unpack, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.analyses import RankOptions
+from mirsieve.core.options.keywords import RankKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
 from mirsieve.core.wording import closest, counted, listed
@@ -165,7 +166,7 @@ class RankResult:
 
 
 @takes(RankOptions)
-def rank_cohort(cohort: Cohort, **options: Any) -> RankResult:
+def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
     """Test each of a cohort's miRNAs against its outcome, with each patient once in a class.
 
     Where at least half the patients have a sample in every class, the test is paired and uses

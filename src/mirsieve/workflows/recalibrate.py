@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from mirsieve.core.arrays import Floats, Ints, plain
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.analyses import ThresholdOptions
+from mirsieve.core.options.keywords import RecalibrateKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import File
@@ -87,7 +88,7 @@ def recalibrate(
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
-    **options: Any,
+    **options: Unpack[RecalibrateKeywords],
 ) -> Recalibration:
     """Refit what turns a panel's scores into answers, keeping its miRNAs and their weights.
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.analyses import ValidateOptions
+from mirsieve.core.options.keywords import ValidateKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import File, split_names
@@ -47,7 +48,7 @@ def validate(
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
-    **options: Any,
+    **options: Unpack[ValidateKeywords],
 ) -> ValidationResult:
     """Test a locked panel on other patients, and say whether it holds.
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from mirsieve.core.errors import InputError, mention
-from mirsieve.core.options.schema import Checked, Option, option, options_of
+from mirsieve.core.options.schema import Option, OptionGroup, option, options_of
 from mirsieve.core.options.words import Balance, File, Names, Normalisation, Ranking, Selection
 
 
@@ -111,7 +111,7 @@ class ThresholdOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidationOptions(Checked):
+class ValidationOptions(OptionGroup):
     """The outer loop and the tests beside it."""
 
     permutations: int = option(
@@ -153,7 +153,7 @@ class ValidationOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunOptions(Checked):
+class RunOptions(OptionGroup):
     """Nothing here but the seed changes a result."""
 
     seed: int = option("Seed", "The same seed gives the same result.", "whole", 0, least=0)
@@ -165,7 +165,7 @@ Metric = Literal["headline", "sensitivity", "specificity"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewSampleOptions(Checked):
+class NewSampleOptions(OptionGroup):
     """How a new table's miRNAs are matched to the panel's."""
 
     names: File | None = option(
@@ -174,7 +174,7 @@ class NewSampleOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValidateOptions(Checked):
+class ValidateOptions(OptionGroup):
     """What a validation reports beside the panel's own figures."""
 
     covariates: Names = option(
@@ -190,7 +190,7 @@ class ValidateOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlanOptions(Checked):
+class PlanOptions(OptionGroup):
     """What a validation study is to show."""
 
     width: float | None = option(
@@ -228,7 +228,7 @@ class PlanOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExploreOptions(Checked):
+class ExploreOptions(OptionGroup):
     """Which values a step looks at."""
 
     as_stored: bool = option(
@@ -258,7 +258,7 @@ class RankOptions(ExploreOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankFileOptions(Checked):
+class RankFileOptions(OptionGroup):
     """What a ranking's report shows."""
 
     plot: Names = option("miRNAs to draw", "miRNAs to draw. By default the best.", "names", ())
@@ -273,7 +273,7 @@ class PruneOptions(ExploreOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SplitOptions(Checked):
+class SplitOptions(OptionGroup):
     """Who is set aside."""
 
     test_fraction: float = option(
@@ -283,7 +283,7 @@ class SplitOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SplitFileOptions(Checked):
+class SplitFileOptions(OptionGroup):
     """How the parts are written."""
 
     format: str = option(
@@ -292,7 +292,7 @@ class SplitFileOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions(Checked):
+class CompareOptions(OptionGroup):
     """What every model in a comparison shares."""
 
     max_size: int | None = option(
@@ -315,7 +315,7 @@ class CompareOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LiteratureOptions(Checked):
+class LiteratureOptions(OptionGroup):
     """Papers to set beside a result."""
 
     literature: File | None = option(

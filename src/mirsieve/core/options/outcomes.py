@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, Literal, get_args
 
 from mirsieve.core.errors import InputError, mention
-from mirsieve.core.options.schema import Checked, option
+from mirsieve.core.options.schema import OptionGroup, option
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.core.wording import closest
 
@@ -59,7 +59,7 @@ class QuantityRule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumericOutcomeOptions(Checked):
+class NumericOutcomeOptions(OptionGroup):
     """Outcomes that stand in place of a label."""
 
     time: Names | Mapping[str, Any] = option(
@@ -135,7 +135,7 @@ class NumericOutcomeOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditOptions(Checked):
+class AuditOptions(OptionGroup):
     """What the user has looked at and found to be true of the study."""
 
     accept: Names = option(

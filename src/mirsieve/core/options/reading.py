@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.layout import layouts_of
-from mirsieve.core.options.schema import Checked, option
+from mirsieve.core.options.schema import OptionGroup, option
 from mirsieve.core.options.words import DecimalMark, File, Missing, Names, Rules, Scale, split_names
 from mirsieve.core.wording import counted, quoted
 
@@ -17,7 +17,7 @@ ENCODINGS = ("cp1252", "cp1251", "gbk", "cp932", "cp1250", "mac_roman")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadingOptions(Checked):
+class ReadingOptions(OptionGroup):
     """The readers' options."""
 
     id_column: str | Sequence[str] | None = option(
@@ -96,7 +96,7 @@ PER_TABLE = ("scale", "log_base", "missing", "undetected", "species", "candidate
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueOptions(Checked):
+class ValueOptions(OptionGroup):
     """What the values are. Those in ``PER_TABLE`` take one value, or a list with one per table."""
 
     scale: StatedScale | Sequence[StatedScale] | None = option(

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.outcomes import AuditOptions, NumericOutcomeOptions
 from mirsieve.core.options.reading import ReadingOptions, ValueOptions
-from mirsieve.core.options.schema import Checked, option
+from mirsieve.core.options.schema import OptionGroup, option
 from mirsieve.core.options.words import File, Names, Rules
 from mirsieve.core.wording import quoted
 
@@ -24,7 +24,7 @@ _AFTER_ROLE = re.compile(rf"(=\s*(?:{'|'.join(ROLES)}))\s*,", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnOptions(Checked):
+class ColumnOptions(OptionGroup):
     """The roles of the sheet's columns."""
 
     columns: Rules = option(
@@ -159,7 +159,7 @@ def as_list(given: Names | None) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class JoinOptions(Checked):
+class JoinOptions(OptionGroup):
     """How the sheets join the samples. Each has one value for all sheets, or one for each."""
 
     sheet_table: Names | None = option(

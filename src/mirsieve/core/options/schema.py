@@ -1,12 +1,19 @@
-"""How an option is declared, checked and documented."""
+"""How an option is declared, checked and documented.
+
+An option is a field of a dataclass, its group, declared with `option`. Signatures, docstrings,
+flags and the app's controls are made from that at run time. Type checkers cannot follow this, so
+scripts/write_keywords.py also writes the groups out in keywords.py.
+"""
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import wraps
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar, cast, get_args
+from os import PathLike
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.wording import quoted
@@ -26,6 +33,13 @@ Kind = Literal[
     "flag",
     "table",
 ]
+_TYPE_WORDS: dict[object, str] = {
+    Sequence: "list",
+    Iterable: "list",
+    Mapping: "dict",
+    PathLike: "path",
+    Any: "object",
+}
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Group = TypeVar("_Group")
 
@@ -41,18 +55,19 @@ class Option:
     default: Any
     choices: tuple[str, ...]
     least: float | None
+    annotation: Any = Any  # the type that Python callers give
 
     def check(self, value: object) -> None:
         """Refuse a value that is not among the choices, or is not the kind of number asked for."""
         if value is None and self.default is None:
             return
         values = value if isinstance(value, list | tuple) else [value]  # one for each table
-        if self.choices and not all(one in self.choices for one in values):
+        if self.choices and not all(item in self.choices for item in values):
             wanted = f"Use {quoted(self.choices, 9)}."
-        elif self.kind == "whole" and not self._holds(value, Integral):
-            wanted = f"Give a whole number{self._from()}."
-        elif self.kind == "number" and not self._holds(value, Real):
-            wanted = f"Give a number{self._from()}."
+        elif self.kind == "whole" and not self._is_in_range(value, Integral):
+            wanted = f"Give a whole number{self._range_in_words()}."
+        elif self.kind == "number" and not self._is_in_range(value, Real):
+            wanted = f"Give a number{self._range_in_words()}."
         else:
             return
         raise InputError(
@@ -65,11 +80,11 @@ class Option:
             return not value
         return value is None or (isinstance(value, str | Real) and value == self.default)
 
-    def _holds(self, value: Any, kind: type) -> bool:
+    def _is_in_range(self, value: Any, kind: type) -> bool:
         is_number = isinstance(value, kind)
         return is_number and (self.least is None or self.least <= value)
 
-    def _from(self) -> str:
+    def _range_in_words(self) -> str:
         return "" if self.least is None else f" from {self.least:g} up"
 
 
@@ -90,14 +105,16 @@ def option(
 def options_of(group: Any) -> dict[str, Option]:
     """The options of a group, or of an instance of one, by name."""
     return {
-        own.name: Option(name=own.name, default=own.default, **own.metadata)
-        for own in fields(group)
-        if own.metadata
+        member.name: Option(
+            name=member.name, default=member.default, annotation=member.type, **member.metadata
+        )
+        for member in fields(group)
+        if member.metadata
     }
 
 
-class Checked:
-    """A group whose values are checked when it is made."""
+class OptionGroup:
+    """Base of the groups of options whose values are checked when they are made."""
 
     def __post_init__(self) -> None:
         for name, declared in options_of(self).items():
@@ -128,17 +145,14 @@ def takes(*groups: type, without: tuple[str, ...] = ()) -> Callable[[_Function],
 
     The docstring marks their place with a line ``**options``. Any other keyword is refused.
     """
-    declared = {name: one for group in groups for name, one in options_of(group).items()}
+    declared = {name: entry for group in groups for name, entry in options_of(group).items()}
 
     def decorate(function: _Function) -> _Function:
         signature = inspect.signature(function)
-        own = [one for one in signature.parameters.values() if one.kind != one.VAR_KEYWORD]
-        added = [
-            one for name, one in declared.items() if name not in (*without, *signature.parameters)
-        ]
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        parameters = [inspect.Parameter(one.name, keyword, default=one.default) for one in added]
-        whole = signature.replace(parameters=[*own, *parameters])
+        explicit = [p for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+        excluded = {*without, *signature.parameters}
+        added = [entry for entry in declared.values() if entry.name not in excluded]
+        whole = signature.replace(parameters=[*explicit, *map(_as_parameter, added)])
 
         @wraps(function)
         def checked(*arguments: object, **keywords: object) -> object:
@@ -152,9 +166,38 @@ def takes(*groups: type, without: tuple[str, ...] = ()) -> Callable[[_Function],
     return decorate
 
 
-def described(docstring: str | None, options: Iterable[Option]) -> str:
-    """A docstring with its line ``**options`` replaced by an entry for each option."""
-    entries = (
-        one.name + "\n" + textwrap.indent(textwrap.fill(one.help, 92), "    ") for one in options
+def _as_parameter(declared: Option) -> inspect.Parameter:
+    return inspect.Parameter(
+        declared.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=declared.default,
+        annotation=declared.annotation,
     )
+
+
+def described(docstring: str | None, options: Iterable[Option]) -> str:
+    """A docstring with its line ``**options`` replaced by a numpydoc entry for each option."""
+    entries = []
+    for declared in options:
+        types = " or ".join(dict.fromkeys(_types_in_words(declared.annotation)))
+        default = "optional" if declared.default in (None, ()) else f"default {declared.default!r}"
+        entries.append(f"{declared.name} : {types}, {default}")
+        entries.append(textwrap.indent(textwrap.fill(declared.help, 92), "    "))
     return inspect.cleandoc(docstring or "").replace("**options", "\n".join(entries))
+
+
+def _types_in_words(annotation: Any) -> list[str]:
+    """Each alternative of a type as numpydoc writes it, without None.
+
+    >>> _types_in_words(Literal["low", "impute"] | Mapping[str, int] | None)
+    ["{'low', 'impute'}", 'dict']
+    """
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin in (Union, UnionType):
+        return [text for member in arguments for text in _types_in_words(member)]
+    if origin is Literal:
+        return ["{" + ", ".join(map(repr, arguments)) + "}"]
+    return [] if origin is NoneType else [_TYPE_WORDS.get(origin, origin.__name__)]
+
+
+Checked = OptionGroup
