@@ -1,4 +1,7 @@
-"""Every `python` and `sh` block in the manual runs, and every link in it leads somewhere."""
+"""Every `python` and `sh` block in the manual runs, and every link in it leads somewhere.
+
+A `toml` block whose first line is a comment with a file's name is written to that file.
+"""
 
 import inspect
 import re
@@ -9,6 +12,8 @@ import numpy as np
 import pytest
 
 import mirsieve as ms
+from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.options.schema import options_of
 from mirsieve.simulate import Population
 from mirsieve.ui.cli import main
 
@@ -19,7 +24,9 @@ REAL_FILES = ["kirc/kirc_mirna.RData", "kirc/kirc_clin.RData", "annotation/miRCa
 
 
 def blocks(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        r"^```(python|sh|toml)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL
+    )
 
 
 def run(examples):
@@ -27,10 +34,12 @@ def run(examples):
     for language, code in examples:
         if language == "python":
             exec(code, names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            program, *words = shlex.split(line, comments=True)
-            assert (program, main(words)) == ("mirsieve", 0), line
+        elif language == "sh":
+            for line in code.replace("\\\n", " ").splitlines():
+                program, *words = shlex.split(line, comments=True)
+                assert (program, main(words)) == ("mirsieve", 0), line
+        elif named := re.match(r"# (\S+\.toml)\n", code):
+            Path(named[1]).write_text(code)
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +61,9 @@ def files(tmp_path, monkeypatch):
     cts.stack().rename("Crt").to_csv("plate.txt", sep="\t")
     study.counts[is_tumour].head(4).T.to_csv("human.csv")
     study.counts[~is_tumour].head(4).T.to_csv("mouse.csv")
+    other = TRUTH.draw((12, 12), seed=2)
+    np.log2(other.counts + 1).T.to_csv("array.txt", sep="\t")
+    other.sheet.to_csv("sheet.csv")
 
 
 @pytest.mark.parametrize(
@@ -60,15 +72,8 @@ def files(tmp_path, monkeypatch):
 def test_examples(page):
     if page.name == "validate.md":
         ms.save(ms.fit(ms.load("counts.csv", "samples.csv", label="diagnosis")), "results")
-        other = TRUTH.draw((12, 12), seed=2)
-        np.log2(other.counts + 1).T.to_csv("array.txt", sep="\t")
-        other.sheet.to_csv("sheet.csv")
-    run(
-        [
-            ("python", "import mirsieve as ms"),
-            *(one for one in blocks(page) if "kirc" not in one[1]),
-        ]
-    )
+    examples = [block for block in blocks(page) if "kirc" not in block[1]]
+    run([("python", "import mirsieve as ms"), *examples])
 
 
 @pytest.mark.real_data
@@ -76,7 +81,7 @@ def test_examples_on_real_data(data):
     for name in REAL_FILES:
         Path(Path(name).name).symlink_to(data / name)
     for page in PAGES:
-        for number, example in enumerate(one for one in blocks(page) if "kirc" in one[1]):
+        for number, example in enumerate(block for block in blocks(page) if "kirc" in block[1]):
             run([example])
             Path("rank").rename(f"rank{number}")
 
@@ -89,6 +94,13 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"\W+", "-", text.lower()).strip("-") for text in headings]
+
+
+def test_the_study_page_explains_every_key():
+    table = (ROOT / "docs" / "study.md").read_text().partition("## The keys of a cohort")[2]
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
+    keys = {"expression", "samples", "role", *options_of(LoadOptions)}
+    assert set(re.findall(r"`(\w+)`", first_cells)) == keys
 
 
 @pytest.mark.parametrize("name", [name for name in ms.__all__ if name != "plot"])
