@@ -1,1 +1,4 @@
-"""What is predicted, behind one protocol. The engine never asks which outcome it has."""
+"""What is predicted (classes, survival or a quantity), behind the one protocol in `base`.
+
+How a panel is judged: `classes.performance`, `survival.prognosis` and `quantity.agreement`.
+"""

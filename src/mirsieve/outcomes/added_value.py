@@ -1,14 +1,14 @@
 """Whether a score says more of an outcome than clinical covariates do.
 
-The test is a score test of the score's adjusted effect. What a regression on the covariates leaves
-of the outcome is multiplied by what one leaves of the score, and the variance of that sum is taken
-between patients (Shah and Peters 2020, Annals of Statistics 48:1514). Unlike a Wald test it still
-works where the score separates the classes.
+The test is a score test of the score's adjusted effect. The outcome and the score are each
+regressed on the covariates, their residuals are multiplied and summed, and the variance of that sum
+is taken between patients (Shah and Peters 2020, Annals of Statistics 48:1514). Unlike a Wald test
+it still works where the score separates the classes.
 
 Out-of-fold scores are not independent: each patient trains the others' panels, so every pair of
 patients counts twice and the plain test is too liberal (Hoefling and Tibshirani 2008, Annals of
-Applied Statistics 2:643). So after a search the variance is doubled.
-benchmarks/added_value.py counts how often miRNAs that only echo stage are then said to add.
+Applied Statistics 2:643). So after a search the variance is doubled. benchmarks/added_value.py
+counts how often miRNAs that only echo stage are then said to add.
 """
 
 import math
@@ -23,16 +23,22 @@ from mirsieve.learn.adjustment import Design, indicators, residuals
 from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.probabilities import logistic
-from mirsieve.outcomes.intervals import centred
+from mirsieve.outcomes.predictions import standard_scores
 from mirsieve.outcomes.predictions import Predictions, totals
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.outcomes.survival.outcome import Survival
+from typing import Any
+from numpy.typing import NDArray
+from mirsieve.core.arrays import Ints
 
 SCORE = "miRNA score, per SD"
 ALPHA = 0.05  # two-sided, as the effect's 95% interval is
 OUT_OF_FOLD = 2.0  # the variance's multiple when each pair of patients counts twice
+# A number is adjusted for by its levels if it has no more than a clinical scale does, and if
+# patients share them; a measurement has few distinct values only because the patients are few.
+_MOST_LEVELS, _PATIENTS_PER_LEVEL = 10, 3
 _FEWEST_SPARE = 5  # patients beyond the number of terms, for a test
-_NOTHING_LEFT = 1e-3  # of the outcome's mean absolute residual without covariates
+_SEPARATED = 1e-3  # covariates that leave this share of the residuals separate the outcomes
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class AddedValue:
 
     @property
     def p_value(self) -> float:
-        """Two-sided."""
+        """The two-sided p-value of ``z``."""
         return float(2 * ndtr(-abs(self.z)))
 
     @property
@@ -83,26 +89,47 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
         Of all rows of the data, to which ``predictions.rows`` refer.
     """
     rows = predictions.rows
-    stacked = {name: values[rows] for name, values in covariates.items()}
+    stacked = {
+        name: _by_levels(values[rows], predictions.patients) for name, values in covariates.items()
+    }
     design = Design.of(stacked, len(rows), predictions.batches)
     complete = predictions.take(design.complete)
-    known = outcome.take(complete.rows)
+    complete_outcome = outcome.take(complete.rows)
     n_patients = len(np.unique(complete.patients))
     n_left_out = len(np.unique(predictions.patients)) - n_patients
     unadjusted = outcome.take(rows).effects(predictions, np.empty((len(rows), 0)))
     alone = _effect(SCORE, unadjusted[0]) if unadjusted else None
 
     n_terms = len(design.names) + len(np.unique(complete.batches))
-    if n_patients < n_terms + _FEWEST_SPARE or not _varies(known, complete):
+    if n_patients < n_terms + _FEWEST_SPARE or not _varies(complete_outcome, complete):
         reason = "too few patients of each outcome have every covariate"
         return AddedValue(math.nan, reason, alone, (), n_patients, n_left_out)
-    z, reason = _score_test(complete, known, design.values, n_patients / (n_patients - n_terms))
-    adjusted = list(map(_effect, (SCORE, *design.names), known.effects(complete, design.values)))
+    z, reason = _score_test(complete, complete_outcome, design.values, n_patients / (n_patients - n_terms))
+    adjusted = list(map(_effect, (SCORE, *design.names), complete_outcome.effects(complete, design.values)))
     adjusted += [
         Effect(term, UNKNOWN, "collinear with the other covariates or the batches")
         for term in design.redundant
     ]
     return AddedValue(z, reason, alone, tuple(adjusted), n_patients, n_left_out)
+
+
+def _by_levels(values: NDArray[Any], patients: Ints) -> NDArray[Any]:
+    """A numeric covariate with few distinct values as categories; any other as it is.
+
+    The steps of a stage typed as 1 to 4 are uneven. One linear term would leave part of its effect
+    unexplained, and miRNAs that only follow stage would be credited with that part.
+    """
+    if values.dtype.kind != "f":
+        return values
+    is_known = ~np.isnan(values)
+    levels = np.unique(values[is_known])
+    most_levels = min(_MOST_LEVELS, len(np.unique(patients[is_known])) / _PATIENTS_PER_LEVEL)
+    if not 2 < len(levels) <= most_levels:  # a line fits two levels exactly
+        return values
+    categories = np.full(len(values), None, object)
+    for level in levels:
+        categories[values == level] = np.format_float_positional(level, trim="-")
+    return categories
 
 
 def _effect(term: str, estimate: Estimate) -> Effect:
@@ -119,49 +146,41 @@ def _varies(outcome: Outcome, predictions: Predictions) -> bool:
 def _score_test(
     predictions: Predictions, outcome: Outcome, terms: Floats, correction: float
 ) -> tuple[float, str]:
-    """The statistic, or NaN with a reason. ``correction`` is for the terms that were fitted."""
+    """The z statistic, or NaN with a reason.
+
+    ``correction`` multiplies the variance, for the degrees of freedom that the ``terms`` used.
+    """
     weights = predictions.weights
-    unexplained = _outcome_residuals(predictions, outcome, terms)
+    outcome_residuals = _outcome_residuals(predictions, outcome, terms)
     unadjusted = _outcome_residuals(predictions, outcome, terms[:, :0])
-    if np.abs(unexplained).mean() <= _NOTHING_LEFT * np.abs(unadjusted).mean():
+    if np.abs(outcome_residuals).mean() <= _SEPARATED * np.abs(unadjusted).mean():
         return math.nan, "the covariates alone separate the outcomes, and leave nothing to add to"
-    scores = _standard_scores(predictions)
+    scores = standard_scores(predictions)
     # Each fold's scores were centred on its own patients, so folds are held equal too.
     design = np.hstack([terms, indicators(predictions.batches), indicators(predictions.folds)])
-    news = residuals(scores, design, weights)
-    if np.abs(news).max() < 1e-6:
+    score_residuals = residuals(scores, design, weights)
+    if np.abs(score_residuals).max() < 1e-6:
         return math.nan, "the score does not vary among patients with the same covariates"
-    by_patient = totals(predictions.patients, weights * (unexplained * news).sum(axis=1))
+    by_patient = totals(predictions.patients, weights * (outcome_residuals * score_residuals).sum(axis=1))
     variance = correction * float(by_patient @ by_patient)
     if predictions.after_search:
         variance *= OUT_OF_FOLD
     return float(by_patient.sum()) / math.sqrt(variance or math.inf), ""
 
 
-def _standard_scores(predictions: Predictions) -> Floats:
-    """(rows, scores) in standard deviations of their fold. Those of classes count as contrasts."""
-    scores, folds, weights = predictions.scores, predictions.folds, predictions.weights
-    if scores.shape[1] > 1:
-        scores = scores - scores.mean(axis=1, keepdims=True)
-    scores = centred(scores, folds, weights)
-    variances = (
-        totals(folds, weights * (scores**2).sum(axis=1))[folds] / totals(folds, weights)[folds]
-    )
-    standard: Floats = scores / np.sqrt(np.where(variances > 1e-24, variances, np.inf))[:, None]
-    return standard
 
 
 def _outcome_residuals(predictions: Predictions, outcome: Outcome, terms: Floats) -> Floats:
-    """(rows, scores): observed less expected, by the outcome's usual regression within batches."""
+    """(rows, scores): observed minus expected, by the outcome's usual regression within batches."""
     # A sample has a row in every repeat, and is fitted once.
-    _, once, back = np.unique(predictions.rows, return_index=True, return_inverse=True)
-    outcome, terms, batches = outcome.take(once), terms[once], predictions.batches[once]
-    weights = totals(back, predictions.weights)
+    _, first_rows, sample_of_row = np.unique(predictions.rows, return_index=True, return_inverse=True)
+    outcome, terms, batches = outcome.take(first_rows), terms[first_rows], predictions.batches[first_rows]
+    weights = totals(sample_of_row, predictions.weights)
     if isinstance(outcome, Survival):
-        return martingale_residuals(terms, outcome.lifetimes(weights, batches))[back, None]
+        return martingale_residuals(terms, outcome.lifetimes(weights, batches))[sample_of_row, None]
     design, targets = np.hstack([terms, indicators(batches)]), outcome.targets(weights)
     if not outcome.classes:
-        return residuals(targets, design, weights)[back]
+        return residuals(targets, design, weights)[sample_of_row]
     slopes = np.column_stack([logistic(design, target > 0, weights)[0] for target in targets.T])
-    left: Floats = targets - expit(design @ slopes)
-    return left[back]
+    differences: Floats = targets - expit(design @ slopes)
+    return differences[sample_of_row]

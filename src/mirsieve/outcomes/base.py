@@ -1,4 +1,8 @@
-"""What the search, the folds, the permutation test and the checks ask of an outcome."""
+"""The `Outcome` protocol: all that the search, the folds and the checks ask of an outcome.
+
+`Classes`, `Survival` and `Quantity` implement it, each in the ``outcome.py`` of its folder, so the
+rest of the program need not know which it has.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,7 @@ from mirsieve.outcomes.predictions import Predictions
 
 @dataclass(frozen=True)
 class Terms:
-    """An outcome in sentences."""
+    """The words with which sentences speak of an outcome."""
 
     verb: str  # "these miRNAs tell ..."
     aim: str  # "... late from early"
@@ -37,7 +41,7 @@ class Evaluation(Protocol):
 
     @property
     def headline(self) -> Estimate:
-        """The outcome's `Measure`."""
+        """The estimate of the outcome's `Measure`: AUC, C-index or R squared."""
 
     @property
     def exceptions(self) -> tuple[str, ...]:
@@ -47,10 +51,10 @@ class Evaluation(Protocol):
         """What the headline means for a patient, as a sentence of the verdict."""
 
     def metrics(self) -> dict[str, Any]:
-        """Every known `Estimate` by name, and any others by ``by_class`` and then by name."""
+        """Every known `Estimate` by name; those of single classes are under ``by_class``."""
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """What is worth a file beside the metrics, by name."""
+        """Tables to be saved beside the metrics, by file name."""
 
 
 class Outcome(Protocol):
@@ -61,28 +65,31 @@ class Outcome(Protocol):
 
     @property
     def name(self) -> str:
-        """Of its column."""
+        """The name of the outcome's column in the sample sheet."""
 
     @property
     def classes(self) -> tuple[str, ...]:
         """What each column of a score stands for; empty where a score is one number."""
 
     @property
-    def n_scores(self) -> int: ...
+    def n_scores(self) -> int:
+        """The number of columns of a score: one for each class, or else 1."""
 
     @property
     def n_contrasts(self) -> int:
-        """How many independent things a score has to tell."""
+        """The outcome's degrees of freedom: one less than the classes, or else 1."""
 
     @property
-    def measure(self) -> Measure: ...
+    def measure(self) -> Measure:
+        """The headline figure by which panels are judged."""
 
     @property
-    def terms(self) -> Terms: ...
+    def terms(self) -> Terms:
+        """The words for this outcome in the verdict and the methods."""
 
     @property
     def tail(self) -> float:
-        """The most of each end of a miRNA's levels that is pulled in."""
+        """The largest share of a miRNA's levels that is winsorised at each end."""
 
     @property
     def plain_model(self) -> Model:
@@ -90,14 +97,15 @@ class Outcome(Protocol):
 
     @property
     def codes(self) -> Ints:
-        """Equal for rows whose outcome is the same, and independent of the rows' order."""
+        """A code that is equal for rows with equal outcomes, whatever the rows' order."""
 
     @property
     def strata(self) -> Ints:
-        """A few groups of rows, which every fold needs a share of."""
+        """The groups by which folds are stratified: classes, events, or ranges of values."""
 
     @property
-    def stratum_names(self) -> tuple[str, ...]: ...
+    def stratum_names(self) -> tuple[str, ...]:
+        """A name for each of the `strata`."""
 
     def take(self, rows: Ints) -> Self:
         """The outcome of these rows, in this order. Strata keep their meaning."""
@@ -106,7 +114,7 @@ class Outcome(Protocol):
         """The outcome of each row, as columns of a table of predictions."""
 
     def weights(self, patients: Ints) -> Floats:
-        """Each row's share of its patient."""
+        """Weights under which a patient counts once, however many samples they gave."""
 
     def require(self, patients: Ints, least: int) -> None:
         """Refuse an outcome with too few patients for ``least`` folds."""
@@ -121,7 +129,7 @@ class Outcome(Protocol):
         """(rows, n_scores) that a linear score should follow: indicators, residuals, a number."""
 
     def evidence(self, x: Floats, weights: Floats, method: Ranking) -> Evidence:
-        """How clearly each column of ``x`` alone goes with the outcome."""
+        """A univariate test of each column of ``x`` against the outcome."""
 
     def balanced(self, weights: Floats, how: Balance, rng: np.random.Generator) -> Floats:
         """The weights to train with."""
@@ -150,9 +158,10 @@ class Outcome(Protocol):
     def concordance(
         self, scores: Floats, weights: Floats, batches: Ints | None = None
     ) -> tuple[Floats, Floats]:
-        """Wins (..., n) out of pairs (n,) within batches, which add up over folds.
+        """The weight of concordant pairs (..., n) and of all pairs (n,), within batches.
 
-        Their ratio is 0.5 by chance and 1 at best; the search maximises it. NaN scores give NaN.
+        Both add up over folds. Their ratio, which the search maximises, is 0.5 by chance and 1 at
+        best. NaN scores give NaN.
         """
 
     def calibrate(self, scores: Floats, weights: Floats, options: ThresholdOptions) -> Calibration:
@@ -165,11 +174,13 @@ class Outcome(Protocol):
         """Every metric with its interval. The outcome has a row for each of the predictions'."""
 
     def difference(self, first: Predictions, second: Predictions) -> Estimate:
-        """The first's headline less the second's, on the same rows."""
+        """The first's headline minus the second's on the same rows, with a paired interval."""
 
     def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
-        """Per standard deviation of the score, then per unit of each of ``covariates`` (rows,
-        terms), from one unpenalised regression. Empty where there is no single score.
+        """Odds ratios, hazard ratios or slopes from one unpenalised regression.
+
+        The first is per standard deviation of the score, and the others per unit of each of the
+        ``covariates`` (rows, terms). Empty for more than two classes, which have no single score.
         """
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:

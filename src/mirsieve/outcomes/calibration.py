@@ -1,14 +1,7 @@
-"""The part of a panel that turns scores into answers. NumPy only, so that predict starts fast.
+"""The part of a panel that turns scores into answers: probabilities, survival or a value.
 
-Scores to probabilities and calls.
-
-How a panel's markers go with a numeric outcome.
-
-Scores to risk groups and survival at a few times.
-
-Scores to predicted values.
-
-The calibrations that a panel file may hold, told apart by their ``kind``.
+These records are stored in panel files, so their fields are part of the file format. They import
+only NumPy, so that ``predict`` starts fast; each outcome's ``calibrate`` fits them.
 """
 
 from abc import abstractmethod
@@ -25,6 +18,8 @@ from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.core.options.outcomes import DAYS_IN, TimeUnit
 from mirsieve.core.records import Positions, Record, Vector
 
+RISK_GROUPS = ("low", "high")
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -33,11 +28,14 @@ class Measure:
     key: str  # in summary.json and on a result: "auc"
     name: str  # in a sentence: "the AUC was"
     chance: float
-    strengths: tuple[float, float, float]  # from which it is moderately well, well and very well
+    strengths: tuple[float, float, float]  # from which the verdict says moderately, well, very well
 
 
 class Calibration(Record):
-    """Each outcome extends this. ``classes`` are the panel's, and empty if it has none."""
+    """A line from a model's scores to the outcome's own scale. Each outcome extends it.
+
+    In its methods, ``classes`` are the panel's, and empty if it has none.
+    """
 
     measure: ClassVar[Measure]
     asked_for: ClassVar[str]  # the options that name such an outcome, as a sentence has them
@@ -52,25 +50,26 @@ class Calibration(Record):
 
     @property
     def origin(self) -> Floats:
-        """What to take from a `predictor` so that calls change at the same place in every fold."""
+        """The `predictor` at which calls change. Subtracting it makes folds comparable."""
         return np.zeros(len(self.intercepts))
 
     def rescaled(self, scores: Floats) -> Floats:
-        """A scorer's (samples, scores) in the outcome's own unit."""
+        """A scorer's (samples, scores) as log-odds, log hazards or values of the quantity."""
         return self.slope * scores + self.intercepts
 
     def predictor(self, scores: Floats) -> Floats:
-        """What an evaluation judges."""
+        """The linear predictor, which is what `Predictions` holds and an evaluation judges."""
         return self.rescaled(scores)
 
     def reported(self, rescaled: Floats, classes: Sequence[str]) -> dict[str, Floats]:
-        """The scores that users see, by the ending of their name. It is linear, so that it serves
-        for weights too.
+        """The scores that users see, keyed by the suffix of their column's name.
+
+        The map is linear, so it also turns a model's weights into the reported ones.
         """
         return {"": rescaled[..., 0]}
 
     def wanted(self, asked: ThresholdOptions, classes: Sequence[str]) -> ThresholdOptions:
-        """What is ``asked`` of a new calibration, with what was asked of this one for the rest."""
+        """The options for a recalibration: those ``asked``, and this calibration's for the rest."""
         return asked
 
     @abstractmethod
@@ -88,8 +87,11 @@ class Calibration(Record):
         """How each marker goes with the outcome, from `Outcome.marker_means`."""
 
 
+# Classes
+
+
 class Target(NamedTuple):
-    """What a threshold was set for."""
+    """The sensitivity or specificity that a threshold was set to reach."""
 
     name: str  # "sensitivity" or "specificity"
     share: float
@@ -124,7 +126,7 @@ class ClassCalibration(Calibration):
 
     @property
     def origin(self) -> Floats:
-        """Less this, the class that is called has the highest predictor."""
+        """Once this is subtracted, the class that is called has the highest predictor."""
         origin: Floats = np.log(self.prevalence)
         origin[-1] += self.threshold
         return origin
@@ -136,7 +138,7 @@ class ClassCalibration(Calibration):
 
     @property
     def target(self) -> Target | None:
-        """None where the threshold is balanced."""
+        """What the threshold was set for; None where it weighs the classes equally."""
         if self.sensitivity:
             return Target("sensitivity", self.sensitivity, "specificity")
         return Target("specificity", self.specificity, "sensitivity") if self.specificity else None
@@ -154,7 +156,7 @@ class ClassCalibration(Calibration):
         return self.rescaled(scores) + np.log(self.prevalence)
 
     def probabilities(self, scores: Floats) -> Floats:
-        """(samples, classes), at the stored prevalence."""
+        """Each class's probability (samples, classes), at the stored prevalence."""
         return softmax(self.predictor(scores))
 
     def calls(self, scores: Floats) -> Ints:
@@ -178,7 +180,7 @@ class ClassCalibration(Calibration):
         if len(classes) == 2:
             return {"": rescaled[..., 1] - rescaled[..., 0]}
         centred = rescaled - rescaled.mean(axis=-1, keepdims=True)
-        return {f"_{name}": centred[..., at] for at, name in enumerate(classes)}
+        return {f"_{name}": centred[..., code] for code, name in enumerate(classes)}
 
     def columns(
         self, scores: Floats, classes: Sequence[str], answered: Mask
@@ -213,18 +215,7 @@ def softmax(logits: Floats) -> Floats:
     return shares
 
 
-def trend_columns(means: Floats, low: str, high: str) -> dict[str, NDArray[Any]]:
-    """From the ``means`` (2, markers) at the ``low`` end of the score and at its ``high`` end."""
-    change = means[1] - means[0]
-    return {
-        "direction": np.where(change >= 0, "up", "down"),
-        "log_fold_change": change,
-        f"mean_{low}": means[0],
-        f"mean_{high}": means[1],
-    }
-
-
-RISK_GROUPS = ("low", "high")
+# Survival and quantities
 
 
 class SurvivalCalibration(Calibration):
@@ -244,18 +235,19 @@ class SurvivalCalibration(Calibration):
     def _check_parts(self) -> Self:
         if len(self.intercepts) != 1 or len(self.times) != len(self.hazards):
             raise ValueError("expected one intercept, and a hazard for each time")
-        rises = np.diff(self.times, prepend=0) > 0, np.diff(self.hazards, prepend=0) >= 0
-        if not np.all(rises) or (self.horizons >= len(self.times)).any():
+        times_rise = (np.diff(self.times, prepend=0) > 0).all()
+        hazards_rise = (np.diff(self.hazards, prepend=0) >= 0).all()
+        if not (times_rise and hazards_rise) or (self.horizons >= len(self.times)).any():
             raise ValueError("times and hazards must rise from 0, and horizons be among the times")
         return self
 
     @property
     def horizon_names(self) -> list[str]:
-        """Such as ``5 years``."""
+        """The horizons in words, such as ``5 years``."""
         return [in_words(time, self.unit) for time in self.times[self.horizons].tolist()]
 
     def survival(self, log_hazards: Floats, time: float) -> Floats:
-        """The chance of no event by one of the ``times``."""
+        """The chance of no event by one of the ``times``: exp(-H(time) exp(log hazard))."""
         hazard = np.interp(time, self.times, self.hazards)
         chances: Floats = np.exp(-hazard * np.exp(log_hazards.clip(max=50)))
         return chances
@@ -281,7 +273,7 @@ class SurvivalCalibration(Calibration):
 
     def member_columns(self, means: Floats, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         """Up means higher in the patients who fail early."""
-        return trend_columns(means, "longest_survival", "shortest_survival")
+        return _trend_columns(means, "longest_survival", "shortest_survival")
 
 
 def in_words(time: float, unit: TimeUnit | None) -> str:
@@ -342,9 +334,25 @@ class QuantityCalibration(Calibration):
 
     def member_columns(self, means: Floats, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         """Up means higher where the quantity is."""
-        return trend_columns(means, "lowest_third", "highest_third")
+        return _trend_columns(means, "lowest_third", "highest_third")
 
 
+def _trend_columns(means: Floats, low: str, high: str) -> dict[str, NDArray[Any]]:
+    """Each marker's direction and fold change between two ends of a numeric outcome.
+
+    ``means`` is (2, markers): at the end named ``low``, then at the end named ``high``.
+    """
+    change = means[1] - means[0]
+    return {
+        "direction": np.where(change >= 0, "up", "down"),
+        "log_fold_change": change,
+        f"mean_{low}": means[0],
+        f"mean_{high}": means[1],
+    }
+
+
+# What a panel file may hold, told apart by ``kind``.
 StoredCalibration = Annotated[
     ClassCalibration | SurvivalCalibration | QuantityCalibration, Field(discriminator="kind")
 ]
+

@@ -1,4 +1,4 @@
-"""The outcome that a cohort was loaded with."""
+"""Choosing the `Outcome` that a cohort was loaded with. A new kind of outcome is added here."""
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,12 @@ from mirsieve.study.cohort import Cohort, FollowUp, NumericOutcome
 
 
 def outcome_of(cohort: Cohort) -> Outcome:
-    """With a row for each of the cohort's samples, in their order."""
+    """The cohort's classes, survival or quantity, with a row for each sample in its order."""
     if cohort.numeric is not None:
-        return numeric_outcome(cohort.numeric, pd.factorize(cohort.patients)[0].astype(np.intp))
+        patients = pd.factorize(cohort.patients)[0].astype(np.intp)
+        if isinstance(cohort.numeric, FollowUp):
+            return Survival.of(cohort.numeric, patients)
+        return Quantity.of(cohort.numeric, patients)
     if cohort.labels is None or cohort.label is None:
         raise InputError(
             "There is no label to predict. Name its column with `label=`, or give `time=` and "
@@ -25,8 +28,3 @@ def outcome_of(cohort: Cohort) -> Outcome:
     return Classes(cohort.label, cohort.classes, y, cohort.positive_is_known)
 
 
-def numeric_outcome(found: NumericOutcome, patients: Ints) -> Outcome:
-    """Survival or a quantity, of samples of these ``patients``."""
-    if isinstance(found, FollowUp):
-        return Survival.of(found, patients)
-    return Quantity.of(found, patients)

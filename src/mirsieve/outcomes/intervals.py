@@ -1,8 +1,8 @@
-"""Score intervals for a concordance: an AUC, or Harrell's C.
+"""The 95% intervals that all outcomes share: of a concordance, and of a regression's coefficient.
 
-Newcombe (2006), Statistics in Medicine 25:559, method 5.
-
-A regression on out-of-fold scores, of which every repeat has its own.
+For a locked panel they are the textbook ones. After a cross-validated search they are wider, since
+each patient tests some folds' panels and trains the rest, so that errors correlate. They are wider
+still above, since the final panel learns from more patients than any fold's did.
 """
 
 import math
@@ -15,13 +15,111 @@ from scipy.optimize import brentq
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
 from mirsieve.outcomes.predictions import Predictions, totals
+from mirsieve.outcomes.predictions import each_repeat, standard_scores
 
-# Variances after cross-validation, as multiples of a fixed panel's. They were set by simulation,
-# and benchmarks/honesty.py checks them.
-INFLATION = 1.5  # each patient tests some folds' panels and trains the rest, so errors correlate
-UPWARD_INFLATION = 2.0  # the final panel learns from more patients than any fold's
+# Variances after a search, as multiples of a locked panel's. They were set by simulation, and
+# benchmarks/honesty.py and benchmarks/outcomes_honesty.py check them.
+INFLATION = 1.5  # of an AUC, a C-index or a rate
+UPWARD_INFLATION = 2.0  # for the upper limit of an AUC or a C-index
+EFFECT_INFLATION = 1.75  # of a score's coefficient
+_EFFECT_UPWARD_INFLATION = 3.0  # for its upper limit
+
 FEWEST_FOR_NORMAL = 30  # patients in a class; with fewer, a symmetric interval covers too seldom
-_EDGE = 1e-9  # at 0 or 1 the value itself is a root
+_EDGE = 1e-9  # roots are sought this far inside 0 and 1, which are roots themselves
+
+# Takes terms (rows, terms), their row numbers and weights. Gives coefficients and standard errors.
+Regression = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
+
+
+def inflation(predictions: Predictions) -> float:
+    """The factor by which a variance is multiplied: more than 1 after a search."""
+    return INFLATION if predictions.after_search else 1.0
+
+
+def score_limits(value: float, scale: float, per_pair: float = 0.0) -> tuple[float, float]:
+    """The score interval: the true values within 1.96 of their own errors of ``value``.
+
+    Newcombe (2006), Statistics in Medicine 25:559, method 5.
+
+    >>> round(score_limits(1.0, 1 / 5 + 1 / 5, 1 / 25)[0], 3)
+    0.643
+    """
+
+    def excess(true: float) -> float:
+        return (true - value) ** 2 - Z**2 * concordance_variance(true, scale, per_pair)
+
+    inside = min(max(value, _EDGE), 1 - _EDGE)
+    low = 0.0 if value <= _EDGE else brentq(excess, 0.0, inside)
+    return low, 1.0 if value >= 1 - _EDGE else brentq(excess, inside, 1.0)
+
+
+def concordance_after_search(value: float, scale: float, per_pair: float = 0.0) -> Estimate:
+    """The score interval with an inflated variance, and room above for a better final panel."""
+    low, high = score_limits(value, INFLATION * scale, INFLATION * per_pair)
+    above = value + Z * math.sqrt(UPWARD_INFLATION * concordance_variance(value, scale, per_pair))
+    return Estimate(value, low, min(max(high, above), 1.0))
+
+
+def concordance_difference(gap: float, variance: float, patient_share: float) -> Estimate:
+    """The normal interval of a ``gap`` between two AUCs or C-indices of the same patients.
+
+    Two equal results do not prove two scores equal, so the standard error is at least half of
+    ``patient_share``, the most that one patient can move a concordance.
+    """
+    if math.isnan(gap):
+        return UNKNOWN
+    half_width = Z * math.sqrt(variance + (patient_share / 2) ** 2)
+    return Estimate(gap, max(gap - half_width, -1.0), min(gap + half_width, 1.0))
+
+
+def concordance_variance(value: float, scale: float, per_pair: float = 0.0) -> float:
+    """The variance of an AUC or C of m patients against n.
+
+    ``scale`` is 1 / m + 1 / n, and ``per_pair`` is 1 / mn.
+    """
+    shape = variance_shape(value)
+    return shape * scale + (value * (1 - value) - 2 * shape) * per_pair
+
+
+def variance_shape(value: float) -> float:
+    """The part of a concordance's variance that depends on its value.
+
+    It is Hanley and McNeil's formula made symmetric, to be multiplied by 1 / m + 1 / n.
+    """
+    return value * (1 - value) * ((1 - value) / (2 - value) + value / (1 + value)) / 2
+
+
+def adjusted_effects(
+    predictions: Predictions, covariates: Floats, regression: Regression
+) -> list[Estimate]:
+    """The coefficients of a regression on the score and the ``covariates`` (rows, terms).
+
+    The first is per standard deviation of the score. Each repeat of the cross-validation has its
+    own scores and so its own regression; coefficients and errors are averaged over repeats.
+    """
+    terms = np.column_stack([standard_scores(predictions), covariates])
+    fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
+    values, errors = np.mean(fits, axis=0)
+    return [score_effect(predictions, values[0], errors[0]), *map(wald, values[1:], errors[1:])]
+
+
+def score_effect(predictions: Predictions, value: float, error: float) -> Estimate:
+    """The interval of a score's coefficient. After a search it is wider, and more so above."""
+    if not predictions.after_search:
+        return wald(value, error)
+    interval = wald(value, error * EFFECT_INFLATION**0.5)
+    return replace(interval, high=wald(value, error * _EFFECT_UPWARD_INFLATION**0.5).high)
+
+
+def wald(value: float, error: float) -> Estimate:
+    """The value plus and minus 1.96 standard errors; unknown where the error is infinite."""
+    value, half_width = float(value), Z * float(error)
+    return Estimate(value, value - half_width, value + half_width) if np.isfinite(half_width) else UNKNOWN
+
+
+def exponentiated(log: Estimate) -> Estimate:
+    """An odds ratio or hazard ratio from its logarithm, clipped so that it cannot overflow."""
+    return Estimate(*np.exp(np.clip([log.value, log.low, log.high], -700, 700)).tolist())
 
 
 def signed(difference: float) -> str:
@@ -34,105 +132,3 @@ def signed(difference: float) -> str:
         if round(difference, digits):
             return f"{difference:+.{digits}f}"
     return "0.00"
-
-
-def variance_shape(value: float) -> float:
-    """Hanley and McNeil's variance made symmetric, to be multiplied by 1 / m + 1 / n."""
-    return value * (1 - value) * ((1 - value) / (2 - value) + value / (1 + value)) / 2
-
-
-def variance(value: float, scale: float, per_pair: float = 0.0) -> float:
-    """Of a concordance over m against n: ``scale`` is 1 / m + 1 / n, and ``per_pair`` 1 / mn."""
-    shape = variance_shape(value)
-    return shape * scale + (value * (1 - value) - 2 * shape) * per_pair
-
-
-def score_limits(value: float, scale: float, per_pair: float = 0.0) -> tuple[float, float]:
-    """The true values from which ``value`` lies 1.96 of their own standard errors away.
-
-    >>> round(score_limits(1.0, 1 / 5 + 1 / 5, 1 / 25)[0], 3)
-    0.643
-    """
-
-    def excess(true: float) -> float:
-        return (true - value) ** 2 - Z**2 * variance(true, scale, per_pair)
-
-    inside = min(max(value, _EDGE), 1 - _EDGE)
-    low = 0.0 if value <= _EDGE else brentq(excess, 0.0, inside)
-    return low, 1.0 if value >= 1 - _EDGE else brentq(excess, inside, 1.0)
-
-
-def after_search(value: float, scale: float, per_pair: float = 0.0) -> Estimate:
-    """The score interval with an inflated variance, and room above for a better final panel."""
-    low, high = score_limits(value, INFLATION * scale, INFLATION * per_pair)
-    above = value + Z * math.sqrt(UPWARD_INFLATION * variance(value, scale, per_pair))
-    return Estimate(value, low, min(max(high, above), 1.0))
-
-
-# Of the variance of a score's effect after a search, and of that above the estimate. They were
-# set by simulation, and benchmarks/outcomes_honesty.py checks them.
-EFFECT_INFLATION, _UPWARD_INFLATION = 1.75, 3.0
-
-# Terms (rows, terms), those rows of the predictions and their weights, to coefficients and errors.
-Regression = Callable[[Floats, Ints, Floats], tuple[Floats, Floats]]
-
-
-def inflation(predictions: Predictions) -> float:
-    """How much larger a variance is than that of a locked panel."""
-    return INFLATION if predictions.after_search else 1.0
-
-
-def each_repeat(predictions: Predictions) -> Iterator[tuple[Ints, Floats]]:
-    """Each repeat's rows, and weights under which a patient counts once in it."""
-    repeats = np.unique(predictions.repeats)
-    for repeat in repeats:
-        rows = np.flatnonzero(predictions.repeats == repeat)
-        yield rows, predictions.weights[rows] * len(repeats)
-
-
-def crossed(first: Ints, second: Ints) -> Ints:
-    """A code for each combination of two codes."""
-    codes: Ints = first * (second.max() + 1) + second
-    return codes
-
-
-def centred(values: Floats, groups: Ints, weights: Floats) -> Floats:
-    """``values`` (rows, ...) less the mean of each row's group."""
-    shares = weights / totals(groups, weights).clip(1e-300)[groups]
-    means = np.zeros((groups.max() + 1, *values.shape[1:]))
-    np.add.at(means, groups, (shares * values.T).T)
-    return values - means[groups]
-
-
-def standard_scores(predictions: Predictions) -> Floats:
-    """In standard deviations of their fold, since each fold's panel has a scale of its own."""
-    folds, weights = predictions.folds, predictions.weights
-    deviations = centred(predictions.scores[:, 0], folds, weights)
-    spreads = np.sqrt(totals(folds, weights * deviations**2) / totals(folds, weights).clip(1e-300))
-    return deviations / np.where(spreads > 1e-12, spreads, np.inf)[folds]
-
-
-def adjusted_effects(
-    predictions: Predictions, covariates: Floats, regression: Regression
-) -> list[Estimate]:
-    """For a standard deviation of the score, then a unit of each covariate: means over repeats."""
-    terms = np.column_stack([standard_scores(predictions), covariates])
-    fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
-    values, errors = np.mean(fits, axis=0)
-    return [of_score(predictions, values[0], errors[0]), *map(wald, values[1:], errors[1:])]
-
-
-def of_score(predictions: Predictions, value: float, error: float) -> Estimate:
-    """The interval of a score's effect. After a search it is wider, and more so above."""
-    if not predictions.after_search:
-        return wald(value, error)
-    below, above = (
-        wald(value, error * more**0.5) for more in (EFFECT_INFLATION, _UPWARD_INFLATION)
-    )
-    return replace(below, high=above.high)
-
-
-def wald(value: float, error: float) -> Estimate:
-    """The normal interval; unknown where the error is infinite."""
-    value, reach = float(value), Z * float(error)
-    return Estimate(value, value - reach, value + reach) if np.isfinite(reach) else UNKNOWN

@@ -1,6 +1,8 @@
-"""The models of an outcome whose target is one number.
+"""What survival and quantities share: a score that is one number, learned by least squares.
 
-The part of the `Outcome` protocol that needs no more than a numeric target.
+Each turns its outcome into a numeric target (a Gehan score, or the quantity itself). The models
+here regress that target on miRNAs, and `NumericOutcome` is the part of the `Outcome` protocol that
+needs no more than the target.
 """
 
 from abc import ABC, abstractmethod
@@ -22,7 +24,8 @@ from mirsieve.learn.models.guided import Regressions, guided_regression
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.outcomes.concordance import Lifetimes, concordance
 
-_PLAIN = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
+# With these at zero, guided regression is plain ridge regression.
+_UNGUIDED = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,12 @@ class RegressionTraining:
 def _regressions(
     trainings: Sequence[RegressionTraining], sizes: Ints, settings: Sequence[Setting]
 ) -> Regressions:
-    """Of several targets for the same ``x``."""
+    """Fit every size and setting, for several targets that share the same ``x``."""
     first = trainings[0]
     return guided_regression(
         first.x,
-        np.array([own.target[None] for own in trainings]),
-        np.array([own.weights for own in trainings]),
+        np.array([training.target[None] for training in trainings]),
+        np.array([training.weights for training in trainings]),
         sizes,
         settings,
         n_forced=first.n_forced,
@@ -58,15 +61,17 @@ def _regressions(
 def _paths(
     trainings: Sequence[RegressionTraining], test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
+    """Scores of the ``test`` rows: (trainings, settings, sizes, rows, 1)."""
     return _regressions(trainings, sizes, settings).predict(test).transpose(0, 2, 1, 4, 3)
 
 
 def _fit(training: RegressionTraining, size: int, setting: Setting) -> tuple[Ints, Linear]:
-    found = _regressions([training], np.array([size]), [setting])
-    used = slice(found.lengths[0, 0])
-    weights = found.weights[0, 0, 0, :, used].T
-    intercepts = -found.centre[0, 0, used] @ weights
-    return found.columns[0, 0, used], Linear(weights=weights, intercepts=intercepts)
+    """The columns and the linear scorer of one size and setting."""
+    regressions = _regressions([training], np.array([size]), [setting])
+    used = slice(regressions.lengths[0, 0])
+    weights = regressions.weights[0, 0, 0, :, used].T
+    intercepts = -regressions.centre[0, 0, used] @ weights
+    return regressions.columns[0, 0, used], Linear(weights=weights, intercepts=intercepts)
 
 
 def guided(setting: Setting) -> Model:
@@ -87,19 +92,20 @@ def guided(setting: Setting) -> Model:
     )
 
 
-def _in_order(training: RegressionTraining, size: int) -> RegressionTraining:
+def _first_columns(training: RegressionTraining, size: int) -> RegressionTraining:
+    """Only the first ``size`` columns, all forced in, so that the model chooses none."""
     return replace(training, x=training.x[:, :size], n_forced=size, quality=None)
 
 
 def _ridge_path(
     training: RegressionTraining, test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
-    plain = [{**_PLAIN, **setting} for setting in settings]
-    return path_of_one(_paths, _in_order(training, int(sizes[-1])), test, sizes, plain)
+    plain = [{**_UNGUIDED, **setting} for setting in settings]
+    return path_of_one(_paths, _first_columns(training, int(sizes[-1])), test, sizes, plain)
 
 
 def _ridge_fit(training: RegressionTraining, size: int, setting: Setting) -> tuple[Ints, Linear]:
-    return _fit(_in_order(training, size), size, {**_PLAIN, **setting})
+    return _fit(_first_columns(training, size), size, {**_UNGUIDED, **setting})
 
 
 RIDGE = Model(
@@ -114,18 +120,21 @@ RIDGE = Model(
 
 def forward_order(training: RegressionTraining, most: int) -> Ints:
     """Add, each time, the column that most improves the ridge regression."""
-    return _fit(training, most, {**_PLAIN, **RIDGE.defaults})[0]
+    return _fit(training, most, {**_UNGUIDED, **RIDGE.defaults})[0]
 
 
 @dataclass(frozen=True, eq=False)
 class NumericOutcome(ABC):
-    """A higher score means a higher quantity, or an earlier event."""
+    """The base of `Survival` and `Quantity`, whose methods `Outcome` describes.
+
+    A higher score means a higher quantity, or an earlier event.
+    """
 
     name: str
     strata: Ints
     stratum_names: tuple[str, ...]
 
-    kind: ClassVar[str]  # in a sentence
+    kind: ClassVar[str]  # as a sentence has it: "a quantity"
     default_model: ClassVar[Model]
     classes = ()
     n_scores = 1
@@ -148,9 +157,9 @@ class NumericOutcome(ABC):
         return patient_weights(np.zeros_like(patients), patients)
 
     def check_threshold(self, patients: Ints, options: ThresholdOptions) -> None:
-        for own in fields(ThresholdOptions):
-            if getattr(options, own.name) is not None:
-                raise self._only_for_classes(own.name)
+        for option in fields(ThresholdOptions):
+            if getattr(options, option.name) is not None:
+                raise self._only_for_classes(option.name)
 
     def models(self, search: SearchOptions, threshold: ThresholdOptions) -> tuple[Model, ...]:
         if search.model:
@@ -202,17 +211,17 @@ class NumericOutcome(ABC):
 
 
 def quantiles(values: Floats, weights: Floats, shares: Sequence[float]) -> Floats:
-    """The least values up to which these ``shares`` of the weight lie."""
+    """Weighted quantiles: the least values up to which these ``shares`` of the weight lie."""
     order = values.argsort()
     below = weights[order].cumsum()
-    found: Floats = values[order[below.searchsorted(np.multiply(shares, below[-1] - 1e-9))]]
-    return found
+    cuts: Floats = values[order[below.searchsorted(np.multiply(shares, below[-1] - 1e-9))]]
+    return cuts
 
 
 def shrunk_slope(slope: float, error: float, spread: float) -> float:
-    """A calibration's slope for scores of this ``spread``, less the part that may be luck.
+    """A calibration's slope, shrunk by the factor 1 - (error / slope)^2 for what may be chance.
 
-    Without evidence it is nearly flat, and still keeps the order of the scores.
+    Without evidence it is 0.01 per ``spread`` of the scores: nearly flat, but keeping their order.
     """
-    evident = slope - error**2 / slope if slope > error else 0.0
-    return max(evident, 0.01 / (spread or 1.0))
+    shrunk = slope - error**2 / slope if slope > error else 0.0
+    return max(shrunk, 0.01 / (spread or 1.0))

@@ -1,4 +1,4 @@
-"""The intervals that a study of so many patients would give, if the scores are normal."""
+"""For planning a study: the intervals that so many patients would give, if scores are normal."""
 
 import math
 from collections.abc import Callable
@@ -13,18 +13,20 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z, proportion
 from mirsieve.outcomes.intervals import FEWEST_FOR_NORMAL, score_limits
 
-_SCATTER = 1.15  # near 1, a study's own standard error is often this much above the true one
+_ERROR_SCATTER = 1.15  # near 1, a study's own standard error is often this much above the true one
 _MISCALIBRATION = 0.15  # a locked panel's line is never the best one; set by simulation
 
 
 class Precision(Protocol):
-    """Of one metric, in a cohort whose strata have given shares."""
+    """How precisely one metric is measured in a cohort whose strata have given shares."""
 
     def limits(self, value: float, n: float) -> tuple[float, float]:
         """The 95% interval that ``n`` patients give about an observed ``value``."""
 
     def quantile(self, value: float, n: float, z: float) -> float:
-        """What they show of a true ``value`` when chance moves it by ``z`` deviations."""
+        """The estimate that ``n`` patients give of a true ``value``, if it errs by ``z`` standard
+        errors.
+        """
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Concordance:
 
     def limits(self, value: float, n: float) -> tuple[float, float]:
         low, high = self.quantile(value, n, -Z), self.quantile(value, n, Z)
-        if self.quantile(value, n, _SCATTER * Z) < 1 and n * self.rarest >= FEWEST_FOR_NORMAL:
+        if self.quantile(value, n, _ERROR_SCATTER * Z) < 1 and n * self.rarest >= FEWEST_FOR_NORMAL:
             return low, high
         # There an evaluation widens the normal interval to the score interval.
         least, most = score_limits(value, self.scale / n)
@@ -47,8 +49,8 @@ class Concordance:
 
 
 @dataclass(frozen=True)
-class Explained:
-    """R squared, whose interval is taken on the log of what is left unexplained."""
+class RSquared:
+    """R squared, whose interval is taken on the log of the unexplained share of variance."""
 
     def quantile(self, value: float, n: float, z: float) -> float:
         variance = 4 * (value + _MISCALIBRATION * (1 - value)) / (n - 2)
@@ -72,7 +74,9 @@ class Rate:
 
 
 def _placement_variance(value: float) -> float:
-    """Of the share of one normal distribution that lies below a draw from another.
+    """The variance of a placement value, for two normal classes whose AUC is ``value``.
+
+    A placement value is the share of the other class that scores below a patient.
 
     >>> round(_placement_variance(0.5) * 12, 6)
     1.0
@@ -82,15 +86,15 @@ def _placement_variance(value: float) -> float:
 
 
 def _of_classes(shares: Floats) -> Precision:
-    """A patient counts in their own class's AUC, and as a rival in each of the others'."""
+    """The mean AUC: a patient counts in their own class's, and among the rest in each other's."""
     n_classes = len(shares)
-    rivals = 1 / math.sqrt(n_classes - 1)
-    scale = ((1 + rivals) / n_classes) ** 2 * (1 / shares).sum()
+    as_other_class = 1 / math.sqrt(n_classes - 1)
+    scale = ((1 + as_other_class) / n_classes) ** 2 * (1 / shares).sum()
     return Concordance(float(scale), float(shares.min() * n_classes / 2))
 
 
 def _of_survival(shares: Floats) -> Precision:
-    """By chance, the variance of C is a ninth over the number of events."""
+    """The C-index, whose variance under chance is a ninth over the number of events."""
     return Concordance(float(4 / 3 / shares[-1]))
 
 
@@ -103,15 +107,16 @@ class StudyDesign:
     has_events: bool  # whether the last stratum is the cases or the events
 
 
+# By the key of the outcome's `Measure`.
 DESIGNS = {
     "auc": StudyDesign(_of_classes, min, has_events=True),
     "c_index": StudyDesign(_of_survival, lambda shares: shares[-1], has_events=True),
-    "r2": StudyDesign(lambda _shares: Explained(), lambda _shares: 0.5, has_events=False),
+    "r2": StudyDesign(lambda _shares: RSquared(), lambda _shares: 0.5, has_events=False),
 }
 
 
 def rate_precision(metric: str, classes: tuple[str, ...], shares: Floats) -> Precision:
-    """Of a sensitivity or a specificity."""
+    """The precision of the ``metric`` "sensitivity" or "specificity"."""
     if len(classes) != 2:
         raise InputError(f"Only a panel of two classes has a {metric}. Leave out `metric=`.")
     return Rate(float(shares[int(metric == "sensitivity")]))

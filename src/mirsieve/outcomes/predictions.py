@@ -1,4 +1,8 @@
-"""What a model said of samples it had not seen, in the one form that every metric reads."""
+"""Scores of samples that a model had not seen, in the one form that every metric reads.
+
+Standard errors are built from influence values. A row's influence is its contribution to a
+statistic's error, to first order; summed by patient and squared, they give its variance.
+"""
 
 from __future__ import annotations
 
@@ -10,23 +14,9 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.outcomes.calibration import Calibration
-
-_BY_ROW = (
-    "rows",
-    "scores",
-    "calls",
-    "strata",
-    "patients",
-    "weights",
-    "batches",
-    "folds",
-    "repeats",
-)
+from collections.abc import Iterator
 
 
-def totals(groups: Ints, weights: Floats, n_groups: int = 0) -> Floats:
-    """The sum of the weights in each group."""
-    return np.asarray(np.bincount(groups, weights, n_groups), np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +36,10 @@ class Predictions:
     after_search: bool  # from cross-validation, rather than from one locked panel
 
     def take(self, keep: Mask) -> Predictions:
-        """Only some of the rows. Folds and repeats keep their numbers."""
-        arrays = {name: own for name, own in vars(self).items() if name in _BY_ROW}
-        kept: dict[str, Any] = {name: own[keep] for name, own in arrays.items() if own is not None}
+        """Only the rows to ``keep``. Folds and repeats keep their numbers."""
+        kept: dict[str, Any] = {
+            name: values[keep] for name, values in vars(self).items() if isinstance(values, np.ndarray)
+        }
         return replace(self, **kept)
 
     def pooled(self, *, within_batches: bool = False) -> Predictions:
@@ -57,15 +48,15 @@ class Predictions:
         A curve that is averaged over folds would give each fold a threshold of its own, placed
         among its few patients, and so overstate the sensitivity at a high specificity.
         """
-        scores, nothing = self.scores, np.zeros_like(self.folds)
+        scores, zeros = self.scores, np.zeros_like(self.folds)
         if len(self.calibrations) > 1:
             scores = scores - np.array([fold.origin for fold in self.calibrations])[self.folds]
-        batches = self.batches if within_batches else nothing
-        return replace(self, scores=scores, folds=nothing, batches=batches, calibrations=())
+        batches = self.batches if within_batches else zeros
+        return replace(self, scores=scores, folds=zeros, batches=batches, calibrations=())
 
     @cached_property
     def n_patients(self) -> Floats:
-        """In each stratum."""
+        """The number of patients in each stratum."""
         return totals(self.strata, self.weights, self.scores.shape[1]).round(9)
 
     def weights_at(self, mix: Floats) -> Floats:
@@ -73,19 +64,60 @@ class Predictions:
         return self.weights * mix[self.strata] / self.n_patients[self.strata]
 
     def by_patient(self, influence: Floats) -> Floats:
-        """Add up the rows' parts in a statistic's error, (repeats, patients).
+        """Sum the rows' influence values by repeat and patient: (repeats, patients).
 
         They are centred within each stratum, since a study fixes the sizes of its strata.
         """
-        of_stratum = totals(self.strata, influence)[self.strata]
+        stratum_totals = totals(self.strata, influence)[self.strata]
         sizes = self.n_patients[self.strata]
-        centred = influence - of_stratum * self.weights / sizes
-        unbiased = centred * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        deviations = influence - stratum_totals * self.weights / sizes
+        unbiased = deviations * np.sqrt(sizes / np.maximum(sizes - 1, 1))
         shape = (self.repeats.max() + 1, self.patients.max() + 1)
         cell = self.repeats * shape[1] + self.patients
         return totals(cell, unbiased, shape[0] * shape[1]).reshape(shape)
 
     def variance(self, influence: Floats) -> float:
-        """Of the statistic of one repeat, with patients as the independent units."""
+        """The variance of one repeat's statistic, with patients as the independent units."""
         parts = self.by_patient(influence)
         return float((parts**2).sum() * len(parts))
+
+
+def each_repeat(predictions: Predictions) -> Iterator[tuple[Ints, Floats]]:
+    """Each repeat's rows, and weights under which a patient counts once in it."""
+    repeats = np.unique(predictions.repeats)
+    for repeat in repeats:
+        rows = np.flatnonzero(predictions.repeats == repeat)
+        yield rows, predictions.weights[rows] * len(repeats)
+
+
+def standard_scores(predictions: Predictions) -> Floats:
+    """(rows, scores) in standard deviations of their fold, as each fold's panel has its own scale.
+
+    The scores of classes are first centred on their mean, since only their differences count.
+    """
+    scores, folds, weights = predictions.scores, predictions.folds, predictions.weights
+    if scores.shape[1] > 1:
+        scores = scores - scores.mean(axis=1, keepdims=True)
+    deviations = centred(scores, folds, weights)
+    squares = totals(folds, weights * (deviations**2).sum(axis=1))
+    spreads = np.sqrt(squares / totals(folds, weights).clip(1e-300))
+    return deviations / np.where(spreads > 1e-12, spreads, np.inf)[folds, None]
+
+
+def totals(groups: Ints, weights: Floats, n_groups: int = 0) -> Floats:
+    """The sum of the weights in each group."""
+    return np.asarray(np.bincount(groups, weights, n_groups), np.float64)
+
+
+def centred(values: Floats, groups: Ints, weights: Floats) -> Floats:
+    """``values`` (rows, ...) minus the weighted mean of each row's group."""
+    shares = weights / totals(groups, weights).clip(1e-300)[groups]
+    means = np.zeros((groups.max() + 1, *values.shape[1:]))
+    np.add.at(means, groups, (shares * values.T).T)
+    return values - means[groups]
+
+
+def crossed(first: Ints, second: Ints) -> Ints:
+    """A code for each combination of two codes."""
+    codes: Ints = first * (second.max() + 1) + second
+    return codes

@@ -1,1 +1,1 @@
-"""A number, or an ordered grade."""
+"""A number, or ordered grades. How a panel is judged is in `agreement`."""

@@ -1,4 +1,8 @@
-"""A quantity behind the `Outcome` protocol."""
+"""A quantity behind the `Outcome` protocol: how a panel is learned and calibrated.
+
+The score is fitted by least squares, and a line then puts it on the quantity's scale. How it is
+judged is in `agreement`.
+"""
 
 from __future__ import annotations
 
@@ -46,6 +50,7 @@ class Quantity(NumericOutcome):
 
     kind = "a quantity"
     measure = QuantityCalibration.measure
+    # Set by trial on the benchmark data.
     default_model = guided(
         {
             "guidance": 0.25,
@@ -58,21 +63,23 @@ class Quantity(NumericOutcome):
     )
 
     @classmethod
-    def of(cls, found: Measurements, patients: Ints) -> Self:
-        """Folds share out up to four ranges of the values."""
-        values = found.values
+    def of(cls, measured: Measurements, patients: Ints) -> Self:
+        """Stratify by up to four ranges of the values, cut by each patient's lowest."""
+        values, grades = measured.values, measured.grades
         lowest = np.full(patients.max() + 1, np.inf)
         np.minimum.at(lowest, patients, values)
         cuts = _cuts(np.sort(lowest[np.unique(patients)]))
         strata = np.searchsorted(cuts, values)
-        ranges = (np.unique(values[strata == code])[[0, -1]] for code in range(len(cuts) + 1))
-        ends = ([found.grades.get(end, f"{end:g}") for end in own.tolist()] for own in ranges)
-        names = tuple(f"{found.name} {' to '.join(dict.fromkeys(own))}" for own in ends)
-        return cls(found.name, strata, names, values, found.grades)
+        names = []
+        for stratum in range(len(cuts) + 1):
+            ends = np.unique(values[strata == stratum])[[0, -1]].tolist()
+            end_names = dict.fromkeys(grades.get(end, f"{end:g}") for end in ends)
+            names.append(f"{measured.name} {' to '.join(end_names)}")
+        return cls(measured.name, strata, tuple(names), values, grades)
 
     @property
     def tail(self) -> float:
-        """Only a stray sample or so, as a miRNA's extremes tell of the quantity's."""
+        """Winsorise only a sample or two, as a miRNA's extremes predict the quantity's."""
         return max(0.01, min(2 / len(self.values), 0.05))
 
     @property
@@ -134,42 +141,44 @@ class Quantity(NumericOutcome):
     def calibrate(
         self, scores: Floats, weights: Floats, options: ThresholdOptions
     ) -> QuantityCalibration:
-        own = scores[:, 0]
-        slopes, errors = least_squares(scores, self.values, weights, np.zeros(len(own), np.intp))
-        spread = float(own.std() / (self.values.std() or 1.0))
+        """Fit a line to the scores, and the margin that holds 95% of its errors."""
+        score = scores[:, 0]
+        slopes, errors = least_squares(scores, self.values, weights, np.zeros(len(score), np.intp))
+        spread = float(score.std() / (self.values.std() or 1.0))
         slope = shrunk_slope(float(slopes[0]), float(errors[0]), spread)
-        residuals = self.values - slope * own
+        residuals = self.values - slope * score
         intercept = np.average(residuals, weights=weights)
         # The k-th of n errors has on average k / (n + 1) of all errors below it.
         share = min(0.95 * (1 + 1 / weights.sum()), 1.0)
-        misses = np.abs(residuals - intercept)
+        absolute_errors = np.abs(residuals - intercept)
         return QuantityCalibration(
             slope=slope,
             intercepts=np.array([intercept]),
-            margin=float(quantiles(misses, weights, [share])[0]),
+            margin=float(quantiles(absolute_errors, weights, [share])[0]),
             grades=tuple(self.grades.values()),
             grade_values=np.array(list(self.grades), np.float64),
         )
 
     def evaluate(self, predictions: Predictions, seed: int) -> Agreement:
-        own = self._as_in(predictions.calibrations)
+        renumbered = self._in_grades_of(predictions.calibrations)
         pairs = MeanConcordance.of(
-            predictions, own.lifetimes(predictions.weights, predictions.batches)
+            predictions, renumbered.lifetimes(predictions.weights, predictions.batches)
         )
-        return evaluate(predictions, own.values, self.name, own.grades, pairs.estimate)
+        return evaluate(predictions, renumbered.values, self.name, renumbered.grades, pairs.estimate)
 
-    def _as_in(self, calibrations: Sequence[Calibration]) -> Self:
-        """With the numbers that a panel gave to these grades, which may have had others here."""
-        for panel in calibrations[:1]:
-            if isinstance(panel, QuantityCalibration) and self.grades:
-                known = dict(
-                    zip(map(str.casefold, panel.grades), panel.grade_values.tolist(), strict=True)
-                )
-                if all(name.casefold() in known for name in self.grades.values()):
-                    grades = {known[name.casefold()]: name for name in self.grades.values()}
-                    values = np.array(list(grades))[np.searchsorted(list(self.grades), self.values)]
-                    return replace(self, values=values, grades=dict(sorted(grades.items())))
-        return self
+    def _in_grades_of(self, calibrations: Sequence[Calibration]) -> Self:
+        """Renumber the grades as the panel numbered them, if it knows every one by name."""
+        panel = calibrations[0] if calibrations else None
+        if not isinstance(panel, QuantityCalibration) or not self.grades:
+            return self
+        panel_names = map(str.casefold, panel.grades)
+        number_of = dict(zip(panel_names, panel.grade_values.tolist(), strict=True))
+        if any(name.casefold() not in number_of for name in self.grades.values()):
+            return self
+        grades = {number_of[name.casefold()]: name for name in self.grades.values()}
+        grade_of_row = np.searchsorted(list(self.grades), self.values)
+        values = np.array(list(grades))[grade_of_row]
+        return replace(self, values=values, grades=dict(sorted(grades.items())))
 
     def difference(self, first: Predictions, second: Predictions) -> Estimate:
         return difference(first, second, self.values)
@@ -200,10 +209,10 @@ def _cuts(rising: Floats) -> list[float]:
     """The upper ends of ranges that hold about equally many of the values, ties together."""
     n = len(rising)
     n_strata = int(np.clip(n // (2 * _LEAST_STRATUM), 1, _MOST_STRATA))
-    least, cuts, done = max(_LEAST_STRATUM, n / 10), [], 0
+    least, cuts, n_assigned = max(_LEAST_STRATUM, n / 10), [], 0
     for cut in rising[np.arange(1, n_strata) * n // n_strata - 1].tolist():
         below = int(rising.searchsorted(cut, "right"))
-        if min(below - done, n - below) >= least:
+        if min(below - n_assigned, n - below) >= least:
             cuts.append(cut)
-            done = below
+            n_assigned = below
     return cuts

@@ -1,1 +1,1 @@
-"""Time to an event, censored for some."""
+"""Time to an event, with censoring. How a panel is judged is in `prognosis`."""

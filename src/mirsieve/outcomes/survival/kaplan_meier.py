@@ -1,6 +1,6 @@
-"""The Kaplan-Meier estimate, the log-rank statistic, and the baseline hazard of a score.
+"""Survival without a regression: Kaplan-Meier curves, the log-rank test, and horizons.
 
-Round times at which survival is predicted, and who is known to have failed by one.
+A horizon is a round time, such as five years, at which survival is predicted and judged.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from mirsieve.outcomes.concordance import Lifetimes, sums_from
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Survival from each distinct time until the next."""
+    """A Kaplan-Meier curve: survival from each distinct time until the next."""
 
     times: Floats
     at_risk: Floats
@@ -55,15 +55,16 @@ class Curve:
 
     @property
     def median(self) -> float:
-        """When half have failed; NaN if that is not reached."""
-        reached, passed = (self.times[self.survival < 0.5 + slack] for slack in (1e-9, -1e-9))
+        """When half have failed: the middle of any stretch at exactly a half. NaN if not reached."""
+        reached = self.times[self.survival < 0.5 + 1e-9]
+        passed = self.times[self.survival < 0.5 - 1e-9]
         if not len(reached):
             return np.nan
         return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
 
 
 def kaplan_meier(lifetimes: Lifetimes) -> Curve:
-    """Of all rows together, whatever their strata.
+    """The product-limit estimate of survival, of all rows together whatever their strata.
 
     >>> curve = kaplan_meier(Lifetimes.of(np.arange(1.0, 5), np.array([True, False, True, False])))
     >>> curve.survival, curve.median
@@ -73,26 +74,26 @@ def kaplan_meier(lifetimes: Lifetimes) -> Curve:
     leaving = np.bincount(step, lifetimes.weights).astype(np.float64)
     events = np.bincount(step, lifetimes.weights * lifetimes.events).astype(np.float64)
     at_risk = sums_from(leaving)[:-1]
-    left = (at_risk - events).clip(0)
-    errors = np.sqrt((events / (at_risk * np.where(left > 0, left, np.nan))).cumsum())
-    return Curve(times, at_risk, events, leaving - events, (left / at_risk).cumprod(), errors)
+    survivors = (at_risk - events).clip(0)
+    errors = np.sqrt((events / (at_risk * np.where(survivors > 0, survivors, np.nan))).cumsum())
+    return Curve(times, at_risk, events, leaving - events, (survivors / at_risk).cumprod(), errors)
 
 
 def median_follow_up(lifetimes: Lifetimes) -> float:
-    """By the reverse Kaplan-Meier method, in which an event censors the follow-up."""
+    """The median by the reverse Kaplan-Meier method, in which an event censors the follow-up."""
     return kaplan_meier(replace(lifetimes, events=~lifetimes.events)).median
 
 
 def log_rank(group: Mask, lifetimes: Lifetimes) -> float:
-    """The statistic for one group against the rest, within strata, signed by its excess of events.
+    """The log-rank z of one group against the rest, within strata; positive if it has more events.
 
-    Its square has one degree of freedom. Every row counts once. NaN if nothing is compared.
+    Its square is the usual chi-squared. Weights are ignored. NaN if nothing is compared.
     """
     sets = lifetimes.risk_sets
     member = group[sets.order].astype(np.float64)
-    onward, n, n_tied = sums_from(member), sets.end - sets.first, sets.after - sets.first
-    share = (onward[sets.first] - onward[sets.end]) / n
-    variance = float((share * (1 - share)) @ ((n - n_tied) / np.maximum(n - 1, 1)))
+    onward, n_at_risk, n_tied = sums_from(member), sets.end - sets.first, sets.after - sets.first
+    share = (onward[sets.first] - onward[sets.end]) / n_at_risk
+    variance = float((share * (1 - share)) @ ((n_at_risk - n_tied) / np.maximum(n_at_risk - 1, 1)))
     return float((member[sets.events] - share).sum()) / variance**0.5 if variance > 0 else np.nan
 
 
@@ -106,9 +107,9 @@ def baseline_hazard(scores: Floats, lifetimes: Lifetimes, times: Floats) -> Floa
 
 
 _YEAR, _MONTH = DAYS_IN["years"], DAYS_IN["months"]
-# In days, the most usual first.
-_USUAL = (5 * _YEAR, 3 * _YEAR, _YEAR, 2 * _YEAR, 10 * _YEAR, 6 * _MONTH, 3 * _MONTH, 28, 14, 7)
-_MOST = 3
+# In days, in the order of preference: those that clinical papers quote most come first.
+_USUAL_HORIZONS = (5 * _YEAR, 3 * _YEAR, _YEAR, 2 * _YEAR, 10 * _YEAR, 6 * _MONTH, 3 * _MONTH, 28, 14, 7)
+_MOST_HORIZONS = 3
 _LEAST_SHARE = 0.1  # of the events before a horizon, and of the patients followed beyond it
 _LEAST_PATIENTS = 5
 
@@ -116,18 +117,22 @@ _LEAST_PATIENTS = 5
 def round_times(longest: float, unit: TimeUnit | None) -> Floats:
     """Every time that could be a horizon, the most usual first."""
     if unit is not None:
-        return np.array([days / DAYS_IN[unit] for days in _USUAL])
+        return np.array([days / DAYS_IN[unit] for days in _USUAL_HORIZONS])
     powers = 10.0 ** (np.floor(np.log10(max(longest, 1e-9))) - np.arange(3))
     times: Floats = np.outer(powers, [5, 3, 2, 1]).ravel()
     return times
 
 
 def supported(times: Floats, lifetimes: Lifetimes, share: float = 0.0) -> Floats:
-    """Those of the ``times`` by which enough patients failed, with enough followed beyond."""
+    """Those of the ``times`` by which enough patients failed, with enough followed beyond.
+
+    Enough is five patients, or that ``share`` of the events and of the patients if it is more.
+    """
     weights, is_beyond = lifetimes.weights, lifetimes.times > times[:, None]
-    failed, beyond = ~is_beyond @ (weights * lifetimes.events), is_beyond @ weights
-    enough = failed > max(share * lifetimes.n_events, _LEAST_PATIENTS) - 1e-9
-    kept: Floats = times[enough & (beyond > max(share * weights.sum(), _LEAST_PATIENTS) - 1e-9)]
+    n_failed, n_beyond = ~is_beyond @ (weights * lifetimes.events), is_beyond @ weights
+    enough_failed = n_failed > max(share * lifetimes.n_events, _LEAST_PATIENTS) - 1e-9
+    enough_beyond = n_beyond > max(share * weights.sum(), _LEAST_PATIENTS) - 1e-9
+    kept: Floats = times[enough_failed & enough_beyond]
     return kept
 
 
@@ -138,19 +143,20 @@ def horizons(lifetimes: Lifetimes, unit: TimeUnit | None) -> Floats:
     array([12., 36., 60.])
     """
     times = round_times(float(lifetimes.times.max()), unit)
-    return np.sort(supported(times, lifetimes, _LEAST_SHARE)[:_MOST])
+    return np.sort(supported(times, lifetimes, _LEAST_SHARE)[:_MOST_HORIZONS])
 
 
 def failed_by(horizon: float, lifetimes: Lifetimes) -> Lifetimes:
     """The rows as cases and controls at a horizon, so that their C is the time-dependent AUC.
 
-    Those censored before it pass their weight on to those followed longer.
+    Rows are weighted by the inverse probability of being uncensored: those censored before the
+    horizon pass their weight on to those followed longer.
     """
     times, events = lifetimes.times, lifetimes.events
     # Of an event and a censoring at one time, the event comes first.
     ranks = 2.0 * np.unique(times, return_inverse=True)[1] + ~events
     censoring = kaplan_meier(Lifetimes.of(ranks, ~events, lifetimes.weights))
     is_case, is_control = events & (times <= horizon), times > horizon
-    followed = censoring.just_before(np.minimum(ranks, ranks[is_control].min(initial=np.inf)))
-    weights = lifetimes.weights * (is_case | is_control) / np.where(followed > 0, followed, 1.0)
+    uncensored = censoring.just_before(np.minimum(ranks, ranks[is_control].min(initial=np.inf)))
+    weights = lifetimes.weights * (is_case | is_control) / np.where(uncensored > 0, uncensored, 1.0)
     return Lifetimes(is_control.astype(np.float64), is_case, weights, lifetimes.strata)

@@ -1,4 +1,8 @@
-"""Survival behind the `Outcome` protocol."""
+"""Survival behind the `Outcome` protocol: how a panel is learned and calibrated.
+
+The score is fitted by least squares to Gehan scores, and a Cox regression then puts it on the scale
+of log hazards. How it is judged is in `prognosis`.
+"""
 
 from __future__ import annotations
 
@@ -45,24 +49,19 @@ class Survival(NumericOutcome):
     kind = "survival"
     measure = SurvivalCalibration.measure
     tail = 0.1
+    # Set by trial on the benchmark data.
     default_model = guided(
         {"guidance": 1.0, "focus": 1.0, "penalty": 25.0, "error": 0.15, "shift": 0.3}
     )
 
     @classmethod
     def of(cls, follow_up: FollowUp, patients: Ints) -> Self:
-        """Folds share out the events, and the censored too unless they are very few."""
+        """Stratify by the event, unless nearly everyone had it and too few were censored."""
         events = follow_up.events
-        strata, names = events.astype(np.intp), ("censored", "with the event")
+        strata = events.astype(np.intp)
+        names: tuple[str, ...] = ("censored", "with the event")
         if len(np.unique(patients[~events])) < _FEWEST_CENSORED and events.mean() > 0.7:
-            return cls(
-                follow_up.name,
-                0 * strata,
-                ("followed up",),
-                follow_up.times,
-                events,
-                follow_up.unit,
-            )
+            strata, names = np.zeros_like(strata), ("followed up",)
         return cls(follow_up.name, strata, names, follow_up.times, events, follow_up.unit)
 
     @property
@@ -119,11 +118,12 @@ class Survival(NumericOutcome):
     def calibrate(
         self, scores: Floats, weights: Floats, options: ThresholdOptions
     ) -> SurvivalCalibration:
-        lifetimes, own = self.lifetimes(weights), scores[:, 0]
+        """Fit a Cox slope to the scores, Breslow's baseline, and a cut at the median risk."""
+        lifetimes, score = self.lifetimes(weights), scores[:, 0]
         slopes, errors, _ = cox_of_each(scores, lifetimes, penalty=0.5)
-        slope = shrunk_slope(float(slopes[0]), float(errors[0]), float(own.std()))
-        intercept = -slope * float(np.average(own, weights=weights))
-        log_hazards, longest = slope * own + intercept, float(self.times.max())
+        slope = shrunk_slope(float(slopes[0]), float(errors[0]), float(score.std()))
+        intercept = -slope * float(np.average(score, weights=weights))
+        log_hazards, longest = slope * score + intercept, float(self.times.max())
         times = np.sort(round_times(longest, self.unit))
         times = times[times <= longest]
         return SurvivalCalibration(
@@ -137,14 +137,14 @@ class Survival(NumericOutcome):
         )
 
     def evaluate(self, predictions: Predictions, seed: int) -> Prognosis:
-        return evaluate(predictions, self._of(predictions), self.unit)
+        return evaluate(predictions, self._lifetimes_of(predictions), self.unit)
 
     def difference(self, first: Predictions, second: Predictions) -> Estimate:
-        a, b = (MeanConcordance.of(own, self._of(own)) for own in (first, second))
-        return a.less(b)
+        first_c = MeanConcordance.of(first, self._lifetimes_of(first))
+        return first_c.minus(MeanConcordance.of(second, self._lifetimes_of(second)))
 
     def effects(self, predictions: Predictions, covariates: Floats) -> list[Estimate]:
-        return hazard_ratios(predictions, self._of(predictions), covariates)
+        return hazard_ratios(predictions, self._lifetimes_of(predictions), covariates)
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
         yield (
@@ -170,5 +170,5 @@ class Survival(NumericOutcome):
             "score test against Kaplan-Meier time."
         )
 
-    def _of(self, predictions: Predictions) -> Lifetimes:
+    def _lifetimes_of(self, predictions: Predictions) -> Lifetimes:
         return self.lifetimes(predictions.weights, predictions.batches)

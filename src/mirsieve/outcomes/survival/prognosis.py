@@ -1,8 +1,11 @@
-"""How well a score foretold survival in patients it had not seen.
+"""How a survival panel is judged, from out-of-fold scores or from a locked panel's.
 
-Whether a cohort's follow-up can be set against the times that a panel predicts for.
+`evaluate` fills a `Prognosis` with:
 
-From out-of-fold scores, or a locked panel's, to a `Prognosis`.
+- discrimination: Harrell's C, and the hazard ratio per standard deviation of the score;
+- at each horizon: the time-dependent AUC, and predicted against Kaplan-Meier survival;
+- the low- and high-risk groups: their curves, hazard ratio and log-rank test;
+- for a locked panel: the calibration slope and intercept.
 """
 
 import math
@@ -21,14 +24,8 @@ from mirsieve.outcomes.calibration import RISK_GROUPS, Calibration, SurvivalCali
 from mirsieve.outcomes.classes.auc import Area, Roc
 from mirsieve.outcomes.classes.probabilities import NetBenefit, net_benefit
 from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance
-from mirsieve.outcomes.intervals import (
-    EFFECT_INFLATION,
-    adjusted_effects,
-    each_repeat,
-    of_score,
-    standard_scores,
-    wald,
-)
+from mirsieve.outcomes.intervals import EFFECT_INFLATION, adjusted_effects, exponentiated, score_effect, wald
+from mirsieve.outcomes.predictions import each_repeat, standard_scores
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.cox import cox, proportional_hazards
 from mirsieve.outcomes.survival.kaplan_meier import (
@@ -42,10 +39,17 @@ from mirsieve.outcomes.survival.kaplan_meier import (
 )
 from mirsieve.study.cohort import Cohort, FollowUp
 
+# A calibration plot has from two to five groups, as many as have a dozen events each.
+_EVENTS_PER_GROUP, _MOST_GROUPS = 12, 5
+
+# Years and months differ twelvefold, and days and weeks sevenfold. A sicker or healthier cohort may
+# differ fourfold in its rate of events, but seldom with a much shorter or longer follow-up too.
+_RATE_RATIO, _LENGTH_RATIO = 4.0, 2.0
+
 
 @dataclass(frozen=True, eq=False)
 class RiskGroup:
-    """The patients on one side of the cut."""
+    """The patients on one side of the panel's cut between low and high risk."""
 
     name: str
     curve: Curve
@@ -69,7 +73,7 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Horizon:
-    """The score's worth at one time."""
+    """Discrimination and calibration at one time, such as five years."""
 
     time: float
     name: str  # "5 years"
@@ -87,9 +91,10 @@ class Horizon:
 
 @dataclass(frozen=True, eq=False)
 class Prognosis:
-    """Each patient counts once. What cannot be measured is NaN, or not ``known``.
+    """How well a score predicted survival in patients it had not seen.
 
-    C, the AUCs, hazard ratios and tests compare within batches; curves and forecasts do not.
+    Each patient counts once. What cannot be measured is NaN, or not ``known``. C, the AUCs, hazard
+    ratios and tests compare within batches; curves and forecasts do not.
     """
 
     unit: TimeUnit | None
@@ -140,7 +145,7 @@ class Prognosis:
             "hazard_ratio_high_against_low": self.group_hazard_ratio,
             "calibration_slope": self.calibration_slope,
             "calibration_intercept": self.calibration_intercept,
-            **{f"auc_at_{one.name.replace(' ', '_')}": one.auc for one in self.horizons},
+            **{f"auc_at_{horizon.name.replace(' ', '_')}": horizon.auc for horizon in self.horizons},
         }
         return {name: estimate for name, estimate in named.items() if estimate.known}
 
@@ -154,10 +159,10 @@ class Prognosis:
             curves = {group.name: _curve_table(group.curve) for group in self.groups}
             tables["kaplan_meier"] = pd.concat(curves, names=["risk_group"]).reset_index("time")
         forecasts = [
-            (one.name, name, own.predicted, own.observed.value, own.observed.low, own.observed.high)
-            for one in self.horizons
-            for name, own in [("all", one.overall), *enumerate(one.by_risk, 1)]
-            if one.by_risk
+            (horizon.name, group, forecast.predicted, forecast.observed.value, *forecast.observed.limits)
+            for horizon in self.horizons
+            if horizon.by_risk
+            for group, forecast in [("all", horizon.overall), *enumerate(horizon.by_risk, 1)]
         ]
         if forecasts:
             columns = ["horizon", "group", "predicted_survival", "observed_survival", "low", "high"]
@@ -171,9 +176,183 @@ def _curve_table(curve: Curve) -> pd.DataFrame:
     return pd.DataFrame(columns | {"low": low, "high": high}, pd.Index(curve.times, name="time"))
 
 
-# Years and months differ twelvefold, and days and weeks sevenfold. A sicker or healthier cohort may
-# differ fourfold in its rate of events, but seldom with a much shorter or longer follow-up too.
-_OTHER_RATE, _OTHER_LENGTH = 4.0, 2.0
+# Judging the scores
+
+
+def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | None) -> Prognosis:
+    """Judge the scores. ``lifetimes`` has the predictions' rows, with their weights and batches.
+
+    Without calls only the order of the scores is judged: no risk groups, and no calibration.
+    """
+    # Numbers at risk need whole patients: the first sample of each, as the first repeat saw it.
+    order = np.lexsort((predictions.rows, predictions.repeats))
+    first_rows = order[np.unique(predictions.patients[order], return_index=True)[1]]
+    patients = replace(lifetimes.take(first_rows), weights=np.ones(len(first_rows)))
+    prognosis = Prognosis(
+        unit=unit,
+        n_patients=len(first_rows),
+        n_events=round(patients.n_events),
+        median_follow_up=median_follow_up(patients),
+        c_index=MeanConcordance.of(predictions, lifetimes).estimate,
+        hazard_ratio=hazard_ratios(predictions, lifetimes, np.empty((len(order), 0)))[0],
+        proportional_hazards_p=_proportional_hazards_p(predictions, lifetimes),
+        horizons=_horizons(predictions, lifetimes, unit),
+    )
+    if predictions.calls is None:
+        return prognosis
+    if not predictions.after_search:
+        fit = cox(predictions.scores, lifetimes)
+        slope = wald(fit.coefficients[0], fit.errors[0])
+        prognosis = replace(prognosis, calibration_slope=slope, calibration_intercept=_calibration_intercept(prognosis))
+    return _with_risk_groups(prognosis, predictions, predictions.calls[first_rows], patients)
+
+
+def hazard_ratios(
+    predictions: Predictions, lifetimes: Lifetimes, covariates: Floats
+) -> list[Estimate]:
+    """For a standard deviation of the score and a unit of each covariate, from one Cox model."""
+
+    def regression(terms: Floats, rows: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        fit = cox(terms, replace(lifetimes.take(rows), weights=weights))
+        return fit.coefficients, fit.errors
+
+    return list(map(_hazard_ratio, adjusted_effects(predictions, covariates, regression)))
+
+
+def _hazard_ratio(log: Estimate) -> Estimate:
+    """The ratio from its logarithm; unknown where the interval is practically unbounded."""
+    if not log.high - log.low < 100:
+        return UNKNOWN
+    return exponentiated(log)
+
+
+def _proportional_hazards_p(predictions: Predictions, lifetimes: Lifetimes) -> float:
+    """The median over repeats of the p-value of proportional hazards."""
+    if not lifetimes.events.any():
+        return np.nan
+    scores, p_values = standard_scores(predictions), []
+    for rows, weights in each_repeat(predictions):
+        repeat = replace(lifetimes.take(rows), weights=weights)
+        p_values.append(proportional_hazards(scores[rows], repeat, cox(scores[rows], repeat))[0])
+    return float(np.median(p_values))
+
+
+def _calibration_intercept(prognosis: Prognosis) -> Estimate:
+    """log(observed / predicted cumulative hazard), at the last horizon that has both."""
+    for horizon in reversed(prognosis.horizons):
+        predicted, observed = horizon.overall.predicted, horizon.overall.observed
+        if 0 < predicted < 1 and 0 < observed.low <= observed.high < 1:
+            ratios = np.log([observed.value, observed.high, observed.low]) / math.log(predicted)
+            return Estimate(*np.log(ratios).tolist())
+    return UNKNOWN
+
+
+def _with_risk_groups(
+    prognosis: Prognosis, predictions: Predictions, calls: Ints, patients: Lifetimes
+) -> Prognosis:
+    """Add each risk group's curve, and the hazard ratio and log-rank test between the two."""
+    groups = tuple(
+        RiskGroup(name, kaplan_meier(patients.take(calls == code)))
+        for code, name in enumerate(RISK_GROUPS)
+        if (calls == code).any()
+    )
+    inflation = EFFECT_INFLATION if predictions.after_search else 1.0
+    fit = cox(calls[:, None].astype(np.float64), patients)
+    return replace(
+        prognosis,
+        groups=groups,
+        group_hazard_ratio=_hazard_ratio(score_effect(predictions, fit.coefficients[0], fit.errors[0])),
+        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
+    )
+
+
+# Judging them at horizons
+
+
+def _horizons(
+    predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | None
+) -> tuple[Horizon, ...]:
+    """Judge at a single panel's horizons if this follow-up reaches any, and else at its own."""
+    panels = _usable_calibrations(predictions, lifetimes, unit)
+    to_panel_unit = 1.0
+    if panels and unit and panels[0].unit:
+        to_panel_unit = DAYS_IN[unit] / DAYS_IN[panels[0].unit]
+    times = horizons(lifetimes, unit).tolist()
+    if len(panels) == 1:
+        panel_horizons = panels[0].times[panels[0].horizons] / to_panel_unit
+        times = supported(panel_horizons, lifetimes).tolist() or times
+    judged = []
+    for time in times:
+        predicted = _predicted_survival(predictions, panels, time * to_panel_unit)
+        judged.append(_horizon(predictions, lifetimes, predicted, time, unit))
+    return tuple(judged)
+
+
+def _usable_calibrations(
+    predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | None
+) -> list[SurvivalCalibration]:
+    """Each fold's calibration; none if predicted survival cannot be set against this follow-up."""
+    panels = [fold for fold in predictions.calibrations if isinstance(fold, SurvivalCalibration)]
+    if predictions.calls is None or not panels:
+        return []
+    is_locked = not predictions.after_search
+    if is_locked and why_times_differ(panels[0], lifetimes.times, lifetimes.events, unit):
+        return []
+    return panels
+
+
+def _predicted_survival(predictions: Predictions, panels: list[SurvivalCalibration], time: float) -> Floats:
+    """Each row's survival by the panel of its fold; NaN where that makes no prediction."""
+    chances = np.full(len(predictions.folds), np.nan)
+    for fold, panel in enumerate(panels):
+        if np.isclose(panel.times, time).any():
+            rows = predictions.folds == fold
+            chances[rows] = panel.survival(predictions.scores[rows, 0], time)
+    return chances
+
+
+def _horizon(
+    predictions: Predictions,
+    lifetimes: Lifetimes,
+    predicted: Floats,
+    time: float,
+    unit: TimeUnit | None,
+) -> Horizon:
+    """Judge the scores, and each row's ``predicted`` survival, at one ``time``."""
+    cases, is_predicted = failed_by(time, lifetimes), not np.isnan(predicted).any()
+    shares = cases.weights / cases.weights.sum()
+    as_classes = replace(
+        predictions.pooled(within_batches=True),
+        scores=np.hstack([0 * predictions.scores, predictions.scores]),
+        strata=cases.events.astype(np.intp),
+        weights=cases.weights,
+    )
+    return Horizon(
+        time=time,
+        name=in_words(time, unit),
+        auc=MeanConcordance.of(predictions, cases).estimate,
+        roc=Area.of(as_classes).curve(),
+        decision=net_benefit(1 - predicted, cases.events, shares) if is_predicted else None,
+        overall=_forecast(predicted, lifetimes, time),
+        by_risk=_forecasts_by_risk(predicted, lifetimes, time) if is_predicted else (),
+    )
+
+
+def _forecast(predicted: Floats, lifetimes: Lifetimes, time: float) -> Forecast:
+    mean = float(np.average(predicted, weights=lifetimes.weights))
+    return Forecast(mean, kaplan_meier(lifetimes).at(time))
+
+
+def _forecasts_by_risk(predicted: Floats, lifetimes: Lifetimes, time: float) -> tuple[Forecast, ...]:
+    """The points of a calibration plot: forecasts in quantile groups of predicted survival."""
+    n_failed = lifetimes.weights @ (lifetimes.events & (lifetimes.times <= time))
+    n_groups = int(np.clip(n_failed // _EVENTS_PER_GROUP, 2, _MOST_GROUPS))
+    groups = np.quantile(predicted, np.arange(1, n_groups) / n_groups).searchsorted(predicted)
+    members = (groups == group for group in np.unique(groups))
+    return tuple(_forecast(predicted[rows], lifetimes.take(rows), time) for rows in members)
+
+
+# Whether a cohort's follow-up is in the panel's unit of time
 
 
 def why_times_differ(
@@ -190,13 +369,19 @@ def why_times_differ(
         return f"the panel was trained in {panel.unit}, and the unit of this follow-up is not known"
     if unit:
         return f"this follow-up is in {unit}, and the unit of the panel's is not known"
+    return _sign_of_another_unit(panel, times, events)
+
+
+def _sign_of_another_unit(panel: SurvivalCalibration, times: Floats, events: Mask) -> str | None:
+    """Say so if both the rate of events and the length of follow-up are far from the panel's."""
     if not (len(panel.times) and panel.hazards[-1] > 0 and events.any()):
         return None
     # The panel's last round time is at least half of its longest follow-up.
     last, longest = float(panel.times[-1]), float(times.max())
-    rate = events.sum() / times.sum() / np.median((panel.hazards / panel.times)[panel.hazards > 0])
-    is_shorter = rate > _OTHER_RATE and longest < last / _OTHER_LENGTH
-    is_longer = rate < 1 / _OTHER_RATE and longest > last * _OTHER_LENGTH
+    training_rate = np.median((panel.hazards / panel.times)[panel.hazards > 0])
+    rate = events.sum() / times.sum() / training_rate
+    is_shorter = rate > _RATE_RATIO and longest < last / _LENGTH_RATIO
+    is_longer = rate < 1 / _RATE_RATIO and longest > last * _LENGTH_RATIO
     if not (is_shorter or is_longer):
         return None
     example = "years against months" if is_shorter else "months against years"
@@ -221,161 +406,3 @@ def time_unit_note(panel: Calibration, cohort: Cohort) -> str | None:
         f"Predicted survival was not compared with what happened, since {cause}. The C-index and "
         f"hazard ratios do not depend on the unit. {remedy}"
     )
-
-
-_EVENTS_PER_GROUP = 12  # of a calibration plot
-_MOST_GROUPS = 5
-
-
-def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | None) -> Prognosis:
-    """``lifetimes`` has a row for each of the predictions', with its weight and batch."""
-    # Numbers at risk need whole patients: the first sample of each, as the first repeat saw it.
-    order = np.lexsort((predictions.rows, predictions.repeats))
-    whole = order[np.unique(predictions.patients[order], return_index=True)[1]]
-    patients = replace(lifetimes.take(whole), weights=np.ones(len(whole)))
-    found = Prognosis(
-        unit=unit,
-        n_patients=len(whole),
-        n_events=round(patients.n_events),
-        median_follow_up=median_follow_up(patients),
-        c_index=MeanConcordance.of(predictions, lifetimes).estimate,
-        hazard_ratio=hazard_ratios(predictions, lifetimes, np.empty((len(order), 0)))[0],
-        proportional_hazards_p=_drift(predictions, lifetimes),
-        horizons=_horizons(predictions, lifetimes, unit),
-    )
-    if predictions.calls is None:
-        return found
-    if not predictions.after_search:
-        fit = cox(predictions.scores, lifetimes)
-        slope = wald(fit.coefficients[0], fit.errors[0])
-        found = replace(found, calibration_slope=slope, calibration_intercept=_excess(found))
-    return _with_groups(found, predictions, predictions.calls[whole], patients)
-
-
-def hazard_ratios(
-    predictions: Predictions, lifetimes: Lifetimes, covariates: Floats
-) -> list[Estimate]:
-    """For a standard deviation of the score and a unit of each covariate, from one Cox model."""
-
-    def regression(terms: Floats, rows: Ints, weights: Floats) -> tuple[Floats, Floats]:
-        fit = cox(terms, replace(lifetimes.take(rows), weights=weights))
-        return fit.coefficients, fit.errors
-
-    return list(map(_ratio, adjusted_effects(predictions, covariates, regression)))
-
-
-def _ratio(log: Estimate) -> Estimate:
-    if not log.high - log.low < 100:
-        return UNKNOWN
-    return Estimate(*np.exp(np.clip([log.value, log.low, log.high], -700, 700)).tolist())
-
-
-def _excess(found: Prognosis) -> Estimate:
-    """How much higher the log hazard was than predicted, by the last horizon with a prediction."""
-    for horizon in reversed(found.horizons):
-        predicted, observed = horizon.overall.predicted, horizon.overall.observed
-        if 0 < predicted < 1 and 0 < observed.low <= observed.high < 1:
-            ratios = np.log([observed.value, observed.high, observed.low]) / math.log(predicted)
-            return Estimate(*np.log(ratios).tolist())
-    return UNKNOWN
-
-
-def _drift(predictions: Predictions, lifetimes: Lifetimes) -> float:
-    """The median over repeats of the p-value of proportional hazards."""
-    if not lifetimes.events.any():
-        return np.nan
-    scores, found = standard_scores(predictions)[:, None], []
-    for rows, weights in each_repeat(predictions):
-        own = replace(lifetimes.take(rows), weights=weights)
-        found.append(proportional_hazards(scores[rows], own, cox(scores[rows], own))[0])
-    return float(np.median(found))
-
-
-def _with_groups(
-    found: Prognosis, predictions: Predictions, calls: Ints, patients: Lifetimes
-) -> Prognosis:
-    groups = tuple(
-        RiskGroup(name, kaplan_meier(patients.take(calls == code)))
-        for code, name in enumerate(RISK_GROUPS)
-        if (calls == code).any()
-    )
-    inflation = EFFECT_INFLATION if predictions.after_search else 1.0
-    fit = cox(calls[:, None].astype(np.float64), patients)
-    return replace(
-        found,
-        groups=groups,
-        group_hazard_ratio=_ratio(of_score(predictions, fit.coefficients[0], fit.errors[0])),
-        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
-    )
-
-
-def _horizons(
-    predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | None
-) -> tuple[Horizon, ...]:
-    """At the panel's horizons where this follow-up reaches them, and else at its own."""
-    panels = [one for one in predictions.calibrations if isinstance(one, SurvivalCalibration)]
-    if predictions.calls is None:
-        panels = []
-    is_locked = bool(panels) and not predictions.after_search
-    if is_locked and why_times_differ(panels[0], lifetimes.times, lifetimes.events, unit):
-        panels = []
-    to_panel = DAYS_IN[unit] / DAYS_IN[panels[0].unit] if panels and unit and panels[0].unit else 1
-    times = horizons(lifetimes, unit).tolist()
-    if len(panels) == 1:
-        own = panels[0].times[panels[0].horizons] / to_panel
-        times = supported(own, lifetimes).tolist() or times
-    return tuple(
-        _horizon(
-            predictions, lifetimes, _predicted(predictions, panels, time * to_panel), time, unit
-        )
-        for time in times
-    )
-
-
-def _horizon(
-    predictions: Predictions,
-    lifetimes: Lifetimes,
-    predicted: Floats,
-    time: float,
-    unit: TimeUnit | None,
-) -> Horizon:
-    cases, is_predicted = failed_by(time, lifetimes), not np.isnan(predicted).any()
-    shares = cases.weights / cases.weights.sum()
-    as_classes = replace(
-        predictions.pooled(within_batches=True),
-        scores=np.hstack([0 * predictions.scores, predictions.scores]),
-        strata=cases.events.astype(np.intp),
-        weights=cases.weights,
-    )
-    return Horizon(
-        time=time,
-        name=in_words(time, unit),
-        auc=MeanConcordance.of(predictions, cases).estimate,
-        roc=Area.of(as_classes).curve(),
-        decision=net_benefit(1 - predicted, cases.events, shares) if is_predicted else None,
-        overall=_forecast(predicted, lifetimes, time),
-        by_risk=_by_risk(predicted, lifetimes, time) if is_predicted else (),
-    )
-
-
-def _predicted(predictions: Predictions, panels: list[SurvivalCalibration], time: float) -> Floats:
-    """Each row's survival by the panel of its fold; NaN where that makes no prediction."""
-    chances = np.full(len(predictions.folds), np.nan)
-    for fold, panel in enumerate(panels):
-        if np.isclose(panel.times, time).any():
-            rows = predictions.folds == fold
-            chances[rows] = panel.survival(predictions.scores[rows, 0], time)
-    return chances
-
-
-def _forecast(predicted: Floats, lifetimes: Lifetimes, time: float) -> Forecast:
-    mean = float(np.average(predicted, weights=lifetimes.weights))
-    return Forecast(mean, kaplan_meier(lifetimes).at(time))
-
-
-def _by_risk(predicted: Floats, lifetimes: Lifetimes, time: float) -> tuple[Forecast, ...]:
-    n_failed = lifetimes.weights @ (lifetimes.events & (lifetimes.times <= time))
-    n_groups = int(np.clip(n_failed // _EVENTS_PER_GROUP, 2, _MOST_GROUPS))
-    groups = np.quantile(predicted, np.arange(1, n_groups) / n_groups).searchsorted(predicted)
-    members = (groups == group for group in np.unique(groups))
-    return tuple(_forecast(predicted[rows], lifetimes.take(rows), time) for rows in members)
