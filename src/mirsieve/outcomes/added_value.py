@@ -13,23 +13,21 @@ counts how often miRNAs that only echo stage are then said to add.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, ndtr
 
-from mirsieve.core.arrays import Floats
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.learn.adjustment import Design, indicators, residuals
 from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.probabilities import logistic
-from mirsieve.outcomes.predictions import standard_scores
-from mirsieve.outcomes.predictions import Predictions, totals
+from mirsieve.outcomes.predictions import Predictions, standard_scores, totals
 from mirsieve.outcomes.survival.cox import martingale_residuals
 from mirsieve.outcomes.survival.outcome import Survival
-from typing import Any
-from numpy.typing import NDArray
-from mirsieve.core.arrays import Ints
 
 SCORE = "miRNA score, per SD"
 ALPHA = 0.05  # two-sided, as the effect's 95% interval is
@@ -104,8 +102,12 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
     if n_patients < n_terms + _FEWEST_SPARE or not _varies(complete_outcome, complete):
         reason = "too few patients of each outcome have every covariate"
         return AddedValue(math.nan, reason, alone, (), n_patients, n_left_out)
-    z, reason = _score_test(complete, complete_outcome, design.values, n_patients / (n_patients - n_terms))
-    adjusted = list(map(_effect, (SCORE, *design.names), complete_outcome.effects(complete, design.values)))
+    z, reason = _score_test(
+        complete, complete_outcome, design.values, n_patients / (n_patients - n_terms)
+    )
+    adjusted = list(
+        map(_effect, (SCORE, *design.names), complete_outcome.effects(complete, design.values))
+    )
     adjusted += [
         Effect(term, UNKNOWN, "collinear with the other covariates or the batches")
         for term in design.redundant
@@ -161,20 +163,26 @@ def _score_test(
     score_residuals = residuals(scores, design, weights)
     if np.abs(score_residuals).max() < 1e-6:
         return math.nan, "the score does not vary among patients with the same covariates"
-    by_patient = totals(predictions.patients, weights * (outcome_residuals * score_residuals).sum(axis=1))
+    by_patient = totals(
+        predictions.patients, weights * (outcome_residuals * score_residuals).sum(axis=1)
+    )
     variance = correction * float(by_patient @ by_patient)
     if predictions.after_search:
         variance *= OUT_OF_FOLD
     return float(by_patient.sum()) / math.sqrt(variance or math.inf), ""
 
 
-
-
 def _outcome_residuals(predictions: Predictions, outcome: Outcome, terms: Floats) -> Floats:
     """(rows, scores): observed minus expected, by the outcome's usual regression within batches."""
     # A sample has a row in every repeat, and is fitted once.
-    _, first_rows, sample_of_row = np.unique(predictions.rows, return_index=True, return_inverse=True)
-    outcome, terms, batches = outcome.take(first_rows), terms[first_rows], predictions.batches[first_rows]
+    _, first_rows, sample_of_row = np.unique(
+        predictions.rows, return_index=True, return_inverse=True
+    )
+    outcome, terms, batches = (
+        outcome.take(first_rows),
+        terms[first_rows],
+        predictions.batches[first_rows],
+    )
     weights = totals(sample_of_row, predictions.weights)
     if isinstance(outcome, Survival):
         return martingale_residuals(terms, outcome.lifetimes(weights, batches))[sample_of_row, None]

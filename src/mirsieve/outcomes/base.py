@@ -17,7 +17,7 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance, Ranking
-from mirsieve.learn.models.base import Model
+from mirsieve.learn.models.base import Model, Training
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.univariate import Evidence
 from mirsieve.outcomes.calibration import Calibration, Measure
@@ -141,7 +141,7 @@ class Outcome(Protocol):
         n_forced: int,
         n_clinical: int = 0,
         quality: Floats | None = None,
-    ) -> Any:
+    ) -> Training:
         """What this outcome's models learn from. Its ``x`` is the one given.
 
         The first ``n_forced`` columns are in every panel, and the first ``n_clinical`` of those

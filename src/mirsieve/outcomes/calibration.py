@@ -355,4 +355,3 @@ def _trend_columns(means: Floats, low: str, high: str) -> dict[str, NDArray[Any]
 StoredCalibration = Annotated[
     ClassCalibration | SurvivalCalibration | QuantityCalibration, Field(discriminator="kind")
 ]
-

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
 from mirsieve.outcomes.base import Outcome
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.outcome import Survival
-from mirsieve.study.cohort import Cohort, FollowUp, NumericOutcome
+from mirsieve.study.cohort import Cohort, FollowUp
 
 
 def outcome_of(cohort: Cohort) -> Outcome:
@@ -26,5 +25,3 @@ def outcome_of(cohort: Cohort) -> Outcome:
         )
     y = pd.Index(cohort.classes).get_indexer(pd.Index(cohort.labels))
     return Classes(cohort.label, cohort.classes, y, cohort.positive_is_known)
-
-

@@ -7,23 +7,21 @@ gives the estimate over folds with its interval.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats, Ints, Mask, compiled
-from mirsieve.core.estimate import UNKNOWN, Estimate, Z
+from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.outcomes.intervals import (
     INFLATION,
     concordance_after_search,
+    concordance_difference,
     score_limits,
     variance_shape,
 )
-from mirsieve.outcomes.predictions import Predictions, totals
-from mirsieve.outcomes.predictions import crossed
-from typing import Any
-from numpy.typing import NDArray
-from mirsieve.outcomes.intervals import concordance_difference
+from mirsieve.outcomes.predictions import Predictions, crossed, totals
 
 _FEWEST_FOR_VARIANCE = 20  # events; with fewer, the observed variance is too noisy to use alone
 
@@ -177,7 +175,9 @@ def concordance(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, float]:
 def pairs_by_row(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats]:
     """For each row, the weight of the concordant pairs that it is in, and of all its pairs."""
     weights = lifetimes.weights
-    return weights * _concordant_weights(scores, lifetimes), weights * comparable_weights(lifetimes).sum(axis=0)
+    return weights * _concordant_weights(scores, lifetimes), weights * comparable_weights(
+        lifetimes
+    ).sum(axis=0)
 
 
 def gehan_scores(lifetimes: Lifetimes) -> Floats:
@@ -222,7 +222,9 @@ def _concordant_weights(scores: Floats, lifetimes: Lifetimes) -> Floats:
 
 
 @compiled
-def _count_concordant(scores: Floats, weights: Floats, events: Ints, after: Ints, end: Ints) -> Floats:
+def _count_concordant(
+    scores: Floats, weights: Floats, events: Ints, after: Ints, end: Ints
+) -> Floats:
     # Going through every pair is faster than sorting, up to thousands of rows: it vectorises.
     credits = np.zeros_like(scores)
     for candidate in range(len(scores)):

@@ -1,4 +1,4 @@
-"""The 95% intervals that all outcomes share: of a concordance, and of a regression's coefficient.
+"""The 95% intervals that all outcomes share: of a concordance, a rate or a coefficient.
 
 For a locked panel they are the textbook ones. After a cross-validated search they are wider, since
 each patient tests some folds' panels and trains the rest, so that errors correlate. They are wider
@@ -6,21 +6,21 @@ still above, since the final panel learns from more patients than any fold's did
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import brentq
 
 from mirsieve.core.arrays import Floats, Ints
-from mirsieve.core.estimate import UNKNOWN, Estimate, Z
-from mirsieve.outcomes.predictions import Predictions, totals
-from mirsieve.outcomes.predictions import each_repeat, standard_scores
+from mirsieve.core.estimate import UNKNOWN, Estimate, Z, proportion
+from mirsieve.outcomes.predictions import Predictions, each_repeat, standard_scores
 
 # Variances after a search, as multiples of a locked panel's. They were set by simulation, and
 # benchmarks/honesty.py and benchmarks/outcomes_honesty.py check them.
 INFLATION = 1.5  # of an AUC, a C-index or a rate
 UPWARD_INFLATION = 2.0  # for the upper limit of an AUC or a C-index
+_RATE_UPWARD_INFLATION = 3.0  # for that of a rate: a better panel, and a luckier threshold
 EFFECT_INFLATION = 1.75  # of a score's coefficient
 _EFFECT_UPWARD_INFLATION = 3.0  # for its upper limit
 
@@ -114,12 +114,22 @@ def score_effect(predictions: Predictions, value: float, error: float) -> Estima
 def wald(value: float, error: float) -> Estimate:
     """The value plus and minus 1.96 standard errors; unknown where the error is infinite."""
     value, half_width = float(value), Z * float(error)
-    return Estimate(value, value - half_width, value + half_width) if np.isfinite(half_width) else UNKNOWN
+    return (
+        Estimate(value, value - half_width, value + half_width)
+        if np.isfinite(half_width)
+        else UNKNOWN
+    )
 
 
 def exponentiated(log: Estimate) -> Estimate:
     """An odds ratio or hazard ratio from its logarithm, clipped so that it cannot overflow."""
     return Estimate(*np.exp(np.clip([log.value, log.low, log.high], -700, 700)).tolist())
+
+
+def share_after_search(value: float, n: float) -> Estimate:
+    """Wilson's interval for a success rate among ``n`` patients, widened for the search."""
+    share = proportion(value, n / INFLATION)
+    return Estimate(share.value, share.low, proportion(value, n / _RATE_UPWARD_INFLATION).high)
 
 
 def signed(difference: float) -> str:

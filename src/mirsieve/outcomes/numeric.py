@@ -19,7 +19,7 @@ from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.words import Balance
 from mirsieve.learn.balance import patient_weights
 from mirsieve.learn.forward import SHORTLIST
-from mirsieve.learn.models.base import Model, Setting, path_of_one
+from mirsieve.learn.models.base import Model, Setting, Training, path_of_one
 from mirsieve.learn.models.guided import Regressions, guided_regression
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.outcomes.concordance import Lifetimes, concordance
@@ -28,26 +28,14 @@ from mirsieve.outcomes.concordance import Lifetimes, concordance
 _UNGUIDED = {"guidance": 0.0, "focus": 0.0, "error": 0.0, "shift": 0.0}
 
 
-@dataclass(frozen=True)
-class RegressionTraining:
-    """The rows that a regression learns from."""
-
-    x: Floats  # (samples, columns)
-    target: Floats  # (samples,) with a weighted mean of 0 and variance of 1, unless constant
-    weights: Floats
-    n_forced: int = 0
-    n_clinical: int = 0
-    quality: Floats | None = None
-
-
 def _regressions(
-    trainings: Sequence[RegressionTraining], sizes: Ints, settings: Sequence[Setting]
+    trainings: Sequence[Training], sizes: Ints, settings: Sequence[Setting]
 ) -> Regressions:
     """Fit every size and setting, for several targets that share the same ``x``."""
     first = trainings[0]
     return guided_regression(
         first.x,
-        np.array([training.target[None] for training in trainings]),
+        np.array([training.y[None] for training in trainings]),
         np.array([training.weights for training in trainings]),
         sizes,
         settings,
@@ -59,13 +47,13 @@ def _regressions(
 
 
 def _paths(
-    trainings: Sequence[RegressionTraining], test: Floats, sizes: Ints, settings: Sequence[Setting]
+    trainings: Sequence[Training], test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
-    """Scores of the ``test`` rows: (trainings, settings, sizes, rows, 1)."""
+    """Scores of the ``test`` rows: (trainings, sizes, settings, rows, 1)."""
     return _regressions(trainings, sizes, settings).predict(test).transpose(0, 2, 1, 4, 3)
 
 
-def _fit(training: RegressionTraining, size: int, setting: Setting) -> tuple[Ints, Linear]:
+def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
     """The columns and the linear scorer of one size and setting."""
     regressions = _regressions([training], np.array([size]), [setting])
     used = slice(regressions.lengths[0, 0])
@@ -92,19 +80,19 @@ def guided(setting: Setting) -> Model:
     )
 
 
-def _first_columns(training: RegressionTraining, size: int) -> RegressionTraining:
+def _first_columns(training: Training, size: int) -> Training:
     """Only the first ``size`` columns, all forced in, so that the model chooses none."""
     return replace(training, x=training.x[:, :size], n_forced=size, quality=None)
 
 
 def _ridge_path(
-    training: RegressionTraining, test: Floats, sizes: Ints, settings: Sequence[Setting]
+    training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
     plain = [{**_UNGUIDED, **setting} for setting in settings]
     return path_of_one(_paths, _first_columns(training, int(sizes[-1])), test, sizes, plain)
 
 
-def _ridge_fit(training: RegressionTraining, size: int, setting: Setting) -> tuple[Ints, Linear]:
+def _ridge_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
     return _fit(_first_columns(training, size), size, {**_UNGUIDED, **setting})
 
 
@@ -118,7 +106,7 @@ RIDGE = Model(
 )
 
 
-def forward_order(training: RegressionTraining, most: int) -> Ints:
+def forward_order(training: Training, most: int) -> Ints:
     """Add, each time, the column that most improves the ridge regression."""
     return _fit(training, most, {**_UNGUIDED, **RIDGE.defaults})[0]
 
@@ -189,9 +177,10 @@ class NumericOutcome(ABC):
         n_forced: int,
         n_clinical: int = 0,
         quality: Floats | None = None,
-    ) -> RegressionTraining:
-        return RegressionTraining(
-            x, self.targets(weights)[:, 0], weights, n_forced, n_clinical, quality
+    ) -> Training:
+        target = self.targets(weights)[:, 0]
+        return Training(
+            x, target, weights, n_forced=n_forced, n_clinical=n_clinical, quality=quality
         )
 
     def forward_order(self, x: Floats, weights: Floats, n_forced: int, most: int) -> Ints:

@@ -6,6 +6,7 @@ statistic's error, to first order; summed by patient and squared, they give its 
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,9 +15,6 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.outcomes.calibration import Calibration
-from collections.abc import Iterator
-
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,9 @@ class Predictions:
     def take(self, keep: Mask) -> Predictions:
         """Only the rows to ``keep``. Folds and repeats keep their numbers."""
         kept: dict[str, Any] = {
-            name: values[keep] for name, values in vars(self).items() if isinstance(values, np.ndarray)
+            name: values[keep]
+            for name, values in vars(self).items()
+            if isinstance(values, np.ndarray)
         }
         return replace(self, **kept)
 

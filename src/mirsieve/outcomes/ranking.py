@@ -86,9 +86,10 @@ def paired_patients(
     if not (n_in_several := int((classes_per_patient > 1).sum())):
         return None, []
     return None, [
-        f"Samples in more than one class come from {n_in_several:,} of {len(classes_per_patient):,} patients. A "
-        "paired test needs half to have every class, each within one batch. Classes were "
-        "compared as independent groups, which errs on the side of caution."
+        f"Samples in more than one class come from {n_in_several:,} of "
+        f"{len(classes_per_patient):,} patients. A paired test needs half to have every class, "
+        "each within one batch. Classes were compared as independent groups, which errs on the "
+        "side of caution."
     ]
 
 
@@ -115,7 +116,9 @@ def differences(
     means = np.where(moments.counts > 0, moments.means, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
         change, slopes = _fold_change(means, scale)
-        half_width = _half_width(*_fold_change_variance(moments, _compared_classes(means), slopes, blocks), n_classes)
+        half_width = _half_width(
+            *_fold_change_variance(moments, _compared_classes(means), slopes, blocks), n_classes
+        )
         return evidence, _columns(change, half_width, _auc(x, y, n_classes), means, classes, scale)
 
 
@@ -139,7 +142,11 @@ def adjusted_differences(
         unscaled = np.einsum("mi,mij,mj->m", gradients, fit.covariance, gradients)
         half_width = _half_width(unscaled * fit.within / fit.freedom, fit.freedom, n_classes)
         auc = np.where(np.isnan(fit.freedom), np.nan, _auc(fit.adjusted, y, n_classes))
-    return evidence, _columns(change, half_width, auc, fit.means, classes, scale), sign * fit.adjusted
+    return (
+        evidence,
+        _columns(change, half_width, auc, fit.means, classes, scale),
+        sign * fit.adjusted,
+    )
 
 
 def _columns(

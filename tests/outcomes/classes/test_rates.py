@@ -5,8 +5,8 @@ from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
 from mirsieve.evaluate.evaluation import evaluate
-from mirsieve.outcomes.classes.auc import share_after_search
 from mirsieve.outcomes.classes.probabilities import coefficients
+from mirsieve.outcomes.intervals import share_after_search
 
 
 def as_logits(scores):

@@ -1,5 +1,5 @@
 import pytest
-from mirsieve.report.survival import view
+from mirsieve.report.view import view_of
 
 import mirsieve as ms
 from mirsieve.report import figures
@@ -21,8 +21,8 @@ def test_the_page_and_files_of_a_fit(result, tmp_path):
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     for title in ("Survival by risk group", "Hazard ratios", "Accuracy at each time"):
         assert title in page
-    assert f"{result.performance.hazard_ratio.value:.2f}" in view.answers(result)["univariable"]
-    assert "age" in view.answers(result)["multivariable"]
+    assert f"{result.performance.hazard_ratio.value:.2f}" in view_of("c_index").answers(result)["univariable"]
+    assert "age" in view_of("c_index").answers(result)["multivariable"]
     curves = result.tables()["kaplan_meier"]
     assert curves.groupby("risk_group")["at_risk"].max().sum() == 120
 

@@ -1,1 +1,1 @@
-"""Two or more classes."""
+"""Two or more classes. How a panel is judged is in `performance`."""

@@ -1,6 +1,6 @@
-"""The mix of classes in which a panel will be used.
+"""Classes behind the `Outcome` protocol: the models, checks and calibration of a classifier.
 
-Classes behind the `Outcome` protocol.
+How it is judged is in `performance`. The ``prevalence`` option is read at the end of this file.
 """
 
 from __future__ import annotations
@@ -33,54 +33,6 @@ from mirsieve.outcomes.classes.performance import Performance, evaluate, patient
 from mirsieve.outcomes.classes.probabilities import calibrate, odds_ratios
 from mirsieve.outcomes.classes.screening import RANKINGS
 from mirsieve.outcomes.predictions import Predictions
-
-
-def class_mix(prevalence: Prevalence | None, classes: Sequence[str]) -> Floats | None:
-    """A share for each class, from the positive class's or from a share by name."""
-    if prevalence is None:
-        return None
-    if isinstance(prevalence, str | Sequence):
-        prevalence = _written_shares(split_names(prevalence))
-    if isinstance(prevalence, Mapping):
-        known = {name.casefold(): at for at, name in enumerate(classes)}
-        shares = np.full(len(classes), np.nan)
-        for name, share in prevalence.items():
-            if str(name).casefold() not in known:
-                raise InputError(
-                    f"`prevalence=` names no class {name!r}. {closest(str(name), classes)}"
-                )
-            shares[known[str(name).casefold()]] = share
-    else:
-        shares = np.append(np.full(len(classes) - 1, np.nan), prevalence)
-    if np.isnan(shares).sum() == 1:
-        shares[np.isnan(shares)] = 1 - np.nansum(shares)
-    if not (shares > 0).all() or abs(shares.sum() - 1) > 0.02:
-        raise InputError(
-            f"`prevalence=` needs a share between 0 and 1 for each of {quoted(classes)}, adding up "
-            "to 1, as CLASS=SHARE. Of two classes, the positive one's is enough, such as 0.05."
-        )
-    mix: Floats = shares / shares.sum()
-    return mix
-
-
-def is_one_share(prevalence: Prevalence | None) -> bool:
-    """Whether it is a share that does not name its class."""
-    if isinstance(prevalence, str | Sequence):
-        prevalence = _written_shares(split_names(prevalence))
-    return prevalence is not None and not isinstance(prevalence, Mapping)
-
-
-def _written_shares(texts: Sequence[str]) -> float | dict[str, float]:
-    parts = [text.rpartition("=") for text in texts]
-    try:
-        shares = {name: float(share) for name, _, share in parts}
-    except ValueError as error:
-        raise InputError(
-            f"Cannot read {mention('prevalence', ','.join(texts))}. Write a share such as 0.05, or "
-            "CLASS=SHARE for each class."
-        ) from error
-    return shares[""] if len(parts) == 1 and "" in shares else shares
-
 
 _BALANCED: dict[Balance, str] = {
     "weights": "Classes were weighted equally",
@@ -173,6 +125,7 @@ class Classes:
             self._require_positive("prevalence")
 
     def _require_positive(self, option: str) -> None:
+        """Refuse an ``option`` that speaks of the positive class, if that is not known."""
         if not self.positive_is_known:
             raise InputError(
                 f"{mention(option)} speaks of the class to detect, and nothing shows whether that "
@@ -243,13 +196,13 @@ class Classes:
         return odds_ratios(predictions, covariates) if len(self.classes) == 2 else []
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:
-        own = cast("ClassCalibration", calibration)
+        class_calibration = cast("ClassCalibration", calibration)
         yield f"{_BALANCED[search.balance]}, and each patient counted once in a class."
         calls, mix = "to weigh the classes equally", "the study's mix of classes"
-        if target := own.target:
+        if target := class_calibration.target:
             calls = f"for a {target.name} of {percent(target.share)}"
-        if own.prevalence_given:
-            shares = zip(self.classes, own.prevalence, strict=True)
+        if class_calibration.prevalence_given:
+            shares = zip(self.classes, class_calibration.prevalence, strict=True)
             mix = listed((f"{100 * share:.3g}% {name}" for name, share in shares), 30)
         yield (
             f"The inner out-of-fold scores were used to calibrate probabilities, which assume "
@@ -257,3 +210,54 @@ class Classes:
         )
         if len(self.classes) > 2:
             yield "An AUC is the mean over classes, each against the rest."
+
+
+def class_mix(prevalence: Prevalence | None, classes: Sequence[str]) -> Floats | None:
+    """Read the ``prevalence`` option as a share for each class; None if it was not given.
+
+    It is the positive class's share, or shares by name. One class may be left to take the rest.
+    """
+    if prevalence is None:
+        return None
+    if isinstance(prevalence, str | Sequence):
+        prevalence = _written_shares(split_names(prevalence))
+    if isinstance(prevalence, Mapping):
+        code_of = {name.casefold(): code for code, name in enumerate(classes)}
+        shares = np.full(len(classes), np.nan)
+        for name, share in prevalence.items():
+            if str(name).casefold() not in code_of:
+                raise InputError(
+                    f"`prevalence=` names no class {name!r}. {closest(str(name), classes)}"
+                )
+            shares[code_of[str(name).casefold()]] = share
+    else:
+        shares = np.append(np.full(len(classes) - 1, np.nan), prevalence)
+    if np.isnan(shares).sum() == 1:
+        shares[np.isnan(shares)] = 1 - np.nansum(shares)
+    if not (shares > 0).all() or abs(shares.sum() - 1) > 0.02:
+        raise InputError(
+            f"`prevalence=` needs a share between 0 and 1 for each of {quoted(classes)}, adding up "
+            "to 1, as CLASS=SHARE. Of two classes, the positive one's is enough, such as 0.05."
+        )
+    mix: Floats = shares / shares.sum()
+    return mix
+
+
+def is_one_share(prevalence: Prevalence | None) -> bool:
+    """Whether the ``prevalence`` option is a single share that does not name its class."""
+    if isinstance(prevalence, str | Sequence):
+        prevalence = _written_shares(split_names(prevalence))
+    return prevalence is not None and not isinstance(prevalence, Mapping)
+
+
+def _written_shares(texts: Sequence[str]) -> float | dict[str, float]:
+    """Read ``["0.05"]`` as a number, or ``["a=0.2", "b=0.8"]`` as shares by name."""
+    parts = [text.rpartition("=") for text in texts]
+    try:
+        shares = {name: float(share) for name, _, share in parts}
+    except ValueError as error:
+        raise InputError(
+            f"Cannot read {mention('prevalence', ','.join(texts))}. Write a share such as 0.05, or "
+            "CLASS=SHARE for each class."
+        ) from error
+    return shares[""] if len(parts) == 1 and "" in shares else shares

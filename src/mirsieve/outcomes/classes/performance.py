@@ -1,6 +1,10 @@
-"""What follows from two classes' scores and calls: likelihood ratios and other thresholds.
+"""How a panel of classes is judged, from out-of-fold scores or from a locked panel's.
 
-Every headline metric with its interval, from outer folds or from a held-out set.
+`evaluate` fills a `Performance` in three steps:
+
+- from the order of the scores: AUCs and ROC curves (computed in `auc`);
+- from the calls: the confusion matrix, sensitivity, specificity and predictive values;
+- from the probabilities: the Brier score, calibration and decision curves (in `probabilities`).
 """
 
 from __future__ import annotations
@@ -21,9 +25,8 @@ from mirsieve.outcomes.classes.auc import (
     Area,
     Roc,
     auc_after_search,
-    log_odds,
+    log_odds_by_class,
     of_fixed_panel,
-    share_after_search,
 )
 from mirsieve.outcomes.classes.probabilities import (
     Curves,
@@ -32,67 +35,20 @@ from mirsieve.outcomes.classes.probabilities import (
     precision_recall,
     reliability,
 )
+from mirsieve.outcomes.intervals import share_after_search
 from mirsieve.outcomes.predictions import Predictions, totals
 
-SPECIFICITIES = (0.9, 0.95, 0.98)
-# A success rate and the number of patients behind it, to an interval.
-Share = Callable[[float, float], Estimate]
-
-
-def patients_for(share: float) -> float:
-    """The fewest patients whose most extreme score leaves that share of others on one side.
-
-    >>> patients_for(0.9), patients_for(0.99)
-    (9, 99)
-    """
-    return math.inf if share == 1 else math.ceil(round(share / (1 - share), 6))
-
-
-def likelihood_ratio(if_so: Estimate, if_not: Estimate) -> Estimate:
-    """How many times as often the positive class gets a call as the other."""
-    even = posterior(0.5, if_so, if_not)
-    return Estimate(*(math.inf if p == 1 else p / (1 - p) for p in (even.value, *even.limits)))
-
-
-def sensitivity_at(rows: Predictions, specificity: float, share: Share) -> Estimate:
-    """Unknown with too few negative patients to place such a threshold.
-
-    The interval adds the doubt about where the threshold lies to that about the positives.
-    """
-    n_negative, n_positive = rows.n_patients
-    if n_negative < patients_for(specificity) or not n_positive:
-        return UNKNOWN
-    score, positive = rows.scores[:, 1] - rows.scores[:, 0], rows.strata == 1
-    wanted = [specificity, *proportion(specificity, n_negative).limits]
-    cuts = np.quantile(
-        score[~positive], wanted, weights=rows.weights[~positive], method="inverted_cdf"
-    )
-    value, most, least = (score[positive] > cuts[:, None]) @ rows.weights[positive] / n_positive
-    own = share(value, n_positive)
-    low = own.value - math.hypot(own.value - own.low, value - least)
-    high = own.value + math.hypot(own.high - own.value, most - value)
-    return Estimate(own.value, max(low, 0.0), min(high, 1.0))
-
-
-def whole_patients(confusion: Floats) -> Ints:
-    """Round each row so that it still adds up to its patients.
-
-    >>> whole_patients(np.array([[3.4, 3.3, 3.3], [0.0, 2.0, 0.0]])).tolist()
-    [[4, 3, 3], [0, 2, 0]]
-    """
-    floors = np.floor(confusion).astype(np.intp)
-    left = np.rint(confusion.sum(axis=1)) - floors.sum(axis=1)
-    ranks = np.argsort(floors - confusion, axis=1, kind="stable").argsort(axis=1)
-    whole: Ints = floors + (ranks < left[:, None])
-    return whole
-
-
+SPECIFICITIES = (0.9, 0.95, 0.98)  # at which the sensitivity is reported
+# The metrics of `Performance` that go into a summary, in this order.
 _OVERALL = (
     *("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "ppv", "npv"),
     *("positive_likelihood_ratio", "negative_likelihood_ratio", "brier", "average_precision"),
     *("calibration_slope", "calibration_intercept"),
 )
-_UNEVEN = 0.7  # of a class called rightly
+_POOR_ACCURACY = 0.7  # the verdict names a class that is called rightly less often than this
+
+# Takes a success rate and the number of patients behind it, and gives its interval.
+RateInterval = Callable[[float, float], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,7 +103,7 @@ class Performance:
 
     @property
     def npv(self) -> Estimate:
-        """Likewise of negative calls."""
+        """Of two classes, the share of negative calls that are right, at ``prevalence``."""
         return self.predictive_values[0] if len(self.classes) == 2 else UNKNOWN
 
     @property
@@ -157,7 +113,7 @@ class Performance:
 
     @property
     def negative_likelihood_ratio(self) -> Estimate:
-        """Likewise a negative call."""
+        """Of two classes, what a negative call multiplies the odds by."""
         return likelihood_ratio(self.sensitivity.complement(), self.specificity)
 
     @property
@@ -167,7 +123,7 @@ class Performance:
 
     @property
     def calibration_intercept(self) -> Estimate:
-        """Likewise; above 0, probabilities are too low."""
+        """Of two classes; above 0, probabilities are too low. Of more, see ``curves``."""
         return self.curves[0].calibration_intercept if len(self.curves) == 1 else UNKNOWN
 
     @property
@@ -179,7 +135,11 @@ class Performance:
     def exceptions(self) -> tuple[str, ...]:
         """Of more than two classes, those that are often called wrongly."""
         shares = zip(self.classes, self.class_accuracy, strict=True)
-        return tuple(name for name, one in shares if one.value < _UNEVEN and len(self.classes) > 2)
+        return tuple(
+            name
+            for name, accuracy in shares
+            if accuracy.value < _POOR_ACCURACY and len(self.classes) > 2
+        )
 
     def in_words(self) -> str:
         """How often the calls were right."""
@@ -201,18 +161,18 @@ class Performance:
 
     def metrics(self) -> dict[str, Any]:
         """Every known figure: overall, and under ``by_class``."""
-        overall = {name: one for name in _OVERALL if (one := getattr(self, name)).known}
-        for wanted, one in self.sensitivities.items():
-            if one.known:
-                overall[f"sensitivity_at_{100 * wanted:g}_specificity"] = one
+        overall = {name: estimate for name in _OVERALL if (estimate := getattr(self, name)).known}
+        for specificity, estimate in self.sensitivities.items():
+            if estimate.known:
+                overall[f"sensitivity_at_{100 * specificity:g}_specificity"] = estimate
         of_classes = {
             "auc": self.class_auc,
             "accuracy": self.class_accuracy,
             "predictive_value": self.predictive_values,
         }
         by_class = {
-            name: {metric: values[at] for metric, values in of_classes.items() if values}
-            for at, name in enumerate(self.classes)
+            name: {metric: values[code] for metric, values in of_classes.items() if values}
+            for code, name in enumerate(self.classes)
         }
         return overall | {"by_class": by_class}
 
@@ -226,23 +186,31 @@ class Performance:
         }
 
 
+# Judging the scores
+
+
 def evaluate(rows: Predictions, classes: tuple[str, ...], seed: int) -> Performance:
-    """Without calls, only the AUCs and ROC curves are measured."""
+    """Judge the scores. Without calls, only AUCs and what lies on the ROC curves are measured."""
     areas = _areas(rows)
     aucs = list(map(auc_after_search, areas)) if rows.after_search else of_fixed_panel(areas, seed)
     mix = rows.n_patients
     for calibration in rows.calibrations[:1]:
         if isinstance(calibration, ClassCalibration) and calibration.prevalence_given:
             mix = calibration.prevalence
-    ranked = _of_scores(areas, aucs, classes, mix)
-    share = share_after_search if rows.after_search else proportion
+    performance = _from_ranking(areas, aucs, classes, mix)
+    interval = share_after_search if rows.after_search else proportion
     if len(classes) == 2:
         pooled = rows.pooled()
-        at_each = {wanted: sensitivity_at(pooled, wanted, share) for wanted in SPECIFICITIES}
-        ranked = replace(ranked, sensitivities=at_each)
+        sensitivities = {
+            specificity: sensitivity_at(pooled, specificity, interval)
+            for specificity in SPECIFICITIES
+        }
+        performance = replace(performance, sensitivities=sensitivities)
         if np.ptp(rows.batches):
-            ranked = replace(ranked, roc=Area.of(pooled).curve(), roc_within_batches=ranked.roc)
-    return ranked if rows.calls is None else _with_calls(ranked, rows, share)
+            performance = replace(
+                performance, roc=Area.of(pooled).curve(), roc_within_batches=performance.roc
+            )
+    return performance if rows.calls is None else _with_calls(performance, rows, interval)
 
 
 def _areas(rows: Predictions) -> list[Area]:
@@ -251,9 +219,10 @@ def _areas(rows: Predictions) -> list[Area]:
     return [whole, *whole.by_class()] if len(whole.parts) > 1 else [whole]
 
 
-def _of_scores(
+def _from_ranking(
     areas: list[Area], aucs: list[Estimate], classes: tuple[str, ...], mix: Floats
 ) -> Performance:
+    """A performance with only AUCs and ROC curves. ``mix`` is the assumed share of each class."""
     rows = areas[0].rows
     mix = mix * (rows.n_patients > 0)
     if rows.folds.any():
@@ -264,75 +233,145 @@ def _of_scores(
         auc=aucs[0],
         roc=areas[0].curve(),
         class_auc=tuple(aucs[1:]),
-        class_roc=tuple(own.curve() for own in areas[1:]),
+        class_roc=tuple(area.curve() for area in areas[1:]),
         class_accuracy=(UNKNOWN,) * len(classes),
         predictive_values=(UNKNOWN,) * len(classes),
         prevalence=tuple((mix / mix.sum()).tolist()),
     )
 
 
-def _with_calls(found: Performance, rows: Predictions, share: Share) -> Performance:
-    n_classes, mix = len(found.classes), np.array(found.prevalence)
+def _with_calls(performance: Performance, rows: Predictions, interval: RateInterval) -> Performance:
+    """Add the confusion matrix, accuracies and predictive values; then judge probabilities."""
+    n_classes, mix = len(performance.classes), np.array(performance.prevalence)
     cells = totals(rows.strata * n_classes + np.asarray(rows.calls), rows.weights, n_classes**2)
     confusion = cells.reshape(n_classes, n_classes).round(9)
     sizes = rows.n_patients
     rates = confusion / np.maximum(sizes, 1e-9)[:, None]
-    right = tuple(map(share, rates.diagonal(), sizes))
-    found = replace(
-        found,
+    class_accuracy = tuple(map(interval, rates.diagonal(), sizes))
+    performance = replace(
+        performance,
         confusion=whole_patients(confusion),
-        class_accuracy=right,
-        accuracy=share(confusion.trace() / confusion.sum(), sizes.sum()),
+        class_accuracy=class_accuracy,
+        accuracy=interval(confusion.trace() / confusion.sum(), sizes.sum()),
     )
     if np.count_nonzero(mix) < 2:
-        return found
+        return performance
     predictive = []
     for code in range(n_classes):
-        spared = _mean_rate(1 - rates[:, code], mix * (np.arange(n_classes) != code), sizes, share)
-        predictive.append(posterior(float(mix[code]), right[code], spared.complement()))
-    found = replace(
-        found,
-        balanced_accuracy=_mean_rate(rates.diagonal(), np.sign(mix), sizes, share),
+        other_classes = mix * (np.arange(n_classes) != code)
+        specificity = _mean_rate(1 - rates[:, code], other_classes, sizes, interval)
+        predictive.append(
+            posterior(float(mix[code]), class_accuracy[code], specificity.complement())
+        )
+    performance = replace(
+        performance,
+        balanced_accuracy=_mean_rate(rates.diagonal(), np.sign(mix), sizes, interval),
         predictive_values=tuple(predictive),
     )
-    return _with_probabilities(found, rows, share)
+    return _with_probabilities(performance, rows, interval)
 
 
-def _mean_rate(rates: Floats, weights: Floats, sizes: Floats, share: Share) -> Estimate:
-    """Over classes. Unequal weights are worth fewer patients (Kish's effective size)."""
-    parts = weights / weights.sum()
-    return share(parts @ rates, 1 / (parts**2 / np.maximum(sizes, 1)).sum())
-
-
-def _with_probabilities(found: Performance, rows: Predictions, share: Share) -> Performance:
-    mix = np.array(found.prevalence)
+def _with_probabilities(
+    performance: Performance, rows: Predictions, interval: RateInterval
+) -> Performance:
+    """Add the Brier score, the average precision and the curves, at the assumed prevalence."""
+    mix = np.array(performance.prevalence)
     probabilities, weights = softmax(rows.scores), rows.weights_at(mix)
     losses = ((probabilities - np.eye(len(mix))[rows.strata]) ** 2).sum(axis=1) / 2
-    odds = log_odds(rows.scores)
-    curves, averages, influences = [], [], []
-    for code, scores in enumerate(odds, start=len(odds) == 1):
-        if mix[code]:
-            own = probabilities[:, code], rows.strata == code, weights
-            curve, average, influence = precision_recall(scores, *own[1:])
-            parts = curve, reliability(rows, *own), net_benefit(*own)
-            line = calibration_line(rows, scores, own[1], float(mix[code]))
-            curves.append(Curves(found.classes[code], float(mix[code]), *parts, *line))
-            averages.append(average)
-            influences.append(influence)
+    curves, averages, influences, n_positive = [], [], [], 0.0
+    for code, odds in log_odds_by_class(rows.scores).items():
+        if not (prevalence := float(mix[code])):
+            continue
+        positive = rows.strata == code
+        curve, average, influence = precision_recall(odds, positive, weights)
+        slope, intercept = calibration_line(rows, odds, positive, prevalence)
+        curves.append(
+            Curves(
+                name=performance.classes[code],
+                prevalence=prevalence,
+                precision_recall=curve,
+                calibration=reliability(rows, probabilities[:, code], positive, weights),
+                decision=net_benefit(probabilities[:, code], positive, weights),
+                calibration_slope=slope,
+                calibration_intercept=intercept,
+            )
+        )
+        averages.append(average)
+        influences.append(influence)
+        n_positive += rows.n_patients[code]
 
-    def bounded(value: float, influence: Floats, most: float = np.inf) -> Estimate:
-        # Half a patient's doubt in each class stands for errors too rare to have been seen.
-        doubt = ((mix / np.maximum(rows.n_patients, 1)) ** 2).sum() / 4
-        variance = rows.variance(influence) + doubt
-        return share(value, min((value * (1 - value) + np.sqrt(doubt)) / variance, most))
+    def as_rate(value: float, influence: Floats, most_patients: float = np.inf) -> Estimate:
+        """The interval of a rate among as many patients as would give it this variance."""
+        # Half a patient in each class stands for errors too rare to have been seen.
+        least_variance = ((mix / np.maximum(rows.n_patients, 1)) ** 2).sum() / 4
+        variance = rows.variance(influence) + least_variance
+        n_effective = (value * (1 - value) + np.sqrt(least_variance)) / variance
+        return interval(value, min(n_effective, most_patients))
 
-    n_positive = rows.n_patients[-len(odds) :].sum()
     return replace(
-        found,
-        brier=bounded(1 - weights @ losses, weights * losses).complement(),
+        performance,
+        brier=as_rate(1 - weights @ losses, weights * losses).complement(),
         brier_of_prevalence=float(1 - mix @ mix) / 2,
-        average_precision=bounded(
+        average_precision=as_rate(
             float(np.mean(averages)), np.mean(influences, axis=0), n_positive
         ),
         curves=tuple(curves),
     )
+
+
+# Rates and their intervals
+
+
+def sensitivity_at(rows: Predictions, specificity: float, interval: RateInterval) -> Estimate:
+    """The sensitivity at the threshold that gives this ``specificity`` among these patients.
+
+    The interval adds the uncertainty of the threshold to that of the rate among the positives.
+    Unknown with too few negative patients to place such a threshold.
+    """
+    n_negative, n_positive = rows.n_patients
+    if n_negative < patients_for(specificity) or not n_positive:
+        return UNKNOWN
+    score, positive = rows.scores[:, 1] - rows.scores[:, 0], rows.strata == 1
+    specificities = [specificity, *proportion(specificity, n_negative).limits]
+    cuts = np.quantile(
+        score[~positive], specificities, weights=rows.weights[~positive], method="inverted_cdf"
+    )
+    value, most, least = (score[positive] > cuts[:, None]) @ rows.weights[positive] / n_positive
+    rate = interval(value, n_positive)
+    low = rate.value - math.hypot(rate.value - rate.low, value - least)
+    high = rate.value + math.hypot(rate.high - rate.value, most - value)
+    return Estimate(rate.value, max(low, 0.0), min(high, 1.0))
+
+
+def patients_for(share: float) -> float:
+    """The fewest patients whose most extreme score leaves that share of others on one side.
+
+    >>> patients_for(0.9), patients_for(0.99)
+    (9, 99)
+    """
+    return math.inf if share == 1 else math.ceil(round(share / (1 - share), 6))
+
+
+def likelihood_ratio(if_so: Estimate, if_not: Estimate) -> Estimate:
+    """The ratio of a call's rate in the positive class, ``if_so``, to its rate in the other."""
+    even = posterior(0.5, if_so, if_not)
+    return Estimate(*(math.inf if p == 1 else p / (1 - p) for p in (even.value, *even.limits)))
+
+
+def _mean_rate(rates: Floats, weights: Floats, sizes: Floats, interval: RateInterval) -> Estimate:
+    """A weighted mean of the classes' rates, with an interval from Kish's effective size."""
+    parts = weights / weights.sum()
+    return interval(parts @ rates, 1 / (parts**2 / np.maximum(sizes, 1)).sum())
+
+
+def whole_patients(confusion: Floats) -> Ints:
+    """Round each row so that it still adds up to its patients.
+
+    >>> whole_patients(np.array([[3.4, 3.3, 3.3], [0.0, 2.0, 0.0]])).tolist()
+    [[4, 3, 3], [0, 2, 0]]
+    """
+    floors = np.floor(confusion).astype(np.intp)
+    n_to_round_up = np.rint(confusion.sum(axis=1)) - floors.sum(axis=1)
+    ranks = np.argsort(floors - confusion, axis=1, kind="stable").argsort(axis=1)
+    whole: Ints = floors + (ranks < n_to_round_up[:, None])
+    return whole

@@ -1,8 +1,7 @@
-"""Learning probabilities and a threshold from scores of samples that the model had not seen.
+"""Probabilities of classes: learning them from scores, and judging them.
 
-How good one class's probabilities are: precision-recall, calibration and decision curves.
-
-Unpenalised logistic regression on a few columns: odds ratios, and calibration as a line.
+They are learned by Platt scaling, and judged by precision-recall, calibration and decision curves
+and by a calibration line. The logistic regression behind that line also gives odds ratios.
 """
 
 from dataclasses import dataclass, replace
@@ -13,11 +12,19 @@ from scipy.special import expit
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.estimate import Estimate, proportion
 from mirsieve.learn.adjustment import indicators
-from mirsieve.outcomes.calibration import ClassCalibration, softmax
-from mirsieve.outcomes.intervals import INFLATION, adjusted_effects, wald
+from mirsieve.learn.newton import fit_logistic
+from mirsieve.outcomes.calibration import ClassCalibration
+from mirsieve.outcomes.concordance import sums_from
+from mirsieve.outcomes.intervals import adjusted_effects, exponentiated, inflation, wald
 from mirsieve.outcomes.predictions import Predictions, totals
 
 _LEAST_SLOPE = 0.01  # per standard deviation of the scores: no evidence, but the order survives
+_MOST_POINTS = 200  # of a precision-recall curve, which is only drawn
+_MOST_BINS, _FEWEST_BINS, _PATIENTS_PER_BIN = 10, 3, 15  # deciles, or fewer in a small study
+_MOST_ERROR = 20.0  # a standard error per standard deviation that only a perfect split gives
+
+
+# Learning probabilities and a threshold, from scores of samples that the model had not seen
 
 
 def calibrate(
@@ -34,15 +41,15 @@ def calibrate(
     Classes weigh equally, and labels are softened as by Platt (1999), so that a perfect split of
     a few samples does not give certainty. The prevalence is by default that of ``y``.
     """
-    totals = np.bincount(y, weights).astype(np.float64)
-    slope, intercepts = _logistic(scores, y, weights / totals[y], totals)
+    class_sizes = np.bincount(y, weights).astype(np.float64)
+    slope, intercepts = _platt_scaling(scores, y, weights / class_sizes[y], class_sizes)
     margins = slope * (scores[:, 1] - scores[:, 0]) + intercepts[1] - intercepts[0]
     threshold = 0.0
     if sensitivity is not None:
-        threshold = _cut(margins[y == 1], weights[y == 1], sensitivity)
+        threshold = _threshold(margins[y == 1], weights[y == 1], sensitivity)
     elif specificity is not None:
-        threshold = -_cut(-margins[y == 0], weights[y == 0], specificity)
-    mix = totals / totals.sum() if prevalence is None else prevalence
+        threshold = -_threshold(-margins[y == 0], weights[y == 0], specificity)
+    mix = class_sizes / class_sizes.sum() if prevalence is None else prevalence
     return ClassCalibration(
         slope=slope,
         intercepts=intercepts,
@@ -54,7 +61,32 @@ def calibrate(
     )
 
 
-def _cut(margins: Floats, weights: Floats, share: float) -> float:
+def _platt_scaling(
+    scores: Floats, y: Ints, weights: Floats, class_sizes: Floats
+) -> tuple[float, Floats]:
+    """The slope and intercepts of a logistic regression of softened labels on the ``scores``."""
+    n_classes = len(class_sizes)
+    shares = weights / weights.sum()
+    contrasts = scores - scores.mean(axis=1, keepdims=True)
+    means = shares @ contrasts
+    spread = float(np.sqrt(shares @ ((contrasts - means) ** 2).mean(axis=1))) or 1.0
+
+    # A class of n patients gives 1 / (n + 2) of each label to the other classes.
+    softening = 1 / (class_sizes[y, None] + 2)
+    labels = np.eye(n_classes)[y]
+    targets = labels * (1 - softening) + (1 - labels) * softening / (n_classes - 1)
+
+    constant = np.ones((len(y), 1))
+    fit = fit_logistic(constant, targets, shares, class_scores=(contrasts - means) / spread)
+    slope, intercepts = float(fit.slope[0]), np.append(0.0, fit.coefficients)
+    if slope < _LEAST_SLOPE:
+        slope, intercepts = _LEAST_SLOPE, np.zeros(n_classes)
+    slope /= spread
+    intercepts -= slope * means
+    return slope, intercepts - intercepts.mean()
+
+
+def _threshold(margins: Floats, weights: Floats, share: float) -> float:
     """The value above which ``share`` of new patients like these are expected."""
     order = np.argsort(margins)
     # The k-th of n values has on average k / (n + 1) of the population below it.
@@ -62,47 +94,7 @@ def _cut(margins: Floats, weights: Floats, share: float) -> float:
     return float(np.interp(1 - share, below, margins[order])) - 1e-9
 
 
-def _logistic(scores: Floats, y: Ints, weights: Floats, totals: Floats) -> tuple[float, Floats]:
-    n_classes = len(totals)
-    shares = weights / weights.sum()
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    level = shares @ centred
-    unit = float(np.sqrt(shares @ ((centred - level) ** 2).mean(axis=1))) or 1.0
-    z = (centred - level) / unit
-    doubt = 1 / (totals[y, None] + 2)
-    own = np.eye(n_classes)[y]
-    targets = own * (1 - doubt) + (1 - own) * doubt / (n_classes - 1)
-
-    def fitted(point: Floats) -> tuple[Floats, float]:
-        p = softmax(point[0] * z + point[1:])
-        return p, float(-shares @ (targets * np.log(p + 1e-300)).sum(axis=1))
-
-    point = np.zeros(n_classes + 1)
-    p, loss = fitted(point)
-    for _ in range(50):
-        errors, weighted = (p - targets) * shares[:, None], p * shares[:, None]
-        around = z - (p * z).sum(axis=1, keepdims=True)
-        curvature = np.empty((n_classes + 1, n_classes + 1))
-        curvature[0, 0] = (weighted * around**2).sum()
-        curvature[0, 1:] = curvature[1:, 0] = (weighted * around).sum(axis=0)
-        curvature[1:, 1:] = np.diag(weighted.sum(axis=0)) - weighted.T @ p
-        gradient = np.append((errors * z).sum(), errors.sum(axis=0))
-        step = np.linalg.solve(curvature + 1e-9 * np.eye(n_classes + 1), gradient)
-        if gradient @ step < 1e-14:
-            break
-        while (trial := fitted(point - step))[1] > loss and np.abs(step).max() > 1e-9:
-            step /= 2
-        point -= step
-        p, loss = trial
-    if point[0] < _LEAST_SLOPE:
-        point = np.append(_LEAST_SLOPE, np.zeros(n_classes))
-    slope = float(point[0]) / unit
-    intercepts = point[1:] - slope * level
-    return slope, intercepts - intercepts.mean()
-
-
-_MOST_POINTS = 200
-_MOST_BINS, _FEWEST_BINS, _PATIENTS_A_BIN = 10, 3, 15
+# Judging probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +118,7 @@ class Reliability:
 
 @dataclass(frozen=True, eq=False)
 class NetBenefit:
-    """A decision curve: true positives a patient, less false ones times the threshold's odds."""
+    """A decision curve: true positives per patient, minus false ones times the threshold's odds."""
 
     thresholds: Floats
     panel: Floats  # of acting on those whose probability reaches the threshold
@@ -135,7 +127,7 @@ class NetBenefit:
 
 @dataclass(frozen=True, eq=False)
 class Curves:
-    """One class against the rest, at the prevalence that the probabilities assume."""
+    """The curves and calibration line of one class against the rest, at the assumed prevalence."""
 
     name: str
     prevalence: float
@@ -149,40 +141,46 @@ class Curves:
 def precision_recall(
     scores: Floats, positive: Mask, weights: Floats
 ) -> tuple[PrecisionRecall, float, Floats]:
-    """The curve, the average precision, and each row's part in the error of that average."""
-    level = np.unique(-scores, return_inverse=True)[1]
-    gained = np.bincount(level, weights * positive)
-    found, called = gained.cumsum(), np.bincount(level, weights).cumsum()
-    precision, gain = found / called, gained / found[-1]
-    average = float(gain @ precision)
-    # A row counts towards the precision at its own score and at every lower one.
-    as_found, as_called = (
-        np.cumsum((part / called)[::-1])[::-1][level] for part in (gain, gain * precision)
-    )
-    own = (precision[level] - average) / found[-1]
-    influence = weights * (positive * (own + as_found) - as_called)
-    shown = np.flatnonzero(gained)
+    """The curve, the average precision, and each row's influence on that average."""
+    rank = np.unique(-scores, return_inverse=True)[1]  # 0 for the highest score
+    positives = np.bincount(rank, weights * positive)
+    true_calls, calls = positives.cumsum(), np.bincount(rank, weights).cumsum()
+    n_positive = true_calls[-1]
+    precision, recall_steps = true_calls / calls, positives / n_positive
+    average = float(recall_steps @ precision)
+
+    # A row moves the precision at its own score and at every lower one: as a call, and if it is
+    # positive as a true call. A positive row also adds a term of its own to the average.
+    as_true_call = sums_from(recall_steps / calls)[rank]
+    as_call = sums_from(recall_steps * precision / calls)[rank]
+    as_term = (precision[rank] - average) / n_positive
+    influence = weights * (positive * (as_term + as_true_call) - as_call)
+
+    shown = np.flatnonzero(positives)
     if len(shown) > _MOST_POINTS:
         shown = shown[np.linspace(0, len(shown) - 1, _MOST_POINTS).round().astype(np.intp)]
-    return PrecisionRecall(found[shown] / found[-1], precision[shown]), average, influence
+    return PrecisionRecall(true_calls[shown] / n_positive, precision[shown]), average, influence
 
 
 def reliability(
     rows: Predictions, probabilities: Floats, positive: Mask, weights: Floats
 ) -> Reliability:
-    """Observed against predicted shares. ``weights`` are at the assumed prevalence."""
-    n_bins = int(np.clip(rows.n_patients.sum() // _PATIENTS_A_BIN, _FEWEST_BINS, _MOST_BINS))
-    level = np.unique(probabilities, return_inverse=True)[1]
-    mass = np.bincount(level, rows.weights)
-    middle = ((mass.cumsum() - mass / 2) / mass.sum()).round(9)
-    bins = np.unique((middle * n_bins).astype(np.intp), return_inverse=True)[1][level]
-    whole = totals(bins, weights)
-    observed = totals(bins, weights * positive) / whole
+    """The calibration curve: observed against predicted shares, in bins of probability.
+
+    ``weights`` are at the assumed prevalence.
+    """
+    n_bins = int(np.clip(rows.n_patients.sum() // _PATIENTS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
+    rank = np.unique(probabilities, return_inverse=True)[1]
+    mass = np.bincount(rank, rows.weights)
+    quantile = ((mass.cumsum() - mass / 2) / mass.sum()).round(9)
+    bins = np.unique((quantile * n_bins).astype(np.intp), return_inverse=True)[1][rank]
+    bin_weights = totals(bins, weights)
+    observed = totals(bins, weights * positive) / bin_weights
     # Unequal weights are worth fewer patients (Kish's effective size).
-    sizes = whole**2 / totals(bins, weights**2 / rows.weights)
+    sizes = bin_weights**2 / totals(bins, weights**2 / rows.weights)
     shares = list(map(proportion, observed, sizes))
     return Reliability(
-        predicted=totals(bins, weights * probabilities) / whole,
+        predicted=totals(bins, weights * probabilities) / bin_weights,
         observed=observed,
         low=np.array([share.low for share in shares]),
         high=np.array([share.high for share in shares]),
@@ -191,52 +189,41 @@ def reliability(
 
 
 def net_benefit(probabilities: Floats, positive: Mask, weights: Floats) -> NetBenefit:
-    """At thresholds from 1% to 99%, and lower for a rare class. ``weights`` add up to 1."""
+    """The decision curve from 1% to 99%, and lower for a rare class. ``weights`` add up to 1."""
     prevalence = weights[positive].sum()
     thresholds = np.arange(1, 100) / 100
     if prevalence < 0.05:
         thresholds = np.append(np.geomspace(prevalence / 5, 0.01, 20)[:-1], thresholds)
     reached = thresholds.searchsorted(probabilities, side="right")
-    true, false = (
-        np.bincount(reached, weights * side, len(thresholds) + 1)[::-1].cumsum()[::-1][1:]
-        for side in (positive, ~positive)
-    )
+    true_positives = sums_from(totals(reached, weights * positive, len(thresholds) + 1))[1:-1]
+    false_positives = sums_from(totals(reached, weights * ~positive, len(thresholds) + 1))[1:-1]
     odds = thresholds / (1 - thresholds)
-    return NetBenefit(thresholds, true - false * odds, prevalence - (1 - prevalence) * odds)
+    return NetBenefit(
+        thresholds, true_positives - false_positives * odds, prevalence - (1 - prevalence) * odds
+    )
 
 
-_WIDEST = 20.0  # a standard error per standard deviation that only a perfect split gives
+def calibration_line(
+    rows: Predictions, log_odds: Floats, positive: Mask, assumed: float
+) -> tuple[Estimate, Estimate]:
+    """The calibration slope, ideally 1, and the intercept with the slope held at 1, ideally 0.
+
+    The ``log_odds`` are first shifted from the ``assumed`` share of the class to the observed one.
+    """
+    observed = rows.weights[positive].sum() / rows.weights.sum()
+    shifted = log_odds + np.log(observed / (1 - observed) * (1 - assumed) / assumed)
+    weights = rows.weights / inflation(rows)
+    slope = coefficients(shifted[:, None], positive, weights)[1]
+    return slope, coefficients(np.empty((len(shifted), 0)), positive, weights, shifted)[0]
 
 
-def logistic(
-    design: Floats, positive: Mask, weights: Floats, offset: Floats | float = 0.0
-) -> tuple[Floats, Floats]:
-    """Each column's coefficient and standard error, which is infinite where it has no limit."""
-    spread = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), 1.0)
-    scaled = design / spread
-    slopes, ridge = np.zeros(len(spread)), 1e-8 * np.eye(len(spread))
-    for _ in range(40):
-        fitted = expit(scaled @ slopes + offset)
-        covariance = np.linalg.inv((scaled.T * weights * fitted * (1 - fitted)) @ scaled + ridge)
-        step = covariance @ (scaled.T @ (weights * (positive - fitted)) - ridge @ slopes)
-        slopes += step / max(np.abs(scaled @ step).max() / 5, 1.0)
-        if np.abs(step).max() < 1e-9:
-            break
-    errors = np.sqrt(covariance.diagonal())
-    return slopes / spread, np.where(errors < _WIDEST, errors, np.inf) / spread
-
-
-def coefficients(
-    x: Floats, positive: Mask, weights: Floats, offset: Floats | float = 0.0
-) -> list[Estimate]:
-    """The intercept and each column's, with Wald intervals; unknown where they have no limit."""
-    design = np.column_stack([np.ones(len(x)), x])
-    return list(map(wald, *logistic(design, positive, weights, offset)))
+# Logistic regression on a few columns
 
 
 def odds_ratios(predictions: Predictions, covariates: Floats) -> list[Estimate]:
-    """Of two classes, within batches: per standard deviation of the score, and per unit of each
-    covariate.
+    """Odds ratios of two classes within batches, from one logistic regression.
+
+    The first is per standard deviation of the score, and the others per unit of each covariate.
     """
 
     def regression(terms: Floats, rows: Ints, weights: Floats) -> tuple[Floats, Floats]:
@@ -246,18 +233,31 @@ def odds_ratios(predictions: Predictions, covariates: Floats) -> list[Estimate]:
 
     log_odds = replace(predictions, scores=np.diff(predictions.scores, axis=1))
     logs = adjusted_effects(log_odds, covariates, regression)
-    return [Estimate(*np.exp(np.minimum([log.value, *log.limits], 700)).tolist()) for log in logs]
+    return [exponentiated(log) for log in logs]
 
 
-def calibration_line(
-    rows: Predictions, log_odds: Floats, positive: Mask, assumed: float
-) -> tuple[Estimate, Estimate]:
-    """The slope, ideally 1, and the intercept at that slope, ideally 0.
+def coefficients(
+    x: Floats, positive: Mask, weights: Floats, offset: Floats | float = 0.0
+) -> list[Estimate]:
+    """A logistic regression's intercept and slopes with Wald intervals; unknown if unbounded."""
+    design = np.column_stack([np.ones(len(x)), x])
+    return list(map(wald, *logistic(design, positive, weights, offset)))
 
-    ``assumed`` is the class's share that the ``log_odds`` are judged at.
+
+def logistic(
+    design: Floats, positive: Mask, weights: Floats, offset: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """Unpenalised logistic regression: each column's coefficient and standard error.
+
+    The error is infinite for a column that separates the classes or repeats others.
     """
-    observed = rows.weights[positive].sum() / rows.weights.sum()
-    here = log_odds + np.log(observed / (1 - observed) * (1 - assumed) / assumed)
-    weights = rows.weights / INFLATION if rows.after_search else rows.weights
-    slope = coefficients(here[:, None], positive, weights)[1]
-    return slope, coefficients(np.empty((len(here), 0)), positive, weights, here)[0]
+    spread = np.where(np.ptp(design, axis=0) > 0, design.std(axis=0), 1.0)
+    scaled = design / spread
+    ridge = np.full(len(spread), 1e-8)  # keeps the fit finite when the classes separate
+    targets = np.eye(2)[positive.astype(np.intp)]
+    fit = fit_logistic(scaled, targets, weights, penalties=ridge[None], offset=offset)
+    slopes = fit.coefficients[0, 0]
+    fitted = expit(scaled @ slopes + offset)
+    information = (scaled.T * weights * fitted * (1 - fitted)) @ scaled + np.diag(ridge)
+    errors = np.sqrt(np.linalg.inv(information).diagonal())
+    return slopes / spread, np.where(errors < _MOST_ERROR, errors, np.inf) / spread

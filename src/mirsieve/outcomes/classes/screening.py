@@ -1,16 +1,8 @@
-"""Sums of squares for a paired design, in which each patient has a value in every class.
+"""Tests of each miRNA between classes, all miRNAs at once.
 
-What the tests that rest on a ratio of variances share.
-
-Welch's t and Welch's ANOVA, which let classes differ in variance, and their paired forms.
-
-limma's moderated t and F, which pull each miRNA's variance towards that of all miRNAs.
-
-Tests on ranks, by the normal approximation with corrections for ties and continuity.
-
-A linear model of each miRNA on the classes and covariates, as R's lm and limma fit it.
-
-The ways to rank miRNAs one at a time.
+There are three methods: Welch's t, limma's moderated t, and Wilcoxon's rank sum. Each has a form
+for more than two classes, for paired samples, and with covariates. `RANKINGS` and
+`PAIRED_RANKINGS`, at the end, list them. Missing values are left out, miRNA by miRNA.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,55 +17,12 @@ from mirsieve.learn.adjustment import gap_patterns, residuals
 from mirsieve.learn.normalisers import ties
 from mirsieve.learn.univariate import Evidence, Moments, class_moments, evidence, ratio
 
-
-@dataclass(frozen=True)
-class Blocks:
-    """What is left of the values once each patient's own level is taken out."""
-
-    n_patients: Floats  # (miRNAs,)
-    effects: Floats  # (classes, miRNAs), summing to 0 over classes
-    residuals: Floats  # (classes, patients, miRNAs); 0 for a patient who is left out
-
-    @property
-    def between(self) -> Floats:
-        """The sum of squares between classes."""
-        squares: Floats = self.n_patients * (self.effects**2).sum(axis=0)
-        return squares
-
-    @property
-    def within(self) -> Floats:
-        """The residual sum of squares."""
-        squares: Floats = (self.residuals**2).sum(axis=(0, 1))
-        return squares
-
-    @property
-    def freedom(self) -> Floats:
-        """The residual degrees of freedom."""
-        return np.maximum(self.n_patients - 1, 0) * (len(self.effects) - 1)
+_LEAST_VARIANCE = 1e-14  # of the largest; a class with none gets this, giving the statistic's limit
+_CACHED_VALUES = 12_000  # ranking this many at a time keeps the work in the processor's cache
+_ROUNDING = 1e-20  # a share of a miRNA's sum of squares that is only rounding error
 
 
-def blocks(x: Floats) -> Blocks:
-    """Decompose ``x`` (classes, patients, miRNAs). A gap leaves a patient out for that miRNA."""
-    complete = ~np.isnan(x).any(axis=0)
-    n_patients = complete.sum(axis=0, dtype=np.float64)
-    changes = np.where(complete, x - x[0], 0.0)
-    changes -= changes.mean(axis=0)
-    effects = ratio(changes.sum(axis=1), n_patients)
-    return Blocks(n_patients, effects, np.where(complete, changes - effects[:, None], 0.0))
-
-
-def signed_root(squared: Floats, means: Floats) -> Floats:
-    """For two classes, the t or z whose square is given; for more, the statistic as it is."""
-    return np.copysign(np.sqrt(squared), means[1] - means[0]) if len(means) == 2 else squared
-
-
-def f_tail(f: Floats, above: Floats, below: Floats) -> Floats:
-    """The chance of a larger F with these degrees of freedom."""
-    return np.asarray(special.fdtrc(above, below, f), dtype=np.float64)
-
-
-# A class with no variance gets this share of the largest, which gives the statistic's limit.
-_LEAST_VARIANCE = 1e-14
+# Welch's tests, which let classes differ in variance
 
 
 def welch(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:
@@ -109,35 +58,40 @@ def paired_t(x: Floats) -> Evidence:
 
 
 def _t_test(moments: Moments) -> Evidence:
+    """Welch's t, with Satterthwaite's degrees of freedom."""
     errors = moments.variances / moments.counts
     total = errors[0] + errors[1]
     t = (moments.means[1] - moments.means[0]) / np.sqrt(total)
     t[~(moments.counts.all(axis=0) & moments.freedom.any(axis=0))] = np.nan
 
     def tail() -> Floats:
-        freedom = 1 / ((errors / total) ** 2 / _freedom(moments)).sum(axis=0)
+        freedom = 1 / ((errors / total) ** 2 / _welch_freedom(moments)).sum(axis=0)
         return f_tail(t * t, np.ones_like(t), freedom)
 
     return evidence(t, tail)
 
 
 def _anova(moments: Moments) -> Evidence:
-    variances, k = moments.variances, moments.n_classes
+    """Welch's F, in which each class's mean is weighted by its precision."""
+    variances, n_classes = moments.variances, moments.n_classes
     largest = variances.max(axis=0)
     precision = ratio(moments.counts, np.maximum(variances, _LEAST_VARIANCE * largest))
     others = (1 - precision / precision.sum(axis=0)) * (moments.counts > 0)
-    spread = (others**2 / _freedom(moments)).sum(axis=0) / (k * k - 1)
-    f = moments.between(precision) / (k - 1) / (1 + 2 * (k - 2) * spread)
-    f[k < 2] = np.nan
+    spread = (others**2 / _welch_freedom(moments)).sum(axis=0) / (n_classes * n_classes - 1)
+    f = moments.between(precision) / (n_classes - 1) / (1 + 2 * (n_classes - 2) * spread)
+    f[n_classes < 2] = np.nan
     if not largest.all():
         f[(largest == 0) & (moments.between() > 0) & moments.freedom.any(axis=0)] = np.inf
-    return evidence(f, lambda: f_tail(f, k - 1, 1 / (3 * spread)))
+    return evidence(f, lambda: f_tail(f, n_classes - 1, 1 / (3 * spread)))
 
 
-def _freedom(moments: Moments) -> Floats:
-    """A class of one patient has a borrowed variance, which is trusted as little as can be."""
+def _welch_freedom(moments: Moments) -> Floats:
+    """Each class's degrees of freedom. A class of one patient borrows a variance, and gets 1."""
     freedom = moments.freedom
     return np.where(freedom > 0, freedom, 1.0)
+
+
+# limma's moderated tests
 
 
 def moderated(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:
@@ -165,11 +119,15 @@ def paired_moderated(x: Floats) -> Evidence:
 def moderated_test(
     means: Floats, between: Floats, contrasts: Floats, within: Floats, freedom: Floats
 ) -> Evidence:
-    """From each miRNA's sums of squares between and within classes, and their freedoms."""
+    """The moderated t or F, from each miRNA's sums of squares between and within classes.
+
+    ``contrasts`` and ``freedom`` are their degrees of freedom. Each miRNA's variance is shrunk
+    towards a prior that all the miRNAs give.
+    """
     varies = between + within > 0
     informs = varies & (freedom > 0)
     variance = ratio(within, freedom)
-    prior, prior_freedom = _prior(variance[informs], freedom[informs])
+    prior, prior_freedom = _variance_prior(variance[informs], freedom[informs])
     with np.errstate(divide="ignore", invalid="ignore"):
         posterior = prior + (variance - prior) * freedom / (freedom + prior_freedom)
         f = np.where(varies, between / contrasts / posterior, np.nan)
@@ -181,7 +139,7 @@ def moderated_test(
     )
 
 
-def _prior(variances: Floats, freedom: Floats) -> tuple[float, float]:
+def _variance_prior(variances: Floats, freedom: Floats) -> tuple[float, float]:
     """The prior variance and its degrees of freedom, from the moments of the log variances."""
     if len(variances) < 2:
         return 0.0, 0.0
@@ -196,7 +154,7 @@ def _prior(variances: Floats, freedom: Floats) -> tuple[float, float]:
 
 
 def _inverse_trigamma(value: float) -> float:
-    """Newton's method on the reciprocal, which is nearly straight, so it converges from above."""
+    """The number whose trigamma is ``value``, by Newton's method on the reciprocal."""
     root = 0.5 + 1 / value
     for _ in range(50):
         trigamma, slope = float(special.zeta(2, root)), -2 * float(special.zeta(3, root))
@@ -207,7 +165,7 @@ def _inverse_trigamma(value: float) -> float:
     return root
 
 
-_CACHED_VALUES = 12_000  # ranking this many at a time keeps the work in the processor's cache
+# Tests on ranks, by the normal approximation with corrections for ties and continuity
 
 
 def wilcoxon(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:
@@ -225,9 +183,9 @@ def wilcoxon(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Evidence:
         variance = (between + moments.squares.sum(axis=0)) / (n - 1)
         variance[(moments.n_classes < 2) | (n <= 1)] = np.nan
         if n_classes > 2:
-            return _chi_squared(between / variance, moments.n_classes - 1)
+            return _chi_squared_test(between / variance, moments.n_classes - 1)
         size = moments.counts[0] * moments.counts[1] / n
-        return _normal(size * (moments.means[1] - moments.means[0]), size * variance)
+        return _normal_test(size * (moments.means[1] - moments.means[0]), size * variance)
 
 
 def paired_wilcoxon(x: Floats) -> Evidence:
@@ -237,15 +195,15 @@ def paired_wilcoxon(x: Floats) -> Evidence:
         if n_classes > 2:
             parts = blocks(midranks(x.reshape(n_classes, -1), np.ones(n_classes)).reshape(x.shape))
             variance = (parts.between + parts.within) / (parts.n_patients * (n_classes - 1))
-            return _chi_squared(parts.between / variance, np.full(x.shape[2], n_classes - 1.0))
+            return _chi_squared_test(parts.between / variance, np.full(x.shape[2], n_classes - 1.0))
         change = x[1] - x[0]
         ranks = midranks(np.where(change == 0, np.nan, np.abs(change)), np.ones(len(change)))
         excess = np.nansum(np.sign(change) * ranks, axis=0) / 2
-        return _normal(excess, np.nansum(ranks**2, axis=0) / 4)
+        return _normal_test(excess, np.nansum(ranks**2, axis=0) / 4)
 
 
 def midranks(x: Floats, weights: Floats) -> Floats:
-    """Rank each column, counting a row as often as its weight. Ties share; gaps stay gaps.
+    """Rank each column, counting a row as often as its weight. Ties share; NaN stays NaN.
 
     >>> midranks(np.array([[5.0], [1.0], [5.0], [np.nan]]), np.ones(4)).ravel()
     array([2.5, 1. , 2.5, nan])
@@ -263,29 +221,30 @@ def _rank_rows(rows: Floats, weights: Floats) -> None:
     weight = weights[order]
     reached = np.cumsum(weight, axis=1).ravel()
     order += np.arange(len(rows))[:, None] * rows.shape[1]
-    flat, at = rows.ravel(), order.ravel()
-    ordered = flat[at]
+    flat, positions = rows.ravel(), order.ravel()
+    ordered = flat[positions]
     starts, lengths = ties(ordered.reshape(rows.shape))
     middles = (reached[starts] - weight.ravel()[starts] + reached[starts + lengths - 1] + 1) / 2
-    flat[at] = np.repeat(middles, lengths)
-    flat[at[np.isnan(ordered)]] = np.nan
+    flat[positions] = np.repeat(middles, lengths)
+    flat[positions[np.isnan(ordered)]] = np.nan
 
 
-def _normal(excess: Floats, variance: Floats) -> Evidence:
+def _normal_test(excess: Floats, variance: Floats) -> Evidence:
+    """The z test of a rank sum's ``excess`` over its expectation, with continuity correction."""
     z = np.copysign(np.maximum(np.abs(excess) - 0.5, 0.0), excess) / np.sqrt(variance)
     return evidence(z, lambda: 2 * special.ndtr(-np.abs(z)))
 
 
-def _chi_squared(statistic: Floats, freedom: Floats) -> Evidence:
+def _chi_squared_test(statistic: Floats, freedom: Floats) -> Evidence:
     return evidence(statistic, lambda: special.chdtrc(freedom, statistic))
 
 
-_ROUNDING = 1e-20  # of a miRNA's sum of squares
+# With covariates: a linear model of each miRNA, as R's lm and limma fit it
 
 
 @dataclass(frozen=True, eq=False)
 class LinearModels:
-    """One for each miRNA. Where its classes cannot be compared, its figures are NaN."""
+    """A least-squares fit for each miRNA; NaN where its classes cannot be compared."""
 
     means: Floats  # (classes, miRNAs), at the covariates' means
     covariance: Floats  # (miRNAs, classes, classes) of those, for a residual variance of 1
@@ -296,7 +255,7 @@ class LinearModels:
 
 
 def linear_models(x: Floats, y: Ints, n_classes: int, nuisance: Floats) -> LinearModels:
-    """Fit each column of ``x`` (samples, miRNAs) on classes and ``nuisance``, omitting its gaps.
+    """Fit each column of ``x`` (samples, miRNAs) on classes and ``nuisance``, omitting NaN.
 
     >>> x, y = np.array([[1.0], [3], [2], [6], [8], [7]]), np.array([0, 0, 0, 1, 1, 1])
     >>> linear_models(x, y, 2, np.array([[0.0], [2], [1], [2], [4], [3]])).means.ravel().round(6)
@@ -316,21 +275,17 @@ def linear_models(x: Floats, y: Ints, n_classes: int, nuisance: Floats) -> Linea
             continue
         inverse = np.linalg.inv(design.T @ design)
         slopes = inverse @ (design.T @ values)
-        left = ((values - design @ slopes) ** 2).sum(axis=0)
+        residual_squares = ((values - design @ slopes) ** 2).sum(axis=0)
         total = (residuals(values, np.column_stack([ones, basis]), ones) ** 2).sum(axis=0)
         varies = total > _ROUNDING * (values**2).sum(axis=0)
         means[:, columns], covariance[columns] = slopes[:k], inverse[:k, :k]
-        between[columns], within[columns] = (total - left).clip(0) * varies, left * varies
+        between[columns], within[columns] = (
+            (total - residual_squares).clip(0) * varies,
+            residual_squares * varies,
+        )
         freedom[columns] = len(design) - design.shape[1]
         adjusted[np.ix_(rows, columns)] = values - basis @ slopes[k:]
     return LinearModels(means, covariance, between, within, freedom, adjusted)
-
-
-def _centred_basis(terms: Floats) -> Floats:
-    """Orthonormal columns that span the centred ``terms``, so that none repeats another."""
-    centred = (terms - terms.mean(axis=0)) / np.abs(terms).max(axis=0).clip(1e-300)
-    axes, lengths, _ = np.linalg.svd(centred, full_matrices=False)
-    return axes[:, lengths > 1e-9]
 
 
 def adjusted_test(
@@ -350,6 +305,72 @@ def adjusted_test(
     with np.errstate(divide="ignore", invalid="ignore"):
         f = fit.between / contrasts / (fit.within / fit.freedom)
     return evidence(signed_root(f, fit.means), lambda: f_tail(f, contrasts, fit.freedom))
+
+
+def _centred_basis(terms: Floats) -> Floats:
+    """Orthonormal columns that span the centred ``terms``, so that none repeats another."""
+    centred = (terms - terms.mean(axis=0)) / np.abs(terms).max(axis=0).clip(1e-300)
+    axes, lengths, _ = np.linalg.svd(centred, full_matrices=False)
+    return axes[:, lengths > 1e-9]
+
+
+# What the tests share
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Sums of squares of a paired design, once each patient's own level is taken out."""
+
+    n_patients: Floats  # (miRNAs,)
+    effects: Floats  # (classes, miRNAs), summing to 0 over classes
+    residuals: Floats  # (classes, patients, miRNAs); 0 for a patient who is left out
+
+    @property
+    def between(self) -> Floats:
+        """The sum of squares between classes."""
+        squares: Floats = self.n_patients * (self.effects**2).sum(axis=0)
+        return squares
+
+    @property
+    def within(self) -> Floats:
+        """The residual sum of squares."""
+        squares: Floats = (self.residuals**2).sum(axis=(0, 1))
+        return squares
+
+    @property
+    def freedom(self) -> Floats:
+        """The residual degrees of freedom."""
+        return np.maximum(self.n_patients - 1, 0) * (len(self.effects) - 1)
+
+
+def blocks(x: Floats) -> Blocks:
+    """Decompose ``x`` (classes, patients, miRNAs). A missing value drops its patient."""
+    complete = ~np.isnan(x).any(axis=0)
+    n_patients = complete.sum(axis=0, dtype=np.float64)
+    changes = np.where(complete, x - x[0], 0.0)
+    changes -= changes.mean(axis=0)
+    effects = ratio(changes.sum(axis=1), n_patients)
+    return Blocks(n_patients, effects, np.where(complete, changes - effects[:, None], 0.0))
+
+
+def signed_root(squared: Floats, means: Floats) -> Floats:
+    """For two classes, the t or z whose square is given; for more, the statistic as it is."""
+    return np.copysign(np.sqrt(squared), means[1] - means[0]) if len(means) == 2 else squared
+
+
+def f_tail(f: Floats, numerator: Floats, denominator: Floats) -> Floats:
+    """The chance of a larger F with these degrees of freedom."""
+    return np.asarray(special.fdtrc(numerator, denominator, f), dtype=np.float64)
+
+
+# The tests by name
+
+
+def name_of_test(
+    method: Ranking, classes: Sequence[str], *, paired: bool = False, adjusted: bool = False
+) -> str:
+    """The name by which a paper would cite the test."""
+    return _ADJUSTED_NAMES[method] if adjusted else _NAMES[method][2 * paired + (len(classes) > 2)]
 
 
 # Called with x (samples, miRNAs), class codes, frequency weights and the number of classes.
@@ -383,16 +404,8 @@ _NAMES: dict[Ranking, tuple[str, str, str, str]] = {
     ),
 }
 
-
 _ADJUSTED_NAMES: dict[Ranking, str] = {
     "welch": "Linear model",
     "moderated": "Moderated linear model",
     "wilcoxon": "Linear model of ranks",
 }
-
-
-def name_of_test(
-    method: Ranking, classes: Sequence[str], *, paired: bool = False, adjusted: bool = False
-) -> str:
-    """As a paper gives it."""
-    return _ADJUSTED_NAMES[method] if adjusted else _NAMES[method][2 * paired + (len(classes) > 2)]

@@ -16,12 +16,8 @@ from scipy.special import stdtr, stdtrit
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
 from mirsieve.learn.adjustment import residuals
-from mirsieve.outcomes.intervals import inflation
-from mirsieve.outcomes.intervals import wald
-from mirsieve.outcomes.predictions import centred
-from mirsieve.outcomes.predictions import crossed
-from mirsieve.outcomes.predictions import each_repeat
-from mirsieve.outcomes.predictions import Predictions, totals
+from mirsieve.outcomes.intervals import inflation, wald
+from mirsieve.outcomes.predictions import Predictions, centred, crossed, each_repeat, totals
 
 # Allowances after a search, for n patients. They were set by simulation, and
 # benchmarks/outcomes_honesty.py checks them on other draws.
@@ -126,7 +122,9 @@ def evaluate(
     variance = np.average((values - scores - bias) ** 2, weights=weights)
     error = np.sqrt(variance / (agreement.n_patients - 1)) if agreement.n_patients > 1 else np.inf
     return replace(
-        agreement, calibration_slope=wald(slopes[0], errors[0]), calibration_intercept=wald(bias, error)
+        agreement,
+        calibration_slope=wald(slopes[0], errors[0]),
+        calibration_intercept=wald(bias, error),
     )
 
 
@@ -180,11 +178,16 @@ def r_squared(predictions: Predictions, values: Floats) -> Estimate:
     unexplained, n = sums.unexplained, len(sums.residual)
     if math.isnan(unexplained):
         return UNKNOWN
-    half_width = min(_half_width(predictions, sums.influence / max(unexplained, 1e-300), _CALIBRATION_NOISE), 10.0)
+    half_width = min(
+        _half_width(predictions, sums.influence / max(unexplained, 1e-300), _CALIBRATION_NOISE),
+        10.0,
+    )
     high = 1 - unexplained * math.exp(-half_width)
     if predictions.after_search:
         # Near zero the errors hardly vary, and so say nothing of a weak signal that was missed.
-        correlation = math.sqrt(min(max(1 - unexplained * math.exp(-_CALIBRATION_NOISE / n), 0.0), 1 - 1e-12))
+        correlation = math.sqrt(
+            min(max(1 - unexplained * math.exp(-_CALIBRATION_NOISE / n), 0.0), 1 - 1e-12)
+        )
         high = max(high, math.tanh(math.atanh(correlation) + _R2_HEADROOM / math.sqrt(n)) ** 2)
     return Estimate(1 - unexplained, 1 - unexplained * math.exp(half_width), high)
 
@@ -250,7 +253,9 @@ def _by_patient(predictions: Predictions, values: Floats) -> Floats:
     )
 
 
-def _half_width(predictions: Predictions, influence: Floats, calibration_noise: float = 0.0) -> float:
+def _half_width(
+    predictions: Predictions, influence: Floats, calibration_noise: float = 0.0
+) -> float:
     """Half the width of a 95% t interval, from each patient's influence value."""
     n = len(influence)
     variance = inflation(predictions) * (influence @ influence) * n / max(n - 2, 1)
@@ -282,7 +287,9 @@ def least_squares(
     freedom = weights.sum() - len(np.unique(batches)) - len(units)
     noise = weights @ (y - terms @ slopes) ** 2 / max(freedom, 1)
     is_identified = (inverse.diagonal() < 1e5) & (freedom > 0)
-    return slopes / units, np.where(is_identified, np.sqrt(noise * inverse.diagonal()) / units, np.inf)
+    return slopes / units, np.where(
+        is_identified, np.sqrt(noise * inverse.diagonal()) / units, np.inf
+    )
 
 
 def partial_correlations(x: Floats, target: Floats, weights: Floats, design: Floats) -> Floats:

@@ -164,7 +164,9 @@ class Quantity(NumericOutcome):
         pairs = MeanConcordance.of(
             predictions, renumbered.lifetimes(predictions.weights, predictions.batches)
         )
-        return evaluate(predictions, renumbered.values, self.name, renumbered.grades, pairs.estimate)
+        return evaluate(
+            predictions, renumbered.values, self.name, renumbered.grades, pairs.estimate
+        )
 
     def _in_grades_of(self, calibrations: Sequence[Calibration]) -> Self:
         """Renumber the grades as the panel numbered them, if it knows every one by name."""

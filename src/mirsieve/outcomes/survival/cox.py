@@ -13,7 +13,7 @@ from mirsieve.core.arrays import Floats
 from mirsieve.outcomes.concordance import Lifetimes, sums_from
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
 
-_MOST_STEPS = 25  # of Newton's method, which needs about five
+_MOST_STEPS = 25  # of Newton's method
 _MOST_VARIANCE = 1e5  # of a standardised coefficient; a larger one is taken to be infinite
 _CONVERGED = 1e-12  # twice the gain in log-likelihood that a step may still bring
 _LONGEST_STEP = 2.0  # in log hazard for each standard deviation
@@ -80,7 +80,8 @@ class _Likelihood:
         """The log partial likelihood of these log relative hazards."""
         totals = self.at_risk(self.risks(scores[:, None]))[:, 0]
         return float(
-            self.event_weights @ scores[self.sets.events] - self.mean_weights @ np.log(totals.clip(1e-300))
+            self.event_weights @ scores[self.sets.events]
+            - self.mean_weights @ np.log(totals.clip(1e-300))
         )
 
     def moments(self, x: Floats, scores: Floats) -> tuple[Floats, Floats]:
@@ -90,13 +91,14 @@ class _Likelihood:
         means = self.at_risk(risks * x) / totals
         squares = self.at_risk(risks * (x[:, :, None] * x[:, None]).reshape(n, -1)) / totals
         informations = squares.reshape(-1, p, p) - means[:, :, None] * means[:, None]
-        gradients = self.event_weights[:, None] * x[self.sets.events] - self.mean_weights[:, None] * means
+        gradients = (
+            self.event_weights[:, None] * x[self.sets.events] - self.mean_weights[:, None] * means
+        )
         return gradients, self.mean_weights[:, None, None] * informations
 
 
 def _standardised(x: Floats, lifetimes: Lifetimes) -> tuple[Floats, Floats]:
-    """``x`` standardised and in the order of the risk sets, and each column's standard deviation.
-    """
+    """``x`` standardised and in the order of the risk sets, and each column's spread."""
     ordered = x[lifetimes.risk_sets.order]
     spread = ordered.std(axis=0)
     varies = spread > 1e-12 * np.abs(ordered).max(axis=0)
@@ -123,7 +125,10 @@ def cox(x: Floats, lifetimes: Lifetimes, penalty: float = 0.0) -> CoxFit:
     null = best = objective(slopes)
     for _ in range(_MOST_STEPS):
         gradients, informations = likelihood.moments(z, z @ slopes)
-        gradient, information = gradients.sum(axis=0) - ridge @ slopes, informations.sum(axis=0) + ridge
+        gradient, information = (
+            gradients.sum(axis=0) - ridge @ slopes,
+            informations.sum(axis=0) + ridge,
+        )
         step = np.linalg.lstsq(information, gradient)[0]
         if gradient @ step < _CONVERGED:
             break
@@ -164,16 +169,23 @@ def _fit_alone(likelihood: _Likelihood, z: Floats, units: Floats, penalty: float
 
     Returns (3, columns): coefficients, standard errors and score statistics.
     """
-    observed, powers = likelihood.event_weights @ z[likelihood.sets.events], np.hstack([z**0, z, z**2])
+    observed, powers = (
+        likelihood.event_weights @ z[likelihood.sets.events],
+        np.hstack([z**0, z, z**2]),
+    )
     slopes, step = np.zeros((2, z.shape[1]))
     step_limit = np.full(z.shape[1], _LONGEST_STEP / 2)
     for iteration in range(2 * _MOST_STEPS):
         sums = likelihood.at_risk(np.tile(likelihood.risks(z * slopes), 3) * powers)
-        totals, first_moments, second_moments = sums.reshape(len(sums), 3, z.shape[1]).swapaxes(0, 1)
+        totals, first_moments, second_moments = sums.reshape(len(sums), 3, z.shape[1]).swapaxes(
+            0, 1
+        )
         totals = np.maximum(totals, 1e-300)
         means = first_moments / totals
         gradient = observed - likelihood.mean_weights @ means - penalty * slopes
-        information = np.maximum(likelihood.mean_weights @ (second_moments / totals - means**2) + penalty, 1e-10)
+        information = np.maximum(
+            likelihood.mean_weights @ (second_moments / totals - means**2) + penalty, 1e-10
+        )
         if iteration == 0:
             statistics = np.where(information > 1e-9, gradient / np.sqrt(information), np.nan)
         # Newton's steps can swing about a lopsided optimum, so each turn halves their limit.
@@ -258,7 +270,14 @@ def proportional_hazards(x: Floats, lifetimes: Lifetimes, fit: CoxFit) -> Floats
     curve = kaplan_meier(Lifetimes.of(lifetimes.times, lifetimes.events))
     km_time = 1 - curve.just_before(lifetimes.times[sets.order[sets.events]])
     km_time -= km_time.mean()
-    constant_information, cross_information, drift_information = (np.tensordot(km_time**power, informations, 1) for power in range(3))
-    variances = (drift_information - cross_information @ np.linalg.pinv(constant_information, hermitian=True) @ cross_information).diagonal()
+    constant_information, cross_information, drift_information = (
+        np.tensordot(km_time**power, informations, 1) for power in range(3)
+    )
+    variances = (
+        drift_information
+        - cross_information
+        @ np.linalg.pinv(constant_information, hermitian=True)
+        @ cross_information
+    ).diagonal()
     statistics = (km_time @ gradients) ** 2 / np.where(variances > 1e-9, variances, np.nan)
     return chdtrc(1, statistics)

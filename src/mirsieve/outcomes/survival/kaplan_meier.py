@@ -55,7 +55,7 @@ class Curve:
 
     @property
     def median(self) -> float:
-        """When half have failed: the middle of any stretch at exactly a half. NaN if not reached."""
+        """When half have failed (the middle of any stretch at a half); NaN if not reached."""
         reached = self.times[self.survival < 0.5 + 1e-9]
         passed = self.times[self.survival < 0.5 - 1e-9]
         if not len(reached):
@@ -108,7 +108,18 @@ def baseline_hazard(scores: Floats, lifetimes: Lifetimes, times: Floats) -> Floa
 
 _YEAR, _MONTH = DAYS_IN["years"], DAYS_IN["months"]
 # In days, in the order of preference: those that clinical papers quote most come first.
-_USUAL_HORIZONS = (5 * _YEAR, 3 * _YEAR, _YEAR, 2 * _YEAR, 10 * _YEAR, 6 * _MONTH, 3 * _MONTH, 28, 14, 7)
+_USUAL_HORIZONS = (
+    5 * _YEAR,
+    3 * _YEAR,
+    _YEAR,
+    2 * _YEAR,
+    10 * _YEAR,
+    6 * _MONTH,
+    3 * _MONTH,
+    28,
+    14,
+    7,
+)
 _MOST_HORIZONS = 3
 _LEAST_SHARE = 0.1  # of the events before a horizon, and of the patients followed beyond it
 _LEAST_PATIENTS = 5

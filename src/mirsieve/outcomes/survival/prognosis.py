@@ -24,9 +24,14 @@ from mirsieve.outcomes.calibration import RISK_GROUPS, Calibration, SurvivalCali
 from mirsieve.outcomes.classes.auc import Area, Roc
 from mirsieve.outcomes.classes.probabilities import NetBenefit, net_benefit
 from mirsieve.outcomes.concordance import Lifetimes, MeanConcordance
-from mirsieve.outcomes.intervals import EFFECT_INFLATION, adjusted_effects, exponentiated, score_effect, wald
-from mirsieve.outcomes.predictions import each_repeat, standard_scores
-from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.intervals import (
+    EFFECT_INFLATION,
+    adjusted_effects,
+    exponentiated,
+    score_effect,
+    wald,
+)
+from mirsieve.outcomes.predictions import Predictions, each_repeat, standard_scores
 from mirsieve.outcomes.survival.cox import cox, proportional_hazards
 from mirsieve.outcomes.survival.kaplan_meier import (
     Curve,
@@ -145,7 +150,9 @@ class Prognosis:
             "hazard_ratio_high_against_low": self.group_hazard_ratio,
             "calibration_slope": self.calibration_slope,
             "calibration_intercept": self.calibration_intercept,
-            **{f"auc_at_{horizon.name.replace(' ', '_')}": horizon.auc for horizon in self.horizons},
+            **{
+                f"auc_at_{horizon.name.replace(' ', '_')}": horizon.auc for horizon in self.horizons
+            },
         }
         return {name: estimate for name, estimate in named.items() if estimate.known}
 
@@ -159,7 +166,13 @@ class Prognosis:
             curves = {group.name: _curve_table(group.curve) for group in self.groups}
             tables["kaplan_meier"] = pd.concat(curves, names=["risk_group"]).reset_index("time")
         forecasts = [
-            (horizon.name, group, forecast.predicted, forecast.observed.value, *forecast.observed.limits)
+            (
+                horizon.name,
+                group,
+                forecast.predicted,
+                forecast.observed.value,
+                *forecast.observed.limits,
+            )
             for horizon in self.horizons
             if horizon.by_risk
             for group, forecast in [("all", horizon.overall), *enumerate(horizon.by_risk, 1)]
@@ -203,7 +216,11 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
     if not predictions.after_search:
         fit = cox(predictions.scores, lifetimes)
         slope = wald(fit.coefficients[0], fit.errors[0])
-        prognosis = replace(prognosis, calibration_slope=slope, calibration_intercept=_calibration_intercept(prognosis))
+        prognosis = replace(
+            prognosis,
+            calibration_slope=slope,
+            calibration_intercept=_calibration_intercept(prognosis),
+        )
     return _with_risk_groups(prognosis, predictions, predictions.calls[first_rows], patients)
 
 
@@ -261,7 +278,9 @@ def _with_risk_groups(
     return replace(
         prognosis,
         groups=groups,
-        group_hazard_ratio=_hazard_ratio(score_effect(predictions, fit.coefficients[0], fit.errors[0])),
+        group_hazard_ratio=_hazard_ratio(
+            score_effect(predictions, fit.coefficients[0], fit.errors[0])
+        ),
         log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
     )
 
@@ -301,7 +320,9 @@ def _usable_calibrations(
     return panels
 
 
-def _predicted_survival(predictions: Predictions, panels: list[SurvivalCalibration], time: float) -> Floats:
+def _predicted_survival(
+    predictions: Predictions, panels: list[SurvivalCalibration], time: float
+) -> Floats:
     """Each row's survival by the panel of its fold; NaN where that makes no prediction."""
     chances = np.full(len(predictions.folds), np.nan)
     for fold, panel in enumerate(panels):
@@ -343,7 +364,9 @@ def _forecast(predicted: Floats, lifetimes: Lifetimes, time: float) -> Forecast:
     return Forecast(mean, kaplan_meier(lifetimes).at(time))
 
 
-def _forecasts_by_risk(predicted: Floats, lifetimes: Lifetimes, time: float) -> tuple[Forecast, ...]:
+def _forecasts_by_risk(
+    predicted: Floats, lifetimes: Lifetimes, time: float
+) -> tuple[Forecast, ...]:
     """The points of a calibration plot: forecasts in quantile groups of predicted survival."""
     n_failed = lifetimes.weights @ (lifetimes.events & (lifetimes.times <= time))
     n_groups = int(np.clip(n_failed // _EVENTS_PER_GROUP, 2, _MOST_GROUPS))
