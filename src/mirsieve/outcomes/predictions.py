@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -35,12 +34,18 @@ class Predictions:
 
     def take(self, keep: Mask) -> Predictions:
         """Only the rows to ``keep``. Folds and repeats keep their numbers."""
-        kept: dict[str, Any] = {
-            name: values[keep]
-            for name, values in vars(self).items()
-            if isinstance(values, np.ndarray)
-        }
-        return replace(self, **kept)
+        return replace(
+            self,
+            rows=self.rows[keep],
+            scores=self.scores[keep],
+            calls=None if self.calls is None else self.calls[keep],
+            strata=self.strata[keep],
+            patients=self.patients[keep],
+            weights=self.weights[keep],
+            batches=self.batches[keep],
+            folds=self.folds[keep],
+            repeats=self.repeats[keep],
+        )
 
     def pooled(self, *, within_batches: bool = False) -> Predictions:
         """All folds as one, each score measured from its own fold's threshold.

@@ -11,7 +11,6 @@ from mirsieve.evaluate.shuffles import Exchanger
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.quantity.agreement import least_squares
 from mirsieve.outcomes.ranking import associations
-from mirsieve.report import figures
 from mirsieve.simulate import Population
 
 TRUTH = Population(n_mirnas=60, n_markers=3, effect=0.0)
@@ -91,14 +90,14 @@ def test_grades_are_shown_and_predicted_by_name(tmp_path):
 
 
 def test_the_figures_show_each_sample_once(result):
-    x, y = figures.predicted_against_observed(result).axes[0].lines[0].get_data()
+    x, y = ms.plot.predicted_against_observed(result).axes[0].lines[0].get_data()
     first = result.predictions.query("repeat == 1")
     assert sorted(zip(x, y, strict=True)) == sorted(
         zip(first["predicted"], first["observed"], strict=True)
     )
-    np.testing.assert_allclose(figures.errors(result).axes[0].lines[1].get_ydata(), y - x)
+    np.testing.assert_allclose(ms.plot.errors(result).axes[0].lines[1].get_ydata(), y - x)
     with pytest.raises(ms.InputError, match="no grade"):
-        figures.score_by_grade(result)
+        ms.plot.score_by_grade(result)
 
 
 def test_a_quantity_that_changes_between_visits_is_shuffled_between_patients():

@@ -1,12 +1,11 @@
 import pytest
-from mirsieve.report.view import view_of
 
 import mirsieve as ms
-from mirsieve.report import figures
+from mirsieve.report.content.sections import view_of
 
 
 def test_the_numbers_at_risk_are_those_of_the_curves(result):
-    axes = figures.kaplan_meier(result).axes[0]
+    axes = ms.plot.kaplan_meier(result).axes[0]
     numbers = [int(text.get_text()) for text in axes.texts if text.get_text().isdigit()]
     months = 12 * axes.get_xticks()
     first = result.predictions.query("repeat == 1").drop_duplicates("patient")
@@ -21,7 +20,10 @@ def test_the_page_and_files_of_a_fit(result, tmp_path):
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     for title in ("Survival by risk group", "Hazard ratios", "Accuracy at each time"):
         assert title in page
-    assert f"{result.performance.hazard_ratio.value:.2f}" in view_of("c_index").answers(result)["univariable"]
+    assert (
+        f"{result.performance.hazard_ratio.value:.2f}"
+        in view_of("c_index").answers(result)["univariable"]
+    )
     assert "age" in view_of("c_index").answers(result)["multivariable"]
     curves = result.tables()["kaplan_meier"]
     assert curves.groupby("risk_group")["at_risk"].max().sum() == 120
@@ -29,4 +31,4 @@ def test_the_page_and_files_of_a_fit(result, tmp_path):
 
 def test_a_figure_of_survival_refuses_anything_else(result):
     with pytest.raises(ms.InputError, match="of survival"):
-        figures.kaplan_meier(result.cohort)
+        ms.plot.kaplan_meier(result.cohort)
