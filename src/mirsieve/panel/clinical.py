@@ -16,7 +16,7 @@ from mirsieve.study.cells.columns import text_keys, texts
 from mirsieve.study.clinical import MISSING_CODES, as_written, named_column
 from mirsieve.study.cohort import Cohort
 
-FEWEST_FOR_MEDIAN = 5
+FEWEST_FOR_MEDIAN = 5  # samples, for their median to show another unit
 UNLIKE_FLAG = "unlike training"
 _FAR_DEVIATIONS = 3.0  # of a cohort's median from the training mean; pounds for kilograms give 6
 
@@ -32,7 +32,7 @@ class ClinicalReading:
 
 
 def read_clinical(panel: LockedModel, cohort: Cohort) -> ClinicalReading:
-    """Numbers, and categories in the panel's spelling. Refuses a variable that is absent.
+    """Read the panel's clinical variables, with categories in its spelling. Refuses an absent one.
 
     A score rests on the sample's own values. The other samples can only show that no call is safe.
     """
@@ -43,18 +43,18 @@ def read_clinical(panel: LockedModel, cohort: Cohort) -> ClinicalReading:
             "Give a sample sheet that does, with `samples=`."
         )
     n_samples = len(cohort.expression)
-    values, gaps, unlike, problems = {}, {}, {}, []
+    values, missing, unlike, problems = {}, {}, {}, []
     for variable in panel.clinical:
         name = variable.name
         written = _read(variable, cast("pd.Series[Any]", columns[name]))
-        values[name], gaps[name] = _without_codes(variable, written), variable.gaps(written)
+        values[name], missing[name] = _without_codes(variable, written), variable.gaps(written)
         if not variable.categories:
             unlike[name] = _outside_limits(variable, written)
             if problem := _other_unit(variable, values[name]):
                 unlike[name] = np.ones(n_samples, bool)
                 problems.append(problem)
     flags = [
-        "; ".join(filter(None, [_flag("not known", gaps, row), _flag(UNLIKE_FLAG, unlike, row)]))
+        "; ".join(filter(None, [_flag("not known", missing, row), _flag(UNLIKE_FLAG, unlike, row)]))
         for row in range(n_samples)
     ]
     withheld = np.logical_or.reduce([np.zeros(n_samples, bool), *unlike.values()])
@@ -62,7 +62,7 @@ def read_clinical(panel: LockedModel, cohort: Cohort) -> ClinicalReading:
 
 
 def clinical_values(panel: LockedModel, cohort: Cohort) -> Clinical:
-    """To test or recalibrate a panel on. Refuses a column that has another unit or coding."""
+    """The clinical variables to test or recalibrate on. Refuses another unit or coding."""
     reading = read_clinical(panel, cohort)
     if reading.problem:
         raise InputError(reading.problem)
@@ -109,6 +109,7 @@ def _read(variable: Variable, column: "pd.Series[Any]") -> NDArray[Any]:
 
 
 def _without_codes(variable: Variable, values: NDArray[Any]) -> NDArray[Any]:
+    """The values, with NaN for each of the variable's `missing_codes`."""
     if variable.categories:
         return values
     return np.where(np.isin(values, missing_codes(variable)), np.nan, values)
@@ -126,11 +127,11 @@ def _other_unit(variable: Variable, numbers: Floats) -> str | None:
         # In 1/2 for 0/1 the ones are wrong too. A stray value leaves both ends of the codes in use.
         if np.isin(known, codes).all() or np.isin([codes[0], codes[-1]], known).all():
             return None
-        here, there = (
+        in_table, in_training = (
             listed([f"{code:g}" for code in some], 6) for some in (np.unique(known), codes)
         )
         return (
-            f"{variable.name!r} holds {here}, but the panel was trained on {there}. Code it as it "
+            f"{variable.name!r} holds {in_table}, but the panel was trained on {in_training}. Code it as it "
             "was in training."
         )
     low, high = usual_medians(variable)

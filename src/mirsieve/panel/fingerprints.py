@@ -33,7 +33,7 @@ from mirsieve.study.samples.same_sample import (
 # "training" also stands for recalibrating. "platform": it guided the choice, without its outcomes.
 Use = Literal["training", "platform"]
 
-_MOST_MIRNAS = 64
+_MOST_MIRNAS = 64  # the most abundant, which another run of a sample also detects
 _BITS = 192  # so that agreement by chance has a deviation of 0.08
 _LEAST_AGREEMENT = 0.6  # 7.5 of those; a profile at the radius agrees as much
 _RADIUS_SHARE = 0.4  # of the distance between the most alike patients
@@ -126,7 +126,9 @@ def fingerprints_of(
     """Codes over the abundant miRNAs and, for a table of them alone, over a panel's ``members``."""
     abundant = profile_columns(values, scale, _MOST_MIRNAS).tolist()
     codes = (
-        ProfileCodes.of([names[at] for at in columns], values[:, columns], scale, patients, use)
+        ProfileCodes.of(
+            [names[column] for column in columns], values[:, columns], scale, patients, use
+        )
         for columns in (abundant, list(members))
         if len(columns) >= FEWEST_MIRNAS
     )
@@ -138,11 +140,11 @@ def recognised(
 ) -> Mask | None:
     """The table's rows that had this ``use``; None if it lacks the miRNAs that could show it."""
     answers = []
-    for prints in fingerprints:
-        columns = match_names(prints.mirnas, table.columns) if prints.use == use else {}
-        if columns and len(columns) >= _LEAST_MEASURED * len(prints.mirnas):
-            values = table.reindex(columns=[columns.get(name) for name in prints.mirnas])
-            answers.append(prints.recognise(values.to_numpy(np.float64), scale))
+    for fingerprint in fingerprints:
+        columns = match_names(fingerprint.mirnas, table.columns) if fingerprint.use == use else {}
+        if columns and len(columns) >= _LEAST_MEASURED * len(fingerprint.mirnas):
+            values = table.reindex(columns=[columns.get(name) for name in fingerprint.mirnas])
+            answers.append(fingerprint.recognise(values.to_numpy(np.float64), scale))
     return np.logical_or.reduce(answers) if answers else None
 
 

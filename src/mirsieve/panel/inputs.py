@@ -1,8 +1,6 @@
-"""Whether a new table's numbers mean what the panel's training values meant.
+"""Finding a panel's miRNAs in a new table, and whether its numbers mean what training values did.
 
-Finding a panel's miRNAs in a new table.
-
-Loading new samples so that their numbers mean what a panel's training values meant.
+In order: matching the columns, comparing the scales, and loading new files for a panel.
 """
 
 import math
@@ -30,6 +28,8 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Files, Inputs
 from mirsieve.study.values.units import SCALE_WORDS, Expected, Units
 
+_MOST_ABSENT = 0.1  # of the baseline; less is filled in with typical values
+# Normalisations that give the same levels from counts as from reads per million.
 _UNIT_FREE = ("total", "tmm", "median-of-ratios", "quantile", "reference")
 _LEAST_SEQUENCED = 0.5  # log2 of a reference: reads and RPM lie above, 2^-Ct and 2^-dCt below
 
@@ -43,63 +43,6 @@ class OtherPlatformError(InputError):
             "panel on labelled samples from there."
         )
         self.cause = cause
-
-
-def other_values(panel: LockedModel, scale: Scale) -> str:
-    """Why a table on this scale is another platform's, to follow "since"."""
-    own = SCALE_WORDS[panel.normaliser.scale]
-    if scale == panel.normaliser.scale:
-        return f"its {own} are of another kind than the training data's"
-    return f"it holds {SCALE_WORDS[scale]} and the panel was trained on {own}"
-
-
-def other_base(panel: LockedModel, units: Units) -> str | None:
-    """The same of logs that are known to have another base."""
-    own, theirs = panel.log_base, units.log_base
-    if own is None or theirs is None or math.isclose(own, theirs):
-        return None
-    return f"its logs are to base {theirs:.3g} and the panel's to base {own:.3g}"
-
-
-def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
-    """False where an assay panel meets another platform; an error for any other mismatch."""
-    normaliser = panel.normaliser
-    own, portable = normaliser.scale, panel.is_assay and panel.linear_form() is not None
-    if own == scale or ({own, scale} == set(ABUNDANCES) and normaliser.method in _UNIT_FREE):
-        if not portable or scale != "linear":
-            return True
-        logs = normaliser.as_method_takes(values[:, normaliser.over])
-        level = np.median(found) if len(found := logs[~np.isnan(logs)]) else np.inf
-        return bool((level > _LEAST_SEQUENCED) == (normaliser.typical.mean() > _LEAST_SEQUENCED))
-    if portable:
-        return False
-    raise OtherPlatformError(
-        f"The panel was trained on {SCALE_WORDS[own]}, but the table holds {SCALE_WORDS[scale]}. "
-        f"Give it {SCALE_WORDS[own]}, or {mention('scale', own)} if that is what they are.",
-        other_values(panel, scale),
-    )
-
-
-def distance_each_way(panel: LockedModel, levels: Floats) -> tuple[float, float]:
-    """How far the median sample lies from the training centre, as read and if turned round."""
-    centre, deviations = panel.standardiser.centre, panel.training.deviations
-    as_read, mirrored = (np.median(distances(way * levels, centre, deviations)) for way in (1, -1))
-    return float(as_read), float(mirrored)
-
-
-def refuse_upside_down(panel: LockedModel, scale: Scale, levels: Floats, calibrated: bool) -> None:
-    """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
-    as_read, mirrored = distance_each_way(panel, levels)
-    is_mirrored = mirrored < as_read and (as_read > panel.training.reach or not calibrated)
-    if is_mirrored:
-        raise InputError(
-            f"Read as {SCALE_WORDS[scale]}, these samples are unlike those that trained the panel, "
-            'and every score could be backwards. Say what the values are: `scale="ct"` if higher '
-            "means less RNA (Ct, or a difference of Cts), and otherwise log, linear or counts."
-        )
-
-
-_MOST_ABSENT = 0.1  # of the baseline; less is filled in with typical values
 
 
 class Readings(NamedTuple):
@@ -124,7 +67,7 @@ class MeasuredTable(NamedTuple):
 
 
 def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) -> MeasuredTable:
-    """With the columns that the map holds under the panel's names."""
+    """The cohort's miRNAs and controls, with those that ``names`` maps renamed to the panel's."""
     table = cohort.expression
     if cohort.controls is not None and cohort.controls.shape[1]:
         table = pd.concat([table, cohort.controls], axis=1)
@@ -134,12 +77,12 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
     wanted = [*panel.inputs, *filter(None, panel.measured_as.values())]
     # A map may be written either way round.
     either_way = [dict(names), {new: old for old, new in names.items()}]
-    own = max(either_way, key=lambda pairs: len(match_names(pairs.values(), wanted)))
-    in_panel = match_names(own.values(), wanted)
+    to_panel = max(either_way, key=lambda pairs: len(match_names(pairs.values(), wanted)))
+    in_panel = match_names(to_panel.values(), wanted)
     renaming = {
-        column: in_panel[own[name]]
-        for name, column in match_names(own, table.columns).items()
-        if own[name] in in_panel
+        column: in_panel[to_panel[name]]
+        for name, column in match_names(to_panel, table.columns).items()
+        if to_panel[name] in in_panel
     }
     if len(set(renaming.values())) < len(renaming):
         targets = pd.Index(list(renaming.values()))
@@ -156,21 +99,21 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
 
 
 def readings(panel: LockedModel, whole: MeasuredTable) -> Readings:
-    """Refuses a table that lacks a member, or much of what samples are normalised over."""
+    """The panel's inputs from a table. Refuses one that lacks a member, or much of the baseline."""
     table = whole.values
     sought = {name: panel.measured_as.get(name, name) for name in panel.inputs}
     names = list(filter(None, sought.values()))
     columns = match_names(names, table.columns)
-    # miRBase is asked only now, so that what was scored before it was built in scores the same.
-    if _objection(panel, sought, columns, table.columns):
+    # Spelling is tried before miRBase's other names, so that stored panels keep their scores.
+    if _missing_mirnas_error(panel, sought, columns, table.columns):
         columns = same_mirnas(names, table.columns)
-        if objection := _objection(panel, sought, columns, table.columns):
-            raise objection
-    found = [columns.get(name or "") for name in sought.values()]
-    absent = np.array([column is None for column in found])
+        if error := _missing_mirnas_error(panel, sought, columns, table.columns):
+            raise error
+    input_columns = [columns.get(name or "") for name in sought.values()]
+    absent = np.array([column is None for column in input_columns])
     values = np.full((len(table), len(absent)), np.nan)
-    values[:, ~absent] = table[[column for column in found if column is not None]]
-    return Readings(values, absent, whole.unmeasured(found[: len(panel.mirnas)]))
+    values[:, ~absent] = table[[column for column in input_columns if column is not None]]
+    return Readings(values, absent, whole.unmeasured(input_columns[: len(panel.mirnas)]))
 
 
 def same_mirnas(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
@@ -178,13 +121,16 @@ def same_mirnas(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]
     return {name: match.name for name, match in match_mirnas(wanted, columns).items()}
 
 
-def _objection(
+def _missing_mirnas_error(
     panel: LockedModel,
     sought: Mapping[str, str | None],
     columns: Mapping[str, str],
     available: pd.Index,
 ) -> OtherPlatformError | None:
-    if lacking := [name for own in panel.mirnas if (name := sought[own]) and name not in columns]:
+    """The error for a table that matched only these ``columns``; None if they are enough."""
+    if lacking := [
+        name for mirna in panel.mirnas if (name := sought[mirna]) and name not in columns
+    ]:
         return OtherPlatformError(
             f"The table lacks {len(lacking)} of the panel's {counted(len(panel.mirnas), 'miRNA')}: "
             f"{quoted(lacking, 30)}. Its own names look like {quoted(available[:3])}. If they go "
@@ -202,10 +148,78 @@ def _objection(
     return OtherPlatformError(
         f"The panel normalises each sample over {counted(len(shares), 'miRNA')}, and the table "
         f"lacks {lost / shares.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
-        f"{quoted(panel.inputs[at] for at in heaviest if absent[at])}. Give the whole table, "
+        f"{quoted(panel.inputs[position] for position in heaviest if absent[position])}. Give the whole table, "
         "or build a panel that needs only its own members with `assay=True`.",
         "it lacks many of the miRNAs that the panel normalises over",
     )
+
+
+def other_values(panel: LockedModel, scale: Scale) -> str:
+    """Why a table on this scale is another platform's, to follow "since"."""
+    trained_on = SCALE_WORDS[panel.normaliser.scale]
+    if scale == panel.normaliser.scale:
+        return f"its {trained_on} are of another kind than the training data's"
+    return f"it holds {SCALE_WORDS[scale]} and the panel was trained on {trained_on}"
+
+
+def other_base(panel: LockedModel, units: Units) -> str | None:
+    """Why logs to another known base are another platform's, to follow "since"; otherwise None."""
+    trained_base, table_base = panel.log_base, units.log_base
+    if trained_base is None or table_base is None or math.isclose(trained_base, table_base):
+        return None
+    return f"its logs are to base {table_base:.3g} and the panel's to base {trained_base:.3g}"
+
+
+def on_own_platform(panel: LockedModel, scale: Scale, values: Floats) -> bool:
+    """Whether ``values`` on this scale are in the panel's units.
+
+    Only a linear assay panel can be scored in others. For any other panel they are an error.
+    """
+    trained_on, method = panel.normaliser.scale, panel.normaliser.method
+    is_portable = panel.is_assay and panel.linear_form() is not None
+    is_convertible = {trained_on, scale} == set(ABUNDANCES) and method in _UNIT_FREE
+    if scale == trained_on or is_convertible:
+        if is_portable and scale == "linear":
+            return _references_have_training_magnitude(panel, values)
+        return True
+    if is_portable:
+        return False
+    expected = SCALE_WORDS[trained_on]
+    raise OtherPlatformError(
+        f"The panel was trained on {expected}, but the table holds {SCALE_WORDS[scale]}. "
+        f"Give it {expected}, or {mention('scale', trained_on)} if that is what they are.",
+        other_values(panel, scale),
+    )
+
+
+def _references_have_training_magnitude(panel: LockedModel, values: Floats) -> bool:
+    """Whether the table and training are both sequenced, or both linearised Ct: each is linear."""
+    normaliser = panel.normaliser
+    logs = normaliser.as_method_takes(values[:, normaliser.over])
+    known = logs[~np.isnan(logs)]
+    level = np.median(known) if len(known) else np.inf
+    return bool((level > _LEAST_SEQUENCED) == (normaliser.typical.mean() > _LEAST_SEQUENCED))
+
+
+def distance_each_way(panel: LockedModel, levels: Floats) -> tuple[float, float]:
+    """How far the median sample lies from the training centre, as read and if turned round."""
+    centre, deviations = panel.standardiser.centre, panel.training.deviations
+    as_read, mirrored = (np.median(distances(way * levels, centre, deviations)) for way in (1, -1))
+    return float(as_read), float(mirrored)
+
+
+def refuse_inverted_scale(
+    panel: LockedModel, scale: Scale, levels: Floats, calibrated: bool
+) -> None:
+    """A few Cts can pass for logs or counts, but then their markers mirror those of training."""
+    as_read, mirrored = distance_each_way(panel, levels)
+    is_mirrored = mirrored < as_read and (as_read > panel.training.reach or not calibrated)
+    if is_mirrored:
+        raise InputError(
+            f"Read as {SCALE_WORDS[scale]}, these samples are unlike those that trained the panel, "
+            'and every score could be backwards. Say what the values are: `scale="ct"` if higher '
+            "means less RNA (Ct, or a difference of Cts), and otherwise log, linear or counts."
+        )
 
 
 def as_cohort(

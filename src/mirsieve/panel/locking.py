@@ -1,5 +1,6 @@
-"""What a panel remembers of its training samples, so as to judge new ones."""
+"""Summarising the training samples into a panel's `Background`, when the panel is locked."""
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -10,14 +11,16 @@ from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.learn.detection import found
 from mirsieve.learn.standardise import Standardiser
 from mirsieve.outcomes.base import Outcome
-from mirsieve.panel.background import FEWEST_LANDMARKS, Background, Landmarks, Pattern, distances
+from mirsieve.panel.background import Background, Pattern, TypicalProfile, distances
 from mirsieve.panel.fingerprints import fingerprints_of
 from mirsieve.panel.panel import Panel
 
-_LEAST_REACH = 3.0
-_MOST_LANDMARKS = 100
-_MOST_SAMPLES = 1000  # to find landmarks from
-_ALWAYS = 0.98  # of the samples, in which a landmark is detected
+_LEAST_REACH = 3.0  # training standard deviations within which no sample is flagged
+_REACH_MARGIN = 1.25  # beyond the training samples' 99th percentile, as new ones scatter more
+# The miRNAs of a `TypicalProfile`: enough for a steady median in each half, and a small file.
+_FEWEST_IN_PROFILE, _MOST_IN_PROFILE = 20, 100
+_MOST_SAMPLES = 1000  # to learn it from, which bounds time and memory
+_LEAST_DETECTION = 0.98  # of the samples, for a miRNA to be part of it
 
 
 class TrainingTable(Protocol):
@@ -49,40 +52,48 @@ def background(
         n_patients=len(np.unique(patients)),
         class_means=outcome.marker_means(filled, weights),
         deviations=deviations,
-        reach=max(_LEAST_REACH, 1.25 * float(usual)),
+        reach=max(_LEAST_REACH, _REACH_MARGIN * float(usual)),
         strata=dict(zip(outcome.stratum_names, sizes.tolist(), strict=True)),
     )
 
 
 def with_fingerprints(panel: Panel, data: TrainingTable) -> Panel:
     """Add the codes by which the panel knows these samples, and what shows others to differ."""
-    levels = np.nan_to_num(data.values, nan=99.0 if data.scale == "ct" else 0.0).mean(axis=0)
-    abundant = np.argsort(levels if data.scale == "ct" else -levels, kind="stable")
-    place = {name: at for at, name in enumerate(data.names)}
-    inputs = [place.get(panel.measured_as.get(name, name) or "", -1) for name in panel.inputs]
-    own = [at for at in inputs[: len(panel.mirnas)] if at >= 0]
-    prints = fingerprints_of(data.names, data.values, data.scale, data.patients, own)
-    remembered: dict[str, object] = {"fingerprints": (*panel.training.fingerprints, *prints)}
+    column_of = {name: column for column, name in enumerate(data.names)}
+    # The column of each of the panel's inputs, or -1 where the table has none.
+    inputs = [column_of.get(panel.measured_as.get(name, name) or "", -1) for name in panel.inputs]
+    members = [column for column in inputs[: len(panel.mirnas)] if column >= 0]
+    training = panel.training
+    added = fingerprints_of(data.names, data.values, data.scale, data.patients, members)
+    update: dict[str, object] = {"fingerprints": (*training.fingerprints, *added)}
     # An assay panel is scored from its own few wells, as its workbook does it.
     if not panel.is_assay:
-        remembered |= _surroundings(
-            panel, data, np.array(inputs), abundant[~np.isin(abundant, own)]
-        )
-    return panel.model_copy(update={"training": panel.training.model_copy(update=remembered)})
+        profile, pattern = _profile_and_pattern(panel, data, np.array(inputs), members)
+        update["typical_profile"] = training.typical_profile or profile
+        update["pattern"] = training.pattern or pattern
+    return panel.model_copy(update={"training": training.model_copy(update=update)})
 
 
-def _surroundings(
-    panel: Panel, data: TrainingTable, inputs: Ints, falling: Ints
-) -> dict[str, Landmarks | Pattern | None]:
-    """The landmarks are the most abundant other miRNAs that never drop out."""
-    values = data.values[:: -(-len(data.values) // _MOST_SAMPLES)]
-    reliable = found(values, data.scale).mean(axis=0) >= _ALWAYS
-    columns = falling[reliable[falling]][:_MOST_LANDMARKS]
+def _by_abundance(data: TrainingTable) -> Ints:
+    """The columns, most abundant first. A missing value counts as no RNA."""
+    if data.scale == "ct":
+        return np.argsort(np.nan_to_num(data.values, nan=99.0).mean(axis=0), kind="stable")
+    return np.argsort(-np.nan_to_num(data.values, nan=0.0).mean(axis=0), kind="stable")
+
+
+def _profile_and_pattern(
+    panel: Panel, data: TrainingTable, inputs: Ints, members: list[int]
+) -> tuple[TypicalProfile | None, Pattern | None]:
+    """The profile of the most abundant other miRNAs that never drop out, and the markers' fit."""
+    values = data.values[:: math.ceil(len(data.values) / _MOST_SAMPLES)]
+    is_usable = found(values, data.scale).mean(axis=0) >= _LEAST_DETECTION
+    is_usable[members] = False
+    ranked = _by_abundance(data)
+    columns = ranked[is_usable[ranked]][:_MOST_IN_PROFILE]
     block = values[:, np.concatenate([inputs, columns])]
     block[:, np.flatnonzero(inputs < 0)] = np.nan
-    landmarks, training = None, panel.training
-    if len(columns) >= FEWEST_LANDMARKS:
+    profile, training = None, panel.training
+    if len(columns) >= _FEWEST_IN_PROFILE:
         levels = panel.normaliser.apply(block, len(inputs) + np.arange(len(columns)))
-        landmarks = Landmarks.of([data.names[at] for at in columns], levels)
-    pattern = Pattern.of(panel.levels(block), training.class_means, training.deviations)
-    return {"landmarks": training.landmarks or landmarks, "pattern": training.pattern or pattern}
+        profile = TypicalProfile.of([data.names[column] for column in columns], levels)
+    return profile, Pattern.of(panel.levels(block), training.class_means, training.deviations)

@@ -57,12 +57,13 @@ class LockedModel(Record):
     recalibration: Trial | None = None  # the latest
 
     @model_validator(mode="after")
-    def _check_parts(self) -> Self:
+    def _check_shapes(self) -> Self:
+        """The scorer's columns and scores set the size of every other part."""
         size, n_scores = self._n_markers, self.scorer.shape[1]
         if size < 1:
             raise ValueError("the scorer weighs no miRNA")
-        named = {len(self.classes) or 1, len(set(self.classes)) or 1}
-        if named | {len(self.calibration.intercepts)} != {n_scores}:
+        n_named, n_distinct = len(self.classes) or 1, len(set(self.classes)) or 1
+        if not n_scores == n_named == n_distinct == len(self.calibration.intercepts):
             raise ValueError("classes, scorer and calibration differ in their classes")
         if len(self.mirnas) != size + self.is_assay * len(self.normaliser.over):
             raise ValueError("mirnas and scorer differ in their number of miRNAs")
@@ -71,12 +72,16 @@ class LockedModel(Record):
             raise ValueError("standardiser or training does not fit the scorer")
         if (self.training.deviations <= 0).any():
             raise ValueError("deviations must be positive")
+        pattern = self.training.pattern
+        if pattern and (len(pattern.scatter) != size or (pattern.scatter <= 0).any()):
+            raise ValueError("the pattern needs a positive scatter for each marker")
+        return self
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        """Every miRNA that a part refers to is listed, once."""
         if not set(self.measured_as) <= set(self.markers) or not self.measured.any():
             raise ValueError("measured_as must name markers, and leave one that is measured")
-        if (pattern := self.training.pattern) and (
-            len(pattern.scatter) != size or (pattern.scatter <= 0).any()
-        ):
-            raise ValueError("the pattern needs a positive scatter for each marker")
         if len(set(self.inputs)) < len(self.inputs):
             raise ValueError("a miRNA is listed twice")
         if self.normaliser.over.max(initial=0) >= len(self.inputs):
@@ -128,10 +133,10 @@ class LockedModel(Record):
         return self.mirnas + self.baseline
 
     def levels(self, values: Floats, absent: Mask | None = None) -> Floats:
-        """Stored values (samples, inputs) to the markers' normalised logs, with NaN for a gap."""
+        """Stored values (samples, inputs) to the markers' normalised logs, NaN if missing."""
         markers: Ints = np.arange(len(self.markers))
-        lacking = None if absent is None else absent[self.normaliser.over]
-        return self.normaliser.apply(values, markers, absent=lacking)
+        absent_baseline = None if absent is None else absent[self.normaliser.over]
+        return self.normaliser.apply(values, markers, absent=absent_baseline)
 
     def scores(self, levels: Floats, clinical: Clinical | None = None) -> Floats:
         """Normalised logs (samples, markers) to scores (samples, scores) for `calibration`.
@@ -142,11 +147,11 @@ class LockedModel(Record):
         return self.scorer.scores(np.hstack([terms, self.standardiser.apply(levels.copy())]))
 
     def linear_form(self) -> LinearForm | None:
-        """None if the model has no weights."""
+        """The model as one linear equation in normalised logs; None if it has no weights."""
         if not isinstance(self.scorer, Linear):
             return None
-        centre = np.hstack([*(one.centre for one in self.clinical), self.standardiser.centre])
-        spread = np.hstack([*(one.spread for one in self.clinical), self.standardiser.spread])
+        centre = np.hstack([*(term.centre for term in self.clinical), self.standardiser.centre])
+        spread = np.hstack([*(term.spread for term in self.clinical), self.standardiser.spread])
         weights = self.scorer.weights / spread[:, None]
         weights[len(self.clinical_terms) :][~self.measured] = 0
         intercepts = self.calibration.rescaled(self.scorer.intercepts - centre @ weights)

@@ -1,4 +1,4 @@
-"""What is said beside a panel's answers."""
+"""The sentences that go with a panel's answers, such as how well it did when it was fitted."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,21 +49,23 @@ def standing_notes(panel: LockedModel) -> Iterator[Note]:
 
 
 def _fit_notes(panel: LockedModel) -> Iterator[Note]:
-    if (found := panel.validation) is None:
+    if (validation := panel.validation) is None:
         return
     name, figures = panel.calibration.measure.name, []
-    if found.headline.known:
-        figures.append(f"{name} {with_interval(found.headline, named=False)} in cross-validation")
-    if (held := found.holdout) and held.headline.known:
-        patients = counted(held.n_patients, "held-out patient")
-        figures.append(f"{name} {with_interval(held.headline, named=False)} on {patients}")
-    failed = held is not None and held.failed
+    if validation.headline.known:
+        figures.append(
+            f"{name} {with_interval(validation.headline, named=False)} in cross-validation"
+        )
+    if (holdout := validation.holdout) and holdout.headline.known:
+        patients = counted(holdout.n_patients, "held-out patient")
+        figures.append(f"{name} {with_interval(holdout.headline, named=False)} on {patients}")
+    failed = holdout is not None and holdout.failed
     parts = (
         [f"The panel had {(', but ' if failed else ', and ').join(figures)}."] if figures else []
     )
     if failed:
         parts.append("It failed that holdout.")
-    if warns := failed or found.verdict != "signal":
-        parts.append(f"The verdict was '{found.verdict}'. Do not rely on its answers.")
+    if warns := failed or validation.verdict != "signal":
+        parts.append(f"The verdict was '{validation.verdict}'. Do not rely on its answers.")
     if parts:
         yield Note(" ".join(parts), warns)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.learn.normalise import ABUNDANCES
+from mirsieve.core.options.words import Scale
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import (
@@ -17,7 +18,7 @@ from mirsieve.panel.inputs import (
     other_base,
     other_values,
     readings,
-    refuse_upside_down,
+    refuse_inverted_scale,
     whole_table,
 )
 from mirsieve.panel.model import LockedModel
@@ -65,47 +66,69 @@ def score_cohort(
 def score_table(
     panel: LockedModel, cohort: Cohort, whole: MeasuredTable, other_platform: str | None = None
 ) -> Scored:
-    """The other samples never change a score. They can only show that no call is safe.
+    """Score each sample alone, and flag those whose answer would not be safe.
 
-    ``other_platform`` is given for a panel that was carried to this table, and makes no calls yet.
+    The other samples never change a score. They can only show that no call is safe.
+    ``other_platform`` is given for a panel that was transferred to this table: it makes no calls.
     """
     table, read = whole.values, readings(panel, whole)
     same_scale = on_own_platform(panel, cohort.scale, read.values)
-    normaliser = panel.normaliser
-    if not same_scale:
-        normaliser = normaliser.model_copy(update={"scale": cohort.scale})
-    reader = panel.model_copy(update={"normaliser": normaliser})
+    reader = panel if same_scale else _reading_scale(panel, cohort.scale)
     clinical = read_clinical(panel, cohort)
     with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-        levels = reader.levels(read.values, read.absent)
-        levels[:, ~panel.measured] = np.nan
-        np.copyto(levels, panel.standardiser.centre, where=read.not_run[:, : len(panel.markers)])
+        levels = _marker_levels(reader, read)
         scores = panel.scores(levels, clinical.values)
-        gaps = np.isnan(normaliser.as_method_takes(read.values[:, : len(panel.mirnas)]))
-        gaps |= read.not_run
+        members = reader.normaliser.as_method_takes(read.values[:, : len(panel.mirnas)])
+        missing = np.isnan(members) | read.not_run
         unscored = empty_samples(cohort.expression.to_numpy())
-        unscored |= _lacks_everything(reader, read, gaps) | ~np.isfinite(scores).all(axis=1)
+        unscored |= _has_nothing_to_score(reader, read, missing)
+        unscored |= ~np.isfinite(scores).all(axis=1)
         scores[unscored] = np.nan
+
         if cohort.scale_is_guessed and panel.is_assay and not (other_platform or unscored.all()):
-            refuse_upside_down(panel, cohort.scale, levels[~unscored], same_scale)
+            refuse_inverted_scale(panel, cohort.scale, levels[~unscored], same_scale)
         shift = find_shift(panel, table, read, levels, ~unscored & same_scale)
         cause = other_platform or (None if same_scale else other_values(panel, cohort.scale))
         cause = cause or other_base(panel, cohort.units) or shift.cause
-        calibrated, is_unlike = cause is None, shift.far | shift.rescaled | clinical.withheld
-        answers = prediction_table(panel, scores, table.index, ~is_unlike & calibrated)
+        is_unlike = shift.far | shift.rescaled | clinical.withheld
+        answers = prediction_table(panel, scores, table.index, ~is_unlike & (cause is None))
         seen = recognised(panel.training.fingerprints, table, cohort.scale)
-    doubts: list[Iterable[str]] = [
+    warnings = _joined(
         np.where(unscored, "too little measured to score", ""),
-        _gap_flags(panel, gaps, read),
+        _missing_value_flags(panel, missing, read),
         _shift_flags(shift, ~unscored),
         clinical.flags,
-    ]
-    known_before = np.where(np.zeros(len(table), bool) if seen is None else seen, SEEN_FLAG, "")
-    flags = ["; ".join(filter(None, own)) for own in zip(*doubts, known_before, strict=True)]
-    n_filled = int(read.absent[normaliser.over].sum())
-    doubted = np.array([flag not in ("", SEEN_FLAG) for flag in flags], dtype=bool)
-    table = answers.assign(flag=flags)
-    return Scored(table, levels, scores, seen, doubted, cause, calibrated, n_filled)
+    )
+    flags = warnings if seen is None else _joined(warnings, np.where(seen, SEEN_FLAG, ""))
+    return Scored(
+        table=answers.assign(flag=flags),
+        levels=levels,
+        scores=scores,
+        seen=seen,
+        doubted=np.array([bool(warning) for warning in warnings], dtype=bool),
+        other_platform=cause,
+        calibrated=cause is None,
+        n_filled=int(read.absent[panel.normaliser.over].sum()),
+    )
+
+
+def _reading_scale(panel: LockedModel, scale: Scale) -> LockedModel:
+    """The same panel, taking stored values to be on another scale."""
+    normaliser = panel.normaliser.model_copy(update={"scale": scale})
+    return panel.model_copy(update={"normaliser": normaliser})
+
+
+def _marker_levels(panel: LockedModel, read: Readings) -> Floats:
+    """The markers' normalised logs, with the training mean for a well that was not run."""
+    levels = panel.levels(read.values, read.absent)
+    levels[:, ~panel.measured] = np.nan
+    np.copyto(levels, panel.standardiser.centre, where=read.not_run[:, : len(panel.markers)])
+    return levels
+
+
+def _joined(*flags: Iterable[str]) -> list[str]:
+    """Each sample's flags of several kinds, as one text."""
+    return ["; ".join(filter(None, of_sample)) for of_sample in zip(*flags, strict=True)]
 
 
 def prediction_table(
@@ -116,29 +139,32 @@ def prediction_table(
     return pd.DataFrame(columns, index=samples.rename("sample"))
 
 
-def _lacks_everything(panel: LockedModel, read: Readings, gaps: Mask) -> Mask:
-    """Samples with no baseline to normalise by, or whose every marker would be made up."""
+def _has_nothing_to_score(panel: LockedModel, read: Readings, missing: Mask) -> Mask:
+    """The samples with no baseline to normalise by, or whose every marker would be imputed."""
     normaliser = panel.normaliser
-    over = read.values[:, normaliser.over]
-    present = (
-        over > 0 if normaliser.scale in ABUNDANCES else ~np.isnan(normaliser.as_method_takes(over))
-    )
-    made_up = gaps if normaliser.missing == "impute" else read.not_run
-    invented = made_up[:, : len(panel.markers)][:, panel.measured].all(axis=1)
-    return np.asarray(invented | (~present.any(axis=1) & (normaliser.method != "none")))
+    imputed = missing if normaliser.missing == "impute" else read.not_run
+    all_imputed = np.asarray(imputed[:, : len(panel.markers)][:, panel.measured].all(axis=1))
+    if normaliser.method == "none":
+        return all_imputed
+    baseline = read.values[:, normaliser.over]
+    if normaliser.scale in ABUNDANCES:
+        has_baseline = (baseline > 0).any(axis=1)
+    else:
+        has_baseline = ~np.isnan(normaliser.as_method_takes(baseline)).all(axis=1)
+    return np.asarray(all_imputed | ~has_baseline)
 
 
-def _gap_flags(panel: LockedModel, gaps: Mask, read: Readings) -> list[str]:
-    gap = "undetected" if panel.is_assay or panel.normaliser.missing == "low" else "imputed"
+def _missing_value_flags(panel: LockedModel, missing: Mask, read: Readings) -> list[str]:
+    treatment = "undetected" if panel.is_assay or panel.normaliser.missing == "low" else "imputed"
     mirnas, size = np.array(panel.mirnas), len(panel.mirnas)
-    kinds = {gap: gaps & ~read.not_run & ~read.absent[:size], "not measured": read.not_run}
+    kinds = {treatment: missing & ~read.not_run & ~read.absent[:size], "not measured": read.not_run}
     return [
         "; ".join(
-            f"{kind}: {', '.join(mirnas[own[row]])}"
-            for kind, own in kinds.items()
-            if own[row].any()
+            f"{kind}: {', '.join(mirnas[wells[row]])}"
+            for kind, wells in kinds.items()
+            if wells[row].any()
         )
-        for row in range(len(gaps))
+        for row in range(len(missing))
     ]
 
 

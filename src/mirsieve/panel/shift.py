@@ -1,4 +1,4 @@
-"""Whether new samples lie where the panel's threshold and probabilities mean something."""
+"""Dataset shift: whether new samples lie where the panel's threshold and probabilities hold."""
 
 import math
 from typing import NamedTuple
@@ -12,10 +12,10 @@ from mirsieve.panel.background import distances
 from mirsieve.panel.inputs import Readings
 from mirsieve.panel.model import LockedModel
 
-_FEWEST_IN_BATCH = 5
+_FEWEST_IN_BATCH = 5  # samples, for anything to be said of a table as a whole
 _LEAST_SHIFT = 0.7  # training deviations, as a root mean square over the markers
 _CHANCE = 3.0  # standard errors
-_STEPS = 200
+_STEPS = 200  # at most, of `_nearest_mix`
 
 
 class Shift(NamedTuple):
@@ -35,15 +35,15 @@ def find_shift(
         distances(levels, panel.standardiser.centre, training.deviations) > training.reach
     )
     if training.pattern is not None:
-        far |= scored & training.pattern.broken_in(levels, training.class_means)
+        far |= scored & training.pattern.outliers(levels, training.class_means)
     rescaled, unusual = np.zeros((2, len(levels)), bool)
-    if training.landmarks is not None:
+    if training.typical_profile is not None:
         # The standard error of a median, for a miRNA that varies as the markers do.
         error = math.sqrt(math.pi / 2 / training.n_patients) * np.median(training.deviations)
-        landmarks = training.landmarks.allowing_for(float(error))
-        around = _levels_of(panel, landmarks.mirnas, table, read)
-        rescaled = scored & landmarks.on_other_scale(around)
-        unusual = landmarks.excess(around) > 0
+        profile = training.typical_profile.allowing_for(float(error))
+        profile_levels = _levels_of(panel, profile.mirnas, table, read)
+        rescaled = scored & profile.on_other_scale(profile_levels)
+        unusual = profile.excess(profile_levels) > 0
     cause = None
     if scored.sum() >= _FEWEST_IN_BATCH:
         if unusual[scored].mean() > 0.5:
@@ -56,14 +56,15 @@ def find_shift(
 def _levels_of(
     panel: LockedModel, mirnas: tuple[str, ...], table: pd.DataFrame, read: Readings
 ) -> Floats:
+    """Normalised logs of ``mirnas`` outside the panel; NaN where the table has no value."""
     columns = match_names(mirnas, table.columns)
-    own = table.reindex(columns=[columns.get(name) for name in mirnas]).to_numpy(np.float64)
+    values = table.reindex(columns=[columns.get(name) for name in mirnas]).to_numpy(np.float64)
     positions = len(read.absent) + np.arange(len(mirnas))
     normaliser = panel.normaliser
     logs = normaliser.apply(
-        np.hstack([read.values, own]), positions, absent=read.absent[normaliser.over]
+        np.hstack([read.values, values]), positions, absent=read.absent[normaliser.over]
     )
-    return np.where(np.isfinite(own) & np.isfinite(logs), logs, np.nan)
+    return np.where(np.isfinite(values) & np.isfinite(logs), logs, np.nan)
 
 
 def _lies_beyond_classes(panel: LockedModel, levels: Floats) -> bool:
@@ -74,9 +75,9 @@ def _lies_beyond_classes(panel: LockedModel, levels: Floats) -> bool:
     low, high = np.quantile(filled, [0.1, 0.9], axis=0)
     means = filled.clip(low, high).mean(axis=0)
     offsets = ((training.class_means - means) / training.deviations)[:, measured]
-    left = float(np.mean(_nearest_mix(offsets) ** 2))
+    squared_shift = float(np.mean(_nearest_mix(offsets) ** 2))
     chance: float = 1 / len(levels) + len(offsets) / training.n_patients
-    return left > _LEAST_SHIFT**2 + _CHANCE**2 * chance / math.sqrt(offsets.shape[1])
+    return squared_shift > _LEAST_SHIFT**2 + _CHANCE**2 * chance / math.sqrt(offsets.shape[1])
 
 
 def _nearest_mix(points: Floats) -> Floats:

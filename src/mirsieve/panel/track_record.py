@@ -9,9 +9,9 @@ from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.options.words import Conclusion
 from mirsieve.core.records import Record
 
-_SMALL_GAIN = 0.015
+_SMALL_GAIN = 0.015  # of concordance: judged not worth doubling a study for
 _NEXT_DOUBLING = 0.4  # from n to 2n, as a share of the gain from 0.4n to 0.8n
-_NEAR_CHANCE = 0.6
+_NEAR_CHANCE = 0.6  # a concordance below which a flat curve says nothing
 
 
 class Figure(Record):
@@ -64,7 +64,7 @@ class LearningCurve(Record):
 
     @property
     def gain(self) -> Estimate:
-        """From that doubling."""
+        """The concordance gained from half of the patients to all, with its interval."""
         return Estimate(self.concordance[1] - self.concordance[0], *self.gain_interval)
 
     @property
@@ -74,7 +74,7 @@ class LearningCurve(Record):
 
     @property
     def is_rising(self) -> bool | None:
-        """Whether that is worth having; None where the noise hides it."""
+        """Whether `next_gain` is worth having; None where the noise hides it."""
         if self.gain.low > 0 or self.concordance[1] > 1 - _SMALL_GAIN:
             return self.next_gain >= _SMALL_GAIN
         # Near chance, a flat curve may be one that has yet to rise.

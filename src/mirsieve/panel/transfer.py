@@ -1,4 +1,4 @@
-"""Carrying a panel to another platform, by standardising its markers there. No outcome is read."""
+"""Platform transfer: standardising a panel's markers on another platform. No outcome is read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from mirsieve.panel.scoring import Scored, score_cohort, score_table
 from mirsieve.study.cohort import Cohort
 
 _LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent
-_FEWEST_SAMPLES = 6
+_FEWEST_SAMPLES = 6  # to estimate each marker's mean and standard deviation from
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +33,14 @@ class Applied:
     panel: Panel  # on another platform, one that reads its values but has the old threshold
     matches: Mapping[str, Match]  # of the markers that the cohort measures
     scored: Scored
-    # Of a panel that was moved to another platform: its old equation there, if that gives scores.
+    # Of a panel that was transferred to another platform: its old equation there, if that gives scores.
     as_locked: "Applied | None" = None
 
 
 def applied(
     panel: Panel, cohort: Cohort, names: Mapping[str, str], *, keep_weights: bool = False
 ) -> Applied:
-    """Score the cohort as the panel is locked if that is safe, and otherwise carry it over."""
+    """Score the cohort as the panel is locked if that is safe, and otherwise transfer it."""
     try:
         scored = score_cohort(panel, cohort, names)
     except OtherPlatformError as error:
@@ -55,11 +55,11 @@ def applied(
             return as_locked
         cause = scored.other_platform
     whole = whole_table(panel, cohort, names)
-    moved, matches = _carried(panel, cohort, whole, keep_weights)
-    scored = score_table(moved, cohort, whole, other_platform=cause)
+    transferred, matches = _transferred(panel, cohort, whole, keep_weights)
+    scored = score_table(transferred, cohort, whole, other_platform=cause)
     if as_locked and (as_locked.scored.has_score != scored.has_score).any():
         as_locked = None  # the two would be judged on different patients
-    return Applied(moved, matches, scored, as_locked)
+    return Applied(transferred, matches, scored, as_locked)
 
 
 def equation_applies(panel: LockedModel, cohort: Cohort) -> bool:
@@ -72,7 +72,7 @@ def equation_applies(panel: LockedModel, cohort: Cohort) -> bool:
     return panel.is_assay or same_units
 
 
-def _carried(
+def _transferred(
     panel: Panel, cohort: Cohort, whole: MeasuredTable, keep_weights: bool
 ) -> tuple[Panel, dict[str, Match]]:
     """Give each marker in the table the mean and the spread that it had in training.
@@ -90,17 +90,17 @@ def _carried(
     unusable = table.columns.intersection(list(panel.markers)).difference(list(names.values()))
     normaliser, over = _normaliser(panel, cohort, table.drop(columns=unusable), set(names.values()))
     # The markers keep their names, so that the panel is still the one that was published.
-    own = {column: marker for marker, column in names.items()}
-    others = tuple(column for column in over if column not in own)
+    marker_of = {column: marker for marker, column in names.items()}
+    others = tuple(column for column in over if column not in marker_of)
     inputs = (*panel.markers, *others)
-    place = {name: at for at, name in enumerate(inputs)}
-    positions = np.array([place[own.get(column, column)] for column in over], np.intp)
+    position_of = {name: position for position, name in enumerate(inputs)}
+    positions = np.array([position_of[marker_of.get(column, column)] for column in over], np.intp)
     normaliser = normaliser.model_copy(update={"over": positions})
     values = table.reindex(columns=[*map(names.get, panel.markers), *others]).to_numpy(np.float64)
     levels = normaliser.apply(values, np.arange(len(panel.markers)))
     unmeasured = whole.unmeasured(list(map(names.get, panel.markers)))
     n_members = len(inputs) if normaliser.method == "reference" else len(panel.markers)
-    moved = panel.model_copy(
+    transferred = panel.model_copy(
         update={
             "mirnas": inputs[:n_members],
             "baseline": inputs[n_members:],
@@ -111,7 +111,7 @@ def _carried(
             "normaliser": normaliser,
         }
     )
-    return _standardised(moved, levels, unmeasured, keep_weights), matches
+    return _standardised(transferred, levels, unmeasured, keep_weights), matches
 
 
 def weight_shares(panel: LockedModel) -> Floats:
@@ -125,10 +125,11 @@ def weight_shares(panel: LockedModel) -> Floats:
 
 
 def _usable_matches(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> dict[str, Match]:
+    """The column of each marker that the table detects and that varies there. Refuses none."""
     matches = match_mirnas(panel.markers, table.columns, near=True)
-    for marker, there in panel.measured_as.items():
-        if marker not in matches and there in table:
-            matches[marker] = Match(str(there), "spelling")
+    for marker, column in panel.measured_as.items():
+        if marker not in matches and column in table:
+            matches[marker] = Match(str(column), "spelling")
     detection = found(table.to_numpy(np.float64), cohort.scale).mean(axis=0)
     detected = set(table.columns[detection >= _LEAST_DETECTED])
     usable = {
@@ -150,9 +151,12 @@ def _usable_matches(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> dict[s
 def _normaliser(
     panel: Panel, cohort: Cohort, table: pd.DataFrame, markers: set[str]
 ) -> tuple[Normaliser, list[str]]:
-    """Against any references, and otherwise against each sample's own level; and over what."""
+    """A normaliser for the new table, and the columns that it normalises over.
+
+    It uses references where the table has any, and otherwise each sample's overall level.
+    """
     matched = match_mirnas(panel.references, table.columns, near=True).values()
-    references = list(dict.fromkeys(one.name for one in matched)) or cohort.usual_references
+    references = list(dict.fromkeys(match.name for match in matched)) or cohort.usual_references
     references = [name for name in references if name in table and name not in markers]
     columns = references or sorted(table.columns.difference(_controls(cohort)))
     method: Normalisation | None = "reference" if references else None
@@ -162,7 +166,7 @@ def _normaliser(
     normaliser = learn_normaliser(
         values, cohort.scale, cohort.missing, method, range(len(references))
     ).model_copy(update={"undetected": cohort.undetected})
-    return normaliser, [columns[at] for at in normaliser.over]
+    return normaliser, [columns[position] for position in normaliser.over]
 
 
 def _controls(cohort: Cohort) -> list[str]:
@@ -170,6 +174,7 @@ def _controls(cohort: Cohort) -> list[str]:
 
 
 def _standardised(panel: Panel, levels: Floats, unmeasured: Mask, keep_weights: bool) -> Panel:
+    """The panel with what it knows of each marker mapped to the mean and spread of ``levels``."""
     old, training, measured = panel.standardiser, panel.training, panel.measured
     fill = fills(levels, panel.normaliser.missing)
     filled = np.where(np.isfinite(levels), levels, fill)
@@ -191,7 +196,7 @@ def _standardised(panel: Panel, levels: Floats, unmeasured: Mask, keep_weights: 
     remembered = {
         "class_means": mapped(training.class_means),
         "deviations": training.deviations * stretch,
-        "landmarks": None,
+        "typical_profile": None,
         "pattern": None,
     }
     return panel.model_copy(
