@@ -14,10 +14,11 @@ from timing import KIRC, Row, on_one_thread
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
-from mirsieve.evaluate.nested import cross_validate, outer_splits
+from mirsieve.evaluate.nested import cross_validate
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 
 GRID_SEARCH_FOLDS = 2  # of the 25 outer folds, to save time

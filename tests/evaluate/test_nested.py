@@ -6,11 +6,12 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import evaluate, fold_concordance
-from mirsieve.evaluate.nested import cross_validate, outer_fold, outer_splits
+from mirsieve.evaluate.nested import cross_validate, outer_fold
 from mirsieve.learn.models.catalogue import MODELS
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 
 RECIPES = [

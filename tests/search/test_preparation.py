@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
-from mirsieve.evaluate.nested import outer_splits, search_and_validate, size_prices
+from mirsieve.evaluate.nested import search_and_validate, size_prices
 from mirsieve.learn.detection import abundance_places, detected, own_quality
 from mirsieve.learn.models.guided import guide_penalties, ridge_on_all
 from mirsieve.learn.normalise import PerMillion, learn_normaliser
@@ -14,6 +14,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 
 

@@ -9,9 +9,9 @@ import mirsieve as ms
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import with_interval
 from mirsieve.evaluate import comparison
-from mirsieve.evaluate.nested import outer_splits
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 from mirsieve.workflows.compare import compare
 

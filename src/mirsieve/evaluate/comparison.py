@@ -24,10 +24,10 @@ from mirsieve.search.space import Choice, Space
 from mirsieve.search.splits import Split
 from mirsieve.search.tuning import Winner, pooled_auc
 
-_P_CUTOFF = 0.01
+_P_CUTOFF = 0.01  # the customary univariate filter
 _LARGEST = 100  # miRNAs, after the filter or in the lasso
 _TREES = 300
-_INNER_TREES = 100
+_INNER_TREES = 100  # scikit-learn's default
 
 _UNSHRUNK_LDA = replace(LDA, grid=({"shrinkage": 0.0},))
 _QDA = replace(
@@ -85,8 +85,8 @@ def ladder(data: Dataset, recipe: Recipe) -> dict[str, Contender]:
 
     def classical(model: Model, p_cutoff: float | None = None) -> Space:
         most = most_filtered if p_cutoff else largest
-        own = replace(recipe, model=model, p_cutoff=p_cutoff, max_size=most)
-        return replace(Space.of(data, own), choose=_highest_auc)
+        of_model = replace(recipe, model=model, p_cutoff=p_cutoff, max_size=most)
+        return replace(Space.of(data, of_model), choose=_highest_auc)
 
     def on_all(model: Model) -> Space:
         return replace(
@@ -178,8 +178,8 @@ def _optimism(space: Space, rows: Ints, winner: Winner) -> float:
     outcome = space.data.outcome
     n_patients = int(patients_per_stratum(outcome.strata[rows], space.data.patients[rows]).sum())
     unflattered = []
-    for at, (wins, pairs) in enumerate(counts):
-        others = np.where(np.isnan(fitted), np.nan, pooled_auc(counts[:at] + counts[at + 1 :]))
+    for fold, (wins, pairs) in enumerate(counts):
+        others = np.where(np.isnan(fitted), np.nan, pooled_auc(counts[:fold] + counts[fold + 1 :]))
         choice = space.choose(space.sizes, [others], n_patients, outcome.n_contrasts)
         unflattered.append((wins[choice.size, choice.setting], pairs))
     return float(fitted[winner.choice.size, winner.choice.setting] - pooled_auc(unflattered))

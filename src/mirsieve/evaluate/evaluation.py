@@ -1,6 +1,4 @@
-"""One way to judge predictions, whether of outer folds, a holdout or another cohort.
-
-The one record of judged predictions, and the one way from it to a summary and tables.
+"""One way to judge predictions, and the one record of them, with its summary and tables.
 
 Outer folds, a holdout, another cohort and a recalibration all hand their scores to `judge`. Each
 result extends the `Judged` that it returns, and the report draws from nothing else.
@@ -65,13 +63,13 @@ def difference(data: Dataset, first: Sequence[Tested], second: Sequence[Tested])
 
 def fold_concordance(data: Dataset, tests: Sequence[Tested], groups: Ints | None) -> float | None:
     """The mean over folds, comparing rows of one of the ``groups`` only; None without a pair."""
-    found = []
-    for one in tests:
-        rows = one.split.test
+    by_fold = []
+    for tested in tests:
+        rows = tested.split.test
         within = None if groups is None else groups[rows]
-        counts = data.outcome.take(rows).concordance(one.predictor, data.weights[rows], within)
-        found.append(mean_concordance(*counts))
-    return None if np.isnan(found).all() else float(np.nanmean(found))
+        counts = data.outcome.take(rows).concordance(tested.predictor, data.weights[rows], within)
+        by_fold.append(mean_concordance(*counts))
+    return None if np.isnan(by_fold).all() else float(np.nanmean(by_fold))
 
 
 def with_usable_batches(data: Dataset) -> Dataset:
@@ -82,21 +80,25 @@ def with_usable_batches(data: Dataset) -> Dataset:
 
 
 def predictions_of(data: Dataset, tests: Sequence[Tested]) -> Predictions:
-    """Stack the test rows."""
-    rows = np.concatenate([one.split.test for one in tests])
-    number = np.repeat(np.arange(len(tests)), [len(one.split.test) for one in tests])
-    calls = [one.calls for one in tests if one.calls is not None]
+    """The test rows of all splits, one after another, as the arrays that metrics read."""
+    rows = np.concatenate([tested.split.test for tested in tests])
+    number = np.repeat(np.arange(len(tests)), [len(tested.split.test) for tested in tests])
+    calls = [tested.calls for tested in tests if tested.calls is not None]
     return Predictions(
         rows=rows,
-        scores=np.concatenate([one.predictor for one in tests]),
+        scores=np.concatenate([tested.predictor for tested in tests]),
         calls=np.concatenate(calls) if calls else None,
         strata=data.outcome.strata[rows],
         patients=data.patients[rows],
         weights=data.weights[rows] / np.bincount(rows)[rows],
         batches=np.zeros_like(rows) if data.batches is None else data.batches[rows],
         folds=number,
-        repeats=np.unique([one.split.repeat for one in tests], return_inverse=True)[1][number],
-        calibrations=tuple(one.calibration for one in tests if one.calibration is not None),
+        repeats=np.unique([tested.split.repeat for tested in tests], return_inverse=True)[1][
+            number
+        ],
+        calibrations=tuple(
+            tested.calibration for tested in tests if tested.calibration is not None
+        ),
         after_search=len(tests[0].split.train) > 0,
     )
 
@@ -107,19 +109,19 @@ class Judged:
 
     Attributes
     ----------
-    cohort
+    cohort : Cohort
         The samples that were judged.
-    outcome
+    outcome : Outcome
         Their classes, survival or quantity.
-    performance
+    performance : Evaluation
         Every metric with its interval.
-    predictions
+    predictions : DataFrame
         A row per sample, and after cross-validation per sample and repeat: ``sample``,
         ``patient``, the outcome, any ``batch``, any ``repeat`` and ``fold`` (counted from 1), and
         the panel's answers. Every metric follows from this table.
-    stacked
+    stacked : Predictions
         The same as arrays, as the metrics read them.
-    within_batches
+    within_batches : bool
         Whether the headline compares samples within a batch only.
     """
 
@@ -184,7 +186,7 @@ class Judged:
 
     @property
     def auc(self) -> float:
-        """Of classes; for more than two, the mean of each against the rest."""
+        """The area under the ROC curve; for more classes, the mean of each against the rest."""
         return self._headline("auc").value
 
     @property
@@ -194,7 +196,7 @@ class Judged:
 
     @property
     def c_index(self) -> float:
-        """Of survival: Harrell's C."""
+        """Harrell's C, of a survival outcome."""
         return self._headline("c_index").value
 
     @property
@@ -204,7 +206,7 @@ class Judged:
 
     @property
     def r2(self) -> float:
-        """Of a quantity: R squared."""
+        """R squared, of a quantity."""
         return self._headline("r2").value
 
     @property
@@ -223,18 +225,18 @@ def judge(
     """
     stacked = predictions_of(data, tests)
     outcome, origin = data.outcome.take(stacked.rows), data.origin[stacked.rows]
-    known = {
+    columns = {
         "sample": cohort.expression.index.to_numpy()[origin],
         "patient": cohort.patients.to_numpy()[origin],
         **outcome.columns(),
     }
     if cohort.batches is not None and cohort.batches.nunique() > 1:
-        known["batch"] = cohort.batches.to_numpy()[origin]
+        columns["batch"] = cohort.batches.to_numpy()[origin]
     if stacked.after_search:
         splits = [tests[fold].split for fold in stacked.folds]
-        known["repeat"] = np.array([split.repeat + 1 for split in splits])
-        known["fold"] = np.array([split.fold + 1 for split in splits])
-    table = pd.concat([pd.DataFrame(known), answers.reset_index(drop=True)], axis=1)
+        columns["repeat"] = np.array([split.repeat + 1 for split in splits])
+        columns["fold"] = np.array([split.fold + 1 for split in splits])
+    table = pd.concat([pd.DataFrame(columns), answers.reset_index(drop=True)], axis=1)
     by_patient = stacked.rows.argsort(kind="stable")
     return Judged(
         cohort=cohort,

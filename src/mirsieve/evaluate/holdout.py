@@ -13,12 +13,11 @@ from mirsieve.core.options.samples import parse_rules
 from mirsieve.core.wording import closest
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.locked import LockedTest
-from mirsieve.evaluate.nested import FEWEST_PATIENTS
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.search.dataset import encode_patients
-from mirsieve.search.splits import holdout_rows
+from mirsieve.search.splits import FEWEST_PATIENTS, holdout_rows
 from mirsieve.study.cells.columns import column_or_pattern, distinct, known_values, text_keys
 from mirsieve.study.cohort import Cohort
 

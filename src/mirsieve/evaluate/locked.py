@@ -1,12 +1,13 @@
 """A locked panel on labelled patients: a holdout, a labelled prediction or another cohort.
 
-Each marker's effect in the cohort that found a panel, and in one that tests it.
+`marker_table` sets each marker's effect there beside its effect in the training cohort.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
@@ -20,6 +21,8 @@ from mirsieve.panel.scoring import Scored, prediction_table
 from mirsieve.panel.transfer import Applied, weight_shares
 from mirsieve.search.dataset import Dataset
 from mirsieve.study.cohort import Cohort
+
+_RESAMPLES = 200  # of the Bayesian bootstrap (Rubin 1981), enough for a standard error
 
 # In every summary, as null where they were not measured.
 _ALWAYS = ("balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")
@@ -46,7 +49,7 @@ class LockedTest(Judged):
         rows = np.flatnonzero(keep)[data.origin]
         scores = scored.scores[rows]
         tested = Tested.of_cohort(panel.calibration, scores, calibrated=scored.calibrated)
-        # A doubtful sample keeps its flag, but is judged by its score: leaving out the hard cases
+        # A flagged sample keeps its flag, but is judged by its score: leaving out the hard cases
         # would flatter the panel.
         answers = prediction_table(panel, scores, scored.table.index[rows], scored.calibrated)
         answers["flag"] = scored.table["flag"].to_numpy()[rows]
@@ -67,7 +70,7 @@ class ExternalTest(LockedTest):
 
     @property
     def independence(self) -> str:
-        """That, in a sentence."""
+        """A sentence or two on whether these patients trained the panel."""
         return self.overlap.in_words(left_out=not self.overlap.shared[self.rows].any())
 
     def figures(self) -> dict[str, object]:
@@ -112,9 +115,6 @@ def known_columns(cohort: Cohort) -> pd.DataFrame:
     return table
 
 
-_RESAMPLES = 200
-
-
 def marker_table(
     panel: Panel, used: Applied, data: Dataset, levels: Floats, seed: int
 ) -> pd.DataFrame:
@@ -126,22 +126,11 @@ def marker_table(
     """
     outcome, training, matches = data.outcome, panel.training, used.matches
     levels = np.where(np.isnan(levels), used.panel.standardiser.fill, levels)
-    described = panel.calibration.member_columns(training.class_means, panel.classes)
-    ends = [
-        f"the {key.removeprefix('mean_').replace('_', ' ')}"
-        for key in described
-        if key.startswith("mean_")
-    ]
-    groups = np.array(panel.classes or ends)
-    # Only a class can be absent from a cohort.
-    present = np.flatnonzero(
-        [at in outcome.strata or not panel.classes for at in range(len(groups))]
-    )
-    order = present[np.argsort(training.class_means[present], axis=0, kind="stable")]
-    first, last = np.sort(order[[0, -1]], axis=0)
+    groups = _group_names(panel)
+    first, last = _most_different_groups(panel, data)
     markers = np.arange(len(panel.markers))
-    found = np.array([name in matches for name in panel.markers])
-    spread = np.where(found, np.maximum(levels.std(axis=0), 1e-9), np.nan)
+    is_measured = np.array([name in matches for name in panel.markers])
+    spread = np.where(is_measured, np.maximum(levels.std(axis=0), 1e-9), np.nan)
 
     def contrast(means: Floats) -> Floats:
         difference: Floats = means[last, markers] - means[first, markers]
@@ -149,22 +138,44 @@ def marker_table(
 
     rng = np.random.default_rng([seed, 7])
     redrawn = rng.exponential(size=(_RESAMPLES, data.patients.max() + 1))[:, data.patients]
-    effects = [contrast(outcome.marker_means(levels, data.weights * own)) for own in redrawn]
+    effects = [
+        contrast(outcome.marker_means(levels, data.weights * weights)) for weights in redrawn
+    ]
     before = contrast(training.class_means) / training.deviations
     after = contrast(outcome.marker_means(levels, data.weights)) / spread
-    reach = Z * np.std(effects, axis=0) / spread
-    there = proper_names([match.name for match in matches.values()])
+    half_width = Z * np.std(effects, axis=0) / spread
+    names_here = proper_names([match.name for match in matches.values()])
     columns = {
         "name": list(proper_names(panel.markers).values()),
-        "measured_as": [there[matches[m].name] if m in matches else None for m in panel.markers],
+        "measured_as": [
+            names_here[matches[m].name] if m in matches else None for m in panel.markers
+        ],
         "match": [matches[name].how if name in matches else "absent" for name in panel.markers],
         "weight_share": weight_shares(panel),
         "of": groups[last],
         "against": groups[first],
         "development_effect": before,
         "effect": after,
-        "low": after - reach,
-        "high": after + reach,
-        "agrees": pd.arrays.BooleanArray(before * after > 0, mask=~found),
+        "low": after - half_width,
+        "high": after + half_width,
+        "agrees": pd.arrays.BooleanArray(before * after > 0, mask=~is_measured),
     }
     return pd.DataFrame(columns, pd.Index(panel.markers, name="mirna"))
+
+
+def _group_names(panel: Panel) -> NDArray[np.str_]:
+    """What each row of the training means is the mean of: a class, or one end of the outcome."""
+    if panel.classes:
+        return np.array(panel.classes)
+    columns = panel.calibration.member_columns(panel.training.class_means, panel.classes)
+    ends = [key.removeprefix("mean_") for key in columns if key.startswith("mean_")]
+    return np.array([f"the {end.replace('_', ' ')}" for end in ends])
+
+
+def _most_different_groups(panel: Panel, data: Dataset) -> Ints:
+    """(2, markers): of the groups that the data hold, the two furthest apart in training."""
+    means = panel.training.class_means
+    # Only a class can be absent from a cohort.
+    present = np.unique(data.outcome.strata) if panel.classes else np.arange(len(means))
+    by_mean = present[np.argsort(means[present], axis=0, kind="stable")]
+    return np.sort(by_mean[[0, -1]], axis=0)

@@ -1,7 +1,4 @@
-"""What is needed to repeat a run.
-
-A methods paragraph, written from what a fit did.
-"""
+"""What is needed to repeat a run, and a methods paragraph written from what a fit did."""
 
 from __future__ import annotations
 
@@ -31,12 +28,24 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 
 @dataclass(frozen=True)
 class Provenance:
-    """The inputs with their hashes, the software, and the options."""
+    """The inputs with their hashes, the software, and the options.
+
+    Attributes
+    ----------
+    inputs : tuple of Source
+        Each file that was read.
+    versions : mapping of str to str
+        Of mirsieve, Python and the numerical libraries.
+    seed : int
+        The seed of every random choice.
+    options : mapping of str to object
+        Plain values; of the search's options, only those that were given.
+    """
 
     inputs: tuple[Source, ...]
     versions: Mapping[str, str]
     seed: int
-    options: Mapping[str, object]  # plain values; of the recipe's, only those that were given
+    options: Mapping[str, object]
 
     @classmethod
     def of(
@@ -54,6 +63,7 @@ class Provenance:
 
 
 def _plain(value: object) -> object:
+    """An option's value as JSON can hold it. A table is only described."""
     if isinstance(value, np.ndarray | np.generic | pd.Index | pd.Series):
         value = value.tolist()
     if isinstance(value, pd.DataFrame | Cohort):
@@ -92,18 +102,19 @@ def methods_of(
         )
     parts = {
         "data": data,
-        "preparation": _preparation(context, search),
+        "preparation": [*_preparation(context, search), *_filters(search)],
         "search": _search(search),
         "outcome": outcome.methods(search.space.recipe, panel.calibration),
         "validation": _validation(context, search),
-        "checks": (found.methods for found in findings if found.methods),
+        "checks": (finding.methods for finding in findings if finding.methods),
         "final": final,
     }
     return {name: " ".join(sentences) for name, sentences in parts.items()}
 
 
 def _preparation(context: Context, search: Search) -> Iterator[str]:
-    panel, recipe = context.panel, search.space.recipe
+    """How the values were normalised, filled in and matched to other studies."""
+    panel = context.panel
     steps = [NORMALISED[panel.normaliser.method]]
     if panel.is_assay:
         steps[0] += f" ({_named(panel.references)})"
@@ -132,6 +143,11 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
             f"The model also held {listed(panel.clinical_terms, 30)}, with gaps set to the "
             "training mean, and miRNAs were chosen for what they added."
         )
+
+
+def _filters(search: Search) -> Iterator[str]:
+    """Which miRNAs the search could choose from."""
+    recipe = search.space.recipe
     if split_names(recipe.only):
         yield f"The markers were named by the analyst: {_named(recipe.only)}."
         return
@@ -168,6 +184,7 @@ def _named(mirnas: Names) -> str:
 
 
 def _search(search: Search) -> Iterator[str]:
+    """Which models were tried, and how their size and setting were chosen."""
     space, recipe, models = search.space, search.space.recipe, search.space.models
     titles = [model.title for model in models]
     yield f"The {'model was' if len(models) == 1 else 'candidates were'} {listed(titles, 30)}."

@@ -1,6 +1,6 @@
 """Repeated nested cross-validation: the whole search, judged on patients it never saw.
 
-The learning curve: what the outer folds' panels lose when they learn from fewer patients.
+The same outer folds show what a panel's size costs, and give the learning curve.
 """
 
 import math
@@ -22,11 +22,12 @@ from mirsieve.panel.track_record import LearningCurve
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.space import Space
-from mirsieve.search.splits import Split, assign_folds
+from mirsieve.search.splits import Split, assign_folds, outer_splits
 from mirsieve.search.tuning import Winner, tune, tune_on_all
 from mirsieve.search.workers import run_tasks
 
-FEWEST_PATIENTS = 4  # in each stratum: one to test on, and three for inner folds
+_MOST_CURVE_FOLDS = 10  # outer folds that the learning curve refits, which bounds its time
+_FEWEST_IN_HALF = 3  # patients of each stratum, in half of a training set
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +36,6 @@ class OuterFold(Tested):
 
     winner: Winner
     scores: Floats  # (test rows, scores), before calibration
-
-
-def outer_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[Split]:
-    """Stratified, patient-grouped splits, with fewer folds where a stratum is small."""
-    data.outcome.require(data.patients, FEWEST_PATIENTS)
-    strata = data.outcome.strata
-    n_folds = min(n_folds, int(patients_per_stratum(strata, data.patients).min()))
-    splits = []
-    for repeat in range(n_repeats):
-        rng = np.random.default_rng([seed, 1, repeat])
-        folds = assign_folds(strata, data.patients, n_folds, rng, data.batches)
-        for fold in range(n_folds):
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            splits.append(Split(repeat, fold, train, test, (seed, 2, repeat, fold)))
-    return splits
 
 
 def outer_design(
@@ -99,16 +85,12 @@ def size_prices(folds: Sequence[OuterFold]) -> pd.DataFrame:
     number. The table is empty if there were no miRNAs to choose among.
     """
     prices = [fold.winner.by_size for fold in folds if fold.winner.by_size]
-    found = pd.DataFrame([price.panels | {0: price.on_all} for price in prices])
-    means = found.dropna(how="all").dropna(axis=1).mean().dropna()
+    by_fold = pd.DataFrame([price.panels | {0: price.on_all} for price in prices])
+    means = by_fold.dropna(how="all").dropna(axis=1).mean().dropna()
     on_all = means.index == 0
     n_candidates = round(np.median([price.n_candidates for price in prices] or [0]))
     sizes = np.where(on_all, n_candidates, means.index).astype(np.intp)
     return pd.DataFrame({"size": sizes, "all": on_all, "concordance": means.to_numpy()})
-
-
-_MOST_CURVE_FOLDS = 10
-_FEWEST_IN_HALF = 3  # in each stratum of a half
 
 
 def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | None:
@@ -116,7 +98,7 @@ def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | 
 
     The miRNAs are chosen afresh. None where the halves would be too small to learn from.
     """
-    data, found, sizes = space.data, [], []
+    data, results, sizes = space.data, [], []
     for fold in folds[:_MOST_CURVE_FOLDS]:
         train, test = fold.split.train, fold.split.test
         strata, patients = data.outcome.strata[train], data.patients[train]
@@ -132,23 +114,24 @@ def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | 
             *data.concordance(np.array([*scores, fold.scores]), test)
         )
         if not math.isnan(gain := whole - np.mean(of_halves)):
-            found.append((whole, gain))
+            results.append((whole, gain))
             sizes.append((len(np.unique(patients)), len(test) / len(train)))
-    if len(found) < 3:
+    if len(results) < 3:
         return None
-    (n_patients, overlap), (wholes, gains) = np.mean(sizes, axis=0), np.transpose(found)
+    (n_patients, test_share), (wholes, gains) = np.mean(sizes, axis=0), np.transpose(results)
     # Folds share their training patients: Nadeau and Bengio's correction allows for that.
-    variance = gains.var(ddof=1) * (1 / len(gains) + overlap)
-    reach, gain = stdtrit(len(gains) - 1, 0.975) * math.sqrt(variance), gains.mean()
+    variance = gains.var(ddof=1) * (1 / len(gains) + test_share)
+    half_width, gain = stdtrit(len(gains) - 1, 0.975) * math.sqrt(variance), gains.mean()
     return LearningCurve(
         measure=data.outcome.terms.concordance,
         n_patients=(round(n_patients / 2), round(n_patients)),
         concordance=(wholes.mean() - gain, wholes.mean()),
-        gain_interval=(gain - reach, gain + reach),
+        gain_interval=(gain - half_width, gain + half_width),
     )
 
 
 def _refitted_scores(space: Space, fold: OuterFold, rows: Ints, rng: np.random.Generator) -> Floats:
+    """The fold's test scores from its chosen model, size and setting, refitted on ``rows``."""
     choice, outcome = fold.winner.choice, space.data.outcome.take(rows)
     model = space.models[choice.model]
     chosen = replace(

@@ -27,6 +27,10 @@ from mirsieve.study.samples.same_sample import (
 )
 
 _SAME_PERSON = 0.5  # two measurements of one person's miRNAs correlate at least so
+# Standard errors of that correlation. Many columns are tried, so to confirm takes more.
+_ERRORS_TO_CONFIRM, _ERRORS_TO_REFUTE = 3.5, 1.5
+
+# Why an overlap could not be checked.
 _NO_FOLDER = (
     "the panel's file knows a sample only if it is nearly unchanged. Give the panel in the results "
     "folder that it was saved to"
@@ -119,8 +123,10 @@ class Overlap:
 
 
 def find_overlap(panel: Panel, cohort: Cohort, scored: Scored) -> Overlap:
-    """Every test is run on every sample: the panel's fingerprints and, where its results folder
-    is at hand, the profiles and ids of each cohort that made it.
+    """Find the samples whose patients trained or recalibrated the panel.
+
+    Every test is run on every sample: the panel's fingerprints and, where its results folder is at
+    hand, the profiles and ids of each cohort that made it.
     """
     development = panel.development()
     by_values, by_ids, possible = np.zeros((3, len(scored.levels)), bool)
@@ -164,7 +170,7 @@ def _with_same_patient(samples: Mask, cohort: Cohort) -> Mask:
 def _comparable(known: KnownSamples, cohort: Cohort, levels: Floats) -> tuple[Profiles, Profiles]:
     """The new and the known samples' logs of the same miRNAs: abundant ones, or the markers."""
     matches = match_mirnas(known.logs.columns, cohort.expression.columns, near=True)
-    # Several precursors may match one mature miRNA. The most abundant, which is first, stands.
+    # Several precursors may match one mature miRNA. The most abundant, which is first, is used.
     known_name = {matches[name].name: name for name in known.logs.columns[::-1] if name in matches}
     table = cohort.expression[sorted(known_name)]
     table = table.iloc[:, np.sort(profile_columns(table.to_numpy(), cohort.scale))]
@@ -173,10 +179,10 @@ def _comparable(known: KnownSamples, cohort: Cohort, levels: Floats) -> tuple[Pr
         return levels[:, markers].astype(np.float32), known.levels[:, markers].astype(np.float32)
     old = known.logs[[known_name[name] for name in table.columns]].to_numpy()
     new = as_logs(table.to_numpy(), cohort.scale)
-    return _less_own_level(new), _less_own_level(old)
+    return _without_overall_level(new), _without_overall_level(old)
 
 
-def _less_own_level(logs: Profiles) -> Profiles:
+def _without_overall_level(logs: Profiles) -> Profiles:
     """Each sample's depth or brightness is taken off, as it has been off the markers' levels."""
     usual = column_means(logs)
     return np.where(np.isfinite(logs), departures(logs, usual) + usual, np.nan).astype(np.float32)
@@ -210,9 +216,9 @@ def _by_ids(known: KnownSamples, cohort: Cohort, new: Profiles, old: Profiles) -
                 rows = [row for row, name in enumerate(names) if name in matches]
                 partners = old[[place[matches[names[row]][0]] for row in rows]]
                 correlation, error = _paired_correlation(new[rows], partners, strata[rows])
-                confirmed[rows] |= correlation > max(3.5 * error, _SAME_PERSON / 2)
+                confirmed[rows] |= correlation > max(_ERRORS_TO_CONFIRM * error, _SAME_PERSON / 2)
                 if is_id and matches is equal:
-                    unsettled[rows] |= correlation + 1.5 * error > _SAME_PERSON
+                    unsettled[rows] |= correlation + _ERRORS_TO_REFUTE * error > _SAME_PERSON
     return confirmed, unsettled
 
 
@@ -238,7 +244,7 @@ def _paired_correlation(new: Profiles, old: Profiles, strata: Ints) -> tuple[flo
 
 
 def _standardised(logs: Profiles, groups: Ints) -> Floats:
-    """About each group's mean, with 0 for a gap."""
+    """Standard scores about each group's mean, with 0 for a missing value."""
     known = np.isfinite(logs)
     centred = np.where(known, logs, 0).astype(np.float64)
     for group in np.unique(groups):

@@ -1,9 +1,7 @@
 """Is there any signal? The search on the real labels, against the same search on shuffled ones."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -45,11 +43,28 @@ class PermutationTest:
 
 @dataclass(frozen=True)
 class _Task:
+    """Some shuffles on some folds, for one worker."""
+
     tests: Mask  # (folds, samples): the folds whose scores are compared with each other
     sources: Ints  # (shuffles, samples): the sample whose outcome each one takes
     first: int  # the number of the first of them
     together: int  # how many are fitted at once
     seed: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """A fold that is normalised and filtered once, for all shuffles."""
+
+    prepared: PreparedFold
+    test_rows: Ints
+    test_values: Floats  # as the training rows were transformed
+
+    @classmethod
+    def of(cls, space: Space, is_test: Mask) -> "_Fold":
+        prepared = prepare(space, np.flatnonzero(~is_test), rarest_share(space.data.outcome))
+        test_rows = np.flatnonzero(is_test)
+        return cls(prepared, test_rows, prepared.transform(test_rows))
 
 
 def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> PermutationTest:
@@ -66,26 +81,13 @@ def permutation_test(space: Space, n_permutations: int = 199, seed: int = 0) -> 
     sources = np.array(
         [np.arange(len(folds)), *(shuffler.draw(rng) for _ in range(n_permutations))]
     )
-    tests = folds == np.unique(folds)[:, None]
-    groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
-    # Blocks of shuffles do not depend on the number of workers, and so neither does the result.
-    together = min(_TOGETHER, 1 + _MOST_SCORES // (len(folds) * data.outcome.n_scores))
-    step = together * min(math.ceil(len(sources) / together / n_workers()), _MOST_BLOCKS)
-    tasks = [
-        _Task(group, sources[first : first + step], first, together, (seed, 4, number))
-        for number, group in enumerate(groups)
-        for first in range(0, len(sources), step)
-    ]
-    wins, pairs, margins = (
-        np.concatenate(part).reshape(len(groups), len(sources), *part[0].shape[1:]).sum(axis=0)
-        for part in zip(*run_tasks("Shuffling labels", _count, space.thinned(), tasks), strict=True)
-    )
+    wins, pairs, margins = _counts_over_folds(space, folds, sources, seed)
     best = _statistics(wins, pairs)
     # In a small study many shuffles reach an AUC of 1, so among those the wider margin wins.
     outdone = (best[0] == 1) & (best == 1) & (margins < margins[0] - 1e-9)
     p_value = float(((best >= best[0]) & ~outdone).mean())
     distinct = shuffler.count()
-    shuffling = shuffler.describe()
+    shuffling = shuffler.describe("Labels" if data.outcome.classes else "Outcomes")
     if outdone.any():
         shuffling += " Ties at an AUC of 1 went to the wider margin."
     return PermutationTest(
@@ -100,6 +102,26 @@ def _shuffler(data: Dataset) -> Shuffler | Exchanger:
     return Exchanger.of(*design) if shuffler.mixed.any() and not data.outcome.classes else shuffler
 
 
+def _counts_over_folds(space: Space, folds: Ints, sources: Ints, seed: int) -> list[Floats]:
+    """What `_count` gives for every labelling in ``sources``, summed over all the folds."""
+    tests = folds == np.unique(folds)[:, None]
+    groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
+    # Blocks of shuffles do not depend on the number of workers, and so neither does the result.
+    together = min(_TOGETHER, 1 + _MOST_SCORES // (len(folds) * space.data.outcome.n_scores))
+    step = together * min(math.ceil(len(sources) / together / n_workers()), _MOST_BLOCKS)
+    tasks = [
+        _Task(group, sources[first : first + step], first, together, (seed, 4, number))
+        for number, group in enumerate(groups)
+        for first in range(0, len(sources), step)
+    ]
+    by_task = run_tasks("Shuffling labels", _count, space.thinned(), tasks)
+    totals = []
+    for parts in zip(*by_task, strict=True):  # wins, pairs and margins in turn
+        by_group = np.concatenate(parts).reshape(len(groups), len(sources), *parts[0].shape[1:])
+        totals.append(by_group.sum(axis=0))
+    return totals
+
+
 def _statistics(wins: Floats, pairs: Floats) -> Floats:
     """The best AUC under each labelling, on the scale of the first, which is the real one.
 
@@ -108,58 +130,67 @@ def _statistics(wins: Floats, pairs: Floats) -> Floats:
     would then win by noise alone. So each lead over 0.5 is scaled by the root of its pairs.
     """
     leads, roots = np.zeros((2, len(pairs)))
-    for at, own in enumerate(pairs):
-        if not np.isnan(aucs := mean_concordance(wins[at], own)).all():
-            leads[at] = np.nanmax(aucs) - 0.5
-            roots[at] = np.count_nonzero(own) / np.sqrt((1 / own[own > 0]).sum())
+    for labelling, n_pairs in enumerate(pairs):
+        if not np.isnan(aucs := mean_concordance(wins[labelling], n_pairs)).all():
+            leads[labelling] = np.nanmax(aucs) - 0.5
+            roots[labelling] = np.count_nonzero(n_pairs) / np.sqrt((1 / n_pairs[n_pairs > 0]).sum())
     scales = roots / roots[0] if roots[0] else 0.0
     return (0.5 + leads * scales).clip(0, 1).round(10)
 
 
 def _count(space: Space, task: _Task) -> tuple[Floats, Floats, Floats]:
-    """Some folds' wins (shuffles, candidates, n), pairs (shuffles, n) and margins (shuffles,)."""
-    data, rarest = space.data, rarest_share(space.data.outcome)
-    folds = [prepare(space, np.flatnonzero(~test), rarest) for test in task.tests]
-    tests = [np.flatnonzero(test) for test in task.tests]
-    unseen = [fold.transform(test) for fold, test in zip(folds, tests, strict=True)]
+    """Some folds' wins (shuffles, candidates, n), pairs (shuffles, n) and margins (shuffles,).
+
+    ``n`` is the number of parts in the outcome's concordance, such as one for each class.
+    """
+    data = space.data
+    folds = [_Fold.of(space, is_test) for is_test in task.tests]
     n_candidates = sum(
         len(sizes) * len(model.grid) for model, sizes in zip(space.models, space.sizes, strict=True)
     )
-    no_scores = np.zeros((len(tests[0]), data.outcome.n_scores))
-    n_parts = len(data.concordance(no_scores, tests[0])[1])
+    no_scores = np.zeros((len(folds[0].test_rows), data.outcome.n_scores))
+    n_parts = len(data.concordance(no_scores, folds[0].test_rows)[1])
     pairs, margins = np.zeros((len(task.sources), n_parts)), np.zeros(len(task.sources))
     wins = np.zeros((len(pairs), n_candidates, n_parts))
     for start in range(0, len(pairs), task.together):
-        sources = task.sources[start : start + task.together]
+        block = task.sources[start : start + task.together]
         rng = np.random.default_rng([*task.seed, task.first + start])
-        by_fold = [list(_scores(*own, sources, rng)) for own in zip(folds, unseen, strict=True)]
-        for at, (source, *found) in enumerate(zip(sources, *by_fold, strict=True), start):
-            fitted = [number for number, own in enumerate(found) if own is not None]
+        by_fold = [_scores_by_shuffle(fold, block, rng) for fold in folds]
+        for shuffle, source in enumerate(block):
+            fitted = [number for number, scores in enumerate(by_fold) if shuffle in scores]
             if not fitted:
                 continue
-            rows = np.concatenate([tests[number] for number in fitted])
-            scores = np.concatenate([found[number] for number in fitted], axis=1)
-            tested = data.outcome.take(source[rows])
-            weights = tested.weights(data.patients[rows])
+            rows = np.concatenate([folds[number].test_rows for number in fitted])
+            scores = np.concatenate([by_fold[number][shuffle] for number in fitted], axis=1)
+            outcome = data.outcome.take(source[rows])
+            weights = outcome.weights(data.patients[rows])
             batches = None if data.batches is None else data.batches[rows]
-            wins[at], pairs[at] = tested.concordance(scores, weights, batches)
-            if batches is None and len(task.tests) > 1:
-                margins[at] = _margin(np.nansum(scores, axis=0), tested, weights)
+            row = start + shuffle
+            wins[row], pairs[row] = outcome.concordance(scores, weights, batches)
+            if batches is None and len(folds) > 1:
+                margins[row] = _margin(np.nansum(scores, axis=0), outcome, weights)
     return wins, pairs, margins
 
 
-def _scores(
-    fold: PreparedFold, test: Floats, sources: Ints, rng: np.random.Generator
-) -> Iterator[Floats | None]:
-    """Each shuffle's scores (candidates, test rows, scores); None if training lacks a stratum."""
-    outcome = fold.space.data.outcome
+def _scores_by_shuffle(fold: _Fold, sources: Ints, rng: np.random.Generator) -> dict[int, Floats]:
+    """Scores (candidates, test rows, scores), by the shuffle's row in ``sources``.
+
+    A shuffle that leaves the training rows without some stratum cannot be fitted, and is left out.
+    """
+    outcome = fold.prepared.space.data.outcome
     n_strata = outcome.strata.max() + 1
-    known = [outcome.take(source) for source in sources[:, fold.rows]]
-    whole = [np.bincount(own.strata, minlength=n_strata).all() for own in known]
-    paths = fold.paths(list(compress(known, whole)), test, rng) if any(whole) else []
-    by_shuffle = zip(*(own.reshape(len(own), -1, *own.shape[3:]) for own in paths), strict=True)
-    for fitted in whole:
-        yield np.concatenate(next(by_shuffle)) if fitted else None
+    trainable = {}
+    for shuffle, source in enumerate(sources):
+        shuffled = outcome.take(source[fold.prepared.rows])
+        if np.bincount(shuffled.strata, minlength=n_strata).all():
+            trainable[shuffle] = shuffled
+    if not trainable:
+        return {}
+    # Each model gives (shuffles, sizes, settings, test rows, scores).
+    paths = fold.prepared.paths(list(trainable.values()), fold.test_values, rng)
+    # A candidate is a model at one size and setting.
+    by_model = [path.reshape(len(trainable), -1, *path.shape[3:]) for path in paths]
+    return dict(zip(trainable, np.concatenate(by_model, axis=1), strict=True))
 
 
 def _margin(scores: Floats, outcome: Outcome, weights: Floats) -> float:

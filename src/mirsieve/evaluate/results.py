@@ -1,11 +1,4 @@
-"""What a fit and a validation share: judged predictions, their checks and a verdict.
-
-What a panel takes with it from the fit that found it.
-
-What `fit` returns.
-
-What `validate` returns.
-"""
+"""What `fit` and `validate` return: judged predictions, their checks and a verdict."""
 
 from __future__ import annotations
 
@@ -40,18 +33,24 @@ from mirsieve.study.record import Study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Checked(Judged):
-    """A panel's judged predictions, and every check of them.
+    """A panel's judged predictions, and every check of them: what a fit and a validation share.
 
     Attributes
     ----------
-    checks
+    panel : Panel
+        The locked model.
+    checks : tuple of Finding
         What each check that applies has found.
-    subgroups
+    verdict : Verdict
+        What the figures and the checks come to.
+    subgroups : Subgroups
         Its ``table`` has the headline by sex, age, site and any named column.
-    cohort_table
+    cohort_table : DataFrame
         Text for display: a row per characteristic, and a column per class and for ``All``.
-    methods
+    methods : str
         A paragraph for a paper, written from this run.
+    provenance : Provenance
+        The inputs, versions, seed and options that repeat the run.
     """
 
     panel: Panel
@@ -63,7 +62,18 @@ class Checked(Judged):
     provenance: Provenance
 
     def check(self, key: str) -> Finding | None:
-        """What the check of that key found; None if it does not apply."""
+        """Give what one check found.
+
+        Parameters
+        ----------
+        key : str
+            The check's key in summary.json, such as ``"batches"``.
+
+        Returns
+        -------
+        Finding or None
+            None if the check does not apply.
+        """
         return next((finding for finding in self.checks if finding.key == key), None)
 
     def summary(self) -> dict[str, Any]:
@@ -99,62 +109,48 @@ class Checked(Judged):
         return f"<p><b>{escape(headline)}</b> {escape(sentences)}</p><ul>{lines}</ul>"
 
 
-def concluded(
-    context: Context,
-    search: Search,
-    verdict: Conclusion,
-    development: Development,
-) -> Panel:
-    """The final panel, with its units, its verdict and the figures behind that."""
-    key, units, trial = context.data.outcome.measure.key, context.cohort.units, None
-    if held := search.holdout:
-        trial = Trial(
-            n_patients=held.n_patients,
-            failed=held.fails(context.performance.headline),
-            rates=Trial.rates_among(held.performance.metrics()),
-            **Trial.entries(key, held.performance.headline),
-        )
-    validation = Validation(
-        verdict=verdict,
-        **Validation.entries(key, context.performance.headline),
-        rates=Validation.rates_among(context.performance.metrics()),
-        holdout=trial,
-        learning=learning_curve(search.space, search.folds),
-    )
-    known = {
-        "validation": validation,
-        "positive_is_known": context.cohort.positive_is_known,
-        "direction_known": units.direction_known,
-        "log_base": units.log_base,
-    }
-    return context.panel.model_copy(update=known).developed_on(development)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Checked):
     """A panel, how well it works, and every check of that claim. What does not apply is None.
 
     Attributes
     ----------
-    cohort
+    panel : Panel
+        The model that the search found on all of ``cohort``.
+    verdict : Verdict
+        Its ``status`` is signal, inconclusive, confounded or no evidence.
+    auc, c_index, r2 : float
+        The cross-validated headline of classes, survival or a quantity. The two that are not of
+        this outcome raise AttributeError. ``auc_interval`` and its like give the 95% interval.
+    performance : Evaluation
+        Every metric with its interval, from nested cross-validation.
+    checks : tuple of Finding
+        What each check that applies has found. `check` gives one by its key.
+    cohort : Cohort
         The samples that the panel was validated and trained on: all but any ``holdout``.
-    performance
-        From nested cross-validation.
-    predictions
+    predictions : DataFrame
         Out of fold, a row per sample and repeat: ``sample``, ``patient``, ``label``, any
         ``batch``, ``repeat``, ``fold``, ``predicted``, ``p_<class>``, ``score`` (``score_<class>``
         for more classes) and, with a target, the fold's ``threshold``.
         Repeats and folds count from 1.
-    size_curve
+    permutation : PermutationTest or None
+        The search on shuffled outcomes. ``permutation_p`` is its p-value.
+    holdout : Holdout or None
+        The panel on the patients that were set aside.
+    size_curve : DataFrame
         A row per ``model`` and ``size``, counting references: the mean inner ``auc`` over outer
         folds, ``low`` and ``high`` (their 10th and 90th percentiles), ``final`` (in the search on
         all samples), ``frequency`` (the share of outer folds that chose it) and ``chosen``.
-    size_prices
+    size_prices : DataFrame
         The ``concordance`` over outer test folds at a few fixed ``size``s, and with ``all``.
-    levels
-        Samples x the panel's markers, as normalised logs; NaN for a gap.
-    verdict
-        Its ``status`` is signal, inconclusive, confounded or no evidence.
+    levels : DataFrame
+        Samples x the panel's markers, as normalised logs; NaN for a missing value.
+    stability : Stability
+        How often the outer folds chose each miRNA, and which could replace a marker.
+    methods : str
+        A paragraph for a paper, written from this run.
+    provenance : Provenance
+        The inputs, versions, seed and options that repeat the run.
     """
 
     recipe: Recipe
@@ -188,7 +184,7 @@ class Result(Checked):
         methods = methods_of(context, search, findings, provenance)
         return cls(
             **judged.record(),
-            panel=concluded(context, search, verdict.status, development),
+            panel=_with_track_record(context, search, verdict.status, development),
             checks=findings,
             verdict=verdict,
             subgroups=Subgroups(subgroups, judged),
@@ -241,10 +237,10 @@ class Result(Checked):
         return super().tables() | flat_tables(tables)
 
     def __repr__(self) -> str:
-        found = with_interval(self.performance.headline, named=False)
+        figure = with_interval(self.performance.headline, named=False)
         test = "" if self.permutation_p is None else f", p = {self.permutation_p:.2g}"
         return (
-            f"<Result: {self.verdict.status}; {self.outcome.measure.name} {found}{test}; "
+            f"<Result: {self.verdict.status}; {self.outcome.measure.name} {figure}{test}; "
             f"{counted(len(self.panel.mirnas), 'miRNA')}>"
         )
 
@@ -258,19 +254,26 @@ class ValidationResult(Checked):
 
     Attributes
     ----------
-    verdict
+    verdict : Verdict
         Its ``status`` is holds, weaker, inconclusive or fails.
-    performance
+    auc, c_index, r2 : float
+        The headline of classes, survival or a quantity. The two that are not of this outcome
+        raise AttributeError. ``auc_interval`` and its like give the 95% interval.
+    checks : tuple of Finding
+        What each check that applies has found. `check` gives one by its key.
+    external : bool or None
+        Whether none of these patients trained the panel; None if that could not be checked.
+    performance : Evaluation
         On another platform it holds only what the order of the scores decides.
-    standardised
+    standardised : bool
         Whether those figures are of markers that were restandardised within this cohort, since
         the panel's equation could not be applied as it is.
-    markers
+    markers : DataFrame
         A row per marker: its proper ``name``, what it was ``measured_as`` and by which ``match``,
         its ``weight_share``, its ``development_effect``, its ``effect`` here with ``low`` and
         ``high``, and whether the direction ``agrees``. An effect is the mean in the group ``of``
         less that in the group ``against``, in standard deviations.
-    development_table
+    development_table : DataFrame or None
         As ``cohort_table``, of the development cohort. It is None without the results folder.
     """
 
@@ -302,3 +305,34 @@ class ValidationResult(Checked):
     def __repr__(self) -> str:
         figure = with_interval(self.performance.headline, named=False)
         return f"<ValidationResult: {self.verdict.status}; {self.outcome.measure.name} {figure}>"
+
+
+def _with_track_record(
+    context: Context,
+    search: Search,
+    verdict: Conclusion,
+    development: Development,
+) -> Panel:
+    """The final panel, with its units, its verdict and the figures behind that."""
+    key, units, trial = context.data.outcome.measure.key, context.cohort.units, None
+    if holdout := search.holdout:
+        trial = Trial(
+            n_patients=holdout.n_patients,
+            failed=holdout.fails(context.performance.headline),
+            rates=Trial.rates_among(holdout.performance.metrics()),
+            **Trial.entries(key, holdout.performance.headline),
+        )
+    validation = Validation(
+        verdict=verdict,
+        **Validation.entries(key, context.performance.headline),
+        rates=Validation.rates_among(context.performance.metrics()),
+        holdout=trial,
+        learning=learning_curve(search.space, search.folds),
+    )
+    known = {
+        "validation": validation,
+        "positive_is_known": context.cohort.positive_is_known,
+        "direction_known": units.direction_known,
+        "log_base": units.log_base,
+    }
+    return context.panel.model_copy(update=known).developed_on(development)

@@ -1,6 +1,7 @@
-"""Shuffling labels in ways that keep a study's patients and batches as they are.
+"""Shuffling outcomes in ways that keep a study's patients and batches as they are.
 
-Shuffling a number that differs between a patient's own samples, such as age at each visit.
+`Shuffler` serves classes, and any outcome that is one per patient. `Exchanger` serves a number
+that differs between a patient's own samples, such as age at each visit.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Ints, Mask
 
-MOST_COUNTED = 10**9
+MOST_COUNTED = 10**9  # arrangements; only a small number is ever of interest
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +36,18 @@ class Shuffler:
     @classmethod
     def of(cls, y: Ints, patients: Ints, batches: Ints | None = None) -> Shuffler:
         """Work out what may be exchanged with what."""
-        owner = np.unique(patients, return_inverse=True)[1]
-        batch = np.zeros_like(y) if batches is None else batches
-        layout = np.zeros((owner.max() + 1, batch.max() + 1), np.int32)
-        np.add.at(layout.ravel(), owner * layout.shape[1] + batch, 1)
+        patient = np.unique(patients, return_inverse=True)[1]
+        layout = _samples_per_batch(patient, np.zeros_like(y) if batches is None else batches)
         some_label = np.empty(len(layout), np.intp)
-        some_label[owner] = y
-        several = np.bincount(owner, y != some_label[owner]) > 0
-        kind = np.unique(np.column_stack([several, layout]), axis=0, return_inverse=True)[1].ravel()
-        mixed = several[owner]
-        block = np.where(mixed, len(kind) + owner, kind[owner])
-        member = np.where(mixed, np.arange(len(y)), owner)
-        _, first, units = np.unique(block * len(y) + member, return_index=True, return_inverse=True)
-        return cls(units, block[first], y[first], first, kind[owner], mixed, batches is not None)
+        some_label[patient] = y
+        has_several = np.bincount(patient, y != some_label[patient]) > 0
+        kind = _row_codes(np.column_stack([has_several, layout]))
+        mixed = has_several[patient]
+        # The numbers of mixed patients' own blocks follow those of the kinds.
+        block = np.where(mixed, len(kind) + patient, kind[patient])
+        unit = np.where(mixed, np.arange(len(y)), patient)
+        _, first, units = np.unique(block * len(y) + unit, return_index=True, return_inverse=True)
+        return cls(units, block[first], y[first], first, kind[patient], mixed, batches is not None)
 
     def draw(self, rng: np.random.Generator) -> Ints:
         """The sample whose outcome each sample takes, in any allowed arrangement alike."""
@@ -56,16 +56,12 @@ class Shuffler:
     def count(self) -> int:
         """How many arrangements there are, the real one among them, up to `MOST_COUNTED`."""
         cells = self.blocks * (self.labels.max() + 1) + self.labels
-        orders, alike = (
-            sum(lgamma(n + 1) for n in np.unique(groups, return_counts=True)[1])
-            for groups in (self.blocks, cells)
-        )
-        return round(exp(min(orders - alike, log(MOST_COUNTED))))
+        return _capped_count(_log_orders(self.blocks) - _log_orders(cells))
 
-    def describe(self) -> str:
+    def describe(self, subject: str = "Labels") -> str:
         """A sentence for a methods section."""
         if self.mixed.all():
-            return "Labels were swapped among each patient's own samples."
+            return f"{subject} were swapped among each patient's own samples."
         sizes = np.bincount(self.units[~self.mixed])
         how = "exchanged between patients"
         if len(np.unique(sizes[sizes > 0])) > 1:
@@ -76,10 +72,10 @@ class Shuffler:
             how += ", a patient's samples moving together"
         if self.mixed.any():
             return (
-                "Labels were swapped among the samples of each patient with more than one class, "
-                f"and otherwise {how}."
+                f"{subject} were swapped among the samples of each patient with more than one "
+                f"class, and otherwise {how}."
             )
-        return f"Labels were {how}."
+        return f"{subject} were {how}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +87,7 @@ class Exchanger:
     """
 
     values: Ints  # (samples,) codes of the outcome
-    owners: Ints
+    owners: Ints  # each sample's patient, numbered from 0
     batches: Ints
     kinds: Ints  # patients alike in all that no shuffle changes
 
@@ -100,9 +96,7 @@ class Exchanger:
         """Work out who may be exchanged with whom."""
         owners = np.unique(patients, return_inverse=True)[1]
         batches = np.zeros_like(values) if batches is None else batches
-        layout = np.zeros((owners.max() + 1, batches.max() + 1), np.int32)
-        np.add.at(layout, (owners, batches), 1)
-        kinds = np.unique(layout, axis=0, return_inverse=True)[1].ravel()
+        kinds = _row_codes(_samples_per_batch(owners, batches))
         return cls(values, owners, batches, kinds[owners])
 
     def draw(self, rng: np.random.Generator) -> Ints:
@@ -118,20 +112,37 @@ class Exchanger:
         rows = np.column_stack([self.owners, self.batches, self.values])
         rows = rows[np.lexsort(rows.T[::-1])]
         series = np.split(rows[:, 1:], np.flatnonzero(np.diff(rows[:, 0])) + 1)
-        alike = np.array([own.tobytes().hex() for own in series])
+        alike = np.array([of_patient.tobytes().hex() for of_patient in series])
         kinds = self.kinds[np.unique(self.owners, return_index=True)[1]]
-        orders = _orders(kinds) - _orders(alike) + _orders(rows[:, :2]) - _orders(rows)
-        return round(exp(min(orders, log(MOST_COUNTED))))
+        between_patients = _log_orders(kinds) - _log_orders(alike)
+        within_patients = _log_orders(rows[:, :2]) - _log_orders(rows)
+        return _capped_count(between_patients + within_patients)
 
-    def describe(self) -> str:
+    def describe(self, subject: str = "Labels") -> str:
         """A sentence for a methods section."""
         where = " in each batch" if self.batches.any() else ""
         return (
-            f"Outcomes were exchanged between patients with equally many samples{where}, and "
+            f"{subject} were exchanged between patients with equally many samples{where}, and "
             "swapped among each patient's own."
         )
 
 
-def _orders(items: Ints) -> float:
+def _log_orders(items: Ints) -> float:
     """The log of the ways to reorder equal items among themselves."""
     return sum(lgamma(n + 1) for n in np.unique(items, axis=0, return_counts=True)[1].tolist())
+
+
+def _capped_count(log_count: float) -> int:
+    return round(exp(min(log_count, log(MOST_COUNTED))))
+
+
+def _samples_per_batch(patients: Ints, batches: Ints) -> Ints:
+    """How many samples each patient has in each batch: (patients, batches)."""
+    counts = np.zeros((patients.max() + 1, batches.max() + 1), np.intp)
+    np.add.at(counts, (patients, batches), 1)
+    return counts
+
+
+def _row_codes(table: Ints) -> Ints:
+    """A number for each row, which equal rows share."""
+    return np.unique(table, axis=0, return_inverse=True)[1].ravel()

@@ -1,6 +1,6 @@
-"""All samples' normalised levels, for checks that describe a cohort and estimate no accuracy.
+"""Whether other patients would have given the same miRNAs, and which could replace them.
 
-Whether other patients would have given the same miRNAs, and which could replace them.
+`Levels` are learned from all samples, so they describe a cohort and never estimate accuracy.
 """
 
 from collections import Counter
@@ -16,10 +16,14 @@ from mirsieve.learn.normalise import normalised_levels
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 
+LEAST_CORRELATION = 0.7  # with a marker, for a stand-in: they then share half their variance
+_MOST_STAND_INS = 3  # for each marker
+_BLOCK = 1 << 20  # values standardised at a time, which bounds memory
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The detected miRNAs in log2, with higher meaning more RNA and gaps filled."""
+    """The detected miRNAs in log2, with higher meaning more RNA and missing values filled."""
 
     columns: Ints  # among the data's, rising
     logs: Floats  # (samples, columns)
@@ -30,20 +34,15 @@ def usual_levels(data: Dataset, panel: Panel) -> Levels:
 
     The panel's markers are kept even if rarely detected.
     """
-    place = {name: at for at, name in enumerate(data.names)}
-    markers = [place[name] for name in panel.markers if name in place]
+    column_of = {name: column for column, name in enumerate(data.names)}
+    markers = [column_of[name] for name in panel.markers if name in column_of]
     columns = np.union1d(np.flatnonzero(detected(data.values, data.scale, data.missing)), markers)
-    references = [place[name] for name in panel.references if name in place]
+    references = [column_of[name] for name in panel.references if name in column_of]
     columns = columns.astype(np.intp)
     logs = normalised_levels(
         data.values, columns, data.scale, data.missing, references=references, not_run=data.not_run
     )
     return Levels(columns, logs)
-
-
-LEAST_CORRELATION = 0.7
-_MOST_STAND_INS = 3
-_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +52,8 @@ class Stability:
     index: float | None  # Nogueira's: 1 for equal panels, 0 for chance; None if there is no choice
     n_panels: int
     frequencies: pd.DataFrame  # by ``mirna``, commonest first: ``frequency`` and ``in_panel``
-    stand_ins: (
-        pd.DataFrame
-    )  # ``mirna`` (a marker), ``stand_in``, ``correlation``, its ``frequency``
+    # ``mirna`` (a marker), ``stand_in``, ``correlation``, and the stand-in's ``frequency``
+    stand_ins: pd.DataFrame
 
 
 def stability(
@@ -97,8 +95,8 @@ def nogueira_index(frequencies: Floats, n_panels: int, n_candidates: int) -> flo
 
 def _stand_ins(data: Dataset, levels: Levels, markers: Sequence[str]) -> pd.DataFrame:
     """For each marker, the miRNAs outside the panel that follow it most closely, either way."""
-    own = levels.columns.searchsorted([data.names.index(name) for name in markers])
-    members = _unit_columns(levels.logs[:, own], data.weights)
+    marker_columns = levels.columns.searchsorted([data.names.index(name) for name in markers])
+    members = _unit_columns(levels.logs[:, marker_columns], data.weights)
     step = max(_BLOCK // len(members), 1)
     correlations = np.hstack(
         [
@@ -106,17 +104,18 @@ def _stand_ins(data: Dataset, levels: Levels, markers: Sequence[str]) -> pd.Data
             for start in range(0, len(levels.columns), step)
         ]
     ).round(8)
-    correlations[:, own] = 0
+    correlations[:, marker_columns] = 0
     rows = [
-        (marker, data.names[levels.columns[at]], row[at])
+        (marker, data.names[levels.columns[column]], row[column])
         for marker, row in zip(markers, correlations, strict=True)
-        for at in np.argsort(-np.abs(row), kind="stable")[:_MOST_STAND_INS]
-        if abs(row[at]) >= LEAST_CORRELATION
+        for column in np.argsort(-np.abs(row), kind="stable")[:_MOST_STAND_INS]
+        if abs(row[column]) >= LEAST_CORRELATION
     ]
     return pd.DataFrame(rows, columns=["mirna", "stand_in", "correlation"])
 
 
 def _unit_columns(logs: Floats, weights: Floats) -> Floats:
+    """Columns centred and scaled so that their dot products are weighted correlations."""
     centred: Floats = (logs - weights @ logs / weights.sum()) * np.sqrt(weights)[:, None]
     centred /= np.sqrt(np.einsum("ij,ij->j", centred, centred)).clip(1e-6)
     return centred

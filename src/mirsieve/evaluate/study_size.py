@@ -13,11 +13,11 @@ from mirsieve.outcomes.precision import Precision
 
 MOST_PATIENTS = 10**6
 _FEWEST_IN_STRATUM = 10  # below which no interval can be trusted to be as planned
-_LUCK = ndtri((np.arange(100) + 0.5) / 100)  # of a hundred equally likely studies, in deviations
+_DEVIATES = ndtri((np.arange(100) + 0.5) / 100)  # of a hundred equally likely studies
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class PlannedStudy:
     """A cohort that is yet to be collected. A size is None if no study would do."""
 
     precision: Precision
@@ -38,10 +38,13 @@ class Study:
         return round(n_patients * self.shares[-1]) if n_patients and self.has_events else None
 
     def _intervals(self, value: float, n: int) -> Floats:
-        observed = np.clip([self.precision.quantile(value, n, z) for z in _LUCK], 0, 1)
-        return np.array([self.precision.limits(one, n) for one in observed])
+        observed = np.clip([self.precision.quantile(value, n, z) for z in _DEVIATES], 0, 1)
+        return np.array([self.precision.limits(estimate, n) for estimate in observed])
 
     def _fewest(self, suffices: Callable[[int], bool]) -> int | None:
         sizes = range(math.ceil(_FEWEST_IN_STRATUM / self.rarest - 1e-9), MOST_PATIENTS)
-        at = bisect_left(sizes, True, key=suffices)
-        return sizes[at] if at < len(sizes) else None
+        position = bisect_left(sizes, True, key=suffices)
+        return sizes[position] if position < len(sizes) else None
+
+
+Study = PlannedStudy

@@ -1,7 +1,4 @@
-"""What the searches of a fit found, as tables.
-
-The table with which a paper describes its cohort.
-"""
+"""The tables of a result: what its searches found, and the characteristics of its cohort."""
 
 from __future__ import annotations
 
@@ -21,7 +18,9 @@ from mirsieve.search.tuning import Winner
 from mirsieve.study.clinical import known_column, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 
-_ROWS = 256
+_ROWS = 256  # normalised at a time, which bounds memory
+_MOST_LEVELS = 8  # of a characteristic that are listed; the rest are "all others"
+_FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
 
 
 def fold_answers(folds: Sequence[OuterFold]) -> pd.DataFrame:
@@ -42,18 +41,18 @@ def fold_answers(folds: Sequence[OuterFold]) -> pd.DataFrame:
 def size_curve(space: Space, final: Winner, folds: Sequence[OuterFold]) -> pd.DataFrame:
     """The inner AUC of each model and size at its best setting, where it could be fitted."""
     parts = []
-    for at, (model, sizes) in enumerate(zip(space.models, space.sizes, strict=True)):
-        curves = pd.DataFrame([np.fmax.reduce(fold.winner.aucs[at], axis=1) for fold in folds])
-        picks = [fold.winner.choice.size for fold in folds if fold.winner.choice.model == at]
+    for number, (model, sizes) in enumerate(zip(space.models, space.sizes, strict=True)):
+        curves = pd.DataFrame([np.fmax.reduce(fold.winner.aucs[number], axis=1) for fold in folds])
+        picks = [fold.winner.choice.size for fold in folds if fold.winner.choice.model == number]
         columns = {
             "model": model.title,
             "size": sizes + space.n_references,
             "auc": curves.mean(),
             "low": curves.quantile(0.1),
             "high": curves.quantile(0.9),
-            "final": np.fmax.reduce(final.aucs[at], axis=1),
+            "final": np.fmax.reduce(final.aucs[number], axis=1),
             "frequency": np.bincount(np.array(picks, np.intp), minlength=len(sizes)) / len(folds),
-            "chosen": (np.arange(len(sizes)) == final.choice.size) & (final.choice.model == at),
+            "chosen": (np.arange(len(sizes)) == final.choice.size) & (final.choice.model == number),
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts).dropna(subset=["auc", "final"], how="all").reset_index(drop=True)
@@ -64,10 +63,6 @@ def marker_levels(final: Winner, data: Dataset, samples: pd.Index) -> pd.DataFra
     blocks = np.array_split(np.arange(len(samples)), len(samples) // _ROWS + 1)
     levels = np.concatenate([final.levels(data, rows) for rows in blocks])
     return pd.DataFrame(levels, index=samples, columns=list(final.panel.markers))
-
-
-_MOST_LEVELS = 8
-_FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
 
 
 def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd.DataFrame:
@@ -97,6 +92,8 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
 def _described(
     name: str, values: pd.Series[Any], groups: Sequence[Ints]
 ) -> Iterator[tuple[str, list[str]]]:
+    """The rows for one characteristic: each one's title, and its text for each of the groups."""
+
     def shares(has: pd.Series[bool]) -> list[str]:
         marks = has.to_numpy()
         return [f"{marks[rows].sum():,} ({marks[rows].mean():.0%})" for rows in groups]

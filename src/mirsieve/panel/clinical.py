@@ -131,8 +131,8 @@ def _other_unit(variable: Variable, numbers: Floats) -> str | None:
             listed([f"{code:g}" for code in some], 6) for some in (np.unique(known), codes)
         )
         return (
-            f"{variable.name!r} holds {in_table}, but the panel was trained on {in_training}. Code it as it "
-            "was in training."
+            f"{variable.name!r} holds {in_table}, but the panel was trained on {in_training}. "
+            "Code it as it was in training."
         )
     low, high = usual_medians(variable)
     is_far = len(known) >= FEWEST_FOR_MEDIAN and not low <= np.median(known) <= high

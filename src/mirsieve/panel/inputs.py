@@ -145,10 +145,11 @@ def _missing_mirnas_error(
     if lost <= _MOST_ABSENT * shares.sum():
         return None
     heaviest = normaliser.over[np.argsort(-shares, kind="stable")]
+    lacking = [panel.inputs[position] for position in heaviest if absent[position]]
     return OtherPlatformError(
         f"The panel normalises each sample over {counted(len(shares), 'miRNA')}, and the table "
         f"lacks {lost / shares.sum():.0%} of {'their reads' if by_abundance else 'them'}: "
-        f"{quoted(panel.inputs[position] for position in heaviest if absent[position])}. Give the whole table, "
+        f"{quoted(lacking)}. Give the whole table, "
         "or build a panel that needs only its own members with `assay=True`.",
         "it lacks many of the miRNAs that the panel normalises over",
     )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.core.options.words import Scale
+from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.fingerprints import recognised
 from mirsieve.panel.inputs import (

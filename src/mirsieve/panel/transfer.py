@@ -33,7 +33,7 @@ class Applied:
     panel: Panel  # on another platform, one that reads its values but has the old threshold
     matches: Mapping[str, Match]  # of the markers that the cohort measures
     scored: Scored
-    # Of a panel that was transferred to another platform: its old equation there, if that gives scores.
+    # Of a transferred panel: its old equation on the new platform, if that gives scores.
     as_locked: "Applied | None" = None
 
 
@@ -104,7 +104,9 @@ def _transferred(
         update={
             "mirnas": inputs[:n_members],
             "baseline": inputs[n_members:],
-            "measured_as": {m: names.get(m) for m in panel.markers if names.get(m) != m},
+            "measured_as": {
+                marker: names.get(marker) for marker in panel.markers if names.get(marker) != marker
+            },
             "precursors": are_precursors(list(table.columns)),
             "direction_known": cohort.units.direction_known,
             "log_base": cohort.units.log_base,

@@ -20,7 +20,6 @@ from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.external import coverage
 from mirsieve.evaluate.evaluation import Judged, Tested, flat_tables, judge
 from mirsieve.evaluate.locked import LockedTest, marker_table
-from mirsieve.evaluate.nested import outer_splits
 from mirsieve.evaluate.overlap import find_overlap
 from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
@@ -34,6 +33,7 @@ from mirsieve.panel.track_record import Trial
 from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
+from mirsieve.search.splits import outer_splits
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
 from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map

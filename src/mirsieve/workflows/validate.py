@@ -23,7 +23,6 @@ from mirsieve.evaluate.checks.verdict import validation_verdict
 from mirsieve.evaluate.evaluation import Judged, Tested
 from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test, marker_table
 from mirsieve.evaluate.methods import Provenance
-from mirsieve.evaluate.nested import FEWEST_PATIENTS
 from mirsieve.evaluate.results import ValidationResult
 from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
 from mirsieve.evaluate.tables import cohort_table
@@ -32,7 +31,7 @@ from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split, assign_folds
+from mirsieve.search.splits import FEWEST_PATIENTS, Split, assign_folds
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs

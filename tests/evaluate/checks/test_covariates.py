@@ -7,8 +7,8 @@ import pytest
 from mirsieve import load
 from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.evaluate.checks.covariates import _fold_pair, _Scores
-from mirsieve.evaluate.nested import outer_splits
 from mirsieve.search.dataset import Dataset
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 from mirsieve.study.clinical import typed
 from mirsieve.workflows.fit import fit

@@ -11,10 +11,11 @@ from mirsieve.core.errors import InputError, as_flag, mentioned
 from mirsieve.core.options.samples import parse_roles
 from mirsieve.evaluate.checks.base import Context
 from mirsieve.evaluate.checks.technical import screen
-from mirsieve.evaluate.nested import cross_validate, outer_splits
+from mirsieve.evaluate.nested import cross_validate
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
+from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 from mirsieve.study.samples.profiles import profile
 from mirsieve.workflows.fit import fit
@@ -212,3 +213,15 @@ def test_a_column_that_one_of_several_stacked_studies_has_is_tested_within_it():
     sheets[0]["qzx"] = np.where(sheets[0].diagnosis == "tumour", "north", "south")
     result = fit(load(tables, pd.concat(sheets), label="diagnosis", batch="source"), **QUICK)
     assert flagged(result) == ["qzx"]
+
+
+def test_the_sample_type_derived_from_barcodes_needs_no_role():
+    ids = [
+        f"TCGA-AA-{patient}-{'01' if case else '11'}{'AB'[n % 2]}"
+        for n, (case, patient) in enumerate(zip(CASE, STUDY.sheet.patient, strict=True))
+    ]
+    # Under other names for the classes, the derived column is no mere copy of the label.
+    sheet = pd.DataFrame({"status": np.where(CASE, "case", "control")}, index=ids)
+    result = fit(load(STUDY.counts.set_axis(ids), sheet, label="status"), **QUICK)
+    assert result.check("technical").details.roles["sample_type"] == "disease"
+    assert result.verdict.status == "signal"

@@ -1,14 +1,7 @@
-"""Whether shuffled labels do as well.
+"""Checks of the accuracy that a fit claims.
 
-How the final panel did on the patients set aside.
-
-A target for the threshold, beside what unseen patients got.
-
-Probabilities that say no more than the mix of classes does, although the scores rank well.
-
-The figure that a common mistake would have given: choosing miRNAs first, validating after.
-
-Whether other patients give the same miRNAs.
+Whether shuffled labels do as well, whether it holds on a holdout, what the threshold and the
+probabilities are worth, what leakage would have claimed, and whether the miRNAs are stable.
 """
 
 from dataclasses import dataclass
@@ -24,11 +17,17 @@ from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.preparation import prepare, rarest_share
 
-ALPHA = 0.05
+ALPHA = 0.05  # the customary level of significance
+_USELESS = 0.5  # of the other class called rightly, at a target's threshold
+# A Brier score a quarter below the mix's is what an AUC of 0.79 gives between equal classes. A
+# small study's interval is wide even then, and its AUC's interval has said so already.
+_CLEARLY_USEFUL = 0.75
+# "Excellent" and "poor" on the scale of Nogueira, Sechidis and Brown (2018).
+_STABLE, _UNSTABLE = 0.75, 0.4
 
 
 def check_permutation(context: Context) -> Finding | None:
-    """A test that is too short to reach `ALPHA` speaks neither way."""
+    """Whether shuffled labels do as well. A test too short to reach `ALPHA` speaks neither way."""
     if context.search is None:
         return None
     what = "labels" if context.panel.classes else "outcomes"
@@ -68,7 +67,7 @@ def check_permutation(context: Context) -> Finding | None:
             f"of the {what}, with the best cross-validated "
             f"{context.data.outcome.terms.concordance} "
             f"as the statistic (p = {test.p_value:.2g}). "
-            f"{test.shuffling.replace('Labels', what.capitalize())}"
+            f"{test.shuffling}"
         ),
         summary={name: getattr(test, name) for name in figures},
         tables={"permutations": pd.DataFrame({"best_auc": test.null})},
@@ -76,24 +75,24 @@ def check_permutation(context: Context) -> Finding | None:
 
 
 def check_holdout(context: Context) -> Finding | None:
-    """It fails where it rules out the whole of the cross-validated interval."""
-    if context.search is None or (held := context.search.holdout) is None:
+    """The panel on the patients set aside. It fails if wholly below the cross-validated one."""
+    if context.search is None or (holdout := context.search.holdout) is None:
         return None
-    measure, headline = held.outcome.measure, held.performance.headline
-    fails = held.fails(context.performance.headline)
-    line = f"On {counted(held.n_patients, 'held-out patient')} ({held.rule}), "
+    measure, headline = holdout.outcome.measure, holdout.performance.headline
+    fails = holdout.fails(context.performance.headline)
+    line = f"On {counted(holdout.n_patients, 'held-out patient')} ({holdout.rule}), "
     if headline.known:
-        line += f"the final panel's {held.headline_in_words()}"
+        line += f"the final panel's {holdout.headline_in_words()}"
         line += ", clearly below the cross-validated one." if fails else "."
     else:
         line += f"there is no {measure.name} to measure."
-    if held.stacked.calls is not None:
-        calls = held.calls_in_words()
+    if holdout.stacked.calls is not None:
+        calls = holdout.calls_in_words()
         line += f" On that holdout, {calls[0].lower()}{calls[1:]}"
-    if held.n_unscored:
-        line += f" Too little was measured to score {counted(held.n_unscored, 'more sample')}."
-    if held.n_dropped:
-        line += f" Left out of training as theirs: {counted(held.n_dropped, 'other sample')}."
+    if holdout.n_unscored:
+        line += f" Too little was measured to score {counted(holdout.n_unscored, 'more sample')}."
+    if holdout.n_dropped:
+        line += f" Left out of training as theirs: {counted(holdout.n_dropped, 'other sample')}."
     status: Status = "ok" if headline.low > measure.chance else "note"
     return Finding(
         "holdout",
@@ -103,48 +102,40 @@ def check_holdout(context: Context) -> Finding | None:
         in_verdict=True,
         supports=False if fails else None,
         methods=(
-            f"A further {counted(held.n_patients, 'patient')} ({held.rule}) were set aside "
+            f"A further {counted(holdout.n_patients, 'patient')} ({holdout.rule}) were set aside "
             "beforehand and scored once with the final panel."
         ),
-        summary=held.figures() | {"rule": held.rule, "n_dropped": held.n_dropped},
+        summary=holdout.figures() | {"rule": holdout.rule, "n_dropped": holdout.n_dropped},
         tables={
-            "holdout_predictions": held.predictions,
-            "holdout_metrics": metric_table(held.performance),
+            "holdout_predictions": holdout.predictions,
+            "holdout_metrics": metric_table(holdout.performance),
         },
     )
 
 
-_USELESS = 0.5  # of the other class called rightly
-
-
 def check_target(context: Context) -> Finding | None:
-    """Only a panel of classes has such a target."""
+    """The sensitivity or specificity that the threshold was set for, beside what it gave."""
     calibration, metrics = context.panel.calibration, context.performance.metrics()
     target = calibration.target if isinstance(calibration, ClassCalibration) else None
     if target is None or target.name not in metrics or target.cost not in metrics:
         return None
-    got, cost = metrics[target.name], metrics[target.cost]
-    status: Status = "note" if got.value < target.share else "ok"
+    achieved, cost = metrics[target.name], metrics[target.cost]
+    status: Status = "note" if achieved.value < target.share else "ok"
     where = "In cross-validation" if context.judged.cross_validated else "In these patients"
     line = (
         f"The threshold was set for a {target.name} of {percent(target.share)}. {where} "
-        f"it gave {with_interval(got, percent)}, at a {target.cost} of {percent(cost.value)}."
+        f"it gave {with_interval(achieved, percent)}, at a {target.cost} of {percent(cost.value)}."
     )
     if cost.value < _USELESS:
         missed = context.panel.classes[target.cost == "sensitivity"]
         status, line = "warning", f"{line} So most {missed} patients are called wrongly."
-    elif got.high < target.share:
+    elif achieved.high < target.share:
         status = "warning"
     return Finding("target", "Target", status, line, in_verdict=True, replaces_calls=True)
 
 
-# A Brier score a quarter below the mix's is what an AUC of 0.79 gives between equal classes. A
-# small study's interval is wide even then, and its AUC's interval has said so already.
-_CLEARLY_USEFUL = 0.75
-
-
 def check_brier(context: Context) -> Finding | None:
-    """It applies to classes that are ranked better than chance, and speaks only of a fault."""
+    """Probabilities that say no more than the mix of classes, though the scores rank well."""
     performance, measure = context.performance, context.data.outcome.measure
     if not isinstance(performance, Performance) or not performance.brier.known:
         return None
@@ -180,28 +171,28 @@ class Leakage:
 
 
 def check_leakage(context: Context) -> Finding | None:
-    """It does not apply where no miRNA is selected."""
+    """What a common mistake would claim: choosing miRNAs first, and validating afterwards."""
     if context.search is None or not len(context.search.space.free):
         return None
     if (honest := fold_concordance(context.data, context.tests, context.data.batches)) is None:
         return None
-    found = Leakage(*_leaky(context.search, context.seed), honest)
+    leakage = Leakage(*_leaky_estimate(context.search, context.seed), honest)
     line = (
         "Choosing the miRNAs on all samples and cross-validating afterwards would have claimed "
-        f"{context.data.outcome.terms.concordance} {area(found.auc)}. "
+        f"{context.data.outcome.terms.concordance} {area(leakage.auc)}. "
     )
-    status: Status = "ok" if found.auc < honest + 0.01 else "note"
+    status: Status = "ok" if leakage.auc < honest + 0.01 else "note"
     if status == "ok":
         line += "That method is wrong, but gains little here."
     else:
         line += f"That figure is wrong: report {area(honest)}."
-    summary = {"wrong_auc": found.auc}
+    summary = {"wrong_auc": leakage.auc}
     return Finding(
-        "leakage", "What leakage would claim", status, line, summary=summary, details=found
+        "leakage", "What leakage would claim", status, line, summary=summary, details=leakage
     )
 
 
-def _leaky(search: Search, seed: int) -> tuple[float, int]:
+def _leaky_estimate(search: Search, seed: int) -> tuple[float, int]:
     """Select on all samples as the final search did, then cross-validate a plain model of those.
 
     The best panel size is reported, as it would be.
@@ -214,11 +205,8 @@ def _leaky(search: Search, seed: int) -> tuple[float, int]:
     if model.selects:
         order = model.fit(training, len(order), model.grid[chosen.setting])[0]
     x = fold.x[:, np.arange(fold.x.shape[1])[offered][order]]
-    sizes, found, plain = (
-        np.arange(fold.n_clinical + 1, len(order) + 1),
-        [],
-        data.outcome.plain_model,
-    )
+    sizes = np.arange(fold.n_clinical + 1, len(order) + 1)
+    plain, by_fold = data.outcome.plain_model, []
     for outer in search.folds:
         train, test = outer.split.train, outer.split.test
         known = data.outcome.take(train)
@@ -226,25 +214,22 @@ def _leaky(search: Search, seed: int) -> tuple[float, int]:
         scores = plain.path(learned, x[test], sizes, [plain.defaults])[:, 0]
         wins, pairs = data.concordance(scores, test)
         if pairs.any():
-            found.append(mean_concordance(wins, pairs))
-    means = np.nan_to_num(np.mean(found, axis=0))
+            by_fold.append(mean_concordance(wins, pairs))
+    means = np.nan_to_num(np.mean(by_fold, axis=0))
     return float(means.max()), int(sizes[means.argmax()]) - fold.n_clinical
 
 
-_STABLE, _UNSTABLE = 0.75, 0.4
-
-
 def check_stability(context: Context) -> Finding | None:
-    """It does not apply where there was no choice of miRNAs."""
-    if (found := context.stability) is None or found.index is None:
+    """Whether other patients give the same miRNAs, where there was a choice."""
+    if (stability := context.stability) is None or stability.index is None:
         return None
-    frequencies = found.frequencies.loc[list(context.panel.markers), "frequency"]
+    frequencies = stability.frequencies.loc[list(context.panel.markers), "frequency"]
     line = (
         f"{(frequencies >= 0.5).sum()} of the panel's {counted(len(frequencies), 'marker')} "
-        f"came up in at least half of the {found.n_panels} validation searches "
-        f"(stability index {found.index:.2f}: 1 if always the same, 0 by chance)."
+        f"came up in at least half of the {stability.n_panels} validation searches "
+        f"(stability index {stability.index:.2f}: 1 if always the same, 0 by chance)."
     )
-    if found.index < _UNSTABLE:
+    if stability.index < _UNSTABLE:
         line += " Other patients would give a largely different list."
-    status: Status = "ok" if found.index >= _STABLE else "note"
+    status: Status = "ok" if stability.index >= _STABLE else "note"
     return Finding("stability", "Stability", status, line)

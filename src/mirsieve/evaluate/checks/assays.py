@@ -20,7 +20,7 @@ _TYPICAL = {"counts": "typical_rpm", "ct": "typical_ct"}
 
 
 def check_assays(context: Context) -> Finding | None:
-    """It applies to an assay panel, on the samples that it was found in."""
+    """Whether an assay panel's references change with the outcome, with tables for the bench."""
     if context.search is None or not context.panel.is_assay:
         return None
     data, units = context.data, context.cohort.units
@@ -33,7 +33,7 @@ def check_assays(context: Context) -> Finding | None:
         return Finding("assays", "References", status, line, tables=tables)
 
     tables["references"], mean = _references(context, reliable, context.search.space.reference_pool)
-    change, p_value = (float(one[0]) for one in _against_outcome(data, mean))
+    change, p_value = (float(figure[0]) for figure in _against_outcome(data, mean))
     change, noun = change * (units.to_log2 or 1), data.outcome.terms.noun
     size = f"{2**change - 1:.0%}" if units.to_log2 else f"{change:.2f} in the table's units"
     if change > _MOST_DIFFERENCE and p_value < _CHANCE:
@@ -45,14 +45,15 @@ def check_assays(context: Context) -> Finding | None:
     else:
         status = "ok" if change <= _MOST_DIFFERENCE else "note"
         line = f"The references ({names}) change by {size} with {noun} (p = {p_value:.2g})."
-    own = tables["references"].query("role == 'reference' and follows_red_cells")
-    if len(own):
+    red_cell_references = tables["references"].query("role == 'reference' and follows_red_cells")
+    if len(red_cell_references):
         status = "note" if status == "ok" else status
-        line += f" In serum or plasma, haemolysis would raise {listed(own.index)}."
+        line += f" In serum or plasma, haemolysis would raise {listed(red_cell_references.index)}."
     return Finding("assays", "References", status, line, tables=tables)
 
 
 def _members(context: Context) -> pd.DataFrame:
+    """A row for each member: what to order, how abundant it is, and what could replace it."""
     data, panel = context.data, context.panel
     columns = [data.names.index(name) for name in panel.mirnas]
     shown, targets = proper_names(data.names), assay_targets(data.names)
@@ -85,8 +86,10 @@ def _stand_ins(context: Context, name: str, shown: dict[str, str]) -> str | None
         return None
     table, targets = context.stability.stand_ins, assay_targets(context.data.names)
     others = table.loc[(table["mirna"] == name) & (table["correlation"] > 0), "stand_in"]
-    distinct = (one for one in others if name not in targets or targets.get(one) != targets[name])
-    return ", ".join(shown[one] for one in distinct) or None
+    distinct = (
+        other for other in others if name not in targets or targets.get(other) != targets[name]
+    )
+    return ", ".join(shown[other] for other in distinct) or None
 
 
 def _references(context: Context, reliable: Ints, allowed: Ints) -> tuple[pd.DataFrame, Floats]:
@@ -97,23 +100,23 @@ def _references(context: Context, reliable: Ints, allowed: Ints) -> tuple[pd.Dat
     pool = np.intersect1d(reliable, allowed)
     enough = len(members) + _RUNNERS_UP
     ranked = as_references(*given, pool, data.names).best(enough) if len(pool) else pool
-    own = members[len(panel.markers) :]
+    references = members[len(panel.markers) :]
     others = ranked[~np.isin(ranked, members)][:_RUNNERS_UP]
-    rivals = as_references(*given, np.concatenate([own, others]), data.names)
-    logs = np.where(np.isnan(rivals.logs), fills(rivals.logs, "impute"), rivals.logs)
+    compared = as_references(*given, np.concatenate([references, others]), data.names)
+    logs = np.where(np.isnan(compared.logs), fills(compared.logs, "impute"), compared.logs)
     change, p_value = _against_outcome(data, logs)
     shown = proper_names(data.names)
     table = pd.DataFrame(
         {
-            "role": ["reference"] * len(own) + ["runner-up"] * len(others),
-            "deviation": np.nanstd(rivals.logs, axis=0) * factor,
+            "role": ["reference"] * len(references) + ["runner-up"] * len(others),
+            "deviation": np.nanstd(compared.logs, axis=0) * factor,
             "difference": change * factor,
             "p_value": p_value,
-            "follows_red_cells": rivals.follow_red_cells,
+            "follows_red_cells": compared.follow_red_cells,
         },
-        pd.Index([shown[data.names[at]] for at in rivals.columns], name="mirna"),
+        pd.Index([shown[data.names[column]] for column in compared.columns], name="mirna"),
     )
-    return table, logs[:, : len(own)].mean(axis=1, keepdims=True)
+    return table, logs[:, : len(references)].mean(axis=1, keepdims=True)
 
 
 def _against_outcome(data: Dataset, logs: Floats) -> tuple[Floats, Floats]:

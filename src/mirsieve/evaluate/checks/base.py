@@ -46,7 +46,7 @@ class Finding:
     replaces_calls: bool = False  # it says how the calls fell, so the verdict need not
     condition: str = ""  # on which a favourable headline rests: "if ..."
     qualifier: str = ""  # a clause for the end of a favourable headline
-    doubts_mirnas: bool = False  # the panel may work, but for something other than its miRNAs
+    mirnas_unproven: bool = False  # the panel may work, but for something other than its miRNAs
     methods: str = ""  # for the methods paragraph
     summary: Any = None  # for summary.json, under ``key``
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -1,6 +1,7 @@
-"""What the batches alone would give, and the panel within, across and beyond them.
+"""Checks of batches and of stacked studies.
 
-How the panel did in each of several stacked studies, at its one threshold.
+What the batches alone would give; the panel within, across and beyond them; and how it did in
+each study at its one threshold.
 """
 
 from __future__ import annotations
@@ -19,6 +20,8 @@ from mirsieve.evaluate.evaluation import Judged, evaluate
 from mirsieve.evaluate.nested import cross_validate
 from mirsieve.evaluate.subgroups import group_figures
 from mirsieve.outcomes.base import mean_concordance
+
+_MOST_LISTED = 8  # studies whose figures a sentence gives one by one
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +61,13 @@ def check_batches(context: Context) -> Finding | None:
         parts.append("No batch could be held out whole.")
         if splits := batch_splits(data, by_row.codes.astype(np.intp), context.seed):
             folds = cross_validate(context.search.space, splits, "Holding out batches")
-            if (found := evaluate(data, folds).headline).known:
-                held_out = found.value
+            if (headline := evaluate(data, folds).headline).known:
+                held_out = headline.value
                 parts[-1] = (
                     f"With whole batches held out, the {outcome.measure.name} is {area(held_out)}."
                 )
     batches = Batches(factor, data.batches is not None, held_out)
-    status, opening = _judged(batches, context)
+    status, opening = _status_and_opening(batches, context)
     methods = f"Too few patients shared a batch to allow for it in predicting {outcome.terms.noun}."
     if batches.within:
         methods = f"Only samples from the same one of {len(factor.counts):,} batches were compared."
@@ -86,14 +89,14 @@ def check_batches(context: Context) -> Finding | None:
 
 
 def _pooled_concordance(judged: Judged) -> float:
-    """Of any two predictions, whatever their batch and fold: a fold may be a single batch."""
+    """The concordance of any two predictions, whatever their batch: a fold may be one batch."""
     rows = judged.stacked.pooled()
     counts = judged.outcome.take(rows.rows).concordance(rows.scores, rows.weights)
     return float(mean_concordance(*counts))
 
 
 def _concordance_of_mix(judged: Judged) -> float:
-    """Of giving each sample its batch's mean outcome, which a left-out study cannot learn."""
+    """The concordance of giving each sample its batch's mean outcome."""
     rows = judged.stacked
     outcome = judged.outcome.take(rows.rows)
     targets = outcome.targets(rows.weights)
@@ -105,7 +108,7 @@ def _concordance_of_mix(judged: Judged) -> float:
     return float(mean_concordance(*outcome.concordance(means.round(9), rows.weights)))
 
 
-def _judged(batches: Batches, context: Context) -> tuple[Status, str]:
+def _status_and_opening(batches: Batches, context: Context) -> tuple[Status, str]:
     factor, outcome = batches.factor, context.data.outcome
     if batches.confounded:
         return "warning", (
@@ -126,11 +129,8 @@ def _judged(batches: Batches, context: Context) -> tuple[Status, str]:
     )
 
 
-_MOST_LISTED = 8
-
-
 def check_studies(context: Context) -> Finding | None:
-    """It warns where two studies' intervals for the sensitivity or specificity do not meet."""
+    """Each stacked study's figures. It warns where two studies' rates clearly differ."""
     cohort = context.cohort
     if not cohort.batches_are_studies or cohort.batches is None or cohort.batches.nunique() < 2:
         return None

@@ -1,15 +1,4 @@
-"""Samples that the analyst declared independent, although they seem to share patients.
-
-miRNAs that the analyst named, which no fold could choose afresh.
-
-A status that depends on the length of follow-up, used as classes.
-
-Numbers such as 999 that were read as "not known" in a clinical variable.
-
-An assay panel that qPCR cannot measure as it stands.
-
-A panel file that is itself patient data.
-"""
+"""Caveats that follow from how the study was set up, or from what kind of panel it gave."""
 
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
@@ -19,7 +8,7 @@ from mirsieve.study.outcomes.endpoints import follow_up_advice
 
 
 def check_repeats(context: Context) -> Finding | None:
-    """Only the analyst can know, so the claim has to carry the condition."""
+    """Samples that the analyst declared independent, although they seem to share patients."""
     if (evidence := context.cohort.ignored_repeats) is None:
         return None
     harm = "the interval is too narrow"
@@ -37,7 +26,10 @@ def check_repeats(context: Context) -> Finding | None:
 
 
 def check_named(context: Context) -> Finding | None:
-    """Nothing in the data shows where a name came from, so the claim has to carry the condition."""
+    """miRNAs that the analyst named, which no fold could choose afresh.
+
+    Nothing in the data shows where a name came from, so the verdict states the condition.
+    """
     if context.search is None or not (n_named := len(context.search.space.forced)):
         return None
     measure = context.data.outcome.measure.name
@@ -56,7 +48,7 @@ def check_named(context: Context) -> Finding | None:
 
 
 def check_censoring(context: Context) -> Finding | None:
-    """It applies only where the sheet holds the times to go with the label."""
+    """A status used as classes, although the sheet holds the follow-up that it depends on."""
     cohort = context.cohort
     if cohort.label is None or (advice := follow_up_advice(cohort.sheet, cohort.label)) is None:
         return None
@@ -64,7 +56,7 @@ def check_censoring(context: Context) -> Finding | None:
 
 
 def check_missing_codes(context: Context) -> Finding | None:
-    """It applies where a variable of the panel, or a covariate, has such a code."""
+    """Numbers such as 999 that were read as "not known" in a clinical variable or covariate."""
     names = [*context.data.clinical, *context.covariates]
     if not (line := " ".join(missing_code_notes(context.cohort, names))):
         return None
@@ -73,7 +65,7 @@ def check_missing_codes(context: Context) -> Finding | None:
 
 
 def check_precursors(context: Context) -> Finding | None:
-    """It applies to an assay panel that was found among precursors."""
+    """An assay panel that was found among precursors, which qPCR does not measure."""
     panel = context.panel
     if context.search is None or not (panel.is_assay and panel.precursors):
         return None
@@ -90,7 +82,7 @@ def check_precursors(context: Context) -> Finding | None:
 
 
 def check_privacy(context: Context) -> Finding | None:
-    """It applies to a model that keeps training samples."""
+    """A model that keeps training samples, so that its file is itself patient data."""
     if context.search is None or not context.panel.scorer.holds_samples:
         return None
     line = (

@@ -78,7 +78,7 @@ def check_covariates(context: Context) -> Finding | None:
     both = context.tests if is_whole else combined
     mirnas = _mirna_part(context) if included else context.tests
     tests = {"clinical": alone, "panel": mirnas, "both": both}
-    models = {name: evaluate(data, own, context.seed) for name, own in tests.items()}
+    models = {name: evaluate(data, folds, context.seed) for name, folds in tests.items()}
     added = added_value(predictions_of(data, mirnas), data.outcome, clinical)
     comparison = Covariates(tuple(clinical), models, difference(data, both, alone), added)
     return _finding(comparison, context)
@@ -101,7 +101,7 @@ def _finding(comparison: Covariates, context: Context) -> Finding:
         in_verdict=True,
         qualifier=f"the miRNAs {'add' if added.adds else 'are not shown to add'} to {names}",
         # A panel that holds the clinical variables may owe all its accuracy to them.
-        doubts_mirnas=bool(context.data.clinical) and not added.adds,
+        mirnas_unproven=bool(context.data.clinical) and not added.adds,
         methods=_methods(comparison, context),
         summary={
             "names": comparison.names,
@@ -196,6 +196,7 @@ def _mirna_part(context: Context) -> Sequence[Tested]:
 
 
 def _fold_pair(shared: tuple[Dataset, ThresholdOptions], scores: _Scores) -> tuple[Tested, Tested]:
+    """One fold's regressions on the clinical variables: without the panel's score, and with it."""
     data, options = shared
     split = scores.split
     outcome, weights = data.outcome.take(split.train), data.weights[split.train]
@@ -213,7 +214,7 @@ def _fold_pair(shared: tuple[Dataset, ThresholdOptions], scores: _Scores) -> tup
         return Tested.of(split, calibration, scorer.scores(new))
 
     centre, spread = scores.train.mean(axis=0), scores.train.std(axis=0) + 1e-12
-    known, new = ((own - centre) / spread for own in (scores.train, scores.test))
+    known, new = ((part - centre) / spread for part in (scores.train, scores.test))
     return regressed(train, test), regressed(np.hstack([train, known]), np.hstack([test, new]))
 
 

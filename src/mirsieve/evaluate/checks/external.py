@@ -1,6 +1,7 @@
 """What is checked only of a locked panel on another cohort.
 
-How a locked panel was applied to another cohort, and what the other way would have given.
+Whether its patients are new, which markers it measures and which way they go, whether predictions
+are calibrated there, and how the panel was applied if the platform differs.
 """
 
 from dataclasses import dataclass
@@ -16,10 +17,10 @@ from mirsieve.outcomes.survival.prognosis import time_unit_note
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored
 
-_MUCH_WEIGHT = 0.25
-
+_MUCH_WEIGHT = 0.25  # of the panel's; without more than this, the rest are another panel
 _IDEALS = {"calibration_slope": 1.0, "calibration_intercept": 0.0}
 _HARMLESS = 0.2  # a departure from either
+_NO_THRESHOLD = "Its threshold was not tested: recalibrate it before making calls."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +39,13 @@ def lacks_much(markers: pd.DataFrame) -> bool:
 
 
 def external_findings(transfer: Transfer) -> tuple[Finding, ...]:
-    """In the order that they are shown."""
+    """The findings of the checks below, in the order that they are shown."""
     findings = [_independence(transfer), coverage(transfer.markers), _directions(transfer)]
     return tuple(filter(None, [*findings, _time_unit(transfer), _calibration(transfer)]))
 
 
 def _independence(transfer: Transfer) -> Finding:
+    """Whether any of these patients trained the panel."""
     test, overlap = transfer.test, transfer.test.overlap
     status: Status = "note"
     leaves_open = explains_inconclusive = ""
@@ -100,7 +102,10 @@ def coverage(markers: pd.DataFrame) -> Finding:
     }
     for how, words in ways.items():
         if len(near := markers[markers["match"] == how]):
-            pairs = (f"{own} as {there}" for own, there in near[["name", "measured_as"]].to_numpy())
+            pairs = (
+                f"{marker} as {column}"
+                for marker, column in near[["name", "measured_as"]].to_numpy()
+            )
             parts.append(f"Matched {words}: {counted(len(near), 'marker')} ({listed(pairs, 2)}).")
             methods.append(f"{counted(len(near), 'marker was', 'markers were')} matched {words}.")
     status: Status = "warning" if lacks_much(markers) else "note" if parts else "ok"
@@ -117,6 +122,7 @@ def coverage(markers: pd.DataFrame) -> Finding:
 
 
 def _directions(transfer: Transfer) -> Finding:
+    """Whether each marker goes the same way with the outcome as it did in training."""
     tested = transfer.markers.dropna(subset="effect")
     # A marker that only cancels noise has no direction of its own to keep.
     had_one = tested["development_effect"].abs() > 4 / transfer.panel.training.n_patients**0.5
@@ -136,6 +142,7 @@ def _directions(transfer: Transfer) -> Finding:
 
 
 def _time_unit(transfer: Transfer) -> Finding | None:
+    """Whether follow-up seems to be in another unit than in training."""
     if transfer.other_platform or not (
         line := time_unit_note(transfer.panel.calibration, transfer.test.cohort)
     ):
@@ -144,34 +151,39 @@ def _time_unit(transfer: Transfer) -> Finding | None:
 
 
 def _calibration(transfer: Transfer) -> Finding | None:
+    """The calibration slope and intercept, where the platform is the panel's own."""
     metrics = transfer.test.performance.metrics()
-    if transfer.other_platform or not (found := {k: metrics[k] for k in _IDEALS if k in metrics}):
+    if transfer.other_platform or not (
+        estimates := {k: metrics[k] for k in _IDEALS if k in metrics}
+    ):
         return None
     figures = (
-        f"{key.removeprefix('calibration_')} is {with_interval(one, '{:z.2f}'.format)}, "
+        f"{key.removeprefix('calibration_')} is {with_interval(estimate, '{:z.2f}'.format)}, "
         f"where {_IDEALS[key]:g} is ideal"
-        for key, one in found.items()
+        for key, estimate in estimates.items()
     )
     line = f"The calibration {', and the '.join(figures)}."
     status: Status = "ok"
-    if any(not one.low <= _IDEALS[key] <= one.high for key, one in found.items()):
+    if any(
+        not estimate.low <= _IDEALS[key] <= estimate.high for key, estimate in estimates.items()
+    ):
         status = "note"
     if any(
-        max(one.low - _IDEALS[key], _IDEALS[key] - one.high) > _HARMLESS
-        for key, one in found.items()
+        max(estimate.low - _IDEALS[key], _IDEALS[key] - estimate.high) > _HARMLESS
+        for key, estimate in estimates.items()
     ):
         status = "warning"
         line += " So its predictions are off here: recalibrate the panel before relying on them."
     return Finding("calibration", "Calibration", status, line, in_verdict=status == "warning")
 
 
-_NO_THRESHOLD = "Its threshold was not tested: recalibrate it before making calls."
-
-
 def platform_finding(
     judged: Judged, scored: Scored, *, standardised: bool, other_way: Estimate = UNKNOWN
 ) -> Finding:
-    """``other_way`` is the headline as locked if ``standardised``, and else as restandardised."""
+    """How the panel was applied to the cohort, and what the other way would have given.
+
+    ``other_way`` is the headline as locked if ``standardised``, and else as restandardised.
+    """
     unscored = ""
     if n_unscored := int((~scored.has_score).sum()):
         unscored = f" Too little was measured to score {counted(n_unscored, 'sample')}."

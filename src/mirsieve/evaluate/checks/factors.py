@@ -25,6 +25,7 @@ _PARTING = 0.9  # an AUC from which classes hardly overlap in a measurement
 _NOTABLE = 0.05  # of concordance: about the standard error of an AUC from 100 patients
 _FOLDS = 5  # as the search's default
 MOST_RANGES = 5  # quintiles remove about 90% of a confounder's bias (Cochran 1968)
+MAD_TO_DEVIATION = 1.4826  # a normal standard deviation, in median absolute deviations
 FIGURES = ("name", "p_value", "auc_alone", "auc_within", "auc_across", "separable")
 
 
@@ -125,7 +126,7 @@ def examine(
 
 
 def examine_level(name: str, values: Floats, context: Context) -> Factor:
-    """The same for a measurement that moves scores in proportion, such as depth.
+    """`examine` a measurement that moves scores in proportion, such as depth.
 
     It is held equal by taking out its slope among patients of like outcome. That uses every pair
     of samples, where the ranges of `binned` leave few pairs and much of the measurement.
@@ -181,7 +182,7 @@ def among(context: Context, keep: Mask) -> Context:
 
 
 def following(factors: Sequence[Factor], n_tried: int | None = None) -> list[Factor]:
-    """Those that follow the outcome after Bonferroni's correction, the most predictive first."""
+    """The factors that follow the outcome by Bonferroni's correction, the most predictive first."""
     alpha = FALSE_ALARMS / max(n_tried or len(factors), 1)
     linked = (factor for factor in factors if factor.follows_outcome(alpha))
     return sorted(linked, key=lambda factor: -factor.auc_alone)
@@ -221,7 +222,7 @@ class Association:
         return cls(rows, axes[:, lengths > 1e-9 * lengths[0]])
 
     def trend_p_value(self, values: Floats) -> float:
-        """Of a measurement's ranks. For classes it is the Kruskal-Wallis test."""
+        """The p-value of a measurement's ranks. For classes it is the Kruskal-Wallis test."""
         ranks = pd.Series(values[self.rows]).rank().to_numpy()
         if not (self.basis.size and ranks.std() > 0):
             return 1.0
@@ -229,7 +230,7 @@ class Association:
         return float(chdtrc(self.basis.shape[1], explained))
 
     def p_value(self, codes: Ints) -> float:
-        """Of the variance between groups, however small the groups are.
+        """The p-value of the variance between groups, however small the groups are.
 
         That is referred to a chi-square with its exact mean and variance under shuffling.
 

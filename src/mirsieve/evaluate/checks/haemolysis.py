@@ -12,7 +12,14 @@ import pandas as pd
 
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
-from mirsieve.evaluate.checks.factors import FALSE_ALARMS, Association, Factor, binned, examine
+from mirsieve.evaluate.checks.factors import (
+    FALSE_ALARMS,
+    MAD_TO_DEVIATION,
+    Association,
+    Factor,
+    binned,
+    examine,
+)
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.abundance import RED_CELL, SOURCES, known_followers
 from mirsieve.outcomes.base import Terms
@@ -23,7 +30,7 @@ _RATIO_SOURCE = (
     "Shah, Soon and Marsh (2016), PLoS ONE 11:e0153200, for the ratio and its limit in qPCR"
 )
 _STEADY = "miR-23a-3p"
-_MOST_CYCLES = 7.0
+_MOST_CYCLES = 7.0  # the limit in that source
 _DEVIATIONS, _LEAST_EXCESS = 3.5, 1.0  # above the median, where there is no published limit
 _ALPHA = 0.05  # one planned question, which readers of a study of blood will ask
 
@@ -52,19 +59,23 @@ class Haemolysis:
         """Whether haemolysis differs with the outcome."""
         return self.p_value < _ALPHA
 
+    @property
+    def n_haemolysed(self) -> int:
+        """The samples above the limit."""
+        return int(self.table["haemolysed"].sum())
+
+    @property
+    def explains_panel(self) -> bool:
+        """Whether it follows the outcome, and the panel has little left with it held equal."""
+        factor = self.factor
+        return factor is not None and factor.follows_outcome(FALSE_ALARMS) and factor.explains_panel
+
 
 def check_haemolysis(context: Context) -> Finding | None:
     """Haemolysed samples, whether they go with the outcome, and the panel's exposure to them."""
     if (blood := _measured(context)) is None:
         return None
-    n_affected, factor = int(blood.table["haemolysed"].sum()), blood.factor
-    status: Status = "ok"
-    if n_affected or blood.members or blood.follows_outcome or factor is None:
-        status = "note"
-    is_exposed = bool(blood.members) and (n_affected > 0 or blood.follows_outcome)
-    explains = factor is not None and factor.follows_outcome(FALSE_ALARMS) and factor.explains_panel
-    if explains or is_exposed or blood.p_value < FALSE_ALARMS:
-        status = "warning"
+    status = _status(blood)
     figures = ("evidence", "ratio", "limit", "members", "sources")
     return Finding(
         "haemolysis",
@@ -72,13 +83,20 @@ def check_haemolysis(context: Context) -> Finding | None:
         status,
         " ".join(_sentences(blood, context.data.outcome.terms)),
         in_verdict=status == "warning" or blood.follows_outcome,
-        confounders=("haemolysis",) if explains else (),
+        confounders=("haemolysis",) if blood.explains_panel else (),
         summary={name: getattr(blood, name) for name in figures}
-        | {"follows_classes": blood.follows_outcome, "n_haemolysed": n_affected}
-        | {"p_value": None if factor is None else blood.p_value},
+        | {"follows_classes": blood.follows_outcome, "n_haemolysed": blood.n_haemolysed}
+        | {"p_value": None if blood.factor is None else blood.p_value},
         tables={"haemolysis": blood.table},
         details=blood,
     )
+
+
+def _status(blood: Haemolysis) -> Status:
+    is_present = blood.n_haemolysed > 0 or blood.follows_outcome
+    if blood.explains_panel or blood.p_value < FALSE_ALARMS or (is_present and blood.members):
+        return "warning"
+    return "note" if is_present or blood.members or blood.factor is None else "ok"
 
 
 def _sentences(blood: Haemolysis, terms: Terms) -> Iterator[str]:
@@ -87,7 +105,7 @@ def _sentences(blood: Haemolysis, terms: Terms) -> Iterator[str]:
         yield "Without miR-451a and miR-23a, haemolysis cannot be measured."
     else:
         by_label = blood.table.groupby("label")
-        n_affected = int(blood.table["haemolysed"].sum())
+        n_affected = blood.n_haemolysed
         shares = (f"{label} {rows['haemolysed'].sum()} of {len(rows)}" for label, rows in by_label)
         yield (
             f"By the red-cell ratio (miR-451a over miR-23a), {n_affected or 'none'} of "
@@ -120,7 +138,7 @@ def _measured(context: Context) -> Haemolysis | None:
     scores = red - steady
     limit = _MOST_CYCLES
     if data.scale != "ct":
-        spread = 1.4826 * np.median(np.abs(scores - np.median(scores)))
+        spread = MAD_TO_DEVIATION * np.median(np.abs(scores - np.median(scores)))
         limit = float(np.median(scores) + max(_DEVIATIONS * spread, _LEAST_EXCESS))
     labels = np.array(data.outcome.stratum_names, dtype=object)[data.outcome.strata]
     table = pd.DataFrame(
@@ -137,6 +155,7 @@ def _measured(context: Context) -> Haemolysis | None:
 
 
 def _said_in_sheet(columns: Sequence[ColumnProfile]) -> str | None:
+    """The evidence, if a column on the specimen says that most samples are of blood."""
     for column in columns:
         if column.in_sheet and _SPECIMEN.search(heading_words(column.name)):
             kinds: Counter[str] = Counter()
@@ -149,9 +168,10 @@ def _said_in_sheet(columns: Sequence[ColumnProfile]) -> str | None:
 
 
 def _seen_in_profile(falling: list[str]) -> str | None:
-    """Tissue holds red cells too, but beside the miRNAs of its own stroma.
+    """The evidence, if the miRNAs, most abundant first, are those of blood.
 
-    Ranks serve on any platform and in any base of logarithm.
+    Tissue holds red cells too, but beside the miRNAs of its own stroma. Ranks serve on any platform
+    and in any base of logarithm.
     """
     is_red = any(columns_of(mirna, falling[:_ABUNDANT]) for mirna in _OF_BLOOD)
     if not is_red or len(falling) < _SCARCE:

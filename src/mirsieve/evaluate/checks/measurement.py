@@ -1,14 +1,12 @@
-"""Whether the amount of RNA read, or the share of miRNAs detected, follows the outcome.
+"""Checks of how the samples were measured.
 
-Whether it is where the values are missing, and not what they are, that follows the outcome.
-
-Whether what was added to every sample in one amount was read as one amount.
-
-Samples unlike the rest of their class, such as failed libraries. None is ever dropped.
+Whether depth, detection rate, missing values or spike-ins follow the outcome, and which samples
+are unlike the rest of their class. No sample is ever dropped.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -19,6 +17,7 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import (
     FALSE_ALARMS,
+    MAD_TO_DEVIATION,
     Association,
     Factor,
     Screen,
@@ -30,16 +29,32 @@ from mirsieve.evaluate.checks.factors import (
 from mirsieve.evaluate.stability import Levels
 from mirsieve.learn.detection import found
 from mirsieve.mirnas.names import is_spike_in
+from mirsieve.outcomes.base import Terms
 from mirsieve.search.dataset import Dataset
 
-_FEWEST_FOR_MEDIAN = 10
-_MOST_FOR_LEVEL = 300
+# These limits are judgements, made so that a clean cohort is seldom flagged.
+_FEWEST_FOR_MEDIAN = 10  # miRNAs, for a sample's overall level
+_MOST_FOR_LEVEL = 300  # the most often detected miRNAs, which bounds the time
 _LEAST_SHIFT = 0.5  # of a miRNA's own spread: less is what any normalisation leaves
-_LEAST_DETECTION_SPREAD = 0.01
+_LEAST_DETECTION_SPREAD = 0.01  # a standard deviation of the share detected
+_FEWEST_GAPS = 3  # samples with a miRNA missing, and with it present, to test that
+
+# A spike-in has failed in a sample if it is this many robust deviations off, and this many cycles.
+_SPIKE_DEVIATIONS, _LEAST_DEPARTURE = 3.5, 2.0
+_MOST_SPREAD = 1.0  # a robust deviation of a spike-in, in doublings
+_LEAST_COUNT, _LAST_CYCLE = 100, 33  # beyond these a probe reads background: nothing was added
+
+_FEWEST_FOR_PROFILE = 10  # miRNAs
+_MOST_FOR_PROFILE = 200  # the most abundant, whose levels depend least on depth
+_OUTLIER_DEVIATIONS, _LEAST_RATIO = 4.0, 2.0  # see `find_outliers`
+_MANY = 0.05  # of the samples: more that failed or lie far out make a warning
 
 
 def check_level(context: Context) -> Finding | None:
-    """It does not apply to a few normalised markers, nor to studies put on another's platform."""
+    """Whether the amount of RNA read, or the share of miRNAs detected, follows the outcome.
+
+    It does not apply to a few normalised markers, nor to studies put on another's platform.
+    """
     data, terms = context.data, context.data.outcome.terms
     if data.anchored is not None:
         return None
@@ -52,13 +67,13 @@ def check_level(context: Context) -> Finding | None:
         if values is not None
     ]
     flagged = following(factors)
-    serious = [one for one in flagged if one.explains_panel]
+    serious = [factor for factor in flagged if factor.explains_panel]
     status: Status = "ok"
     line = f"There is no clear link between {terms.noun} and {listed(measures, joiner='or')}."
     if flagged:
         worst = min(serious or flagged, key=lambda factor: factor.auc_within or 0.0)
         status = "warning" if serious or worst.weakens_panel else "note"
-        line = f"The samples' {listed(one.name for one in flagged)} "
+        line = f"The samples' {listed(factor.name for factor in flagged)} "
         line += f"{'go' if flagged[1:] else 'goes'} with {terms.noun}. {worst.in_words(terms)}"
     screen = Screen(tuple(factors), tuple(flagged), tuple(serious))
     return Finding(
@@ -67,7 +82,7 @@ def check_level(context: Context) -> Finding | None:
         status,
         line,
         in_verdict=status == "warning",
-        confounders=tuple(one.name for one in serious),
+        confounders=tuple(factor.name for factor in serious),
         summary=screen.figures(),
         tables={"level": pd.DataFrame(screen.figures())},
         details=screen,
@@ -75,7 +90,7 @@ def check_level(context: Context) -> Finding | None:
 
 
 def _measures(data: Dataset, is_raw: bool) -> dict[str, Floats | None]:
-    """Each that applies, by name; None for one that hardly differs between samples."""
+    """The samples' depth or level, and detection rate; None for one that hardly varies."""
     measures: dict[str, Floats | None] = {}
     n_mirnas = len(data.names)
     seen = found(data.values, data.scale, least_share=0)
@@ -114,75 +129,100 @@ def _overall_level(data: Dataset, seen: Mask) -> Floats | None:
     return level.to_numpy(dtype=np.float64)
 
 
-_FEWEST_GAPS = 3
+@dataclass(frozen=True)
+class _MissingValues:
+    """What one kind of missing value has to do with the outcome."""
+
+    p_values: dict[str, float] = field(default_factory=dict)  # of the miRNAs that follow it
+    status: Status = "ok"
+    sentences: tuple[str, ...] = ()
+    confounds: bool = False
 
 
 def check_gaps(context: Context) -> Finding | None:
-    """Wells that were not measured, in any miRNA; and those not detected, in the panel's."""
-    data, terms = context.data, context.data.outcome.terms
-    gaps = np.isnan(data.values)
-    unmeasured = gaps if data.missing == "impute" else data.not_run
+    """Whether it is where the values are missing, and not what they are, that follows the outcome.
+
+    It looks at wells that were not measured, in any miRNA; and those not detected, in the panel's.
+    """
+    data, noun = context.data, context.data.outcome.terms.noun
+    is_missing = np.isnan(data.values)
+    is_unmeasured = is_missing if data.missing == "impute" else data.not_run
+    if is_unmeasured is None:
+        is_unmeasured = np.zeros_like(is_missing)
     is_marker = np.isin(data.names, context.panel.markers)
-    undetected = gaps & is_marker if unmeasured is None else gaps & is_marker & ~unmeasured
-    if not undetected.any() and (unmeasured is None or not unmeasured.any()):
+    is_undetected = is_missing & is_marker & ~is_unmeasured
+    if not (is_undetected.any() or is_unmeasured.any()):
         return None
-    parts, serious, p_values = [], False, {}
-    status: Status = "ok"
-    if unmeasured is not None and unmeasured.any():
-        p_values = _gaps_following_outcome(data, unmeasured)
-        share = examine("the share of values missing", binned(unmeasured.mean(axis=1)), context)
-        if p_values or share.follows_outcome(FALSE_ALARMS):
-            status = "warning"
-            which = f", in {counted(len(p_values), 'miRNA')} ({listed(p_values, 3)})"
-            parts.append(f"Missing values go with {terms.noun}{which if p_values else ''}.")
-            parts.append("Those were not measured, and were filled in with a neutral value.")
-            members = [name for name in p_values if name in context.panel.markers]
-            if members:
-                parts.append(f"In the panel: {listed(members)}.")
-                factor = _gap_in(members[0], unmeasured, context)
-                serious = factor.accounts_for_panel and factor.explains_panel
-    if absent := _gaps_following_outcome(data, undetected):
-        factor = _gap_in(next(iter(absent)), undetected, context)
-        if factor.accounts_for_panel:
-            status = "warning"
-        elif status == "ok":
-            status = "note"
-        parts.append(
-            f"Gaps in the panel's {listed(absent, 3)} go with {terms.noun}, and count as not "
-            'detected. If those wells were not run, give `missing="impute"`.'
-        )
-    rows = [(name, "not measured", p) for name, p in p_values.items()]
-    rows += [(name, "not detected", p) for name, p in absent.items()]
+    unmeasured = _not_measured(is_unmeasured, context)
+    undetected = _not_detected(is_undetected, context)
+    status = undetected.status if unmeasured.status == "ok" else unmeasured.status
+    rows = [(name, "not measured", p) for name, p in unmeasured.p_values.items()]
+    rows += [(name, "not detected", p) for name, p in undetected.p_values.items()]
     table = pd.DataFrame(rows, columns=["mirna", "gaps", "p_value"]).set_index("mirna")
+    line = " ".join(unmeasured.sentences + undetected.sentences)
     return Finding(
         "gaps",
         "Missing values",
         status,
-        " ".join(parts) or f"There is no clear link between {terms.noun} and the gaps.",
+        line or f"There is no clear link between {noun} and the gaps.",
         in_verdict=status == "warning",
-        confounders=("the gaps",) if serious else (),
-        summary={"not_measured": list(p_values), "not_detected": list(absent)},
+        confounders=("the gaps",) if unmeasured.confounds else (),
+        summary={
+            "not_measured": list(unmeasured.p_values),
+            "not_detected": list(undetected.p_values),
+        },
         tables={"gaps": table} if rows else {},
     )
+
+
+def _not_measured(wells: Mask, context: Context) -> _MissingValues:
+    """A warning if the wells that were not run follow the outcome, by miRNA or in their share."""
+    if not wells.any():
+        return _MissingValues()
+    p_values = _gaps_following_outcome(context.data, wells)
+    share = examine("the share of values missing", binned(wells.mean(axis=1)), context)
+    if not p_values and not share.follows_outcome(FALSE_ALARMS):
+        return _MissingValues()
+    which = f", in {counted(len(p_values), 'miRNA')} ({listed(p_values, 3)})" if p_values else ""
+    sentences = [
+        f"Missing values go with {context.data.outcome.terms.noun}{which}.",
+        "Those were not measured, and were filled in with a neutral value.",
+    ]
+    confounds = False
+    if members := [name for name in p_values if name in context.panel.markers]:
+        sentences.append(f"In the panel: {listed(members)}.")
+        factor = _gap_in(members[0], wells, context)
+        confounds = factor.accounts_for_panel and factor.explains_panel
+    return _MissingValues(p_values, "warning", tuple(sentences), confounds)
+
+
+def _not_detected(wells: Mask, context: Context) -> _MissingValues:
+    """A marker's detection may truly follow the outcome, so it warns only if that is the panel."""
+    p_values = _gaps_following_outcome(context.data, wells)
+    if not p_values:
+        return _MissingValues()
+    clearest = _gap_in(next(iter(p_values)), wells, context)
+    sentence = (
+        f"Gaps in the panel's {listed(p_values, 3)} go with {context.data.outcome.terms.noun}, "
+        'and count as not detected. If those wells were not run, give `missing="impute"`.'
+    )
+    status: Status = "warning" if clearest.accounts_for_panel else "note"
+    return _MissingValues(p_values, status, (sentence,))
 
 
 def _gaps_following_outcome(data: Dataset, gaps: Mask) -> dict[str, float]:
     """The miRNAs whose gaps follow the outcome, with their p-values, the clearest first."""
     n_gaps, test = gaps.sum(axis=0), Association.of(data)
     columns = np.flatnonzero(np.minimum(n_gaps, len(gaps) - n_gaps) >= _FEWEST_GAPS)
-    found = [(test.p_value(gaps[:, at].astype(np.intp)), data.names[at]) for at in columns]
-    return {name: p for p, name in sorted(found) if p < FALSE_ALARMS / len(found)}
+    tests = [
+        (test.p_value(gaps[:, column].astype(np.intp)), data.names[column]) for column in columns
+    ]
+    return {name: p for p, name in sorted(tests) if p < FALSE_ALARMS / len(tests)}
 
 
 def _gap_in(name: str, gaps: Mask, context: Context) -> Factor:
     has_gap = gaps[:, context.data.names.index(name)]
     return examine(name, pd.Categorical(np.where(has_gap, "gap", "value")), context)
-
-
-_SPIKE_DEVIATIONS, _LEAST_DEPARTURE = 3.5, 2.0  # the latter in cycles, or doublings
-_MOST_SPREAD = 1.0
-_LEAST_COUNT, _LAST_CYCLE = 100, 33  # beyond these a probe reads background: nothing was added
-_MANY = 0.05
 
 
 def check_spike_ins(context: Context) -> Finding | None:
@@ -191,44 +231,53 @@ def check_spike_ins(context: Context) -> Finding | None:
     if logs.columns.empty:
         return None
     terms, departures = context.data.outcome.terms, logs - logs.median()
-    spreads = 1.4826 * departures.abs().median()
+    spreads = MAD_TO_DEVIATION * departures.abs().median()
     is_far = departures.abs() > np.maximum(_SPIKE_DEVIATIONS * spreads, _LEAST_DEPARTURE)
     failed = is_far | (logs.isna() & (context.data.missing == "low"))
     samples = sorted(logs.index[failed.any(axis=1)])
-    loose = list(spreads.index[spreads > _MOST_SPREAD])
+    varying = list(spreads.index[spreads > _MOST_SPREAD])
     factors = [
         examine_level(name, logs[name].to_numpy(), context)
         for name in logs.columns
         if logs[name].nunique() > 1
     ]
     flagged = following(factors)
-    parts = []
-    if flagged:
-        names = listed((one.name for one in flagged), 3)
-        parts.append(f"What was read of {names}, added in one amount, goes with {terms.noun}.")
-        parts.append(flagged[0].in_words(terms))
-    if loose:
-        parts.append(f"Samples commonly differ more than twofold in {listed(loose, 3)}.")
-    if samples:
-        parts.append(
-            f"A spike-in is missing or far from its usual level in "
-            f"{counted(len(samples), 'sample')} ({listed(samples, 3)}): check their extraction."
-        )
+    parts = list(_spike_in_sentences(flagged, varying, samples, terms))
     status: Status = "note" if parts else "ok"
-    if any(one.weakens_panel for one in flagged) or len(samples) > _MANY * len(logs):
+    if any(factor.weakens_panel for factor in flagged) or len(samples) > _MANY * len(logs):
         status = "warning"
     table = pd.DataFrame({"spread": spreads, "samples_off": failed.sum()}).rename_axis("spike_in")
-    table["p_value"] = pd.Series({one.name: one.p_value for one in factors}, dtype=float)
+    table["p_value"] = pd.Series({factor.name: factor.p_value for factor in factors}, dtype=float)
     return Finding(
         "spike_ins",
         "Spike-ins",
         status,
         " ".join(parts) or f"Steady in every sample: {listed(logs.columns, 3)}.",
         in_verdict=status == "warning",
-        confounders=("the spike-ins",) if any(one.explains_panel for one in flagged) else (),
-        summary={"samples": samples, "varying": loose, "following": [one.name for one in flagged]},
+        confounders=("the spike-ins",) if any(factor.explains_panel for factor in flagged) else (),
+        summary={
+            "samples": samples,
+            "varying": varying,
+            "following": [factor.name for factor in flagged],
+        },
         tables={"spike_ins": table},
     )
+
+
+def _spike_in_sentences(
+    flagged: list[Factor], varying: list[str], failed_samples: list[str], terms: Terms
+) -> Iterator[str]:
+    if flagged:
+        names = listed((factor.name for factor in flagged), 3)
+        yield f"What was read of {names}, added in one amount, goes with {terms.noun}."
+        yield flagged[0].in_words(terms)
+    if varying:
+        yield f"Samples commonly differ more than twofold in {listed(varying, 3)}."
+    if failed_samples:
+        which = f"{counted(len(failed_samples), 'sample')} ({listed(failed_samples, 3)})"
+        yield (
+            f"A spike-in is missing or far from its usual level in {which}: check their extraction."
+        )
 
 
 def _spike_in_logs(context: Context) -> pd.DataFrame:
@@ -239,24 +288,18 @@ def _spike_in_logs(context: Context) -> pd.DataFrame:
     values = values.loc[:, values.notna().mean() > 0.5]
     if values.columns.empty:
         return values
-    own, of_mirnas = values.median(), cohort.expression.mean()
+    medians, of_mirnas = values.median(), cohort.expression.mean()
     if data.scale == "ct":
-        return values.loc[:, own <= _LAST_CYCLE]
+        return values.loc[:, medians <= _LAST_CYCLE]
     if data.scale == "log":
-        return values.loc[:, own >= of_mirnas.quantile(0.25)] * math.log2(
+        return values.loc[:, medians >= of_mirnas.quantile(0.25)] * math.log2(
             cohort.units.log_base or 2
         )
-    values = values.loc[:, own >= min(_LEAST_COUNT, of_mirnas.quantile(0.9))]
+    values = values.loc[:, medians >= min(_LEAST_COUNT, of_mirnas.quantile(0.9))]
     logs = pd.DataFrame(np.log2(values.where(values > 0)))
     if data.scale == "counts":  # a deeper library reads more of everything
         return logs.sub(np.log2(np.nansum(data.values, axis=1) / 1e6), axis=0)
     return logs
-
-
-_MOST_FOR_PROFILE = 200  # the most abundant, whose levels depend least on depth
-_FEWEST_FOR_PROFILE = 10
-_OUTLIER_DEVIATIONS = 4.0
-_LEAST_RATIO = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -274,13 +317,13 @@ class Outliers:
 
 
 def check_outliers(context: Context) -> Finding | None:
-    """It does not apply to a table of a few miRNAs."""
-    if (found := find_outliers(context.data, context.levels, context.samples)) is None:
+    """Samples unlike the rest of their class, such as failed libraries."""
+    if (outliers := find_outliers(context.data, context.levels, context.samples)) is None:
         return None
     status: Status = "ok"
     line = "No sample's profile lies far from the others'."
-    if samples := found.samples:
-        status = "warning" if len(samples) > _MANY * len(found.table) else "note"
+    if samples := outliers.samples:
+        status = "warning" if len(samples) > _MANY * len(outliers.table) else "note"
         line = (
             f"Far from the others: {counted(len(samples), 'sample')} ({listed(samples, 3)}). "
             "None was left out: check their quality and labels."
@@ -291,8 +334,8 @@ def check_outliers(context: Context) -> Finding | None:
         status,
         line,
         summary=samples,
-        tables={"outliers": found.table},
-        details=found,
+        tables={"outliers": outliers.table},
+        details=outliers,
     )
 
 
@@ -317,7 +360,7 @@ def find_outliers(data: Dataset, levels: Levels, samples: pd.Index) -> Outliers 
     for rows in classes:
         # A small class's own median lies too close to its samples to say what is usual.
         distances[rows] /= max(np.median(distances[rows]), overall)
-    spread = 1.4826 * np.median(np.abs(np.log(distances)))
+    spread = MAD_TO_DEVIATION * np.median(np.abs(np.log(distances)))
     limit = max(_LEAST_RATIO, float(np.exp(_OUTLIER_DEVIATIONS * spread)))
     labels = np.array(data.outcome.stratum_names, dtype=object)[data.outcome.strata]
     columns = {"label": labels, "distance": distances, "outlying": distances > limit}

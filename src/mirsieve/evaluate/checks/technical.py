@@ -27,6 +27,7 @@ from mirsieve.evaluate.checks.factors import (
     following,
 )
 from mirsieve.search.dataset import Dataset
+from mirsieve.study.cohort import Cohort
 from mirsieve.study.roles import names_tables, roles_of
 from mirsieve.study.samples.profiles import ColumnProfile, profile
 from mirsieve.study.tcga import parse
@@ -97,10 +98,7 @@ def check_technical(context: Context) -> Finding | None:
     sheet, cohort = screen(context), context.cohort
     confounders = [factor.name for factor in sheet.serious if factor.name in sheet.roles]
     unanswered = [factor.name for factor in sheet.serious if factor.name not in sheet.roles]
-    by_table = any(
-        column.name == cohort.label and names_tables(column, cohort) for column in cohort.profiles
-    )
-    has_batches = cohort.batches is not None and cohort.batches.nunique() > 1
+    by_table = _classes_are_tables(cohort)
     sentences = list(_links(sheet, context))
     if unanswered:
         sentences.append(_question(unanswered))
@@ -112,7 +110,7 @@ def check_technical(context: Context) -> Finding | None:
     status: Status = "note" if sheet.flagged else "ok"
     if sheet.costly or by_table:
         status = "warning"
-    elif not has_batches and "handling" not in map(sheet.roles.get, sheet.p_values):
+    elif not _records_handling(sheet, cohort):
         status = "note"
         sentences.append(
             "No column is given as a batch, plate or site, and handling that the sheet does not "
@@ -137,27 +135,52 @@ def check_technical(context: Context) -> Finding | None:
     )
 
 
+def _classes_are_tables(cohort: Cohort) -> bool:
+    """Whether the label only says which input table a sample came from."""
+    label = (column for column in cohort.profiles if column.name == cohort.label)
+    return any(names_tables(column, cohort) for column in label)
+
+
+def _records_handling(sheet: SheetScreen, cohort: Cohort) -> bool:
+    """Whether the study has batches, or a tested column that is known to be handling."""
+    has_batches = cohort.batches is not None and cohort.batches.nunique() > 1
+    return has_batches or any(sheet.roles.get(name) == "handling" for name in sheet.p_values)
+
+
 def _links(sheet: SheetScreen, context: Context) -> Iterator[str]:
     """Sentences on the gravest kind of link that was found."""
     terms, shown = context.data.outcome.terms, sheet.serious or sheet.costly or sheet.flagged
+    if not shown:
+        yield from _cleared(sheet, context)
+        yield from _not_judged(sheet)
+        return
     names = [factor.name for factor in shown]
     if sheet.serious:
         yield f"The panel cannot be told apart from {listed(names, len(names), 'or')}."
-    elif shown:
+    else:
         yield f"{terms.noun[0].upper()}{terms.noun[1:]} goes with {listed(names, len(names))}."
-    elif cleared := [
+    worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
+    yield worst.in_words(terms)
+    if not sheet.costly:
+        yield from _not_judged(sheet)
+    elif worst.name in sheet.roles or not sheet.serious:  # else its role is asked first
+        yield from _remedy(worst, sheet.roles.get(worst.name), context)
+
+
+def _cleared(sheet: SheetScreen, context: Context) -> Iterator[str]:
+    """A sentence on the columns that might have followed the outcome, where none does."""
+    names = [
         name
         for name in sheet.p_values
         if sheet.roles.get(name) != "disease" and name not in context.covariates
-    ]:
-        yield f"No column tested goes closely with {terms.noun} ({listed(cleared)})."
-    if shown:
-        worst = min(shown, key=lambda factor: factor.auc_within or 0.0)
-        yield worst.in_words(terms)
-        if sheet.costly:
-            if worst.name in sheet.roles or not sheet.serious:  # else its role is asked first
-                yield from _remedy(worst, sheet.roles.get(worst.name), context)
-            return
+    ]
+    if names:
+        noun = context.data.outcome.terms.noun
+        yield f"No column tested goes closely with {noun} ({listed(names)})."
+
+
+def _not_judged(sheet: SheetScreen) -> Iterator[str]:
+    """Sentences on the columns that describe the disease, and those that could not be tested."""
     if excused := [name for name in sheet.p_values if sheet.roles.get(name) == "disease"]:
         yield f"Taken to describe the disease, and so no confounder: {listed(excused, 3)}."
     if sheet.untested:
@@ -202,27 +225,43 @@ def screen(context: Context) -> SheetScreen:
     whole = Association.of(data)
     tests = {column.name: _test(column, data, whole) for column in columns}
     tested = {name: test for name, test in tests.items() if test is not None}
-
-    def examined(name: str) -> Factor:
-        test = tested[name]
-        factor = examine(name, test.groups[test.rows], among(context, test.rows))
-        return replace(factor, p_value=test.p_value)
-
-    handling = [examined(name) for name in tested if roles.get(name) == "handling"]
-    others = [name for name in tested if roles.get(name) in (None, "patient")]
-    n_tried = len({pd.factorize(tested[name].groups.codes)[0].tobytes() for name in others})
-    linked = [examined(name) for name in others if tested[name].p_value < FALSE_ALARMS / n_tried]
-    # What the miRNAs add to a covariate has its own check, where patients overlap in it.
-    covariates = set(context.covariates) - set(roles)
-    linked = [
-        factor
-        for factor in following(linked, n_tried)
-        if not (factor.name in covariates and factor.separable)
+    handling = [
+        _examined(name, test, context)
+        for name, test in tested.items()
+        if roles.get(name) == "handling"
     ]
+    linked = _other_links(tested, roles, context)
     flagged = sorted([*following(handling), *linked], key=lambda factor: -factor.auc_alone)
     p_values = {name: test.p_value for name, test in tested.items()}
     untested = tuple(name for name in tests if name not in tested)
     return SheetScreen(roles, p_values, untested, (*handling, *linked), tuple(flagged))
+
+
+def _other_links(
+    tests: Mapping[str, _ColumnTest], roles: Mapping[str, Role], context: Context
+) -> list[Factor]:
+    """The patients' traits and the columns of unknown role that follow the outcome."""
+    others = {name: test for name, test in tests.items() if roles.get(name) in (None, "patient")}
+    # Columns that group the samples alike count as one test.
+    n_tried = len({pd.factorize(test.groups.codes)[0].tobytes() for test in others.values()})
+    significant = [
+        _examined(name, test, context)
+        for name, test in others.items()
+        if test.p_value < FALSE_ALARMS / n_tried
+    ]
+    # What the miRNAs add to a covariate has its own check, where patients overlap in it.
+    covariates = set(context.covariates) - set(roles)
+    return [
+        factor
+        for factor in following(significant, n_tried)
+        if not (factor.name in covariates and factor.separable)
+    ]
+
+
+def _examined(name: str, test: _ColumnTest, context: Context) -> Factor:
+    """A column set against the panel, among the rows in which it was tested."""
+    factor = examine(name, test.groups[test.rows], among(context, test.rows))
+    return replace(factor, p_value=test.p_value)
 
 
 def _with_handling_in_ids(

@@ -39,7 +39,18 @@ _MOST_LOST = 1 / 3  # of the development figure's lead over chance
 
 @dataclass(frozen=True)
 class Verdict(Generic[Status_co]):
-    """What the terminal and the report's first screen say."""
+    """What the figures and the checks come to, for the terminal and the report's first screen.
+
+    Attributes
+    ----------
+    status : str
+        Of a fit: signal, inconclusive, confounded or no evidence. Of a validation: holds, weaker,
+        inconclusive or fails.
+    headline : str
+        The conclusion, in one sentence.
+    sentences : tuple of str
+        The figures and findings behind it.
+    """
 
     status: Status_co  # a `Conclusion` of a fit, or a `Replication` of a validation
     headline: str
@@ -75,6 +86,7 @@ def verdict_of(
 def _conclusion(
     judged: Judged, panel: Panel, findings: Sequence[Finding]
 ) -> tuple[Conclusion, str]:
+    """A fit's status and headline. The gravest objection is looked for first."""
     outcome = judged.outcome
     task = f"{outcome.terms.verb} {outcome.terms.aim}"
     above_chance = judged.performance.headline.low > outcome.measure.chance
@@ -88,7 +100,7 @@ def _conclusion(
     if reasons := [finding.leaves_open for finding in findings if finding.leaves_open]:
         return "inconclusive", f"Inconclusive: {reasons[0]}."
     claim = _claim(judged, findings)
-    if reasons := [finding.qualifier for finding in findings if finding.doubts_mirnas]:
+    if reasons := [finding.qualifier for finding in findings if finding.mirnas_unproven]:
         return "inconclusive", f"Inconclusive: the model {claim}, but {reasons[0]}."
     subject = f"a panel of {counted(len(panel.mirnas), 'miRNA')}"
     if panel.clinical:
@@ -129,10 +141,10 @@ def replication(
     is_slight = loss <= min(_SLIGHT * (1 - chance), lead / 2)
     if not is_slight and loss > math.hypot(before.value - before.low, new.high - new.value):
         return "weaker"
-    # A panel that showed nothing at first has no result to repeat, and must stand on this one.
-    stands = was_signal or (new.value + new.low) / 2 >= useful
+    # A panel that showed nothing at first has no result to repeat, so this one must suffice.
+    is_convincing = was_signal or (new.value + new.low) / 2 >= useful
     is_kept = new.low > chance + lead / 4 and (is_slight or loss <= _MOST_LOST * lead)
-    return "holds" if stands and is_kept else "inconclusive"
+    return "holds" if is_convincing and is_kept else "inconclusive"
 
 
 def validation_verdict(
@@ -172,7 +184,7 @@ def _reasons_to_withhold(status: Replication, findings: Sequence[Finding]) -> li
         reasons += [finding.explains_inconclusive for finding in findings]
     if confounding := _confounding(findings):
         reasons.append(f"here, {confounding}")
-    reasons += [f"here, {finding.qualifier}" for finding in findings if finding.doubts_mirnas]
+    reasons += [f"here, {finding.qualifier}" for finding in findings if finding.mirnas_unproven]
     return [reason for reason in reasons if reason]
 
 
