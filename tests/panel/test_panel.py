@@ -215,7 +215,7 @@ def test_only_input_errors_escape_from_a_damaged_file(study, new, options, tmp_p
 
 
 def test_validate_on_a_panel_names_the_function_to_call(panel):
-    with pytest.raises(InputError, match=r"ms\.validate\(panel, expression, samples\)"):
+    with pytest.raises(ms.InputError, match=r"ms\.validate\(panel, expression, samples\)"):
         panel.validate("expression.csv", "samples.csv", label="diagnosis")
 
 
@@ -223,4 +223,4 @@ def test_the_typical_profile_keeps_its_key_in_the_file(panel, tmp_path):
     panel.save(tmp_path / "panel.json")
     training = json.loads((tmp_path / "panel.json").read_text())["training"]
     assert training["landmarks"]["mirnas"] == list(panel.training.typical_profile.mirnas)
-    assert Panel.load(tmp_path) == panel
+    assert ms.Panel.load(tmp_path) == panel
