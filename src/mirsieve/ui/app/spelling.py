@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from mirsieve.core.errors import reworded
 from mirsieve.core.options.schema import Option
-from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, PANEL, help_of
+from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, PANEL
 
 _OPTIONS: dict[str, Option] = {EXPRESSION.name: EXPRESSION, PANEL.name: PANEL} | {
     name: one for command in reversed(COMMANDS.values()) for name, one in command.options().items()
@@ -56,7 +56,7 @@ def as_control(option: str, value: object) -> str:
 
 def help_for(option: Option) -> str:
     """What is said beside its control."""
-    return in_words(_HELP.get(option.name, help_of(option)))
+    return in_words(_HELP.get(option.name, option.help))
 
 
 def is_placeholder(value: object) -> bool:
