@@ -124,3 +124,28 @@ def test_a_study_written_by_hand_is_audited_too(counts):
 def test_only_known_findings_are_accepted(counts):
     with pytest.raises(ms.InputError, match="Closest: 'copies'"):
         ms.load(counts, accept="copy")
+
+
+def test_a_join_that_fails_for_one_class(counts):
+    misnamed = counts.rename(index={name: f"tube {n * 7}" for n, name in enumerate(IDS[:8])})
+    question = asked(misnamed, sheet(), "set-aside", label="arm")
+    assert "8 of 20 'control'" in question.text
+    assert "against 0 of 20 'case'" in question.text
+
+
+def test_a_class_that_the_table_mostly_lacks_is_said(counts):
+    assert "12 of 20 'control'" in said(ms.load(counts[12:], sheet(), label="arm"))
+    recode = {"ill": "case", "well": "control"}
+    assert "12 of 20 'well'" in said(ms.load(counts[12:], sheet(), label="arm", recode=recode))
+    assert not said(ms.load(counts[12:], sheet(), label="arm", accept="set-aside"))
+
+
+def test_classes_that_are_lost_alike_pass_in_silence(counts):
+    assert not said(ms.load(counts[::2], sheet(), label="arm"))
+
+
+def test_a_class_that_the_user_thinned_passes_in_silence(counts):
+    samples = sheet(site=["York"] * 12 + ["Leeds"] * 28)
+    assert not said(ms.load(counts, samples, label="arm", leave_out=list(IDS[:12])))
+    assert not said(ms.load(counts, samples, label="arm", where="site=Leeds"))
+    assert not said(ms.load(counts[12:], samples, label="arm", where="site=Leeds"))

@@ -14,14 +14,16 @@ import numpy as np
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.outcomes import DAYS_IN, Finding
 from mirsieve.core.wording import counted, listed, quoted
-from mirsieve.mirnas.names import looks_like_mirna
+from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.cohort import Cohort, FollowUp
 from mirsieve.study.outcomes.endpoints import defined_times
+from mirsieve.study.samples.join import Samples
 from mirsieve.study.samples.patients import people_split
 from mirsieve.study.samples.same_sample import copies
+from mirsieve.study.samples.selection import sheet_ids_by_class
 
 _FEWEST = 10  # samples or features; fewer can look odd by chance
-_NAMES_LOOKED_AT = 200
+_FEWEST_LOST = 3  # of a class; one or two failed samples are a large share of a small one
 _SAMPLES_LOOKED_AT = 100  # of each class, for which miRNAs it detects
 _LONGEST_LIFE = 120  # years
 
@@ -36,7 +38,7 @@ class _Failure:
     remedies: tuple[Answer, ...] = ()
 
 
-def audit(cohort: Cohort, log: Log) -> None:
+def audit(cohort: Cohort, samples: Samples, log: Log) -> None:
     """Ask about, or say, whatever does not hold."""
     _little_set_aside(cohort, log)
     _patients_are_people(cohort, log)
@@ -44,11 +46,12 @@ def audit(cohort: Cohort, log: Log) -> None:
         *_no_copies(cohort),
         *_named_as_mirnas(cohort, log),
         *_shared_mirnas(cohort, log),
+        *_classes_lost_evenly(cohort, samples, log),
     ]
     if isinstance(follow_up := cohort.numeric, FollowUp):
         _status_agrees_with_time(cohort, follow_up, log)
         _both_sides(follow_up, log)
-        failures += [*_spread_as_durations(follow_up), *_set_aside_evenly(cohort, follow_up)]
+        failures += [*_spread_as_durations(follow_up), *_times_lost_evenly(cohort, follow_up)]
     accepted = cohort.options.accepted
     for failure in failures:
         if failure.name in accepted:
@@ -112,8 +115,7 @@ def _no_copies(cohort: Cohort) -> Iterator[_Failure]:
 def _named_as_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:
     """Most features are named as miRNAs are. Row numbers in their place are a misreading."""
     names = cohort.expression.columns
-    some = sorted(names)[:: max(1, len(names) // _NAMES_LOOKED_AT)]
-    if len(names) < _FEWEST or 2 * sum(map(looks_like_mirna, some)) >= len(some):
+    if len(names) < _FEWEST or mirna_share(sorted(names)) >= 0.5:
         return
     text = f"Most of the {len(names):,} features are not named as miRNAs are: {quoted(names, 3)}."
     are_numbers = all(name.isdecimal() for name in names)
@@ -156,19 +158,56 @@ def _shared_mirnas(cohort: Cohort, log: Log) -> Iterator[_Failure]:
         log.add("audit", text, sure="detection" in cohort.options.accepted)
 
 
-def _set_aside_evenly(cohort: Cohort, follow_up: FollowUp) -> Iterator[_Failure]:
-    """Lacking a time does not follow the status, or every estimate of survival is biased."""
-    lost = follow_up.untimed
-    totals = (lost[0] + int(follow_up.events.sum()), lost[1] + int((~follow_up.events).sum()))
-    if not sum(lost) or not all(totals):
-        return
-    difference = lost[0] / totals[0] - lost[1] / totals[1]
+def _is_uneven(lost: tuple[int, int], totals: tuple[int, int]) -> bool:
+    """Whether two groups lose shares that differ by over half, or by a fifth and beyond chance."""
+    difference = abs(lost[0] / totals[0] - lost[1] / totals[1])
     share = sum(lost) / sum(totals)
     standard_error = sqrt(share * (1 - share) * (1 / totals[0] + 1 / totals[1]))
     # A fifth of one side moves a survival curve by up to 0.05; three errors are seldom chance.
-    if abs(difference) <= 0.5 and abs(difference) <= max(0.2, 3 * standard_error):
+    return difference > 0.5 or difference > max(0.2, 3 * standard_error)
+
+
+def _classes_lost_evenly(cohort: Cohort, samples: Samples, log: Log) -> Iterator[_Failure]:
+    """The ids in a sheet that find no sample are not mostly of one class.
+
+    It is asked if samples are left over too, since the join may then have failed for one way of
+    writing ids. Otherwise those samples were never in the table, and it is only said.
+    """
+    if cohort.labels is None or cohort.label is None:
         return
-    side, other = (0, 1) if difference > 0 else (1, 0)
+    labels = list(map(cohort.labels.to_dict().get, samples.unique_ids))
+    for join in samples.joins:
+        used, lost = sheet_ids_by_class(join, cohort.label, labels, cohort.options)
+        if len(used) < 2:
+            continue
+        totals = {name: len(used[name]) + len(lost[name]) for name in used}
+        least, *_, most = sorted(used, key=lambda name: (len(lost[name]) / totals[name], name))
+        n_lost = (len(lost[most]), len(lost[least]))
+        if n_lost[0] < _FEWEST_LOST or not _is_uneven(n_lost, (totals[most], totals[least])):
+            continue
+        text = (
+            f"{join.table.source.name} lists {n_lost[0]:,} of {totals[most]:,} {most!r} that have "
+            f"no expression values ({quoted(sorted(lost[most]), 3)}), against {n_lost[1]:,} of "
+            f"{totals[least]:,} {least!r}. Those that remain may not stand for their class."
+        )
+        left_over = [name for name, rows in zip(samples.ids, join.rows, strict=True) if not rows]
+        if left_over and not cohort.options.partial_join:
+            text += (
+                f" The sheet lacks the samples {quoted(sorted(left_over), 3)}. If they are the "
+                "same, give them the same ids, or use `id_pattern=`."
+            )
+            yield _Failure("set-aside", text, "Leave them out all the same")
+        else:
+            log.add("audit", text, sure="set-aside" in cohort.options.accepted)
+
+
+def _times_lost_evenly(cohort: Cohort, follow_up: FollowUp) -> Iterator[_Failure]:
+    """Lacking a time does not follow the status, or every estimate of survival is biased."""
+    lost = follow_up.untimed
+    totals = (lost[0] + int(follow_up.events.sum()), lost[1] + int((~follow_up.events).sum()))
+    if not all(totals) or not _is_uneven(lost, totals):
+        return
+    side, other = (0, 1) if lost[0] / totals[0] > lost[1] / totals[1] else (1, 0)
     who = ("those with the event", "the censored")
     times = defined_times(follow_up.name, list(cohort.sheet.columns))
     remedy = Answer("These columns hold both times", {"time": ",".join(times)})

@@ -25,7 +25,7 @@ from mirsieve.study.cells.columns import (
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.cohort import Cohort
 
-_MOST_CATEGORIES = 30
+_MOST_CATEGORIES = 30  # more different texts are ids or free text
 BOUND_SIGNS = "<>=≤≥ "  # before a number that is a limit of detection or a cap
 _FEW_VALUES = 5  # so few may be codes for categories, of which -1 can be one
 # What surveys and registries write for "not known", "refused" or "not asked".
@@ -49,27 +49,20 @@ def usual_columns(cohort: Cohort, *traits: str) -> list[str]:
     sheet, columns = cohort.sheet, []
     names = sorted(sheet.columns, key=lambda name: (len(name), name))
     for trait in traits:
-        found = [name for name in names if re.search(_USUAL[trait], heading_words(name))]
-        if not set(found) & set(_outcome_columns(cohort)):
-            varied = (name for name in found if sheet[name].nunique() > 1)
+        fitting = [name for name in names if re.search(_USUAL[trait], heading_words(name))]
+        if not set(fitting) & set(cohort.outcome_columns):
+            varied = (name for name in fitting if sheet[name].nunique() > 1)
             columns += [name for name in varied if 3 * sheet[name].count() > len(sheet)][:1]
     return columns
 
 
-def _outcome_columns(cohort: Cohort) -> tuple[str | None, ...]:
-    return cohort.numeric.columns if cohort.numeric else (cohort.label,)
-
-
 def known_column(cohort: Cohort, name: str) -> pd.Series | None:
     """A column of the sheet, or one such as a protein that stood among the miRNAs."""
-    for table in (cohort.sheet, cohort.controls):
-        if table is not None and (column := find_column(name, table.columns)) is not None:
-            return (
-                table[column].replace(-np.inf, np.nan)
-                if table is cohort.controls
-                else table[column]
-            )
-    return None
+    if (column := find_column(name, cohort.sheet.columns)) is not None:
+        return cohort.sheet[column]
+    if cohort.controls is None or (column := find_column(name, cohort.controls.columns)) is None:
+        return None
+    return cohort.controls[column].replace(-np.inf, np.nan)
 
 
 def named_column(cohort: Cohort, name: str) -> pd.Series | None:
@@ -80,7 +73,7 @@ def named_column(cohort: Cohort, name: str) -> pd.Series | None:
     bare = [None if pd.isna(text) else _without_bounds(text) for text in values]
     if not all(text is None or re.fullmatch(r"-?\d+([.,]\d{3})?", text) for text in bare):
         return column
-    numbers = column_numbers(bare, name, cohort.options.sheet_decimal)
+    numbers = column_numbers(bare, name, cohort.options.sheet_decimal or cohort.options.decimal)
     return pd.Series(numbers, column.index, name=column.name)
 
 
@@ -95,10 +88,10 @@ def clinical_table(cohort: Cohort, names: Iterable[str], option: str) -> pd.Data
     """The named columns, as numbers or as text. Refuses those that cannot serve."""
     columns = {}
     for name in names:
-        if (found := named_column(cohort, name)) is None:
+        if (written := named_column(cohort, name)) is None:
             raise no_column(name, list(cohort.sheet.columns), "The sample sheet", option)
-        column, values = str(found.name), typed(found)
-        if column in _outcome_columns(cohort):
+        column, values = str(written.name), typed(written)
+        if column in cohort.outcome_columns:
             raise InputError(f"{mention(option)}: {column!r} is the outcome itself. Leave it out.")
         if values.nunique() < 2:
             raise InputError(f"{mention(option)}: {column!r} does not vary here. Leave it out.")

@@ -1,7 +1,4 @@
-"""A cohort's follow-up, or its quantity, in the order of its samples.
-
-The joined, labelled samples that every analysis starts from.
-"""
+"""The cohort: the joined samples, with their outcome, that every analysis starts from."""
 
 from __future__ import annotations
 
@@ -24,61 +21,6 @@ from mirsieve.study.files.records import Source
 from mirsieve.study.record import Study
 from mirsieve.study.samples.profiles import ColumnProfile
 from mirsieve.study.values.units import Units
-
-
-@dataclass(frozen=True, eq=False)
-class FollowUp:
-    """How long each sample's patient was followed, and whether that ended in the event."""
-
-    name: str  # of the event's column
-    columns: tuple[str, ...]  # all that were read
-    times: Floats
-    events: Mask
-    unit: TimeUnit | None  # None where nothing tells
-    untimed: tuple[int, int] = (0, 0)  # events, and censored samples, left out for lack of a time
-    contradicted: tuple[str, ...] = ()  # samples marked as censored that have a time of the event
-
-    def take(self, rows: Mask | Ints) -> Self:
-        """The same for only some samples."""
-        return replace(self, times=self.times[rows], events=self.events[rows])
-
-    def in_brief(self) -> str:
-        """Events and censored samples in a few words."""
-        n_events = int(self.events.sum())
-        return (
-            f"{self.name}: {counted(n_events, 'event')}, {len(self.events) - n_events:,} censored"
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Measurements:
-    """A number for each sample."""
-
-    name: str
-    values: Floats
-    grades: dict[float, str]  # the name of each value, rising; empty unless they are a few grades
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        """All that were read."""
-        return (self.name,)
-
-    def take(self, rows: Mask | Ints) -> Self:
-        """The same for only some samples."""
-        return replace(self, values=self.values[rows])
-
-    def in_brief(self) -> str:
-        """The range, or the count of each grade."""
-        if not self.grades:
-            return f"{self.name}: {self.values.min():g} to {self.values.max():g}"
-        counts = (
-            f"{grade} {np.count_nonzero(self.values == value):,}"
-            for value, grade in self.grades.items()
-        )
-        return f"{self.name}: {', '.join(counts)}"
-
-
-NumericOutcome = FollowUp | Measurements
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,6 +76,13 @@ class Cohort:
         return f"<p><b>Cohort.</b> {escape(self.in_brief())}</p><ul>{notes}</ul>"
 
     @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        """The sheet's columns from which the outcome was read."""
+        if self.numeric is not None:
+            return self.numeric.columns
+        return () if self.label is None else (self.label,)
+
+    @property
     def usual_references(self) -> list[str]:
         """The endogenous controls, such as U6, of a Ct table too short for a global mean."""
         if self.controls is None:
@@ -144,9 +93,9 @@ class Cohort:
 
     def with_controls(self, names: Sequence[str]) -> Cohort:
         """The same cohort with any controls of these names, such as U6, back among its columns."""
-        if self.controls is None or not (found := match_names(names, self.controls.columns)):
+        if self.controls is None or not (matches := match_names(names, self.controls.columns)):
             return self
-        back = sorted(set(found.values()))
+        back = sorted(set(matches.values()))
         expression = pd.concat([self.expression, self.controls[back]], axis=1)
         return replace(self, expression=expression, controls=self.controls.drop(columns=back))
 
@@ -165,6 +114,61 @@ class Cohort:
             profiles=tuple(profile.take(keep) for profile in self.profiles),
             study=None,  # which describes the whole
         )
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """How long each sample's patient was followed, and whether that ended in the event."""
+
+    name: str  # of the event's column
+    columns: tuple[str, ...]  # all that were read
+    times: Floats
+    events: Mask
+    unit: TimeUnit | None  # None where nothing tells
+    untimed: tuple[int, int] = (0, 0)  # events, and censored samples, left out for lack of a time
+    contradicted: tuple[str, ...] = ()  # samples marked as censored that have a time of the event
+
+    def take(self, rows: Mask | Ints) -> Self:
+        """This outcome for only some samples."""
+        return replace(self, times=self.times[rows], events=self.events[rows])
+
+    def in_brief(self) -> str:
+        """Events and censored samples in a few words."""
+        n_events = int(self.events.sum())
+        return (
+            f"{self.name}: {counted(n_events, 'event')}, {len(self.events) - n_events:,} censored"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A number for each sample."""
+
+    name: str
+    values: Floats
+    grades: dict[float, str]  # the name of each value, rising; empty unless they are a few grades
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The sheet's columns that were read."""
+        return (self.name,)
+
+    def take(self, rows: Mask | Ints) -> Self:
+        """This outcome for only some samples."""
+        return replace(self, values=self.values[rows])
+
+    def in_brief(self) -> str:
+        """The range, or the count of each grade."""
+        if not self.grades:
+            return f"{self.name}: {self.values.min():g} to {self.values.max():g}"
+        counts = (
+            f"{grade} {np.count_nonzero(self.values == value):,}"
+            for value, grade in self.grades.items()
+        )
+        return f"{self.name}: {', '.join(counts)}"
+
+
+NumericOutcome = FollowUp | Measurements
 
 
 def usual_references(controls: pd.DataFrame, n_mirnas: int, scale: Scale) -> list[str]:

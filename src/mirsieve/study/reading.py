@@ -1,9 +1,4 @@
-"""The last stage of reading: from the joined samples to a Cohort.
-
-The options that a table declares in its ``mirsieve_`` columns, as the files of a split do.
-
-Reading a cohort as its options say, stage by stage.
-"""
+"""Reading a cohort as its options say, stage by stage, and putting the Cohort together."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,11 +24,11 @@ from mirsieve.study.cells.columns import (
 )
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Files
-from mirsieve.study.files.records import ExpressionTable
+from mirsieve.study.files.records import ExpressionTable, Source
 from mirsieve.study.outcomes.reading import read_outcome
 from mirsieve.study.roles import roles_of
 from mirsieve.study.samples.join import Samples, join_sheets
-from mirsieve.study.samples.labels import ClassOrder, ordered_classes
+from mirsieve.study.samples.labels import ordered_classes
 from mirsieve.study.samples.patients import copies_among, ignored_repeats, patients_of
 from mirsieve.study.samples.selection import GO_ON_WITHOUT, select
 from mirsieve.study.tables.layout import read_tables
@@ -43,6 +38,60 @@ from mirsieve.study.values.reading import Measured, read_values
 from mirsieve.study.values.units import Expected
 
 
+def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:
+    """Read the files. Raises `Undecided` at the first thing that the options leave out."""
+    tables = read_tables(files, options, expected, log)
+    options = with_declared(options, tables.expression, log)
+    measured = read_values(tables, options, expected, log)
+    samples = join_sheets(measured, tables, options, log)
+    return audited_cohort(measured, samples, options, expected, log)
+
+
+def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:
+    """Fill in each open option that all tables declare alike in a ``mirsieve_`` column.
+
+    The files that `split` writes have such columns.
+    """
+
+    def values_in(column: str) -> set[str | None]:
+        cells: set[str | None] = set()
+        for table in tables:
+            name = find_column(column, table.annotations.columns)
+            cells.update(texts(table.annotations[name]) if name else [None])
+        return cells
+
+    declared: dict[str, Any] = {}
+    for option in ("scale", "missing", "group", "batch", "positive"):
+        values = values_in(f"mirsieve_{option}")
+        if getattr(options, option) is None and len(values) == len(distinct(values)) == 1:
+            declared[option] = values.pop()
+    # The positive class belongs to the label that the table was written with.
+    if (
+        options.label is None
+        or options.recode
+        or declared.get("positive") not in values_in(options.label)
+    ):
+        declared.pop("positive", None)
+    if declared:
+        flags = " ".join(mention(option, value) for option, value in declared.items())
+        log.add("format", f"The table's mirsieve_ columns set {flags}.")
+    return replace(options, **declared)
+
+
+def audited_cohort(
+    measured: Measured,
+    samples: Samples,
+    options: LoadOptions,
+    expected: Expected,
+    log: Log,
+) -> Cohort:
+    """Make the cohort and audit it. It keeps the options that it was read with, and the log."""
+    cohort = make_cohort(measured, samples, options, expected, log)
+    roles_of(cohort)  # refuses now, rather than after a search, a role for an absent column
+    audit(cohort, samples, log)
+    return replace(cohort, log=tuple(log.decisions))
+
+
 def make_cohort(
     measured: Measured, samples: Samples, options: LoadOptions, expected: Expected, log: Log
 ) -> Cohort:
@@ -50,10 +99,8 @@ def make_cohort(
     has_other_types = not all(map(tcga.is_primary, samples.barcodes))
     if has_other_types and options.outcome_columns and options.leave_out_types is None:
         raise Undecided("leave_out_types")
-    unique = samples.unique_ids
-    grouping = patients_of(samples, options, copies_among(measured, unique, log))
-    patients = grouping.names
-    reasons = select(samples, patients, options)
+    grouping = patients_of(samples, options, copies_among(measured, samples.unique_ids, log))
+    reasons = select(samples, grouping.names, options)
     for _, loss in reasons.partial_joins(options):
         log.ask("join", loss, [GO_ON_WITHOUT])
     labels, label = None, None
@@ -63,11 +110,10 @@ def make_cohort(
     reasons.report(log)
     kept = reasons.kept
     grouping.record(samples, kept, options, log)
-    if not expected.keeps_empty_samples:  # a panel leaves an empty sample unscored
+    if not expected.each_alone:  # a panel leaves an empty sample unscored
         _refuse_empty(samples, measured, kept)
 
-    rows = np.array(kept)
-    index = pd.Index([unique[row] for row in kept], name="sample")
+    index = pd.Index([samples.unique_ids[row] for row in kept], name="sample")
 
     def of_kept(values: Sequence[str | None], name: str) -> "pd.Series[str]":
         return pd.Series([values[row] for row in kept], index=index, name=name, dtype=str)
@@ -75,34 +121,21 @@ def make_cohort(
     def rows_of(frame: pd.DataFrame) -> pd.DataFrame:
         return (frame if len(kept) == len(frame) else frame.take(kept)).set_axis(index)
 
-    expression = rows_of(measured.values)
-    order = ClassOrder((), positive_is_known=False)
-    if labels is not None:
-        # A file that stores labelled codes, or an ordered factor, gives the order of its classes.
-        stored = (list(join.table.orders.get(label or "", ())) for join in samples.joins)
-        stated = as_list(options.class_order) or next(filter(None, stored), [])
-        order = ordered_classes([labels[row] for row in kept], options.positive, stated, log)
-        expression = _without_label(expression, of_kept(labels, "label").tolist(), log)
-    batches = _batches(samples, kept, options, log)
-    are_studies = len(measured.tables) > 1 and batches == [measured.origins[row] for row in kept]
-    if measured.units.anchor is not None and not are_studies:
-        raise InputError('The sheet has its own column source. The tables are `batch="table"`.')
-    sheets = [join.table.source for join in samples.joins]
-    return Cohort(
-        expression=expression,
+    patients = of_kept(grouping.names, "patient")
+    cohort = Cohort(
+        expression=rows_of(measured.values),
         sheet=rows_of(samples.sheet),
-        patients=of_kept(patients, "patient"),
+        patients=patients,
         labels=None if labels is None else of_kept(labels, "label"),
-        batches=None if batches is None else pd.Series(batches, index=index, name="batch"),
+        batches=None,
         label=label,
-        classes=order.classes,
-        positive_is_known=order.positive_is_known,
-        profiles=tuple(profile.take(rows) for profile in samples.profiles),
+        classes=(),
+        profiles=tuple(profile.take(np.array(kept)) for profile in samples.profiles),
         scale=measured.scale,
         missing=measured.missing,
-        log=tuple(log.decisions),
-        rows=reasons.table(measured.origins, patients),
-        sources=(*(table.source for table in measured.tables), *sheets),
+        log=(),
+        rows=reasons.table(measured.origins, grouping.names),
+        sources=_sources(measured, samples),
         has_ids=measured.has_ids,
         controls=rows_of(measured.controls),
         scale_is_guessed=measured.scale_is_guessed,
@@ -110,9 +143,50 @@ def make_cohort(
         units=measured.units,
         not_run=None if measured.not_run is None else rows_of(measured.not_run),
         numeric=numeric,
-        batches_are_studies=are_studies,
-        ignored_repeats=ignored_repeats(of_kept(patients, "patient"), options),
+        ignored_repeats=ignored_repeats(patients, options),
+        options=options,
     )
+    return _with_batches(_with_classes(cohort, samples, log), measured, samples, kept, log)
+
+
+def _sources(measured: Measured, samples: Samples) -> tuple[Source, ...]:
+    sheets = [join.table.source for join in samples.joins]
+    return (*(table.source for table in measured.tables), *sheets)
+
+
+def _with_classes(cohort: Cohort, samples: Samples, log: Log) -> Cohort:
+    """The cohort with its classes in order, and without any column that restates the label."""
+    if cohort.labels is None:
+        return cohort
+    # A file that stores labelled codes, or an ordered factor, gives the order of its classes.
+    stored = (list(join.table.orders.get(cohort.label or "", ())) for join in samples.joins)
+    stated = as_list(cohort.options.class_order) or next(filter(None, stored), [])
+    labels, expression = cohort.labels.tolist(), cohort.expression
+    order = ordered_classes(list(labels), cohort.options.positive, stated, log)
+    columns = expression.columns
+    if len(copies := columns[label_copies(expression.to_numpy(), columns.tolist(), labels)]):
+        log.add("miRNAs", f"Set aside as copies of the label: {quoted(sorted(copies))}.")
+        expression = expression.drop(columns=copies)
+    return replace(
+        cohort,
+        expression=expression,
+        classes=order.classes,
+        positive_is_known=order.positive_is_known,
+    )
+
+
+def _with_batches(
+    cohort: Cohort, measured: Measured, samples: Samples, kept: Sequence[int], log: Log
+) -> Cohort:
+    """The cohort with each sample's batch, and whether the batches are the expression tables."""
+    batches = _batches(samples, kept, cohort.options, log)
+    are_studies = len(measured.tables) > 1 and batches == [measured.origins[row] for row in kept]
+    if measured.units.anchor is not None and not are_studies:
+        raise InputError('The sheet has its own column source. The tables are `batch="table"`.')
+    if batches is None:
+        return cohort
+    by_sample = pd.Series(batches, index=cohort.expression.index, name="batch")
+    return replace(cohort, batches=by_sample, batches_are_studies=are_studies)
 
 
 def _batches(
@@ -146,63 +220,3 @@ def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None
             f"{measured.origins[rows[0]]} has nothing measured in {counted(len(rows), 'sample')}: "
             f"{quoted(names)}. Remove {'it' if len(rows) == 1 else 'them'}, or use `leave_out=`."
         )
-
-
-def _without_label(expression: pd.DataFrame, labels: list[str], log: Log) -> pd.DataFrame:
-    columns = expression.columns
-    names = columns[label_copies(expression.to_numpy(), columns.tolist(), labels)]
-    if names.empty:
-        return expression
-    log.add("miRNAs", f"Set aside as copies of the label: {quoted(sorted(names))}.")
-    return expression.drop(columns=names)
-
-
-def with_declared(options: LoadOptions, tables: Sequence[ExpressionTable], log: Log) -> LoadOptions:
-    """Fill in each option that the user left open and that every table declares alike."""
-
-    def held(column: str) -> set[str | None]:
-        found: set[str | None] = set()
-        for table in tables:
-            name = find_column(column, table.annotations.columns)
-            found.update(texts(table.annotations[name]) if name else [None])
-        return found
-
-    declared: dict[str, Any] = {}
-    for option in ("scale", "missing", "group", "batch", "positive"):
-        values = held(f"mirsieve_{option}")
-        if getattr(options, option) is None and len(values) == len(distinct(values)) == 1:
-            declared[option] = values.pop()
-    # The positive class belongs to the label that the table was written with.
-    if (
-        options.label is None
-        or options.recode
-        or declared.get("positive") not in held(options.label)
-    ):
-        declared.pop("positive", None)
-    if declared:
-        flags = " ".join(mention(option, value) for option, value in declared.items())
-        log.add("format", f"The table's mirsieve_ columns set {flags}.")
-    return replace(options, **declared)
-
-
-def read_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:
-    """Read the files. Raises `Undecided` at the first thing that the options leave out."""
-    tables = read_tables(files, options, expected, log)
-    options = with_declared(options, tables.expression, log)
-    measured = read_values(tables, options, expected, log)
-    samples = join_sheets(measured, tables, options, log)
-    return audited_cohort(measured, samples, options, expected, log)
-
-
-def audited_cohort(
-    measured: Measured,
-    samples: Samples,
-    options: LoadOptions,
-    expected: Expected,
-    log: Log,
-) -> Cohort:
-    """Make the cohort and audit it. It keeps the options that it was read with, and the log."""
-    cohort = replace(make_cohort(measured, samples, options, expected, log), options=options)
-    roles_of(cohort)  # refuses now, rather than after a search, a role for an absent column
-    audit(cohort, log)
-    return replace(cohort, log=tuple(log.decisions))

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from mirsieve.core.options.samples import ROLES, Role, parse_roles
-from mirsieve.study.cells.columns import find_column, no_column
+from mirsieve.study.cells.columns import required_column
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.samples.profiles import ColumnProfile
 
@@ -28,10 +28,9 @@ class _ProducerFields:
 def roles_of(cohort: Cohort) -> dict[str, Role]:
     """The role of each column whose role is known. The study's word comes before a producer's."""
     producers = {column.name: _producer_role(column) for column in cohort.profiles}
-    outcome_columns = cohort.numeric.columns if cohort.numeric else (cohort.label or "",)
     # Where the outcome is a trait such as age, another trait may restate it, and the disease may
     # confound it.
-    is_trait = any(producers.get(name) == "patient" for name in outcome_columns)
+    is_trait = any(producers.get(name) == "patient" for name in cohort.outcome_columns)
     roles: dict[str, Role] = {
         name: role
         for name, role in producers.items()
@@ -40,11 +39,8 @@ def roles_of(cohort: Cohort) -> dict[str, Role]:
     for column in cohort.profiles:
         if names_tables(column, cohort):
             roles[column.name] = "handling"
-    headings = list(cohort.sheet.columns)
     for name, role in parse_roles(cohort.options.columns).items():
-        if (heading := find_column(name, headings)) is None:
-            raise no_column(name, headings, "The sample sheet", "columns")
-        roles[heading] = role
+        roles[required_column(name, cohort.sheet, "The sample sheet", "columns")] = role
     return roles
 
 

@@ -51,6 +51,15 @@ def match(ids: Iterable[str], others: Iterable[str]) -> dict[str, list[str]]:
     return matches
 
 
+def rows_within(name: str, codes: Sequence[Barcode]) -> list[int]:
+    """The barcodes that agree with a name as far as both go; none if the name is no barcode."""
+    if not (wanted := parse(name)):
+        return []
+    return [
+        row for row, code in enumerate(codes) if code and code[: len(wanted)] == wanted[: len(code)]
+    ]
+
+
 def barcodes(ids: Sequence[str], sheet: pd.DataFrame) -> list[Barcode]:
     """Each sample's barcode: its id, or else the fullest that the sheet gives for it."""
     codes = [parse(name) for name in ids]
@@ -86,18 +95,24 @@ def not_primary(codes: Sequence[Barcode], labels: Texts, column: str) -> list[bo
 
     A label describes the sample instead if it differs between a patient's kinds of sample.
     """
+    types = _types_with_inherited_labels(codes, labels)
     if is_type_column(column) or column == "source":
-        return [False] * len(codes)
-    kinds = ["" if is_primary(code) else code[1] for code in codes]
-    primary: defaultdict[str, set[str]] = defaultdict(set)
-    others = defaultdict(list)
-    for code, kind, label in zip(codes, kinds, labels, strict=True):
-        if code and label is not None:
-            if kind:
-                others[kind].append((code[0], label))
-            else:
-                primary[code[0]].add(label)
-    classes = {label for own in primary.values() for label in own}
+        types = set()
+    return [not is_primary(code) and code[1] in types for code in codes]
+
+
+def _types_with_inherited_labels(codes: Sequence[Barcode], labels: Texts) -> set[str]:
+    """The sample types that repeat the primary tumours' labels. Normal samples decide for all."""
+    primary: dict[str, set[str]] = defaultdict(set)  # each patient's labels
+    others = defaultdict(list)  # for each other type, its samples' patients and labels
+    for code, label in zip(codes, labels, strict=True):
+        if not code or label is None:
+            continue
+        if is_primary(code):
+            primary[code[0]].add(label)
+        else:
+            others[code[1]].append((code[0], label))
+    classes = set().union(*primary.values())
 
     def is_inherited(samples: list[tuple[str, str]]) -> bool:
         paired = [label in primary[patient] for patient, label in samples if patient in primary]
@@ -105,7 +120,6 @@ def not_primary(codes: Sequence[Barcode], labels: Texts, column: str) -> list[bo
         return 2 * sum(votes) > len(votes)
 
     normals = [sample for kind in others if kind.startswith("1") for sample in others[kind]]
-    if normals and not is_inherited(normals):
-        return [False] * len(codes)
-    unwanted = {kind for kind in others if normals or is_inherited(others[kind])}
-    return [kind in unwanted for kind in kinds]
+    if normals:
+        return set(others) if is_inherited(normals) else set()
+    return {kind for kind in others if is_inherited(others[kind])}

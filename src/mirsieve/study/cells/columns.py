@@ -1,17 +1,18 @@
-"""Finding a column, and a value in it, however they were typed.
+"""A column of a sample sheet: finding it, comparing its values, and reading numbers or dates.
 
-A column of a sample sheet as numbers or dates.
+Headings and values are matched however they were typed: in any case, spacing or punctuation.
 """
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from itertools import product
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.cells.numerals import SEPARATOR, AmbiguousNumberError, parse_numbers
 from mirsieve.study.cells.text import as_text, heading_words, is_numeral, is_placeholder
 
+_Value = TypeVar("_Value", bound=Hashable)
 Texts = list[str | None]  # one value per sample; None where it is not known
 
 _LOOSE_SPACE = re.compile(r"(?<!\d)[ _]+|[ _]+(?!\d)")  # "batch 1" is "batch1"; "1 1" is not "11"
@@ -72,18 +74,18 @@ def unified(values: Texts) -> Texts:
 def without_placeholders(values: Texts) -> Texts:
     """``Unknown`` and its like are no value, though ``None`` may be one, and ``-`` beside ``+``."""
     known = distinct(values)
-    void = {
+    placeholders = {
         value
         for value in known
         if (is_placeholder(value) or _NO_ANSWER.fullmatch(value)) and value.casefold() != "none"
     }
     if "+" in known:
-        void.discard("-")
+        placeholders.discard("-")
     # 999 is a code only beside smaller numbers: it may be a patient, or a number of days.
     if nines := set(filter(_NINES.fullmatch, known)):
         has_hundreds = any(re.match(r"\d{3}", value) for value in known - nines)
-        void |= {value for value in nines if value[0] == "-" or not has_hundreds}
-    return [None if value in void else value for value in values]
+        placeholders |= {value for value in nines if value[0] == "-" or not has_hundreds}
+    return [None if value in placeholders else value for value in values]
 
 
 def natural_order(name: str) -> list[tuple[float, str]]:
@@ -102,6 +104,18 @@ def repeats(values: Texts) -> bool:
     return len(distinct(values)) < len(values) - values.count(None)
 
 
+def rows_by_value(values: Iterable[_Value]) -> dict[_Value, list[int]]:
+    """The positions at which each value stands.
+
+    >>> rows_by_value("aba")
+    {'a': [0, 2], 'b': [1]}
+    """
+    rows = defaultdict(list)
+    for row, value in enumerate(values):
+        rows[value].append(row)
+    return dict(rows)
+
+
 def find_column(wanted: str, columns: Iterable[str]) -> str | None:
     """The one column of this name: exactly, in another spelling, or behind a dotted prefix."""
     names = list(columns)
@@ -117,6 +131,14 @@ def find_column(wanted: str, columns: Iterable[str]) -> str | None:
         if same:
             return same[0] if len(same) == 1 else None
     return None
+
+
+def required_column(wanted: str, sheet: pd.DataFrame, place: str, option: str) -> str:
+    """A column's name as the sheet spells it, or an error with the nearest."""
+    column = find_column(wanted, sheet.columns)
+    if column is None:
+        raise no_column(wanted, list(sheet.columns), place, option)
+    return column
 
 
 def no_column(wanted: str, columns: Sequence[str], place: str, option: str) -> InputError:
@@ -180,7 +202,7 @@ def _extract(pattern: re.Pattern[str], text: str | None) -> str | None:
 
 
 def known_values(wanted: Sequence[str], values: Texts) -> tuple[set[str], list[str]]:
-    """Fold the wanted values; also return those that the column lacks.
+    """The `text_key` of each wanted value that the column has, and the values that it lacks.
 
     A value that holds commas was split with the list, and is put together again here.
     """
@@ -254,7 +276,7 @@ def _which_mark(name: str, error: AmbiguousNumberError) -> Question:
 def numbers_or_none(
     cells: Iterable[object], decimal: DecimalMark | None = None, least_share: float = 1
 ) -> Floats | None:
-    """The same, or None unless ``least_share`` of the known cells are numbers. Words become NaN.
+    """A column as numbers, with NaN for words; None unless ``least_share`` of it are numbers.
 
     >>> numbers_or_none(["61", "NA"]).tolist(), numbers_or_none(["61", "old"])
     ([61.0, nan], None)
@@ -292,7 +314,7 @@ def column_dates(cells: Iterable[object], name: str) -> Days:
 
 
 def dates_or_none(cells: Iterable[object]) -> Days | None:
-    """The same, or None if the column is empty or cannot be read as dates.
+    """A column as days; None if it is empty or cannot be read as dates.
 
     >>> dates_or_none(["3 Apr 2021"]).astype(str).tolist(), dates_or_none(["61"])
     (['2021-04-03'], None)
@@ -304,6 +326,11 @@ def dates_or_none(cells: Iterable[object]) -> Days | None:
         return column_dates(texts, "")
     except InputError:
         return None
+
+
+def days_since_1970(dates: Days) -> Floats:
+    """Dates as numbers that can be subtracted, with NaN for NaT."""
+    return np.asarray((dates - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
 
 
 def _filled(cells: Iterable[object]) -> list[str]:

@@ -1,11 +1,11 @@
-"""Tables as they are read, and the names of their files."""
+"""What reading a file gives (expression tables and sample sheets), and names made from paths."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -114,6 +114,10 @@ class ExpressionTable:
         log.add("format", f"Read {self.source.name}: {self.source.format}{way}.")
         _record(self.decisions, log, f"{self.source.name}: " if named else "")
 
+    def noting(self, *evidence: str) -> Self:
+        """The table with more notes of how it was read."""
+        return replace(self, decisions=(*self.decisions, *map(note, evidence)))
+
 
 @dataclass(frozen=True)
 class SampleTable:
@@ -124,6 +128,11 @@ class SampleTable:
     id_column: str | None = None  # where the producer or the user says which column is the id
     decisions: tuple[Decision, ...] = ()
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of classes, by column
+    name_in_file: str = ""  # its worksheet, or its path in an archive
+
+    def noting(self, evidence: str) -> Self:
+        """The table with one more note of how it was read."""
+        return replace(self, decisions=(*self.decisions, note(evidence)))
 
     def record(self, log: Log) -> None:
         """Log how the table was read."""

@@ -156,7 +156,7 @@ class FollowUpColumns:
 
     @property
     def mentions(self) -> str:
-        """The same, for a sentence."""
+        """Those keywords, as a message names them."""
         return " ".join(mention(name, value) for name, value in self.options.items())
 
     def __str__(self) -> str:
@@ -175,8 +175,8 @@ def defined_times(status: str, headings: Sequence[str]) -> tuple[str, ...]:
         fields = {field_name(name): name for name in sorted(headings, key=len, reverse=True)}
         deaths = [fields[field] for field in sorted(DEATH_FIELDS & fields.keys())]
         contacts = [fields[field] for field in sorted(_CONTACT_FIELDS & fields.keys())]
-        is_own = fields.get("vital_status", status) == status
-        return (deaths[0], *contacts) if is_own and deaths and contacts else ()
+        is_patients_field = fields.get("vital_status", status) == status
+        return (deaths[0], *contacts) if is_patients_field and deaths and contacts else ()
     names = [f"{status}.time", _STATUS_FIELD_TIMES.get(status)]  # Xena's
     if status.upper().endswith("_STATUS"):
         names.append(f"{status[: -len('STATUS')]}MONTHS")  # cBioPortal's
@@ -185,7 +185,7 @@ def defined_times(status: str, headings: Sequence[str]) -> tuple[str, ...]:
 
 
 def find_follow_ups(sheet: pd.DataFrame) -> tuple[FollowUpColumns, ...]:
-    """The status columns whose time is beyond doubt, overall survival first.
+    """The status columns whose time column is certain, overall survival first.
 
     A time goes with a status if a producer defines the pair, or if the sheet has only one of each.
 

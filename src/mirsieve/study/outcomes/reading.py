@@ -29,6 +29,7 @@ from mirsieve.study.cells.columns import (
     Texts,
     column_dates,
     column_numbers,
+    days_since_1970,
     distinct,
     known_values,
     readings,
@@ -38,7 +39,7 @@ from mirsieve.study.cells.columns import (
 )
 from mirsieve.study.cells.text import is_placeholder
 from mirsieve.study.cohort import FollowUp, Measurements, NumericOutcome
-from mirsieve.study.samples.join import Samples
+from mirsieve.study.samples.join import Join, Samples
 from mirsieve.study.samples.selection import Reasons
 
 Meaning = Literal["event", "censored", "unknown"]
@@ -92,17 +93,19 @@ def follow_up_cells(
             raise InputError(f"`time=` and `event=` name {name!r} twice. Name each column once.")
         columns[heading or name] = cells
     settled = pd.DataFrame(columns, dtype=object).iloc[list(rows)]
-    visits = []
-    for join in samples.joins:
-        differing = [name for name in columns if name in join.conflicts]
-        repeated = {row for name in differing for row in join.conflicts[name]}.intersection(rows)
-        owners = [row for row in sorted(repeated) for _ in join.rows[row]]
-        sheet_rows = [sheet_row for row in sorted(repeated) for sheet_row in join.rows[row]]
-        if owners:
-            own_cells = {name: join.table.rows[name].to_numpy()[sheet_rows] for name in differing}
-            visits.append(settled.loc[owners].assign(**own_cells))
+    visits = [table for join in samples.joins if len(table := _differing_rows(settled, join))]
     several = {row for table in visits for row in table.index}
     return pd.concat([settled.drop(index=list(several)), *visits])
+
+
+def _differing_rows(settled: pd.DataFrame, join: Join) -> pd.DataFrame:
+    """A row for each visit of the samples whose rows in a sheet differ in these columns."""
+    differing = [name for name in settled.columns if name in join.conflicts]
+    repeated = {row for name in differing for row in join.conflicts[name]} & set(settled.index)
+    sample_rows = [row for row in sorted(repeated) for _ in join.rows[row]]
+    sheet_rows = [sheet_row for row in sorted(repeated) for sheet_row in join.rows[row]]
+    cells = {name: join.table.rows[name].to_numpy()[sheet_rows] for name in differing}
+    return settled.loc[sample_rows].assign(**cells)
 
 
 def listed_meanings(rule: StatusRule, statuses: Sequence[str]) -> dict[str, Meaning]:
@@ -135,8 +138,7 @@ def time_numbers(
     if written_as in ("duration", "day-number", "year"):
         return column_numbers(without_unit(cells), heading, decimal)
     cells = [cell and _plain_date(cell, written_as) for cell in cells]
-    days: Floats = (column_dates(cells, heading) - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-    return days
+    return days_since_1970(column_dates(cells, heading))
 
 
 def _plain_date(cell: str, written_as: TimeFormat) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
-from mirsieve.study.cells.columns import Texts, text_keys
+from mirsieve.study.cells.columns import Texts, rows_by_value, text_keys
 from mirsieve.study.samples.labels import names_controls
 
 _ARCHIVE_ID = re.compile(r"(?:GSM|[SED]RR)\d{4,}(?=[-_. ])")
@@ -117,9 +117,7 @@ def without_group_names(keys: Texts, labels: Texts | None) -> Texts:
 
 def unique_ids(ids: Sequence[str], values: Floats, sheet: pd.DataFrame) -> list[str]:
     """Number repeated ids ``id``, ``id#2``, ... in an order set by content, not by position."""
-    rows = defaultdict(list)
-    for row, name in enumerate(ids):
-        rows[name].append(row)
+    rows = rows_by_value(ids)
 
     def content(row: int) -> tuple[bytes, list[str]]:
         numbers = np.sort(np.nan_to_num(values[row]).astype(np.float32))

@@ -1,6 +1,7 @@
-"""Joining one sample sheet to the samples, by the rule that the study gives for it.
+"""Joining sample sheets to the samples, by the rule that the study gives for each.
 
-All that is known about each sample: from its own table, from sheets and from its id.
+`join_sheet` finds each sample's rows in one sheet. `join_sheets` lays all sheets over what the
+expression tables say, and gives `Samples`: all that is known about each sample.
 """
 
 from collections import defaultdict
@@ -22,7 +23,8 @@ from mirsieve.study.cells.columns import (
     distinct,
     find_column,
     known_values,
-    no_column,
+    required_column,
+    rows_by_value,
     text_keys,
     texts,
     unified,
@@ -39,6 +41,8 @@ _PRIMARY_DIAGNOSIS = (
     Condition("diagnosis_is_primary_disease", ("true",)),
     Condition("classification_of_tumor", ("primary",)),
 )
+# For a column, the rows to which two files give different values, and the later file's name.
+Disputes = dict[str, dict[int, str]]
 JOIN_KEYS = ("sheet_table", "sheet_samples_in", "id_column", "id_through", "id_match")
 
 
@@ -71,6 +75,11 @@ class Join:
             return [str(row + 1) for row in range(len(self.table.rows))]
         return texts(self.table.rows[self.rule.id_column])
 
+    @cached_property
+    def joined_rows(self) -> set[int]:
+        """The rows of the sheet that describe some sample."""
+        return {row for rows in self.rows for row in rows}
+
     def record(self, ids: Sequence[str], log: Log) -> None:
         """Log how the sheet was read and joined, and what the join missed."""
         self.table.record(log)
@@ -87,12 +96,103 @@ class Join:
         text += f"{self.table.source.name} {how}."
         if missed:
             text += f" Not in it: {quoted(sorted(missed), 3)}."
-        if n_unused := len(self.table.rows) - len({row for rows in self.rows for row in rows}):
+        if n_unused := len(self.table.rows) - len(self.joined_rows):
             text += f" It has {counted(n_unused, 'other row')}."
         log.add("join", text, option="id_column", chosen=rule.id_column)
         if n_several := sum(len(rows) > 1 for rows in self.rows):
             several = counted(n_several, "sample")
             log.add("join", f"Several rows describe {several}; kept what they agree on.")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Every sample of the expression tables, before any is left out."""
+
+    ids: list[str]  # as written: they may repeat
+    unique_ids: list[str]  # with the repeats numbered
+    sheet: pd.DataFrame
+    joins: list[Join]
+    place: str  # where columns are looked for, for messages
+    disputes: Disputes
+
+    @cached_property
+    def barcodes(self) -> list[tcga.Barcode]:
+        """Each sample's TCGA or TARGET barcode, in its parts; empty where it has none."""
+        return tcga.barcodes(self.ids, self.sheet)
+
+    @cached_property
+    def profiles(self) -> list[ColumnProfile]:
+        """What each column, and each part of the samples' names, holds."""
+        return profiles_of(self.ids, self.sheet, parts=not all(self.barcodes))
+
+    def values_of(self, spec: str, option: str) -> tuple[Texts, str | None]:
+        """The values of a column or pattern, and the column's name if ``spec`` is a column."""
+        return column_or_pattern(spec, self.ids, self.sheet, self.place, option)
+
+    def required(self, spec: str, option: str, kept: Sequence[int]) -> tuple[Texts, str | None]:
+        """`values_of`, refused if these samples' rows disagree or a pattern misses any of them."""
+        values, column = self.values_of(spec, option)
+        self.refuse_conflicts(column, kept)
+        if column is None and (missed := [self.ids[row] for row in kept if values[row] is None]):
+            raise InputError(
+                f"The pattern of {mention(option)} does not match "
+                f"{counted(len(missed), 'sample')}: {quoted(sorted(missed))}. "
+                "Change it, or leave them out with `leave_out=`."
+            )
+        return values, column
+
+    def names(self) -> Iterator[tuple[str | None, Texts]]:
+        """What the samples are called: their ids (under None), then each column of titles."""
+        yield None, list(self.ids)
+        for wanted in ("title", "sample_title", "sample_name", "sample_id", "sample"):
+            if (column := find_column(wanted, self.sheet.columns)) is not None:
+                yield column, texts(self.sheet[column])
+
+    def refuse_conflicts(self, column: str | None, kept: Sequence[int]) -> None:
+        """Stop if a sheet gives one of these samples two values of a column that matters."""
+        self.refuse_disputes(column, kept)
+        for join in self.joins:
+            rows = sorted(set(join.conflicts.get(column or "", ())) & set(kept))
+            if column is not None and rows and self.sheet[column].iloc[rows].isna().any():
+                first = min(rows, key=self.ids.__getitem__)
+                values = join.table.rows[column].iloc[join.rows[first]].dropna()
+                raise InputError(
+                    f"{join.table.source.name} has rows that disagree on {column!r} for "
+                    f"{quoted(sorted({self.ids[row] for row in rows}))}: the first has "
+                    f"{quoted(sorted(set(values)))}. Keep one row for each, pick rows with "
+                    "`where=`, or leave them out with `leave_out=`."
+                )
+
+    def refuse_disputes(self, column: str | None, kept: Iterable[int]) -> None:
+        """Stop if two files give one of these samples different values of a column."""
+        files = self.disputes.get(column or "", {})
+        if rows := [row for row in kept if row in files]:
+            raise InputError(
+                f"{files[rows[0]]} and an earlier table disagree on {column!r} for "
+                f"{quoted(sorted({self.ids[row] for row in rows}))}. Correct or remove that column "
+                "in one of them. If these are different samples, give them different ids."
+            )
+
+
+def join_sheets(measured: Measured, tables: Tables, options: LoadOptions, log: Log) -> Samples:
+    """Join each sheet as the options say, then add the derived columns."""
+    if options.derive is None:
+        raise Undecided("derive")
+    samples = without_sheets(measured)
+    for rule, in_file in zip(join_rules(tables.sheets, options), tables.sheets, strict=True):
+        join = join_sheet(samples.ids, samples.sheet, table_of(in_file, rule), rule, options)
+        join.record(samples.ids, log)
+        samples = with_sheet(samples, join, options, log)
+    sheet = samples.sheet.copy()
+    if len(measured.tables) > 1:
+        name = "table" if "source" in sheet else "source"
+        sheet[name] = pd.Series(list(measured.origins), dtype=object)
+    for name, values in _derived(samples, options.derive, log):
+        sheet[name] = pd.Series(values, dtype=object)
+    unique = unique_ids(samples.ids, measured.values.to_numpy(), sheet)
+    if renamed := sorted(set(unique) - set(samples.ids)):
+        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
+    return replace(samples, sheet=sheet, unique_ids=unique)
 
 
 def join_rules(sheets: Sequence[Sequence[SampleTable]], options: LoadOptions) -> list[JoinRule]:
@@ -128,7 +228,7 @@ def _for_each_sheet(key: str, given: str | Sequence[str] | None, n_sheets: int) 
 
 def table_name(table: SampleTable) -> str:
     """What a table is called within its file."""
-    return table.source.name.split(":", 1)[-1]
+    return table.name_in_file
 
 
 def table_of(in_file: Sequence[SampleTable], rule: JoinRule) -> SampleTable:
@@ -140,7 +240,8 @@ def table_of(in_file: Sequence[SampleTable], rule: JoinRule) -> SampleTable:
         by_name = {table_name(table): table for table in in_file}
         if rule.sheet_table not in by_name:
             raise InputError(
-                f"{table.source.name.split(':')[0]} has no table {rule.sheet_table!r}. "
+                f"{table.source.name.removesuffix(f':{table.name_in_file}')} has no table "
+                f"{rule.sheet_table!r}. "
                 f"{closest(rule.sheet_table, by_name)} Choose one with `sheet_table=`.",
                 alternatives=by_name,
             )
@@ -195,14 +296,6 @@ def join_sheet(
     return Join(table, replace(rule, id_column=column), rows, *_settle(rows, table.rows), example)
 
 
-def required_column(wanted: str, sheet: pd.DataFrame, place: str, option: str) -> str:
-    """A column's name as the sheet spells it, or an error with the nearest."""
-    column = find_column(wanted, sheet.columns)
-    if column is None:
-        raise no_column(wanted, list(sheet.columns), place, option)
-    return column
-
-
 def nothing_joins(ids: Texts, table: SampleTable, column: str | None) -> str:
     """A sentence that shows the ids on both sides of a failed join."""
     there = "it has no column of ids"
@@ -218,9 +311,7 @@ def nothing_joins(ids: Texts, table: SampleTable, column: str | None) -> str:
 
 def rows_by_sample(ours: Texts, theirs: Texts, matches: dict[str, list[str]]) -> list[list[int]]:
     """For each of our ids, the rows at which the ids that it matches stand among theirs."""
-    rows_by_id = defaultdict(list)
-    for row, name in enumerate(theirs):
-        rows_by_id[name].append(row)
+    rows_by_id = rows_by_value(theirs)
     return [
         [row for other in matches.get(name or "", ()) for row in rows_by_id[other]] for name in ours
     ]
@@ -258,101 +349,6 @@ def _settle(
                 values = set()
             settled[sample, position] = min(values, default=np.nan)
     return pd.DataFrame(settled, columns=sheet.columns, dtype=object), dict(conflicts)
-
-
-# For a column, the rows to which two files give different values, and the later file's name.
-Disputes = dict[str, dict[int, str]]
-
-
-@dataclass(frozen=True)
-class Samples:
-    """Every sample of the expression tables, before any is left out."""
-
-    ids: list[str]  # as written: they may repeat
-    unique_ids: list[str]  # with the repeats numbered
-    sheet: pd.DataFrame
-    joins: list[Join]
-    place: str  # where columns are looked for, for messages
-    disputes: Disputes
-
-    @cached_property
-    def barcodes(self) -> list[tcga.Barcode]:
-        """Each sample's TCGA or TARGET barcode, in its parts; empty where it has none."""
-        return tcga.barcodes(self.ids, self.sheet)
-
-    @cached_property
-    def profiles(self) -> list[ColumnProfile]:
-        """What each column, and each part of the samples' names, holds."""
-        return profiles_of(self.ids, self.sheet, parts=not all(self.barcodes))
-
-    def values_of(self, spec: str, option: str) -> tuple[Texts, str | None]:
-        """The values of a column or pattern, and the column's name if it is join."""
-        return column_or_pattern(spec, self.ids, self.sheet, self.place, option)
-
-    def required(self, spec: str, option: str, kept: Sequence[int]) -> tuple[Texts, str | None]:
-        """The same, unless these samples' rows disagree on it or a pattern misses some of them."""
-        values, column = self.values_of(spec, option)
-        self.refuse_conflicts(column, kept)
-        if column is None and (missed := [self.ids[row] for row in kept if values[row] is None]):
-            raise InputError(
-                f"The pattern of {mention(option)} does not match "
-                f"{counted(len(missed), 'sample')}: {quoted(sorted(missed))}. "
-                "Change it, or leave them out with `leave_out=`."
-            )
-        return values, column
-
-    def names(self) -> Iterator[tuple[str | None, Texts]]:
-        """What the samples are called: their ids (under None), then each column of titles."""
-        yield None, list(self.ids)
-        for wanted in ("title", "sample_title", "sample_name", "sample_id", "sample"):
-            if (column := find_column(wanted, self.sheet.columns)) is not None:
-                yield column, texts(self.sheet[column])
-
-    def refuse_conflicts(self, column: str | None, kept: Sequence[int]) -> None:
-        """Stop if a sheet gives one of these samples two values of a column that matters."""
-        self.refuse_disputes(column, kept)
-        for join in self.joins:
-            rows = sorted(set(join.conflicts.get(column or "", ())) & set(kept))
-            if column is not None and rows and self.sheet[column].iloc[rows].isna().any():
-                first = min(rows, key=self.ids.__getitem__)
-                values = join.table.rows[column].iloc[join.rows[first]].dropna()
-                raise InputError(
-                    f"{join.table.source.name} has rows that disagree on {column!r} for "
-                    f"{quoted(sorted({self.ids[row] for row in rows}))}: the first has "
-                    f"{quoted(sorted(set(values)))}. Keep one row for each, pick rows with "
-                    "`where=`, or leave them out with `leave_out=`."
-                )
-
-    def refuse_disputes(self, column: str | None, kept: Iterable[int]) -> None:
-        """The same for two files that disagree."""
-        files = self.disputes.get(column or "", {})
-        if rows := [row for row in kept if row in files]:
-            raise InputError(
-                f"{files[rows[0]]} and an earlier table disagree on {column!r} for "
-                f"{quoted(sorted({self.ids[row] for row in rows}))}. Correct or remove that column "
-                "in one of them. If these are different samples, give them different ids."
-            )
-
-
-def join_sheets(measured: Measured, tables: Tables, options: LoadOptions, log: Log) -> Samples:
-    """Join each sheet as the options say, then add the derived columns."""
-    if options.derive is None:
-        raise Undecided("derive")
-    samples = without_sheets(measured)
-    for rule, in_file in zip(join_rules(tables.sheets, options), tables.sheets, strict=True):
-        join = join_sheet(samples.ids, samples.sheet, table_of(in_file, rule), rule, options)
-        join.record(samples.ids, log)
-        samples = with_sheet(samples, join, options, log)
-    sheet = samples.sheet.copy()
-    if len(measured.tables) > 1:
-        name = "table" if "source" in sheet else "source"
-        sheet[name] = pd.Series(list(measured.origins), dtype=object)
-    for name, values in _derived(samples, options.derive, log):
-        sheet[name] = pd.Series(values, dtype=object)
-    unique = unique_ids(samples.ids, measured.values.to_numpy(), sheet)
-    if renamed := sorted(set(unique) - set(samples.ids)):
-        log.add("samples", f"Numbered the repeats of an id: {quoted(renamed, 3)}.")
-    return replace(samples, sheet=sheet, unique_ids=unique)
 
 
 def without_sheets(measured: Measured) -> Samples:

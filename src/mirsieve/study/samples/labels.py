@@ -32,7 +32,7 @@ _STAGE = re.compile(
 )
 _SUBSTAGE = re.compile(r"(?<=[a-e]\d) ?\(i{1,2}\)")
 _ASIDE = re.compile(r"[()\[\];]|\b[ycp]*t\w{1,2} ?[cp]?n\w{1,2} ?[cp]?m\w{1,2}")  # or a TNM code
-MOST_CLASSES = 30
+MOST_CLASSES = 30  # a column with more values holds ids, numbers or free text
 
 CONTROL_WORD = re.compile(r"\b(?:normal|control|ctrl|healthy|sham|placebo)s?\b")
 

@@ -1,17 +1,20 @@
-"""Matching sample ids across tables, however each table dresses them."""
+"""Matching sample ids across tables, whatever spelling, prefix or ending each gives them."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
 
 from mirsieve.study import tcga
 from mirsieve.study.samples.ids import marks_a_visit, without_file_marks, without_replicate_marks
 
-Tokens = tuple[str, ...]
+_Key = TypeVar("_Key")
+Tokens = tuple[str, ...]  # an id's words and numbers
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|\+|-$")
-_WELL = re.compile(r"(?<=\d)[-._ ][1-3]$")
+_REPLICATE_NUMBER = re.compile(r"(?<=\d)[-._ ][1-3]$")
 _MOST_TOKENS = 16  # in a prefix or an ending
 
 
@@ -81,11 +84,7 @@ def _match_parts(
         match = pattern.search(name)
         return (match and match[min(1, pattern.groups)]) or name
 
-    ours: dict[str, list[str]] = defaultdict(list)
-    theirs: dict[str, list[str]] = defaultdict(list)
-    for index, names in ((ours, ids), (theirs, others)):
-        for name in sorted(names):
-            index[part(name)].append(name)
+    ours, theirs = _index(sorted(ids), part), _index(sorted(others), part)
     return Matches(
         {
             name: [other for key in keys for other in theirs[key]]
@@ -101,7 +100,7 @@ def _spelling(name: str) -> Tokens:
     return tuple(token.lstrip("0") or "0" for token in _TOKEN.findall(text)) or (name,)
 
 
-def _index(names: Collection[str], key: Callable[[str], Tokens]) -> dict[Tokens, list[str]]:
+def _index(names: Collection[str], key: Callable[[str], _Key]) -> dict[_Key, list[str]]:
     index = defaultdict(list)
     for name in names:
         index[key(name)].append(name)
@@ -164,26 +163,34 @@ def _shared_starts(keys: list[Tokens], n_ids: int) -> Iterator[dict[int, bool]]:
 
 
 def _match_cores(ours: dict[Tokens, list[_Core]], theirs: dict[Tokens, list[_Core]]) -> Matches:
-    """Pair ids by their longest common core, unless another id has as good a claim."""
-    offers: dict[str, dict[int, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
-    for core in ours.keys() & theirs.keys():
-        for our in ours[core] if len(theirs[core]) <= 3 else ():
-            for other in theirs[core]:
-                # Case_7 is not Control_7, unless those words are on every id of their tables.
-                is_on_all = our.is_on_all and other.is_on_all
-                is_swapped = (our.has_prefix and other.has_prefix) or (
-                    our.has_ending and other.has_ending
-                )
-                if is_on_all or not is_swapped:
-                    offers[our.name][len(core)][other.name] = is_on_all and not is_swapped
-    best = {name: by_length[max(by_length)] for name, by_length in offers.items()}
-    claimants = defaultdict(set)
-    for name, others in best.items():
-        for offered in others:
-            claimants[offered].add(_WELL.sub("", name))
-    fitting = {
+    """Pair ids by their longest common core, unless another id fits the same partner."""
+    candidates = _longest_common_cores(ours, theirs)
+    rivals = defaultdict(set)  # for each of their ids, those of ours that fit it
+    for name, others in candidates.items():
+        for other in others:
+            rivals[other].add(_REPLICATE_NUMBER.sub("", name))
+    matched = {
         name: list(others)
-        for name, others in best.items()
-        if len(others) == len(claimants[min(others)]) == 1
+        for name, others in candidates.items()
+        if len(others) == len(rivals[min(others)]) == 1
     }
-    return Matches(fitting, tuple(sorted(name for name in fitting if not all(best[name].values()))))
+    uncertain = sorted(name for name in matched if not all(candidates[name].values()))
+    return Matches(matched, tuple(uncertain))
+
+
+def _longest_common_cores(
+    ours: dict[Tokens, list[_Core]], theirs: dict[Tokens, list[_Core]]
+) -> dict[str, dict[str, bool]]:
+    """For each of our ids, those of theirs that share most of it, and whether each is certain."""
+    fits: dict[str, dict[int, dict[str, bool]]] = defaultdict(lambda: defaultdict(dict))
+    for core in ours.keys() & theirs.keys():
+        if len(theirs[core]) > 3:  # a core that many ids share names no sample
+            continue
+        for our, other in product(ours[core], theirs[core]):
+            # Case_7 is not Control_7, unless those words are on every id of their tables.
+            is_on_all = our.is_on_all and other.is_on_all
+            prefixes_differ = our.has_prefix and other.has_prefix
+            is_swapped = prefixes_differ or (our.has_ending and other.has_ending)
+            if is_on_all or not is_swapped:
+                fits[our.name][len(core)][other.name] = is_on_all and not is_swapped
+    return {name: by_length[max(by_length)] for name, by_length in fits.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.samples import LoadOptions, parse_rules
 from mirsieve.core.options.words import Rules
 from mirsieve.core.wording import closest, counted, listed, quoted
-from mirsieve.study.cells.columns import Texts, texts
+from mirsieve.study.cells.columns import Texts, rows_by_value, texts
 from mirsieve.study.samples.ids import people_in_ids, without_group_names
 from mirsieve.study.samples.join import Samples
 from mirsieve.study.samples.labels import names_controls
@@ -90,8 +90,10 @@ def written_labels(samples: Samples, options: LoadOptions) -> Texts | None:
 def patient_ids(written: Texts) -> Texts:
     """A patient column's ids. Those who have none are not all one patient, called "control"."""
     values = profile("", written).values
-    void = {name for name, n in Counter(values).items() if name and n > 1 and names_controls(name)}
-    return [None if value in void else value for value in values]
+    class_names = {
+        name for name, n in Counter(values).items() if name and n > 1 and names_controls(name)
+    }
+    return [None if value in class_names else value for value in values]
 
 
 def listed_patients(samples: Samples, same_patient: Rules) -> Link:
@@ -119,15 +121,13 @@ def copies_among(measured: Measured, ids: Sequence[str], log: Log) -> Link:
 
 def sets_of(ids: Sequence[str], keys: Sequence[str | None]) -> dict[str, list[str]]:
     """For each key that several samples share, their ids; all in order."""
-    members = defaultdict(list)
-    for name, key in zip(ids, keys, strict=True):
-        if key is not None:
-            members[key].append(name)
-    return {key: sorted(members[key]) for key in sorted(members) if len(members[key]) > 1}
+    rows = rows_by_value(keys)
+    shared = sorted(key for key in rows if key is not None and len(rows[key]) > 1)
+    return {key: sorted(ids[row] for row in rows[key]) for key in shared}
 
 
 def merged(unique: Sequence[str], links: Sequence[Link]) -> Patients:
-    """Follow every link, and name each patient by the first link that has a name for them."""
+    """Join linked samples (union-find), and name each patient by the first link that can."""
     parent = list(range(len(unique)))
 
     def root(row: int) -> int:

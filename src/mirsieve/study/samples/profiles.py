@@ -15,7 +15,10 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.study.cells.columns import (
     Texts,
     dates_or_none,
+    days_since_1970,
+    distinct,
     numbers_or_none,
+    repeats,
     texts,
     unified,
     without_placeholders,
@@ -24,7 +27,7 @@ from mirsieve.study.cells.columns import (
 Kind = Literal["constant", "number", "date", "names", "levels"]
 
 _MOST_RESPELLED = 2000  # more values than this were not typed by hand
-_MOST_PARTS = 10
+_MOST_PARTS = 10  # words and numbers in a name; more are a hash or free text
 _PART = re.compile(r"([^\W\d_]+|\d+)")
 _WORDY = re.compile(r"[^\W\d_]|\d[-_]\d")
 
@@ -64,9 +67,7 @@ class ColumnProfile:
     def days(self) -> Floats | None:
         """Each sample's date in days from 1970, or NaN, if the values are dates."""
         dates = dates_or_none(self.levels)
-        if dates is None:
-            return None
-        return self._by_sample((dates - np.datetime64(0, "D")) / np.timedelta64(1, "D"))
+        return None if dates is None else self._by_sample(days_since_1970(dates))
 
     @property
     def kind(self) -> Kind:
@@ -100,8 +101,8 @@ class ColumnProfile:
 def profile(name: str, values: Texts) -> ColumnProfile:
     """Profile a value for each sample.
 
-    >>> found = profile("site", ["Leeds", "leeds", "unknown", "York", "Leeds"])
-    >>> found.kind, found.levels, found.sizes.tolist()
+    >>> site = profile("site", ["Leeds", "leeds", "unknown", "York", "Leeds"])
+    >>> site.kind, site.levels, site.sizes.tolist()
     ('levels', ('Leeds', 'York'), [3, 1])
     """
     values = without_placeholders(values)
@@ -120,8 +121,8 @@ def profiles_of(ids: Sequence[str], sheet: pd.DataFrame, *, parts: bool) -> list
         return columns
     names: dict[str, Texts] = {"the ids": list(ids)}
     for column in columns:
-        is_own = 2 * len(column.levels) > len(ids) and _WORDY.search(column.levels[-1])
-        if is_own and column.values not in names.values() and column.days is None:
+        holds_names = 2 * len(column.levels) > len(ids) and _WORDY.search(column.levels[-1])
+        if holds_names and column.values not in names.values() and column.days is None:
             names[f"the column {column.name!r}"] = column.values
     seen = {column.grouping for column in columns}
     for place, values in names.items():
@@ -137,34 +138,33 @@ def _parts(place: str, names: Texts) -> Iterator[ColumnProfile]:
     # Words and numbers are at the odd places, with what lies between them at the even ones.
     split = [_PART.split(name or "") for name in names]
     lengths = sorted(map(len, split))
-    if len(set(lengths)) > _MOST_PARTS:  # hashes, or free text
+    if len(set(lengths)) > _MOST_PARTS:
         return
-    cuts = range(1, min(_MOST_PARTS, lengths[len(lengths) // 2] // 2))
-    slices = {
-        "the start": [*(slice(2 * n) for n in cuts), *(slice(-2 * n - 2) for n in cuts)],
-        "the end": [slice(-2 * n, None) for n in cuts],
-        "a part": [
-            *(slice(2 * n + 1, 2 * n + 2) for n in cuts),
-            *(slice(-2 * n - 2, -2 * n - 1) for n in cuts),
-        ],
-    }
+    for where, cut in _cuts(lengths):
+        keys: Texts = ["".join(parts[cut]) or None for parts in split]
+        if len(distinct(keys)) > 1 and repeats(keys):
+            is_spare = _are_unique(_without(parts, cut) for parts in split)
+            yield replace(_coded(f"{where} of {place}", keys), in_sheet=False, is_spare=is_spare)
+
+
+def _cuts(lengths: list[int]) -> Iterator[tuple[str, slice]]:
+    """Each different way to cut split names of these sorted lengths, and what it is called."""
+    steps = range(2, 2 * min(_MOST_PARTS, lengths[len(lengths) // 2] // 2), 2)
+    cuts = [("the start", slice(step)) for step in steps]
+    cuts += [("the start", slice(-step - 2)) for step in steps]
+    cuts += [("the end", slice(-step, None)) for step in steps]
+    cuts += [("a part", slice(step + 1, step + 2)) for step in steps]
+    cuts += [("a part", slice(-step - 2, -step - 1)) for step in steps]
     # Where names are all of one length, cuts counted from either end are the same.
-    shapes, seen = set(lengths), set()
-    for where, some in slices.items():
-        for cut in some:
-            if (same := tuple(cut.indices(length) for length in shapes)) in seen:
-                continue
-            seen.add(same)
-            keys: Texts = ["".join(parts[cut]) or None for parts in split]
-            n_different = len(set(keys) - {None})
-            if 1 < n_different < len(keys) - keys.count(None):
-                is_spare = _are_unique(_without(parts, cut) for parts in split)
-                yield replace(
-                    _coded(f"{where} of {place}", keys), in_sheet=False, is_spare=is_spare
-                )
+    different_lengths, seen = set(lengths), set()
+    for where, cut in cuts:
+        if (bounds := tuple(map(cut.indices, different_lengths))) not in seen:
+            seen.add(bounds)
+            yield where, cut
 
 
 def _are_unique(names: Iterable[str]) -> bool:
+    """Stops at the first repeat, which mostly comes early."""
     seen = set()
     for name in names:
         if name in seen:

@@ -19,9 +19,9 @@ from mirsieve.core.options.words import Scale
 Profiles = NDArray[np.float32]  # (samples, miRNAs)
 
 MOST_MIRNAS = 200  # the most abundant, whose levels depend least on depth
-FEWEST_MIRNAS = 5
+FEWEST_MIRNAS = 5  # a correlation over fewer says nothing
 _LEAST_DETECTED = 0.8  # of the samples
-_MOST_DAMPED = 20
+_MOST_DAMPED = 20  # leading principal components that are weighted down
 _ENOUGH_ROWS = 1000  # to learn what is usual
 _BLOCK = 512  # rows compared at once
 
@@ -29,6 +29,7 @@ _BLOCK = 512  # rows compared at once
 # public cohorts, unrelated samples reach a correlation of 0.77, and under 5% have a gap of 0.5.
 # Of 54 sarcomas that were sequenced twice, over half have.
 _CLEAR_CORRELATION, _CLEAR_GAP, _LOOSE_GAP = 0.8, 0.25, 0.5
+# So many of a table's samples must match for weaker matches to count as repeats.
 _WIDESPREAD_SHARE, _WIDESPREAD_SAMPLES = 0.2, 5
 _FEWEST_PATIENTS = 10  # to show how near the next patient lies
 ENOUGH_MIRNAS = 20  # with fewer, one sample that was sequenced again is not told from others

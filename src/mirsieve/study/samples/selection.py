@@ -22,8 +22,10 @@ from mirsieve.study.cells.columns import (
     find_column,
     known_values,
     numbers_or_none,
+    rows_by_value,
     text_key,
     text_keys,
+    texts,
     without_placeholders,
 )
 from mirsieve.study.files.inputs import plain_text
@@ -32,6 +34,7 @@ from mirsieve.study.samples.labels import recoded
 from mirsieve.study.samples.patients import patients_of
 
 # Shares of the samples that a sheet may lack before that is pointed out, and before it is asked.
+# Both are judgements: a few failed samples are usual, and a fifth suggests ids that do not match.
 _NOTABLE_LOSS, _MOST_LOST = 0.05, 0.2
 _FEWEST_LOST = 3  # in a tiny table, one or two samples are a fifth
 _HEADER = re.compile(r"(?:sample|patient|subject)?s?[\W_]?(?:ids?|names?)?", re.IGNORECASE)
@@ -52,6 +55,7 @@ class Reasons:
         self.samples, self.unique = samples, samples.unique_ids
         self.reasons = [""] * len(self.unique)
         self.unwanted: set[int] = set()  # the rows that the user has ruled out by name or value
+        self.not_in_sheet: set[int] = set()  # the rows that the label's sheet does not list
         self.filtered: set[str | None] = set()  # the columns that `where` has looked at
 
     @property
@@ -66,23 +70,16 @@ class Reasons:
                 self.reasons[row] = reason
 
     def leave_out(self, entries: File | Iterable[File], patients: Sequence[str]) -> None:
-        """Leave out samples by id, or all of a patient's."""
+        """Leave out samples by id or title, or all of a patient's."""
         if not (names := _listed_ids(entries)):
             return
-        known: list[Sequence[str | None]] = [self.samples.ids, self.unique, patients]
-        known += [titles for _, titles in self.samples.names()]
-        indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in known]
-        for index, values in zip(indexes, known, strict=True):
-            for row, value in enumerate(values):
-                index[(value or "").casefold()].append(row)
+        namings: list[Sequence[str | None]] = [self.samples.ids, self.unique, patients]
+        namings += [titles for _, titles in self.samples.names()]
+        indexes = [rows_by_value((name or "").casefold() for name in naming) for naming in namings]
         rows = set()
         for name in names:
             members = next(filter(None, (index.get(name.casefold()) for index in indexes)), [])
-            if not members and (code := tcga.parse(name)):
-                codes = enumerate(self.samples.barcodes)
-                members = [
-                    row for row, full in codes if full and full[: len(code)] == code[: len(full)]
-                ]
+            members = members or tcga.rows_within(name, self.samples.barcodes)
             if not members:
                 raise InputError(
                     f"`leave_out=` names {name!r}, which is no sample, patient or file. "
@@ -96,10 +93,7 @@ class Reasons:
         """Keep the samples that meet a condition."""
         values, column = self.samples.values_of(condition.column, "where")
         self.samples.refuse_conflicts(column, self.kept)
-        if condition.limits:
-            meets, wanted = _within_limits(condition, values, decimal)
-        else:
-            meets, wanted = _among_values(condition, values)
+        meets, wanted = _meeting(condition, values, decimal)
         self.drop((not is_met for is_met in meets), f"{column or condition.column} is not {wanted}")
         self.unwanted |= {row for row, value in enumerate(values) if value and not meets[row]}
         self.filtered.add(column)
@@ -126,7 +120,8 @@ class Reasons:
         labels = recoded(written, column, options.recode, log) if any(written) else written
         for join in self.samples.joins:
             if column in join.sheet:
-                absent = (not rows and not written[row] for row, rows in enumerate(join.rows))
+                absent = [not rows and not written[row] for row, rows in enumerate(join.rows)]
+                self.not_in_sheet.update(row for row in self.kept if absent[row])
                 self.drop(absent, f"not in {join.table.source.name}")
         for row in self.kept:
             if labels[row] is None:
@@ -145,28 +140,23 @@ class Reasons:
         primary = (row for row, code in enumerate(samples.barcodes) if tcga.is_primary(code))
         wanted = [row for row in primary if row not in self.unwanted]
         for join in () if options.partial_join else samples.joins:
-            blank = samples.sheet[[name for name in columns if name in join.sheet]].isna()
-            is_blank = blank.any(axis=1).to_numpy()
-            lost = [samples.ids[row] for row in wanted if is_blank[row] and not join.rows[row]]
+            lost = _lost_by(join, samples, wanted, columns)
             if len(lost) >= _FEWEST_LOST and len(lost) > _MOST_LOST * len(wanted):
                 yield join, _describe_loss(lost, len(wanted), join)
 
     def report(self, log: Log) -> None:
         """Log what was left out, and stop if that is everything."""
-        names = defaultdict(list)
-        for name, reason in zip(self.unique, self.reasons, strict=True):
-            names[reason].append(name)
-        lines = {
-            reason: f"{counted(len(members), 'sample')} ({quoted(sorted(members), 3)}): {reason}"
-            for reason, members in sorted(names.items())
-            if reason
-        }
-        if "" not in names:
+        rows_by_reason = rows_by_value(self.reasons)
+        lines = {}
+        for reason in sorted(filter(None, rows_by_reason)):
+            ids = sorted(self.unique[row] for row in rows_by_reason[reason])
+            lines[reason] = f"{counted(len(ids), 'sample')} ({quoted(ids, 3)}): {reason}"
+        if not self.kept:
             raise InputError(f"No sample is left. Left out {'; '.join(lines.values())}.")
         for reason, line in lines.items():
-            is_many = len(names[reason]) > _NOTABLE_LOSS * len(self.unique)
-            is_loss = is_many and reason.startswith("not in ")
-            log.add("samples", f"Left out {line}.", sure=not is_loss)
+            n_unlisted = len(self.not_in_sheet.intersection(rows_by_reason[reason]))
+            is_notable = n_unlisted > _NOTABLE_LOSS * len(self.unique)
+            log.add("samples", f"Left out {line}.", sure=not is_notable)
 
     def table(self, origins: Sequence[str], patients: Sequence[str]) -> pd.DataFrame:
         """What became of every sample and every row of a sheet."""
@@ -175,12 +165,11 @@ class Reasons:
             ids = join.ids
             fates = ["no expression values"] * len(ids)
             for rows, reason in zip(join.rows, self.reasons, strict=True):
-                for row in rows:
+                for row in rows:  # of a row's several samples, one in use counts: "" sorts first
                     fates[row] = min(fates[row], reason and f"its sample is left out: {reason}")
-            joined = {row for rows in join.rows for row in rows}
-            matched = distinct(ids[row] for row in joined)
+            matched = distinct(ids[row] for row in join.joined_rows)
             for row, name in enumerate(ids):
-                passed_over = row not in joined and name in matched
+                passed_over = row not in join.joined_rows and name in matched
                 fate = "another row with this id is used" if passed_over else fates[row]
                 records.append((join.table.source.name, name or "", fate))
         frame = pd.DataFrame(records, columns=["source", "id", "reason"])
@@ -196,7 +185,7 @@ def select(samples: Samples, patients: Sequence[str], options: LoadOptions) -> R
     reasons = Reasons(samples)
     reasons.leave_out(options.leave_out, patients)
     for condition in options.conditions:
-        reasons.where(condition, options.decimal)
+        reasons.where(condition, options.sheet_decimal or options.decimal)
     reasons.leave_out_types(options)
     return reasons
 
@@ -204,6 +193,55 @@ def select(samples: Samples, patients: Sequence[str], options: LoadOptions) -> R
 def wanted_rows(samples: Samples, options: LoadOptions) -> list[int]:
     """The samples that pass the filters, whether or not they have an outcome."""
     return select(samples, patients_of(samples, options).names, options).kept
+
+
+def sheet_ids_by_class(
+    join: Join, label: str, labels: Texts, options: LoadOptions
+) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """For each class, a sheet's ids that are in use, and those that are wanted but have no sample.
+
+    ``labels`` is the class of each sample in use, and None for the others.
+    """
+    used: dict[str, set[str]] = defaultdict(set)
+    lost: dict[str, set[str]] = defaultdict(set)
+    if label not in join.table.rows:
+        return used, lost
+    ids, written = join.ids, text_keys(texts(join.table.rows[label]))
+    class_of = {}  # by what the sheet writes, which `recode` may have changed
+    for rows, name in zip(join.rows, labels, strict=True):
+        for row in rows:
+            if name is not None and written[row] is not None:
+                class_of[written[row]] = name
+                used[name].add(ids[row] or "")
+    matched = {ids[row] for row in join.joined_rows}
+    for row in _rows_meeting_filters(join.table.rows, options):
+        if (name := ids[row]) and name not in matched and written[row] in class_of:
+            lost[class_of[written[row]]].add(name)
+    return used, lost
+
+
+def _rows_meeting_filters(sheet: pd.DataFrame, options: LoadOptions) -> list[int]:
+    """The rows of a sheet that meet ``where``; none if this sheet alone cannot tell."""
+    rows = list(range(len(sheet)))
+    for condition in options.conditions:
+        if (column := find_column(condition.column, sheet.columns)) is None:
+            return []
+        try:
+            decimal = options.sheet_decimal or options.decimal
+            meets, _ = _meeting(condition, texts(sheet[column]), decimal)
+        except InputError:  # rows without a sample need not hold numbers
+            return []
+        rows = [row for row in rows if meets[row]]
+    return rows
+
+
+def _meeting(
+    condition: Condition, values: Texts, decimal: DecimalMark | None
+) -> tuple[list[bool], str]:
+    """Whether each value meets a condition, and what the condition asks for, in words."""
+    if condition.limits:
+        return _within_limits(condition, values, decimal)
+    return _among_values(condition, values)
 
 
 def _among_values(condition: Condition, values: Texts) -> tuple[list[bool], str]:
@@ -238,27 +276,36 @@ def _within_limits(
     return meets.tolist(), wanted
 
 
+def _lost_by(join: Join, samples: Samples, wanted: list[int], columns: list[str]) -> list[str]:
+    """The wanted samples that lack one of these columns because a sheet does not list them."""
+    in_sheet = [name for name in columns if name in join.sheet]
+    is_blank = samples.sheet[in_sheet].isna().any(axis=1).to_numpy()
+    return [samples.ids[row] for row in wanted if is_blank[row] and not join.rows[row]]
+
+
 def _describe_loss(lost: list[str], n_wanted: int, join: Join) -> str:
     text = (
         f"{len(lost):,} of {n_wanted:,} samples are not in {join.table.source.name}: "
         f"{quoted(sorted(lost), 3)}."
     )
-    joined = {row for rows in join.rows for row in rows}
-    if unused := distinct(name for row, name in enumerate(join.ids) if row not in joined):
+    if unused := distinct(name for row, name in enumerate(join.ids) if row not in join.joined_rows):
         text += f" Its ids without a sample are {quoted(sorted(unused), 3)}."
     return text
 
 
 def _listed_ids(entries: File | Iterable[File]) -> list[str]:
+    """The ids that ``leave_out`` names, directly or in files."""
     names = []
     for entry in [entries] if isinstance(entries, str | PathLike) else entries or ():
-        if isinstance(entry, PathLike) or isfile(str(entry)):  # noqa: PTH113 (ids may be long)
-            lines = [line for line in plain_text(entry).splitlines() if line.strip()]
-            cells = [re.split(r"[,;\t]", line) for line in lines if not line.startswith("#")]
-            # One line lists ids side by side; of several lines, the first column holds them.
-            ids = cells[0] if len(cells) == 1 else [row[0] for row in cells]
-            ids = [name.strip().strip('"') for name in ids]
-            names += ids[1:] if ids and _HEADER.fullmatch(ids[0]) else ids
-        else:
-            names += str(entry).split(",")
+        is_file = isinstance(entry, PathLike) or isfile(str(entry))  # noqa: PTH113 (ids may be long)
+        names += _ids_in_file(entry) if is_file else str(entry).split(",")
     return [name.strip() for name in names if name.strip()]
+
+
+def _ids_in_file(path: File) -> list[str]:
+    """One line lists ids side by side; of several lines, the first column holds them."""
+    lines = [line for line in plain_text(path).splitlines() if line.strip()]
+    cells = [re.split(r"[,;\t]", line) for line in lines if not line.startswith("#")]
+    ids = cells[0] if len(cells) == 1 else [row[0] for row in cells]
+    ids = [name.strip().strip('"') for name in ids]
+    return ids[1:] if ids and _HEADER.fullmatch(ids[0]) else ids

@@ -33,7 +33,7 @@ def read_sheets(inputs: Sequence[Opened], hints: ReadHints) -> list[list[SampleT
         tables = []
         for name, table_layout in table_layouts(opened, layout).items():
             table = read_sheet(opened.grid(name), table_layout, hints)
-            tables.append(replace(table, source=opened.source(table.source)))
+            tables.append(replace(table, source=opened.source(table.source), name_in_file=name))
         sheets.append(sorted(tables, key=lambda table: -int(table.rows.notna().to_numpy().sum())))
     every_table = [table for tables in sheets for table in tables]
     return [[with_follow_up(table, every_table) for table in tables] for tables in sheets]
