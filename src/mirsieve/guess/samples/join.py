@@ -16,12 +16,14 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.guess.samples.classes import guess_derived
-from mirsieve.study.cells.columns import Texts
-from mirsieve.study.cells.columns import distinct
-from mirsieve.study.cells.columns import find_column
-from mirsieve.study.cells.columns import text_keys
-from mirsieve.study.cells.columns import texts
-from mirsieve.study.cells.columns import required_column
+from mirsieve.study.cells.columns import (
+    Texts,
+    distinct,
+    find_column,
+    required_column,
+    text_keys,
+    texts,
+)
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.files.records import SampleTable, Tables
 from mirsieve.study.samples.join import (
