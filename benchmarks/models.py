@@ -68,7 +68,7 @@ def compare(training: Training, l1_ratio: float) -> Comparison:
     penalties = highest * np.geomspace(1, 0.01, 100)
 
     def run():
-        return Lasso(training, l1_ratio).at(penalties)
+        return Lasso(training, l1_ratio).at_penalties(penalties)
 
     with threadpool_limits(1):
         fits = run()

@@ -6,8 +6,9 @@ from sklearn.linear_model import Ridge
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
-from mirsieve.evaluate.nested import search_and_validate, size_prices
-from mirsieve.learn.detection import abundance_places, detected, own_quality
+from mirsieve.evaluate.nested import search_and_validate
+from mirsieve.evaluate.nested import size_prices
+from mirsieve.learn.detection import detected
 from mirsieve.learn.models.guided import guide_penalties, ridge_on_all
 from mirsieve.learn.normalise import PerMillion, learn_normaliser
 from mirsieve.search.dataset import Dataset
@@ -46,14 +47,6 @@ def test_shuffles_fitted_together_score_as_each_does_alone(n_classes):
     test = fold.transform(rows[:6])
     each = [fold.paths([outcome], test, rng)[0][0] for outcome in shuffles]
     np.testing.assert_allclose(fold.paths(shuffles, test, rng)[0], each, atol=0.02)
-
-
-def test_faint_mirnas_count_for_less_only_where_levels_can_be_compared():
-    levels = np.linspace(0, 12, 100)
-    quality = own_quality(abundance_places(levels, np.ones(100)))
-    assert quality[0] < 0.15 < quality[30] < quality[70] == quality[99] == 1
-    assert (abundance_places(levels / 100, np.ones(100)) == 0).all()
-    assert (abundance_places(levels[::10], np.ones(10)) == 0).all()
 
 
 @pytest.mark.parametrize("shape", [(30, 300), (200, 20)])

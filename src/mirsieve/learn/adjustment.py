@@ -17,7 +17,7 @@ _TOLERANCE = 1e-7  # of a term's length, below which it repeats others; as in R'
 class Design:
     """The terms of some covariates, for the rows in which all of them are known.
 
-    A gap is not filled in, or miRNAs that echo a covariate would get credit for filling it.
+    Nothing is imputed, or a miRNA that follows a covariate would get credit for filling it in.
     """
 
     complete: Mask  # of all rows
@@ -56,6 +56,7 @@ class Design:
 
 
 def _terms(name: str, values: NDArray[Any]) -> Iterator[tuple[str, Floats]]:
+    """The name and values of each regression term of one covariate."""
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) < 2:
         yield name, np.zeros(len(values))
@@ -84,7 +85,7 @@ def residuals(y: Floats, design: Floats, weights: Floats) -> Floats:
 def gap_patterns(x: Floats) -> Iterator[tuple[Mask, Ints]]:
     """The rows with a value, and the columns that have values in just those rows.
 
-    Such columns can share one fit, so a table without gaps needs only one.
+    Such columns can share one fit, so a table without missing values needs only one.
     """
     known = ~np.isnan(x.T)
     columns: dict[bytes, list[int]] = {}

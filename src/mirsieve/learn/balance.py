@@ -1,7 +1,4 @@
-"""How much each training row counts.
-
-Making training rows comparable within batches only.
-"""
+"""Correcting an unbalanced design: repeated patients, unequal classes and batch effects."""
 
 import numpy as np
 
@@ -54,15 +51,16 @@ def without_batch_effects(x: Floats, targets: Floats, batches: Ints, weights: Fl
     """
     from scipy.sparse import csr_array
 
-    batch = np.cumsum(np.bincount(batches) > 0)[batches] - 1
+    batch = np.cumsum(np.bincount(batches) > 0)[batches] - 1  # renumbered from 0, none empty
     totals, order = np.bincount(batch, weights), batch.argsort(kind="stable")
     starts = np.append(0, np.bincount(batch).cumsum())
     averaging = csr_array(((weights / totals[batch])[order].astype(x.dtype), order, starts))
-    mix = np.asarray(averaging @ targets)
-    contrast = (targets - mix[batch]).T * weights
+    mean_targets = np.asarray(averaging @ targets)
+    contrast = (targets - mean_targets[batch]).T * weights
     # The tolerance is above the rounding of single precision.
     inverse = np.linalg.pinv(contrast @ targets, rtol=1e-6, hermitian=True)
-    levels = averaging @ x - mix @ ((inverse @ contrast).astype(x.dtype) @ x)
+    outcome_effects = (inverse @ contrast).astype(x.dtype) @ x
+    levels = averaging @ x - mean_targets @ outcome_effects
     levels -= totals @ levels / totals.sum()
     adjusted: Floats = levels.T.astype(x.dtype, order="C").take(batch, axis=1).T
     return np.subtract(x, adjusted, out=adjusted)

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.records import Record, Vector
 
-# By name, a value for each sample: floats with NaN for a gap, or texts with None.
+# By name, a value for each sample: floats with NaN where missing, or texts with None.
 Clinical = Mapping[str, NDArray[Any]]
 
 _SKEWED = 4.0  # the top tenth lies this much further above the median than the bottom tenth below
@@ -20,7 +20,7 @@ _USUAL_DEVIATIONS = 3.0  # about the mean: the range taken for a panel that did 
 
 
 class Variable(Record):
-    """One column. A gap, or a category that training did not show, takes the training mean."""
+    """One clinical column. A missing value or an unseen category takes the training mean."""
 
     name: str
     categories: tuple[str, ...] = ()  # the commonest, then one for each term; none for a number
@@ -94,7 +94,7 @@ class Variable(Record):
 
 
 def learn_variables(clinical: Clinical) -> tuple[Variable, ...]:
-    """Those that vary among these training rows.
+    """A `Variable` for each clinical column that varies among these training rows.
 
     >>> learn_variables({"sex": np.array(list("FFFFMMM"), object)})[0].terms
     ('sex = M',)
@@ -110,18 +110,19 @@ def learn_variables(clinical: Clinical) -> tuple[Variable, ...]:
 
 
 def clinical_terms(variables: Sequence[Variable], clinical: Clinical, n_samples: int) -> Floats:
-    """Standardised terms (samples, terms). A variable that is not given counts as a gap."""
-    blocks = [
-        np.nan_to_num((one.raw(clinical[one.name]) - one.centre) / one.spread)
-        if one.name in clinical
-        else np.zeros((n_samples, len(one.terms)))
-        for one in variables
-    ]
-    return np.hstack([np.empty((n_samples, 0)), *blocks])
+    """Standardised terms (samples, terms). A variable that is not given counts as missing."""
+    blocks = [np.empty((n_samples, 0))]
+    for variable in variables:
+        if variable.name in clinical:
+            raw = variable.raw(clinical[variable.name])
+            blocks.append(np.nan_to_num((raw - variable.centre) / variable.spread))
+        else:
+            blocks.append(np.zeros((n_samples, len(variable.terms))))
+    return np.hstack(blocks)
 
 
 def _number(name: str, values: Floats) -> Variable | None:
-    """A concentration such as CA125 acts through its logarithm; as it is, a few would rule."""
+    """A draft of a numeric variable, logged if skewed, as CA125 is; None if it is constant."""
     known = values[~np.isnan(values)]
     if not len(known) or known.min() == known.max():
         return None
@@ -140,7 +141,8 @@ def _number(name: str, values: Floats) -> Variable | None:
 
 
 def _categories(name: str, values: NDArray[Any]) -> Variable | None:
-    known, counts = np.unique([one for one in values if one is not None], return_counts=True)
+    """A draft of a categorical variable; None unless two categories are common enough."""
+    known, counts = np.unique([text for text in values if text is not None], return_counts=True)
     common = known[counts >= _FEWEST_IN_CATEGORY].tolist()
     if len(common) < 2:
         return None

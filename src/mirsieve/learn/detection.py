@@ -1,6 +1,6 @@
-"""Which values were detected or never measured, and which miRNAs are worth considering.
+"""Which values were detected, which miRNAs are worth considering, and how well each is measured.
 
-How well each miRNA is measured, judged without labels.
+Nothing here looks at labels.
 """
 
 import numpy as np
@@ -9,12 +9,16 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.options.words import FEW_MIRNAS, Missing, Scale
 from mirsieve.learn.standardise import fills
 
-USUAL_DETECTION = 0.3
-_LEAST_PRESENT = 0.5  # of a miRNA whose gaps are imputed
+USUAL_DETECTION = 0.3  # the share of samples in which a candidate must be detected
+_LEAST_PRESENT = 0.5  # of a miRNA whose missing values are imputed
 _DOUBLINGS = 19  # from one read in a million to a sample's most abundant miRNA
+# The next three were set by trial on the benchmark data.
+_WORST = 0.1  # the quality of the least abundant miRNA
+_AMPLE = 0.3  # the most abundant share, among which more is no better
+_HALF_QUALITY_RANK = 150  # the rank at which a miRNA counts half on another platform
 
 
-def found(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
+def is_detected(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
     """Which ``values`` (samples, miRNAs) were detected.
 
     An abundance is detected above ``least_share`` of its sample, and any other value above the
@@ -28,10 +32,13 @@ def found(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
         return np.asarray(values > totals * least_share)
     weakest = values == (np.fmax if scale == "ct" else np.fmin).reduce(values, axis=None)
     # A single weakest value is a measurement like any other.
-    seen: Mask = ~(weakest & (np.count_nonzero(weakest) > 1)) & ~np.isnan(values)
+    is_seen: Mask = ~(weakest & (np.count_nonzero(weakest) > 1)) & ~np.isnan(values)
     if scale == "log" and least_share and values.shape[1] >= FEW_MIRNAS:
-        seen &= _above_floor(values)
-    return seen
+        is_seen &= _above_floor(values)
+    return is_seen
+
+
+found = is_detected
 
 
 def _above_floor(logs: Floats) -> Mask:
@@ -58,9 +65,9 @@ def least_detection(rarest: float) -> float:
 def detected(
     values: Floats, scale: Scale, missing: Missing, share: float = USUAL_DETECTION
 ) -> Mask:
-    """The miRNAs of ``values`` (samples, miRNAs) that are found in ``share`` of the samples."""
-    seen = found(values, scale)
-    enough: Mask = seen.sum(axis=0, dtype=np.int32) >= max(share * len(values), 1)
+    """The miRNAs of ``values`` (samples, miRNAs) that are detected in ``share`` of the samples."""
+    is_seen = is_detected(values, scale)
+    enough: Mask = is_seen.sum(axis=0, dtype=np.int32) >= max(share * len(values), 1)
     if missing == "impute":
         enough &= np.isnan(values).mean(axis=0) <= 1 - _LEAST_PRESENT
     return enough
@@ -72,7 +79,7 @@ def impute_not_run(
     """Give the ``logs`` (samples, miRNAs) of wells that were never run a neutral value, in place.
 
     That is the training rows' ``centre`` or, if these are the training rows, the mean of the wells
-    that were run, with other gaps counted as ``missing`` says. Those stay gaps.
+    that were run, with other missing values counted as ``missing`` says. Those stay NaN.
 
     >>> logs = np.array([[4.0], [8.0], [np.nan], [np.nan]])
     >>> impute_not_run(logs, np.array([[False], [False], [False], [True]]), "low").T
@@ -88,7 +95,7 @@ def impute_not_run(
 
 
 def coefficient_of_variation(values: Floats) -> Floats:
-    """Each miRNA's standard deviation over its mean, omitting gaps; NaN where the mean is 0.
+    """Each miRNA's standard deviation over its mean, without missing values; NaN if that is 0.
 
     >>> coefficient_of_variation(np.array([[1.0, 5.0], [3.0, 5.0]])).round(3)
     array([0.707, 0.   ])
@@ -100,12 +107,7 @@ def coefficient_of_variation(values: Floats) -> Floats:
     return variation
 
 
-_WORST = 0.1  # the quality of the least abundant miRNA
-_AMPLE = 0.3  # the most abundant share, among which more is no better
-_HALF_CARRIED = 150  # the place at which a miRNA counts half on another platform
-
-
-def abundance_places(levels: Floats, spreads: Floats) -> Floats:
+def abundance_ranks(levels: Floats, spreads: Floats) -> Floats:
     """How many miRNAs have a higher mean log than each.
 
     All are 0 in a short table, whose assays someone has chosen, and where the ``levels`` differ by
@@ -117,15 +119,15 @@ def abundance_places(levels: Floats, spreads: Floats) -> Floats:
     return n - np.sort(levels).searchsorted(levels, side="right").astype(np.float64)
 
 
-def own_quality(places: Floats) -> Floats:
-    """From 1 down to 0.1, since faint miRNAs are the first to be lost in noise."""
-    quality: Floats = np.interp(places / len(places), [_AMPLE, 1], [1, _WORST])
+def abundance_quality(ranks: Floats) -> Floats:
+    """Quality by rank, from 1 down to 0.1, since faint miRNAs are the first lost in noise."""
+    quality: Floats = np.interp(ranks / len(ranks), [_AMPLE, 1], [1, _WORST])
     return quality
 
 
-def carried_quality(places: Floats) -> Floats:
-    """The same for a move to another platform, whose background may pass for detection.
+def transfer_quality(ranks: Floats) -> Floats:
+    """Quality for a platform transfer, where background may pass for detection.
 
-    It goes by the place itself, which no number of faint probes changes.
+    It goes by the rank itself, which no number of faint probes changes.
     """
-    return 1 / (1 + (places / _HALF_CARRIED) ** 2)
+    return 1 / (1 + (ranks / _HALF_QUALITY_RANK) ** 2)

@@ -1,8 +1,7 @@
-"""Values as stored to comparable log values, on which higher always means more RNA.
+"""Stored values to comparable logs, on which higher always means more RNA.
 
-The one normalised view of a whole table, for describing it. It estimates no accuracy.
-
-What each sample of an abundance table gives by itself, worked out once for all folds.
+`learn_normaliser` learns a `Normaliser` from training rows. `normalised_levels` normalises a whole
+table, for describing it. `PerMillion` is a quicker way to the logs of the default method, totals.
 """
 
 import math
@@ -17,7 +16,7 @@ from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Normalisation, Scale
 from mirsieve.core.records import Positions, Record, Vector
-from mirsieve.learn.detection import detected, found, impute_not_run
+from mirsieve.learn.detection import detected, impute_not_run, is_detected
 from mirsieve.learn.normalisers import MEAN, MEDIAN_OF_RATIOS, NONE, QUANTILE, TMM, TOTAL, Method
 from mirsieve.learn.standardise import fills
 
@@ -33,7 +32,7 @@ METHODS: dict[Normalisation, Method] = {
 
 ABUNDANCES = ("counts", "linear")
 _FEWEST_RAW_CTS = 10  # their mean is partly signal, but they differ by the amount loaded
-_GLOBAL_MEAN_DETECTION = 0.5
+_GLOBAL_MEAN_DETECTION = 0.5  # share of samples that must detect a miRNA of the global mean
 _LIMIT_SAMPLES = 16  # enough for the median detection limit
 _BLOCK = 1 << 17  # values converted at once, few enough to stay in the cache
 
@@ -46,7 +45,7 @@ class Normaliser(Record):
     method: Normalisation
     over: Positions  # the columns that set a sample's baseline
     reference: Vector  # the method's own numbers: none, or one for each of those columns
-    typical: Vector  # their training means, which stand in for gaps
+    typical: Vector  # their training means, which stand in for missing values
     pseudocount: float = Field(ge=0)
     last_cycle: float | None  # a higher Ct counts as not detected
     undetected: tuple[float, ...] = ()  # and so do these
@@ -54,10 +53,8 @@ class Normaliser(Record):
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
         stores_reference = METHODS[self.method] not in (TOTAL, MEAN, NONE)
-        if (len(self.typical), len(self.reference)) != (
-            len(self.over),
-            len(self.over) * stores_reference,
-        ):
+        n_references = len(self.over) if stores_reference else 0
+        if len(self.typical) != len(self.over) or len(self.reference) != n_references:
             raise ValueError("over, reference and typical differ in length")
         if (self.method == "none") != (len(self.over) == 0):
             raise ValueError("only the method 'none' normalises over no miRNA")
@@ -81,17 +78,17 @@ class Normaliser(Record):
         method, logs = METHODS[self.method], np.empty((len(rows), len(columns)))
         step = max(_BLOCK // values.shape[1], 1)
         for start in range(0, len(rows), step):
-            at = slice(start, start + step)
-            block = values[rows[at]]
+            part = slice(start, start + step)
+            block = values[rows[part]]
             over = self.as_method_takes(block.take(self.over, axis=1))
             if absent is not None:
                 over[:, absent] = np.nan
             wanted = self.as_method_takes(block.take(columns, axis=1))
             normalised = method.apply(self.completed(over), self.reference, wanted)
             if method.on_logs:
-                logs[at] = normalised
+                logs[part] = normalised
             else:
-                np.log2(np.add(normalised, self.pseudocount, out=logs[at]), out=logs[at])
+                np.log2(np.add(normalised, self.pseudocount, out=logs[part]), out=logs[part])
         return logs
 
     def as_method_takes(self, values: Floats) -> Floats:
@@ -109,16 +106,20 @@ class Normaliser(Record):
         return np.log2(np.where(shifted > 0, shifted, np.nan))
 
     def completed(self, over: Floats) -> Floats:
-        """Fill gaps among the baseline's miRNAs with typical values, at the sample's own level."""
+        """Impute missing baseline miRNAs with their typical values, at the sample's own level."""
         if not np.isnan(over.sum()):
             return over
         present = ~np.isnan(over)
-        own = np.ascontiguousarray(np.where(present, over, 0.0)).sum(axis=1, keepdims=True)
-        usual = np.ascontiguousarray(present * self.typical).sum(axis=1, keepdims=True)
+        sample_total = np.ascontiguousarray(np.where(present, over, 0.0)).sum(axis=1, keepdims=True)
+        typical_total = np.ascontiguousarray(present * self.typical).sum(axis=1, keepdims=True)
         if METHODS[self.method].on_logs:
-            expected = self.typical + (own - usual) / present.sum(axis=1, keepdims=True).clip(1)
+            expected = self.typical + (sample_total - typical_total) / present.sum(
+                axis=1, keepdims=True
+            ).clip(1)
         else:
-            expected = self.typical * (own / np.where(usual > 0, usual, 1.0))
+            expected = self.typical * (
+                sample_total / np.where(typical_total > 0, typical_total, 1.0)
+            )
         return np.where(present, over, expected)
 
 
@@ -154,8 +155,7 @@ def learn_normaliser(
     if not on_logs and scale not in ABUNDANCES:
         raise InputError(
             f"{mention('normalise', method)} needs counts or linear values, but these are on the "
-            f"{scale} "
-            "scale. Choose quantile, global-mean, reference or none."
+            f"{scale} scale. Choose quantile, global-mean, reference or none."
         )
     # Ratios to a reference must not depend on the amount loaded, so they take no fixed limit.
     limited = method != "reference"
@@ -167,11 +167,7 @@ def learn_normaliser(
         last_cycle=float(np.nanmax(values)) if limited and scale == "ct" else None,
         undetected=undetected,
     )
-    pool = np.array(references if method == "reference" else (), np.intp)
-    if method == "global-mean":
-        pool = np.flatnonzero(detected(values, scale, missing, _GLOBAL_MEAN_DETECTION))
-    elif method not in ("reference", "none"):
-        pool = np.arange(values.shape[1])
+    pool = _baseline_candidates(values, draft, references)
     taken = draft.as_method_takes(values if len(pool) == values.shape[1] else values[:, pool])
     typical = taken.mean(axis=0)
     if np.isnan(typical).any():
@@ -188,32 +184,44 @@ def learn_normaliser(
     return Normaliser(**dict(draft), over=pool[used], reference=reference, typical=typical[used])
 
 
+def _baseline_candidates(values: Floats, draft: Normaliser, references: Sequence[int]) -> Ints:
+    """The columns from which the draft's method may choose those to normalise over."""
+    if draft.method == "none":
+        return np.empty(0, np.intp)
+    if draft.method == "reference":
+        return np.array(references, np.intp)
+    if draft.method == "global-mean":
+        return np.flatnonzero(detected(values, draft.scale, draft.missing, _GLOBAL_MEAN_DETECTION))
+    return np.arange(values.shape[1])
+
+
 def _pseudocount(values: Floats, in_stored_units: bool) -> float:
+    """What is added before taking logs: about one read, per million or in the table's units."""
     totals = values.sum(axis=1)
     if np.isnan(totals).any():
         totals = np.nansum(values, axis=1)
-    rows = across_depths(totals)
-    per_million = one_read(detection_limits(values[rows], totals[rows]))
+    rows = _across_depths(totals)
+    per_million = _one_read(_detection_limits(values[rows], totals[rows]))
     if in_stored_units and len(rows):
         return per_million * float(np.median(totals[rows])) / 1e6
     return per_million
 
 
-def across_depths(totals: Floats) -> Ints:
+def _across_depths(totals: Floats) -> Ints:
     """A few samples that are not empty, from the shallowest to the deepest."""
     by_depth = totals.argsort(kind="stable")[np.count_nonzero(totals <= 0) :]
     return by_depth[:: 1 + max(len(by_depth) - 1, 0) // _LIMIT_SAMPLES]
 
 
-def detection_limits(values: Floats, totals: Floats) -> Floats:
-    """Per million. Only in a sample that lacks some miRNAs is the smallest value its limit."""
+def _detection_limits(values: Floats, totals: Floats) -> Floats:
+    """Each sample's smallest value per million, or 0 if it detects every miRNA."""
     positive = values > 0
     smallest = np.minimum(np.where(positive, values, np.inf).min(axis=1), totals)
     limits: Floats = smallest * ~positive.all(axis=1) * 1e6 / np.where(totals > 0, totals, 1.0)
     return limits
 
 
-def one_read(limits: Floats) -> float:
+def _one_read(limits: Floats) -> float:
     """One read per million at the usual depth, whatever the unit, and at least 1.
 
     It is rounded to a power of two, so that folds mostly agree on it and can share their logs.
@@ -234,23 +242,20 @@ def normalised_levels(
 ) -> Floats:
     """Some ``columns`` of ``values`` in logs, on which higher means more RNA.
 
-    ``not_run`` is like ``values``, and marks the gaps that were never measured.
+    ``not_run`` is like ``values``, and marks the missing values that were never measured.
     """
     method = "reference" if references else method
     logs = learn_normaliser(values, scale, missing, method, references).apply(values, columns)
     if filled and not_run is not None:
         impute_not_run(logs, not_run[:, columns], missing)
-    for at in np.flatnonzero(np.isnan(logs.sum(axis=0)) & filled):
-        column = logs[:, at : at + 1]
+    for position in np.flatnonzero(np.isnan(logs.sum(axis=0)) & filled):
+        column = logs[:, position : position + 1]
         column[np.isnan(column)] = fills(column, missing)[0]
     return logs
 
 
-_SHARED_BLOCK = 1 << 16
-
-
 class PerMillion:
-    """A quicker way to normalise by totals, for a table with no gap and no value below 0.
+    """A quicker way to normalise by totals, for a table with no missing or negative value.
 
     Detection and a sample's total owe nothing to other samples. Only the pseudocount is learned,
     from each fold's own training rows, and the logs are kept for each value that it takes.
@@ -259,15 +264,15 @@ class PerMillion:
     def __init__(self, values: Floats, scale: Scale, missing: Missing) -> None:
         self._scale, self._missing = scale, missing
         self._values, self._totals = values, values.sum(axis=1)
-        self._seen = np.packbits(found(values, scale).T, axis=1)
-        step = max(_SHARED_BLOCK // values.shape[1], 1)
+        self._seen = np.packbits(is_detected(values, scale).T, axis=1)
+        step = max(_BLOCK // values.shape[1], 1)
         self._blocks = [slice(start, start + step) for start in range(0, len(values), step)]
-        limits = (detection_limits(values[at], self._totals[at]) for at in self._blocks)
+        limits = (_detection_limits(values[block], self._totals[block]) for block in self._blocks)
         self._limits = np.concatenate(list(limits))
         self._logs: dict[float, Floats] = {}
 
     def detected(self, rows: Ints, share: float) -> Mask:
-        """The miRNAs that are found in ``share`` of the ``rows``."""
+        """The miRNAs that are detected in ``share`` of the ``rows``."""
         chosen = np.zeros(len(self._values), np.bool_)
         chosen[rows] = True
         counts = np.bitwise_count(self._seen & np.packbits(chosen)).sum(axis=1, dtype=np.int32)
@@ -296,10 +301,10 @@ class PerMillion:
         if pseudocount not in self._logs:
             logs: Floats = np.empty(values.shape, np.float32, "F")
             factors = 1e6 / np.where(self._totals > 0, self._totals, 1.0)[:, None]
-            for at in self._blocks:
-                logs[at] = np.log2(values[at] * factors[at] + pseudocount)
+            for block in self._blocks:
+                logs[block] = np.log2(values[block] * factors[block] + pseudocount)
             self._logs[pseudocount] = logs
         return self._logs[pseudocount]
 
     def _pseudocount(self, rows: Ints) -> float:
-        return one_read(self._limits[rows[across_depths(self._totals[rows])]])
+        return _one_read(self._limits[rows[_across_depths(self._totals[rows])]])

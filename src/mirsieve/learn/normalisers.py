@@ -1,23 +1,19 @@
-"""What a normalisation method is: a reference learned on training rows, applied to any row.
+"""The normalisation methods. Each learns a reference from training rows, and treats a row alone.
 
-Normalising by a sample's total, or by the mean of some of its log values.
+Totals and means: divide by a sample's total, or subtract the mean of some of its logs.
 
-Trimmed mean of M-values. Robinson and Oshlack (2010), Genome Biology 11:R25.
+TMM, the trimmed mean of M-values: Robinson and Oshlack (2010), Genome Biology 11:R25. On the
+training samples the result is edgeR's ``cpm(calcNormFactors(...))`` divided by one constant: edgeR
+makes the factors multiply to 1, whereas here the reference sample's factor is 1.
 
-On the training samples the result is edgeR's ``cpm(calcNormFactors(...))`` divided by one
-constant: edgeR makes the factors multiply to 1, whereas here the reference sample's factor is 1,
-so that a new sample needs no others.
+Median of ratios: Anders and Huber (2010), Genome Biology 11:R106. On the training samples the
+result is DESeq2's normalised counts times a million over the sum of the reference. DESeq2 uses the
+miRNAs detected in every sample and stops if there are none. Here, with fewer than ten such miRNAs,
+the most widely detected ones are used, without their zeros.
 
-Median of ratios to a typical sample. Anders and Huber (2010), Genome Biology 11:R106.
-
-On the training samples the result is DESeq2's normalised counts times one constant, a million
-over the sum of the reference. DESeq2 uses the miRNAs found in every sample and stops if there are
-none. Here, with fewer than ten such miRNAs, the most widely found ones are used, without zeros.
-
-Quantile normalisation. Bolstad and others (2003), Bioinformatics 19:185.
-
-On the training samples the result equals limma's ``normalizeQuantiles``. A new sample is given the
-training samples' mean distribution, as by preprocessCore's ``normalize.quantiles.use.target``.
+Quantiles: Bolstad and others (2003), Bioinformatics 19:185. On the training samples the result
+equals limma's ``normalizeQuantiles``. A new sample is given the training samples' mean
+distribution, as by preprocessCore's ``normalize.quantiles.use.target``.
 """
 
 from collections.abc import Callable
@@ -27,14 +23,17 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 
+_RATIO_TRIM, _ABUNDANCE_TRIM = 0.3, 0.05  # edgeR's logratioTrim and sumTrim
+_LEAST_MIRNAS = 10  # for a median of ratios
+
 
 @dataclass(frozen=True)
 class Method:
     """One way to make samples comparable.
 
     ``learn(values)`` returns the columns to normalise over and one reference number for each.
-    ``apply(over, reference, wanted)`` normalises the values in ``wanted``, given the same
-    samples' values in those columns. Each row is treated alone, and there are no gaps.
+    ``apply(baseline, reference, wanted)`` normalises the values in ``wanted``, given the same
+    samples' ``baseline`` values in those columns. Each row is treated alone; no value is missing.
     """
 
     learn: Callable[[Floats], tuple[Ints, Floats]]
@@ -47,8 +46,8 @@ def _learn_total(values: Floats) -> tuple[Ints, Floats]:
     return columns, np.empty(0)
 
 
-def _per_million(over: Floats, _reference: Floats, wanted: Floats) -> Floats:
-    totals = np.ascontiguousarray(over).sum(axis=1, keepdims=True)
+def _per_million(baseline: Floats, _reference: Floats, wanted: Floats) -> Floats:
+    totals = np.ascontiguousarray(baseline).sum(axis=1, keepdims=True)
     per_million: Floats = wanted * (1e6 / np.where(totals > 0, totals, 1.0))
     return per_million
 
@@ -57,8 +56,8 @@ def _learn_all(values: Floats) -> tuple[Ints, Floats]:
     return np.arange(values.shape[1]), np.empty(0)
 
 
-def _minus_mean(over: Floats, _reference: Floats, wanted: Floats) -> Floats:
-    centred: Floats = wanted - np.ascontiguousarray(over).mean(axis=1, keepdims=True)
+def _minus_mean(baseline: Floats, _reference: Floats, wanted: Floats) -> Floats:
+    centred: Floats = wanted - np.ascontiguousarray(baseline).mean(axis=1, keepdims=True)
     return centred
 
 
@@ -66,12 +65,9 @@ TOTAL = Method(learn=_learn_total, apply=_per_million, on_logs=False)
 MEAN = Method(learn=_learn_all, apply=_minus_mean, on_logs=True)
 NONE = Method(
     learn=lambda _values: (np.empty(0, np.intp), np.empty(0)),
-    apply=lambda _over, _reference, wanted: wanted,
+    apply=lambda _baseline, _reference, wanted: wanted,
     on_logs=True,
 )
-
-
-_RATIO_TRIM, _ABUNDANCE_TRIM = 0.3, 0.05
 
 
 def _learn_tmm(values: Floats) -> tuple[Ints, Floats]:
@@ -87,12 +83,12 @@ def _learn_tmm(values: Floats) -> tuple[Ints, Floats]:
     return columns, libraries[np.lexsort((-breadth, np.abs(quartiles - quartiles.mean())))[0]]
 
 
-def _apply_tmm(over: Floats, reference: Floats, wanted: Floats) -> Floats:
-    totals = np.ascontiguousarray(over).sum(axis=1, keepdims=True)
+def _apply_tmm(baseline: Floats, reference: Floats, wanted: Floats) -> Floats:
+    totals = np.ascontiguousarray(baseline).sum(axis=1, keepdims=True)
     totals[totals == 0] = 1.0
     seen = np.flatnonzero(reference)
     if seen.size:
-        totals *= _tmm_factors(over.take(seen, axis=1), totals, reference[seen])
+        totals *= _tmm_factors(baseline.take(seen, axis=1), totals, reference[seen])
     per_million: Floats = wanted * (1e6 / totals)
     return per_million
 
@@ -134,27 +130,26 @@ def _middle(values: Floats, trim: float) -> Mask:
 TMM = Method(learn=_learn_tmm, apply=_apply_tmm, on_logs=False)
 
 
-_LEAST_MIRNAS = 10
-
-
 def _learn_geometric_means(values: Floats) -> tuple[Ints, Floats]:
-    found = values > 0
-    n_found = found.sum(axis=0)
+    """The widely detected miRNAs, and the geometric mean of each over the samples that have it."""
+    detected = values > 0
+    n_detected = detected.sum(axis=0)
     # Go far enough down the list to have ten miRNAs, and one in each sample that has any.
-    widest_in_sample = (found * n_found).max(axis=1)
-    tenth = np.sort(n_found)[-_LEAST_MIRNAS:][0]
+    widest_in_sample = (detected * n_detected).max(axis=1)
+    tenth = np.sort(n_detected)[-_LEAST_MIRNAS:][0]
     least = widest_in_sample.min(where=widest_in_sample > 0, initial=tenth)
-    columns = np.flatnonzero(n_found >= max(least, 1))
-    logs = np.log(np.where(found[:, columns], values[:, columns], 1.0))
-    return columns, np.exp(logs.sum(axis=0) / n_found[columns])
+    columns = np.flatnonzero(n_detected >= max(least, 1))
+    logs = np.log(np.where(detected[:, columns], values[:, columns], 1.0))
+    return columns, np.exp(logs.sum(axis=0) / n_detected[columns])
 
 
-def _apply_median_of_ratios(over: Floats, reference: Floats, wanted: Floats) -> Floats:
+def _apply_median_of_ratios(baseline: Floats, reference: Floats, wanted: Floats) -> Floats:
     if not reference.size:
         return wanted.copy()
-    ratios = np.sort(np.where(over > 0, over / reference, np.inf), axis=1)
-    n = np.count_nonzero(over > 0, axis=1, keepdims=True)
-    lower, upper = (np.take_along_axis(ratios, at, axis=1) for at in ((n - 1) // 2, n // 2))
+    ratios = np.sort(np.where(baseline > 0, baseline / reference, np.inf), axis=1)
+    n = np.count_nonzero(baseline > 0, axis=1, keepdims=True)
+    lower = np.take_along_axis(ratios, (n - 1) // 2, axis=1)
+    upper = np.take_along_axis(ratios, n // 2, axis=1)
     # The median is taken of logs. A sample with none of the miRNAs is left at the typical depth.
     sizes = np.where(n > 0, np.sqrt(lower * upper), 1.0)
     per_million: Floats = wanted * (1e6 / reference.sum() / sizes)
@@ -178,8 +173,8 @@ def _learn_quantiles(values: Floats) -> tuple[Ints, Floats]:
     return np.arange(values.shape[1]), np.sort(values, axis=1).mean(axis=0)
 
 
-def _apply_quantiles(over: Floats, reference: Floats, wanted: Floats) -> Floats:
-    ordered = np.sort(np.ascontiguousarray(over), axis=1)
+def _apply_quantiles(baseline: Floats, reference: Floats, wanted: Floats) -> Floats:
+    ordered = np.sort(np.ascontiguousarray(baseline), axis=1)
     # Tied values all take the reference at their mean rank, which may lie between two ranks.
     starts, lengths = ties(ordered)
     first = starts % len(reference)

@@ -1,6 +1,6 @@
-"""Every pairwise correlation of a table's columns, in a quarter of the usual memory.
+"""Drop miRNAs that are highly correlated with another.
 
-Drop miRNAs that say the same as another.
+`Triangle` holds every pairwise correlation in a quarter of the usual memory.
 """
 
 import heapq
@@ -17,21 +17,22 @@ from mirsieve.learn.univariate import rounded
 # so identical miRNAs tie however many others have been added and taken away.
 UNIT = 2**30
 _LEAST_OVERLAP = 3  # any two points lie on a line
-_ROWS, _COLUMNS = 128, 2048
+_ROWS, _COLUMNS = 128, 2048  # of one tile of the correlation matrix
 
 Fixed = NDArray[np.int32]
+_GONE = -2 * UNIT  # below any correlation
 
 
 class Triangle:
     """The lower triangle of Pearson's correlations between some columns of ``x``, times ``UNIT``.
 
-    The columns must vary. Gaps are omitted pair by pair; a pair with fewer than three samples in
-    common, or constant on those, has correlation 0.
+    The columns must vary. Missing values are omitted pair by pair; a pair with fewer than three
+    samples in common, or constant on those, has correlation 0.
     """
 
     def __init__(self, x: Floats, columns: Ints) -> None:
         z = x.T[columns]
-        has_gaps = _standardise(z)
+        has_missing = _standardise(z)
         size = len(z)
         # Rows are stored in bands, each as wide as its last row and padded with zeros.
         widths = np.minimum((np.arange(size) // _ROWS + 1) * _ROWS, size)
@@ -41,7 +42,7 @@ class Triangle:
             rows = z[first : first + len(band)]
             for left in range(0, band.shape[1], _COLUMNS):
                 right = min(left + _COLUMNS, band.shape[1])
-                tile = _pairwise(rows, z[left:right]) if has_gaps else rows @ z[left:right].T
+                tile = _pairwise(rows, z[left:right]) if has_missing else rows @ z[left:right].T
                 tile *= UNIT
                 band[:, left:right] = np.rint(tile, out=tile)
             band[:, first:] *= np.tri(len(band), k=-1, dtype=np.int32)
@@ -63,17 +64,18 @@ class Triangle:
 
 
 def _standardise(z: Floats) -> bool:
-    """Give each row mean 0 and length 1, in place, and say whether there are gaps."""
-    has_gaps = bool(np.isnan(z.sum()))
-    mean, total = (np.nanmean, np.nansum) if has_gaps else (np.mean, np.sum)
+    """Give each row mean 0 and length 1, in place, and say whether any value is missing."""
+    has_missing = bool(np.isnan(z.sum()))
+    mean, total = (np.nanmean, np.nansum) if has_missing else (np.mean, np.sum)
     for first in range(0, len(z), _ROWS):
         rows = z[first : first + _ROWS]
         rows -= mean(rows, axis=1, keepdims=True)
         rows /= np.sqrt(total(rows * rows, axis=1, keepdims=True))
-    return has_gaps
+    return has_missing
 
 
 def _pairwise(a: Floats, b: Floats) -> Floats:
+    """Correlations of the rows of ``a`` and ``b``, each on the samples that both have."""
     has_a, has_b = np.isfinite(a).astype(np.float64), np.isfinite(b).astype(np.float64)
     a, b = np.where(has_a, a, 0.0), np.where(has_b, b, 0.0)
     n, sum_a, sum_b = has_a @ has_b.T, a @ has_b.T, has_a @ b.T
@@ -83,9 +85,6 @@ def _pairwise(a: Floats, b: Floats) -> Floats:
     scale = np.sqrt(np.where(defined, spread_a * spread_b, np.inf))
     correlation: Floats = np.clip((n * (a @ b.T) - sum_a * sum_b) / scale, -1.0, 1.0)
     return correlation
-
-
-_GONE = -2 * UNIT  # below any correlation
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ def prune_correlated(
     """Prune the columns of ``x`` (samples, miRNAs) until no correlation exceeds ``cutoff``.
 
     Of the most correlated pair, the one with the higher mean correlation to the other remaining
-    miRNAs goes, and so on. Gaps are omitted pair by pair. Constant miRNAs are kept.
+    miRNAs goes, and so on. Missing values are omitted pair by pair. Constant miRNAs are kept.
 
     A tie keeps the miRNA with the higher mean value, then the higher maximum, so the order of
     columns matters only between copies. Of those, the first stays, or the lowest in ``precedence``.
@@ -117,7 +116,7 @@ def prune_correlated(
     columns = _varying_columns(x, stand_in if precedence is None else precedence)
     triangle = Triangle(x, columns)
     closeness: Callable[[Fixed], Fixed] = np.abs if absolute else np.asarray
-    remains = _walk(triangle, len(columns), closeness, round(cutoff * UNIT))
+    remains = _drop_correlated(triangle, len(columns), closeness, round(cutoff * UNIT))
     survivors = np.flatnonzero(remains)
     for dropped in np.flatnonzero(~remains).tolist():
         with_survivors = triangle.with_all(dropped)[survivors]
@@ -138,8 +137,13 @@ def _varying_columns(x: Floats, precedence: Ints) -> Ints:
     return columns
 
 
-def _walk(triangle: Triangle, size: int, closeness: Callable[[Fixed], Fixed], limit: int) -> Mask:
-    """Take pairs from the top. The queue holds one pair a miRNA, not all those over the limit."""
+def _drop_correlated(
+    triangle: Triangle, size: int, closeness: Callable[[Fixed], Fixed], limit: int
+) -> Mask:
+    """Which columns remain after dropping one of each pair over the ``limit``, closest first.
+
+    The queue holds one pair for each miRNA, not all those over the limit.
+    """
     sums = np.zeros(size, dtype=np.int64)
     queue: list[tuple[int, int, int]] = []
     remains = np.ones(size, dtype=np.bool_)

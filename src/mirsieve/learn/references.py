@@ -14,14 +14,14 @@ from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.abundance import RED_CELL, known_followers
 
 N_REFERENCES = 2
-RELIABLE_DETECTION = 0.95
-_COPIES = 0.95  # the correlation from which two miRNAs are one
-_FOLLOWING = 0.5  # the least correlation with the red cells' own miRNA, if it is beyond chance
+RELIABLE_DETECTION = 0.95  # the share of samples that must detect a member of an assay panel
+_DUPLICATE_CORRELATION = 0.95  # the correlation from which two miRNAs are one
+_RED_CELL_CORRELATION = 0.5  # the least, with the red cells' own miRNA, if beyond chance
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
-    """Some columns as references. Each array has an entry, or a column, for each."""
+class ReferenceCandidates:
+    """Columns that could serve as references, with what is needed to rank them."""
 
     columns: Ints
     logs: Floats  # (samples, columns), about the mean of all reliably detected miRNAs
@@ -35,9 +35,9 @@ class Candidates:
         level, variance = np.nanmean(self.logs, axis=0), np.nanvar(self.logs, axis=0)
         scarce = np.isnan(self.logs).any(axis=0) | (level < np.median(level))
         order = np.lexsort((variance, scarce, self.follow_red_cells))[: 10 * most]
-        units = _unit(self.logs[:, order])
+        units = _unit_length(self.logs[:, order])
         # Sister miRNAs share their reads, and the second of them would steady nothing.
-        repeats = np.triu(units.T @ units > _COPIES, 1).any(axis=0)
+        repeats = np.triu(units.T @ units > _DUPLICATE_CORRELATION, 1).any(axis=0)
         return self.columns[order[np.argsort(repeats, kind="stable")[:most]]]
 
 
@@ -48,25 +48,28 @@ def as_references(
     reliable: Ints,
     columns: Ints,
     names: tuple[str, ...] = (),
-) -> Candidates:
+) -> ReferenceCandidates:
     """Measure ``columns`` against the ``reliable`` ones, whatever amount of a sample was loaded."""
     normaliser = learn_normaliser(values, scale, missing, "reference", reliable.tolist())
     logs = normaliser.apply(values, columns)
-    reported, own = _red_cell_columns(names)
+    reported, red_cell = _red_cell_columns(names)
     follow = np.isin(columns, reported)
-    if len(measured := np.intersect1d(own, reliable)):
-        red, others = (_unit(one) for one in (normaliser.apply(values, measured[:1]), logs))
-        follow |= (red.T @ others)[0] > max(_FOLLOWING, 3 / np.sqrt(len(values)))
-    return Candidates(columns, logs, follow)
+    if len(measured := np.intersect1d(red_cell, reliable)):
+        red_cell_logs = normaliser.apply(values, measured[:1])
+        correlations = (_unit_length(red_cell_logs).T @ _unit_length(logs))[0]
+        follow |= correlations > max(_RED_CELL_CORRELATION, 3 / np.sqrt(len(values)))
+    return ReferenceCandidates(columns, logs, follow)
 
 
 @lru_cache(maxsize=4)
 def _red_cell_columns(names: tuple[str, ...]) -> tuple[list[int], list[int]]:
-    reported, own = known_followers(names), columns_of(RED_CELL, names)
-    return [names.index(name) for name in reported], [names.index(name) for name in own]
+    """The columns of miRNAs reported to rise with haemolysis, and of the red cells' own."""
+    reported, red_cell = known_followers(names), columns_of(RED_CELL, names)
+    return [names.index(name) for name in reported], [names.index(name) for name in red_cell]
 
 
-def _unit(logs: Floats) -> Floats:
+def _unit_length(logs: Floats) -> Floats:
+    """Centre each column and scale it to length 1, so that products are correlations."""
     centred = np.nan_to_num(logs - np.nanmean(logs, axis=0))
     return np.asarray(centred / np.linalg.norm(centred, axis=0).clip(1e-9))
 

@@ -1,4 +1,4 @@
-"""Log values to what models take: gaps filled, outliers tamed, centred and scaled."""
+"""Logs to what models take: missing values imputed, then winsorised, centred and scaled."""
 
 from statistics import median
 from typing import Self
@@ -10,9 +10,9 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Missing
 from mirsieve.core.records import Record, Vector
 
-_POOLING = 0.4  # how far each variance is pulled toward the median one
+_POOLING = 0.4  # how far each variance is pulled toward the median one; set by trial
 _CONSTANT = 1e-6  # a spread below this share of the level is rounding error
-_BLOCK = 1 << 17
+_BLOCK = 1 << 17  # values handled at once, few enough to stay in the cache
 
 
 class Standardiser(Record):
@@ -25,10 +25,8 @@ class Standardiser(Record):
 
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
-        if (
-            len({len(part) for part in (self.fill, self.centre, self.spread, *(self.limits or ()))})
-            > 1
-        ):
+        parts = (self.fill, self.centre, self.spread, *(self.limits or ()))
+        if any(len(part) != len(self.fill) for part in parts):
             raise ValueError("fill, limits, centre and spread differ in length")
         if (self.spread <= 0).any() or (self.limits and (self.limits[0] > self.limits[1]).any()):
             raise ValueError("spreads must be positive, and limits in rising order")
@@ -56,7 +54,7 @@ class Standardiser(Record):
 
 
 def fills(logs: Floats, missing: Missing) -> Floats:
-    """What stands for a gap in each miRNA: half its lowest level, or its mean. 0 if it has none."""
+    """What to impute for each miRNA: half its lowest level, or its mean. 0 if it has no value."""
     if missing == "low":
         lowest = np.fmin.reduce(logs, axis=0)
         return np.where(np.isnan(lowest), 0.0, lowest - 1)
@@ -66,7 +64,7 @@ def fills(logs: Floats, missing: Missing) -> Floats:
 
 
 def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Standardiser, Ints]:
-    """Learn from training ``logs`` (samples, miRNAs), pulling in ``tail`` of each end.
+    """Learn from training ``logs`` (samples, miRNAs), winsorising a share ``tail`` at each end.
 
     Also returns the columns that vary and repeat no earlier column.
     """
@@ -75,12 +73,12 @@ def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Sta
     cut, step = int(tail * n), max(_BLOCK // n, 1)
     mixer, ones = np.sqrt(np.arange(2, n + 2, dtype=logs.dtype)), np.ones(n, logs.dtype)
     for start in range(0, n_mirnas, step):
-        at = slice(start, start + step)
-        block = logs[:, at].T.copy()
-        fill[at] = fills(block.T, missing)
+        part = slice(start, start + step)
+        block = logs[:, part].T.copy()
+        fill[part] = fills(block.T, missing)
         if np.isnan(block.min()):
-            np.copyto(block, fill[at, None], where=np.isnan(block))
-        signature[at] = np.vecdot(block, mixer)
+            np.copyto(block, fill[part, None], where=np.isnan(block))
+        signature[part] = np.vecdot(block, mixer)
         block.sort(axis=1)
         lowest, highest = block[:, cut, None].copy(), block[:, n - 1 - cut, None].copy()
         block[:, :cut], block[:, n - cut :] = lowest, highest
@@ -88,14 +86,15 @@ def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Sta
         block -= lowest
         above = np.vecdot(block, ones) / n
         block -= above[:, None]
-        low[at], high[at], variance[at] = lowest[:, 0], highest[:, 0], np.vecdot(block, block) / n
-        centre[at] = low[at] + above
+        low[part], high[part] = lowest[:, 0], highest[:, 0]
+        variance[part] = np.vecdot(block, block) / n
+        centre[part] = low[part] + above
     varies = np.flatnonzero(np.sqrt(variance) > _CONSTANT * (1 + np.abs(centre)))
-    marks = signature + np.pi * centre + np.e * variance
-    usable = np.sort(varies[np.unique(marks[varies], return_index=True)[1]])
+    # Copies of a column agree in all three numbers, and other columns all but never do.
+    checksums = signature + np.pi * centre + np.e * variance
+    usable = np.sort(varies[np.unique(checksums[varies], return_index=True)[1]])
     usual = median(np.sort(variance[usable]).tolist() or [1.0])
     spread = np.sqrt((1 - _POOLING) * variance + _POOLING * usual)
     limits = (low, high) if tail else None
-    return Standardiser.model_construct(
-        fill=fill, limits=limits, centre=centre, spread=spread
-    ), usable
+    learned = Standardiser.model_construct(fill=fill, limits=limits, centre=centre, spread=spread)
+    return learned, usable

@@ -1,7 +1,4 @@
-"""What every ranking method returns.
-
-Weighted means and variances of each class.
-"""
+"""Statistics of one miRNA at a time: the result of a test, and weighted moments by class."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +9,8 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints, Mask
 
 _BITS = 36  # about 11 digits
+# Weights such as 1/3 add up to one patient only within rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,11 @@ def q_values(p_values: Floats) -> Floats:
     return adjusted
 
 
-# Weights such as 1/3 add up to one patient only within rounding.
-_ROUNDING = 1e-9
-
-
 @dataclass(frozen=True)
 class Moments:
     """Each array is (classes, miRNAs). A class with no values has zeros throughout."""
 
-    counts: Floats  # sums of weights; they differ between miRNAs only where there are gaps
+    counts: Floats  # sums of weights; they differ between miRNAs only where values are missing
     means: Floats
     squares: Floats  # weighted sums of squares about the means; exactly 0 for a constant
 
@@ -88,8 +83,8 @@ class Moments:
     def variances(self) -> Floats:
         """Each class's variance, (classes, miRNAs). A class of one patient takes the pooled one."""
         freedom = self.freedom
-        own = ratio(self.squares, freedom)
-        return own if freedom.all() else np.where(freedom > 0, own, self.pooled_variance)
+        unpooled = ratio(self.squares, freedom)
+        return unpooled if freedom.all() else np.where(freedom > 0, unpooled, self.pooled_variance)
 
     @property
     def n_classes(self) -> Floats:
@@ -109,7 +104,7 @@ class Moments:
 
 
 def class_moments(x: Floats, y: Ints, weights: Floats, n_classes: int) -> Moments:
-    """Summarise ``x`` (samples, miRNAs) by class, with frequency weights, omitting gaps.
+    """Summarise ``x`` (samples, miRNAs) by class, with frequency weights, omitting missing values.
 
     >>> x = np.array([[1.0], [3.0], [5.0], [9.0]])
     >>> moments = class_moments(x, np.array([0, 0, 1, 1]), np.ones(4), 2)

@@ -1,1 +1,1 @@
-"""Training rows to the winning panel."""
+"""The search for a panel: splits, one prepared fold, tuning and parallel tasks."""

@@ -21,7 +21,7 @@ from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.units import not_run_in
 
-_BLOCK = 1 << 20
+_BLOCK = 1 << 20  # values hashed at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Dataset:
     scale: Scale
     missing: Missing
     undetected: tuple[float, ...] = ()
-    not_run: Mask | None = None  # the gaps that were never measured, as against not detected
+    not_run: Mask | None = None  # missing values that were never measured, as against not detected
     direction_known: bool = True  # whether higher logs are known to mean more RNA
     anchored: Mask | None = None  # the rows of the study on whose platform the others were put
     clinical: Clinical = field(default_factory=dict)  # what a panel holds beside its miRNAs
@@ -81,7 +81,7 @@ class Dataset:
         columns = sorted(range(len(names)), key=names.__getitem__)
         return cls(
             values=np.ascontiguousarray(values[np.ix_(rows, np.array(columns))]),
-            names=tuple(names[at] for at in columns),
+            names=tuple(names[column] for column in columns),
             outcome=outcome.take(rows),
             patients=patients[rows],
             batches=None if batches is None else batches[rows],
@@ -147,7 +147,7 @@ def codes_by_values(patients: Ints, values: Floats) -> Ints:
 
 
 def digests(values: Floats) -> np.ndarray[tuple[int], np.dtype[np.uint64]]:
-    """A number for each row that depends on its values but not on their order."""
+    """A hash of each row that depends on its values but not on their order."""
     result = np.empty(len(values), np.uint64)
     step = max(_BLOCK // values.shape[1], 1)
     for start in range(0, len(values), step):

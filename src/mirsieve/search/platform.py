@@ -1,4 +1,4 @@
-"""What another table, read without labels, says of where a panel will be measured."""
+"""Platform transfer: what an unlabelled table says of the platform that will measure a panel."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.detection import abundance_places, carried_quality, detected
+from mirsieve.learn.detection import abundance_ranks, detected, transfer_quality
 from mirsieve.learn.normalise import normalised_levels
 from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
@@ -30,7 +30,7 @@ class Platform:
     """The training table's miRNAs that the other table measures, and how it measures them."""
 
     columns: Ints  # of the training table, rising
-    places: Floats  # (columns,) in abundance there
+    ranks: Floats  # (columns,) in abundance there
     anchors: Ints  # of the training table
     correlations: Floats  # (columns, anchors)
     n_samples: int
@@ -40,16 +40,16 @@ class Platform:
     @classmethod
     def of(cls, table: Inputs | Cohort, names: Sequence[str]) -> Platform:
         """Match a table's miRNAs to the training table's ``names``."""
-        other = table if isinstance(table, Cohort) else _loaded(table)
+        other = table if isinstance(table, Cohort) else _load_platform(table)
         expression = other.expression.sort_index(axis=1)
         values = expression.to_numpy(dtype=np.float64)
-        found = np.flatnonzero(detected(values, other.scale, other.missing, DETECTION))
-        logs = normalised_levels(values, found, other.scale, other.missing)
+        usable = np.flatnonzero(detected(values, other.scale, other.missing, DETECTION))
+        logs = normalised_levels(values, usable, other.scale, other.missing)
         if len(logs) >= _FEWEST_SAMPLES:
             varies = np.ptp(logs, axis=0) > 0
-            found, logs = found[varies], logs[:, varies]
-        measured = {name: at for at, name in enumerate(expression.columns[found])}
-        shared = _one_each(names, expression.columns.tolist(), measured)
+            usable, logs = usable[varies], logs[:, varies]
+        measured = {name: position for position, name in enumerate(expression.columns[usable])}
+        shared = _shared_columns(names, expression.columns.tolist(), measured)
         if not shared:
             raise InputError(
                 f"The table of `platform=` detects none of these miRNAs in half of its "
@@ -63,7 +63,7 @@ class Platform:
         abundant = np.sort(np.argsort(-levels, kind="stable")[:_ANCHORS])
         return cls(
             columns=columns,
-            places=abundance_places(levels, logs.std(axis=0)) * other.units.direction_known,
+            ranks=abundance_ranks(levels, logs.std(axis=0)) * other.units.direction_known,
             anchors=columns[abundant],
             correlations=_correlations(logs, abundant),
             n_samples=len(logs),
@@ -71,12 +71,12 @@ class Platform:
             fingerprints=_fingerprints(other),
         )
 
-    def quality(self, columns: Ints, x: Floats, places: Floats) -> Floats:
-        """How well each of a fold's ``columns`` would carry over, from its training rows ``x``.
+    def quality(self, columns: Ints, x: Floats, ranks: Floats) -> Floats:
+        """How well each of a fold's ``columns`` would transfer, from its training rows ``x``.
 
         A miRNA that is the same thing on both platforms correlates alike with the others, whereas
         a dead probe or the wrong arm does not. The square of that agreement multiplies its quality
-        by abundance, at the lower of its ``places`` here and its place there.
+        by abundance, at the lower of its ``ranks`` here and its rank there.
         """
         known = np.flatnonzero(np.isin(columns, self.columns))
         quality = np.ones(len(columns))
@@ -89,12 +89,13 @@ class Platform:
         # Agreement within its own error of 0 says little, so it is lifted by that error.
         error = 1 / np.sqrt(max(min(self.n_samples, len(anchors)), 1))
         agreement = np.maximum(np.vecdot(ours, theirs) / lengths, 0) + error
-        lower = np.maximum(places[known], self.places[there])
-        quality[known] = carried_quality(lower) * agreement**2
+        lower = np.maximum(ranks[known], self.ranks[there])
+        quality[known] = transfer_quality(lower) * agreement**2
         return quality
 
 
 def _fingerprints(other: Cohort) -> tuple[ProfileCodes, ...]:
+    """Codes by which a panel can recognise the samples of the table that guided it."""
     data = other.expression.sort_index(axis=1)
     values, patients = data.to_numpy(dtype=np.float64), encode_patients(other)
     rows = np.lexsort((digests(values), patients))  # an order that does not depend on the file's
@@ -102,7 +103,7 @@ def _fingerprints(other: Cohort) -> tuple[ProfileCodes, ...]:
     return fingerprints_of(names, values[rows], other.scale, patients[rows], use="platform")
 
 
-def _loaded(table: Inputs) -> Cohort:
+def _load_platform(table: Inputs) -> Cohort:
     try:
         return load(table)
     except InputError as error:
@@ -112,20 +113,23 @@ def _loaded(table: Inputs) -> Cohort:
         ) from error
 
 
-def _one_each(names: Sequence[str], theirs: list[str], measured: dict[str, int]) -> dict[int, int]:
-    """Positions here and among the ``measured``. Precursors of one miRNA would be one assay there,
-    so only the one that is usually most abundant stays.
+def _shared_columns(
+    names: Sequence[str], theirs: list[str], measured: dict[str, int]
+) -> dict[int, int]:
+    """Map columns of the training table to positions among the platform's ``measured`` miRNAs.
+
+    Precursors of one miRNA would be one assay there, so only the usually most abundant stays.
     """
     matches, usual = match_mirnas(names, theirs, near=True), np.nan_to_num(typical_abundance(names))
     ours: dict[int, int] = {}
-    for at in np.argsort(-usual, kind="stable").tolist():
-        if (match := matches.get(names[at])) and match.name in measured:
-            ours.setdefault(measured[match.name], at)
-    return dict(sorted((at, position) for position, at in ours.items()))
+    for column in np.argsort(-usual, kind="stable").tolist():
+        if (match := matches.get(names[column])) and match.name in measured:
+            ours.setdefault(measured[match.name], column)
+    return dict(sorted((column, position) for position, column in ours.items()))
 
 
 def _correlations(logs: Floats, anchors: Ints) -> Floats:
-    """Of each miRNA with each anchor but itself, once each sample's overall level is taken off."""
+    """Correlate each miRNA with each anchor but itself, after centring each sample."""
     deviations = logs - logs.mean(axis=0)
     deviations -= deviations.mean(axis=1, keepdims=True)
     deviations /= np.linalg.norm(deviations, axis=0) + 1e-9

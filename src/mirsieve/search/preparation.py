@@ -1,11 +1,12 @@
-"""One fold's normalisation: learned from its training rows, and applied to any.
+"""Preparing one fold. Tuning, validation, the permutation test and the final fit all come here.
 
-One fold's work. Tuning, validation, the permutation test and the final fit all come here.
+`prepare` learns normalisation, filters and scaling from the training rows, without their labels.
+The `PreparedFold` then transforms any rows, and fits the models under any labels.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -15,13 +16,13 @@ from mirsieve.core.options.words import Normalisation, Ranking
 from mirsieve.learn.balance import without_batch_effects
 from mirsieve.learn.clinical import Variable, clinical_terms, learn_variables
 from mirsieve.learn.detection import (
-    abundance_places,
+    abundance_quality,
+    abundance_ranks,
     coefficient_of_variation,
     detected,
     least_detection,
-    own_quality,
 )
-from mirsieve.learn.models.base import Model
+from mirsieve.learn.models.base import Model, Training
 from mirsieve.learn.normalise import Normaliser, PerMillion, learn_normaliser, usual_method
 from mirsieve.learn.prune import prune_correlated
 from mirsieve.learn.references import RELIABLE_DETECTION, stable_references
@@ -34,8 +35,8 @@ _BLOCK = 1 << 17  # values gathered at once, few enough to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class Normalising:
-    """Logs come from the normaliser, or where folds can share them from the data's own store."""
+class FoldNormaliser:
+    """One fold's normalisation: a learned `Normaliser`, or logs that the folds share."""
 
     data: Dataset
     rows: Ints  # for training
@@ -45,7 +46,7 @@ class Normalising:
     def of(
         cls, data: Dataset, rows: Ints, method: Normalisation | None, references: Ints, share: float
     ) -> tuple[Self, Mask]:
-        """Also returns the miRNAs that are detected in ``share`` of the training ``rows``."""
+        """Learn from training ``rows``. Also returns the miRNAs detected in ``share`` of them."""
         by_totals = (
             data.scale != "ct" and (method or usual_method(data.values, data.scale)) == "total"
         )
@@ -74,8 +75,9 @@ class Normalising:
             return self.data.imputed(logs, rows, columns, centre).astype(np.float32, order="F")
         by_mirna: Floats = np.empty((len(columns), len(rows)), np.float32)
         step = max(_BLOCK // len(self.source), 1)
-        for at in (slice(start, start + step) for start in range(0, len(columns), step)):
-            self.source.T[columns[at]].take(rows, axis=1, out=by_mirna[at], mode="clip")
+        for start in range(0, len(columns), step):
+            block = slice(start, start + step)
+            self.source.T[columns[block]].take(rows, axis=1, out=by_mirna[block], mode="clip")
         return by_mirna.T
 
 
@@ -85,7 +87,7 @@ class PreparedFold:
 
     space: Space
     rows: Ints
-    normalising: Normalising
+    normalisation: FoldNormaliser
     standardiser: Standardiser
     columns: Ints  # the candidates among the data's columns, forced ones first
     variables: tuple[Variable, ...]  # clinical ones
@@ -100,11 +102,11 @@ class PreparedFold:
     def transform(self, rows: Ints) -> Floats:
         """Any rows of the data, treated as the training rows were."""
         data = self.space.data
-        logs = self.normalising.logs(self.columns, rows, self.standardiser.centre)
+        logs = self.normalisation.logs(self.columns, rows, self.standardiser.centre)
         return _with_clinical(self.standardiser.apply(logs), self.variables, data, rows)
 
     def within_batches(self, outcome: Outcome) -> tuple[Floats, Floats]:
-        """`x` less any batches' levels under these rows' ``outcome``, and each row's weight."""
+        """`x` without any batch effects, given these rows' ``outcome``, and each row's weight."""
         data = self.space.data
         weights = outcome.weights(data.patients[self.rows])
         if data.batches is None:
@@ -114,8 +116,8 @@ class PreparedFold:
 
     def trainings(
         self, outcome: Outcome, rng: np.random.Generator
-    ) -> list[tuple[Any, Ints | slice]]:
-        """For each model, what it learns from under these rows' ``outcome``, and which of `x`."""
+    ) -> list[tuple[Training, Ints | slice]]:
+        """For each model, its training under these rows' ``outcome``, and its columns of `x`."""
         space, recipe, n_clinical = self.space, self.space.recipe, self.n_clinical
         n_forced = n_clinical + len(space.forced)
         x, weights = self.within_batches(outcome)
@@ -133,9 +135,10 @@ class PreparedFold:
 
         trainings = []
         for model, sizes in zip(space.models, space.sizes, strict=True):
-            at = columns_for(model, n_clinical + int(sizes[-1]))
-            own, quality = _as_taken(x[:, at], model), self.quality[at]
-            trainings.append((outcome.training(own, weights, n_forced, n_clinical, quality), at))
+            columns = columns_for(model, n_clinical + int(sizes[-1]))
+            offered, quality = _in_model_precision(x[:, columns], model), self.quality[columns]
+            training = outcome.training(offered, weights, n_forced, n_clinical, quality)
+            trainings.append((training, columns))
         return trainings
 
     def paths(
@@ -147,22 +150,14 @@ class PreparedFold:
         space = self.space
         same_x = space.data.batches is None and not space.recipe.p_cutoff
         if len(outcomes) > 1 and not (same_x and all(model.paths for model in space.models)):
-            each = (self.paths([outcome], test, rng) for outcome in outcomes)
-            return [np.concatenate(own) for own in zip(*each, strict=True)]
+            by_outcome = (self.paths([outcome], test, rng) for outcome in outcomes)
+            return [np.concatenate(scores) for scores in zip(*by_outcome, strict=True)]
         by_model = zip(*(self.trainings(outcome, rng) for outcome in outcomes), strict=True)
         paths = []
-        for model, markers, offered in zip(space.models, space.sizes, by_model, strict=True):
-            (training, columns), sizes = offered[0], markers + self.n_clinical
-            # A fold may have fewer candidates than the largest sizes, which then repeat the last.
-            width, rows = training.x.shape[1], _as_taken(test[:, columns], model)
-            possible = np.minimum(sizes[: sizes.searchsorted(width) + 1], width)
-            if model.paths:
-                scores = model.paths([own for own, _ in offered], rows, possible, model.grid)
-            else:
-                scores = model.path(training, rows, possible, model.grid)[None]
-            if len(possible) < len(sizes):
-                scores = scores[:, np.arange(len(sizes)).clip(max=len(possible) - 1)]
-            paths.append(scores)
+        for model, n_markers, offered in zip(space.models, space.sizes, by_model, strict=True):
+            trainings, columns = zip(*offered, strict=True)
+            model_test = _in_model_precision(test[:, columns[0]], model)
+            paths.append(_model_paths(model, trainings, model_test, n_markers + self.n_clinical))
         return paths
 
     def none_passes(self, outcome: Outcome) -> bool:
@@ -180,6 +175,7 @@ class PreparedFold:
         return "welch" if selection is None or selection == "forward" else selection
 
     def _ranked(self, x: Floats, outcome: Outcome, weights: Floats) -> Ints:
+        """The forced columns, then the others by falling evidence, less any over `p_cutoff`."""
         recipe, n_forced = self.space.recipe, self.n_clinical + len(self.space.forced)
         evidence = outcome.evidence(x, weights, self._ranking)
         order = n_forced + np.argsort(-evidence.strength[n_forced:], kind="stable")
@@ -198,11 +194,11 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     """Learn normalisation, filters and scaling from ``rows``.
 
     A marker may be present, or high, in the smallest stratum alone, so that stratum's share of the
-    rows, ``rarest``, bounds both the detection asked for and the tails that are pulled in.
+    rows, ``rarest``, bounds both the detection asked for and the share that is winsorised.
     """
     data, recipe = space.data, space.recipe
-    normalising, columns = _normalising_and_candidates(space, rows, rarest)
-    logs = normalising.logs(columns, rows)
+    normalisation, columns = _normalisation_and_candidates(space, rows, rarest)
+    logs = normalisation.logs(columns, rows)
     # On another platform each marker shifts by its own amount, which fixed limits would cut off.
     tail = 0.0 if space.n_references else min(data.outcome.tail, rarest / 2)
     standardiser, usable = learn_standardiser(logs, data.missing, tail)
@@ -218,29 +214,49 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
         )
     if len(usable) < len(columns):
         x, columns, standardiser = x.T[usable].T, columns[usable], standardiser.take(usable)
-    places = abundance_places(standardiser.centre, standardiser.spread) * data.direction_known
-    quality = space.platform.quality(columns, x, places) if space.platform else own_quality(places)
+    ranks = abundance_ranks(standardiser.centre, standardiser.spread) * data.direction_known
+    quality = (
+        space.platform.quality(columns, x, ranks) if space.platform else abundance_quality(ranks)
+    )
     quality[: len(space.forced)] = quality.max()
     variables = learn_variables(data.clinical_of(rows))
     x = _with_clinical(x, variables, data, rows)
     quality = np.concatenate([np.ones(x.shape[1] - len(columns)), quality])
-    return PreparedFold(space, rows, normalising, standardiser, columns, variables, x, quality)
+    return PreparedFold(space, rows, normalisation, standardiser, columns, variables, x, quality)
 
 
-def _as_taken(x: Floats, model: Model) -> Floats:
+def _model_paths(model: Model, trainings: Sequence[Training], test: Floats, sizes: Ints) -> Floats:
+    """One model's scores (trainings, sizes, settings, samples, scores).
+
+    A fold may have fewer candidates than the largest sizes, which then repeat the last possible.
+    """
+    width = trainings[0].x.shape[1]
+    possible = np.minimum(sizes[: sizes.searchsorted(width) + 1], width)
+    if model.paths:
+        scores = model.paths(trainings, test, possible, model.grid)
+    else:
+        scores = model.path(trainings[0], test, possible, model.grid)[None]
+    if len(possible) < len(sizes):
+        scores = scores[:, np.arange(len(sizes)).clip(max=len(possible) - 1)]
+    return scores
+
+
+def _in_model_precision(x: Floats, model: Model) -> Floats:
     return x if model.single_precision else np.ascontiguousarray(x, np.float64)
 
 
 def _with_clinical(x: Floats, variables: tuple[Variable, ...], data: Dataset, rows: Ints) -> Floats:
+    """Put the standardised clinical terms of ``rows`` before the columns of ``x``."""
     if not variables:
         return x
     terms = clinical_terms(variables, data.clinical_of(rows), len(rows))
     return np.vstack([terms.T, x.T], dtype=x.dtype).T
 
 
-def _normalising_and_candidates(
+def _normalisation_and_candidates(
     space: Space, rows: Ints, rarest: float
-) -> tuple[Normalising, Ints]:
+) -> tuple[FoldNormaliser, Ints]:
+    """Learn the normalisation, and list the forced columns and then those that pass the filters."""
     data, recipe = space.data, space.recipe
     references, free = space.references, space.free
     if space.n_references and not len(references):
@@ -249,9 +265,9 @@ def _normalising_and_candidates(
         )
         free = np.setdiff1d(free, references)
     share = RELIABLE_DETECTION if space.n_references else least_detection(rarest)
-    normalising, detected = Normalising.of(data, rows, recipe.normalisation, references, share)
+    normalisation, detected = FoldNormaliser.of(data, rows, recipe.normalisation, references, share)
     free = free[detected[free]]
     if recipe.min_cv:
-        amounts = np.exp2(normalising.logs(free, rows), dtype=np.float64)
+        amounts = np.exp2(normalisation.logs(free, rows), dtype=np.float64)
         free = free[coefficient_of_variation(amounts) >= recipe.min_cv]
-    return normalising, np.concatenate([space.forced, free])
+    return normalisation, np.concatenate([space.forced, free])

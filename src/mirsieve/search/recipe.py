@@ -8,14 +8,14 @@ import pandas as pd
 
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
-from mirsieve.core.options.schema import Checked
+from mirsieve.core.options.schema import OptionGroup
 from mirsieve.core.options.words import Normalisation, split_names
 from mirsieve.study.clinical import clinical_names, clinical_table
 from mirsieve.study.cohort import Cohort
 
 
 @dataclass(kw_only=True, eq=False)
-class Recipe(ThresholdOptions, SearchOptions, Checked):
+class Recipe(ThresholdOptions, SearchOptions, OptionGroup):
     """How a panel is found, checked. Every step is learned from training rows."""
 
     def __post_init__(self) -> None:
@@ -37,7 +37,7 @@ class Recipe(ThresholdOptions, SearchOptions, Checked):
 
     @property
     def normalisation(self) -> Normalisation | None:
-        """The method asked for, by any of the ways to ask."""
+        """The method asked for. `assay` and `references` imply normalising to references."""
         return "reference" if self.assay or self.references else self.normalise
 
     def with_references(self, cohort: Cohort) -> tuple[Self, Cohort]:
@@ -47,7 +47,7 @@ class Recipe(ThresholdOptions, SearchOptions, Checked):
         return recipe, cohort.with_controls([name for some in named for name in split_names(some)])
 
     def without_clinical(self, cohort: Cohort) -> tuple[Self, pd.DataFrame]:
-        """With only miRNAs to ``include``, and the clinical variables that it named."""
+        """Split ``include``: the recipe with only its miRNAs, and a table of its clinical ones."""
         clinical = clinical_names(cohort, self.include)
         mirnas = [name for name in split_names(self.include) if name not in clinical]
         return replace(self, include=mirnas), clinical_table(cohort, clinical, "include")

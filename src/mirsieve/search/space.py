@@ -1,6 +1,7 @@
-"""Choosing one candidate from noisy cross-validated AUCs.
+"""The candidates of one search, and how the best is chosen from their noisy inner AUCs.
 
-The candidates of one search: a recipe settled against a data set.
+A candidate is a model, a panel size and a setting. `Space` lays them out for a recipe and a data
+set, and `choose` ranks them.
 """
 
 from __future__ import annotations
@@ -21,12 +22,15 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.platform import Platform
 from mirsieve.search.recipe import Recipe
 
+# The constants of `merit` were set by trial on the benchmark data.
 _SMOOTHING = 0.4  # width of the kernel, in natural logs of the size
 _PRICE = 0.03  # the share of wrongly ordered pairs that an e-fold larger panel must put right
 _USUAL_SIZE = 11.5  # for one contrast; it grows with the root of their number
 _PULL = 0.7  # standard errors that a panel e-fold from the usual size must gain
 _WEAKER = 0.5  # standard errors that the weakest regularisation must gain
 _LEAST_VARIANCE = 0.01  # of one pair's order: a perfect AUC here says little of other patients
+_EVERY_SIZE_UP_TO = 100  # for a model whose path is cheap
+_USUAL_MOST = 50  # the largest panel, unless `max_size` is given
 
 
 @dataclass(frozen=True)
@@ -52,20 +56,20 @@ def merit(sizes: Ints, aucs: Floats, best: float, n_patients: int, n_contrasts: 
     fitted = ~np.isnan(aucs)
     smooth = kernel @ np.where(fitted, aucs, 0.0) / np.maximum(kernel @ fitted, 1e-300)
     unusual = _PULL * (logs - np.log(_USUAL_SIZE * np.sqrt(n_contrasts))) ** 2
-    doubt = error * (unusual + np.linspace(0, _WEAKER, aucs.shape[1]))
-    return np.where(fitted, smooth - _PRICE * (1 - best) * logs - doubt, -np.inf)
+    required_gain = error * (unusual + np.linspace(0, _WEAKER, aucs.shape[1]))
+    return np.where(fitted, smooth - _PRICE * (1 - best) * logs - required_gain, -np.inf)
 
 
 def choose(
     sizes: Sequence[Ints], aucs: Sequence[Floats], n_patients: int, n_contrasts: int
 ) -> Choice:
     """The best merit. Ties go to the smaller panel, the stronger setting, then the first model."""
-    best_auc = max(float(np.nan_to_num(own).max()) for own in aucs)
+    best_auc = max(float(np.nan_to_num(table).max()) for table in aucs)
     ranked = []
-    for model, (own_sizes, own_aucs) in enumerate(zip(sizes, aucs, strict=True)):
-        merits = merit(own_sizes, own_aucs, best_auc, n_patients, n_contrasts).round(10)
+    for model, (model_sizes, model_aucs) in enumerate(zip(sizes, aucs, strict=True)):
+        merits = merit(model_sizes, model_aucs, best_auc, n_patients, n_contrasts).round(10)
         size, setting = divmod(int(merits.argmax()), merits.shape[1])
-        ranked.append((-merits[size, setting], own_sizes[size], model, size, setting))
+        ranked.append((-merits[size, setting], model_sizes[size], model, size, setting))
     best = min(ranked)
     if np.isinf(best[0]):
         raise InputError(
@@ -73,10 +77,6 @@ def choose(
             "for it. Use the default `model=`."
         )
     return Choice(*best[2:])
-
-
-_EVERY_SIZE_UP_TO = 100
-_USUAL_MOST = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,27 +107,17 @@ class Space:
         taken = np.concatenate([forced, named["exclude"], references])
         if len(twice := np.flatnonzero(np.bincount(taken) > 1)):
             raise InputError(
-                f"{quoted(data.names[at] for at in twice)} can be only one of a marker "
-                "(`include=`, "
-                "`only=`), a reference (`references=`) and left out (`exclude=`)."
+                f"{quoted(data.names[column] for column in twice)} can be only one of a marker "
+                "(`include=`, `only=`), a reference (`references=`) and left out (`exclude=`)."
             )
-        dead = [data.names.index(name) for name in withdrawn(data.names)]
-        others = np.setdiff1d(np.arange(len(data.names)), [*taken, *dead])
+        withdrawn_columns = [data.names.index(name) for name in withdrawn(data.names)]
+        others = np.setdiff1d(np.arange(len(data.names)), [*taken, *withdrawn_columns])
         platform = None if recipe.platform is None else Platform.of(recipe.platform, data.names)
         if platform:
             others = np.intersect1d(others, platform.columns)
         free = others[:0] if len(named["only"]) else others
         n_references = (len(references) or N_REFERENCES) * (recipe.normalisation == "reference")
-        least = max(len(forced), 1)
-        most = (recipe.max_size or max(_USUAL_MOST, least + n_references)) - n_references
-        if most < least:
-            parts = counted(least, "marker")
-            if n_references:
-                parts += f" and {counted(n_references, 'reference')}"
-            raise InputError(
-                f"{mention('max_size', recipe.max_size)} leaves no room for {parts}. Raise it."
-            )
-        most = max(min(most, len(forced) + len(free)), least)
+        least, most = _size_range(recipe, len(forced), len(free), n_references)
         models = data.outcome.models(recipe, recipe)
         sizes = tuple(_sizes(least, most, model) for model in models)
         return cls(
@@ -136,11 +126,25 @@ class Space:
 
     def thinned(self) -> Space:
         """With about every doubling of size, which is enough to tell how well the best does."""
-        return replace(self, sizes=tuple(_spaced(own[0], own[-1], 2) for own in self.sizes))
+        return replace(self, sizes=tuple(_spaced(sizes[0], sizes[-1], 2) for sizes in self.sizes))
+
+
+def _size_range(recipe: Recipe, n_forced: int, n_free: int, n_references: int) -> tuple[int, int]:
+    """The fewest and the most markers of a panel. References count toward ``max_size``."""
+    least = max(n_forced, 1)
+    most = (recipe.max_size or max(_USUAL_MOST, least + n_references)) - n_references
+    if most < least:
+        parts = counted(least, "marker")
+        if n_references:
+            parts += f" and {counted(n_references, 'reference')}"
+        raise InputError(
+            f"{mention('max_size', recipe.max_size)} leaves no room for {parts}. Raise it."
+        )
+    return least, max(min(most, n_forced + n_free), least)
 
 
 def _sizes(least: int, most: int, model: Model) -> Ints:
-    """Steps of about a third, where a size costs a fit of its own."""
+    """The sizes to try: steps of about a third, or finer where the model's path is cheap."""
     every = np.arange(least, min(most, _EVERY_SIZE_UP_TO * model.every_size) + 1)
     if model.selects:  # its later members add little each
         every = every[(every <= 16) | (every % 10 == 0)]
@@ -148,17 +152,19 @@ def _sizes(least: int, most: int, model: Model) -> Ints:
 
 
 def _spaced(least: int, most: int, ratio: float) -> Ints:
+    """Whole numbers from ``least`` to ``most``, each at most about ``ratio`` times the last."""
     sizes = np.geomspace(least, most, int(np.log(most / least) / np.log(ratio)) + 2)
     return np.unique(np.rint(sizes).astype(np.intp))
 
 
 def _columns(wanted: Names, names: tuple[str, ...], option: str) -> Ints:
+    """The columns of the miRNAs that an ``option`` names, refusing any that the table lacks."""
     if not (listed := split_names(wanted)):
         return np.empty(0, np.intp)
-    found = match_mirnas(listed, names)
+    matches = match_mirnas(listed, names)
     for name in listed:
-        if name not in found:
+        if name not in matches:
             raise InputError(
                 f"{mention(option)}: the table has no miRNA {name!r}. {closest(name, names)}"
             )
-    return np.unique([names.index(match.name) for match in found.values()])
+    return np.unique([names.index(match.name) for match in matches.values()])

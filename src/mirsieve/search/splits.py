@@ -13,7 +13,7 @@ FEWEST_PATIENTS = 4  # in each stratum: one to test on, and three for inner fold
 
 
 @dataclass(frozen=True)
-class Split:
+class RowSplit:
     """Rows of the data to learn from and to test on."""
 
     repeat: int
@@ -23,13 +23,16 @@ class Split:
     seed: tuple[int, ...]
 
 
-def outer_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[Split]:
+Split = RowSplit
+
+
+def outer_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[RowSplit]:
     """`repeated_splits` for a search, refusing data with too few patients to tune and test on."""
     data.outcome.require(data.patients, FEWEST_PATIENTS)
     return repeated_splits(data, n_folds, n_repeats, seed)
 
 
-def repeated_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[Split]:
+def repeated_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[RowSplit]:
     """Repeated k-fold splits, with no more folds than the smallest stratum has patients.
 
     There are always two folds or more, and a stratum without patients is ignored.
@@ -43,7 +46,7 @@ def repeated_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> l
         folds = assign_folds(strata, data.patients, n_folds, rng, data.batches)
         for fold in range(n_folds):
             train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            splits.append(Split(repeat, fold, train, test, (seed, 2, repeat, fold)))
+            splits.append(RowSplit(repeat, fold, train, test, (seed, 2, repeat, fold)))
     return splits
 
 
@@ -88,6 +91,7 @@ def holdout_rows(strata: Ints, patients: Ints, fraction: float, seed: int) -> Ma
     quota = np.round(np.arange(len(line) + 1) * fraction)
     aside = np.zeros(len(line), bool)
     aside[line] = np.diff(quota) > 0
+    # A stratum that fell wholly on one side gives its last patient to the other.
     for members in has_stratum[line].T:
         if members.sum() > 1 and len(set(aside[line[members]])) == 1:
             aside[line[members][-1]] ^= True
@@ -100,6 +104,7 @@ def holdout_rows(strata: Ints, patients: Ints, fraction: float, seed: int) -> Ma
 
 
 def _strata_held(strata: Ints, patients: Ints) -> Mask:
+    """(patients, strata): whether the patient has a sample in the stratum."""
     has_stratum = np.zeros((patients.max() + 1, strata.max() + 1), bool)
     has_stratum[patients, strata] = True
     return has_stratum
@@ -108,6 +113,7 @@ def _strata_held(strata: Ints, patients: Ints) -> Mask:
 def _line_up(
     has_stratum: Mask, patient_of: Ints, rng: np.random.Generator, batches: Ints | None
 ) -> Ints:
+    """The patients in order of their strata, then of their batch, then at random."""
     batch_of = np.zeros(len(has_stratum), np.intp)
     if batches is not None:
         np.maximum.at(batch_of, patient_of, batches)

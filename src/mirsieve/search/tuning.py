@@ -1,8 +1,7 @@
-"""Fitting the chosen candidate and packing it, with all it depends on, into a panel.
+"""Training rows to the winning panel.
 
-The price of a small panel: how a fold's test rows fare at other sizes, and with every miRNA.
-
-Training rows to the winning panel: try every candidate on inner folds, refit the best.
+`tune` tries every candidate on inner folds and chooses one. `refit` fits that one to all the
+training rows and packs it into a panel. `size_price` tests what other sizes would have given.
 """
 
 from dataclasses import dataclass, replace
@@ -23,89 +22,18 @@ from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Choice, Space
 from mirsieve.search.splits import assign_folds
 
-
-def refit(
-    fold: PreparedFold, choice: Choice, calibration: Calibration, rng: np.random.Generator
-) -> tuple[Panel, Ints]:
-    """The panel, and the data's columns that are its inputs."""
-    space, data = fold.space, fold.space.data
-    model, outcome = space.models[choice.model], data.outcome.take(fold.rows)
-    training, offered = fold.trainings(outcome, rng)[choice.model]
-    size = min(fold.n_clinical + int(space.sizes[choice.model][choice.size]), training.x.shape[1])
-    used, scorer = model.fit(training, size, model.grid[choice.setting])
-    chosen = np.arange(-fold.n_clinical, len(fold.columns))[offered][used][fold.n_clinical :]
-    normaliser = fold.normalising.normaliser()
-    markers, over = fold.columns[chosen], normaliser.over
-    inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
-    position = np.zeros(len(data.names), np.intp)
-    position[inputs] = np.arange(len(inputs))
-    names = tuple(map(data.names.__getitem__, inputs.tolist()))
-    n_mirnas = len(markers) + len(over) * bool(space.n_references)
-    standardiser = fold.standardiser.take(chosen)
-    levels = fold.normalising.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
-    remembered = background(
-        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
-    )
-    if space.platform:
-        remembered = remembered.model_copy(update={"fingerprints": space.platform.fingerprints})
-    # Someone else's classifier is no record, so it can be neither validated nor saved.
-    make = Panel if isinstance(scorer, Record) else Panel.model_construct
-    panel = make(
-        label=outcome.name,
-        classes=outcome.classes,
-        mirnas=names[:n_mirnas],
-        clinical=fold.variables,
-        precursors=data.precursors,
-        model=model.title,
-        setting=dict(model.grid[choice.setting]),
-        scorer=scorer,
-        calibration=cast("StoredCalibration", calibration),
-        standardiser=standardiser,
-        baseline=names[n_mirnas:],
-        normaliser=normaliser.model_copy(update={"over": position[over]}),
-        training=remembered,
-    )
-    return panel, inputs
-
-
-SIZES = (3, 5, 10, 20, 50)
+SIZES = (3, 5, 10, 20, 50)  # at which `size_price` tests
+INNER_FOLDS = 5
+FEWEST_TO_TUNE = 2  # patients in each stratum
 
 
 @dataclass(frozen=True)
 class SizePrice:
-    """Concordances of one fold's test rows; NaN if they hold no pair."""
+    """The concordance of one fold's test rows at other panel sizes; NaN if they hold no pair."""
 
     panels: dict[int, float]  # by size, counting references
     on_all: float
     n_candidates: int
-
-
-def size_price(
-    fold: PreparedFold, choice: Choice, test: Ints, rng: np.random.Generator
-) -> SizePrice:
-    """Test the chosen model and setting at each of `SIZES` that is possible, and a
-    ridge regression on all the fold's candidates.
-    """
-    space, data = fold.space, fold.space.data
-    outcome, x = data.outcome.take(fold.rows), fold.transform(test)
-    markers = np.array(SIZES) - space.n_references
-    markers = markers[(markers >= space.sizes[choice.model][0]) & (markers <= len(fold.columns))]
-    model, scores = space.models[choice.model], []
-    if len(markers):
-        model = replace(model, grid=(model.grid[choice.setting],))
-        own = replace(fold, space=replace(space, models=(model,), sizes=(markers,)))
-        scores += list(own.paths([outcome], x, rng)[0][0, :, 0])
-    levels, weights = fold.within_batches(outcome)
-    weights = outcome.balanced(weights, space.recipe.balance, rng)
-    ridge = ridge_on_all(levels, outcome.targets(weights), weights, fold.n_clinical)
-    scores.append(x @ ridge.weights + ridge.intercepts)
-    *small, on_all = mean_concordance(*data.concordance(np.array(scores), test)).tolist()
-    panels = dict(zip((markers + space.n_references).tolist(), small, strict=True))
-    return SizePrice(panels, on_all, len(fold.columns))
-
-
-INNER_FOLDS = 5
-FEWEST_TO_TUNE = 2  # patients in each stratum
 
 
 @dataclass(frozen=True)
@@ -161,11 +89,13 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
             unseen[model][:, :, test] = scores
             counts[model].append(data.concordance(scores, rows[test]))
 
-    aucs = tuple(pooled_auc(own) for own in counts)
+    aucs = tuple(pooled_auc(by_fold) for by_fold in counts)
     choice = space.choose(space.sizes, aucs, int(stratum_sizes.sum()), outcome.n_contrasts)
     chosen = unseen[choice.model][choice.size, choice.setting].astype(np.float64)
-    own = _to_calibrate_on(data, rows)
-    calibration = outcome.take(own).calibrate(chosen[own], data.weights[rows[own]], space.recipe)
+    calibrating = _to_calibrate_on(data, rows)
+    calibration = outcome.take(calibrating).calibrate(
+        chosen[calibrating], data.weights[rows[calibrating]], space.recipe
+    )
     del unseen
     fold = prepare(space, rows, rarest)
     panel, inputs = refit(fold, choice, calibration, rng)
@@ -183,26 +113,99 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
 
 
 def _to_calibrate_on(data: Dataset, rows: Ints) -> Ints:
-    """Positions in ``rows``. Other studies were matched to the anchor's mean whatever their mix of
-    outcomes, so only the anchor's scores lie where a new sample's will.
+    """The positions in ``rows`` to calibrate on: the anchor study's if it has enough, else all.
+
+    Other studies were matched to the anchor's mean whatever their mix of outcomes, so only the
+    anchor's scores lie where a new sample's will.
     """
     if data.anchored is not None:
-        own = np.flatnonzero(data.anchored[rows])
+        anchored = np.flatnonzero(data.anchored[rows])
         strata = data.outcome.strata[rows]
-        if np.bincount(strata[own], minlength=strata.max() + 1).min() >= INNER_FOLDS:
-            return own
+        if np.bincount(strata[anchored], minlength=strata.max() + 1).min() >= INNER_FOLDS:
+            return anchored
     return np.arange(len(rows))
 
 
 def _paths(
     space: Space, train: Ints, test: Ints, rarest: float, rng: np.random.Generator
 ) -> list[Floats]:
+    """For each model, the scores (sizes, settings, test rows, scores) of one inner fold."""
     fold = prepare(space, train, rarest)
     paths = fold.paths([space.data.outcome.take(train)], fold.transform(test), rng)
-    return [own[0] for own in paths]
+    return [scores[0] for scores in paths]
 
 
 def pooled_auc(counts: list[tuple[Floats, Floats]]) -> Floats:
     """The AUC over folds. Where batches leave no pair to compare, all fitted candidates tie."""
     wins, pairs = (np.sum(part, axis=0) for part in zip(*counts, strict=True))
     return mean_concordance(wins, pairs) if pairs.any() else wins[..., 0] + 0.5
+
+
+def refit(
+    fold: PreparedFold, choice: Choice, calibration: Calibration, rng: np.random.Generator
+) -> tuple[Panel, Ints]:
+    """Fit the chosen candidate. Returns the panel, and the data's columns that are its inputs."""
+    space, data = fold.space, fold.space.data
+    model, outcome = space.models[choice.model], data.outcome.take(fold.rows)
+    training, offered = fold.trainings(outcome, rng)[choice.model]
+    size = min(fold.n_clinical + int(space.sizes[choice.model][choice.size]), training.x.shape[1])
+    used, scorer = model.fit(training, size, model.grid[choice.setting])
+    # Clinical terms lead every panel. Numbered below 0, they leave positions in `fold.columns`.
+    positions = np.arange(-fold.n_clinical, len(fold.columns))
+    chosen = positions[offered][used][fold.n_clinical :]
+    normaliser = fold.normalisation.normaliser()
+    markers, over = fold.columns[chosen], normaliser.over
+    inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
+    position = np.zeros(len(data.names), np.intp)
+    position[inputs] = np.arange(len(inputs))
+    names = tuple(map(data.names.__getitem__, inputs.tolist()))
+    n_mirnas = len(markers) + len(over) * bool(space.n_references)
+    standardiser = fold.standardiser.take(chosen)
+    levels = fold.normalisation.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
+    remembered = background(
+        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
+    )
+    if space.platform:
+        remembered = remembered.model_copy(update={"fingerprints": space.platform.fingerprints})
+    # Someone else's classifier is no record, so it can be neither validated nor saved.
+    make = Panel if isinstance(scorer, Record) else Panel.model_construct
+    panel = make(
+        label=outcome.name,
+        classes=outcome.classes,
+        mirnas=names[:n_mirnas],
+        clinical=fold.variables,
+        precursors=data.precursors,
+        model=model.title,
+        setting=dict(model.grid[choice.setting]),
+        scorer=scorer,
+        calibration=cast("StoredCalibration", calibration),
+        standardiser=standardiser,
+        baseline=names[n_mirnas:],
+        normaliser=normaliser.model_copy(update={"over": position[over]}),
+        training=remembered,
+    )
+    return panel, inputs
+
+
+def size_price(
+    fold: PreparedFold, choice: Choice, test: Ints, rng: np.random.Generator
+) -> SizePrice:
+    """Test the chosen model and setting at each of `SIZES` that is possible, and a
+    ridge regression on all the fold's candidates.
+    """
+    space, data = fold.space, fold.space.data
+    outcome, x = data.outcome.take(fold.rows), fold.transform(test)
+    markers = np.array(SIZES) - space.n_references
+    markers = markers[(markers >= space.sizes[choice.model][0]) & (markers <= len(fold.columns))]
+    model, scores = space.models[choice.model], []
+    if len(markers):
+        model = replace(model, grid=(model.grid[choice.setting],))
+        resized = replace(fold, space=replace(space, models=(model,), sizes=(markers,)))
+        scores += list(resized.paths([outcome], x, rng)[0][0, :, 0])
+    levels, weights = fold.within_batches(outcome)
+    weights = outcome.balanced(weights, space.recipe.balance, rng)
+    ridge = ridge_on_all(levels, outcome.targets(weights), weights, fold.n_clinical)
+    scores.append(x @ ridge.weights + ridge.intercepts)
+    *small, on_all = mean_concordance(*data.concordance(np.array(scores), test)).tolist()
+    panels = dict(zip((markers + space.n_references).tolist(), small, strict=True))
+    return SizePrice(panels, on_all, len(fold.columns))

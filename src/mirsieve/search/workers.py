@@ -74,7 +74,8 @@ def run_tasks(
     if pool.progress:
         pool.progress(stage, 0, len(tasks))
     # If progress raises, as when a run is cancelled, closing drops the tasks not yet begun.
-    with closing((_on_cluster if pool.client else _on_cores)(pool, work, shared, tasks)) as done:
+    run = _on_cluster if pool.client else _on_cores
+    with closing(run(pool, work, shared, tasks)) as done:
         for result in done:
             results.append(result)
             if pool.progress:
@@ -112,9 +113,8 @@ def _on_cluster(
 def _remotely(work: Callable[[Any, Task], Done], shared: Any, task: Task) -> Done:
     from distributed import Future
 
-    if isinstance(
-        shared, Future
-    ):  # joblib keeps the work here if the cluster is down to one thread
+    # joblib keeps the work here if the cluster is down to one thread.
+    if isinstance(shared, Future):
         shared = shared.result()
     # Not restored afterwards, since the worker's other threads may be in the middle of a task.
     _blas().limit(limits=1)

@@ -31,7 +31,9 @@ def test_coefficients_match_glmnet(n_classes, l1_ratio, n_forced):
     training = Training(data[:, 2:], y, data[:, 1], n_classes, n_forced)
     penalties = np.unique(paths[:, 3])[::-1]
     assert len(penalties) == 3
-    for penalty, fit in zip(penalties, Lasso(training, l1_ratio).at(penalties), strict=True):
+    for penalty, fit in zip(
+        penalties, Lasso(training, l1_ratio).at_penalties(penalties), strict=True
+    ):
         expected = paths[paths[:, 3] == penalty, 4:].T
         expected = expected * [-0.5, 0.5] if n_classes == 2 else expected
         found = np.zeros_like(expected)
@@ -46,7 +48,9 @@ def test_coefficients_match_glmnet(n_classes, l1_ratio, n_forced):
 def test_screening_misses_no_mirna(l1_ratio):
     training, penalties = simulated(3), np.geomspace(0.4, 0.01, 40)
     shares = training.weights / training.weights.sum()
-    for penalty, fit in zip(penalties, Lasso(training, l1_ratio).at(penalties), strict=True):
+    for penalty, fit in zip(
+        penalties, Lasso(training, l1_ratio).at_penalties(penalties), strict=True
+    ):
         chances = softmax(training.x[:, fit.columns] @ fit.weights + fit.intercepts, axis=1)
         slopes = (training.x.T * shares) @ (np.eye(3)[training.y] - chances)
         slopes[fit.columns] -= penalty * (1 - l1_ratio) * fit.weights

@@ -1,1 +1,1 @@
-"""An order of miRNAs to scores for every panel size and setting."""
+"""The classifiers. Each scores every panel size and setting from shared work."""

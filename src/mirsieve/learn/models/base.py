@@ -1,7 +1,4 @@
-"""What a model is: ordered miRNAs in, scores for every panel size and setting out.
-
-Reading one number out of each of a model's settings.
-"""
+"""What a model is: ordered miRNAs in, scores for every panel size and setting out."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
-"""Any scikit-learn classifier as a model: refitted for every size, and never saved.
+"""The models by the names that options use, and any scikit-learn classifier as a model.
 
-The models, by the names that options use.
+Such a classifier is refitted for every size, and cannot be saved in a panel.
 """
 
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ class Classifier(Protocol):
 
 @dataclass(frozen=True)
 class _Fitted:
+    """A fitted scikit-learn classifier with the interface of a `Scorer`."""
+
     classifier: Any
     shape: tuple[int, int]
     holds_samples: bool = False

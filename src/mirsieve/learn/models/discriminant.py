@@ -1,17 +1,14 @@
-"""Linear discriminant analysis for every panel size from one Cholesky factorisation.
+"""Linear and quadratic discriminant analysis, for every panel size at once.
 
-The covariance is (1 - s) S + s D, where S is pooled within classes and D is its diagonal. Since D
-does not depend on size, the factor for the first k miRNAs is the leading block of the full one.
+LDA's covariance is (1 - s) S + s D, where S is pooled within classes and D is its diagonal. Since D
+does not depend on size, the Cholesky factor for the first k miRNAs is the leading block of the full
+one. Without shrinkage it is scikit-learn's with ``solver="svd"``: directions in which the samples
+do not vary within classes are ignored. With more miRNAs than samples it then works from the
+samples' cross-products, so a wide table never makes a miRNA x miRNA matrix.
 
-Without shrinkage it is scikit-learn's with ``solver="svd"``: directions in which the samples do not
-vary within classes are ignored. With more miRNAs than samples it then works from the samples'
-cross-products, so a wide table never makes a miRNA x miRNA matrix.
-
-Regularised quadratic discriminant analysis, as scikit-learn's.
-
-Each class has its own covariance, (1 - reg_param) S + reg_param I, where S is the weighted maximum
-likelihood estimate. Regularising moves only the eigenvalues, so one decomposition per class and
-size serves every ``reg_param``.
+QDA is scikit-learn's. Each class has its own covariance, (1 - reg_param) S + reg_param I, where S
+is the weighted maximum likelihood estimate. Regularising moves only the eigenvalues, so one
+decomposition per class and size serves every ``reg_param``.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,10 +24,12 @@ from mirsieve.learn.models.base import Model, Setting, Training, fractions
 from mirsieve.learn.models.scorers import Linear, Quadratic
 
 _SINGULAR = 1e-8  # an eigenvalue of the correlation matrix that scikit-learn also ignores
-_SOUND = 100 * _SINGULAR
+_WELL_CONDITIONED = 100 * _SINGULAR  # a pivot far enough from singular to trust Cholesky
+_QDA_DEFAULTS = {"reg_param": 0.0}
+_RESOLVED = 1e-12  # the smallest share of a number that rounding leaves a few digits of
 
 
-class _Summary:
+class _PooledMoments:
     """Class means and deviations from them, in units of each miRNA's pooled deviation."""
 
     def __init__(self, training: Training, size: int) -> None:
@@ -47,6 +46,7 @@ class _Summary:
         self._correlation = np.empty((0, 0))
 
     def shrunk(self, size: int, shrinkage: float) -> Floats:
+        """The pooled correlation of the first ``size`` miRNAs, shrunk toward the identity."""
         if size > len(self._correlation):
             self._correlation = self.rows[:, :size].T @ self.rows[:, :size]
         mixed: Floats = (1 - shrinkage) * self._correlation[:size, :size] + shrinkage * np.eye(size)
@@ -75,7 +75,7 @@ class _Summary:
         for size in sizes.tolist():
             rows, added, done = self.rows[:, :size], self.rows[:, done:size], size
             products += added @ added.T
-            spanned = spanned or np.linalg.eigvalsh(products)[0] > _SOUND
+            spanned = spanned or np.linalg.eigvalsh(products)[0] > _WELL_CONDITIONED
             if spanned:
                 factor, once, _ = lapack.dposv(products, rows @ self.means[:size], lower=True)
                 yield rows.T @ lapack.dpotrs(factor, once, lower=True)[0]
@@ -83,41 +83,45 @@ class _Summary:
                 yield self.solved(size, shrinkage)
 
     def offsets(self, solved: Floats) -> Floats:
+        """Each class's intercept: its log prior, less half its mean's squared Mahalanobis norm."""
         offsets: Floats = np.log(self.priors) - np.vecdot(self.means[: len(solved)].T, solved.T) / 2
         return offsets
 
 
 def _lda_path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
+    """Add up one term for each miRNA while the covariance has full rank; solve each size beyond."""
     most, n_classes = int(sizes.max()), training.n_classes
-    summary = _Summary(training, most)
-    samples = (test[:, :most] - summary.centre) / summary.unit
+    moments = _PooledMoments(training, most)
+    samples = (test[:, :most] - moments.centre) / moments.unit
     scores = np.empty((len(sizes), len(settings), len(test), n_classes))
     for number, shrinkage in enumerate(fractions(settings, "shrinkage", 0.0)):
         reach = most if shrinkage else min(most, len(training.y))
-        factor, failed_at = lapack.dpotrf(summary.shrunk(reach, shrinkage), lower=True)
-        sound = factor.diagonal()[: failed_at - 1 if failed_at else reach] ** 2 > _SOUND
-        rank = int(np.append(sound, False).argmin())
+        factor, failed_at = lapack.dpotrf(moments.shrunk(reach, shrinkage), lower=True)
+        is_stable = (
+            factor.diagonal()[: failed_at - 1 if failed_at else reach] ** 2 > _WELL_CONDITIONED
+        )
+        rank = int(np.append(is_stable, False).argmin())
         if rank >= sizes[0]:
-            points = np.hstack([summary.means[:rank], samples.T[:rank]])
+            points = np.hstack([moments.means[:rank], samples.T[:rank]])
             whitened, _ = lapack.dtrtrs(factor[:rank, :rank], points, lower=True)
             means, others = whitened[:, :n_classes, None], whitened[:, None, n_classes:]
             terms = np.ascontiguousarray(means * (others - means / 2))
-            terms[0] += np.log(summary.priors)[:, None]
+            terms[0] += np.log(moments.priors)[:, None]
             scores[:, number] = terms.cumsum(axis=0)[np.minimum(sizes, rank) - 1].mT
         if rank < most:
             first = int(np.count_nonzero(sizes <= rank))
-            for at, solved in enumerate(
-                summary.solved_beyond_rank(sizes[first:], shrinkage), first
-            ):
-                scores[at, number] = samples[:, : len(solved)] @ solved + summary.offsets(solved)
+            solutions = moments.solved_beyond_rank(sizes[first:], shrinkage)
+            for position, solved in enumerate(solutions, first):
+                products = samples[:, : len(solved)] @ solved
+                scores[position, number] = products + moments.offsets(solved)
     return scores
 
 
 def _lda_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
-    summary = _Summary(training, size)
-    solved = summary.solved(size, fractions([setting], "shrinkage", 0.0)[0])
-    weights = solved / summary.unit[:, None]
-    intercepts = summary.offsets(solved) - summary.centre @ weights
+    moments = _PooledMoments(training, size)
+    solved = moments.solved(size, fractions([setting], "shrinkage", 0.0)[0])
+    weights = solved / moments.unit[:, None]
+    intercepts = moments.offsets(solved) - moments.centre @ weights
     return np.arange(size), Linear(weights=weights, intercepts=intercepts)
 
 
@@ -132,11 +136,7 @@ LDA = Model(
 PLAIN_LDA = replace(LDA, title="Plain LDA", grid=({"shrinkage": 0.0},))
 
 
-_DEFAULTS = {"reg_param": 0.0}
-_RESOLVED = 1e-12  # the smallest share of a number that rounding leaves a few digits of
-
-
-class _Cloud:
+class _ClassDensity:
     """One class's samples: their mean and spread."""
 
     def __init__(self, training: Training, label: int, size: int) -> None:
@@ -166,24 +166,26 @@ class _Cloud:
 
 
 def _qda_path(training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]) -> Floats:
-    reg_params = fractions(settings, "reg_param", _DEFAULTS["reg_param"])
+    reg_params = fractions(settings, "reg_param", _QDA_DEFAULTS["reg_param"])
     scores = np.empty((len(sizes), len(settings), len(test), training.n_classes))
     for label in range(training.n_classes):
-        cloud = _Cloud(training, label, max(sizes))
-        centred = test[:, : len(cloud.mean)] - cloud.mean
-        for at, size in enumerate(sizes):
-            axes, variances = cloud.spectrum(size, reg_params)
+        density = _ClassDensity(training, label, max(sizes))
+        centred = test[:, : len(density.mean)] - density.mean
+        for position, size in enumerate(sizes):
+            axes, variances = density.spectrum(size, reg_params)
             distances = (1 / variances) @ ((centred[:, :size] @ axes) ** 2).T
-            offsets = np.log(cloud.prior) - np.log(variances).sum(axis=1, keepdims=True) / 2
-            scores[at, :, :, label] = offsets - distances / 2
+            offsets = np.log(density.prior) - np.log(variances).sum(axis=1, keepdims=True) / 2
+            scores[position, :, :, label] = offsets - distances / 2
     scores[np.isnan(scores[:, :, :1]).any(axis=(2, 3))] = np.nan
     return scores
 
 
 def _qda_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Quadratic]:
-    reg_params = fractions([setting], "reg_param", _DEFAULTS["reg_param"])
-    clouds = [_Cloud(training, label, size) for label in range(training.n_classes)]
-    axes, variances = zip(*(cloud.spectrum(size, reg_params) for cloud in clouds), strict=True)
+    reg_params = fractions([setting], "reg_param", _QDA_DEFAULTS["reg_param"])
+    densities = [_ClassDensity(training, label, size) for label in range(training.n_classes)]
+    axes, variances = zip(
+        *(density.spectrum(size, reg_params) for density in densities), strict=True
+    )
     if np.isnan(variances).any():
         raise InputError(
             f"QDA cannot be fitted to {counted(size, 'miRNA')} with reg_param {reg_params[0]:g}: "
@@ -191,10 +193,10 @@ def _qda_fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Qua
             "Raise reg_param or use fewer miRNAs."
         )
     return np.arange(size), Quadratic(
-        means=np.array([cloud.mean for cloud in clouds]),
+        means=np.array([density.mean for density in densities]),
         axes=np.array(axes),
         variances=np.vstack(variances),
-        priors=np.array([cloud.prior for cloud in clouds]),
+        priors=np.array([density.prior for density in densities]),
     )
 
 
@@ -203,5 +205,5 @@ QDA = Model(
     path=_qda_path,
     fit=_qda_fit,
     grid=tuple({"reg_param": value} for value in (0.95, 0.8, 0.6, 0.4, 0.2, 0.05)),
-    defaults=_DEFAULTS,
+    defaults=_QDA_DEFAULTS,
 )

@@ -1,4 +1,4 @@
-"""Least squares on a few miRNAs, chosen and weighted to imitate a ridge model of many.
+"""The default model: least squares on a few miRNAs, guided by a ridge regression on many.
 
 An outcome is a noisy target, and a greedy search chases its noise. A ridge regression on 160
 miRNAs averages that noise out, so its fit is a steadier target for choosing and weighting a few.
@@ -7,9 +7,8 @@ The idea is the preconditioning of Paul and others (2008), Annals of Statistics 
 Both regressions also allow for what another laboratory will do to a sample: move all its levels
 together, and measure each miRNA with an error of its own, the larger the lower its quality.
 
-The default classifier: guided least squares on class contrasts, and LDA along its outputs.
-
-The default model's guide on every miRNA: what a panel gives up by being small.
+`guided_regression` does this for any targets, `GUIDED_LDA` turns it into a classifier, and
+`ridge_on_all` is the guide alone on every miRNA, to show what a panel gives up by being small.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,10 +19,11 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.core.errors import InputError
-from mirsieve.learn.forward import SHORTLIST, Singles, class_contrasts, pursue, shortlist
+from mirsieve.learn.forward import SHORTLIST, Singles, class_contrasts, forward_select, shortlist
 from mirsieve.learn.models.base import Model, Setting, Training, path_of_one
 from mirsieve.learn.models.scorers import Linear
 
+# The grid and the two constants below it were set by trial on the benchmark data.
 # guidance  how far the target moves from the outcome to the guide's fit
 # focus     the guide's penalty on a miRNA falls with this power of its explained variance
 # penalty   the panel's ridge, in patients' worth of residual variance
@@ -33,7 +33,7 @@ GRID = (
     {"guidance": 1.0, "focus": 1.0, "penalty": 40.0, "error": 0.3, "shift": 0.5},
     {"guidance": 1.0, "focus": 1.5, "penalty": 15.0, "error": 0.0, "shift": 0.2},
 )
-_GUIDE_PENALTY = 1.5
+_GUIDE_PENALTY = 1.5  # for a miRNA that explains as much as is usual on the shortlist
 _OVERFIT = 0.1  # fitted errors understate the noise by about this much per miRNA and patient
 _GUIDE_TOLERANCE = 1e-3  # of the guide's residual, which is far below its sampling error
 
@@ -92,19 +92,21 @@ def guided_regression(
     best = shortlist(x, targets, weights / n_patients, n_forced, length, quality)
 
     # From here on, arrays are (labellings, settings, any targets, columns).
-    guidance, focus, penalty, error, shift = _numbers(settings)
-    doubt = _doubt(best.columns, n_clinical, quality)[:, None]
-    shifts = np.sqrt(shift) * (doubt > 0)
-    penalties = guide_penalties(best.explained[:, None], focus, length) * doubt
+    guidance, focus, penalty, error, shift = _setting_values(settings)
+    penalty_factors = _penalty_factors(best.columns, n_clinical, quality)[:, None]
+    shifts = np.sqrt(shift) * (penalty_factors > 0)
+    penalties = guide_penalties(best.explained[:, None], focus, length) * penalty_factors
     # A ridge fit's residuals covary with each miRNA by its penalty times its weight.
-    inflation = 1 + _OVERFIT * doubt.shape[-1] / n_patients[:, None]
+    inflation = 1 + _OVERFIT * penalty_factors.shape[-1] / n_patients[:, None]
     noise = (guidance * inflation * penalties)[:, :, None]
-    goals = best.products[:, None] - noise * _solve(
+    goals = best.products[:, None] - noise * _guide_weights(
         best.covariance, shifts, penalties, best.products
     )
     ridges = penalty * (best.residual / n_patients)[:, None]
     ridges += error * (best.explained * best.variance)[:, None]
-    orders, fitted = pursue(best.covariance, shifts, ridges * doubt, goals, n_forced, sizes)
+    orders, fitted = forward_select(
+        best.covariance, shifts, ridges * penalty_factors, goals, n_forced, sizes
+    )
 
     labelling, setting = np.arange(len(orders))[:, None, None], np.arange(len(shift))[:, None]
     parts = {
@@ -115,11 +117,11 @@ def guided_regression(
         "goals": goals[labelling, setting, :, orders].mT,
         "lengths": (orders >= 0).sum(axis=2),
     }
-    return Regressions(**{name: own if labellings else own[0] for name, own in parts.items()})
+    return Regressions(**{name: part if labellings else part[0] for name, part in parts.items()})
 
 
-def _numbers(settings: Sequence[Mapping[str, float]]) -> Floats:
-    """(names, settings, 1), with the first setting's value for a name that is left out."""
+def _setting_values(settings: Sequence[Mapping[str, float]]) -> Floats:
+    """The checked settings as an array (names, settings, 1), with defaults from ``GRID[0]``."""
     rows = [[setting.get(name, usual) for setting in settings] for name, usual in GRID[0].items()]
     for name, values in zip(GRID[0], rows, strict=True):
         for value in values:
@@ -130,25 +132,34 @@ def _numbers(settings: Sequence[Mapping[str, float]]) -> Floats:
     return np.array(rows, np.float64)[:, :, None]
 
 
-def _doubt(columns: Ints, n_clinical: int, quality: Floats | None) -> Floats:
-    """What multiplies each column's penalties: about 1, and 0 for a clinical one."""
-    own = np.ones(columns.shape) if quality is None else quality[columns]
-    doubt: Floats = own.sum(axis=1, keepdims=True) / own.shape[1] / own
-    doubt[:, :n_clinical] = 0.0
-    return doubt
+def _penalty_factors(columns: Ints, n_clinical: int, quality: Floats | None) -> Floats:
+    """As glmnet's ``penalty.factor``: mean quality over a column's, and 0 if it is clinical."""
+    qualities = np.ones(columns.shape) if quality is None else quality[columns]
+    factors: Floats = qualities.sum(axis=1, keepdims=True) / qualities.shape[1] / qualities
+    factors[:, :n_clinical] = 0.0
+    return factors
 
 
 def guide_penalties(explained: Floats, focus: Floats | float, length: int = SHORTLIST) -> Floats:
-    """(..., miRNAs): less for a miRNA that explains more than is usual on a shortlist."""
-    freedom = (explained / (explained.max(axis=-1, keepdims=True) + 1e-30)) ** focus + 1e-9
-    best = np.sort(freedom)[..., -length:] if freedom.shape[-1] > length else freedom
+    """The guide's ridge penalty on each miRNA (..., miRNAs), lower the more it has ``explained``.
+
+    It is proportional to ``explained ** -focus``, scaled by the mean of the best ``length``.
+    """
+    prior_variance = (explained / (explained.max(axis=-1, keepdims=True) + 1e-30)) ** focus + 1e-9
+    best = (
+        np.sort(prior_variance)[..., -length:]
+        if prior_variance.shape[-1] > length
+        else prior_variance
+    )
     usual = best.sum(axis=-1, keepdims=True) / best.shape[-1]
-    penalties: Floats = _GUIDE_PENALTY * usual / freedom
+    penalties: Floats = _GUIDE_PENALTY * usual / prior_variance
     return penalties
 
 
-def _solve(covariance: Singles, shifts: Floats, penalties: Floats, products: Floats) -> Floats:
-    """Ridge weights (labellings, settings, targets, columns)."""
+def _guide_weights(
+    covariance: Singles, shifts: Floats, penalties: Floats, products: Floats
+) -> Floats:
+    """The guide's ridge weights (labellings, settings, targets, columns)."""
     solved = np.zeros((*shifts.shape[:2], *products.shape[1:]))
     work = np.empty((4, products.shape[2]), np.float32)
     _conjugate_gradients(covariance, shifts, penalties, products, solved, work)
@@ -164,17 +175,20 @@ def _conjugate_gradients(
     solved: Floats,
     work: Singles,
 ) -> None:
-    """The penalties condition the problem so well that a dozen products beat a factorisation."""
+    """Solve ``(covariance + shift shift' + diag(penalty)) w = products`` into ``solved``.
+
+    With the diagonal as preconditioner, a dozen products suffice, which beats a factorisation.
+    """
     n_labellings, n_settings, n_targets, n = solved.shape
     residual, direction, image, scale = work[0], work[1], work[2], work[3]
     for problem in range(n_labellings * n_settings * n_targets):
         target, setting = problem % n_targets, problem // n_targets % n_settings
-        at = problem // (n_targets * n_settings)
-        covariance, shift, penalty = covariances[at], shifts[at, setting], penalties[at, setting]
-        weights = solved[at, setting, target]
+        labelling = problem // (n_targets * n_settings)
+        covariance, shift = covariances[labelling], shifts[labelling, setting]
+        penalty, weights = penalties[labelling, setting], solved[labelling, setting, target]
         for j in range(n):
             scale[j] = 1 / (covariance[j, j] + penalty[j] + 1e-12)
-            residual[j], direction[j] = products[at, target, j], 0.0
+            residual[j], direction[j] = products[labelling, target, j], 0.0
         size, enough = 1.0, 0.0
         for step in range(n + 1):
             before, size = size, 0.0
@@ -215,26 +229,30 @@ class _Discriminants:
 def _discriminants(
     trainings: Sequence[Training], sizes: Ints, settings: Sequence[Setting]
 ) -> _Discriminants:
-    """The regression gives a direction for each contrast. LDA along those directions turns them
-    into log-odds, and keeps a class that lies between two others from being masked.
+    """Regress class contrasts on the miRNAs, then fit LDA to the fitted contrasts.
+
+    LDA turns them into log-odds, and keeps a class that lies between two others from being masked.
     """
     first = trainings[0]
-    totals = np.array([np.bincount(own.y, own.weights) for own in trainings])
+    totals = np.array([np.bincount(training.y, training.weights) for training in trainings])
     priors = totals / totals.sum(axis=1, keepdims=True)
     contrasts = class_contrasts(priors)
-    found = guided_regression(
+    targets = [
+        by_class.take(training.y, axis=1)
+        for by_class, training in zip(contrasts, trainings, strict=True)
+    ]
+    regressions = guided_regression(
         first.x,
-        np.array(
-            [table.take(own.y, axis=1) for table, own in zip(contrasts, trainings, strict=True)]
-        ),
-        np.array([own.weights for own in trainings]),
+        np.array(targets),
+        np.array([training.weights for training in trainings]),
         sizes,
         settings,
         n_forced=first.n_forced,
         n_clinical=first.n_clinical,
         quality=first.quality,
     )
-    between, total = (found.weights @ own.mT[:, :, None] for own in (found.products, found.goals))
+    between = regressions.weights @ regressions.products.mT[:, :, None]
+    total = regressions.weights @ regressions.goals.mT[:, :, None]
     # A panel of fewer miRNAs than contrasts has directions of no length.
     floor = 1e-6 * total.max(axis=(-2, -1), keepdims=True) + 1e-30
     within = total - between @ between.mT + floor * np.eye(first.n_classes - 1)
@@ -242,25 +260,25 @@ def _discriminants(
     # With one contrast, dividing spares a call to LAPACK for every candidate.
     mixing = means / within if first.n_classes == 2 else np.linalg.solve(within, means)
     offsets = np.log(priors)[:, None, None] - (means * mixing).sum(axis=-2) / 2
-    return _Discriminants(found, mixing.mT, offsets)
+    return _Discriminants(regressions, mixing.mT, offsets)
 
 
 def _paths(
     trainings: Sequence[Training], test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
     fitted = _discriminants(trainings, sizes, settings)
-    found = fitted.regressions
-    scores = found.predict(test, fitted.mixing @ found.weights)
+    regressions = fitted.regressions
+    scores = regressions.predict(test, fitted.mixing @ regressions.weights)
     scores += fitted.offsets[..., None]
     return scores.transpose(0, 2, 1, 4, 3)
 
 
 def _fit(training: Training, size: int, setting: Setting) -> tuple[Ints, Linear]:
     fitted = _discriminants([training], np.array([size]), [setting])
-    found, used = fitted.regressions, slice(fitted.regressions.lengths[0, 0])
-    weights = (fitted.mixing @ found.weights)[0, 0, 0, :, used].T
-    intercepts = fitted.offsets[0, 0, 0] - found.centre[0, 0, used] @ weights
-    return found.columns[0, 0, used], Linear(weights=weights, intercepts=intercepts)
+    regressions, used = fitted.regressions, slice(fitted.regressions.lengths[0, 0])
+    weights = (fitted.mixing @ regressions.weights)[0, 0, 0, :, used].T
+    intercepts = fitted.offsets[0, 0, 0] - regressions.centre[0, 0, used] @ weights
+    return regressions.columns[0, 0, used], Linear(weights=weights, intercepts=intercepts)
 
 
 GUIDED_LDA = Model(
@@ -292,14 +310,13 @@ def ridge_on_all(x: Floats, targets: Floats, weights: Floats, n_clinical: int = 
     penalties[:n_clinical] = 0
     shape, size = products.shape, products.size
 
-    def times(flat: Floats) -> Floats:
+    def normal_equations(flat: Floats) -> Floats:
         rows = flat.reshape(shape).astype(x.dtype)
         fitted = rows @ x.T - (rows @ centre)[:, None]
         return np.ravel((fitted * shares) @ x + penalties * rows)
 
     scale = np.tile(1 / (variance + penalties), len(products))
-    system, scaling = (
-        LinearOperator((size, size), matvec=own, dtype=np.float64) for own in (times, scale.__mul__)
-    )
+    system = LinearOperator((size, size), matvec=normal_equations, dtype=np.float64)
+    scaling = LinearOperator((size, size), matvec=lambda flat: scale * flat, dtype=np.float64)
     solved = cg(system, products.ravel(), rtol=1e-2, maxiter=200, M=scaling)[0].reshape(shape).T
     return Linear(weights=solved, intercepts=level - centre @ solved)

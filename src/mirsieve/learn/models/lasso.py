@@ -1,6 +1,4 @@
-"""The lasso and elastic-net path of a training set, by penalty or by number of miRNAs.
-
-Coordinate descent along a path of elastic-net penalties, for logistic regression.
+"""The lasso and elastic-net path of logistic regression, by coordinate descent.
 
 The objective is glmnet's (Friedman, Hastie and Tibshirani 2010): the weighted mean loss plus
 ``penalty * (l1_ratio * |b| + (1 - l1_ratio) * b**2 / 2)`` for each coefficient. A fit is
@@ -14,8 +12,14 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.learn.models.base import Training
 
-_N_PENALTIES = 100
-_MOST_HALVINGS = 12
+_N_PENALTIES = 100  # as in glmnet
+_MOST_HALVINGS = 12  # of a step of the path that passed over a wanted size
+_TOLERANCE = 1e-9  # the most that one coordinate may still gain in mean loss
+_FORCED_RIDGE = 1e-6  # keeps the fit finite when the forced miRNAs alone separate the classes
+# miRNAs rise and fall together, so full moves by each in turn overshoot. Part moves settle sooner.
+_RELAXATION = 0.6
+_MOST_ROUNDS = 5_000
+_MOST_SWEEPS = 100
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Lasso:
         self._targets = np.array([training.y == label for label in outputs], dtype=np.float64)
         self._empty = np.zeros((len(outputs), len(self._columns) + 1))
 
-    def at(self, penalties: Floats) -> list[SparseFit]:
+    def at_penalties(self, penalties: Floats) -> list[SparseFit]:
         """The fits at falling penalties (glmnet's lambda), as far as they converge."""
         fits, _, _ = self._follow(penalties, self._empty, len(self._columns))
         return [self._sparse(fit) for fit in fits]
@@ -64,17 +68,17 @@ class Lasso:
         penalties = 1.001 * highest * lowest ** np.linspace(0, 1, _N_PENALTIES)
         fits, counts, _ = self._follow(penalties, null[0], max(sizes))
         stalled = len(fits) < len(penalties)
-        found: list[SparseFit | None] = []
-        for size, end in zip(
-            sizes, np.maximum.accumulate(counts).searchsorted(sizes, "right"), strict=True
-        ):
+        by_size: list[SparseFit | None] = []
+        ends = np.maximum.accumulate(counts).searchsorted(sizes, "right")
+        for size, end in zip(sizes, ends, strict=True):
             if end == 0 or (end == len(fits) and stalled):
-                found.append(None)
+                by_size.append(None)
             elif end == len(fits) or counts[end - 1] == size:
-                found.append(self._sparse(fits[end - 1]))
+                by_size.append(self._sparse(fits[end - 1]))
             else:
-                found.append(self._between(fits[end - 1], penalties[end - 1], penalties[end], size))
-        return found
+                above, below = penalties[end - 1], penalties[end]
+                by_size.append(self._between(fits[end - 1], above, below, size))
+        return by_size
 
     def _between(self, fit: Floats, above: float, below: float, size: int) -> SparseFit:
         """Look for a fit of exactly ``size`` where one step of the path passed over it."""
@@ -112,14 +116,6 @@ def _distinct(x: Floats, n_forced: int) -> Ints:
     return np.union1d(np.arange(n_forced), np.unique(fingerprints, return_index=True)[1])
 
 
-_TOLERANCE = 1e-9  # the most that one coordinate may still gain in mean loss
-_FORCED_RIDGE = 1e-6  # keeps the fit finite when the forced miRNAs alone separate the classes
-# miRNAs rise and fall together, so full moves by each in turn overshoot. Part moves settle sooner.
-_RELAXATION = 0.6
-_MOST_ROUNDS = 5_000
-_MOST_SWEEPS = 100
-
-
 @compiled
 def _descend(
     x: Floats,
@@ -137,66 +133,114 @@ def _descend(
     Returns the converged fits, how many miRNAs each uses, and the last one's slopes (outputs,
     miRNAs).
     """
-    (p, n), m = x.shape, len(targets)
-    fits, counts = np.empty((len(penalties), m, p + 1)), np.zeros(len(penalties), np.intp)
-    slopes, scores, odds = np.zeros((m, p)), np.empty((m, n)), np.empty((m, n))
-    members, n_members = np.empty((m, p), np.intp), np.zeros(m, np.intp)
-    residuals, curvatures = np.empty(n), np.empty(n)
-    for at in range(len(penalties)):
-        fit, l1 = fits[at], penalties[at] * l1_ratio
-        # Carrying on in a straight line from the last two fits leaves little to correct.
-        onward = 0.0
-        if at > 1 and penalties[at - 2] > penalties[at - 1]:
-            onward = np.log(penalties[at] / penalties[at - 1])
-            onward = min(onward / np.log(penalties[at - 1] / penalties[at - 2]), 1.0)
-        for k in range(m):
-            for j in range(p + 1):
-                last = fits[at - 1, k, j] if at else start[k, j]
-                guess = last + onward * (last - fits[at - 2, k, j]) if onward else last
-                fit[k, j] = guess if guess * last > 0 else 0.0
+    (n_mirnas, n), n_outputs = x.shape, len(targets)
+    fits = np.empty((len(penalties), n_outputs, n_mirnas + 1))
+    counts, slopes = np.zeros(len(penalties), np.intp), np.zeros((n_outputs, n_mirnas))
+    scores, odds = np.empty((n_outputs, n)), np.empty((n_outputs, n))
+    for step in range(len(penalties)):
+        fit, l1, l2 = fits[step], penalties[step] * l1_ratio, penalties[step] * (1 - l1_ratio)
+        _warm_start(fits, penalties, step, start)
         _score(x, fit, scores, odds)
         # The strong rule: a miRNA whose slope is far below the penalty will seldom enter next.
-        bar = 2 * l1 - penalties[max(at - 1, 0)] * l1_ratio
+        bar = 2 * l1 - penalties[max(step - 1, 0)] * l1_ratio
         while True:
-            for k in range(m):
-                n_members[k] = 0
-                for j in range(p):
-                    if j < n_forced or fit[k, j] != 0 or abs(slopes[k, j]) > bar:
-                        members[k, n_members[k]] = j
-                        n_members[k] += 1
-            l2, gain = penalties[at] * (1 - l1_ratio), np.inf
-            for _ in range(_MOST_ROUNDS):
-                gain = 0.0
-                for k in range(m):
-                    _linearise(targets, weights, odds, k, residuals, curvatures)
-                    chosen = members[k, : n_members[k]]
-                    gain += _improve(
-                        x, chosen, n_forced, l1, l2, residuals, curvatures, fit[k], scores[k]
-                    )
-                    _exponentiate(scores[k], odds[k])
-                if gain < _TOLERANCE * m:
-                    break
-            if not gain < _TOLERANCE * m:
-                return fits[:at], counts[:at], slopes
-            missed = False
-            for k in range(m):
-                _linearise(targets, weights, odds, k, residuals, curvatures)
-                for j in range(n_forced, p):
-                    slope = _dot(x[j], residuals)
-                    left_out = fit[k, j] == 0 and abs(slopes[k, j]) <= bar
-                    if left_out and abs(slope) > l1:
-                        missed, slope = True, np.inf
-                    slopes[k, j] = slope
-            if not missed:
+            members, n_members = _active_set(fit, slopes, n_forced, bar)
+            if not _converge(
+                x, targets, weights, members, n_members, n_forced, l1, l2, fit, scores, odds
+            ):
+                return fits[:step], counts[:step], slopes
+            if not _any_missed(x, targets, weights, odds, n_forced, l1, bar, fit, slopes):
                 break
-        for j in range(p):
+        for j in range(n_mirnas):
             used = j < n_forced
-            for k in range(m):
+            for k in range(n_outputs):
                 used |= fit[k, j] != 0
-            counts[at] += used
-        if counts[at] > most:
-            return fits[: at + 1], counts[: at + 1], slopes
+            counts[step] += used
+        if counts[step] > most:
+            return fits[: step + 1], counts[: step + 1], slopes
     return fits, counts, slopes
+
+
+@compiled
+def _warm_start(fits: Floats, penalties: Floats, step: int, start: Floats) -> None:
+    """Guess ``fits[step]`` by extrapolating the last two fits in the log of the penalty."""
+    onward = 0.0
+    if step > 1 and penalties[step - 2] > penalties[step - 1]:
+        onward = np.log(penalties[step] / penalties[step - 1])
+        onward = min(onward / np.log(penalties[step - 1] / penalties[step - 2]), 1.0)
+    for k in range(start.shape[0]):
+        for j in range(start.shape[1]):
+            last = fits[step - 1, k, j] if step else start[k, j]
+            guess = last + onward * (last - fits[step - 2, k, j]) if onward else last
+            fits[step, k, j] = guess if guess * last > 0 else 0.0
+
+
+@compiled
+def _active_set(fit: Floats, slopes: Floats, n_forced: int, bar: float) -> tuple[Ints, Ints]:
+    """For each output, the miRNAs that are forced, in use or steeper than ``bar``; and how many."""
+    members, n_members = np.empty(slopes.shape, np.intp), np.zeros(len(slopes), np.intp)
+    for k in range(slopes.shape[0]):
+        for j in range(slopes.shape[1]):
+            if j < n_forced or fit[k, j] != 0 or abs(slopes[k, j]) > bar:
+                members[k, n_members[k]] = j
+                n_members[k] += 1
+    return members, n_members
+
+
+@compiled
+def _converge(
+    x: Floats,
+    targets: Floats,
+    weights: Floats,
+    members: Ints,
+    n_members: Ints,
+    n_forced: int,
+    l1: float,
+    l2: float,
+    fit: Floats,
+    scores: Floats,
+    odds: Floats,
+) -> bool:
+    """Improve each output in turn, on its active set, and say whether the fit settled."""
+    residuals, curvatures = np.empty(len(weights)), np.empty(len(weights))
+    for _ in range(_MOST_ROUNDS):
+        gain = 0.0
+        for k in range(len(fit)):
+            _linearise(targets, weights, odds, k, residuals, curvatures)
+            active = members[k, : n_members[k]]
+            gain += _improve(x, active, n_forced, l1, l2, residuals, curvatures, fit[k], scores[k])
+            _exponentiate(scores[k], odds[k])
+        if gain < _TOLERANCE * len(fit):
+            return True
+    return False
+
+
+@compiled
+def _any_missed(
+    x: Floats,
+    targets: Floats,
+    weights: Floats,
+    odds: Floats,
+    n_forced: int,
+    l1: float,
+    bar: float,
+    fit: Floats,
+    slopes: Floats,
+) -> bool:
+    """Update ``slopes``, and say whether the strong rule left out a miRNA that should enter.
+
+    Such a miRNA gets an infinite slope, which puts it in the next active set.
+    """
+    residuals, curvatures, missed = np.empty(len(weights)), np.empty(len(weights)), False
+    for k in range(len(fit)):
+        _linearise(targets, weights, odds, k, residuals, curvatures)
+        for j in range(n_forced, len(x)):
+            slope = _dot(x[j], residuals)
+            left_out = fit[k, j] == 0 and abs(slopes[k, j]) <= bar
+            if left_out and abs(slope) > l1:
+                missed, slope = True, np.inf
+            slopes[k, j] = slope
+    return missed
 
 
 @compiled
@@ -215,6 +259,7 @@ def _exponentiate(scores: Floats, odds: Floats) -> None:
 
 @compiled
 def _score(x: Floats, fit: Floats, scores: Floats, odds: Floats) -> None:
+    """Fill ``scores`` (outputs, samples) with the linear predictors, and ``odds`` with their exp."""
     for k in range(len(fit)):
         for i in range(x.shape[1]):
             scores[k, i] = fit[k, -1]
@@ -238,9 +283,9 @@ def _linearise(
         for i in range(n):
             curvatures[i] += odds[other, i]
     for i in range(n):
-        chance = odds[k, i] / curvatures[i]
-        residuals[i] = weights[i] * (targets[k, i] - chance)
-        curvatures[i] = weights[i] * max(chance * (1 - chance), 1e-10)
+        probability = odds[k, i] / curvatures[i]
+        residuals[i] = weights[i] * (targets[k, i] - probability)
+        curvatures[i] = weights[i] * max(probability * (1 - probability), 1e-10)
 
 
 @compiled
@@ -258,47 +303,57 @@ def _improve(
     """One damped Newton step for one output. Returns the most that one coordinate gained."""
     n, size = len(scores), len(members)
     means, spreads, moves = np.zeros(size), np.zeros(size), np.zeros(size)
-    mass, shift = 0.0, 0.0
-    for i in range(n):
-        mass += curvatures[i]
-        shift += residuals[i]
-    shift /= mass
+    mass = curvatures.sum()
+    shift = residuals.sum() / mass
     for i in range(n):
         residuals[i] -= shift * curvatures[i]
     greatest = mass * shift**2
     for sweep in range(_MOST_SWEEPS):
         gain = 0.0
-        for at in range(size):
-            j = members[at]
-            value = fit[j] + moves[at]
+        for member in range(size):
+            j = members[member]
+            value = fit[j] + moves[member]
             if sweep and value == 0:
                 continue
             threshold, ridge = (0.0, _FORCED_RIDGE) if j < n_forced else (l1, l2)
-            slope = 0.0
-            for i in range(n):
-                slope += x[j, i] * residuals[i]
+            slope = _dot(x[j], residuals)
             if value == 0 and abs(slope) <= threshold:
                 continue
             if not sweep:  # moving the intercept with each miRNA saves many sweeps
-                means[at] = _dot(x[j], curvatures) / mass
-                mean, spread = means[at], 0.0
-                for i in range(n):
-                    spread += curvatures[i] * (x[j, i] - mean) ** 2
-                spreads[at] = spread
-            stiffness = spreads[at] / _RELAXATION
-            pull, mean = slope + stiffness * value, means[at]
+                means[member] = _dot(x[j], curvatures) / mass
+                spreads[member] = _weighted_squares(x[j], means[member], curvatures)
+            stiffness = spreads[member] / _RELAXATION
+            pull, mean = slope + stiffness * value, means[member]
             new = np.sign(pull) * max(abs(pull) - threshold, 0.0) / (stiffness + ridge)
-            change, moves[at] = new - value, new - fit[j]
+            change, moves[member] = new - value, new - fit[j]
             for i in range(n):
                 residuals[i] -= change * curvatures[i] * (x[j, i] - mean)
             shift -= change * mean
-            gain = max(gain, spreads[at] * change**2)
+            gain = max(gain, spreads[member] * change**2)
         greatest = max(greatest, gain)
         if gain < max(_TOLERANCE, greatest / 1000):
             break
+    _take_step(x, members, moves, shift, fit, scores)
+    return float(greatest)
+
+
+@compiled
+def _weighted_squares(values: Floats, mean: float, weights: Floats) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += weights[i] * (values[i] - mean) ** 2
+    return total
+
+
+@compiled
+def _take_step(
+    x: Floats, members: Ints, moves: Floats, shift: float, fit: Floats, scores: Floats
+) -> None:
+    """Move the members' coefficients by ``moves`` and the intercept by ``shift``, or part way."""
+    n, size = len(scores), len(members)
     changes, reach = np.zeros(n), 0.0
-    for at in range(size):
-        j, move = members[at], moves[at]
+    for member in range(size):
+        j, move = members[member], moves[member]
         if move != 0:
             for i in range(n):
                 changes[i] += move * x[j, i]
@@ -308,7 +363,6 @@ def _improve(
     length = 1.0 if reach <= 1 else np.log1p(reach) / reach
     for i in range(n):
         scores[i] += length * (changes[i] + shift)
-    for at in range(size):
-        fit[members[at]] += length * moves[at]
+    for member in range(size):
+        fit[members[member]] += length * moves[member]
     fit[-1] += length * shift
-    return float(greatest)

@@ -18,7 +18,7 @@ from mirsieve.learn.models.lasso import Lasso
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.newton import fit_logistic
 
-_DEFAULT_C = 1.0
+_DEFAULT_C = 1.0  # scikit-learn's
 
 
 def _ridge_fits(
@@ -56,8 +56,8 @@ def _ridge_path(
     training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
     scores = np.empty((len(sizes), len(settings), len(test), training.n_classes))
-    for at, weights, intercepts in _ridge_fits(training, sizes, settings):
-        scores[at] = test[:, : sizes[at]] @ weights + intercepts[:, None]
+    for position, weights, intercepts in _ridge_fits(training, sizes, settings):
+        scores[position] = test[:, : sizes[position]] @ weights + intercepts[:, None]
     return scores
 
 
@@ -80,9 +80,9 @@ def _sparse_path(
 ) -> Floats:
     scores = np.full((len(sizes), len(settings), len(test), training.n_classes), np.nan)
     for setting, ratio in enumerate(_l1_ratios(settings, l1_ratio)):
-        for at, fit in enumerate(Lasso(training, ratio).fits(sizes)):
+        for position, fit in enumerate(Lasso(training, ratio).fits(sizes)):
             if fit is not None:
-                scores[at, setting] = test[:, fit.columns] @ fit.weights + fit.intercepts
+                scores[position, setting] = test[:, fit.columns] @ fit.weights + fit.intercepts
     return scores
 
 

@@ -65,8 +65,8 @@ class Quadratic(_Scorer):
     def _check_shapes(self) -> Self:
         size, n_classes = self.shape
         _check_size(self.shape)
-        found = self.axes.shape, self.variances.shape, self.priors.shape
-        if found != ((n_classes, size, size), (n_classes, size), (n_classes,)):
+        shapes = self.axes.shape, self.variances.shape, self.priors.shape
+        if shapes != ((n_classes, size, size), (n_classes, size), (n_classes,)):
             raise ValueError("means, axes, variances and priors differ in shape")
         if self.variances.min() <= 0 or self.priors.min() <= 0:
             raise ValueError("variances and priors must be positive")
@@ -130,7 +130,7 @@ class Pairwise(_OneVsOne):
 
 
 class Kernel(_OneVsOne):
-    """A weighted sum of likenesses to some training samples, for each pair of classes."""
+    """A weighted sum of RBF kernels on some training samples, for each pair of classes."""
 
     kind: Literal["kernel"] = "kernel"
     support: Matrix  # (training samples, miRNAs)
@@ -156,12 +156,12 @@ class Kernel(_OneVsOne):
     def scores(self, x: Floats) -> Floats:
         """(samples, miRNAs) to (samples, classes)."""
         blocks = np.array_split(x, len(x) * len(self.support) // _BLOCK + 1)
-        return np.vstack([self._decide(self._likenesses(block)) for block in blocks])
+        return np.vstack([self._decide(self._kernel(block)) for block in blocks])
 
-    def _likenesses(self, x: Floats) -> Floats:
+    def _kernel(self, x: Floats) -> Floats:
         distances = np.zeros((len(x), len(self.support)))
-        for values, known in zip(x.T, self.support.T, strict=True):
-            distances += (values[:, None] - known) ** 2
+        for values, support in zip(x.T, self.support.T, strict=True):
+            distances += (values[:, None] - support) ** 2
         return np.exp(-self.gamma * distances)
 
 

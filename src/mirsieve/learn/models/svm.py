@@ -3,8 +3,7 @@
 Products or distances between samples are added to as the panel grows, a kernel is made once per
 gamma, and each C starts from the solution for the one below it.
 
-Sequential minimal optimisation for a two-class support vector machine.
-
+Each machine is solved by sequential minimal optimisation.
 The unknowns are signed: a sample's coefficient is its sign times its Lagrange multiplier, and its
 margin is ``kernel @ coefficients + intercept``. Pairs are chosen by second-order gain, after Fan,
 Chen and Lin (2005), as in LIBSVM. Pairs alone crawl when C is high, so now and then conjugate
@@ -23,7 +22,12 @@ from mirsieve.core.errors import InputError
 from mirsieve.learn.models.base import Model, Setting, Training, positives
 from mirsieve.learn.models.scorers import Kernel, Linear, Pairwise, worst_margins
 
-_DEFAULT_C = 1.0
+_DEFAULT_C = 1.0  # scikit-learn's
+_TOLERANCE = 1e-4  # in margins; a tenth of LIBSVM's, so that the starting point hardly shows
+_MOST_STEPS = 1_000_000
+_LARGEST_TERM = 1e12  # in a margin; beyond it, rounding exceeds the tolerance
+_MOST_TOGETHER = 1_000  # bounds the memory of conjugate gradients
+_INDEX_BITS = (1 << 20) - 1  # where `_argmax` keeps a sample's position
 
 
 def _pairs(training: Training) -> Iterator[tuple[Ints, Floats]]:
@@ -62,14 +66,22 @@ def _machines(
     coefficients (settings, samples), intercepts (settings,) and test margins (settings, tests).
     """
     n, rbf = len(x), gammas is not None
-    known, both = np.ascontiguousarray(x.T), np.ascontiguousarray(np.vstack([x, test]).T)
-    totals = np.zeros((both.shape[1], n))
+    training_only, training_and_test = (
+        np.ascontiguousarray(x.T),
+        np.ascontiguousarray(np.vstack([x, test]).T),
+    )
+    totals = np.zeros((training_and_test.shape[1], n))
     kernel = np.empty_like(totals) if rbf else totals
     done = 0
-    for at in np.argsort(sizes).tolist():
-        _add_mirnas(totals, both[done : sizes[at]], known[done : sizes[at]], rbf)
-        done = sizes[at]
-        widths = np.zeros(len(costs)) if gammas is None else gammas[at]
+    for position in np.argsort(sizes).tolist():
+        _add_mirnas(
+            totals,
+            training_and_test[done : sizes[position]],
+            training_only[done : sizes[position]],
+            rbf,
+        )
+        done = sizes[position]
+        widths = np.zeros(len(costs)) if gammas is None else gammas[position]
         for gamma in set(widths.tolist()):
             if rbf:
                 # The floor spares the processor its very slow arithmetic on denormal numbers.
@@ -80,7 +92,7 @@ def _machines(
             coefficients = np.zeros((len(sharing), n))
             intercepts = _solve_dual(kernel[:n], limits, costs[sharing], coefficients)
             margins = coefficients @ kernel[n:].T + intercepts[:, None]
-            yield at, sharing, coefficients, intercepts, margins
+            yield position, sharing, coefficients, intercepts, margins
 
 
 def _path(
@@ -94,8 +106,9 @@ def _path(
     pairs = list(_pairs(training))
     margins = np.empty((len(sizes), len(settings), len(test), len(pairs)))
     for pair, (rows, limits) in enumerate(pairs):
-        for at, sharing, _, _, found in _machines(x[rows], test, limits, sizes, costs, gammas):
-            margins[at, sharing, :, pair] = found
+        machines = _machines(x[rows], test, limits, sizes, costs, gammas)
+        for position, sharing, _, _, pair_margins in machines:
+            margins[position, sharing, :, pair] = pair_margins
     margins[np.isnan(margins[:, :, :1]).any(axis=(2, 3))] = np.nan
     return worst_margins(margins, training.n_classes)
 
@@ -108,8 +121,9 @@ def _dual(
     pairs = list(_pairs(training))
     weights, intercepts = np.zeros((len(x), len(pairs))), np.empty(len(pairs))
     for pair, (rows, limits) in enumerate(pairs):
-        _, _, found, intercept, _ = next(_machines(x[rows], x[:0], limits, sizes, costs, gammas))
-        weights[rows, pair], intercepts[pair] = found[0], intercept[0]
+        machines = _machines(x[rows], x[:0], limits, sizes, costs, gammas)
+        _, _, coefficients, intercept, _ = next(machines)
+        weights[rows, pair], intercepts[pair] = coefficients[0], intercept[0]
     if np.isnan(intercepts).any():
         raise InputError(
             f"The support vector machine did not converge with C = {costs[0]:g}. "
@@ -160,13 +174,6 @@ RBF_SVM = Model(
 )
 
 
-_TOLERANCE = 1e-4  # in margins; a tenth of LIBSVM's, so that the starting point hardly shows
-_MOST_STEPS = 1_000_000
-_LARGEST_TERM = 1e12  # in a margin; beyond it, rounding exceeds the tolerance
-_MOST_TOGETHER = 1_000  # bounds the memory of conjugate gradients
-_INDEX_BITS = (1 << 20) - 1
-
-
 @compiled
 def _solve_dual(kernel: Floats, limits: Floats, costs: Floats, coefficients: Floats) -> Floats:
     """Fit a machine for each cost in turn, and return their intercepts: NaN if unconverged.
@@ -179,17 +186,17 @@ def _solve_dual(kernel: Floats, limits: Floats, costs: Floats, coefficients: Flo
     lower, upper, residuals, current = np.empty(n), np.empty(n), np.empty(n), np.zeros(n)
     for t in range(n):
         residuals[t] = np.sign(limits[t])
-    for at in range(len(costs)):
-        if at:
-            _rescale(current, residuals, limits, costs[at - 1], costs[at])
+    for cost in range(len(costs)):
+        if cost:
+            _rescale(current, residuals, limits, costs[cost - 1], costs[cost])
         for t in range(n):
-            lower[t] = min(costs[at] * limits[t], 0.0)
-            upper[t] = max(costs[at] * limits[t], 0.0)
+            lower[t] = min(costs[cost] * limits[t], 0.0)
+            upper[t] = max(costs[cost] * limits[t], 0.0)
         if not _optimise(kernel, lower, upper, current, residuals):
             break  # a higher cost is harder still
-        intercepts[at] = _intercept(lower, upper, current, residuals)
+        intercepts[cost] = _intercept(lower, upper, current, residuals)
         for t in range(n):
-            coefficients[at, t] = current[t]
+            coefficients[cost, t] = current[t]
     return intercepts
 
 
@@ -211,6 +218,7 @@ def _rescale(current: Floats, residuals: Floats, limits: Floats, old: float, new
 def _optimise(
     kernel: Floats, lower: Floats, upper: Floats, current: Floats, residuals: Floats
 ) -> bool:
+    """Move pairs of coefficients until none violates optimality, and say whether that was met."""
     n = len(current)
     diagonal, merits = np.empty(n), np.empty(n)
     bits = merits.view(np.int64)
@@ -223,10 +231,10 @@ def _optimise(
             residual = residuals[t]
             merits[t] = residual if current[t] < upper[t] else -np.inf
         i = _argmax(bits)
-        highest, own, violations = merits[i], diagonal[i], 0
+        highest, self_kernel, violations = merits[i], diagonal[i], 0
         for t in range(n):
             gap = highest - residuals[t]
-            gain = gap * gap / max(own + diagonal[t] - 2 * kernel[i, t], 1e-12)
+            gain = gap * gap / max(self_kernel + diagonal[t] - 2 * kernel[i, t], 1e-12)
             violates = (current[t] > lower[t]) & (gap > _TOLERANCE)
             merits[t] = gain if violates else 0.0
             violations += violates
@@ -258,46 +266,65 @@ def _move_together(
             m += 1
     if m > _MOST_TOGETHER:
         return
-    block, moving = np.empty((m, m)), np.ones(m)
-    values, slope, direction, bend = np.empty(m), np.empty(m), np.zeros(m), np.empty(m)
+    block = np.empty((m, m))
+    values, slope, lows, highs = np.empty(m), np.empty(m), np.empty(m), np.empty(m)
     for a in range(m):
         values[a], slope[a] = current[free[a]], residuals[free[a]]
+        lows[a], highs[a] = lower[free[a]], upper[free[a]]
         for b in range(m):
             block[a, b] = kernel[free[a], free[b]]
-    n_moving, last = m, np.inf
-    for _ in range(min(10 * m, 40 * n * n // max(m * m, 1))):  # a few times the pairs' own cost
-        mean, norm, curvature = 0.0, 0.0, 0.0
-        for a in range(m):
-            mean += slope[a] * moving[a] / n_moving
-        for a in range(m):
-            slope[a] = (slope[a] - mean) * moving[a]
-            norm += slope[a] ** 2
-        if n_moving < 2 or norm < (_TOLERANCE / 10) ** 2:
-            break
-        for a in range(m):
-            direction[a] = slope[a] + norm / last * direction[a]
-        room, blocked = np.inf, 0
-        for a in range(m):
-            total = 0.0
-            for b in range(m):
-                total += block[a, b] * direction[b]
-            bend[a] = total
-            curvature += total * direction[a]
-            bound = upper[free[a]] if direction[a] > 0 else lower[free[a]]
-            if direction[a] != 0 and (bound - values[a]) / direction[a] < room:
-                room, blocked = (bound - values[a]) / direction[a], a
-        step, last = min(norm / max(curvature, 1e-300), room), norm
-        for a in range(m):
-            values[a] += step * direction[a]
-            slope[a] -= step * bend[a]
-        if step == room:
-            values[blocked] = (upper if direction[blocked] > 0 else lower)[free[blocked]]
-            moving[blocked], n_moving, last = 0.0, n_moving - 1, np.inf
+    n_steps = min(10 * m, 40 * n * n // max(m * m, 1))  # a few times the pairs' own cost
+    _bounded_conjugate_gradients(block, lows, highs, values, slope, n_steps)
     for a in range(m):
         row = free[a]
         change, current[row] = values[a] - current[row], values[a]
         for t in range(n):
             residuals[t] -= change * kernel[row, t]
+
+
+@compiled
+def _bounded_conjugate_gradients(
+    kernel: Floats, lower: Floats, upper: Floats, values: Floats, slope: Floats, n_steps: int
+) -> None:
+    """Improve ``values`` in place. One that reaches a bound stays there, and the rest restart."""
+    m = len(values)
+    moving, direction, bend = np.ones(m), np.zeros(m), np.empty(m)
+    n_moving, last_norm = m, np.inf
+    for _ in range(n_steps):
+        norm = _project(slope, moving, n_moving)
+        if n_moving < 2 or norm < (_TOLERANCE / 10) ** 2:
+            break
+        for a in range(m):
+            direction[a] = slope[a] + norm / last_norm * direction[a]
+        curvature, room, blocked = 0.0, np.inf, 0
+        for a in range(m):
+            total = 0.0
+            for b in range(m):
+                total += kernel[a, b] * direction[b]
+            bend[a] = total
+            curvature += total * direction[a]
+            bound = upper[a] if direction[a] > 0 else lower[a]
+            if direction[a] != 0 and (bound - values[a]) / direction[a] < room:
+                room, blocked = (bound - values[a]) / direction[a], a
+        step, last_norm = min(norm / max(curvature, 1e-300), room), norm
+        for a in range(m):
+            values[a] += step * direction[a]
+            slope[a] -= step * bend[a]
+        if step == room:
+            values[blocked] = upper[blocked] if direction[blocked] > 0 else lower[blocked]
+            moving[blocked], n_moving, last_norm = 0.0, n_moving - 1, np.inf
+
+
+@compiled
+def _project(slope: Floats, moving: Floats, n_moving: int) -> float:
+    """Make ``slope`` add up to 0 over the moving coefficients, and return its squared length."""
+    mean, norm = 0.0, 0.0
+    for a in range(len(slope)):
+        mean += slope[a] * moving[a] / n_moving
+    for a in range(len(slope)):
+        slope[a] = (slope[a] - mean) * moving[a]
+        norm += slope[a] ** 2
+    return norm
 
 
 @compiled

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mirsieve.learn import prune as correlations
+from mirsieve.learn import prune
 from mirsieve.learn.prune import prune_correlated
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -34,8 +34,8 @@ def slow_prune(x, cutoff, absolute):
 @pytest.mark.parametrize("gaps", [0.0, 0.2, 0.7])
 @pytest.mark.parametrize("cutoff", [0.1, 0.5, 0.9])
 def test_equals_recomputing_everything(absolute, gaps, cutoff, monkeypatch):
-    monkeypatch.setattr(correlations, "_ROWS", 7)
-    monkeypatch.setattr(correlations, "_COLUMNS", 16)
+    monkeypatch.setattr(prune, "_ROWS", 7)
+    monkeypatch.setattr(prune, "_COLUMNS", 16)
     for seed in range(4):
         x = correlated(seed, gaps=gaps)
         kept = prune_correlated(x, cutoff, absolute).kept
