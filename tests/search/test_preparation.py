@@ -6,8 +6,7 @@ from sklearn.linear_model import Ridge
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
-from mirsieve.evaluate.nested import search_and_validate
-from mirsieve.evaluate.nested import size_prices
+from mirsieve.evaluate.nested import search_and_validate, size_prices
 from mirsieve.learn.detection import detected
 from mirsieve.learn.models.guided import guide_penalties, ridge_on_all
 from mirsieve.learn.normalise import PerMillion, learn_normaliser

@@ -259,7 +259,7 @@ def _exponentiate(scores: Floats, odds: Floats) -> None:
 
 @compiled
 def _score(x: Floats, fit: Floats, scores: Floats, odds: Floats) -> None:
-    """Fill ``scores`` (outputs, samples) with the linear predictors, and ``odds`` with their exp."""
+    """Fill ``scores`` (outputs, samples) with linear predictors, and ``odds`` with their exp."""
     for k in range(len(fit)):
         for i in range(x.shape[1]):
             scores[k, i] = fit[k, -1]
