@@ -96,6 +96,11 @@ def test_links(page):
             assert anchor in [re.sub(r"\W+", "-", text.lower()).strip("-") for text in headings]
 
 
+def test_the_reference_names_everything_public():
+    named = re.findall(r"`ms\.(\w+)`", (ROOT / "docs" / "reference.md").read_text())
+    assert set(named) == set(ms.__all__)
+
+
 def test_the_study_page_explains_every_key():
     table = (ROOT / "docs" / "study.md").read_text().partition("## The keys of a cohort")[2]
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
