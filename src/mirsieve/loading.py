@@ -30,16 +30,17 @@ def load(
 
     Parameters
     ----------
-    expression
-        A path or DataFrame, or several to be joined on the miRNAs they share. Or a study file,
-        whose keys the other arguments override; ``study.toml:NAME`` picks one of its cohorts.
-    samples
-        A sample sheet or clinical table, or several. Not needed if the label is with the values.
+    expression : str, path, DataFrame or list of these
+        Several are joined on the miRNAs they share. It may be a study file, whose keys the other
+        arguments override; ``study.toml:NAME`` picks one of its cohorts.
+    samples : str, path, DataFrame or list of these, optional
+        Sample sheets or clinical tables. Not needed if the label is with the values.
     **options
 
     Returns
     -------
-    The cohort, with every decision in its ``log``, and its complete description in ``study``.
+    Cohort
+        With every decision in its ``log``, and its complete description in ``study``.
 
     Raises
     ------
@@ -89,7 +90,8 @@ def study_of(
 def _as_key(inputs: Inputs | None) -> object:
     """One path or DataFrame, or a list of several."""
     sources = [
-        os.fspath(one) if isinstance(one, os.PathLike) else one for one in listed_inputs(inputs)
+        os.fspath(source) if isinstance(source, os.PathLike) else source
+        for source in listed_inputs(inputs)
     ]
     return sources[0] if len(sources) == 1 else sources
 
@@ -131,21 +133,27 @@ class Attempt:
 
     def describe(self, given: CohortSection) -> CohortSection:
         """The given section with what was guessed for it, but nothing that rests on a question."""
-        guessed = {}
-        # Every later guess rests on the layout.
-        if self.cohort is not None and all(one.topic != "layout" for one in self.questions):
-            asked = {key for question in self.questions for key in question.keys}
-            provisional = asked | dependents_of(asked)
-            if "event" in asked:  # which column times the event rests on who had it
-                provisional.add("time")
-            completed = given_options(LoadOptions, vars(self.cohort.options))
-            guessed = {key: value for key, value in completed.items() if key not in provisional}
+        guessed = self._settled_options()
         comments = dict(given.comments)
         for key in guessed.keys() - given.comments.keys():
-            if evidence := [one.evidence for one in self.decisions if one.option == key]:
+            if evidence := [
+                decision.evidence for decision in self.decisions if decision.option == key
+            ]:
                 comments[key] = "\n".join(evidence)
         keys = {**given.keys, **guessed}
         return replace(given, keys=keys, comments=comments, questions=self.questions)
+
+    def _settled_options(self) -> dict[str, Any]:
+        """The cohort's options, without those that an answer to a question could change."""
+        # Every later guess rests on the layout.
+        if self.cohort is None or any(question.topic == "layout" for question in self.questions):
+            return {}
+        asked = {key for question in self.questions for key in question.keys}
+        provisional = asked | dependents_of(asked)
+        if "event" in asked:  # which column times the event rests on who had it
+            provisional.add("time")
+        completed = given_options(LoadOptions, vars(self.cohort.options))
+        return {key: value for key, value in completed.items() if key not in provisional}
 
 
 def attempt_cohort(files: Files, options: LoadOptions, expected: Expected) -> Attempt:

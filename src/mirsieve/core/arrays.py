@@ -30,7 +30,7 @@ def compiled(function: _Function) -> _Function:
 
 
 def plain(value: Any) -> Any:
-    """What JSON can hold, with None for NaN.
+    """A value as the dicts, lists and numbers that JSON can hold, with None for NaN.
 
     >>> plain({"a": (np.int64(1), np.nan)})
     {'a': [1, None]}

@@ -8,15 +8,32 @@ from mirsieve.core.errors import InputError, mention
 
 @dataclass(frozen=True)
 class Decision:
-    """Something guessed, changed or left out, with the option that would decide it otherwise."""
+    """Something guessed, changed or left out, with the option that would decide it otherwise.
 
-    topic: str  # format, join, samples, labels, outcome, patients, batches, scale or miRNAs
-    evidence: str  # what was done and why, in whole sentences
+    Attributes
+    ----------
+    topic : str
+        Such as format, join, samples, labels, outcome, patients, batches, scale or miRNAs.
+    evidence : str
+        What was done and why, in whole sentences.
+    option : str or None
+    chosen : object
+        The value of that option that gives the same result.
+    alternatives : tuple
+        Its other plausible values, the likeliest first.
+    sure : bool
+        False where the user should look.
+    always : bool
+        Whether every analysis prints it, as with the meaning of an outcome.
+    """
+
+    topic: str
+    evidence: str
     option: str | None = None
-    chosen: object = None  # the value of that option that gives the same result
-    alternatives: tuple[object, ...] = ()  # its other plausible values, the likeliest first
-    sure: bool = True  # False where the user should look
-    always: bool = False  # printed by every analysis, as the meaning of an outcome is
+    chosen: object = None
+    alternatives: tuple[object, ...] = ()
+    sure: bool = True
+    always: bool = False
 
     @property
     def message(self) -> str:
@@ -63,7 +80,9 @@ class Question(InputError):
     def __init__(self, topic: str, text: str, answers: Iterable[Answer]) -> None:
         self.topic, self.text, self.answers = topic, text, tuple(answers)
         option = next(iter(self.keys), None)
-        values = [one.options[option] for one in self.answers if option in one.options and option]
+        values = [
+            answer.options[option] for answer in self.answers if option and option in answer.options
+        ]
         lines = [text, *(f"  - {answer}" for answer in self.answers)]
         super().__init__("\n".join(lines), option=option, alternatives=values)
 

@@ -8,7 +8,12 @@ Z = 1.959963984540054  # 95% of a normal distribution lies within so many deviat
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value and its 95% interval. All three are NaN where the data cannot tell."""
+    """A value and its 95% interval. All three are NaN where the data cannot tell.
+
+    Attributes
+    ----------
+    value, low, high : float
+    """
 
     value: float
     low: float
@@ -21,11 +26,11 @@ class Estimate:
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The interval."""
+        """The lower and upper limits of the interval."""
         return self.low, self.high
 
     def complement(self) -> "Estimate":
-        """One minus this."""
+        """One minus the value, with its interval."""
         return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
 
 
@@ -40,25 +45,36 @@ def proportion(value: float, n: float) -> Estimate:
     """
     if not n > 0 or math.isnan(value):
         return UNKNOWN
-    value, pull = min(max(float(value), 0.0), 1.0), Z**2 / float(n)
-    centre = (value + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-    return Estimate(value, min(max(centre - reach, 0.0), value), max(min(centre + reach, 1), value))
+    value = min(max(float(value), 0.0), 1.0)
+    z2_over_n = Z**2 / float(n)
+    centre = (value + z2_over_n / 2) / (1 + z2_over_n)
+    half_width = math.sqrt(z2_over_n * value * (1 - value) + z2_over_n**2 / 4) / (1 + z2_over_n)
+    return Estimate(
+        value, min(max(centre - half_width, 0.0), value), max(min(centre + half_width, 1), value)
+    )
 
 
 def posterior(prior: float, if_so: Estimate, if_not: Estimate) -> Estimate:
-    """Bayes' rule: the chance of a class given a call, from how often it and the rest get it."""
-    true, false = prior * if_so.value, (1 - prior) * if_not.value
-    if not true + false > 0:
+    """A predictive value by Bayes' rule: p a / (p a + (1 - p) b), with its interval.
+
+    p is the class's ``prior``, and a and b are how often the class (``if_so``) and the other
+    patients (``if_not``) get the call.
+    """
+    true_calls, false_calls = prior * if_so.value, (1 - prior) * if_not.value
+    if not true_calls + false_calls > 0:
         return UNKNOWN
-    low = _least_share(true, prior * if_so.low, false, (1 - prior) * if_not.high)
-    high = 1 - _least_share(false, (1 - prior) * if_not.low, true, prior * if_so.high)
-    value = true / (true + false)
+    low = _least_share(true_calls, prior * if_so.low, false_calls, (1 - prior) * if_not.high)
+    high = 1 - _least_share(false_calls, (1 - prior) * if_not.low, true_calls, prior * if_so.high)
+    value = true_calls / (true_calls + false_calls)
     return Estimate(value, min(low, value), max(high, value))
 
 
 def _least_share(a: float, a_low: float, b: float, b_high: float) -> float:
-    """The least a / (a + b): with r = a / b, where the lower limit of a - r b reaches zero."""
+    """The lower limit of a / (a + b), from the lower limit of a and the upper limit of b.
+
+    This is the method of variance estimates recovery (MOVER) for the ratio r = a / b: the limit is
+    the r at which the lower limit of a - r b reaches zero.
+    """
     of_a, of_b = a_low * (2 * a - a_low), b_high * (2 * b - b_high)
     if of_a <= 0:
         return 0.0

@@ -18,7 +18,10 @@ def area(value: float) -> str:
 def with_interval(
     estimate: Estimate, write: Callable[[float], str] = area, *, named: bool = True
 ) -> str:
-    """``0.75 (95% interval 0.70 to 0.79)``, or unless ``named`` ``0.75 (0.70 to 0.79)``."""
+    """An estimate in words: ``0.75 (95% interval 0.70 to 0.79)``.
+
+    Unless ``named``, it is ``0.75 (0.70 to 0.79)``.
+    """
     name = "95% interval " if named else ""
     return f"{write(estimate.value)} ({name}{write(estimate.low)} to {write(estimate.high)})"
 
@@ -58,5 +61,5 @@ def closest(wanted: str, known: Iterable[object]) -> str:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """``1 sample``, ``1,200 samples``."""
+    """A number with its noun: ``1 sample``, ``1,200 samples``."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

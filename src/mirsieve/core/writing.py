@@ -57,7 +57,7 @@ def check_writable(folder: Path, names: Iterable[str], *, force: bool) -> None:
             f"{folder} already holds {quoted(taken)}. Choose another `out=`, or replace the "
             "earlier result with `force=True`."
         )
-    with _explained(folder):
+    with _os_errors_explained(folder):
         if blocking := [name for name in taken if (folder / name).is_dir()]:
             raise IsADirectoryError(0, f"{quoted(blocking)} is a folder")
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -72,10 +72,10 @@ def write_files(
     With a ``manifest``, the names are also listed in a file of that name, so that replacing the
     result removes those of its files that the new one lacks.
     """
-    with _explained(folder):
+    with _os_errors_explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with _sole_writer(folder):
-            _settle_abandoned(folder)
+            _recover_abandoned(folder)
             check_writable(folder, files, force=force)
             stale = _listed(folder, manifest) - set(files) if manifest and force else set()
             if manifest:
@@ -84,6 +84,7 @@ def write_files(
 
 
 def _stage_and_exchange(folder: Path, files: Mapping[str, bytes], stale: set[str]) -> None:
+    """Write the files to a hidden folder, then move them into place without interruption."""
     staging = folder / _staging_name()
     staging.mkdir()
     with ExitStack() as until_settled:
@@ -93,7 +94,7 @@ def _stage_and_exchange(folder: Path, files: Mapping[str, bytes], stale: set[str
                 until_settled.enter_context(_uninterrupted())
                 _exchange(folder, staging, files, stale)
         finally:
-            _settle(folder, staging)
+            _finish_or_undo(folder, staging)
 
 
 def _staging_name() -> str:
@@ -101,6 +102,7 @@ def _staging_name() -> str:
 
 
 def _stage(place: Path, files: Mapping[str, bytes]) -> None:
+    """Write the files, and wait until they are on the disk."""
     place.mkdir()
     for name, content in files.items():
         (place / name).parent.mkdir(parents=True, exist_ok=True)
@@ -111,7 +113,7 @@ def _stage(place: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _exchange(folder: Path, staging: Path, names: Collection[str], stale: set[str]) -> None:
-    """Put the staged files in place of the old. On failure, leave `_settle` the old to restore."""
+    """Put the staged files in place of the old. On failure, take them out again."""
     name, placed = "", []
     try:
         if len(names) > 1 or stale:  # a lone file is replaced in one step
@@ -133,7 +135,7 @@ def _exchange(folder: Path, staging: Path, names: Collection[str], stale: set[st
         ) from error
 
 
-def _settle(folder: Path, staging: Path) -> None:
+def _finish_or_undo(folder: Path, staging: Path) -> None:
     """Complete the new result if the old has gone, else restore the old. Overwrites nothing."""
     source = staging / (_READY if (staging / _READY).exists() else _OLD)
     for path in sorted(source.rglob("*")):
@@ -146,12 +148,13 @@ def _settle(folder: Path, staging: Path) -> None:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _settle_abandoned(folder: Path) -> None:
+def _recover_abandoned(folder: Path) -> None:
+    """Finish or undo the writes of any process that was killed."""
     for staging in sorted(folder.glob(_STAGING + "?" * 8)):
         if staging.is_dir() and not staging.is_symlink():
             # Windows refuses to rename a folder in which a running writer holds a file open.
             with suppress(PermissionError):
-                _settle(folder, staging.replace(folder / _staging_name()))
+                _finish_or_undo(folder, staging.replace(folder / _staging_name()))
 
 
 def _move(name: str, source: Path, target: Path) -> None:
@@ -187,7 +190,7 @@ def _sole_writer(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(folder: Path) -> Iterator[None]:
+def _os_errors_explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

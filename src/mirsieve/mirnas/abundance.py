@@ -46,21 +46,26 @@ def typical_abundance(names: Iterable[str]) -> list[float]:
     """
     names = list(names)
     known = entries(names)
-    levels = [level_of(known[name]) if name in known else math.nan for name in names]
-    for at, name in enumerate(names):
-        if math.isnan(levels[at]):
-            parts = [known[name].name] if name in known else merged_parts(name)
-            found = [level_of(entry) for one in plain_identities(parts) for entry in _human(one)]
-            levels[at] = max((one for one in found if not math.isnan(one)), default=math.nan)
-    return levels
+    return [_typical_level(name, known.get(name)) for name in names]
 
 
-def _human(one: Identity) -> list[Entry]:
-    if not one.familiar or (one.species and one.species not in known_species()):
+def _typical_level(name: str, entry: Entry | None) -> float:
+    if entry and not math.isnan(level := level_of(entry)):
+        return level
+    parts = plain_identities([entry.name] if entry else merged_parts(name))
+    levels = [level_of(namesake) for part in parts for namesake in _human_namesakes(part)]
+    return max((level for level in levels if not math.isnan(level)), default=math.nan)
+
+
+def _human_namesakes(identity: Identity) -> list[Entry]:
+    """The human entries of this name, or else of the name without its letter a."""
+    if not identity.familiar or (identity.species and identity.species not in known_species()):
         return []
-    name = _UP_TO_ARM.sub(r"\1", one.name)
-    spellings = (replace(one, name=key, accession="") for key in (name, _FIRST_COPY.sub("", name)))
-    return next(filter(None, (meanings(spelling, HUMAN) for spelling in spellings)), [])
+    name = _UP_TO_ARM.sub(r"\1", identity.name)
+    for spelling in (name, _FIRST_COPY.sub("", name)):
+        if namesakes := meanings(replace(identity, name=spelling, accession=""), HUMAN):
+            return namesakes
+    return []
 
 
 def dominant_arm(precursor: Entry) -> Entry | None:
@@ -77,7 +82,7 @@ def dominant_arm(precursor: Entry) -> Entry | None:
     arms = [entry for entry, level in zip(arms, levels, strict=True) if level == max(levels)]
     if len(arms) > 1:
         marks = ("-5p", "-3p", "-star")
-        arms = [one for one in arms if not all(name_key(old).endswith(marks) for old in one.names)]
+        arms = [arm for arm in arms if not all(name_key(old).endswith(marks) for old in arm.names)]
     return arms[0] if len(arms) == 1 else None
 
 
@@ -94,6 +99,7 @@ def assay_targets(names: Iterable[str], level: Level = "") -> dict[str, Entry]:
     return {name: entry for name, entry in mature.items() if entry}
 
 
+# Where the list of miRNAs that rise with haemolysis comes from.
 SOURCES = (
     "Kirschner et al. (2011), PLoS ONE 6:e24145, for miR-16 and miR-451",
     "Kirschner et al. (2013), doi:10.3389/fgene.2013.00094, for miR-17, -21, -92a and -106a",
@@ -103,15 +109,19 @@ SOURCES = (
 )
 RED_CELL = "miR-451a"  # which no other cell has much of
 # Each miRNA that rises with haemolysis, by the arm that does.
-_FOLLOWERS = {
+_RISE_WITH_HAEMOLYSIS = {
     "5p": "16 17 20b 21 30c 106a 142 182 183 186 191 192 194 324 425 451 451a 486 532 660",
     "3p": "19b 25 92a 106b 140 363",
 }
-_ARMS = {f"mir-{number}": arm for arm, listed in _FOLLOWERS.items() for number in listed.split()}
+_ARMS = {
+    f"mir-{number}": arm
+    for arm, listed in _RISE_WITH_HAEMOLYSIS.items()
+    for number in listed.split()
+}
 
 
 def known_followers(mirnas: Sequence[str]) -> tuple[str, ...]:
-    """Those that are reported to rise with haemolysis, under any name or in a merged probe.
+    """The miRNAs that are reported to rise with haemolysis, under any name or in a merged probe.
 
     A precursor counts, and so does a name whose arm is not known.
 
@@ -121,10 +131,10 @@ def known_followers(mirnas: Sequence[str]) -> tuple[str, ...]:
     parts = [(name, part) for name in mirnas for part in merged_parts(name)]
     known = entries(part for _, part in parts)
     present = [known[part].name if part in known else part for _, part in parts]
-    following = (
-        name
-        for (name, _), own, one in zip(parts, present, identities(present), strict=True)
-        if stem(own) in _ARMS
-        and set(re.findall(r"-([35]p|star)\b", one.name)) <= {_ARMS[stem(own)]}
-    )
-    return tuple(dict.fromkeys(following))
+    rising = []
+    for (name, _), present_name, identity in zip(parts, present, identities(present), strict=True):
+        rising_arm = _ARMS.get(stem(present_name))
+        named_arms = set(re.findall(r"-([35]p|star)\b", identity.name))
+        if rising_arm and named_arms <= {rising_arm}:
+            rising.append(name)
+    return tuple(dict.fromkeys(rising))

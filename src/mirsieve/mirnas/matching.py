@@ -11,6 +11,7 @@ from mirsieve.mirnas.names import main_species, match_names, merged_parts
 
 # "spelling" and "mirbase" (an accession or a former name) find the very same miRNA.
 How = Literal["spelling", "mirbase", "dominant arm", "merged probe"]
+_Entries = dict[str, list[Entry]]  # by the name in a table; a merged probe has several
 
 
 @dataclass(frozen=True)
@@ -46,27 +47,55 @@ def match_mirnas(
     matches = {name: Match(other, "spelling") for name, other in spelled.items()}
     if len(matches) == len(wanted):
         return matches
-    ours, theirs = main_species(wanted), main_species(available)
-    ours_meant, theirs_meant = _meant(wanted, ours or theirs), _meant(available, theirs or ours)
-    same, related = defaultdict(list), defaultdict(list)
-    for name, parts in theirs_meant.items():
-        same[frozenset(entry.accession for entry in parts)].append(name)
-        for accession in {_product(entry) for entry in parts} if near else ():
-            related[accession].append(name)
-
-    claimed = set(spelled.values())
-    for name, parts in ours_meant.items():
-        if name in matches:
-            continue
-        found = same[frozenset(entry.accession for entry in parts)]
-        if len(found) == 1 and (near or found[0] not in claimed):
-            matches[name] = Match(found[0], "mirbase")
-            claimed.add(found[0])
-        elif near and (others := _related(parts, related, theirs_meant)):
-            other = _likeliest(others, theirs_meant)
-            is_merged = len(parts) > 1 or len(theirs_meant[other]) > 1
-            matches[name] = Match(other, "merged probe" if is_merged else "dominant arm")
+    wanted_species, available_species = main_species(wanted), main_species(available)
+    lacking = {
+        name: parts
+        for name, parts in _entries_by_name(wanted, wanted_species or available_species).items()
+        if name not in matches
+    }
+    offered = _entries_by_name(available, available_species or wanted_species)
+    matches |= _by_accession(lacking, offered, set(spelled.values()), may_share=near)
+    if near:
+        matches = _by_product(lacking, offered) | matches
     return {name: matches[name] for name in wanted if name in matches}
+
+
+def _by_accession(
+    lacking: _Entries, offered: _Entries, taken: set[str], *, may_share: bool
+) -> dict[str, Match]:
+    """Match each name to the one offered name that has exactly its accessions."""
+    index = defaultdict(list)
+    for name, parts in offered.items():
+        index[frozenset(entry.accession for entry in parts)].append(name)
+    matches = {}
+    for name, parts in lacking.items():
+        same = index[frozenset(entry.accession for entry in parts)]
+        if len(same) == 1 and (may_share or same[0] not in taken):
+            matches[name] = Match(same[0], "mirbase")
+            taken.add(same[0])
+    return matches
+
+
+def _by_product(lacking: _Entries, offered: _Entries) -> dict[str, Match]:
+    """Match each name to an offered name whose reads are mostly of the same mature miRNA."""
+    index = defaultdict(list)
+    for name, parts in offered.items():
+        for accession in set(map(_product, parts)):
+            index[accession].append(name)
+    matches = {}
+    for name, parts in lacking.items():
+        # Two precursors of one mature miRNA are different genes, and no match for each other.
+        related = [
+            other
+            for entry in parts
+            for other in index[_product(entry)]
+            if "mature" in (entry.level, offered[other][0].level)
+        ]
+        if related:
+            best = _likeliest(related, offered)
+            is_merged = len(parts) > 1 or len(offered[best]) > 1
+            matches[name] = Match(best, "merged probe" if is_merged else "dominant arm")
+    return matches
 
 
 def columns_of(mirna: str, columns: Iterable[str]) -> list[str]:
@@ -76,28 +105,29 @@ def columns_of(mirna: str, columns: Iterable[str]) -> list[str]:
     ['hsa-miR-15a-5p+hsa-miR-16-5p', 'MI0000070']
     """
     columns = list(columns)
-    meant = _meant(columns, "")
-    species = main_species(entry.name for parts in meant.values() for entry in parts)
+    by_name = _entries_by_name(columns, "")
+    species = main_species(entry.name for parts in by_name.values() for entry in parts)
     wanted = set(map(_product, entries([mirna], species).values()))
     spelled = match_names([mirna], columns).values()
     return [
         name
         for name in columns
-        if name in spelled or not wanted.isdisjoint(map(_product, meant.get(name, ())))
+        if name in spelled or not wanted.isdisjoint(map(_product, by_name.get(name, ())))
     ]
 
 
-def _meant(names: list[str], species: str) -> dict[str, list[Entry]]:
+def _entries_by_name(names: list[str], species: str) -> _Entries:
     """For each name that miRBase knows, its entry or, of a merged probe, its entries."""
-    parts = {name: merged_parts(name) for name in names}
-    flat = [part for own in parts.values() for part in own]
-    known = entries(flat, species)
-    whole = {part for part, one in zip(flat, plain_identities(flat), strict=True) if is_whole(one)}
-    meant = {
-        name: [known[part] for part in own if part in known and part in whole]
-        for name, own in parts.items()
+    parts_of = {name: merged_parts(name) for name in names}
+    every_part = [part for parts in parts_of.values() for part in parts]
+    known = entries(every_part, species)
+    for part, identity in zip(every_part, plain_identities(every_part), strict=True):
+        if not is_whole(identity):  # an isomiR
+            known.pop(part, None)
+    by_name = {
+        name: [known[part] for part in parts if part in known] for name, parts in parts_of.items()
     }
-    return {name: found for name, found in meant.items() if found}
+    return {name: parts for name, parts in by_name.items() if parts}
 
 
 def _product(entry: Entry) -> str:
@@ -105,20 +135,9 @@ def _product(entry: Entry) -> str:
     return ((entry.arms and dominant_arm(entry)) or entry).accession
 
 
-def _related(
-    parts: list[Entry], related: dict[str, list[str]], meant: dict[str, list[Entry]]
-) -> list[str]:
-    """Two precursors of one mature miRNA are different genes, and no match for each other."""
-    return [
-        name
-        for entry in parts
-        for name in related.get(_product(entry), ())
-        if "mature" in (entry.level, meant[name][0].level)
-    ]
-
-
-def _likeliest(names: list[str], meant: dict[str, list[Entry]]) -> str:
+def _likeliest(names: list[str], by_name: _Entries) -> str:
+    """The name that merges the fewest miRNAs, and of those the typically most abundant."""
     if len(names) == 1:
         return names[0]
     levels = dict(zip(names, typical_abundance(names), strict=True))
-    return min(names, key=lambda name: (len(meant[name]), -max(0.0, levels[name]), name))
+    return min(names, key=lambda name: (len(by_name[name]), -max(0.0, levels[name]), name))

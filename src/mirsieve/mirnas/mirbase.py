@@ -84,6 +84,7 @@ def _species(prefix: str) -> _Species:
 
 @cache
 def _owners() -> dict[str, str]:
+    """The species of each accession."""
     lines = map(str.split, _archive().read("index.txt").decode().splitlines())
     return {accession: species for species, *accessions in lines for accession in accessions}
 
@@ -98,16 +99,20 @@ def by_accession(accession: str) -> Entry | None:
     return human or _species(_owners().get(accession, "")).by_accession.get(accession)
 
 
-def meanings(one: Identity, species: str) -> list[Entry]:
+def meanings(identity: Identity, species: str) -> list[Entry]:
     """The entries that a name can mean: live ones before withdrawn, present names before former."""
-    if one.accession and (entry := by_accession(one.accession)):
+    if identity.accession and (entry := by_accession(identity.accession)):
         return [entry]
-    found = _species(species).by_name.get(one.name, []) if one.familiar else []
-    if len(found) > 1:
-        found = [entry for entry in found if entry.level == (one.level or "mature")] or found
-        found = [entry for entry in found if not entry.withdrawn] or found
-        found = [entry for entry in found if name_key(entry.name) == one.name] or found
-    return found
+    named = _species(species).by_name.get(identity.name, []) if identity.familiar else []
+    if len(named) <= 1:
+        return named
+    level = identity.level or "mature"
+
+    def preference(entry: Entry) -> tuple[bool, bool, bool]:
+        return entry.level == level, not entry.withdrawn, name_key(entry.name) == identity.name
+
+    best = max(map(preference, named))
+    return [entry for entry in named if preference(entry) == best]
 
 
 def plain_identities(names: Iterable[str]) -> list[Identity]:
@@ -116,7 +121,7 @@ def plain_identities(names: Iterable[str]) -> list[Identity]:
 
 
 def entries(names: Iterable[str], species: str = "", level: Level = "") -> dict[str, Entry]:
-    """The entry that each name of one table means; unknown and doubtful names are left out.
+    """The entry that each name of one table means; unknown and ambiguous names are left out.
 
     A name with no prefix is of ``species``, else of the table's commonest, else human. A
     ``level`` is that of a larger table, which a few of its names may not show.
@@ -130,23 +135,25 @@ def entries(names: Iterable[str], species: str = "", level: Level = "") -> dict[
 @lru_cache(maxsize=16)
 def _entries(names: tuple[str, ...], species: str, level: Level) -> dict[str, Entry]:
     species = species or main_species(names) or HUMAN
-    found = [
-        meanings(replace(one, level=level) if level else one, one.species or species)
-        for one in plain_identities(names)
+    possible = [
+        meanings(replace(identity, level=level) if level else identity, identity.species or species)
+        for identity in plain_identities(names)
     ]
     # Of a name that has meant two miRNAs, one meaning may belong to another name of the table.
-    taken = {meant[0].accession for meant in found if len(meant) == 1}
+    taken = {candidates[0].accession for candidates in possible if len(candidates) == 1}
     settled = {}
-    for name, meant in zip(names, found, strict=True):
-        left = [entry for entry in meant if len(meant) == 1 or entry.accession not in taken]
+    for name, candidates in zip(names, possible, strict=True):
+        left = [
+            entry for entry in candidates if len(candidates) == 1 or entry.accession not in taken
+        ]
         if len(left) == 1:
             settled[name] = left[0]
     return settled
 
 
-def is_whole(one: Identity) -> bool:
+def is_whole(identity: Identity) -> bool:
     """Whether a name stands for the miRNA itself, and not for one of its isomiRs."""
-    return bool(_VENDOR_MARK.fullmatch(one.variant))
+    return bool(_VENDOR_MARK.fullmatch(identity.variant))
 
 
 def proper_names(names: Iterable[str]) -> dict[str, str]:
@@ -161,21 +168,26 @@ def proper_names(names: Iterable[str]) -> dict[str, str]:
     names = list(dict.fromkeys(names))
     species = main_species(names) or HUMAN
     proper = {
-        name: _spelled(name, one, species)
-        for name, one in zip(names, plain_identities(names), strict=True)
+        name: _spelled(name, identity, species)
+        for name, identity in zip(names, plain_identities(names), strict=True)
     }
     uses = Counter(proper.values())
     return {name: new if uses[new] == 1 else name for name, new in proper.items()}
 
 
-def _spelled(name: str, one: Identity, species: str) -> str:
-    meant = meanings(one, one.species or species)
-    if not meant or not is_whole(one) or (meant[0].level == "precursor" and "miR" in name):
+def _spelled(name: str, identity: Identity, species: str) -> str:
+    """One name as miRBase spells it, with a species prefix only if it had one."""
+    candidates = meanings(identity, identity.species or species)
+    if (
+        not candidates
+        or not is_whole(identity)
+        or (candidates[0].level == "precursor" and "miR" in name)
+    ):
         return name
-    own = [name for name in meant[0].names if name_key(name) == one.name]
-    if not own:
-        return meant[0].name
-    return own[-1] if one.species else own[-1].partition("-")[2]
+    spellings = [name for name in candidates[0].names if name_key(name) == identity.name]
+    if not spellings:
+        return candidates[0].name
+    return spellings[-1] if identity.species else spellings[-1].partition("-")[2]
 
 
 def withdrawn(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""miRNA names and their spellings."""
+"""miRNA names in their many spellings: what each refers to, and which are controls.
+
+`_parse` reduces one name to an `Identity`, on which everything else builds. It needs no miRBase.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -9,6 +12,7 @@ from typing import Literal
 
 Level = Literal["precursor", "mature", ""]
 
+# The start of a name, up to its number: any species, then miR, let, lin, lsy or bantam.
 _NAME = re.compile(
     r"(?<![a-z0-9])(?:(?P<species>[a-z]{3,9}\d?(?=[-._ ])|hsa|mmu|rno)[-._ ]?)?"
     r"(?:(?:mir)?(?P<named>let|lin|lsy)[-._ ]?(?=[1-9])|(?P<bantam>bantam)"
@@ -32,6 +36,7 @@ _WELL = re.compile(
     r"|[._ (]+(?:(?:(?:mean|avg)[._ ])?c[tq](?:[._ ]?(?:\d|mean))?|rep(?:licate)?[._ ]?\d)[.)]?$",
     re.IGNORECASE,
 )
+# Worm and plant miRNAs that kits add to a sample.
 _SPIKE_IN = re.compile(
     r"(?:cel-(?:mir-(?:2|54|238|248|254)|lin-4)|(?:cel|elegans)?-mir-39|osa-mir-(?:414|442))\b"
     r"|ath-mir-159a"
@@ -43,6 +48,7 @@ _HOUSEKEEPING = (
     r"|snord-?(?:38b|42b|43|44|47|48|49a|61|65|68|72|95|96a|110)|(?:5|5-8|18|28)s(?:-?rrna)?)(?:-.*)?"
     r"|actb|b2m|gapdh|gusb|hprt1?|ppia|rpl19|rplp0|rps12|rps20|tbp|ywhaz"
 )
+# In order: spike-ins and control probes, blanks, housekeeping genes, totals, and unassigned reads.
 _CONTROL = re.compile(
     r"(?:.*-)?(?:spike-?(?:ins?)?\d*|unisp-?\d+|ercc-\d+|(?:neg|pos)(?:ative|itive)?-?c(?:ontrol|trl)s?\d*)(?:-.*)?"
     r"|affx-.*|(?:lig-)?(?:pos|neg)-[a-h](?:-[\d-]+)?|nc[12]-\d+|(?:dark|mirnabright|s)corner\d*"
@@ -64,10 +70,11 @@ class Identity:
     level: Level  # empty where nothing shows it
     accession: str  # empty where the name holds none
     variant: str  # whatever else the name holds: a probe's number, an isomiR's changes
-    familiar: bool
+    familiar: bool  # whether it is spelled as a miRNA's name or accession is
 
 
 def _plain(text: str) -> str:
+    """Text in lower case, with one hyphen for each run of punctuation."""
     return _SEPARATORS.sub("-", _SHIFT.sub("plus", text.casefold())).strip("-")
 
 
@@ -104,30 +111,48 @@ def _parse(name: str) -> Identity:
     name = _LOCUS.sub(r"\1", assay_name(_DASHES.sub("-", name)))
     # Of a precursor and its product written together, the product is what was measured.
     accession = max(_ACCESSION.findall(name), key=len, default="").upper()
-    level: Level = "" if not accession else "mature" if "MAT" in accession else "precursor"
+    level = _accession_level(accession)
     bare = _VENDOR_TAIL.sub("", name.strip())
-    named, rest = [], [name.strip()[len(bare) :]]
+    vendor_tail = name.strip()[len(bare) :]
+    named, rest = [], [vendor_tail]
     for part in _parts(_ACCESSION.sub(":", bare)):
-        if found := _NAME.search(part):
-            named.append((part, found))
+        if start := _NAME.search(part):
+            named.append((part, start))
         else:
             rest.append(part)
     if not named:
         text = accession.lower() or _plain(name)
         return Identity("", text, level, accession, _plain("-".join(rest)), bool(accession))
-    part, found = named[0] if accession or _is_mature(*named[0]) else named[-1]
-    tail = part[found.end() :]
-    tail = _plain(_STAR.sub("-star", tail.rstrip("._ ") if accession else tail))
-    text = f"{found['named'] or found['bantam'] or 'mir'}-{tail}".lower().rstrip("-")
-    species = (found["species"] or "").lower()
+
+    part, start = named[0] if accession or _is_mature(*named[0]) else named[-1]
+    text = _canonical_name(part, start, has_accession=bool(accession))
+    species = (start["species"] or "").lower()
     if species == "pre" or part.startswith(("hp_", "pre-")):
         level, species = "precursor", species.removeprefix("pre")
-    elif _ARM.search(text) or found["mir"] in ("miR", "mi_r"):  # janitor's spelling
-        level = level or "mature"
-    elif found["mir"] == "mir":
-        level = level or "precursor"
-    variant = _plain("-".join([part[: found.start()], *rest]))
-    return Identity(species, text, level, accession, variant, True)
+    variant = _plain("-".join([part[: start.start()], *rest]))
+    return Identity(species, text, level or _spelled_level(text, start), accession, variant, True)
+
+
+def _accession_level(accession: str) -> Level:
+    if not accession:
+        return ""
+    return "mature" if "MAT" in accession else "precursor"
+
+
+def _canonical_name(part: str, start: re.Match[str], *, has_accession: bool) -> str:
+    """A name as `Identity` holds it, such as ``mir-21-5p`` or ``let-7a-star``."""
+    tail = part[start.end() :]
+    if has_accession:  # a final dot then joined the two, and is no star
+        tail = tail.rstrip("._ ")
+    family = start["named"] or start["bantam"] or "mir"
+    return f"{family}-{_plain(_STAR.sub('-star', tail))}".lower().rstrip("-")
+
+
+def _spelled_level(canonical: str, start: re.Match[str]) -> Level:
+    """miRBase writes a mature miRNA as miR or with an arm, and a precursor as mir."""
+    if _ARM.search(canonical) or start["mir"] in ("miR", "mi_r"):  # R's janitor writes mi_r
+        return "mature"
+    return "precursor" if start["mir"] == "mir" else ""
 
 
 def looks_like_mirna(name: str) -> bool:
@@ -148,14 +173,14 @@ def merged_parts(name: str) -> list[str]:
     first, *others = _MERGE.split(name)
     if not others or not looks_like_mirna(first):
         return [name]
-    start = first[: found.end()] if (found := _NAME.search(first)) else ""
+    start = first[: match.end()] if (match := _NAME.search(first)) else ""
     parts = [first, *(start + part if part[:1].isdigit() else part for part in others)]
     return parts if all(map(looks_like_mirna, parts)) else [name]
 
 
 def main_species(names: Iterable[str]) -> str:
     """The commonest species prefix, or nothing where most miRNAs have none."""
-    tally = Counter(found.species for found in map(_parse, names) if found.familiar)
+    tally = Counter(identity.species for identity in map(_parse, names) if identity.familiar)
     return min(tally, key=lambda species: (-tally[species], species), default="")
 
 
@@ -173,13 +198,13 @@ def is_control(name: str, species: str = "") -> bool:
     >>> is_control("cel-miR-39-3p"), is_control("cel-miR-39-3p", "cel"), is_control("novel_17")
     (True, False, False)
     """
-    found = _parse(name)
-    if not found.familiar:
+    identity = _parse(name)
+    if not identity.familiar:
         return name.startswith("__") or bool(_CONTROL.fullmatch(_probe(name)))
     if re.search(r"spike|c(?:on)?tro?l", name, re.IGNORECASE):
         return True
-    is_native = species == (found.species or "cel")
-    return not is_native and bool(_SPIKE_IN.match(f"{found.species}-{found.name}"))
+    is_native = species == (identity.species or "cel")
+    return not is_native and bool(_SPIKE_IN.match(f"{identity.species}-{identity.name}"))
 
 
 def is_housekeeping(name: str) -> bool:
@@ -212,8 +237,9 @@ def vendor_of(names: Sequence[str]) -> Literal["Affymetrix", "TaqMan"] | None:
     return "TaqMan" if 2 * len(list(numbered)) > len(names) else None
 
 
-def _table_level(found: list[Identity]) -> Level:
-    tally = Counter(one.level for one in found)
+def _table_level(parsed: list[Identity]) -> Level:
+    """Whether a table measures precursors or mature miRNAs, from how its names are spelled."""
+    tally = Counter(identity.level for identity in parsed)
     # A table of mature miRNAs may be written in lower case, but then some names carry an arm.
     if tally["precursor"] > 20 * tally["mature"]:
         return "precursor"
@@ -230,22 +256,26 @@ def are_precursors(names: Iterable[str]) -> bool:
 
 
 def identities(names: Iterable[str]) -> list[Identity]:
-    """What each name of one table refers to, with its level decided by the whole table."""
-    found = [_parse(name) for name in names]
-    table = _table_level(found)
-    mature = {(one.species, one.name) for one in found if one.level == "mature"}
+    """What each name of one table refers to, with its level decided by the whole table.
+
+    A name that is spelled as a precursor stays one in a table of mature miRNAs only if the table
+    lists both levels: most such names, or this one, also appear as mature miRNAs.
+    """
+    parsed = [_parse(name) for name in names]
+    table_level = _table_level(parsed)
+    mature = {(mirna.species, mirna.name) for mirna in parsed if mirna.level == "mature"}
     armless = {(species, _ARM.sub("", name)) for species, name in mature}
-    twins = [(one.species, one.name) in armless for one in found if one.level == "precursor"]
-    both_levels = 2 * sum(twins) > len(twins)
+    precursors = [(mirna.species, mirna.name) for mirna in parsed if mirna.level == "precursor"]
+    lists_both_levels = 2 * sum(key in armless for key in precursors) > len(precursors)
 
-    def settled(one: Identity) -> Identity:
-        if not one.familiar or one.accession or one.level in ("mature", table):
-            return one
-        if one.level and (both_levels or (one.species, one.name) in mature):
-            return one
-        return replace(one, level=table)
+    def with_level(mirna: Identity) -> Identity:
+        if not mirna.familiar or mirna.accession or mirna.level in ("mature", table_level):
+            return mirna
+        if mirna.level and (lists_both_levels or (mirna.species, mirna.name) in mature):
+            return mirna
+        return replace(mirna, level=table_level)
 
-    return [settled(one) for one in found]
+    return [with_level(mirna) for mirna in parsed]
 
 
 def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, str]:
@@ -261,31 +291,47 @@ def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, st
     exact = set(available)
     if exact.issuperset(wanted):
         return {name: name for name in wanted}
-    species = main_species(available) or main_species(wanted)
-    index: defaultdict[str, list[tuple[str, Identity]]] = defaultdict(list)
-    probes: defaultdict[str, list[str]] = defaultdict(list)
-    for name, one in zip(available, identities(available), strict=True):
-        for key in {one.name, one.accession} - {""}:
-            index[key].append((name, one))
-        if not one.familiar:
-            probes[_probe(name)].append(name)
-
+    index = _NameIndex(available, main_species(available) or main_species(wanted))
     matches = {}
-    for name, one in zip(wanted, identities(wanted), strict=True):
-        same = [other for other, _ in index[one.accession]] or [
-            other
-            for other, theirs in index[one.name]
-            if (theirs.species or species) == (one.species or species)
-            and len({theirs.level, one.level} - {""}) < 2
-            and not (one.accession and theirs.accession)
-        ]
-        if not same and is_control(name):
-            same = probes[_probe(name)]
-        if len(same) > 1:
-            same = [other for other in same if _plain(other) == _plain(name)]
-        if name in exact or len(same) == 1:
-            matches[name] = name if name in exact else same[0]
+    for name, identity in zip(wanted, identities(wanted), strict=True):
+        candidates = [name] if name in exact else index.candidates(name, identity)
+        if len(candidates) == 1:
+            matches[name] = candidates[0]
     return matches
+
+
+class _NameIndex:
+    """One table's names, to be looked up in any spelling."""
+
+    def __init__(self, names: list[str], default_species: str) -> None:
+        self._default_species = default_species
+        self._by_key: defaultdict[str, list[tuple[str, Identity]]] = defaultdict(list)
+        self._by_probe: defaultdict[str, list[str]] = defaultdict(list)
+        for name, identity in zip(names, identities(names), strict=True):
+            for key in {identity.name, identity.accession} - {""}:
+                self._by_key[key].append((name, identity))
+            if not identity.familiar:
+                self._by_probe[_probe(name)].append(name)
+
+    def candidates(self, name: str, identity: Identity) -> list[str]:
+        """The names that could be this one: by accession, else by name, else as a control."""
+        names = [other for other, _ in self._by_key[identity.accession]]
+        if not names:
+            namesakes = self._by_key[identity.name]
+            names = [other for other, theirs in namesakes if self._agree(identity, theirs)]
+        if not names and is_control(name):
+            names = self._by_probe[_probe(name)]
+        if len(names) > 1:
+            names = [other for other in names if _plain(other) == _plain(name)]
+        return names
+
+    def _agree(self, first: Identity, second: Identity) -> bool:
+        """Whether nothing tells apart two miRNAs of one name that share no accession."""
+        if (first.species or self._default_species) != (second.species or self._default_species):
+            return False
+        if first.accession and second.accession:
+            return False
+        return not first.level or not second.level or first.level == second.level
 
 
 def stem(name: str) -> str:
@@ -294,8 +340,8 @@ def stem(name: str) -> str:
     >>> stem("hsa-miR-21-5p"), stem("hsa.let.7a.1"), stem("hsa-mir-30a:hsa-miR-30a-3p")
     ('mir-21', 'let-7a', 'mir-30a')
     """
-    found = _parse(name)
-    start = re.match(r"bantam|[a-z]+-(?:k12-|[a-z]+-?)?\d+[a-z]*", found.name)
+    identity = _parse(name)
+    start = re.match(r"bantam|[a-z]+-(?:k12-|[a-z]+-?)?\d+[a-z]*", identity.name)
     # In "novel-mir-21" the prefix is no species and the number is not miRBase's.
-    novel = len(found.species.rstrip("0123456789")) > 4
-    return start[0] if found.familiar and start and not novel else _plain(name)
+    novel = len(identity.species.rstrip("0123456789")) > 4
+    return start[0] if identity.familiar and start and not novel else _plain(name)

@@ -93,7 +93,7 @@ Prevalence = float | Mapping[str, float] | Names
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ThresholdOptions:
-    """They apply to classes."""
+    """Where a panel for classes puts its threshold, and the prevalence that it assumes."""
 
     sensitivity: float | None = option(
         "Target sensitivity",
@@ -154,7 +154,7 @@ class ValidationOptions(OptionGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(OptionGroup):
-    """Nothing here but the seed changes a result."""
+    """The seed, and where the work runs. Only the seed changes a result."""
 
     seed: int = option("Seed", "The same seed gives the same result.", "whole", 0, least=0)
     jobs: int | None = option("Cores", "Cores to use. By default all.", "whole")

@@ -98,7 +98,7 @@ def layouts_of(given: object, n_inputs: int | None = None) -> list[Layout]:
 
     A flag is ``key=value``, and ``2.key=value`` holds for the second input alone.
 
-    >>> [each.plain() for each in layouts_of(["shape=long", "2.skip=SD,CV"], 2)]
+    >>> [layout.plain() for layout in layouts_of(["shape=long", "2.skip=SD,CV"], 2)]
     [{'shape': 'long'}, {'shape': 'long', 'skip': ['SD', 'CV']}]
     """
     by_input: dict[int, dict[str, Any]] = {0: {}}  # 0 stands for all
@@ -138,11 +138,13 @@ def _flattened(given: object) -> dict[str, Any]:
 
 
 def _input_and_key(key: str) -> tuple[int, str]:
+    """``2.skip`` as (2, 'skip'). A key for all inputs has the number 0."""
     number, _, name = key.partition(".")
     return (int(number), name) if number.isdecimal() else (0, key)
 
 
 def _flag(text: str) -> dict[str, Any]:
+    """A typed ``key=value`` as a mapping. Commas split the value of a key that takes a list."""
     key, equals, value = text.partition("=")
     if not equals:
         raise _fault(f"cannot be {text!r}. Write KEY=VALUE, as in shape=long.")
@@ -155,20 +157,23 @@ def _checked(key: str, value: Any) -> Any:
     """A key's value in the form that `Layout` holds."""
     if value is None:
         return None
-    is_list = isinstance(value, list | tuple)
     if key == "parts":
-        if not (is_list and value and all(isinstance(part, Mapping) for part in value)):
-            raise _fault("needs a list of layouts for its parts.")
-        return tuple(map(Layout.of, value))
+        return _checked_parts(value)
+    items = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if key in _ONE_OR_MORE and not items:
+        raise _fault(f"needs a column for {key}.")
     if key in _LISTS:
-        items = tuple(value) if is_list else (value,)
-        if key in _ONE_OR_MORE and not items:
-            raise _fault(f"needs a column for {key}.")
-        return tuple(str(item) if key in _LISTS_OF_TEXT else _place(item) for item in items)
-    if is_list and len(value) != 1:
+        return tuple(map(str if key in _LISTS_OF_TEXT else _place, items))
+    if len(items) != 1:
         raise _fault(f"takes one value for {key}, not {value!r}.")
-    single = value[0] if is_list else value
-    return _place(single) if key == "mirna_column" else _checked_text(key, str(single))
+    return _place(items[0]) if key == "mirna_column" else _checked_text(key, str(items[0]))
+
+
+def _checked_parts(parts: Any) -> tuple[Layout, ...]:
+    is_list = isinstance(parts, list | tuple)
+    if not (is_list and parts and all(isinstance(part, Mapping) for part in parts)):
+        raise _fault("needs a list of layouts for its parts.")
+    return tuple(map(Layout.of, parts))
 
 
 def _checked_text(key: str, text: str) -> str | int | bool:

@@ -1,14 +1,14 @@
-"""What a user can say about survival or a quantity, and about what the audit finds."""
+"""The options for survival or a quantity, and for accepting findings of the audit."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, get_args
 
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.schema import OptionGroup, option
-from mirsieve.core.options.words import Names, split_names
+from mirsieve.core.options.words import Names, as_texts, split_names
 from mirsieve.core.wording import closest
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
@@ -45,7 +45,7 @@ class TimeRule:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """All of them."""
+        """Every column that the rule names."""
         return tuple(filter(None, (self.start, self.event, *self.last)))
 
 
@@ -107,8 +107,8 @@ class NumericOutcomeOptions(OptionGroup):
     def __post_init__(self) -> None:
         super().__post_init__()
         has_time = bool(time_rule(self.time).columns)
-        given = {"label": getattr(self, "label", None), "quantity": self.quantity}
-        given["time"] = has_time or None
+        label = getattr(self, "label", None)  # `LoadOptions` has one
+        given = {"label": label, "quantity": self.quantity, "time": has_time or None}
         if len(named := [name for name, value in given.items() if value is not None]) > 1:
             raise InputError(
                 f"A panel predicts one outcome, but {' and '.join(map(mention, named))} each "
@@ -156,7 +156,7 @@ class AuditOptions(OptionGroup):
     @property
     def accepted(self) -> list[str]:
         """The names of those findings."""
-        return [name for text in _texts(self.accept or ()) for name in split_names(text)]
+        return [name for text in as_texts(self.accept or ()) for name in split_names(text)]
 
 
 def status_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()) -> StatusRule:
@@ -167,12 +167,12 @@ def status_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()) 
     """
     if isinstance(given, Mapping):
         _check_keys(given, "event", "column", "event", "censored", "unknown")
-        lists = {key: _texts(values) for key, values in given.items() if key != "column"}
+        lists = {key: as_texts(values) for key, values in given.items() if key != "column"}
         return StatusRule(str(given["column"]), **lists)
     first, *fields = _FIELD.split(str(given))
     column, events = _column_and_values(first, headings)
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    return StatusRule(column, events, **{key: _values(text) for key, text in pairs})
+    return StatusRule(column, events, **{key: _split_values(text) for key, text in pairs})
 
 
 def time_rule(given: Names | Mapping[str, Any] | None, headings: Collection[str] = ()) -> TimeRule:
@@ -180,7 +180,7 @@ def time_rule(given: Names | Mapping[str, Any] | None, headings: Collection[str]
     if isinstance(given, Mapping):
         _check_keys(given, "time", "last", "event", "start", "unknown")
         event, start = (str(given[key]) if key in given else None for key in ("event", "start"))
-        return TimeRule(_texts(given["last"]), event, start, _texts(given.get("unknown", ())))
+        return TimeRule(as_texts(given["last"]), event, start, as_texts(given.get("unknown", ())))
     if isinstance(given, str) and given in headings:
         return TimeRule((given,))
     return TimeRule(tuple(split_names(given or ())))
@@ -195,11 +195,11 @@ def quantity_rule(given: str | Mapping[str, Any], headings: Collection[str] = ()
     if isinstance(given, Mapping):
         _check_keys(given, "quantity", "column", "grades", "unknown")
         column, grades = str(given["column"]), given.get("grades", ())
-        unknown = _texts(given.get("unknown", ()))
+        unknown = as_texts(given.get("unknown", ()))
     else:
         (column, grades), unknown = _column_and_values(str(given), headings), ()
     if not isinstance(grades, Mapping):
-        order = [grade.strip() for grade in _texts(grades)]
+        order = [grade.strip() for grade in as_texts(grades)]
         if len({grade.casefold() for grade in order}) < len(order):
             raise InputError(f"`quantity=` lists a grade of {column!r} twice. List each once.")
         grades = {grade: place for place, grade in enumerate(order, 1)}
@@ -212,10 +212,10 @@ def _column_and_values(text: str, headings: Collection[str]) -> tuple[str, tuple
     """``COLUMN=VALUE,VALUE`` in its two parts."""
     fitting = (heading for heading in headings if f"{text}=".startswith(f"{heading}="))
     column = max(fitting, key=len, default=_EQUALS.split(text)[0])
-    return column.strip(), _values(text[len(column) + 1 :])
+    return column.strip(), _split_values(text[len(column) + 1 :])
 
 
-def _values(text: str) -> tuple[str, ...]:
+def _split_values(text: str) -> tuple[str, ...]:
     """Split at commas, keeping spaces, so that a value with a comma can be put together again."""
     return tuple(filter(str.strip, text.split(",")))
 
@@ -225,11 +225,5 @@ def _check_keys(given: Mapping[str, Any], name: str, required: str, *optional: s
         if key not in (required, *optional):
             hint = closest(str(key), (required, *optional))
             raise InputError(f"{mention(name)} has no key {key!r}. {hint}", option=name)
-    if not _texts(given.get(required, ())):
+    if not as_texts(given.get(required, ())):
         raise InputError(f"{mention(name)} needs the key {required!r}.", option=name)
-
-
-def _texts(values: object) -> tuple[str, ...]:
-    if isinstance(values, Iterable) and not isinstance(values, str):
-        return tuple(map(str, values))
-    return (str(values),)

@@ -18,7 +18,7 @@ ENCODINGS = ("cp1252", "cp1251", "gbk", "cp932", "cp1250", "mac_roman")
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions(OptionGroup):
-    """The readers' options."""
+    """Where the ids, names and values lie in the files, and how their text is written."""
 
     id_column: str | Sequence[str] | None = option(
         "Ids in the sheet",
@@ -173,11 +173,12 @@ class ValueOptions(OptionGroup):
 
 
 def _as_base(value: object) -> object:
-    """log_base=10 is what anyone would write."""
+    """A base given as a number, such as 10, as its text."""
     return f"{value:g}" if isinstance(value, int | float) else value
 
 
 def _as_cycle(value: Any) -> float | str:
+    """The Ct that stands for not detected as a number, or 'none'."""
     if str(value).casefold() == "none":
         return "none"
     try:

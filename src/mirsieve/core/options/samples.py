@@ -1,6 +1,6 @@
 """The options about samples: joining sheets, classes, patients, filters and roles of columns.
 
-`LoadOptions`, at the end, gathers every option of `load`.
+`LoadOptions` gathers every option of `load`. The functions after it parse the options' values.
 """
 
 import re
@@ -13,7 +13,7 @@ from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.outcomes import AuditOptions, NumericOutcomeOptions
 from mirsieve.core.options.reading import ReadingOptions, ValueOptions
 from mirsieve.core.options.schema import OptionGroup, option
-from mirsieve.core.options.words import File, Names, Rules
+from mirsieve.core.options.words import File, Names, Rules, as_texts
 from mirsieve.core.wording import quoted
 
 Role = Literal["disease", "handling", "patient"]
@@ -21,50 +21,6 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 # A comma ends a rule only after its role, since a heading may hold commas too.
 _AFTER_ROLE = re.compile(rf"(=\s*(?:{'|'.join(ROLES)}))\s*,", re.IGNORECASE)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ColumnOptions(OptionGroup):
-    """The roles of the sheet's columns."""
-
-    columns: Rules = option(
-        "Roles of columns",
-        "COLUMN=ROLE, for a column that goes with the outcome. The role is disease if the column "
-        "describes the outcome or results from it, handling if it says how samples were collected "
-        "or run, and patient for a trait such as age. The last two can confound a panel.",
-        "texts",
-        (),
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        parse_roles(self.columns)
-
-
-def parse_roles(rules: Rules) -> dict[str, Role]:
-    """The role of each column, from a mapping or from texts of the form ``COLUMN=ROLE``.
-
-    >>> parse_roles(["hospital=handling, PSA, ng/ml=Disease"])
-    {'hospital': 'handling', 'PSA, ng/ml': 'disease'}
-    """
-    if isinstance(rules, Mapping):
-        return {str(column): _role(str(column), role) for column, role in rules.items()}
-    roles = {}
-    for text in rules if isinstance(rules, list | tuple) else [rules or ""]:
-        for rule in filter(str.strip, _AFTER_ROLE.sub("\\1\0", str(text)).split("\0")):
-            column, _, role = rule.rpartition("=") if "=" in rule else (rule, "", "")
-            roles[column.strip()] = _role(column.strip(), role)
-    return roles
-
-
-def _role(column: str, given: object) -> Role:
-    if isinstance(given, list | tuple) and len(given) == 1:
-        given = given[0]
-    if (role := str(given).strip().casefold()) in ROLES:
-        return role
-    fault = f"{given!r} is no role for {column!r}" if role else f"{column!r} is given no role"
-    answers = [mention("columns", f"{column}={role}") for role in ROLES]
-    raise InputError(f"{fault}. Give {answers[0]}, {answers[1]} or {answers[2]}.", option="columns")
 
 
 IdMatch = Literal["exact", "spelling", "affixes", "position"]
@@ -81,81 +37,6 @@ class Condition:
     values: tuple[str, ...] = ()
     limits: tuple[tuple[str, float], ...] = ()  # each is from, to, above or below, with its number
     was_split: bool = False  # at commas, which may belong to a value
-
-
-def parse_conditions(where: object) -> list[Condition]:
-    """Read ``where``: text as it is typed, a mapping by column, or a list of either.
-
-    >>> [condition.limits for condition in parse_conditions(["age>=65", {"bmi": {"to": 30}}])]
-    [(('from', 65.0),), (('to', 30.0),)]
-    """
-    if isinstance(where, Mapping):
-        return [_given_as_data(str(column), wanted) for column, wanted in where.items()]
-    if isinstance(where, Iterable) and not isinstance(where, str):
-        return [condition for part in where for condition in parse_conditions(part)]
-    return [] if where is None else [_typed(str(where))]
-
-
-def _typed(text: str) -> Condition:
-    if comparison := _COMPARISON.fullmatch(text):
-        column, sign, number = comparison.groups()
-        return Condition(column.strip(), limits=((_LIMITS[sign], float(number)),))
-    column, _, values = text.partition("=")
-    if not column.strip() or not values.strip(", "):
-        raise InputError(
-            f'Cannot read {text!r}. Write it as `where="COLUMN=VALUE"`, or for numbers as in '
-            '`where="age>=65"`.'
-        )
-    return Condition(column.strip(), tuple(filter(str.strip, values.split(","))), was_split=True)
-
-
-def _given_as_data(column: str, wanted: object) -> Condition:
-    is_collection = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    items = list(wanted) if is_collection else [wanted]  # type: ignore[call-overload]
-    if not items:
-        raise InputError(f"`where=` gives no value for {column!r}. Give one, or drop the column.")
-    if not isinstance(wanted, Mapping):
-        return Condition(column, tuple(map(str, items)))
-    for limit, number in wanted.items():
-        if limit not in _LIMITS.values() or not isinstance(number, Real):
-            raise InputError(
-                f"`where=` cannot limit {column!r} by {limit} = {number!r}. A range has a number "
-                f"for any of {quoted(_LIMITS.values())}."
-            )
-    return Condition(column, limits=tuple((limit, float(wanted[limit])) for limit in wanted))
-
-
-def is_stage(recode: Rules | None) -> bool:
-    """Whether the recoding asked for is the built-in one of stages."""
-    return recode in ("stage", ["stage"], ("stage",))
-
-
-def parse_rules(rules: Rules | None, form: str) -> list[tuple[str, list[str]]]:
-    """Read ``NAME=VALUE,VALUE`` rules, given as text or as a mapping.
-
-    >>> parse_rules(["site=A,B", "sex=f"], "NAME=VALUE")
-    [('site', ['A', 'B']), ('sex', ['f'])]
-    """
-    if isinstance(rules, Mapping):
-        return [(str(name), _texts(values)) for name, values in rules.items()]
-    parsed = []
-    for rule in [rules] if isinstance(rules, str) else rules or ():
-        name, _, values = str(rule).partition("=")
-        if not name.strip() or not values.strip(", "):
-            raise InputError(f"Cannot read {rule!r}. Write it as {form}.")
-        parsed.append((name.strip(), [value for value in values.split(",") if value.strip()]))
-    return parsed
-
-
-def _texts(values: object) -> list[str]:
-    if isinstance(values, Iterable) and not isinstance(values, str):
-        return [str(value) for value in values]
-    return [str(values)]
-
-
-def as_list(given: Names | None) -> list[str]:
-    """The texts of an option that takes one or several."""
-    return [given] if isinstance(given, str) else list(map(str, given or ()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,6 +165,24 @@ class SampleOptions(JoinOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ColumnOptions(OptionGroup):
+    """The roles of the sheet's columns."""
+
+    columns: Rules = option(
+        "Roles of columns",
+        "COLUMN=ROLE, for a column that goes with the outcome. The role is disease if the column "
+        "describes the outcome or results from it, handling if it says how samples were collected "
+        "or run, and patient for a trait such as age. The last two can confound a panel.",
+        "texts",
+        (),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_roles(self.columns)
+
+
+@dataclass(frozen=True, kw_only=True)
 class LoadOptions(
     ReadingOptions, ValueOptions, NumericOutcomeOptions, SampleOptions, ColumnOptions, AuditOptions
 ):
@@ -299,3 +198,98 @@ class LoadOptions(
         """Every column about the samples that an option names. Some may be patterns or words."""
         filtered = [condition.column for condition in self.conditions]
         return tuple(filter(None, [*self.outcome_columns, self.group, self.batch, *filtered]))
+
+
+def parse_conditions(where: object) -> list[Condition]:
+    """Read ``where``: text as it is typed, a mapping by column, or a list of either.
+
+    >>> [condition.limits for condition in parse_conditions(["age>=65", {"bmi": {"to": 30}}])]
+    [(('from', 65.0),), (('to', 30.0),)]
+    """
+    if isinstance(where, Mapping):
+        return [_condition_from_values(str(column), wanted) for column, wanted in where.items()]
+    if isinstance(where, Iterable) and not isinstance(where, str):
+        return [condition for part in where for condition in parse_conditions(part)]
+    return [] if where is None else [_condition_from_text(str(where))]
+
+
+def _condition_from_text(text: str) -> Condition:
+    if comparison := _COMPARISON.fullmatch(text):
+        column, sign, number = comparison.groups()
+        return Condition(column.strip(), limits=((_LIMITS[sign], float(number)),))
+    column, _, values = text.partition("=")
+    if not column.strip() or not values.strip(", "):
+        raise InputError(
+            f'Cannot read {text!r}. Write it as `where="COLUMN=VALUE"`, or for numbers as in '
+            '`where="age>=65"`.'
+        )
+    return Condition(column.strip(), tuple(filter(str.strip, values.split(","))), was_split=True)
+
+
+def _condition_from_values(column: str, wanted: object) -> Condition:
+    is_collection = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    items = list(wanted) if is_collection else [wanted]  # type: ignore[call-overload]
+    if not items:
+        raise InputError(f"`where=` gives no value for {column!r}. Give one, or drop the column.")
+    if not isinstance(wanted, Mapping):
+        return Condition(column, tuple(map(str, items)))
+    for limit, number in wanted.items():
+        if limit not in _LIMITS.values() or not isinstance(number, Real):
+            raise InputError(
+                f"`where=` cannot limit {column!r} by {limit} = {number!r}. A range has a number "
+                f"for any of {quoted(_LIMITS.values())}."
+            )
+    return Condition(column, limits=tuple((limit, float(wanted[limit])) for limit in wanted))
+
+
+def is_stage(recode: Rules | None) -> bool:
+    """Whether the recoding asked for is the built-in one of stages."""
+    return recode in ("stage", ["stage"], ("stage",))
+
+
+def parse_rules(rules: Rules | None, form: str) -> list[tuple[str, list[str]]]:
+    """Read ``NAME=VALUE,VALUE`` rules, given as text or as a mapping.
+
+    >>> parse_rules(["site=A,B", "sex=f"], "NAME=VALUE")
+    [('site', ['A', 'B']), ('sex', ['f'])]
+    """
+    if isinstance(rules, Mapping):
+        return [(str(name), list(as_texts(values))) for name, values in rules.items()]
+    parsed = []
+    for rule in [rules] if isinstance(rules, str) else rules or ():
+        name, _, values = str(rule).partition("=")
+        if not name.strip() or not values.strip(", "):
+            raise InputError(f"Cannot read {rule!r}. Write it as {form}.")
+        parsed.append((name.strip(), [value for value in values.split(",") if value.strip()]))
+    return parsed
+
+
+def as_list(given: Names | None) -> list[str]:
+    """The texts of an option that takes one or several."""
+    return [given] if isinstance(given, str) else list(map(str, given or ()))
+
+
+def parse_roles(rules: Rules) -> dict[str, Role]:
+    """The role of each column, from a mapping or from texts of the form ``COLUMN=ROLE``.
+
+    >>> parse_roles(["hospital=handling, PSA, ng/ml=Disease"])
+    {'hospital': 'handling', 'PSA, ng/ml': 'disease'}
+    """
+    if isinstance(rules, Mapping):
+        return {str(column): _role(str(column), role) for column, role in rules.items()}
+    roles = {}
+    for text in rules if isinstance(rules, list | tuple) else [rules or ""]:
+        for rule in filter(str.strip, _AFTER_ROLE.sub("\\1\0", str(text)).split("\0")):
+            column, _, role = rule.rpartition("=") if "=" in rule else (rule, "", "")
+            roles[column.strip()] = _role(column.strip(), role)
+    return roles
+
+
+def _role(column: str, given: object) -> Role:
+    if isinstance(given, list | tuple) and len(given) == 1:
+        given = given[0]
+    if (role := str(given).strip().casefold()) in ROLES:
+        return role
+    fault = f"{given!r} is no role for {column!r}" if role else f"{column!r} is given no role"
+    answers = [mention("columns", f"{column}={role}") for role in ROLES]
+    raise InputError(f"{fault}. Give {answers[0]}, {answers[1]} or {answers[2]}.", option="columns")

@@ -1,6 +1,6 @@
-"""The words that options take."""
+"""The types and closed lists of words that options take, and the reading of lists of names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Literal
 
@@ -28,6 +28,7 @@ Balance = Literal["weights", "oversample", "none"]
 Selection = Literal[Ranking, "forward"]
 Conclusion = Literal["signal", "inconclusive", "no evidence", "confounded"]
 
+# Both are rules of thumb.
 LEAST_TYPICAL_CT = 15  # raw Cts lie above this, and differences of Ct below
 FEW_MIRNAS = 30  # a table of fewer holds chosen markers, whose range, total and mean say little
 
@@ -42,3 +43,14 @@ def split_names(given: Names | None) -> list[str]:
         return []
     parts = given.split(",") if isinstance(given, str) else map(str, given)
     return [name.strip() for name in parts if name.strip()]
+
+
+def as_texts(values: object) -> tuple[str, ...]:
+    """One value or several, each as text. Commas do not split.
+
+    >>> as_texts("a,b"), as_texts([1, "x"])
+    (('a,b',), ('1', 'x'))
+    """
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return tuple(map(str, values))
+    return (str(values),)
