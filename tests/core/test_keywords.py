@@ -6,11 +6,11 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
 
 import mirsieve as ms
-from mirsieve.core.options import keywords
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = {
@@ -32,10 +32,9 @@ def test_the_keywords_are_as_the_script_writes_them():
 def test_a_type_checker_sees_the_very_keywords_that_a_function_takes(name):
     function = WITH_OPTIONS[name]
     written = inspect.signature(function.__wrapped__).parameters
-    unpacked = re.fullmatch(r".*Unpack\[(?:.*\.)?(\w+)\]", str(written["options"].annotation))
-    assert unpacked, "Annotate **options with Unpack[...Keywords]"
+    (typed,) = get_args(get_type_hints(function.__wrapped__)["options"])
     added = set(inspect.signature(function).parameters) - set(written)
-    assert getattr(keywords, unpacked[1]).__optional_keys__ == added
+    assert typed.__optional_keys__ == added
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mirsieve as ms
-from mirsieve.core.decisions import Decision
+from mirsieve import Decision
 from mirsieve.core.errors import as_flag, mention, mentioned, reworded
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import options_of

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from mirsieve.core.errors import InputError
+from mirsieve import InputError
 from mirsieve.core.writing import check_writable, csv_bytes, write_files
 
 OLD = {"a.txt": b"old a", "figures/b.txt": b"old b"}

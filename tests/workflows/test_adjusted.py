@@ -8,15 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
+from mirsieve import InputError, load, rank_cohort
 from mirsieve.learn.adjustment import Design
 from mirsieve.outcomes.added_value import added_value
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.outcomes.concordance import Lifetimes
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.cox import martingale_residuals
-from mirsieve.workflows.rank import rank_cohort
 
 R = json.loads((Path(__file__).parent / "frozen" / "adjusted.json").read_text())
 IDS = [f"s{number}" for number in range(len(R["x"]))]

@@ -6,14 +6,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import mirsieve as ms
-from mirsieve.core.estimate import Estimate
+from mirsieve import Estimate, compare
 from mirsieve.core.wording import with_interval
 from mirsieve.evaluate import comparison
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
-from mirsieve.workflows.compare import compare
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -6,9 +6,8 @@ import pytest
 from matplotlib.cbook import boxplot_stats
 from sklearn.decomposition import PCA
 
-from mirsieve import load
+from mirsieve import explore, load
 from mirsieve.simulate import Population
-from mirsieve.workflows.explore import explore
 from mirsieve.workflows.profiles import profiles
 
 

@@ -7,14 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
-from mirsieve.core.estimate import Estimate
+from mirsieve import Estimate, InputError, PanelClassifier, fit, load
 from mirsieve.evaluate.checks.base import Finding
 from mirsieve.evaluate.checks.verdict import verdict_of
 from mirsieve.simulate import Population
-from mirsieve.workflows.estimators import PanelClassifier
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 8, "jobs": 1}
 

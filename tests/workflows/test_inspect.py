@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve.core.errors import InputError, as_flag
-from mirsieve.workflows.inspect import inspect
+from mirsieve import InputError, inspect
+from mirsieve.core.errors import as_flag
 
 
 @pytest.fixture

@@ -2,16 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
+from mirsieve import InputError, literature, load, rank_cohort, read_literature
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
 from mirsieve.search.tuning import tune
 from mirsieve.simulate import Population
-from mirsieve.study.mircancer import read_literature
-from mirsieve.workflows.literature import literature
-from mirsieve.workflows.rank import rank_cohort
 
 COLUMNS = ["mirId", "Cancer", "Profile", "PubMed Article"]
 TEXT = """mirId\tCancer\tProfile\tPubMed Article

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
+from mirsieve import InputError, load
 from mirsieve.workflows.profiles import per_patient, profiles
 
 

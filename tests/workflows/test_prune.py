@@ -2,9 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
-from mirsieve.workflows.prune import prune, prune_cohort
+from mirsieve import InputError, load, prune, prune_cohort
 
 
 def counts():

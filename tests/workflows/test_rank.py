@@ -8,11 +8,9 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from scipy import stats
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
+from mirsieve import InputError, load, rank, rank_cohort
 from mirsieve.simulate import Population
 from mirsieve.workflows.profiles import profiles
-from mirsieve.workflows.rank import rank, rank_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -3,10 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from mirsieve import load
-from mirsieve.core.errors import InputError
+from mirsieve import InputError, load, split
 from mirsieve.core.writing import write_files
-from mirsieve.workflows.split import split
 
 FORMATS = pytest.mark.parametrize(("form", "suffix"), [("csv", ".csv"), ("rdata", ".RData")])
 

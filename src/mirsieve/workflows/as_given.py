@@ -1,4 +1,4 @@
-"""Check the tables and labels that are handed straight to `rank` and `prune`."""
+"""Checks of the tables and labels that are handed straight to `rank`, `prune` and `sweep`."""
 
 from __future__ import annotations
 

@@ -34,17 +34,18 @@ class ComparedModel:
 
     Attributes
     ----------
-    performance
+    name, title, description : str
+    performance : Performance
         On held-out patients: ``auc``, ``accuracy``, ``class_accuracy``, ``confusion`` and more.
-    training_accuracy
+    training_accuracy : float
         On the rows that each fold's model learned from, weighted as ``performance.accuracy`` is.
-    n_mirnas
+    n_mirnas : float
         The mean over outer folds.
-    difference
+    difference : Estimate
         Its AUC less the best model's, paired by patient.
-    n_picked
+    n_picked : int
         In how many outer folds the inner scores alone would have picked it.
-    tuning
+    tuning : DataFrame or None
         None if nothing is tuned. Otherwise indexed by what is: ``size``, ``reg_param``, ``C``, or
         ``C`` and ``gamma_factor`` (gamma over scikit-learn's "scale"). It has the inner ``auc``
         averaged over outer folds, its ``lowest`` and ``highest`` in any, and ``n_chosen``.
@@ -68,15 +69,27 @@ class ComparedModel:
 class Comparison:
     """Every model, simplest first, and what to conclude.
 
-    ``best`` has the highest held-out AUC, which that choice flatters. ``nested_auc`` is the honest
-    figure for trying them all: each outer fold uses the model that its training rows prefer.
+    Attributes
+    ----------
+    cohort : Cohort
+    rungs : Mapping[str, ComparedModel]
+        The models by name.
+    best : ComparedModel
+        The one with the highest held-out AUC, which that choice flatters.
+    nested_auc : Estimate
+        The honest figure for trying them all: each outer fold uses the model that its training
+        rows prefer.
+    markers : DataFrame
+        The default panel's commonest miRNAs: ``n_folds``, and ``log_fold_change`` in the last
+        class.
+    n_folds, n_repeats, seed : int
+    notes : tuple[str, ...]
     """
 
     cohort: Cohort
     rungs: Mapping[str, ComparedModel]
     best: ComparedModel
     nested_auc: Estimate
-    # The default panel's commonest miRNAs: ``n_folds``, and ``log_fold_change`` in the last class.
     markers: pd.DataFrame
     n_folds: int
     n_repeats: int
@@ -126,14 +139,14 @@ class Comparison:
             }
 
         def row(model: ComparedModel) -> dict[str, object]:
-            found = model.performance
-            by_class = zip(found.classes, found.class_accuracy, strict=True)
+            performance = model.performance
+            by_class = zip(performance.classes, performance.class_accuracy, strict=True)
             return {
                 "title": model.title,
                 "n_mirnas": model.n_mirnas,
                 "training_accuracy": model.training_accuracy,
-                "accuracy": found.accuracy.value,
-                **limits("auc", found.auc),
+                "accuracy": performance.accuracy.value,
+                **limits("auc", performance.auc),
                 **limits("difference", model.difference),
                 **{f"accuracy_{name}": share.value for name, share in by_class},
                 "n_picked": model.n_picked,
@@ -159,15 +172,21 @@ def compare(
 
     Parameters
     ----------
-    cohort
+    cohort : Cohort
         Samples with their classes, from `load`.
-    progress
+    progress : callable, optional
         Called with a stage's name, the tasks done and their total.
     **options
 
     Returns
     -------
-    Each model's accuracy, and that of choosing among them.
+    Comparison
+        Each model's accuracy, and that of choosing among them.
+
+    Raises
+    ------
+    InputError
+        If the outcome is not classes, or a class has too few patients.
 
     Examples
     --------
@@ -184,44 +203,60 @@ def compare(
         raise InputError("These models are classifiers. Name a column of classes with `label=`.")
     recipe, searched = picked(Recipe, vars(asked)).with_references(cohort)
     data, splits = outer_design(Dataset.of(searched), folds, repeats, seed)
-    steps = ladder(data, recipe)
+    contenders = ladder(data, recipe)
     with workers(running.jobs, running.scheduler, progress):
-        outcomes = run_tasks("Comparing", compare_on_fold, steps, splits)
+        by_fold = run_tasks("Comparing", compare_on_fold, contenders, splits)
 
-    by_model = {name: [outcome[name] for outcome in outcomes] for name in steps}
-    picks = [_highest({n: (f.inner_auc, len(f.mirnas)) for n, f in o.items()}) for o in outcomes]
-    found = {name: cast("Performance", evaluate(data, own)) for name, own in by_model.items()}
-    sizes = {name: float(np.mean([len(f.mirnas) for f in own])) for name, own in by_model.items()}
-    best = _highest({name: (found[name].auc.value, sizes[name]) for name in steps})
-    rungs = {
-        name: ComparedModel(
-            name=name,
-            title=steps[name].title,
-            description=steps[name].description,
-            performance=found[name],
-            training_accuracy=_training_accuracy(data, own),
-            n_mirnas=sizes[name],
-            difference=_SAME if name == best else difference(data, own, by_model[best]),
-            n_picked=picks.count(name),
-            tuning=_tuning(steps[name], own),
-        )
-        for name, own in by_model.items()
-    }
-    nested = evaluate(
-        data, [each[name] for each, name in zip(outcomes, picks, strict=True)]
-    ).headline
+    by_model = {name: [models[name] for models in by_fold] for name in contenders}
+    picks = [_picked_in_training(models) for models in by_fold]
+    nested = evaluate(data, [models[name] for models, name in zip(by_fold, picks, strict=True)])
+    rungs, best = _compared_models(data, contenders, by_model, picks)
     n_folds = len(splits) // repeats
     return Comparison(
         cohort=cohort,
         rungs=rungs,
         best=rungs[best],
-        nested_auc=nested,
+        nested_auc=nested.headline,
         markers=_usual_markers(by_model["guided-lda"]),
         n_folds=n_folds,
         n_repeats=repeats,
         seed=seed,
         notes=tuple(_notes(cohort, data, n_folds if n_folds < folds else None)),
     )
+
+
+def _picked_in_training(models: Mapping[str, ModelFold]) -> str:
+    """The model that one outer fold's inner cross-validation prefers."""
+    return _highest({name: (fold.inner_auc, len(fold.mirnas)) for name, fold in models.items()})
+
+
+def _compared_models(
+    data: Dataset,
+    contenders: Mapping[str, Contender],
+    by_model: Mapping[str, list[ModelFold]],
+    picks: list[str],
+) -> tuple[dict[str, ComparedModel], str]:
+    """Each model's results over its outer folds, and the name of the best."""
+    performances, sizes = {}, {}
+    for name, folds in by_model.items():
+        performances[name] = cast("Performance", evaluate(data, folds))
+        sizes[name] = float(np.mean([len(fold.mirnas) for fold in folds]))
+    best = _highest({name: (performances[name].auc.value, sizes[name]) for name in by_model})
+    models = {
+        name: ComparedModel(
+            name=name,
+            title=contenders[name].title,
+            description=contenders[name].description,
+            performance=performances[name],
+            training_accuracy=_training_accuracy(data, folds),
+            n_mirnas=sizes[name],
+            difference=_SAME if name == best else difference(data, folds, by_model[best]),
+            n_picked=picks.count(name),
+            tuning=_tuning(contenders[name], folds),
+        )
+        for name, folds in by_model.items()
+    }
+    return models, best
 
 
 def _notes(cohort: Cohort, data: Dataset, fewer_folds: int | None) -> Iterator[str]:
@@ -246,7 +281,7 @@ def _usual_markers(folds: Sequence[ModelFold]) -> pd.DataFrame:
 
 
 def _highest(rungs: Mapping[str, tuple[float, float]]) -> str:
-    """By AUC, given with a number of miRNAs. Ties go to fewer miRNAs, then the simpler model."""
+    """The best model, given each one's AUC and size. Ties go to the smaller, then the simpler."""
     return min(rungs, key=lambda name: (-round(rungs[name][0], 10), rungs[name][1]))
 
 
@@ -256,10 +291,13 @@ def _training_accuracy(data: Dataset, folds: Sequence[ModelFold]) -> float:
     return float(np.average(calls == data.outcome.codes[rows], weights=data.weights[rows]))
 
 
-def _tuning(step: Contender, folds: Sequence[ModelFold]) -> pd.DataFrame | None:
-    """A size curve is drawn at each outer fold's own setting, and settings at its own size."""
-    sizes, grid = step.space.sizes[0], step.space.models[0].grid
-    if step.follows:
+def _tuning(contender: Contender, folds: Sequence[ModelFold]) -> pd.DataFrame | None:
+    """The inner AUC along whatever the model tunes, summarised over the outer folds.
+
+    A size curve is drawn at each outer fold's own setting, and settings at its own size.
+    """
+    sizes, grid = contender.space.sizes[0], contender.space.models[0].grid
+    if contender.follows:
         index = pd.DataFrame(grid).set_index(list(grid[0])).index
         curves = [(fold.aucs[0], fold.choice.setting) for fold in folds]
     elif len(sizes) > 1:
@@ -268,6 +306,6 @@ def _tuning(step: Contender, folds: Sequence[ModelFold]) -> pd.DataFrame | None:
     else:
         return None
     aucs = pd.DataFrame([curve for curve, _ in curves], columns=index)
-    chosen = Counter(at for _, at in curves)
+    chosen = Counter(position for _, position in curves)
     table = pd.DataFrame({"auc": aucs.mean(), "lowest": aucs.min(), "highest": aucs.max()})
-    return table.assign(n_chosen=[chosen[at] for at in range(len(index))])
+    return table.assign(n_chosen=[chosen[position] for position in range(len(index))])

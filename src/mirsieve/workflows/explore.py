@@ -22,10 +22,11 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.profiles import preparation_notes, profiles
 
 ALL_SAMPLES = "all samples"  # the one class of a cohort without labels
+# As many as a figure shows legibly.
 _HEAT_MAP_MIRNAS = 50
 _HEAT_MAP_SAMPLES = 400
 _MOST_EXPRESSED = 9
-_PCA_MIRNAS = 500
+_PCA_MIRNAS = 500  # the most variable, as in DESeq2's plotPCA
 _STORED_UNITS = {"counts": "count", "linear": "level", "log": "level (log)", "ct": "Ct"}
 
 
@@ -35,24 +36,24 @@ class Exploration:
 
     Attributes
     ----------
-    classes
+    classes : tuple[str, ...]
         The cohort's, or ``("all samples",)`` if it has no labels.
-    samples
+    samples : DataFrame
         A row per sample: ``class``, ``batch`` if there are batches, ``depth`` (named by
         ``depth_name``), ``detected`` (a number of miRNAs), ``PC1`` and ``PC2``.
-    components
+    components : DataFrame
         A row for each of PC1 and PC2: its share of the ``variance`` of the 500 most variable
         miRNAs, and the share of it that lies between classes, ``by_class``, and between batches,
         ``by_batch``; NaN where there are none.
-    heat_map
+    heat_map : DataFrame
         Up to 50 miRNAs x 400 samples in drawing order, in standard deviations from each miRNA's
         mean. Higher is more RNA, and NaN is a gap. ``samples`` has each column's class.
-    most_expressed
+    most_expressed : DataFrame
         Samples x the nine most expressed miRNAs, highest first, in ``unit``.
-    most_expressed_by_class
+    most_expressed_by_class : DataFrame
         Their box plots, indexed by ``mirna`` and ``class``: ``n``, ``min``, ``q1``, ``median``,
         ``mean``, ``q3``, ``max``, ``whisker_low`` and ``whisker_high``.
-    variation, variation_summary
+    variation, variation_summary : Series
         Each miRNA's coefficient of variation on a linear scale, and the same figures for those.
     """
 
@@ -85,13 +86,19 @@ def explore(cohort: Cohort, **options: Unpack[ExploreKeywords]) -> Exploration:
 
     Parameters
     ----------
-    cohort
+    cohort : Cohort
         Samples, from `load`.
     **options
 
     Returns
     -------
-    The tables behind a heat map, the most expressed miRNAs, variation, depth and components.
+    Exploration
+        The tables behind a heat map, the most expressed miRNAs, variation, depth and components.
+
+    Raises
+    ------
+    InputError
+        If no miRNA is detected and varies.
 
     Examples
     --------
@@ -101,12 +108,8 @@ def explore(cohort: Cohort, **options: Unpack[ExploreKeywords]) -> Exploration:
     {'miR-16': 0.2, 'miR-21': 0.6}
     """
     as_stored = ExploreOptions(**options).as_stored
-    stored = _in_fixed_order(cohort.expression)
-    controls = None if cohort.controls is None else cohort.controls.loc[stored.index]
-    not_run = None if cohort.not_run is None else cohort.not_run.loc[stored.index]
-    table = profiles(
-        replace(cohort, expression=stored, controls=controls, not_run=not_run), as_stored=as_stored
-    )
+    ordered = _in_fixed_order(cohort)
+    stored, table = ordered.expression, profiles(ordered, as_stored=as_stored)
     table = table.rename_axis(columns="mirna")
     to_log2 = cohort.units.to_log2
     scale = cohort.scale if as_stored else "log"
@@ -128,55 +131,74 @@ def explore(cohort: Cohort, **options: Unpack[ExploreKeywords]) -> Exploration:
         centred.iloc[:, :_HEAT_MAP_MIRNAS], list(members.values()), scores[:, 0]
     )
     top = table.iloc[:, _highest(means, _MOST_EXPRESSED)]
-    boxes = {
-        (mirna, name): _box(top[mirna].to_numpy()[rows])
-        for mirna in top.columns
-        for name, rows in members.items()
-    }
-
-    notes = preparation_notes(cohort, table, as_stored=as_stored)
-    if heat_map.shape[1] < len(table):
-        notes.append(
-            f"The heat map shows {heat_map.shape[1]:,} of {len(table):,} samples, spread evenly "
-            "along PC1 within each class."
-        )
-    if to_log2 is None:
-        notes.append(
-            "Nothing shows the base or the direction of these logs. The order of the coefficients "
-            "of variation holds either way, but their size only if a step of 1 is a doubling."
-        )
     return Exploration(
         cohort=cohort,
         as_stored=as_stored,
         classes=classes,
-        unit=_STORED_UNITS[cohort.scale]
-        if as_stored
-        else "normalised level (log2)"
-        if to_log2 == 1
-        else "normalised value",
+        unit=_unit(cohort, as_stored=as_stored),
         depth_name=depth_name,
         samples=samples.loc[cohort.expression.index],
         components=_components(samples, shares),
         heat_map=heat_map,
         heat_map_tree=tree,
         most_expressed=top.loc[cohort.expression.index],
-        most_expressed_by_class=pd.DataFrame(boxes).T.rename_axis(["mirna", "class"]),
+        most_expressed_by_class=_boxes_by_class(top, members),
         variation=pd.Series(variation, table.columns, name="coefficient_of_variation").dropna(),
         variation_summary=pd.Series(_box(variation)),
-        notes=tuple(notes),
+        notes=tuple(_notes(cohort, table, heat_map.shape[1], as_stored=as_stored)),
     )
 
 
-def _in_fixed_order(table: pd.DataFrame) -> pd.DataFrame:
-    """So that neither ties nor rounding depend on how the file was arranged."""
+def _in_fixed_order(cohort: Cohort) -> Cohort:
+    """The values sorted, so that neither ties nor rounding depend on how the file was arranged."""
+    table = cohort.expression
     values = table.to_numpy(dtype=np.float64)
     rows = np.lexsort((table.index.to_numpy(dtype=str), digests(values)))
     columns = np.argsort(table.columns.to_numpy(dtype=str))
-    ordered = values[np.ix_(rows, columns)]
-    return pd.DataFrame(ordered, table.index[rows], table.columns[columns], copy=False)
+    ids = table.index[rows]
+    ordered = pd.DataFrame(values[np.ix_(rows, columns)], ids, table.columns[columns], copy=False)
+    return replace(
+        cohort,
+        expression=ordered,
+        controls=None if cohort.controls is None else cohort.controls.loc[ids],
+        not_run=None if cohort.not_run is None else cohort.not_run.loc[ids],
+    )
+
+
+def _unit(cohort: Cohort, *, as_stored: bool) -> str:
+    """What the values are, for an axis."""
+    if as_stored:
+        return _STORED_UNITS[cohort.scale]
+    return "normalised level (log2)" if cohort.units.to_log2 == 1 else "normalised value"
+
+
+def _notes(cohort: Cohort, table: pd.DataFrame, n_drawn: int, *, as_stored: bool) -> list[str]:
+    notes = preparation_notes(cohort, table, as_stored=as_stored)
+    if n_drawn < len(table):
+        notes.append(
+            f"The heat map shows {n_drawn:,} of {len(table):,} samples, spread evenly "
+            "along PC1 within each class."
+        )
+    if cohort.units.to_log2 is None:
+        notes.append(
+            "Nothing shows the base or the direction of these logs. The order of the coefficients "
+            "of variation holds either way, but their size only if a step of 1 is a doubling."
+        )
+    return notes
+
+
+def _boxes_by_class(table: pd.DataFrame, members: dict[str, Ints]) -> pd.DataFrame:
+    """A box plot's figures for each miRNA in each class. ``members`` has each class's rows."""
+    boxes = {
+        (mirna, name): _box(table[mirna].to_numpy()[rows])
+        for mirna in table.columns
+        for name, rows in members.items()
+    }
+    return pd.DataFrame(boxes).T.rename_axis(["mirna", "class"])
 
 
 def _highest(values: Floats, most: int) -> Ints:
+    """The positions of the highest values, highest first."""
     return np.argsort(-values, kind="stable")[:most]
 
 
@@ -212,6 +234,7 @@ def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
 
 
 def _components(samples: pd.DataFrame, shares: Floats) -> pd.DataFrame:
+    """Each component's share of the variance, and its share between classes and batches."""
     scores = samples[["PC1", "PC2"]]
     table = pd.DataFrame(
         {"variance": shares, "by_class": np.nan, "by_batch": np.nan}, scores.columns
@@ -224,31 +247,36 @@ def _components(samples: pd.DataFrame, shares: Floats) -> pd.DataFrame:
 
 
 def _heat_map(
-    centred: pd.DataFrame, members: list[Ints], first: Floats
+    centred: pd.DataFrame, members: list[Ints], pc1: Floats
 ) -> tuple[pd.DataFrame, Floats | None]:
-    """miRNAs are clustered by correlation. Small classes keep all their samples."""
+    """Z-scores in drawing order, and the miRNAs' tree. Samples go by class, then along PC1."""
     z = centred / centred.std()
     order, tree = np.arange(z.shape[1], dtype=np.int32), None
     if len(order) > 2:
         tree = linkage(z.fillna(0).to_numpy().T, "average", optimal_ordering=True)
         order = leaves_list(tree)
-    sizes = np.array([len(rows) for rows in members])
-    taken = np.minimum(sizes, np.arange(1, _HEAT_MAP_SAMPLES + 1)[:, None])
-    fitting = max(np.count_nonzero(taken.sum(axis=1) <= _HEAT_MAP_SAMPLES) - 1, 0)
-    shown = [
-        rows[np.argsort(first[rows], kind="stable")][np.linspace(0, len(rows) - 1, n).astype(int)]
-        for rows, n in zip(members, taken[fitting], strict=True)
-    ]
+    shown = []
+    for rows, n_shown in zip(members, _samples_to_draw(members), strict=True):
+        along_pc1 = rows[np.argsort(pc1[rows], kind="stable")]
+        shown.append(along_pc1[np.linspace(0, len(rows) - 1, n_shown).astype(int)])
     return z.iloc[np.concatenate(shown), order].T, tree
 
 
+def _samples_to_draw(members: list[Ints]) -> list[int]:
+    """How many samples of each class fit, under the highest cap that is common to all classes."""
+    sizes, cap = [len(rows) for rows in members], _HEAT_MAP_SAMPLES
+    while cap > 1 and sum(min(size, cap) for size in sizes) > _HEAT_MAP_SAMPLES:
+        cap -= 1
+    return [min(size, cap) for size in sizes]
+
+
 def _box(values: Floats) -> dict[str, float]:
-    """Whiskers reach the furthest values within 1.5 interquartile ranges of the box."""
+    """A box plot's figures. Whiskers reach the furthest values within 1.5 IQR of the box."""
     from matplotlib.cbook import boxplot_stats
 
     present = pd.Series(values).dropna()
-    (found,) = boxplot_stats(present.to_numpy())
+    (statistics,) = boxplot_stats(present.to_numpy())
     names = {"q1": "q1", "median": "med", "mean": "mean", "q3": "q3"}
-    whiskers = {"whisker_low": found["whislo"], "whisker_high": found["whishi"]}
-    middle = {ours: found[theirs] for ours, theirs in names.items()}
+    whiskers = {"whisker_low": statistics["whislo"], "whisker_high": statistics["whishi"]}
+    middle = {ours: statistics[theirs] for ours, theirs in names.items()}
     return {"n": len(present), "min": present.min(), **middle, "max": present.max(), **whiskers}

@@ -45,15 +45,21 @@ def fit(
 
     Parameters
     ----------
-    cohort
+    cohort : Cohort
         Samples with their outcome, from `load`.
-    progress
+    progress : callable, optional
         Called with a stage's name, the tasks done and their total.
     **options
 
     Returns
     -------
-    The panel, how well it works, and what each check found.
+    Result
+        The panel, how well it works, and what each check found.
+
+    Raises
+    ------
+    InputError
+        If the cohort has no outcome or too few patients, or an option does not suit it.
 
     Examples
     --------
@@ -66,23 +72,26 @@ def fit(
     """
     if not isinstance(cohort, Cohort):
         raise InputError("fit takes a Cohort. Make one with load(expression, samples, label=...).")
-    plan, running = picked(ValidationOptions, options), picked(RunOptions, options)
-    seed, aside, study = running.seed, None, cohort.study
-    if plan.holdout is not None:
-        cohort, aside = set_aside(cohort, plan.holdout, seed)
-    recipe, included = picked(Recipe, options).without_clinical(cohort)
+    validation, running = picked(ValidationOptions, options), picked(RunOptions, options)
+    seed, study = running.seed, cohort.study
+
+    # Who is searched, and how they are split.
+    held_out = None
+    if validation.holdout is not None:
+        cohort, held_out = set_aside(cohort, validation.holdout, seed)
+    recipe, clinical = picked(Recipe, options).without_clinical(cohort)
     recipe, searched = recipe.with_references(cohort)
-    data = Dataset.of(searched).with_clinical(included)
-    data, splits = outer_design(data, plan.folds, plan.repeats, seed)
-    studies = []
+    data = Dataset.of(searched).with_clinical(clinical)
+    data, splits = outer_design(data, validation.folds, validation.repeats, seed)
+    study_splits = []
     if cohort.batches_are_studies and data.batches is not None:
-        studies = batch_splits(data, data.batches, seed)
-    splits = studies if n_comparable(data, studies) > 1 else splits
+        study_splits = batch_splits(data, data.batches, seed)
+    splits = study_splits if n_comparable(data, study_splits) > 1 else splits
     data.outcome.check_threshold(data.patients, recipe)
     space = Space.of(data, recipe)
-    covariates = clinical_table(cohort, split_names(plan.covariates), "covariates")
+    covariates = clinical_table(cohort, split_names(validation.covariates), "covariates")
     covariates = covariates.iloc[data.origin]
-    subgroups = subgroup_columns(cohort, plan.subgroups).iloc[data.origin]
+    subgroups = subgroup_columns(cohort, validation.subgroups).iloc[data.origin]
 
     with workers(running.jobs, running.scheduler, progress):
         final, folds = search_and_validate(space, splits, seed)
@@ -91,15 +100,17 @@ def fit(
             space,
             final,
             folds,
-            permutation_test(space, plan.permutations, seed) if plan.permutations else None,
-            score_holdout(aside, panel, seed) if aside else None,
-            by_study=splits is studies,
+            permutation_test(space, validation.permutations, seed)
+            if validation.permutations
+            else None,
+            score_holdout(held_out, panel, seed) if held_out else None,
+            by_study=splits is study_splits,
         )
         judged = judge(cohort, data, folds, fold_answers(folds), seed)
         context = Context(judged, data, panel, folds, splits, covariates, seed, search)
         findings = run_checks(context)
         given = {name: value for name, value in options.items() if name not in vars(running)}
-        used = vars(plan) | given | {"covariates": list(covariates.columns)}
+        used = vars(validation) | given | {"covariates": list(covariates.columns)}
         sources = (*cohort.sources, *(space.platform.sources if space.platform else ()))
         provenance = Provenance.of(sources, seed, used)
         verdict = verdict_of(judged, panel, findings, by_study=search.by_study)

@@ -136,7 +136,8 @@ class Inspection:
 
         Returns
         -------
-        What `inspect` would return for these options alone.
+        Inspection
+            What `inspect` would return for these options alone.
         """
         study, _ = study_of(self._expression, self._samples, options, role=None)
         return _inspected(study, self.name, self._files, self._expression, self._samples, options)
@@ -164,7 +165,8 @@ class Inspection:
             raise InputError(
                 f"{path} exists. Give `save=` another name, or replace it with `force=True`."
             )
-        write_files(path.parent, {path.name: study_bytes(self._asking(), path.parent)}, force=True)
+        content = study_bytes(self._study_with_outcome_question(), path.parent)
+        write_files(path.parent, {path.name: content}, force=True)
         written = self.study.cohorts[self.name].options
         is_whole = len(self.study.cohorts) == 1 + len(self.others)
         return replace(
@@ -174,13 +176,15 @@ class Inspection:
             _samples=None,
         )
 
-    def _asking(self) -> Study:
+    def _study_with_outcome_question(self) -> Study:
         """The study, with the choice of an outcome among its questions if none was given."""
         section = self.study.cohorts[self.name]
         if section.load_options().outcome_columns:
             return self.study
-        answers = [Answer(f"{one.column}: {one}", _as_label(one)) for one in self.candidates[:3]]
-        answers += [Answer(f"Survival: {one}", one.options) for one in self.follow_ups[:2]]
+        answers = [
+            Answer(f"{label.column}: {label}", _as_label(label)) for label in self.candidates[:3]
+        ]
+        answers += [Answer(f"Survival: {pair}", pair.options) for pair in self.follow_ups[:2]]
         answers = answers or [Answer("The classes in a column", {"label": "COLUMN"})]
         questions = (*section.questions, Question("outcome", "What is to be predicted?", answers))
         return self.study.with_cohort(self.name, replace(section, questions=questions))
@@ -200,7 +204,7 @@ class Inspection:
                 break_on_hyphens=False,
             ).replace("\0", " ")
 
-        paragraphs = [one for cohort in (self, *self.others) for one in cohort._paragraphs()]
+        paragraphs = [lines for cohort in (self, *self.others) for lines in cohort._paragraphs()]
         texts = ("\n".join(wrapped(*line) for line in paragraph) for paragraph in paragraphs)
         return "\n\n".join([*texts, f"Next:\n  {self.command}"])
 
@@ -211,26 +215,31 @@ class Inspection:
         if len(self.study.cohorts) > 1:
             yield [("", f"Cohort {self.name!r}, for {self.study.cohorts[self.name].role}", 0)]
         if self.n_samples:
-            samples = (
-                f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
-            )
-            scale = f", {SCALE_WORDS[self.scale]}" if self.scale else ""
-            yield [("", f"{samples}, {counted(self.n_mirnas, 'miRNA')}{scale}", 0)]
-        for topic in dict.fromkeys(decision.topic for decision in self.log):
-            first, *others = (one.message for one in self.log if one.topic == topic)
-            heading = topic if topic == "miRNAs" else topic.capitalize()
-            yield [(heading, first, 10), *(("", message, 10) for message in others)]
+            yield [("", self._size_in_words(), 0)]
+        yield from _decisions_by_topic(self.log)
         if self.candidates:
-            entries = {one.column: str(one) for one in self.candidates}
+            entries = {candidate.column: str(candidate) for candidate in self.candidates}
             yield _titled_list("Columns that could be the label", entries)
         if self.follow_ups:
-            entries = {one.event: str(one) for one in self.follow_ups}
+            entries = {follow_up.event: str(follow_up) for follow_up in self.follow_ups}
             yield _titled_list("Survival could be predicted from", entries)
         for question in self.questions:
             answers = (("  - ", str(answer), 4) for answer in question.answers)
             yield [("Question  ", question.text, 0), *answers]
         if self.assumption:
             yield [("", self.assumption, 0)]
+
+    def _size_in_words(self) -> str:
+        samples = f"{counted(self.n_samples, 'sample')} of {counted(self.n_patients, 'patient')}"
+        scale = f", {SCALE_WORDS[self.scale]}" if self.scale else ""
+        return f"{samples}, {counted(self.n_mirnas, 'miRNA')}{scale}"
+
+
+def _decisions_by_topic(log: tuple[Decision, ...]) -> Iterator[_Paragraph]:
+    for topic in dict.fromkeys(decision.topic for decision in log):
+        first, *others = (decision.message for decision in log if decision.topic == topic)
+        heading = topic if topic == "miRNAs" else topic.capitalize()
+        yield [(heading, first, 10), *(("", message, 10) for message in others)]
 
 
 def _titled_list(title: str, entries: Mapping[str, str]) -> _Paragraph:
@@ -266,16 +275,17 @@ def inspect(
 
     Parameters
     ----------
-    expression
-        A path or DataFrame, or several to be joined on the miRNAs they share. Or a study file.
-    samples
+    expression : str, path, DataFrame or list of these
+        Several are joined on the miRNAs they share. It may be a study file.
+    samples : str, path, DataFrame or list of these, optional
         A sample sheet or clinical table, or several.
     **options
 
     Returns
     -------
-    What was read and guessed, the columns that could be the outcome, and the ``proposed`` options.
-    Its ``save`` writes the study file.
+    Inspection
+        What was read and guessed, the columns that could be the outcome, and the ``proposed``
+        options. Its ``save`` writes the study file.
 
     Raises
     ------
@@ -285,8 +295,8 @@ def inspect(
     Examples
     --------
     >>> table = pd.DataFrame({"miR-21": [900, 700, 800, 70, 90, 80], "tissue": list("TTTNNN")})
-    >>> found = inspect(table)
-    >>> found.scale, found.candidates[0].counts, found.proposed
+    >>> report = inspect(table)
+    >>> report.scale, report.candidates[0].counts, report.proposed
     ('counts', {'N': 3, 'T': 3}, {'label': 'tissue'})
     """
     study, names = study_of(expression, samples, options, role=None)
@@ -306,6 +316,7 @@ def _inspected(
     samples: Inputs | None,
     keywords: Mapping[str, Any],
 ) -> Inspection:
+    """Read one cohort of the study as far as it can be read, and describe it."""
     section = study.cohorts[name]
     options = section.load_options()
     attempt = attempt_cohort(files, options, Expected())
@@ -326,13 +337,10 @@ def _inspected(
     if (cohort := attempt.cohort) is None:
         return inspection
 
-    codes = barcodes(cohort.sheet.index.tolist(), cohort.sheet)
-    follow_ups = find_follow_ups(cohort.sheet[list(map(is_primary, codes))])
-    events = {one.event for one in follow_ups}
-    candidates = label_candidates([one for one in cohort.profiles if one.name not in events], codes)
+    candidates, follow_ups = _possible_outcomes(cohort)
     added, assumption = _likeliest_outcome(options, cohort, candidates, follow_ups)
     class_sizes = Counter([] if cohort.labels is None else cohort.labels)
-    profiles = {one.name: one for one in cohort.profiles if one.in_sheet}
+    profiles = {profile.name: profile for profile in cohort.profiles if profile.in_sheet}
     return replace(
         inspection,
         cohort=None if attempt.questions else replace(cohort, study=inspection.study),
@@ -351,6 +359,17 @@ def _inspected(
     )
 
 
+def _possible_outcomes(
+    cohort: Cohort,
+) -> tuple[tuple[LabelCandidate, ...], tuple[FollowUpColumns, ...]]:
+    """The columns that could be the label, and those that could give survival."""
+    codes = barcodes(cohort.sheet.index.tolist(), cohort.sheet)
+    follow_ups = find_follow_ups(cohort.sheet[list(map(is_primary, codes))])
+    events = {follow_up.event for follow_up in follow_ups}
+    others = [profile for profile in cohort.profiles if profile.name not in events]
+    return label_candidates(others, codes), follow_ups
+
+
 def _likeliest_outcome(
     given: LoadOptions,
     cohort: Cohort,
@@ -366,9 +385,8 @@ def _likeliest_outcome(
             )
             return _as_label(candidates[0]), assumption
         if follow_ups:
-            return dict(
-                follow_ups[0].options
-            ), "No outcome was given; the command assumes survival."
+            assumption = "No outcome was given; the command assumes survival."
+            return dict(follow_ups[0].options), assumption
         return {}, (
             "No column divides the samples into classes. Give a sample sheet with `samples=` and "
             "name its column in place of COLUMN, or name a column of numbers with `quantity=`."
@@ -379,7 +397,9 @@ def _likeliest_outcome(
                 f"{follow_up.event!r} depends on how long each patient was followed, so the "
                 "command below predicts survival."
             )
-    if not given.recode and any(one.recode for one in candidates if one.column == cohort.label):
+    if not given.recode and any(
+        label.recode for label in candidates if label.column == cohort.label
+    ):
         assumption = 'The command below compares stages I-II with III-IV, by `recode="stage"`.'
         return {"recode": "stage", "positive": None}, assumption
     return {}, ""

@@ -29,15 +29,15 @@ class Literature:
 
     Attributes
     ----------
-    contrast
+    contrast : str or None
         What our directions compare, such as ``late against early``; None if that is not known.
-    table
+    table : DataFrame
         Indexed by ``mirna``: ``stem``; ``ours``, up, down or missing; the numbers of papers that
         found it ``up`` and ``down`` in the disease; and ``agreement`` with most of them, which is
         ``agrees``, ``disagrees``, ``papers split``, ``no papers`` or ``no direction``.
-    papers
+    papers : DataFrame
         Those papers: ``mirna``, ``name`` as the table has it, ``cancer``, ``direction``, ``title``.
-    by_cancer
+    by_cancer : DataFrame
         For every cancer with a paper on any of the miRNAs, most first: associations ``up`` and
         ``down``, and whether it is ``matched`` by the disease.
     """
@@ -68,18 +68,24 @@ def literature(
 
     Parameters
     ----------
-    subject
+    subject : Panel, RankResult, Comparison or dict
         A panel for its markers, a ranking for its top 20, a comparison for its ``markers``, or
         names mapped to ``"up"``, ``"down"`` or None. A result of two classes gives its own
         directions; any other has none to agree with.
-    table
+    table : LiteratureTable
         From `read_literature`.
-    contrast
+    contrast : str, optional
         What the directions of a mapping compare, in words.
 
     Returns
     -------
-    For each miRNA, the papers that found it up and down, and whether most agree with ours.
+    Literature
+        For each miRNA, the papers that found it up and down, and whether most agree with ours.
+
+    Raises
+    ------
+    InputError
+        If the subject is none of those, or a direction is not 'up', 'down' or None.
 
     Examples
     --------
@@ -92,12 +98,14 @@ def literature(
     if not isinstance(subject, Mapping):
         which, changes, contrast = _markers(subject)
         notes.append(f"These are {which}.")
-        ways = {1: "up", -1: "down"} if contrast else {}
-        subject = {str(name): ways.get(np.sign(change)) for name, change in changes.items()}
-    if odd := [name for name, way in subject.items() if way not in (*DIRECTIONS, None)]:
-        raise InputError(f"The direction of {quoted(odd)} must be 'up', 'down' or None.")
+        directions = {1: "up", -1: "down"} if contrast else {}
+        subject = {str(name): directions.get(np.sign(change)) for name, change in changes.items()}
+    if invalid := [
+        name for name, direction in subject.items() if direction not in (*DIRECTIONS, None)
+    ]:
+        raise InputError(f"The direction of {quoted(invalid)} must be 'up', 'down' or None.")
     ours = pd.DataFrame(
-        [(name, stem(name), way) for name, way in subject.items()],
+        [(name, stem(name), direction) for name, direction in subject.items()],
         columns=["mirna", "stem", "ours"],
     )
     rows = table.rows[table.rows["stem"].isin(ours["stem"])]
@@ -129,8 +137,8 @@ def _markers(
     """Which miRNAs these are, their changes, and what those compare if they have a direction."""
     if isinstance(result, Panel):
         members = result.members().loc[list(result.markers)]
-        has_way = "direction" in members and members["direction"].isin(DIRECTIONS).all()
-        contrast = contrast_of(result.classes) if has_way else None
+        has_direction = "direction" in members and members["direction"].isin(DIRECTIONS).all()
+        contrast = contrast_of(result.classes) if has_direction else None
         return "the panel's markers", marker_changes(result), contrast
     if isinstance(result, RankResult | Comparison):
         cohort = result.cohort
@@ -147,11 +155,17 @@ def _markers(
 
 
 def _tally(rows: pd.DataFrame, key: str, index: Iterable[str]) -> pd.DataFrame:
-    counts = {way: rows.loc[rows["direction"] == way, key].value_counts() for way in DIRECTIONS}
+    """The numbers of rows that say up and down, for each value of a column."""
+    counts = {
+        direction: rows.loc[rows["direction"] == direction, key].value_counts()
+        for direction in DIRECTIONS
+    }
     return pd.DataFrame(counts, pd.Index(list(index), name=key)).fillna(0).astype(int)
 
 
 def _agreement(table: pd.DataFrame) -> list[str]:
+    """For each miRNA, how our direction compares with that of most papers."""
+
     def verdict(ours: object, up: int, down: int) -> str:
         if not up + down:
             return "no papers"

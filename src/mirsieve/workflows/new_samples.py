@@ -70,7 +70,7 @@ def name_map(panel: Panel, names: NameMap | None, aliases: File | None) -> dict[
     With ``aliases`` the table was given miRBase's current names, which the panel may not use.
     """
     renamed = current_names(panel.inputs, aliases).current if aliases else {}
-    pairs = {current: own for own, current in renamed.items()}
+    pairs = {current: in_panel for in_panel, current in renamed.items()}
     if not isinstance(names, str | PathLike):
         return pairs | dict({} if names is None else names)
     grid = next(plain_grids(names), None)
@@ -83,7 +83,7 @@ def name_map(panel: Panel, names: NameMap | None, aliases: File | None) -> dict[
 
 
 def _for_outcome(panel: Panel, cohort: Cohort, positive: str | None = None) -> Cohort | None:
-    """The cohort with the panel's spelling and order of any classes; None without an outcome."""
+    """The cohort, checked against the panel's kind of outcome; None if it has no outcome."""
     if cohort.labels is None and cohort.numeric is None:
         return None
     # This loads compiled code, which scoring alone does without.
@@ -94,16 +94,21 @@ def _for_outcome(panel: Panel, cohort: Cohort, positive: str | None = None) -> C
             f"The panel predicts {panel.label}, which is another kind of outcome than "
             f"{outcome.name} as it was given. Name it with {panel.calibration.asked_for}."
         )
+    return _with_panel_classes(panel, cohort, positive)
+
+
+def _with_panel_classes(panel: Panel, cohort: Cohort, positive: str | None) -> Cohort:
+    """The cohort with its classes spelled and ordered as the panel's. Refuses any other class."""
     if cohort.labels is None:
         return cohort
     known = {text_key(name): name for name in panel.classes}
-    if strangers := [name for name in cohort.classes if text_key(name) not in known]:
+    if unknown := [name for name in cohort.classes if text_key(name) not in known]:
         hint = (
             '`recode="stage"`' if set(known) == {"early", "late"} else '`recode="NAME=VALUE,VALUE"`'
         )
         raise InputError(
             f"The panel's classes are {quoted(panel.classes)}, but {cohort.label} holds "
-            f"{quoted(strangers)}. Map them with {hint}, or leave them out with `where=`."
+            f"{quoted(unknown)}. Map them with {hint}, or leave them out with `where=`."
         )
     spelling = {name: known[text_key(name)] for name in cohort.classes}
     agrees = spelling[cohort.classes[-1]] == panel.classes[-1]

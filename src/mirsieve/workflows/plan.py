@@ -23,7 +23,7 @@ from mirsieve.panel.notes import Note, Noted, standing_notes
 from mirsieve.panel.track_record import LearningCurve
 from mirsieve.workflows.new_samples import as_panel
 
-_USUAL_WIDTH = 0.1
+_USUAL_WIDTH = 0.1  # the figure, give or take 0.05
 _WORTH_BALANCING = 0.8  # a study a fifth smaller is worth a sentence; it takes a mix of 3 to 1
 _WIDTHS = (0.05, 0.1, 0.15, 0.2, 0.3)
 
@@ -34,13 +34,16 @@ class Plan(Noted):
 
     Attributes
     ----------
-    n_events
+    n_patients : int
+    metric : str
+        What the study measures, such as ``auc`` or ``sensitivity``.
+    n_events : int or None
         The patients of the positive class or with the event; None for an outcome that has none.
-    expected
+    expected : float
         The figure that the panel is taken to achieve.
-    table
+    table : DataFrame
         ``n_patients`` and ``n_events`` for this and other ``width``s, and any figure to ``beat``.
-    learning
+    learning : LearningCurve or None
         What the last doubling of the training patients gained; None if the panel does not say.
     """
 
@@ -83,13 +86,19 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
 
     Parameters
     ----------
-    panel
+    panel : Panel, str or path
         A panel, its file, or the folder that holds it.
     **options
 
     Returns
     -------
-    The patients and events needed, and whether more training patients would help.
+    Plan
+        The patients and events needed, and whether more training patients would help.
+
+    Raises
+    ------
+    InputError
+        If the panel's expected figure is not known, or no study could show what is asked.
 
     Examples
     --------
@@ -97,52 +106,36 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
     >>> from mirsieve.simulate import Population
     >>> study = Population(n_mirnas=60).draw((20, 20))
     >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
-    >>> found = plan(panel, expected=0.8, width=0.1)
-    >>> found.n_patients, found.n_events
+    >>> size = plan(panel, expected=0.8, width=0.1)
+    >>> size.n_patients, size.n_events
     (290, 145)
     """
     panel, asked = as_panel(panel), PlanOptions(**options)
     measure, is_headline = panel.calibration.measure, asked.metric == "headline"
     name = measure.name if is_headline else asked.metric
-    study, known = _study(panel, asked), _known(panel, asked)
+    study, known = _study(panel, asked), _known_figure(panel, asked)
     least = measure.chance if is_headline else 0.0
     expected = _expected(asked, known, name, least, _origin(panel))
     width = _USUAL_WIDTH if asked.width is None and asked.beat is None else asked.width
 
-    def needed(value: float, study: Study = study) -> int | None:
-        sizes = [study.for_width(value, width)] if width else []
-        if asked.beat is not None:
-            sizes.append(study.to_beat(value, asked.beat, asked.power))
-        return max(filter(None, sizes)) if all(sizes) else None
+    def needed(figure: float, design: Study = study) -> int | None:
+        return _patients_needed(design, figure, width, asked)
 
     if (n_patients := needed(expected)) is None:
         raise InputError(
             f"Not even {MOST_PATIENTS:,} patients would show that of a panel whose {name} is "
             f"{area(expected)}. Allow a greater `width=`, or a lower figure with `beat=`."
         )
-    aims = [f"give its {name} a 95% interval {width:g} wide"] if width else []
-    if asked.beat is not None:
-        aims.append(
-            f"show that its {name} is above {asked.beat:g}, with {percent(asked.power)} power"
-        )
     source = f"as in {_origin(panel)}" if asked.expected is None else "as you expect"
     remarks = [Note(f"That supposes that its {name} there is {area(expected)}, {source}.")]
     if asked.expected is None:
         n_if_low = needed(known.low) if known.low > least else None
-        doubt = "Panels often do worse in another laboratory: try a lower figure with `expected=`."
-        if n_if_low is None or n_if_low > 1.1 * n_patients:
-            then = f"{n_if_low:,} are needed" if n_if_low else "no study will do"
-            doubt = (
-                f"If it is only {area(known.low)}, the lower end of that interval, {then}. {doubt}"
-            )
-        remarks.append(Note(doubt))
+        remarks.append(_caution(known.low, n_patients, n_if_low))
     if asked.share is None and is_headline and panel.classes:
         remarks += _mix_notes(panel, study, n_patients, needed(expected, _balanced(panel, study)))
     learning = panel.validation.learning if panel.validation else None
-    remarks += [
-        *_learning_notes(learning),
-        *(one for one in standing_notes(panel) if one.warns or panel.recalibration),
-    ]
+    remarks += [*_learning_notes(learning), *_panel_notes(panel)]
+    patients = _patients_in_words(panel, study, n_patients)
     return Plan(
         remarks=tuple(remarks),
         n_patients=n_patients,
@@ -151,13 +144,47 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
         expected=expected,
         table=_table(study, expected, width, asked),
         learning=learning,
-        headline=(
-            f"Test the panel on {_census(panel, study, n_patients)} to {' and to '.join(aims)}."
-        ),
+        headline=f"Test the panel on {patients} to {_aims(name, width, asked)}.",
     )
 
 
+def _patients_needed(
+    study: Study, figure: float, width: float | None, asked: PlanOptions
+) -> int | None:
+    """The fewest patients who meet every aim if the true figure is this; None if none would."""
+    sizes = [study.for_width(figure, width)] if width else []
+    if asked.beat is not None:
+        sizes.append(study.to_beat(figure, asked.beat, asked.power))
+    return max(filter(None, sizes)) if all(sizes) else None
+
+
+def _aims(metric: str, width: float | None, asked: PlanOptions) -> str:
+    """What the study is to do, in words that follow "to"."""
+    aims = [f"give its {metric} a 95% interval {width:g} wide"] if width else []
+    if asked.beat is not None:
+        power = percent(asked.power)
+        aims.append(f"show that its {metric} is above {asked.beat:g}, with {power} power")
+    return " and to ".join(aims)
+
+
+def _caution(lower_limit: float, n_patients: int, n_if_low: int | None) -> Note:
+    """That the panel may do worse than it did, with the size then needed if it is a tenth more."""
+    advice = "Panels often do worse in another laboratory: try a lower figure with `expected=`."
+    if n_if_low is not None and n_if_low <= 1.1 * n_patients:
+        return Note(advice)
+    then = f"{n_if_low:,} are needed" if n_if_low else "no study will do"
+    return Note(
+        f"If it is only {area(lower_limit)}, the lower end of that interval, {then}. {advice}"
+    )
+
+
+def _panel_notes(panel: Panel) -> list[Note]:
+    """The panel's own warnings; or all of its notes, if it was recalibrated."""
+    return [note for note in standing_notes(panel) if note.warns or panel.recalibration]
+
+
 def _study(panel: Panel, asked: PlanOptions) -> Study:
+    """The design to be sized: the metric's precision, and the mix of patients."""
     design = DESIGNS[panel.calibration.measure.key]
     sizes = np.array(list(panel.training.strata.values()) or panel.calibration.mix, np.float64)
     shares = sizes / sizes.sum()
@@ -189,6 +216,7 @@ def _balanced(panel: Panel, study: Study) -> Study:
 def _mix_notes(
     panel: Panel, study: Study, n_patients: int, n_if_balanced: int | None
 ) -> Iterator[Note]:
+    """A note if equal classes would need a much smaller study."""
     if n_if_balanced is not None and n_if_balanced < _WORTH_BALANCING * n_patients:
         option = f" ({mention('share', 0.5)})" if study.has_events else ""
         yield Note(
@@ -198,12 +226,15 @@ def _mix_notes(
 
 
 def _origin(panel: Panel) -> str:
-    """Where `_known` comes from, to follow "in"."""
+    """Where `_known_figure` comes from, to follow "in"."""
     return "its recalibration" if panel.recalibration else "cross-validation"
 
 
-def _known(panel: Panel, asked: PlanOptions) -> Estimate:
-    """A recalibrated panel reads another platform, where its development figures do not hold."""
+def _known_figure(panel: Panel, asked: PlanOptions) -> Estimate:
+    """The panel's latest figure for the metric.
+
+    A recalibrated panel reads another platform, where its development figures do not hold.
+    """
     figure = panel.recalibration or panel.validation
     if figure is None:
         return UNKNOWN
@@ -213,6 +244,7 @@ def _known(panel: Panel, asked: PlanOptions) -> Estimate:
 
 
 def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float, origin: str) -> float:
+    """The figure to plan for: the user's, or else the panel's. It must be above chance."""
     if asked.expected is None and not known.known:
         raise InputError(
             f"The panel does not say what its {name} was in {origin}. Say what you expect "
@@ -232,18 +264,22 @@ def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float, ori
     return expected
 
 
-def _census(panel: Panel, study: Study, n_patients: int) -> str:
+def _patients_in_words(panel: Panel, study: Study, n_patients: int) -> str:
     patients, n_events = counted(n_patients, "patient"), study.events(n_patients)
     if panel.classes:
         sizes = np.diff(np.round(n_patients * study.shares.cumsum()), prepend=0)
-        each = (f"{size:,.0f} {name}" for size, name in zip(sizes, panel.classes, strict=True))
-        return f"{patients} ({listed(each, 6)})"
+        by_class = (f"{size:,.0f} {name}" for size, name in zip(sizes, panel.classes, strict=True))
+        return f"{patients} ({listed(by_class, 6)})"
     return patients if n_events is None else f"{patients} ({counted(n_events, 'event')})"
 
 
 def _table(study: Study, expected: float, width: float | None, asked: PlanOptions) -> pd.DataFrame:
+    """The sizes for several widths of the interval, and for any figure to beat."""
     widths = sorted({*_WIDTHS, width or _USUAL_WIDTH})
-    rows = [{"width": one, "n_patients": study.for_width(expected, one)} for one in widths]
+    rows = [
+        {"width": candidate, "n_patients": study.for_width(expected, candidate)}
+        for candidate in widths
+    ]
     if asked.beat is not None:
         n_patients = study.to_beat(expected, asked.beat, asked.power)
         rows.append({"beat": asked.beat, "power": asked.power, "n_patients": n_patients})
@@ -254,6 +290,7 @@ def _table(study: Study, expected: float, width: float | None, asked: PlanOption
 
 
 def _learning_notes(curve: LearningCurve | None) -> Iterator[Note]:
+    """Whether more training patients would help, from the panel's learning curve."""
     if curve is None:
         yield Note(
             "The panel holds no learning curve, so it cannot say if more training would help."

@@ -33,11 +33,16 @@ class Prediction(Noted):
 
     Attributes
     ----------
-    table
+    panel : Panel
+    cohort : Cohort
+        Every sample that was read.
+    headline : str
+        The samples scored and the tally of their calls, in a sentence.
+    table : DataFrame
         As `Panel.predict` returns it, with the outcome where one was named.
-    labelled
+    labelled : Cohort or None
         The samples whose outcome is known, if one was named.
-    n_in_training
+    n_in_training : int or None
         The samples that are known to have trained the panel; None if the table cannot show it.
     """
 
@@ -68,13 +73,13 @@ class Prediction(Noted):
         """The content of summary.json; None without ``performance``."""
         if self.test is None:
             return None
-        own = {"n_in_training": self.n_in_training, "notes": self.notes}
-        return {key: plain(value) for key, value in (self.test.figures() | own).items()}
+        extra = {"n_in_training": self.n_in_training, "notes": self.notes}
+        return {key: plain(value) for key, value in (self.test.figures() | extra).items()}
 
     def __repr__(self) -> str:
         judged = ""
-        if found := self.performance:
-            judged = f", {self.panel.calibration.measure.name} {found.headline.value:.2f}"
+        if performance := self.performance:
+            judged = f", {self.panel.calibration.measure.name} {performance.headline.value:.2f}"
         return f"<Prediction: {counted(len(self.table), 'sample')}{judged}>"
 
 
@@ -94,19 +99,27 @@ def predict(
 
     Parameters
     ----------
-    panel
+    panel : Panel, str or path
         A panel, its file, or the folder that holds it.
-    expression
-        The new samples' values: a path, a DataFrame or a Cohort.
-    samples
+    expression : str, path, DataFrame, list of these, or Cohort
+        The new samples' values.
+    samples : str, path, DataFrame or list of these, optional
         A sample sheet, for the outcome or for the panel's clinical variables.
-    names
+    names : dict, str or path, optional
         A map from the table's miRNA names to the panel's, or a table of those two columns.
     **options
 
     Returns
     -------
-    A row for each sample, what needs attention, and any measure of the panel.
+    Prediction
+        A row for each sample, what needs attention, and any measure of the panel.
+
+    Raises
+    ------
+    OpenQuestionsError
+        If the files leave choices open.
+    InputError
+        If the panel cannot be read, or the table lacks miRNAs that it needs.
 
     Examples
     --------
@@ -132,13 +145,13 @@ def predict(
         from mirsieve.evaluate import locked
         from mirsieve.outcomes.survival.prognosis import time_unit_note
 
-        own = scored.of_samples(labelled.expression.index)
+        with_outcome = scored.of_samples(labelled.expression.index)
         table = table.join(locked.known_columns(labelled))
-        if locked.can_be_judged(labelled, own.has_score):
-            test = locked.external_test(panel, labelled, own, seed=0)
+        if locked.can_be_judged(labelled, with_outcome.has_score):
+            test = locked.external_test(panel, labelled, with_outcome, seed=0)
             if test.overlap.is_sure:
                 n_seen = max(n_seen or 0, int(test.overlap.sure.sum()))
-        remarks += _test_notes(test, own.table.isna().any(axis=1).to_numpy())
+        remarks += _test_notes(test, with_outcome.table.isna().any(axis=1).to_numpy())
         if other_unit := time_unit_note(panel.calibration, labelled):
             remarks.append(Note(other_unit, warns=True))
     return Prediction(
@@ -147,7 +160,7 @@ def predict(
 
 
 def _headline(scored: Scored) -> str:
-    """With a tally of the calls, which are the table's first column of text."""
+    """How many samples were scored, with a tally of the calls (the first column of text)."""
     table = scored.table
     line = f"Scored {counted(len(table), 'sample')}"
     if (n_scored := int(scored.has_score.sum())) < len(table):
@@ -161,11 +174,15 @@ def _headline(scored: Scored) -> str:
     tally = [f"{count:,} {name}" for name, count in column.value_counts().sort_index().items()]
     if n_withheld := n_scored - column.count():
         tally.append(f"{n_withheld:,} without a call")
-    what = "" if column.name == "predicted" else f" By {str(column.name).replace('_', ' ')}"
-    return f"{line}{'.' if what else ''}{what}: {listed(tally, 12)}." if tally else f"{line}."
+    if not tally:
+        return f"{line}."
+    if column.name != "predicted":
+        line += f". By {str(column.name).replace('_', ' ')}"
+    return f"{line}: {listed(tally, 12)}."
 
 
 def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
+    """Notes on absent miRNAs, another platform, flagged samples and samples seen in training."""
     table = scored.table
     if scored.n_filled:
         yield Note(
@@ -186,6 +203,7 @@ def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
 
 
 def _test_notes(test: ExternalTest | None, is_withheld: Mask) -> Iterator[Note]:
+    """Notes on how the panel did on the labelled samples, and how far that can be trusted."""
     if test is None:
         yield Note(
             "The panel cannot be measured here: the samples all have one outcome.", warns=True

@@ -42,18 +42,19 @@ def profiles(
 
 
 def _normalised(cohort: Cohort, method: Normalisation | None) -> Floats:
-    own = np.arange(cohort.expression.shape[1])
+    """Log levels of the miRNAs, against the table's usual controls where the method uses them."""
+    mirnas = np.arange(cohort.expression.shape[1])
     usual = cohort.usual_references if method in (None, "reference") else []
     if method == "reference" and not usual:
         raise InputError(
             "The table has no control, such as U6, to measure against. Choose another `normalise=`."
         )
     values = cohort.with_controls(usual).expression.to_numpy(dtype=np.float64)
-    references = range(len(own), values.shape[1])
+    references = range(len(mirnas), values.shape[1])
     filled = cohort.missing == "low"
     return normalised_levels(
         values,
-        own,
+        mirnas,
         cohort.scale,
         cohort.missing,
         method=method,

@@ -18,13 +18,22 @@ from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
 @dataclass(frozen=True, eq=False)
 class PruneResult:
-    """What pruning kept, and what stands for the rest."""
+    """What pruning kept, and what stands for the rest.
+
+    Attributes
+    ----------
+    cohort : Cohort
+    cutoff : float
+    absolute : bool
+    table : DataFrame
+        Indexed by ``mirna``: ``kept``; and for a dropped miRNA, ``stand_in``, the kept one that is
+        most correlated with it, and their ``correlation``.
+    notes : tuple[str, ...]
+    """
 
     cohort: Cohort
     cutoff: float
     absolute: bool
-    # Indexed by ``mirna``: ``kept``; and for a dropped miRNA, ``stand_in``, the kept one that is
-    # most correlated with it, and their ``correlation``.
     table: pd.DataFrame
     notes: tuple[str, ...]
 
@@ -44,16 +53,22 @@ def prune(X: pd.DataFrame | ArrayLike, cutoff: float = 0.75, absolute: bool = Tr
 
     Parameters
     ----------
-    X
+    X : DataFrame or array (samples, miRNAs)
         A table or array of numbers.
-    cutoff
+    cutoff : float, default 0.75
         The highest correlation allowed.
-    absolute
+    absolute : bool, default True
         Whether a negative correlation counts too.
 
     Returns
     -------
-    The names, or for an array the positions, of the miRNAs kept.
+    list
+        The names, or for an array the positions, of the miRNAs kept.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than 3 samples, or the cutoff is not from 0 to 1.
 
     Examples
     --------
@@ -71,16 +86,24 @@ def prune_cohort(
 
     Parameters
     ----------
-    cohort
+    cohort : Cohort
         Samples, from `load`.
-    cutoff, absolute
-        As in `prune`.
-    as_stored
+    cutoff : float, default 0.75
+        The highest correlation allowed.
+    absolute : bool, default True
+        Whether a negative correlation counts too.
+    as_stored : bool, default False
         Use the values as they are, and count every sample of a patient.
 
     Returns
     -------
-    The miRNAs ``kept``, and in ``table`` which of them stands for each of the others.
+    PruneResult
+        The miRNAs ``kept``, and in ``table`` which of them stands for each of the others.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than 3 samples, or the cutoff is not from 0 to 1.
     """
     values = profiles(cohort, as_stored=as_stored)
     if not as_stored:

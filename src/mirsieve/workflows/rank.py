@@ -41,7 +41,125 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
+
+def ranked_table(names: pd.Index, tests: Evidence, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A row for each miRNA, with its q-value; the clearest comes first."""
+    order = best_first(tests, names.to_numpy(dtype=str))
+    statistic = np.where(tests.strength < 0, np.nan, tests.statistic)
+    whole = {
+        "statistic": statistic,
+        "p_value": tests.p_value,
+        "q_value": q_values(tests.p_value),
+        **columns,
+    }
+    return pd.DataFrame(
+        {key: column[order] for key, column in whole.items()}, names[order].rename("mirna")
+    )
+
+
+_LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
+_FEWEST_COMPLETE = 5  # samples with every covariate: one more than a model of two terms needs
 _ENOUGH_TO_JUDGE = 5_000  # values, to tell logs from abundances
+_EFFECTS = {
+    "log2_fold_change": "log2 fold change",
+    "difference": "Difference of means",
+    "hazard_ratio": "Hazard ratio per SD",
+    "correlation": "Correlation",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class RankResult:
+    """A ranking, with the values that were tested.
+
+    Attributes
+    ----------
+    cohort : Cohort
+    method, test : str
+        The test as an option, and by name: "Welch's t-test".
+    table : DataFrame
+        As `rank` returns it, with the column `effect` in place of the fold change.
+    values : DataFrame
+        The rows tested x miRNAs: normalised logs, unless ``as_stored``.
+    patients : Series
+        The patient of each of those rows.
+    paired, as_stored : bool
+    adjustment : str
+        What was done about batches and covariates, if anything. It is one of the notes.
+    notes : tuple[str, ...]
+    """
+
+    cohort: Cohort
+    method: Ranking
+    test: str
+    table: pd.DataFrame
+    values: pd.DataFrame
+    patients: pd.Series[str]
+    paired: bool
+    as_stored: bool
+    adjustment: str
+    notes: tuple[str, ...]
+
+    @property
+    def effect(self) -> str:
+        """The column that ``low`` and ``high`` bound. It is a fold change only if one is known."""
+        return next(name for name in _EFFECTS if name in self.table)
+
+    @property
+    def effect_title(self) -> str:
+        """That column's heading for a reader."""
+        return _EFFECTS[self.effect]
+
+
+@takes(RankOptions)
+def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
+    """Test each of a cohort's miRNAs against its outcome, with each patient once in a class.
+
+    Where at least half the patients have a sample in every class, the test is paired and uses
+    those patients. Otherwise batches and ``covariates`` are fitted in each miRNA's own model, on
+    the samples that have them all. Up always means more RNA, on the Ct scale too.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        Samples with their outcome, from `load`.
+    **options
+
+    Returns
+    -------
+    RankResult
+        The ranking, whose ``table`` is as `rank` gives it. For survival it holds a ``hazard_ratio``
+        in place of the fold change, and for a quantity a ``correlation``.
+
+    Raises
+    ------
+    InputError
+        If the cohort has no outcome or too few patients, or an option does not suit it.
+
+    Examples
+    --------
+    >>> from mirsieve import load
+    >>> from mirsieve.simulate import Population
+    >>> truth = Population(n_markers=1, effect=3)
+    >>> study = truth.draw((10, 10))
+    >>> ranking = rank_cohort(load(study.counts, study.sheet, label="diagnosis"))
+    >>> ranking.table.index[0] == truth.markers[0]
+    True
+    """
+    asked = RankOptions(**options)
+    if asked.as_stored and asked.normalise:
+        raise InputError("Values as stored are not normalised. Leave out `normalise=`.")
+    outcome_of(cohort)  # refuses a cohort without one
+    covariates = clinical_table(cohort, split_names(asked.covariates), "covariates")
+    method = asked.normalise or _resistant_method(cohort)
+    values = profiles(cohort, as_stored=asked.as_stored, method=method)
+    test_each = _by_class if cohort.labels is not None else _by_number
+    result = test_each(cohort, values, covariates, asked)
+    notes = preparation_notes(cohort, result.values, as_stored=asked.as_stored, method=method)
+    notes += filter(None, [*result.notes, result.adjustment])
+    if n_untested := int(result.table["p_value"].isna().sum()):
+        notes.append(f"Too few differing values to test: {counted(n_untested, 'miRNA')}, put last.")
+    return replace(result, notes=tuple(notes))
 
 
 def rank(
@@ -58,29 +176,35 @@ def rank(
 
     Parameters
     ----------
-    X
+    X : DataFrame or array (samples, miRNAs)
         A table or array of numbers.
-    y
+    y : Series or array (samples,)
         Each sample's class. A Series is matched to ``X`` by id.
-    method
+    method : str, default 'welch'
         ``"welch"``, ``"moderated"`` (limma) or ``"wilcoxon"``.
-    positive
+    positive : object, optional
         The class to put last. The others are sorted.
-    scale
+    scale : {'counts', 'linear', 'log', 'ct'}, optional
         Whether a fold change is a ratio or a difference of means, which by default is judged from
         the values. ``"ct"`` turns every direction round, so that up means more RNA.
 
     Returns
     -------
-    A table indexed by miRNA, smallest p-value first, with constant miRNAs last:
+    DataFrame
+        A table indexed by miRNA, smallest p-value first, with constant miRNAs last:
 
-    - ``statistic``: t or z, last class minus first; for more than two classes, F or H.
-    - ``p_value``, two-sided, and ``q_value``, by Benjamini and Hochberg.
-    - ``log2_fold_change``: last class over first; for more classes, highest over lowest.
-      ``low`` and ``high`` are its 95% interval.
-    - ``auc``: the chance that a sample of the last class has more than one of the first; for more
-      classes, the mean over pairs of classes, each in its better direction.
-    - ``highest_in``, the class with the most RNA, and ``mean_<class>``.
+        - ``statistic``: t or z, last class minus first; for more than two classes, F or H.
+        - ``p_value``, two-sided, and ``q_value``, by Benjamini and Hochberg.
+        - ``log2_fold_change``: last class over first; for more classes, highest over lowest.
+          ``low`` and ``high`` are its 95% interval.
+        - ``auc``: the chance that a sample of the last class has more than one of the first; for
+          more classes, the mean over pairs of classes, each in its better direction.
+        - ``highest_in``, the class with the most RNA, and ``mean_<class>``.
+
+    Raises
+    ------
+    InputError
+        If ``X`` is not all numbers, ``y`` does not match it, or a class has too few samples.
 
     Examples
     --------
@@ -110,108 +234,15 @@ def rank(
         )
     elif scale not in get_args(Scale):
         raise InputError(f"There is no scale {scale!r}. {closest(str(scale), get_args(Scale))}")
-    found = differences(values.to_numpy(), codes, classes, method, scale, paired=False)
-    return ranked_table(values.columns, *found)
-
-
-def ranked_table(names: pd.Index, found: Evidence, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """A row for each miRNA, with its q-value; the clearest comes first."""
-    order = best_first(found, names.to_numpy(dtype=str))
-    statistic = np.where(found.strength < 0, np.nan, found.statistic)
-    whole = {
-        "statistic": statistic,
-        "p_value": found.p_value,
-        "q_value": q_values(found.p_value),
-        **columns,
-    }
-    return pd.DataFrame(
-        {key: own[order] for key, own in whole.items()}, names[order].rename("mirna")
-    )
-
-
-_LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
-_FEWEST_COMPLETE = 5  # samples with every covariate: one more than a model of two terms needs
-_EFFECTS = {
-    "log2_fold_change": "log2 fold change",
-    "difference": "Difference of means",
-    "hazard_ratio": "Hazard ratio per SD",
-    "correlation": "Correlation",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class RankResult:
-    """A ranking, with the values that were tested."""
-
-    cohort: Cohort
-    method: Ranking
-    test: str  # its name: "Welch's t-test"
-    table: pd.DataFrame  # as `rank` returns it, but with `effect` for the fold change
-    values: pd.DataFrame  # the rows tested x miRNAs: normalised logs, unless as stored
-    patients: pd.Series[str]  # of those rows
-    paired: bool
-    as_stored: bool
-    adjustment: str  # what was done about batches and covariates, if anything; one of the notes
-    notes: tuple[str, ...]
-
-    @property
-    def effect(self) -> str:
-        """The column that ``low`` and ``high`` bound. It is a fold change only if one is known."""
-        return next(name for name in _EFFECTS if name in self.table)
-
-    @property
-    def effect_title(self) -> str:
-        """The same, as a heading."""
-        return _EFFECTS[self.effect]
-
-
-@takes(RankOptions)
-def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
-    """Test each of a cohort's miRNAs against its outcome, with each patient once in a class.
-
-    Where at least half the patients have a sample in every class, the test is paired and uses
-    those patients. Otherwise batches and ``covariates`` are fitted in each miRNA's own model, on
-    the samples that have them all. Up always means more RNA, on the Ct scale too.
-
-    Parameters
-    ----------
-    cohort
-        Samples with their outcome, from `load`.
-    **options
-
-    Returns
-    -------
-    The ranking, whose ``table`` is as `rank` gives it. For survival it holds a ``hazard_ratio``
-    in place of the fold change, and for a quantity a ``correlation``.
-
-    Examples
-    --------
-    >>> from mirsieve import load
-    >>> from mirsieve.simulate import Population
-    >>> truth = Population(n_markers=1, effect=3)
-    >>> study = truth.draw((10, 10))
-    >>> ranking = rank_cohort(load(study.counts, study.sheet, label="diagnosis"))
-    >>> ranking.table.index[0] == truth.markers[0]
-    True
-    """
-    asked = RankOptions(**options)
-    if asked.as_stored and asked.normalise:
-        raise InputError("Values as stored are not normalised. Leave out `normalise=`.")
-    outcome_of(cohort)
-    nuisance = clinical_table(cohort, split_names(asked.covariates), "covariates")
-    method = asked.normalise or _resistant_method(cohort)
-    values = profiles(cohort, as_stored=asked.as_stored, method=method)
-    tested = _by_class if cohort.labels is not None else _by_number
-    result = tested(cohort, values, nuisance, asked)
-    notes = preparation_notes(cohort, result.values, as_stored=asked.as_stored, method=method)
-    notes += filter(None, [*result.notes, result.adjustment])
-    if n_untested := int(result.table["p_value"].isna().sum()):
-        notes.append(f"Too few differing values to test: {counted(n_untested, 'miRNA')}, put last.")
-    return replace(result, notes=tuple(notes))
+    tested = differences(values.to_numpy(), codes, classes, method, scale, paired=False)
+    return ranked_table(values.columns, *tested)
 
 
 def _resistant_method(cohort: Cohort) -> Normalisation | None:
-    """As shares of a total, a rise in one abundant miRNA would pass for a fall in all others."""
+    """A normalisation that a few abundant miRNAs cannot shift, if the table is long enough.
+
+    As shares of a total, a rise in one abundant miRNA would pass for a fall in all others.
+    """
     if cohort.expression.shape[1] < FEW_MIRNAS:
         return None
     return "median-of-ratios" if cohort.scale in ABUNDANCES else "global-mean"
@@ -220,6 +251,7 @@ def _resistant_method(cohort: Cohort) -> Normalisation | None:
 def _by_class(
     cohort: Cohort, values: pd.DataFrame, covariates: pd.DataFrame, asked: RankOptions
 ) -> RankResult:
+    """Test each miRNA between classes: paired, adjusted for nuisance terms, or plainly."""
     labels, patients = cast("pd.Series[str]", cohort.labels), cohort.patients
     complete, notes = paired_patients(
         labels, patients, pd.concat([covariates, cohort.batches], axis=1)
@@ -294,6 +326,7 @@ def _adjustment(nuisance: _Nuisance, codes: Ints, *, paired: bool) -> tuple[bool
 def _by_number(
     cohort: Cohort, values: pd.DataFrame, covariates: pd.DataFrame, asked: RankOptions
 ) -> RankResult:
+    """Test each miRNA against survival, by Cox's model, or against a quantity, by correlation."""
     if asked.method != "welch":
         raise InputError("`method=` chooses a test between classes. Leave it out here.")
     values, omissions = _with_every_covariate(values, covariates)

@@ -1,4 +1,4 @@
-"""Carrying a panel to another platform or laboratory with a few labelled samples."""
+"""Recalibrating a panel for another platform or laboratory, with a few labelled samples."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -48,16 +48,18 @@ class Recalibration(Noted, Judged):
 
     Attributes
     ----------
-    performance
+    panel : Panel
+        The new panel.
+    performance : Evaluation
         Of the new panel. Calls are cross-validated, but it was calibrated on these samples.
-    before
+    before : Evaluation
         Of the old panel on the same samples. On another platform it has only their ranking, by
         the old equation as it is wherever that applies.
-    predictions
+    predictions : DataFrame
         The new panel's answers, and each call again as ``..._cross_validated``.
-    markers
+    markers : DataFrame
         As in a validation.
-    carried
+    carried : bool
         Whether the samples come from another platform, whose values the new panel now reads.
     """
 
@@ -74,7 +76,7 @@ class Recalibration(Noted, Judged):
         return {key: plain(value) for key, value in summary.items()}
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """With the markers."""
+        """The tables of any judged predictions, and that of the markers."""
         return super().tables() | flat_tables({"markers": self.markers})
 
     def __repr__(self) -> str:
@@ -98,19 +100,27 @@ def recalibrate(
 
     Parameters
     ----------
-    panel
+    panel : Panel, str or path
         A panel, its file, or the folder that holds it.
-    expression
-        Values from the platform where the panel will be used: a path, a DataFrame or a Cohort.
-    samples
+    expression : str, path, DataFrame, list of these, or Cohort
+        Values from the platform where the panel will be used.
+    samples : str, path, DataFrame or list of these, optional
         Their sample sheet, unless the outcome is with the values.
-    names
+    names : dict, str or path, optional
         A map from the table's miRNA names to the panel's, or a table of those two columns.
     **options
 
     Returns
     -------
-    The new panel, and how well it does on these patients.
+    Recalibration
+        The new panel, and how well it does on these patients.
+
+    Raises
+    ------
+    OpenQuestionsError
+        If the files leave choices open.
+    InputError
+        If there are too few patients, or the panel's scores do not rank them by their outcome.
 
     Examples
     --------
@@ -120,8 +130,8 @@ def recalibrate(
     >>> study, new = truth.draw((20, 20)), truth.draw((15, 15), seed=1)
     >>> panel = PanelClassifier().fit(study.counts, study.sheet["diagnosis"]).panel_
     >>> array = np.log2(new.counts + 1) / 2
-    >>> moved = recalibrate(panel, array, new.sheet, label="diagnosis").panel
-    >>> bool((moved.predict(array)["predicted"] == new.sheet["diagnosis"]).mean() > 0.8)
+    >>> adapted = recalibrate(panel, array, new.sheet, label="diagnosis").panel
+    >>> bool((adapted.predict(array)["predicted"] == new.sheet["diagnosis"]).mean() > 0.8)
     True
     """
     old = as_panel(panel)
@@ -138,12 +148,13 @@ def recalibrate(
     data.outcome.check_threshold(data.patients, wanted)
     _require_ranking(old, test)
     calibration = data.outcome.calibrate(scores, data.weights, wanted)
-    new = _remembering(
+    new = _with_new_background(
         used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
     known = used.scored.levels[used.scored.has_score]
     new = new.developed_on(Development.recalibrated(old.development(), test.cohort, known))
 
+    # How the new panel does on these patients, and how the old one did.
     calls, held_out_calls = _cross_validated_calls(data, scores, wanted)
     tested = replace(Tested.of_cohort(calibration, scores, calibrated=True), calls=calls)
     answers = prediction_table(new, scores, pd.RangeIndex(len(scores))).join(held_out_calls)
@@ -159,8 +170,10 @@ def recalibrate(
         before = LockedTest.of(old, cohort, used.as_locked.scored, seed=0).performance
         as_locked = before.headline
     carried = not used.scored.calibrated
-    moved = ("re-centred" if keep_weights else "restandardised") if carried else ""
-    figures = _figures_note(judged, moved, as_locked)
+    transfer = ""
+    if carried:
+        transfer = "re-centred" if keep_weights else "restandardised"
+    figures = _figures_note(judged, transfer, as_locked)
     return Recalibration(
         **judged.record(),
         remarks=(figures, *_remarks(old, used, cohort, judged.performance, markers)),
@@ -168,7 +181,7 @@ def recalibrate(
         before=before,
         markers=markers,
         carried=carried,
-        methods=_methods(old, test, markers, moved),
+        methods=_methods(old, test, markers, transfer),
         headline=f"Recalibrated the panel on {counted(judged.n_patients, 'patient')}.",
     )
 
@@ -187,17 +200,18 @@ def _cross_validated_calls(
     return calls, pd.concat(parts).add_suffix("_cross_validated")
 
 
-def _figures_note(judged: Judged, moved: str, as_locked: Estimate) -> Note:
-    """``moved`` says what was done to the markers, if anything."""
+def _figures_note(judged: Judged, transfer: str, as_locked: Estimate) -> Note:
+    """The new panel's figures in words. ``transfer`` is what was done to the markers, if any."""
     line = f"Among them, its {judged.headline_in_words()}"
-    if moved:
-        line += f", with each marker {moved} on this platform"
+    if transfer:
+        line += f", with each marker {transfer} on this platform"
     if as_locked.known:
         line += f"; the old equation as it is had {with_interval(as_locked, named=False)}"
     return Note(f"{line}. {judged.calls_in_words()}")
 
 
 def _require_ranking(panel: Panel, test: LockedTest) -> None:
+    """Refuse a panel whose scores order these patients no better than chance."""
     outcome = test.data.outcome
     share = float(mean_concordance(*outcome.concordance(test.tested.predictor, test.data.weights)))
     if not share > 0.5:
@@ -208,7 +222,9 @@ def _require_ranking(panel: Panel, test: LockedTest) -> None:
         )
 
 
-def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str, str]) -> Panel:
+def _with_new_background(
+    panel: Panel, used: Applied, test: LockedTest, names: dict[str, str]
+) -> Panel:
     """The panel with these samples as the ones that new samples are compared with."""
     data = test.data
     if not used.scored.calibrated:
@@ -221,11 +237,12 @@ def _remembering(panel: Panel, used: Applied, test: LockedTest, names: dict[str,
     return with_fingerprints(panel, whole)
 
 
-def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, moved: str) -> str:
+def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, transfer: str) -> str:
+    """The methods paragraph."""
     parts = [
         f"A panel of {counted(len(old.mirnas), 'miRNA')} was recalibrated on "
         f"{counted(test.cohort.patients.nunique(), 'patient')} with mirsieve {__version__}.",
-        moved and f"As the platform differed, each marker was first {moved} on it.",
+        transfer and f"As the platform differed, each marker was first {transfer} on it.",
         coverage(markers).methods,
         "The weights were kept, and only what turns a score into an answer was fitted again. Calls "
         f"were cross-validated in {_FOLDS} folds, by patient.",
@@ -236,6 +253,7 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, moved: str) ->
 def _remarks(
     old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
 ) -> Iterator[Note]:
+    """Notes on another platform, absent markers, patients seen in training and weak evidence."""
     if cause := used.scored.other_platform:
         yield Note(
             f"The table counts as another platform, since {cause}. The new panel reads this "

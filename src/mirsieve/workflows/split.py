@@ -23,7 +23,12 @@ SplitFormat = Literal["csv", "rdata"]
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Two parts of a cohort, with no patient in both."""
+    """Two parts of a cohort, with no patient in both.
+
+    Attributes
+    ----------
+    train, test : Cohort
+    """
 
     train: Cohort
     test: Cohort
@@ -59,16 +64,22 @@ def split(cohort: Cohort, *, test_fraction: float = 0.2, seed: int = 0) -> Split
 
     Parameters
     ----------
-    cohort
+    cohort : Cohort
         Samples, from `load`. With survival, events are shared out as classes are.
-    test_fraction
+    test_fraction : float, default 0.2
         The share of patients to set aside.
-    seed
+    seed : int, default 0
         Of the random choice.
 
     Returns
     -------
-    The cohorts ``train`` and ``test``.
+    Split
+        The cohorts ``train`` and ``test``.
+
+    Raises
+    ------
+    InputError
+        If the share is not between 0 and 1, or there are too few patients.
 
     Examples
     --------
@@ -85,12 +96,13 @@ def split(cohort: Cohort, *, test_fraction: float = 0.2, seed: int = 0) -> Split
 
 
 def _label_column(cohort: Cohort) -> str | None:
-    """A label that was a pattern, or whose name the files need for something else, is renamed."""
+    """The label's heading: its own, unless it was a pattern or the files need that name."""
     usable = cohort.label in cohort.sheet and cohort.label not in ("sample", "patient", "batch")
     return cohort.label if usable or cohort.label is None else "label"
 
 
 def _design(cohort: Cohort) -> pd.DataFrame:
+    """Each sample's id, outcome, patient and batch."""
     columns = {
         "sample": cohort.expression.index.to_series(),
         _label_column(cohort): cohort.labels,
@@ -103,6 +115,7 @@ def _design(cohort: Cohort) -> pd.DataFrame:
 
 
 def _values(cohort: Cohort) -> pd.DataFrame:
+    """The design, columns that say how to read the file, and the values with their controls."""
     declared = {
         **({"mirsieve_scale": cohort.scale} if cohort.units.direction_known else {}),
         "mirsieve_missing": cohort.missing,
@@ -125,6 +138,7 @@ def _sheet(cohort: Cohort) -> pd.DataFrame:
 
 
 def _r_bytes(name: str, table: pd.DataFrame) -> bytes:
+    """An .RData file that holds the table under this name."""
     from rdata.conversion import convert_python_to_r_data
     from rdata.unparser import unparse_data
 

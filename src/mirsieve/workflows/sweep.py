@@ -27,6 +27,8 @@ _METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "auc")
 
 @dataclass(frozen=True)
 class _Sweep:
+    """What every fold of a sweep shares."""
+
     x: Floats
     y: Ints
     n_classes: int
@@ -55,28 +57,35 @@ def sweep(
 
     Parameters
     ----------
-    X, y
+    X, y : DataFrame or array, and Series or array
         Values (samples, miRNAs) without gaps, and each sample's class.
-    model
+    model : str, default 'lda'
         ``"lda"`` (``shrinkage``), ``"qda"`` (``reg_param``), ``"svm"`` (``C``, ``gamma``),
         ``"linear-svm"`` (``C``), ``"logistic"`` (``C``), or any other model of `fit`.
-    sizes
+    sizes : list of int, optional
         Numbers of miRNAs; by default all up to 100.
-    grid
+    grid : dict, optional
         The values to try for each of the model's settings.
-    cv
+    cv : int, splitter or list, default 5
         A number of stratified folds, a scikit-learn splitter, or (train, test) pairs of positions.
-    metric
+    metric : str, default 'accuracy'
         ``"accuracy"``, ``"balanced_accuracy"`` or ``"roc_auc"``.
-    groups
+    groups : Series or array, optional
         Each sample's patient, whom a number of folds then keeps on one side.
-    jobs
+    jobs : int or None, default 1
         Cores to use; None for all.
 
     Returns
     -------
-    A row per size and setting: ``size``, each key of the grid, and the mean ``score`` over folds,
-    which is NaN where the model cannot be fitted.
+    DataFrame
+        A row per size and setting: ``size``, each key of the grid, and the mean ``score`` over
+        folds, which is NaN where the model cannot be fitted.
+
+    Raises
+    ------
+    InputError
+        If ``X`` has missing values, a setting is unknown, or a split lacks a class or has a patient
+        on both sides.
 
     Examples
     --------
@@ -96,9 +105,7 @@ def sweep(
     if metric not in _METRICS:
         raise InputError(f"There is no metric {metric!r}. {closest(metric, _METRICS)}")
     chosen, grid = find_model(model), dict(grid or {})
-    wanted = np.array(range(1, min(x.shape[1], 100) + 1) if sizes is None else list(sizes))
-    if wanted.dtype.kind not in "iu" or wanted.min() < 1 or wanted.max() > x.shape[1]:
-        raise InputError(f"sizes must be whole numbers from 1 to {x.shape[1]:,}, the width of X.")
+    wanted = _sizes(sizes, x.shape[1])
     settings = _settings(chosen, grid)
     rising, positions = np.unique(wanted.astype(np.intp), return_inverse=True)
     patients = None if groups is None else per_sample(groups, table, "groups").to_numpy()
@@ -115,19 +122,28 @@ def sweep(
     return pd.DataFrame(columns | {"score": np.mean(scores, axis=0)[positions].ravel()})
 
 
+def _sizes(sizes: Iterable[int] | None, n_mirnas: int) -> Ints:
+    wanted = np.array(range(1, min(n_mirnas, 100) + 1) if sizes is None else list(sizes))
+    if wanted.dtype.kind not in "iu" or wanted.min() < 1 or wanted.max() > n_mirnas:
+        raise InputError(f"sizes must be whole numbers from 1 to {n_mirnas:,}, the width of X.")
+    return wanted
+
+
 def _settings(model: Model, grid: Mapping[str, Iterable[float]]) -> list[Setting]:
+    """Every combination of the grid's values. A model that lists no settings takes any."""
     known = set(model.defaults) | ({"gamma"} if "gamma_factor" in model.defaults else set())
     for key in set(grid) - known if known else ():
         raise InputError(f"{model.title} has no setting {key!r}. {closest(key, sorted(known))}")
     values = [
         list(options) if isinstance(options, Iterable) else [options] for options in grid.values()
     ]
-    if known and not all(own and np.asarray(own).dtype.kind in "fiu" for own in values):
+    if known and not all(numbers and np.asarray(numbers).dtype.kind in "fiu" for numbers in values):
         raise InputError("grid needs a list of numbers for each setting, such as {'C': [0.1, 1]}.")
     return [dict(zip(grid, point, strict=True)) for point in product(*values)]
 
 
 def _splits(cv: Any, x: Floats, y: Ints, patients: Any) -> list[tuple[Ints, Ints]]:
+    """The (train, test) rows that ``cv`` stands for, checked for classes and patients."""
     cv = 5 if cv is None else cv
     if isinstance(cv, int | np.integer):
         from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
@@ -149,6 +165,7 @@ def _splits(cv: Any, x: Floats, y: Ints, patients: Any) -> list[tuple[Ints, Ints
 
 
 def _fold_scores(shared: _Sweep, split: tuple[Ints, Ints]) -> Floats:
+    """One fold's metric at every size and setting, as an array (sizes, settings)."""
     train, test = split
     x, y, truth = shared.x[train], shared.y[train], shared.y[test]
     ones = np.ones(len(y))

@@ -30,8 +30,8 @@ from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.transfer import Applied, applied, equation_applies
-from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import FEWEST_PATIENTS, Split, assign_folds
+from mirsieve.search.splits import FEWEST_PATIENTS
+from mirsieve.search.splits import repeated_splits
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
@@ -57,20 +57,29 @@ def validate(
 
     Parameters
     ----------
-    panel
+    panel : Panel, str or path
         A panel, its file, or the folder that holds it. The folder that a fit was saved to also
         shows who trained the panel.
-    expression
-        The new cohort's values: a path, a DataFrame or a Cohort.
-    samples
+    expression : str, path, DataFrame, list of these, or Cohort
+        The new cohort's values.
+    samples : str, path, DataFrame or list of these, optional
         Its sample sheet, unless the outcome is with the values.
-    names
+    names : dict, str or path, optional
         A map from the table's miRNA names to the panel's, or a table of those two columns.
     **options
 
     Returns
     -------
-    The verdict, the figures with their intervals, each marker's effect, and the checks.
+    ValidationResult
+        The verdict, the figures with their intervals, each marker's effect, and the checks.
+
+    Raises
+    ------
+    OpenQuestionsError
+        If the files leave choices open.
+    InputError
+        If the panel cannot be read or applied to the table, or the patients do not differ in its
+        outcome.
 
     Examples
     --------
@@ -78,16 +87,17 @@ def validate(
     >>> from mirsieve.simulate import Population
     >>> truth = Population(n_mirnas=60, effect=2.0)
     >>> first, second = truth.draw((30, 30)), truth.draw((30, 30), seed=1)
-    >>> found = fit(load(first.counts, first.sheet, label="diagnosis"), permutations=0, repeats=1)
+    >>> cohort = load(first.counts, first.sheet, label="diagnosis")
+    >>> panel = fit(cohort, permutations=0, repeats=1).panel
     >>> array = np.log2(second.counts + 1) / 2
-    >>> result = validate(found.panel, array, second.sheet, label="diagnosis")
+    >>> result = validate(panel, array, second.sheet, label="diagnosis")
     >>> result.verdict.status, result.auc > 0.9, result.standardised
     ('holds', True, True)
     """
     panel, chosen = as_panel(panel), picked(ValidateOptions, options)
     pairs = name_map(panel, names, options.get("aliases"))
     cohort = load_labelled(panel, expression, samples, pairs, options)
-    used, other_way = _ways(panel, cohort, pairs)
+    used, other_way = _applications(panel, cohort, pairs)
     standardised = used.panel is not panel
     test = external_test(panel, cohort, used.scored, chosen.seed)
     if not test.performance.headline.known:
@@ -101,9 +111,9 @@ def validate(
     transfer = Transfer(panel, test, markers, used.scored.other_platform)
     judged, other_figure = Judged(**test.record()), UNKNOWN
     if other_way is not None:
-        ending = "_as_locked" if standardised else "_restandardised"
+        suffix = "_as_locked" if standardised else "_restandardised"
         judged, other_figure = _with_other_scores(
-            test, panel, cohort, other_way, ending, chosen.seed
+            test, panel, cohort, other_way, suffix, chosen.seed
         )
     platform = platform_finding(
         judged, used.scored, standardised=standardised, other_way=other_figure
@@ -130,28 +140,34 @@ def validate(
     )
 
 
-def _ways(panel: Panel, cohort: Cohort, names: Mapping[str, str]) -> tuple[Applied, Applied | None]:
-    """The way of applying the panel that gives the headline, and any other way."""
-    moved = applied(panel, cohort, names)
-    if moved.as_locked is not None and equation_applies(panel, cohort):
-        return moved.as_locked, moved
-    return moved, moved.as_locked
+def _applications(
+    panel: Panel, cohort: Cohort, names: Mapping[str, str]
+) -> tuple[Applied, Applied | None]:
+    """The panel as it is applied for the headline, and as it could also be applied, if at all.
+
+    The locked equation comes first wherever it applies; the other way restandardises each marker.
+    """
+    restandardised = applied(panel, cohort, names)
+    if restandardised.as_locked is not None and equation_applies(panel, cohort):
+        return restandardised.as_locked, restandardised
+    return restandardised, restandardised.as_locked
 
 
 def _with_other_scores(
-    test: ExternalTest, panel: Panel, cohort: Cohort, other_way: Applied, ending: str, seed: int
+    test: ExternalTest, panel: Panel, cohort: Cohort, other_way: Applied, suffix: str, seed: int
 ) -> tuple[Judged, Estimate]:
     """The record with the other way's scores as further columns, and their headline."""
     same_samples = np.isin(np.arange(len(cohort.patients)), test.rows)
     other = LockedTest.of(panel, cohort, other_way.scored, seed, same_samples)
-    scores = other.predictions.set_index("sample").filter(regex="^score").add_suffix(ending)
+    scores = other.predictions.set_index("sample").filter(regex="^score").add_suffix(suffix)
     judged = replace(Judged(**test.record()), predictions=test.predictions.join(scores, "sample"))
     return judged, other.performance.headline
 
 
 def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: ValidateOptions) -> Context:
+    """What the checks of a fit need, made for a cohort that only tests."""
     panel, scored = used.panel, used.scored
-    clinical = {name: own[test.rows] for name, own in clinical_values(panel, cohort).items()}
+    clinical = {name: column[test.rows] for name, column in clinical_values(panel, cohort).items()}
     data = replace(test.data, clinical=clinical)
     covariates = clinical_table(test.cohort, split_names(chosen.covariates), "covariates")
     sizes = patients_per_stratum(
@@ -170,29 +186,17 @@ def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: Validate
         data=data,
         panel=panel,
         tests=[test.tested],
-        splits=_splits(data, chosen.seed),
+        splits=repeated_splits(data, _FOLDS, _REPEATS, chosen.seed),
         covariates=covariates.iloc[data.origin],
         seed=chosen.seed,
         mirna_tests=[Tested.of_cohort(panel.calibration, alone, calibrated=scored.calibrated)],
     )
 
 
-def _splits(data: Dataset, seed: int) -> list[Split]:
-    """As a fit's outer folds, but a cohort that only tests may lack a class or have few of it."""
-    sizes = patients_per_stratum(data.outcome.strata, data.patients)
-    n_folds, splits = int(np.clip(sizes[sizes > 0].min(), 2, _FOLDS)), []
-    for repeat in range(_REPEATS):
-        rng = np.random.default_rng([seed, 1, repeat])
-        folds = assign_folds(data.outcome.strata, data.patients, n_folds, rng, data.batches)
-        for fold in range(n_folds):
-            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            splits.append(Split(repeat, fold, train, test, (seed, 2, repeat, fold)))
-    return splits
-
-
 def _methods(
     transfer: Transfer, findings: Sequence[Finding], provenance: Provenance
 ) -> Iterator[str]:
+    """The sentences of the methods paragraph."""
     panel, cohort = transfer.panel, transfer.test.cohort
     yield (
         f"A panel of {counted(len(panel.mirnas), 'miRNA')} ({panel.model}), developed on "
@@ -201,5 +205,5 @@ def _methods(
         f"{counted(cohort.patients.nunique(), 'patient')} with mirsieve "
         f"{provenance.versions['mirsieve']}."
     )
-    yield from (found.methods for found in findings if found.methods)
+    yield from (finding.methods for finding in findings if finding.methods)
     yield "Intervals are 95% intervals, with the patient as the independent unit."

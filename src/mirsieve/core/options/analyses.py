@@ -27,8 +27,9 @@ class SearchOptions:
     model: Any = option(
         "Model",
         "One or several to choose among: guided-lda (the default), lda, qda, linear-svm, svm, "
-        "logistic, lasso, elastic-net. In Python, also any scikit-learn classifier.",
+        "logistic, lasso, elastic-net.",
         "names",
+        in_python="It may also be any scikit-learn classifier.",
     )
     selection: Selection | None = option(
         "Selection",
@@ -57,8 +58,9 @@ class SearchOptions:
     platform: Any = option(
         "Other platform",
         "A table from where the panel will be used. Only miRNAs that it measures well are chosen, "
-        "and none of its labels is read. In Python, also a DataFrame or a Cohort.",
+        "and none of its labels is read.",
         "file",
+        in_python="It may also be a DataFrame or a Cohort.",
     )
     normalise: Normalisation | None = option(
         "Normalisation",

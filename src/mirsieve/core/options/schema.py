@@ -56,6 +56,7 @@ class Option:
     choices: tuple[str, ...]
     least: float | None
     annotation: Any = Any  # the type that Python callers give
+    in_python: str = ""  # more help, on what only a Python caller can give
 
     def check(self, value: object) -> None:
         """Refuse a value that is not among the choices, or is not the kind of number asked for."""
@@ -96,9 +97,10 @@ def option(
     *,
     choices: object = None,
     least: float | None = None,
+    in_python: str = "",
 ) -> Any:
     """Declare a field of a group of options. ``choices`` is a ``Literal``."""
-    about = {"title": title, "help": help, "kind": kind, "least": least}
+    about = {"title": title, "help": help, "kind": kind, "least": least, "in_python": in_python}
     return field(default=default, metadata=about | {"choices": get_args(choices)})
 
 
@@ -182,7 +184,8 @@ def described(docstring: str | None, options: Iterable[Option]) -> str:
         types = " or ".join(dict.fromkeys(_types_in_words(declared.annotation)))
         default = "optional" if declared.default in (None, ()) else f"default {declared.default!r}"
         entries.append(f"{declared.name} : {types}, {default}")
-        entries.append(textwrap.indent(textwrap.fill(declared.help, 92), "    "))
+        text = textwrap.fill(f"{declared.help} {declared.in_python}", 92)
+        entries.append(textwrap.indent(text, "    "))
     return inspect.cleandoc(docstring or "").replace("**options", "\n".join(entries))
 
 

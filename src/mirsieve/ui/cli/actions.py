@@ -100,7 +100,7 @@ def analyse(analysis: Analysis, out: Path | None, *, force: bool) -> None:
     with _press(analysis) as press:
         with progress_bar() as progress:
             finished = analysis.run(progress)
-        _tell(analysis.command.brief(finished.result))
+        _print_brief(analysis.command.brief(finished.result))
         if out is not None:
             command = INVOCATION.get().command_line
             _list_files(out, finished.save(out, force=force, command=command, press=press))
@@ -116,7 +116,7 @@ def _press(analysis: Analysis) -> AbstractContextManager[object]:
     return press()
 
 
-def _tell(brief: Brief) -> None:
+def _print_brief(brief: Brief) -> None:
     if brief.read:
         say(f"Read {brief.read}.")
         say()

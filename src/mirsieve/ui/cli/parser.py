@@ -13,7 +13,7 @@ from mirsieve.core.options.words import split_names
 from mirsieve.core.version import __version__
 from mirsieve.ui.cli import actions
 from mirsieve.ui.commands.analysis import Analysis
-from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command, help_of
+from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, INPUT, PANEL, Command
 
 _SINGLE: dict[Kind, Any] = {
     "text": str,
@@ -25,51 +25,11 @@ _SINGLE: dict[Kind, Any] = {
 }
 
 
-def positional(option: Option) -> inspect.Parameter:
-    """An input that needs no flag."""
-    kind: Any = list[str] if option.kind == "files" else str
-    annotation = Annotated[kind, Parameter(help=option.help)]
-    return inspect.Parameter(option.name, inspect.Parameter.POSITIONAL_ONLY, annotation=annotation)
-
-
-def keyword(
-    name: str, kind: Any, about: Parameter, default: object = inspect.Parameter.empty
-) -> inspect.Parameter:
-    """A flag, which is required unless it has a default."""
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, about], default=default
-    )
-
-
-def flag(option: Option, group: Group) -> inspect.Parameter:
-    """An option as a flag, under the group's heading in the help."""
-    text = reworded(help_of(option), as_flag)
-    if option.kind in _SINGLE:
-        kind = Literal[option.choices] if option.choices else _SINGLE[option.kind]
-        return keyword(option.name, kind | None, Parameter(help=text, group=group), option.default)
-    takes_many = option.kind != "files"  # or a sheet would swallow the tables that follow it
-    about = Parameter(help=text, group=group, consume_multiple=takes_many, show_default=False)
-    return keyword(option.name, tuple[str, ...], about, ())
-
-
-def given(values: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:
-    """The keywords for the flags that were typed; ``--include a,b --include c`` is one list."""
-    keywords = dict(values)
-    for name, value in values.items():
-        if options[name].kind in ("names", "columns"):
-            keywords[name] = split_names(",".join(value))
-        elif isinstance(value, tuple):
-            keywords[name] = list(value)
-        elif isinstance(value, Path):
-            keywords[name] = str(value)
-    return keywords
-
-
 _OUTPUT = Group("Output", sort_key=1)
 
 
 def parser() -> App:
-    """Every command."""
+    """The Cyclopts application, with every command."""
     app = App(
         name="mirsieve",
         help="From a microRNA table and a sample sheet to a small panel, with an honest estimate "
@@ -97,10 +57,11 @@ def _inspect() -> Callable[..., None]:
     saving = Parameter(help="The study file to write, such as study.toml.", group=_OUTPUT)
     replacing = Parameter(help="Replace an earlier file of that name.", group=_OUTPUT)
     output = [keyword("save", Path | None, saving, None), keyword("force", bool, replacing, False)]
-    return _taking(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0), *output])
+    return _with_signature(run, [positional(EXPRESSION), *_flags({"Input": INPUT}, 0), *output])
 
 
 def _analysis(command: Command) -> Callable[..., None]:
+    """The function that runs an analysis, with a parameter for each of its inputs and flags."""
     inputs = [PANEL] if command.takes_panel else []
     flags = list(_flags(command.sections(), 2))
     folder = Parameter(help="The folder to write to.", group=_OUTPUT)
@@ -119,18 +80,60 @@ def _analysis(command: Command) -> Callable[..., None]:
         actions.analyse(analysis, out, force=force)
 
     run.__doc__ = command.help
-    return _taking(run, [*map(positional, inputs), *flags])
+    return _with_signature(run, [*map(positional, inputs), *flags])
 
 
 def _flags(sections: Mapping[str, Mapping[str, Option]], first: int) -> Iterator[inspect.Parameter]:
+    """The flags of each section. ``first`` is the first section's place in the help."""
     for place, (heading, options) in enumerate(sections.items(), start=first):
         group = Group(heading, sort_key=place)
         yield from (flag(option, group) for option in options.values() if option.kind != "table")
 
 
-def _taking(
+def _with_signature(
     function: Callable[..., None], parameters: list[inspect.Parameter]
 ) -> Callable[..., None]:
+    """The function, showing these parameters to Cyclopts in place of its own."""
     function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    function.__annotations__ = {one.name: one.annotation for one in parameters}
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return function
+
+
+def positional(option: Option) -> inspect.Parameter:
+    """An input that needs no flag."""
+    kind: Any = list[str] if option.kind == "files" else str
+    annotation = Annotated[kind, Parameter(help=option.help)]
+    return inspect.Parameter(option.name, inspect.Parameter.POSITIONAL_ONLY, annotation=annotation)
+
+
+def keyword(
+    name: str, kind: Any, about: Parameter, default: object = inspect.Parameter.empty
+) -> inspect.Parameter:
+    """A flag, which is required unless it has a default."""
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, about], default=default
+    )
+
+
+def flag(option: Option, group: Group) -> inspect.Parameter:
+    """An option as a flag, under the group's heading in the help."""
+    text = reworded(option.help, as_flag)
+    if option.kind in _SINGLE:
+        kind = Literal[option.choices] if option.choices else _SINGLE[option.kind]
+        return keyword(option.name, kind | None, Parameter(help=text, group=group), option.default)
+    takes_many = option.kind != "files"  # or a sheet would swallow the tables that follow it
+    about = Parameter(help=text, group=group, consume_multiple=takes_many, show_default=False)
+    return keyword(option.name, tuple[str, ...], about, ())
+
+
+def given(values: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:
+    """The keywords for the flags that were typed; ``--include a,b --include c`` is one list."""
+    keywords = dict(values)
+    for name, value in values.items():
+        if options[name].kind in ("names", "columns"):
+            keywords[name] = split_names(",".join(value))
+        elif isinstance(value, tuple):
+            keywords[name] = list(value)
+        elif isinstance(value, Path):
+            keywords[name] = str(value)
+    return keywords

@@ -26,7 +26,7 @@ def _write(stream: TextIO, text: str, bold: bool = False) -> None:
 
 
 def width() -> int:
-    """Of a line of running text."""
+    """The width of a line of running text."""
     return min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
 
 

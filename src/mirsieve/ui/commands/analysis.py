@@ -32,7 +32,10 @@ class Finished:
 
 @dataclass(frozen=True)
 class Analysis:
-    """``options`` holds only what was given, as text, numbers, True and lists of text."""
+    """A command with its inputs and options.
+
+    ``options`` holds only what was given, as text, numbers, True and lists of text.
+    """
 
     command: Command
     expression: list[str]
@@ -97,10 +100,11 @@ class Analysis:
         return "\n".join([*lines, _call("ms.save", ["result", _literal(out), *details])])
 
     def input_options(self) -> dict[str, Any]:
-        """Those that say how the files are read."""
+        """The options that say how the files are read."""
         return {name: value for name, value in self.options.items() if name in INPUT}
 
     def _keywords(self) -> dict[str, Any]:
+        """The keywords of the command's own function."""
         elsewhere = {*INPUT, *_FOR_SAVING, "literature", "disease"}
         keywords = {name: value for name, value in self.options.items() if name not in elsewhere}
         if keywords.pop("signed", False):
@@ -108,11 +112,15 @@ class Analysis:
         return keywords
 
     def _details(self) -> dict[str, Any]:
+        """The keywords of `save`."""
         return {
-            own: self.options[name] for name, own in _FOR_SAVING.items() if name in self.options
+            keyword: self.options[name]
+            for name, keyword in _FOR_SAVING.items()
+            if name in self.options
         }
 
     def _papers(self) -> Any:
+        """The literature table for the disease, if one was asked for."""
         table, disease = self.options.get("literature"), self.options.get("disease")
         if table is None and disease is None:
             return None

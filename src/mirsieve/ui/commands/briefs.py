@@ -48,13 +48,13 @@ def _brief(
     warnings: Iterable[str] = (),
     tone: Tone = "plain",
 ) -> Brief:
-    """With the doubtful guesses of loading among the warnings, and nothing said twice."""
+    """A brief with loading's unsure decisions among the warnings, and nothing said twice."""
     always = [decision.message for decision in cohort.log if decision.always and decision.sure]
-    said = list(dict.fromkeys([*sentences, *always]))
-    doubts = [decision.message for decision in cohort.log if not decision.sure]
-    text = " ".join([headline, *said])
-    fresh = [one for one in dict.fromkeys([*doubts, *warnings]) if one not in text]
-    return Brief(headline, said, table, fresh, tone, cohort.in_brief())
+    statements = list(dict.fromkeys([*sentences, *always]))
+    unsure = [decision.message for decision in cohort.log if not decision.sure]
+    text = " ".join([headline, *statements])
+    unsaid = [warning for warning in dict.fromkeys([*unsure, *warnings]) if warning not in text]
+    return Brief(headline, statements, table, unsaid, tone, cohort.in_brief())
 
 
 def fitted(result: Result) -> Brief:
@@ -113,7 +113,7 @@ def planned(result: Plan) -> Brief:
 
 
 def explored(result: Exploration) -> Brief:
-    """The figures are the result."""
+    """A headline alone, since the figures are the result."""
     return _brief(result.cohort, f"Drew an overview of {counted(len(result.samples), 'sample')}.")
 
 

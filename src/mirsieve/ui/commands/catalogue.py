@@ -42,8 +42,8 @@ INPUT = {SAMPLES.name: SAMPLES, **options_of(LoadOptions)}
 
 
 def help_of(option: Option) -> str:
-    """Without what only Python can do."""
-    return option.help.partition(" In Python")[0]
+    """An option's help."""
+    return option.help
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +68,8 @@ class Command:
 
     def options(self) -> dict[str, Option]:
         """Every option that it takes, the input's first."""
-        own = analysis_options(self.name)
-        return INPUT | own if self.takes_samples else own
+        specific = analysis_options(self.name)
+        return INPUT | specific if self.takes_samples else specific
 
 
 _COMMANDS = (

@@ -27,10 +27,10 @@ _Estimator = TypeVar("_Estimator", bound=type)
 def documented(estimator: _Estimator) -> _Estimator:
     """Describe each parameter in the docstring, in place of its line ``**options``."""
     groups = (LoadOptions, SearchOptions, ThresholdOptions)
-    known = {name: one for group in groups for name, one in options_of(group).items()}
+    known = {name: declared for group in groups for name, declared in options_of(group).items()}
     known["random_state"] = replace(options_of(RunOptions)["seed"], name="random_state")
-    own = (known[name] for name in inspect.signature(estimator).parameters)
-    estimator.__doc__ = described(estimator.__doc__, own)
+    parameters = (known[name] for name in inspect.signature(estimator).parameters)
+    estimator.__doc__ = described(estimator.__doc__, parameters)
     return estimator
 
 
@@ -50,7 +50,7 @@ def training_values(estimator: Any, X: Any) -> Floats:
 
 
 def values_with_y(estimator: Any, X: Any, y: Any, *, numeric: bool) -> tuple[Floats, Any]:
-    """The same with an outcome for each sample."""
+    """Check training data with an outcome for each sample, and note its columns."""
     checks = {"ensure_min_samples": 2, "y_numeric": numeric, "estimator": estimator}
     values, outcome = check_X_y(_plain(X), y, **checks, **_FLOATS)
     validate_data(estimator, X, skip_check_array=True)
@@ -58,7 +58,7 @@ def values_with_y(estimator: Any, X: Any, y: Any, *, numeric: bool) -> tuple[Flo
 
 
 def labelled_values(estimator: Any, X: Any, y: Any) -> tuple[Floats, Any, Ints]:
-    """The same with labels: the values, the classes and each sample's code."""
+    """Check training data with labels. Returns the values, the classes and each sample's code."""
     values, labels = values_with_y(estimator, X, y, numeric=False)
     if labels.dtype.kind not in "biuU":  # such are always classes, and the check is slow
         check_classification_targets(labels)
@@ -77,14 +77,16 @@ def new_values(estimator: Any, X: Any) -> Floats:
 
 
 def as_table(estimator: Any, values: Floats) -> pd.DataFrame:
-    """Under the names that the estimator was given, or else scikit-learn's."""
-    names = getattr(estimator, "feature_names_in_", [f"x{at}" for at in range(values.shape[1])])
+    """The values under the names that the estimator was given, or else scikit-learn's."""
+    names = getattr(
+        estimator, "feature_names_in_", [f"x{column}" for column in range(values.shape[1])]
+    )
     return pd.DataFrame(values, columns=names, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Settled:
-    """Training values, and what they are."""
+class TrainingValues:
+    """Training values, with their scale and the meaning of a missing value."""
 
     values: Floats
     scale: Scale
@@ -93,15 +95,18 @@ class Settled:
     undetected: tuple[float, ...]  # the Cts that were made gaps
 
 
-def settled(
+def with_scale(
     values: Floats, mirnas: pd.DataFrame, scale: Scale | None, missing: Missing | None
-) -> Settled:
-    """What is not given is judged from ``mirnas``, the columns that are no controls."""
-    ValueOptions(scale=scale, missing=missing)
+) -> TrainingValues:
+    """The values with their scale, and with the Cts that mean not detected made missing.
+
+    What is not given is judged from ``mirnas``, the columns that are no controls.
+    """
+    ValueOptions(scale=scale, missing=missing)  # refuses an unknown word
     if scale == "counts" and np.nanmin(values) < 0:
         raise InputError("X has values below zero, which counts cannot be. Check scale.")
     scale, units = judge_frame(mirnas, scale, "X")
     undetected = undetected_codes(values) if scale == "ct" else ()
     if undetected:
         values = np.where(np.isin(values, undetected), np.nan, values)
-    return Settled(values, scale, units, missing or guess_missing(values, scale), undetected)
+    return TrainingValues(values, scale, units, missing or guess_missing(values, scale), undetected)

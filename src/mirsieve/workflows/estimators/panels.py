@@ -43,15 +43,15 @@ from mirsieve.workflows.estimators.inputs import (
     documented,
     labelled_values,
     new_values,
-    settled,
     training_values,
     values_with_y,
+    with_scale,
 )
 
 
 @dataclass(eq=False, repr=False)
 class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
-    """Normalise, filter, choose a few miRNAs, and calibrate: `fit` without its outer loop."""
+    """What the three estimators share: reading X, the search, and scoring new samples."""
 
     scale: Scale | None = None
     _: KW_ONLY
@@ -70,57 +70,63 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
                 and not looks_like_mirna(name)
                 and (has_mirnas or not pd.api.types.is_numeric_dtype(X[name]))
             )
-        return self._mirnas(X)
+        return self._without_clinical(X)
 
-    def _mirnas(self, X: Any) -> Any:
+    def _without_clinical(self, X: Any) -> Any:
         if not self._clinical:
             return X
         if absent := [name for name in self._clinical if name not in getattr(X, "columns", ())]:
             raise InputError(f"X lacks {quoted(absent)}, which the panel needs. Add those columns.")
         return X.drop(columns=self._clinical)
 
+    def _recipe(self, columns: pd.Index) -> Recipe:
+        """The estimator's parameters, checked, with positions as names and no clinical columns."""
+        parameters = [field.name for field in fields(Recipe) if hasattr(self, field.name)]
+        given = {name: getattr(self, name) for name in parameters}
+        for option in ("include", "exclude", "only", "references"):
+            given[option] = _by_name(given[option], columns)
+        forced = [name for name in given["include"] if name not in self._clinical]
+        return replace(Recipe(**given), include=forced)
+
     def _search(
         self, X: Any, values: Floats, outcome_of: Callable[[Ints], Outcome], groups: Any
     ) -> None:
         """Find ``panel_``. ``outcome_of`` takes each sample's patient."""
-        given = {
-            own.name: getattr(self, own.name) for own in fields(Recipe) if hasattr(self, own.name)
-        }
         table = as_table(self, values)
-        for option in ("include", "exclude", "only", "references"):
-            given[option] = _by_name(given[option], table.columns)
-        forced = [name for name in given["include"] if name not in self._clinical]
-        recipe = replace(Recipe(**given), include=forced)
-        RunOptions(seed=self.random_state)
+        recipe = self._recipe(table.columns)
+        RunOptions(seed=self.random_state)  # refuses a bad seed
         names, (mirnas, controls) = table.columns.tolist(), split_controls(table, "X", Log())
-        found = settled(values, mirnas, self.scale, self.missing)
-        recipe = recipe.or_references(usual_references(controls, mirnas.shape[1], found.scale))
+        training = with_scale(values, mirnas, self.scale, self.missing)
+        recipe = recipe.or_references(usual_references(controls, mirnas.shape[1], training.scale))
         references = match_names(split_names(recipe.references), controls.columns).values()
         columns = np.flatnonzero(table.columns.isin([*mirnas.columns, *references]))
-        patients = _patients(X, found.values, groups, found.scale)
+        patients = _patients(X, training.values, groups, training.scale)
         data = Dataset.arranged(
-            found.values if len(columns) == len(names) else found.values[:, columns],
-            [names[at] for at in columns],
+            training.values if len(columns) == len(names) else training.values[:, columns],
+            [names[column] for column in columns],
             outcome_of(patients),
             patients,
-            scale=found.scale,
-            missing=found.missing,
-            undetected=found.undetected,
+            scale=training.scale,
+            missing=training.missing,
+            undetected=training.undetected,
         )
         clinical = pd.DataFrame({name: typed(_texts(X[name])) for name in self._clinical})
-        data = replace(data, direction_known=found.units.direction_known).with_clinical(clinical)
+        data = replace(data, direction_known=training.units.direction_known).with_clinical(clinical)
         data.outcome.require(data.patients, FEWEST_TO_TUNE)
         data.outcome.check_threshold(data.patients, recipe)
         with workers(1):
             winner = tune_on_all(Space.of(data, recipe), self.random_state)
-        self.panel_ = with_fingerprints(winner.panel, data).model_copy(update=vars(found.units))
-        position = {name: at for at, name in enumerate(names)}
+        self.panel_ = with_fingerprints(winner.panel, data).model_copy(update=vars(training.units))
+        position = {name: column for column, name in enumerate(names)}
         self._inputs = np.array([position[name] for name in self.panel_.inputs])
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self, "panel_")
-        values = new_values(self, self._mirnas(X))
-        clinical = {one.name: as_trained(one, _texts(X[one.name])) for one in self.panel_.clinical}
+        values = new_values(self, self._without_clinical(X))
+        clinical = {
+            variable.name: as_trained(variable, _texts(X[variable.name]))
+            for variable in self.panel_.clinical
+        }
         return self.panel_.scores(self.panel_.levels(values[:, self._inputs]), clinical)
 
     def __sklearn_tags__(self) -> Any:
@@ -128,46 +134,6 @@ class PanelSearch(SearchOptions, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         return tags
-
-
-def name_of(y: Any) -> str:
-    """What a panel calls its outcome."""
-    return str(getattr(y, "name", None) or "y")
-
-
-def _by_name(wanted: Any, columns: pd.Index) -> list[str]:
-    """A whole number is a position, as elsewhere in scikit-learn."""
-    if wanted is None or isinstance(wanted, str):
-        return split_names(wanted)
-    names = dict(enumerate(columns))
-    return split_names([names.get(one, one) for one in wanted])
-
-
-def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """As a sample sheet holds it."""
-    return column.astype(object).map(str, na_action="ignore")
-
-
-def _patients(X: Any, values: Floats, groups: Any, scale: Scale) -> Ints:
-    if groups is None:
-        return _own_patients(X, values, scale)
-    check_consistent_length(values, groups)
-    codes, given = codes_of(groups), pd.Series(np.asarray(groups, dtype=object).ravel())
-    if (unknown := (given.isna() | (given == "")).to_numpy()).any():
-        codes[unknown] = len(codes) + _own_patients(X, values, scale)[unknown]
-    return np.unique(codes, return_inverse=True)[1]
-
-
-def _own_patients(X: Any, values: Floats, scale: Scale) -> Ints:
-    """Each sample is a patient, unless it is a copy of another."""
-    leaders = copies(values, scale)
-    index = getattr(X, "index", None)
-    if getattr(index, "inferred_type", None) == "string":
-        ids = codes_of(np.asarray(index))
-        first = np.full(len(ids), len(ids))
-        np.minimum.at(first, leaders, ids)
-        return np.unique(first[leaders], return_inverse=True)[1]
-    return codes_by_values(np.unique(leaders, return_inverse=True)[1], values)
 
 
 @documented
@@ -207,7 +173,9 @@ class PanelClassifier(ThresholdOptions, ClassifierMixin, PanelSearch):  # type: 
         labels: list[str | None] = list(map(str, self.classes_))
         order = class_order(labels, self.positive, Log())
         self._in_panel = pd.Index(order.classes).get_indexer(pd.Index(labels))
-        outcome = Classes(name_of(y), order.classes, self._in_panel[codes], order.positive_is_known)
+        outcome = Classes(
+            _outcome_name(y), order.classes, self._in_panel[codes], order.positive_is_known
+        )
         self._search(X, values, lambda patients: outcome, groups)
         self.panel_ = self.panel_.model_copy(update={"positive_is_known": order.positive_is_known})
         return self
@@ -259,8 +227,8 @@ class PanelRegressor(RegressorMixin, PanelSearch):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search on ``X`` (samples, miRNAs). ``groups`` names each sample's patient."""
         values, numbers = values_with_y(self, self._set_clinical_aside(X), y, numeric=True)
-        found = Measurements(name_of(y), numbers.astype(float), {})
-        self._search(X, values, partial(Quantity.of, found), groups)
+        measurements = Measurements(_outcome_name(y), numbers.astype(float), {})
+        self._search(X, values, partial(Quantity.of, measurements), groups)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -330,13 +298,58 @@ class PanelSurvival(PanelSearch):
 
 
 def _follow_up(y: Any, unit: TimeUnit | None) -> FollowUp:
+    """Survival from two columns, of which the one that holds only 0 and 1 is the events."""
     table = pd.DataFrame(y if isinstance(y, pd.DataFrame) else np.atleast_1d(y))
     is_event = table.isin([0, 1]).all().to_numpy()
     if table.shape[1] != 2 or is_event.sum() != 1:
         raise InputError("y needs two columns: times, and events as 0 and 1 or as booleans.")
-    event, time = (table.iloc[:, int(at)] for at in (is_event.argmax(), is_event.argmin()))
+    event, time = (table.iloc[:, int(column)] for column in (is_event.argmax(), is_event.argmin()))
     if not pd.api.types.is_numeric_dtype(time) or not time.between(0, np.inf, "left").all():
         raise InputError("The times in y must be finite numbers from 0 up. Leave the others out.")
     name = event.name if isinstance(event.name, str) else "event"
     times, events = time.to_numpy(np.float64), event.to_numpy(bool)
     return FollowUp(name, (str(time.name), name), times, events, unit or unit_in(str(time.name)))
+
+
+def _outcome_name(y: Any) -> str:
+    """What a panel calls its outcome."""
+    return str(getattr(y, "name", None) or "y")
+
+
+def _by_name(wanted: Any, columns: pd.Index) -> list[str]:
+    """miRNAs by name. A whole number is a position, as elsewhere in scikit-learn."""
+    if wanted is None or isinstance(wanted, str):
+        return split_names(wanted)
+    names = dict(enumerate(columns))
+    return split_names([names.get(item, item) for item in wanted])
+
+
+def _texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column as text, as a sample sheet holds it."""
+    return column.astype(object).map(str, na_action="ignore")
+
+
+def _patients(X: Any, values: Floats, groups: Any, scale: Scale) -> Ints:
+    """Each sample's patient as a code: by ``groups``, and where that is blank by copies."""
+    if groups is None:
+        return _patients_by_copies(X, values, scale)
+    check_consistent_length(values, groups)
+    codes, given = codes_of(groups), pd.Series(np.asarray(groups, dtype=object).ravel())
+    if (unknown := (given.isna() | (given == "")).to_numpy()).any():
+        codes[unknown] = len(codes) + _patients_by_copies(X, values, scale)[unknown]
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def _patients_by_copies(X: Any, values: Floats, scale: Scale) -> Ints:
+    """Each sample is a patient, unless it is a copy of another.
+
+    Patients are numbered by id or else by value, so that the order of the rows does not matter.
+    """
+    leaders = copies(values, scale)
+    index = getattr(X, "index", None)
+    if getattr(index, "inferred_type", None) == "string":
+        ids = codes_of(np.asarray(index))
+        first = np.full(len(ids), len(ids))
+        np.minimum.at(first, leaders, ids)
+        return np.unique(first[leaders], return_inverse=True)[1]
+    return codes_by_values(np.unique(leaders, return_inverse=True)[1], values)

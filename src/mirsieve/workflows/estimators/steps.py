@@ -23,22 +23,22 @@ from mirsieve.workflows.estimators.inputs import (
     documented,
     labelled_values,
     new_values,
-    settled,
     training_values,
+    with_scale,
 )
 from mirsieve.workflows.prune import prune
 
 _SIZE = replace(options_of(SearchOptions)["max_size"], name="size", default=10)
 
 
-class _TakesGaps(BaseEstimator):  # type: ignore[misc]
+class _AllowsMissing(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
 
-class _Selector(SelectorMixin, _TakesGaps):  # type: ignore[misc]
+class _Selector(SelectorMixin, _AllowsMissing):  # type: ignore[misc]
     support_: Mask
 
     def _get_support_mask(self) -> Mask:
@@ -47,12 +47,19 @@ class _Selector(SelectorMixin, _TakesGaps):  # type: ignore[misc]
 
 
 @documented
-class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type: ignore[misc]
+class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _AllowsMissing):  # type: ignore[misc]
     """Stored values to normalised logs without gaps, as `fit` makes them.
 
     Parameters
     ----------
     **options
+
+    Attributes
+    ----------
+    normaliser_ : Normaliser
+        What was learned for normalising one sample alone.
+    fill_ : array (miRNAs,)
+        The level that replaces a missing value.
 
     Examples
     --------
@@ -76,10 +83,10 @@ class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type
         """Learn the reference, the pseudocount and what stands for a gap."""
         method = Recipe(normalise=self.normalise).normalisation
         values = training_values(self, X)
-        found = settled(values, as_table(self, values), self.scale, self.missing)
-        normaliser = learn_normaliser(found.values, found.scale, found.missing, method)
-        self.normaliser_ = normaliser.model_copy(update={"undetected": found.undetected})
-        self.fill_ = fills(self.normaliser_.apply(found.values), found.missing)
+        training = with_scale(values, as_table(self, values), self.scale, self.missing)
+        normaliser = learn_normaliser(training.values, training.scale, training.missing, method)
+        self.normaliser_ = normaliser.model_copy(update={"undetected": training.undetected})
+        self.fill_ = fills(self.normaliser_.apply(training.values), training.missing)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -90,14 +97,21 @@ class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _TakesGaps):  # type
 
 
 class RankSelector(_Selector):
-    """Keep the ``size`` best miRNAs of `rank`, with every test in ``scores_`` and ``pvalues_``.
+    """Keep the ``size`` best miRNAs of `rank`.
 
     Parameters
     ----------
-    size
+    size : int, default 10
         How many to keep.
-    method
+    method : str, default 'welch'
         ``"welch"``, ``"moderated"`` or ``"wilcoxon"``.
+
+    Attributes
+    ----------
+    scores_, pvalues_ : array (miRNAs,)
+        Each test's statistic and p-value.
+    support_ : array (miRNAs,)
+        Whether each is kept.
 
     Examples
     --------
@@ -132,10 +146,15 @@ class CorrelationPruner(_Selector):
 
     Parameters
     ----------
-    cutoff
+    cutoff : float, default 0.75
         The highest correlation allowed.
-    absolute
+    absolute : bool, default True
         Whether a negative correlation counts too.
+
+    Attributes
+    ----------
+    support_ : array (miRNAs,)
+        Whether each is kept.
 
     Examples
     --------
