@@ -30,8 +30,7 @@ from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.transfer import Applied, applied, equation_applies
-from mirsieve.search.splits import FEWEST_PATIENTS
-from mirsieve.search.splits import repeated_splits
+from mirsieve.search.splits import FEWEST_PATIENTS, repeated_splits
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
