@@ -25,7 +25,7 @@ from mirsieve.mirnas.names import main_species
 from mirsieve.study.cells.cycles import are_raw_cts
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.files.grid import Grid
-from mirsieve.study.files.inputs import Opened
+from mirsieve.study.files.inputs import Opened, matching
 from mirsieve.study.files.records import (
     LONG_TABLE,
     ExpressionTable,
@@ -33,7 +33,7 @@ from mirsieve.study.files.records import (
     NotExpressionError,
     ReadHints,
 )
-from mirsieve.study.tables.layout import matching, read_member
+from mirsieve.study.tables.layout import read_member
 from mirsieve.study.tables.stacking import stack
 
 _MOST_ANSWERS = 8

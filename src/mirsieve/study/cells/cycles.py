@@ -69,13 +69,18 @@ def says_difference(text: str) -> bool:
     return match is not None and match["delta"] is not None
 
 
+def measured_cts(numbers: Floats) -> Floats:
+    """The finite numbers, without those that instruments write for no Ct."""
+    return numbers[np.isfinite(numbers) & ~np.isin(numbers, (0, *NO_CT_CODES))]
+
+
 def are_raw_cts(numbers: Floats) -> bool:
     """Whether the bulk of some numbers has the range and the decimals of Cts.
 
     >>> are_raw_cts(np.array([21.4, 0, 30.2, 999])), are_raw_cts(np.array([1.4, 30.2]))
     (True, False)
     """
-    cts = numbers[np.isfinite(numbers) & ~np.isin(numbers, (0, *NO_CT_CODES))]
+    cts = measured_cts(numbers)
     if not (cts % 1).any():
         return False
     low, middle, high = np.quantile(cts, [0.05, 0.5, 0.95])

@@ -100,7 +100,7 @@ def parse_numbers(
     for start in range(0, height if width else 0, step):
         text = text_from(start)
         decimal = decimal or _evident_mark(text, delimiter)
-        if decimal is None and ("." in text or "," in text):
+        if decimal is None and _has_mark(text):
             undecided.append(start)
         else:
             _fill(numbers, slice(start, start + step), text, decimal or ".")
@@ -109,9 +109,8 @@ def parse_numbers(
         decimal, ambiguous = _likely_mark(map(text_from, undecided), delimiter)
         if decimal is None:
             for start in undecided:
-                cells = [cell.strip(" +-\u2212") for cell in text_from(start).split(SEPARATOR)[1:]]
-                if ambiguous in cells:
-                    row, column = divmod(cells.index(ambiguous), width)
+                if (position := _position_of(ambiguous, text_from(start))) is not None:
+                    row, column = divmod(position, width)
                     raise AmbiguousNumberError(place(start + row, column), ambiguous)
         elif _OTHER[decimal] in ambiguous:
             whole = ambiguous.replace(_OTHER[decimal], "")
@@ -124,13 +123,23 @@ def parse_numbers(
     return numbers
 
 
+def _has_mark(text: str) -> bool:
+    return "." in text or "," in text
+
+
+def _position_of(number: str, text: str) -> int | None:
+    """The first cell of a block that holds this number, with any sign."""
+    cells = [cell.strip(" +-\u2212") for cell in text.split(SEPARATOR)[1:]]
+    return cells.index(number) if number in cells else None
+
+
 def _decision(evidence: str, decimal: DecimalMark) -> Decision:
     return Decision("format", evidence, "decimal", decimal, (_OTHER[decimal],))
 
 
 def _evident_mark(text: str, delimiter: str) -> DecimalMark | None:
     """The mark that a block shows to be the decimal one. Its start nearly always settles it."""
-    if "." not in text and "," not in text:
+    if not _has_mark(text):
         return None
     start = text[: text.rfind(SEPARATOR, 0, 20_000) + 1]
     for part in (start, text):
@@ -169,12 +178,16 @@ def _likely_mark(texts: Iterable[str], delimiter: str) -> tuple[DecimalMark | No
     # Measurements to three decimals are hardly ever whole, bar a stand-in such as 0 or 40.
     if min(len(whole), len(ambiguous)) >= _ENOUGH_CELLS:
         return _OTHER[mark], example
+    return (mark if mark == "." and _dot_is_decimal(whole, delimiter) else None), example
+
+
+def _dot_is_decimal(whole: set[str], delimiter: str) -> bool:
+    """Whether a table's few whole numbers, and its delimiter, rule out a dot for thousands."""
     # Counts that run into the thousands pass through the hundreds. 999 is Fluidigm's stand-in.
-    has_hundreds = any(len(cell) == 3 for cell in whole - {"999"})
+    if any(len(cell) == 3 for cell in whole - {"999"}):
+        return False
     has_one_stand_in = delimiter != ";" and len(whole - {"0"}) <= 1
-    if mark == "." and not has_hundreds and (delimiter == "," or has_one_stand_in):
-        return mark, example
-    return None, example
+    return delimiter == "," or has_one_stand_in
 
 
 def _mentions(text: str, words: tuple[str, ...]) -> bool:
@@ -184,6 +197,7 @@ def _mentions(text: str, words: tuple[str, ...]) -> bool:
 
 
 def _fill(numbers: Numbers, rows: slice, text: str, decimal: DecimalMark) -> None:
+    """Parse a block into these rows: quickly if it holds only numbers and usual gaps."""
     values, is_word = numbers.values[rows].reshape(-1), numbers.is_word[rows].reshape(-1)
     grouping = _OTHER[decimal]
     if grouping in text and not _NOT_GROUPING[grouping].search(text):

@@ -15,7 +15,7 @@ from mirsieve.study.cells.numerals import SEPARATOR, Numbers, parse_numbers
 from mirsieve.study.cells.text import Texts, as_text
 
 _NEAR = 80  # columns, which are quickest to reach from the left
-Place = Callable[[int, int], str]
+NameCell = Callable[[int, int], str]  # says where a row and column are, for a message
 
 
 class Cells(Protocol):
@@ -38,7 +38,7 @@ class Cells(Protocol):
         """Cells as text, empty where a row is short."""
 
     def numbers(
-        self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
+        self, rows: Ints, columns: Ints, place: NameCell, decimal: DecimalMark | None
     ) -> Numbers:
         """Cells as numbers. ``columns`` ascend."""
 
@@ -71,7 +71,11 @@ class TextCells:
             parts = (self.lines[row].split(SEPARATOR, reach) for row in rows.tolist())
             cells.reshape(-1)[:] = [part[column].strip() for part in parts for column in wanted]
             return cells
-        # Split only as far in from each end as is needed: annotations flank thousands of numbers.
+        cells.reshape(-1)[:] = self._from_both_ends(rows, wanted)
+        return cells
+
+    def _from_both_ends(self, rows: Ints, wanted: list[int]) -> list[str]:
+        """Split only as far in from each end as is needed: text flanks thousands of numbers."""
         middle = int(self.widths.max()) // 2
         left = max((column + 1 for column in wanted if column <= middle), default=0)
         right = min((column for column in wanted if column > middle), default=None)
@@ -86,11 +90,10 @@ class TextCells:
                 else (head[column] if column < left else tail[column - width]).strip()
                 for column in wanted
             ]
-        cells.reshape(-1)[:] = picked
-        return cells
+        return picked
 
     def numbers(
-        self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
+        self, rows: Ints, columns: Ints, place: NameCell, decimal: DecimalMark | None
     ) -> Numbers:
         first, last = int(columns[0]), int(columns[-1])
         pick = itemgetter(*columns.tolist())
@@ -145,7 +148,7 @@ class TypedCells:
         return np.asarray(_as_texts(self._part(rows, columns).to_numpy(object)), dtype=object)
 
     def numbers(
-        self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
+        self, rows: Ints, columns: Ints, place: NameCell, decimal: DecimalMark | None
     ) -> Numbers:
         part = self._part(rows, columns)
         if all(dtype.kind in "fiu" for dtype in set(part.dtypes)):
@@ -203,6 +206,6 @@ class SomeColumns:
         return self.cells.text(rows, self.kept[columns])
 
     def numbers(
-        self, rows: Ints, columns: Ints, place: Place, decimal: DecimalMark | None
+        self, rows: Ints, columns: Ints, place: NameCell, decimal: DecimalMark | None
     ) -> Numbers:
         return self.cells.numbers(rows, self.kept[columns], place, decimal)

@@ -67,6 +67,11 @@ def heading_words(name: str) -> str:
     return " ".join(_WORD.findall(_HUMP.sub(r" \g<0>", name))).casefold()
 
 
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """A pattern in which ``*`` stands for any text, as an expression with a group for each."""
+    return re.compile("(.*)".join(map(re.escape, pattern.split("*"))))
+
+
 def is_numeral(cell: str) -> bool:
     """Whether a cell is written like a number, in any country."""
     return _NUMERAL.fullmatch(cell) is not None

@@ -40,7 +40,7 @@ _NO_TABLE_SUFFIXES = {
 
 
 @dataclass
-class File:
+class UnpackedFile:
     """One file's content, unpacked."""
 
     name: str  # as messages show it
@@ -115,7 +115,7 @@ class Unpacker:
         """Of the file as given, or of a folder's files in order of name."""
         return self._hash.hexdigest()
 
-    def files(self) -> Iterator[File]:
+    def files(self) -> Iterator[UnpackedFile]:
         """Every file in or under the path that could hold a table."""
         with reading(self.name, "a folder"):
             paths = self._listing() if self.path.is_dir() else {self.name: self.path}
@@ -123,7 +123,9 @@ class Unpacker:
             with reading(name, "a file"):
                 limits.check(name, path.stat().st_size, limits.MAX_BYTES, "bytes")
                 with path.open("rb") as stream:
-                    file = File(name, PurePosixPath(path.absolute().as_posix()), self._read(stream))
+                    file = UnpackedFile(
+                        name, PurePosixPath(path.absolute().as_posix()), self._read(stream)
+                    )
             self._hash.update(file.data)
             yield from self._unpack(file, depth=0)
 
@@ -163,7 +165,7 @@ class Unpacker:
     def _count(self, more: int) -> None:
         limits.check(self.name, self._bytes + more, limits.MAX_BYTES, "bytes when unpacked")
 
-    def _unpack(self, file: File, depth: int) -> Iterator[File]:
+    def _unpack(self, file: UnpackedFile, depth: int) -> Iterator[UnpackedFile]:
         limits.check(self.name, depth, limits.MAX_NESTING, "layers of packing")
         with reading(file.name, "an archive"):
             for magic, opener in _COMPRESSIONS.items():
@@ -180,7 +182,9 @@ class Unpacker:
                 return
             for inner, stream in members:
                 if self._may_be_table(inner):
-                    member = File(f"{file.name}:{inner}", PurePosixPath(inner), self._read(stream))
+                    member = UnpackedFile(
+                        f"{file.name}:{inner}", PurePosixPath(inner), self._read(stream)
+                    )
                     yield from self._unpack(member, depth + 1)
 
     def _skim(self, stream: IO[bytes]) -> int:
@@ -203,7 +207,9 @@ class Unpacker:
             return None if is_workbook else ((name, archive.open(name)) for name in names)
         if data[257:262] == b"ustar":
             tar = tarfile.TarFile(fileobj=io.BytesIO(data))
-            members = sorted((each for each in tar if each.isfile()), key=lambda each: each.name)
+            members = sorted(
+                (entry for entry in tar if entry.isfile()), key=lambda entry: entry.name
+            )
             self._count(sum(member.size for member in members))
-            return ((each.name, stream) for each in members if (stream := tar.extractfile(each)))
+            return ((entry.name, stream) for entry in members if (stream := tar.extractfile(entry)))
         return None

@@ -15,7 +15,7 @@ from mirsieve.core.wording import quoted
 from mirsieve.mirnas.names import is_control, looks_like_mirna
 from mirsieve.study import limits
 from mirsieve.study.cells.text import as_text, mirna_share
-from mirsieve.study.files.archives import File, needing, reading
+from mirsieve.study.files.archives import UnpackedFile, needing, reading
 from mirsieve.study.files.grid import Grid, frame_grid, matrix_grid
 
 
@@ -103,7 +103,7 @@ class Format:
     starts: tuple[bytes, ...]
     read: Callable[[str, io.BytesIO], pd.DataFrame]
 
-    def grid(self, file: File) -> Grid:
+    def grid(self, file: UnpackedFile) -> Grid:
         """Its table. Coded values come as their labels."""
         with reading(file.name, f"a {self.name}"):
             frame = self.read(file.name, io.BytesIO(file.data))
@@ -119,7 +119,7 @@ FORMATS = (
 )
 
 
-def h5ad_grids(file: File, wanted: str | None = None) -> dict[str, Callable[[], Grid]]:
+def h5ad_grids(file: UnpackedFile, wanted: str | None = None) -> dict[str, Callable[[], Grid]]:
     """An AnnData file's ``X``, unopened. Its layers are offered once a table is ``wanted``."""
     grids: dict[str, Callable[[], Grid]] = {file.name: partial(h5ad_grid, file)}
     if wanted is not None:
@@ -129,7 +129,7 @@ def h5ad_grids(file: File, wanted: str | None = None) -> dict[str, Callable[[], 
     return grids
 
 
-def h5ad_grid(file: File, layer: str | None = None) -> Grid:
+def h5ad_grid(file: UnpackedFile, layer: str | None = None) -> Grid:
     """The values in ``X`` or in a layer, with ``obs`` as their sample sheet."""
     with needing(file.name, "h5ad"):
         from anndata.io import read_elem
@@ -152,7 +152,7 @@ def h5ad_grid(file: File, layer: str | None = None) -> Grid:
 
 
 @contextmanager
-def _hdf5(file: File) -> Iterator[Any]:
+def _hdf5(file: UnpackedFile) -> Iterator[Any]:
     with needing(file.name, "h5ad"):
         import h5py
 

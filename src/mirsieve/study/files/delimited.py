@@ -13,7 +13,7 @@ from mirsieve.study import limits
 from mirsieve.study.cells.numerals import SEPARATOR
 from mirsieve.study.cells.rows import TextCells
 
-_MOST_TITLE_LINES = 200
+_MOST_TITLE_LINES = 200  # the first mark of a section is looked for no further down
 _MARK = re.compile(r'"?\[([\w ]+)\]"?[\s,;"]*')
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')

@@ -27,6 +27,7 @@ from mirsieve.study.files.records import (
     NoTableError,
     NotExpressionError,
     ReadHints,
+    Source,
     note,
 )
 
@@ -67,6 +68,11 @@ class Grid:
         """The start of the header in plain lower-case words, which is how producers are known."""
         return [heading_words(name) for name in self.header[:MOST_FIELDS]]
 
+    @property
+    def source(self) -> Source:
+        """Its name and format. The file's checksum is added by `Opened.source`."""
+        return Source(self.name, self.format, "")
+
     def find(self, wanted: Place) -> int | None:
         """The column that a user means by a heading, however it is spelled, or by a number."""
         if isinstance(wanted, str) and wanted in self.header:
@@ -77,7 +83,7 @@ class Grid:
         return self.keys.index(key) if key and key in self.keys else None
 
     def require(self, wanted: Place, option: str) -> int:
-        """The same, for a column that must be there."""
+        """The column that `find` gives, or an error that names the nearest headings."""
         column = self.find(wanted)
         if column is None:
             raise NotExpressionError(
@@ -96,15 +102,14 @@ class Grid:
         """One column of the body, as text."""
         return self.cells.text(self.rows, np.array([column]))[:, 0]
 
-    def text(self, columns: Ints | list[int]) -> Texts:
-        """Columns of the body, as text."""
-        return self.cells.text(self.rows, np.asarray(columns, dtype=np.intp))
+    def text(self, columns: Ints | list[int] | None = None) -> Texts:
+        """Columns of the body, or all of them, as text."""
+        wanted = range(len(self.header)) if columns is None else columns
+        return self.cells.text(self.rows, np.asarray(wanted, dtype=np.intp))
 
     def sideways(self) -> pd.DataFrame:
         """All cells as text, turned so that the first column becomes the header."""
-        cells = np.vstack(
-            [np.array(self.header, dtype=object), self.text(np.arange(len(self.header)))]
-        )
+        cells = np.vstack([np.array(self.header, dtype=object), self.text()])
         return text_frame(cells[:, 1:].T, [name or "sample" for name in cells[:, 0]])
 
     def probe(self, columns: Ints | list[int], most: int = 40) -> Texts:
@@ -136,7 +141,7 @@ class Grid:
         return grid.noting(evidence) if evidence else grid
 
     def without(self, columns: Collection[int]) -> "Grid":
-        """The same with these columns gone."""
+        """The grid with these columns gone."""
         kept = [position for position in range(len(self.header)) if position not in columns]
         moved = {old: new for new, old in enumerate(kept)}
         samples = {
@@ -153,12 +158,12 @@ class Grid:
         )
 
     def noting(self, *decisions: Decision | str) -> "Grid":
-        """The same with more decisions."""
-        more = (note(each) if isinstance(each, str) else each for each in decisions)
+        """The grid with more decisions."""
+        more = (note(decision) if isinstance(decision, str) else decision for decision in decisions)
         return replace(self, decisions=(*self.decisions, *more))
 
     def captioned(self, heading: str) -> "Grid":
-        """The same with a heading that may say what the values are."""
+        """The grid with a heading that may say what the values are."""
         return replace(self, captions=(Caption("heading", heading), *self.captions))
 
     def check_words(self, numbers: Numbers, columns: Ints, among: Mask | bool = True) -> None:
@@ -236,6 +241,14 @@ def bare_grid(name: str, format: str, cells: Cells) -> Grid:
     return Grid(name, format, [], cells, np.arange(len(cells.widths)), needs_header=True)
 
 
+def headed_grid(
+    name: str, format: str, cells: Cells, top: int = 0, header: list[str] | None = None
+) -> Grid:
+    """The cells under row ``top``, which is the header unless one is given."""
+    body = np.arange(top + 1, len(cells.widths))
+    return Grid(name, format, cells.row(top) if header is None else header, cells, body)
+
+
 def without_ignored(grid: Grid, hints: ReadHints) -> Grid:
     """A grid without those of the columns in ``ignore_columns`` that it has."""
     columns = {name: grid.find(name) for name in hints.ignored}
@@ -252,12 +265,12 @@ def frame_grid(name: str, format: str, frame: pd.DataFrame) -> Grid:
     if frame.columns.nlevels > 1:
         # A pivot leaves levels that hold one name. Others say more about each column.
         levels = range(frame.columns.nlevels)
-        idle: list[Hashable] = [
+        constant_levels: list[Hashable] = [
             position
             for position in levels[:-1]
             if frame.columns.get_level_values(position).nunique() == 1
         ]
-        frame = frame.droplevel(idle, axis=1)
+        frame = frame.droplevel(constant_levels, axis=1)
     if frame.columns.nlevels > 1 == frame.index.nlevels:
         frame = frame.T
     if frame.columns.nlevels > 1:
@@ -286,5 +299,5 @@ def matrix_grid(
         grid,
         feature_column=0,
         samples=dict(enumerate(ids, start=1)),
-        sheet=text_frame(about.text(np.arange(len(about.header))), about.header),
+        sheet=text_frame(about.text(), about.header),
     )

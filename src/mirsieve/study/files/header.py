@@ -14,7 +14,7 @@ from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.cycles import spellings
 from mirsieve.study.cells.rows import Cells, SomeColumns, TextCells, TypedCells
 from mirsieve.study.cells.text import is_gap, is_numeral, is_text, unguarded
-from mirsieve.study.files.grid import Grid, bare_grid
+from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.records import Caption
 
 DIGITS = re.compile(r"\d+")
@@ -24,7 +24,7 @@ _FEATURE = re.compile(
     r"|(?<![a-z])(trf|tdr|(t|ti|ts|pi|sn|sno|vt|y)-?rna)[-._\d]",
     re.IGNORECASE,
 )
-_MOST_TITLE_ROWS = 100
+_MOST_TITLE_ROWS = 100  # the header is looked for no further down
 _PROSE = re.compile(r"^[#*`!]|:( |$)| = | \S+ ")
 _DATE = re.compile(r"\d{4}|\d+[-./]\d+[-./]\d+.*")
 
@@ -95,11 +95,6 @@ def find_header_row(grid: Grid) -> tuple[int, int | None]:
 def with_found_header(grid: Grid) -> Grid:
     """The table under the header that `find_header_row` finds."""
     return with_header(grid, *find_header_row(grid))
-
-
-def find_header(name: str, format: str, cells: Cells) -> Grid:
-    """The same, for cells."""
-    return with_found_header(bare_grid(name, format, cells))
 
 
 def row_numbers(cells: Cells) -> Ints:
@@ -183,45 +178,49 @@ def _without_repeats(cells: Cells, rows: Ints, header: list[str]) -> Ints:
 
 def _first_full_row(cells: Cells) -> int:
     """The first row that is about as full as the table, and neither a comment nor a title."""
-    widths = cells.widths
-    usual = int(np.median(widths))
-    count = min(len(widths), _MOST_TITLE_ROWS, max(12, 20_000 // usual))
-    head = [cells.row(row) for row in range(count)]
-    fills = sorted(map(_filled, head))
-    full = fills[-2] if len(fills) > 4 and fills[-2] > 1 else fills[-1]
-    wide = [
-        n
-        for n, row in enumerate(head)
-        if _filled(row) > full / 2 or (full == 2 and not row[0] and len(row) == 2)
-    ] or [0]
-    comments = [n for n in wide if head[n][0].startswith("#")]
-    if [n for n in comments if len(head[n]) == usual or head[n][0] == "#"] == wide[:1]:
-        return wide[0]  # as in "#miRNA", or "#" over the wells' numbers
-    wide = [n for n in wide if n not in comments] or wide
+    usual_width = int(np.median(cells.widths))
+    # Fewer rows are looked at where they are wide, since splitting them takes time.
+    n_rows = min(len(cells.widths), _MOST_TITLE_ROWS, max(12, 20_000 // usual_width))
+    head = [cells.row(row) for row in range(n_rows)]
+    full_rows = _full_rows(head)
+    comments = [row for row in full_rows if head[row][0].startswith("#")]
+    commented_headers = [
+        row for row in comments if len(head[row]) == usual_width or head[row][0] == "#"
+    ]
+    if commented_headers == full_rows[:1]:
+        return full_rows[0]  # as in "#miRNA", or "#" over the wells' numbers
+    full_rows = [row for row in full_rows if row not in comments] or full_rows
     numbers = row_numbers(cells)
-    for row, below in pairwise(wide):
+    for row, below in pairwise(full_rows):
         is_set_off = numbers[row + 1] > numbers[row] + 1
         if not _is_title(head[row], head[below:], is_set_off):
             return row
-    return wide[-1]
+    return full_rows[-1]
+
+
+def _full_rows(head: list[list[str]]) -> list[int]:
+    """The rows with over half as many cells as the fullest, of which one may be a stray."""
+    fills = sorted(map(_filled, head))
+    most = fills[-2] if len(fills) > 4 and fills[-2] > 1 else fills[-1]
+
+    def is_full(row: list[str]) -> bool:
+        has_blank_corner = most == len(row) == 2 and not row[0]
+        return has_blank_corner or _filled(row) > most / 2
+
+    return [position for position, row in enumerate(head) if is_full(row)] or [0]
 
 
 def _is_title(row: list[str], below: list[list[str]], is_set_off: bool) -> bool:
-    """Over a narrow table, a title of two or three cells is nearly as full as a header.
+    """Whether a row is a title, which over a narrow table is nearly as full as a header.
 
     One that is as full must be set off by an empty line, and have a header under it.
     """
-    under, *body = below
+    under = below[0]
     is_as_full = _filled(row) >= _filled(under)
-    if (is_as_full and not is_set_off) or names_samples(row[0]):
+    if (is_as_full and not is_set_off) or names_samples(row[0]) or _holds_values(under):
         return False
-    if any(is_numeral(cell) or (cell and is_gap(cell)) for cell in under[1:]):
-        return False
-    # Merged cells that span columns: the ids start a row later.
-    numbered = [bool(DIGITS.search(each[0])) for each in below[:3]]
-    is_sheet = numbered == [False, True, True] and not looks_like_mirna(body[0][0])
     could_be_title = not is_as_full or any(map(DIGITS.search, row))  # "Study 12, March"
-    if row[0] and is_sheet and could_be_title and not _recurs(under, body):
+    if row[0] and could_be_title and _starts_a_sheet(below):
         return True
     if is_as_full:
         return any(map(names_samples, under))
@@ -229,6 +228,19 @@ def _is_title(row: list[str], below: list[list[str]], is_set_off: bool) -> bool:
         return False
     is_prose = any(_PROSE.search(cell) or _DATE.fullmatch(cell) for cell in row)
     return is_prose or len(row) < len(under) - 1
+
+
+def _holds_values(row: list[str]) -> bool:
+    return any(is_numeral(cell) or (cell and is_gap(cell)) for cell in row[1:])
+
+
+def _starts_a_sheet(rows: list[list[str]]) -> bool:
+    """Whether the first row is a header over numbered samples."""
+    header, *body = rows
+    is_numbered = [bool(DIGITS.search(row[0])) for row in rows[:3]]
+    if is_numbered != [False, True, True]:
+        return False
+    return not looks_like_mirna(body[0][0]) and not _recurs(header, body)
 
 
 def _without_footnotes(cells: Cells, rows: Ints, width: int) -> tuple[Ints, list[str]]:

@@ -13,7 +13,8 @@ from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.reading import ENCODINGS
 from mirsieve.core.wording import closest, quoted
-from mirsieve.study.files.archives import File, Unpacker, locate
+from mirsieve.study.cells.text import wildcard
+from mirsieve.study.files.archives import UnpackedFile, Unpacker, locate
 from mirsieve.study.files.data_frames import FORMATS, h5ad_grids
 from mirsieve.study.files.delimited import split_cells, split_lines, table_section
 from mirsieve.study.files.grid import SPACED, Grid, bare_grid, frame_grid
@@ -86,7 +87,7 @@ class Opened:
         return grid
 
     def only(self, names: Iterable[str]) -> "Opened":
-        """The same with some of its tables."""
+        """This input with only some of its tables."""
         return replace(self, openers={name: self.openers[name] for name in names})
 
     def source(self, grid: Grid | Source) -> Source:
@@ -135,7 +136,18 @@ def listed_inputs(inputs: Inputs | None) -> list[TableSource]:
     if inputs is None:
         return []
     several = inputs if isinstance(inputs, Sequence) and not isinstance(inputs, str) else [inputs]
-    return [each.to_frame() if isinstance(each, pd.Series) else each for each in several]
+    return [source.to_frame() if isinstance(source, pd.Series) else source for source in several]
+
+
+def matching(opened: Opened, patterns: Sequence[str]) -> list[str]:
+    """The input's tables that have one of these names, in which ``*`` stands for any text."""
+    exact = set(patterns)
+    loose = [wildcard(pattern) for pattern in patterns if "*" in pattern]
+    return [
+        name
+        for name in opened.names
+        if name in exact or any(pattern.fullmatch(name) for pattern in loose)
+    ]
 
 
 def open_source(source: TableSource, encoding: str | None = None) -> Opened:
@@ -161,7 +173,7 @@ def open_source(source: TableSource, encoding: str | None = None) -> Opened:
     return opened if wanted is None else opened.only([wanted])
 
 
-def _captioned(opener: Callable[[], Grid], file: File, name: str) -> Grid:
+def _captioned(opener: Callable[[], Grid], file: UnpackedFile, name: str) -> Grid:
     grid = opener()
     sheet = Caption("sheet", name.removeprefix(file.name)[1:])
     captions = (*grid.captions, sheet, Caption("file", file.path.name))
@@ -180,7 +192,7 @@ def plain_grids(source: TableSource, encoding: str | None = None) -> Iterator[Gr
     return (with_found_header(opened.grid(name)) for name in opened.names)
 
 
-def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
+def decoded(file: UnpackedFile, encoding: str | None) -> tuple[str, list[Decision]]:
     """A file's text, and its encoding unless that is ASCII. Lets go of the bytes."""
     from charset_normalizer import from_bytes
 
@@ -188,7 +200,7 @@ def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
     # A table has too few words to tell code pages apart, so Unicode comes first, then just one.
     legacy = encoding or ENCODINGS[0]
     matches = from_bytes(data, cp_isolation=[*_UNICODE, legacy], threshold=float("inf"))
-    match = max(matches, key=lambda each: each.encoding in _UNICODE, default=None)
+    match = max(matches, key=lambda candidate: candidate.encoding in _UNICODE, default=None)
     if b"\0" in data[:4096] if match is None else "\0" in str(match):
         raise NoTableError(
             f"{file.name} is not text, nor any other kind of table that can be read. "
@@ -214,7 +226,7 @@ def decoded(file: File, encoding: str | None) -> tuple[str, list[Decision]]:
     return text, [Decision("format", evidence, "encoding", legacy, others, is_sure)]
 
 
-def text_grid(file: File, encoding: str | None) -> Grid:
+def text_grid(file: UnpackedFile, encoding: str | None) -> Grid:
     """The table in a text file."""
     text, decisions = decoded(file, encoding)
     lines = split_lines(file.name, text)
@@ -231,7 +243,9 @@ def text_grid(file: File, encoding: str | None) -> Grid:
     return replace(grid, unfinished=unfinished).noting(*decisions)
 
 
-def grids(file: File, encoding: str | None, wanted: str | None) -> dict[str, Callable[[], Grid]]:
+def grids(
+    file: UnpackedFile, encoding: str | None, wanted: str | None
+) -> dict[str, Callable[[], Grid]]:
     """The tables in a file by name, unopened, so that a fault in one does not hide the others."""
     if file.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return worksheets(file)
@@ -242,7 +256,7 @@ def grids(file: File, encoding: str | None, wanted: str | None) -> dict[str, Cal
     return {file.name: partial(_only_grid, file, encoding)}
 
 
-def _only_grid(file: File, encoding: str | None) -> Grid:
+def _only_grid(file: UnpackedFile, encoding: str | None) -> Grid:
     for format in FORMATS:
         if file.data.startswith(format.starts):
             return format.grid(file)

@@ -10,7 +10,7 @@ import pandas as pd
 from mirsieve.core.wording import listed, quoted
 from mirsieve.study.cells.text import mirna_share
 from mirsieve.study.files import r_objects as r
-from mirsieve.study.files.archives import File, reading
+from mirsieve.study.files.archives import UnpackedFile, reading
 from mirsieve.study.files.grid import Grid, frame_grid, matrix_grid
 from mirsieve.study.files.records import Caption, NotExpressionError
 
@@ -19,7 +19,7 @@ _BASIC_CLASSES = {"VEC": "list", "REAL": "numeric", "INT": "integer", "STR": "ch
 _BASIC_CLASSES |= {"LGL": "logical", "CLO": "function", "ENV": "environment"}
 
 
-def r_grids(file: File, wanted: str | None = None) -> dict[str, Callable[[], Grid]]:
+def r_grids(file: UnpackedFile, wanted: str | None = None) -> dict[str, Callable[[], Grid]]:
     """Every data frame, matrix and Bioconductor container in a file, or in a list in it.
 
     Once a table is ``wanted``, each assay of a SummarizedExperiment is offered by name too.
@@ -51,7 +51,7 @@ def r_grids(file: File, wanted: str | None = None) -> dict[str, Callable[[], Gri
     } or {file.name: partial(_refuse, file, objects)}
 
 
-def _refuse(file: File, objects: dict[str, r.Node]) -> Grid:
+def _refuse(file: UnpackedFile, objects: dict[str, r.Node]) -> Grid:
     held = [
         f"{repr(name) if name else 'an object'} of class "
         f"{(r.class_of(node) or [_BASIC_CLASSES.get(r.kind_of(node), 'unknown')])[0]}"

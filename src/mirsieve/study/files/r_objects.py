@@ -13,6 +13,7 @@ from mirsieve.study import limits
 
 Node = Any
 
+# Type codes of R's serialisation format.
 _RAW, _BASE_NAMESPACE, _UNBOUND, _PACKAGE, _NAMESPACE, _NULL = 24, 250, 252, 248, 249, 254
 
 
@@ -139,7 +140,7 @@ def columns_frame(columns: Node, row_names: Any, height: int) -> pd.DataFrame:
     if row_names.dtype != object:
         # Beside a column of ids, numbers only record where the rows once were.
         has_ids = any(
-            each.dtype == object and len(set(each)) > height / 2 for each in plain.values()
+            column.dtype == object and len(set(column)) > height / 2 for column in plain.values()
         )
         if has_ids or len(row_names) != height or (row_names == frame.index + 1).all():
             row_names = frame.index

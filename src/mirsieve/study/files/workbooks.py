@@ -13,7 +13,7 @@ import pandas as pd
 from mirsieve.study import limits
 from mirsieve.study.cells.rows import TypedCells
 from mirsieve.study.cells.text import Texts, as_text, is_text, mirna_share
-from mirsieve.study.files.archives import File, reading
+from mirsieve.study.files.archives import UnpackedFile, reading
 from mirsieve.study.files.delimited import table_section
 from mirsieve.study.files.grid import Grid, bare_grid
 from mirsieve.study.files.producers import sectioned, signed_header
@@ -23,7 +23,7 @@ Range = tuple[_Cell, _Cell]  # its first and last cells
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def worksheets(file: File) -> dict[str, Callable[[], Grid]]:
+def worksheets(file: UnpackedFile) -> dict[str, Callable[[], Grid]]:
     """Each worksheet, unopened, by name."""
     from python_calamine import CalamineWorkbook
 
@@ -94,16 +94,11 @@ def spread(cells: Texts, ranges: Sequence[Range], start: _Cell) -> None:
 
 
 def _spread_across(cells: Texts, row: int, spans: list[slice]) -> None:
+    """Fill the cells that are merged along a row, where they describe the columns below."""
     under = [tuple(map(as_text, cells[row + 1 : row + 2, span].flat)) for span in spans]
     first = under[0]
     if len(spans) > 1 and set(under) == {first} and len(set(first) - {""}) == len(first) > 1:
-        # Each name has the same subheadings, such as Ct and dCt: the two rows are one header.
-        tails = [f"rep{tail}" if tail.isdigit() else tail for tail in first]
-        for span in spans:
-            cells[row + 1, span] = [f"{as_text(cells[row, span.start])} {tail}" for tail in tails]
-        is_blank = cells[row + 1] == ""
-        cells[row + 1, is_blank] = cells[row, is_blank]
-        cells[row] = ""
+        _join_subheadings(cells, row, spans, first)
         return
     side = [as_text(cell) for cell in cells[row + 2 : row + 22, 0]]
     is_over_values = not is_text([cell for some in under for cell in some])
@@ -112,3 +107,15 @@ def _spread_across(cells: Texts, row: int, spans: list[slice]) -> None:
         # Under a heading for each column, it is what those samples share, such as a class.
         if is_heading or (row and (cells[row - 1, span] != "").all()):
             cells[row, span] = cells[row, span.start]
+
+
+def _join_subheadings(
+    cells: Texts, row: int, spans: list[slice], subheadings: Sequence[str]
+) -> None:
+    """Make one header of two rows, where each name has the same subheadings (Ct and dCt)."""
+    tails = [f"rep{tail}" if tail.isdigit() else tail for tail in subheadings]
+    for span in spans:
+        cells[row + 1, span] = [f"{as_text(cells[row, span.start])} {tail}" for tail in tails]
+    is_blank = cells[row + 1] == ""
+    cells[row + 1, is_blank] = cells[row, is_blank]
+    cells[row] = ""

@@ -45,6 +45,7 @@ _LIMITS = {
     "below": (operator.lt, "below"),
 }
 
+SAMPLE_LEFT_OUT = "its sample is left out: "  # starts a sheet row's reason; its sample's follows
 GO_ON_WITHOUT = Answer("Go on without them", {"partial_join": True})
 
 
@@ -166,7 +167,7 @@ class Reasons:
             fates = ["no expression values"] * len(ids)
             for rows, reason in zip(join.rows, self.reasons, strict=True):
                 for row in rows:  # of a row's several samples, one in use counts: "" sorts first
-                    fates[row] = min(fates[row], reason and f"its sample is left out: {reason}")
+                    fates[row] = min(fates[row], reason and SAMPLE_LEFT_OUT + reason)
             matched = distinct(ids[row] for row in join.joined_rows)
             for row, name in enumerate(ids):
                 passed_over = row not in join.joined_rows and name in matched

@@ -10,15 +10,15 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
-from mirsieve.core.options.words import LEAST_TYPICAL_CT, Scale
+from mirsieve.core.options.words import LEAST_TYPICAL_CT, Missing, Scale
 from mirsieve.core.wording import counted, quoted
-from mirsieve.study.cells.cycles import says_ct, says_cycles, says_difference
-from mirsieve.study.cells.text import NO_CT_CODES
+from mirsieve.study.cells.cycles import measured_cts, says_ct, says_cycles, says_difference
+from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.files.grid import Grid, without_ignored
 from mirsieve.study.files.header import with_header
 from mirsieve.study.files.inputs import open_source
 from mirsieve.study.files.producers import as_produced
-from mirsieve.study.files.records import Caption, ExpressionTable, NoTableError, ReadHints, Source
+from mirsieve.study.files.records import Caption, ExpressionTable, NoTableError, ReadHints
 from mirsieve.study.tables.long import extracted, read_long
 from mirsieve.study.tables.wide import (
     Contents,
@@ -134,26 +134,19 @@ def _table(contents: Contents, layout: Layout, hints: ReadHints) -> ExpressionTa
     check_size(grid, *values.shape)
     if len(annotations.columns):
         grid = grid.noting(f"Kept as annotations, not as features: {quoted(annotations.columns)}.")
-    missing = grid.missing or ("low" if numbers.no_ct or numbers.not_detected else None)
     if (is_log_of_zero := values.to_numpy() == -np.inf).any():
-        values, missing = values.mask(is_log_of_zero), "low"
-        grid = grid.noting("Read -Inf as not detected.")
-    if missing is None and values.iloc[0].isna().all() and values.isna().to_numpy().all():
-        raise NoTableError(f"{grid.name} has names but no values. Give the table that holds them.")
+        values = values.mask(is_log_of_zero)
+        grid = replace(grid, missing="low").noting("Read -Inf as not detected.")
+    missing = _meaning_of_gaps(grid, numbers, values)
     annotations.index = values.index
     if grid.sheet is not None:
-        sheet = grid.sheet.set_index(grid.sheet.columns[0])
-        sheet.index = pd.Index(extracted(sheet.index, layout.sample_pattern, grid.name))
-        sheet = sheet[~sheet.index.duplicated()].reindex(values.index)
-        annotations = pd.concat(
-            [sheet.drop(columns=annotations, errors="ignore"), annotations], axis=1
-        )
+        annotations = _with_sheet(annotations, grid.sheet, layout.sample_pattern, grid.name)
     captions, is_ct = _captions(grid, values)
     in_rows = layout.samples_in == "rows" and layout.shape == "wide"
     table = ExpressionTable(
         values,
         annotations,
-        Source(grid.name, grid.format, ""),
+        grid.source,
         "rows" if in_rows else "columns",
         has_ids=contents.has_ids,
         scale=grid.scale or ("ct" if is_ct or numbers.no_ct else None),
@@ -167,15 +160,36 @@ def _table(contents: Contents, layout: Layout, hints: ReadHints) -> ExpressionTa
     return _controls_apart(grid.amend(table, hints) if grid.amend else table, grid)
 
 
+def _meaning_of_gaps(grid: Grid, numbers: Numbers, values: pd.DataFrame) -> Missing | None:
+    """What the producer or the cells say that gaps mean. Refuses a table of unexplained gaps."""
+    if grid.missing is not None:
+        return grid.missing
+    if numbers.no_ct or numbers.not_detected:
+        return "low"
+    if values.iloc[0].isna().all() and values.isna().to_numpy().all():  # the first row is quick
+        raise NoTableError(f"{grid.name} has names but no values. Give the table that holds them.")
+    return None
+
+
+def _with_sheet(
+    annotations: pd.DataFrame, sheet: pd.DataFrame, sample_pattern: str | None, source: str
+) -> pd.DataFrame:
+    """The annotations, after the other columns of the sheet that came with the values."""
+    sheet = sheet.set_index(sheet.columns[0])
+    sheet.index = pd.Index(extracted(sheet.index, sample_pattern, source))
+    sheet = sheet[~sheet.index.duplicated()].reindex(annotations.index)
+    return pd.concat([sheet.drop(columns=annotations, errors="ignore"), annotations], axis=1)
+
+
 def _captions(grid: Grid, values: pd.DataFrame) -> tuple[tuple[Caption, ...], bool]:
     """The words around the values, and whether their own headings call them Ct."""
     ids, mirnas = (side[:: len(side) // 20 + 1].tolist() for side in (values.index, values.columns))
     shared = [Caption("heading", _shared_words(side)) for side in (ids, mirnas)]
     if _are_cycles(ids, values.to_numpy()):
         shared.append(Caption("heading", "Ct"))
-    headings = [[each.text] for each in grid.captions if each.place == "heading"]
-    is_ct = any(_are_cycles(each, values.to_numpy()) for each in [*headings, mirnas])
-    return tuple(each for each in (*shared, *grid.captions) if each.text), is_ct
+    headings = [[caption.text] for caption in grid.captions if caption.place == "heading"]
+    is_ct = any(_are_cycles(texts, values.to_numpy()) for texts in [*headings, mirnas])
+    return tuple(caption for caption in (*shared, *grid.captions) if caption.text), is_ct
 
 
 def _shared_words(names: Sequence[str]) -> str:
@@ -188,12 +202,16 @@ def _shared_words(names: Sequence[str]) -> str:
 
 def _are_cycles(headings: Sequence[str], values: Floats) -> bool:
     """Whether headings say Ct and the values allow it: CT may as well stand for "control"."""
-    said = [heading for heading in headings if says_cycles(heading)]
-    if len(said) <= 0.7 * len(headings):
+    ct_headings = [heading for heading in headings if says_cycles(heading)]
+    if len(ct_headings) <= 0.7 * len(headings):
         return False
-    known = values[np.isfinite(values) & ~np.isin(values, (0, *NO_CT_CODES))]
+    known = measured_cts(values)
     middle, high = np.quantile(known, [0.5, 0.95]) if known.size else (np.inf, 0)
-    is_numbered = len(said) > 1 and not says_difference(said[0]) and said[0][-1].isdigit()
+    is_numbered = (
+        len(ct_headings) > 1
+        and not says_difference(ct_headings[0])
+        and ct_headings[0][-1].isdigit()
+    )
     return bool(high <= 50 and (middle >= LEAST_TYPICAL_CT or not is_numbered))
 
 

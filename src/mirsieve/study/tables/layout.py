@@ -17,7 +17,7 @@ from mirsieve.core.options.schema import options_of
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.header import with_found_header
-from mirsieve.study.files.inputs import Files, Opened
+from mirsieve.study.files.inputs import Files, Opened, matching
 from mirsieve.study.files.producers import tcga
 from mirsieve.study.files.producers.clinical import plain_sheet
 from mirsieve.study.files.records import (
@@ -25,14 +25,13 @@ from mirsieve.study.files.records import (
     ReadHints,
     SampleTable,
     Tables,
-    note,
     shown,
 )
 from mirsieve.study.tables.expression import read_table, under_header
 from mirsieve.study.tables.long import well_names
 from mirsieve.study.tables.sheets import read_sheets
 from mirsieve.study.tables.stacking import stack
-from mirsieve.study.tables.wide import marked_columns, sample_headings, wildcard
+from mirsieve.study.tables.wide import marked_columns, sample_headings
 from mirsieve.study.values.units import Expected
 
 FLAGS = ("mirna_column", "sample_column", "value_column")  # keys that are options too
@@ -53,17 +52,21 @@ def read_tables(files: Files, options: LoadOptions, expected: Expected, log: Log
         [_named(sheet, "the sample sheet") if opened.path is None else sheet for sheet in in_file]
         for opened, in_file in zip(sheet_files, read_sheets(sheet_files, hints), strict=True)
     ]
-    _check_ignored(tables, [sheet for each in sheets for sheet in each], hints)
+    _check_ignored(tables, [sheet for in_file in sheets for sheet in in_file], hints)
+    return Tables(_together_or_apart(tables, inputs, layouts), sheets)
+
+
+def _together_or_apart(
+    tables: list[ExpressionTable], inputs: list[Opened], layouts: list[Layout]
+) -> list[ExpressionTable]:
+    """The inputs' tables as one, if all are samples or plates of it, and else each with a name."""
     if len(tables) == 1:
-        is_frame = inputs[0].path is None
-        return Tables([_named(tables[0], "the expression table")] if is_frame else tables, sheets)
-    together = [
-        layout.shape == "per_sample" or None if layout.together is None else layout.together
-        for layout in layouts
-    ]
-    if None in together:
+        return [_named(tables[0], "the expression table")] if inputs[0].path is None else tables
+    if any(layout.together is None and layout.shape != "per_sample" for layout in layouts):
         raise Undecided("layout")
-    return Tables([stack(tables)] if all(together) else _told_apart(tables, inputs), sheets)
+    if any(layout.together is False for layout in layouts):
+        return _told_apart(tables, inputs)
+    return [stack(tables)]
 
 
 def hints_of(options: LoadOptions, expected: Expected) -> ReadHints:
@@ -80,7 +83,7 @@ def hints_of(options: LoadOptions, expected: Expected) -> ReadHints:
 def given_layouts(options: ReadingOptions, n_inputs: int) -> list[Layout]:
     """Each input's layout, in which the options for single columns override its keys."""
     flags = {key: getattr(options, key) for key in FLAGS if getattr(options, key) is not None}
-    return [Layout.of(each.plain() | flags) for each in layouts_of(options.layout, n_inputs)]
+    return [Layout.of(layout.plain() | flags) for layout in layouts_of(options.layout, n_inputs)]
 
 
 def layout_answer(
@@ -97,20 +100,7 @@ def read_input(
     opened: Opened, layout: Layout, hints: ReadHints, log: Log, number: int | None = None
 ) -> ExpressionTable:
     """The one table that a file, folder, archive or DataFrame holds, or that its tables make."""
-    shared = {key: value for key, value in vars(layout).items() if key != "parts"}
-    parts = [part.completed(**shared) for part in layout.parts or (layout,)]
-    if len(opened.names) > 1 and any(part.tables is None for part in parts):
-        raise Undecided("layout")
-    tables: dict[str, ExpressionTable] = {}
-    for part in parts:
-        names = chosen_tables(opened, part)
-        for name in names:
-            tables[name] = read_member(
-                opened, name, part, replace(hints, checks_names=name == names[0])
-            )
-        for text, answers in _unexplained(opened.grid(names[0]), part, hints):
-            log.ask("layout", text, [layout_answer(*answer, hints, number) for answer in answers])
-
+    tables = _read_parts(opened, layout, hints, log, number)
     table = stack([tables[name] for name in opened.names if name in tables])
     if len(tables) > 1:
         table = replace(table, source=replace(table.source, name=opened.name, sha256=opened.sha256))
@@ -120,7 +110,26 @@ def read_input(
         table = tcga.name_samples(table, pd.concat(rows))
     unread = [name for name in opened.names if name not in tables and name not in sheet_names]
     _ask_about_unread(opened, layout, len(tables), unread, hints, log, number)
-    return replace(table, decisions=(*table.decisions, *map(note, _set_aside(opened, unread))))
+    return table.noting(*_set_aside(opened, unread))
+
+
+def _read_parts(
+    opened: Opened, layout: Layout, hints: ReadHints, log: Log, number: int | None
+) -> dict[str, ExpressionTable]:
+    """Each table that the layout, or one of its parts, is for, by its name in the input."""
+    shared = {key: value for key, value in vars(layout).items() if key != "parts"}
+    parts = [part.completed(**shared) for part in layout.parts or (layout,)]
+    if len(opened.names) > 1 and any(part.tables is None for part in parts):
+        raise Undecided("layout")
+    tables = {}
+    for part in parts:
+        names = chosen_tables(opened, part)
+        for name in names:
+            its_hints = replace(hints, checks_names=name == names[0])
+            tables[name] = read_member(opened, name, part, its_hints)
+        for text, answers in _unexplained(opened.grid(names[0]), part, hints):
+            log.ask("layout", text, [layout_answer(*answer, hints, number) for answer in answers])
+    return tables
 
 
 def read_member(opened: Opened, name: str, layout: Layout, hints: ReadHints) -> ExpressionTable:
@@ -150,17 +159,6 @@ def chosen_tables(opened: Opened, layout: Layout) -> list[str]:
     if not names:
         raise InputError(f"`layout=` skips every table that it names in {opened.name}.")
     return names
-
-
-def matching(opened: Opened, patterns: Sequence[str]) -> list[str]:
-    """The input's tables that have one of these names, in which ``*`` stands for any text."""
-    exact = set(patterns)
-    loose = [wildcard(pattern) for pattern in patterns if "*" in pattern]
-    return [
-        name
-        for name in opened.names
-        if name in exact or any(pattern.fullmatch(name) for pattern in loose)
-    ]
 
 
 def gdc_sheet(opened: Opened, name: str) -> Grid | None:
@@ -252,9 +250,9 @@ def _check_ignored(
     tables: Sequence[ExpressionTable], sheets: Sequence[SampleTable], hints: ReadHints
 ) -> None:
     """Each table drops the ignored columns that it has, so a mistyped name shows only now."""
-    decisions = [each for table in tables for each in table.decisions]
-    decisions += [each for sheet in sheets for each in sheet.decisions]
-    ignored = {each.chosen for each in decisions if each.option == "ignore_columns"}
+    decisions = [decision for table in tables for decision in table.decisions]
+    decisions += [decision for sheet in sheets for decision in sheet.decisions]
+    ignored = {decision.chosen for decision in decisions if decision.option == "ignore_columns"}
     for name in hints.ignored:
         if name not in ignored:
             headings = [str(heading) for sheet in sheets for heading in sheet.rows.columns]

@@ -18,7 +18,14 @@ from mirsieve.study.cells.cycles import are_raw_cts, says_ct
 from mirsieve.study.cells.text import NO_CT_CODES, Texts, as_text, heading_words, text_frame
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.records import LONG_TABLE, ReadHints, sample_name
-from mirsieve.study.tables.wide import Contents, marked_columns, named_columns, set_aside
+from mirsieve.study.tables.wide import (
+    Contents,
+    combined,
+    joined_ids,
+    marked_columns,
+    named_columns,
+    set_aside,
+)
 
 
 def read_long(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
@@ -26,19 +33,7 @@ def read_long(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     value_columns = np.array(sorted(named_columns(grid, layout.value_column, "value_column")))
     ids, mirnas = well_names(grid, layout)
     is_named = (ids != "") & (mirnas != "")
-    is_marked = _marked_wells(grid, layout)
-    is_used = is_named & ~is_marked
-    if not is_used.any():
-        raise InputError(f"{grid.name} has no well with a sample and a miRNA that is not omitted.")
-    if n_marked := int(is_marked.sum()):
-        grid = grid.noting(
-            f"Left out {counted(n_marked, 'well')} marked as omitted, blank or standard."
-        )
-    if lost := sorted(set(ids[is_marked]) - set(ids[is_used]) - {""}):
-        grid = grid.noting(f"That leaves no well of {quoted(lost)}.")
-    if n_unnamed := int((~is_named & ~is_marked).sum()):
-        grid = grid.noting(f"Set aside {counted(n_unnamed, 'row')} with no sample or no miRNA.")
-
+    grid, is_used = _wells_in_use(grid, layout, ids, is_named)
     grid = grid.keeping(is_used).reaching(value_columns[-1])
     numbers = grid.numbers(value_columns, hints.decimal)
     grid.check_words(numbers, value_columns)
@@ -89,10 +84,8 @@ def well_names(grid: Grid, layout: Layout) -> tuple[Texts, Texts]:
 
     def names(places: Places, key: str, pattern: str | None, otherwise: str) -> Texts:
         columns = named_columns(grid, places, key)
-        joined = cells_of(columns[0]) if columns else np.full(len(grid.rows), otherwise, object)
-        for part in map(cells_of, columns[1:]):
-            joined = np.where((joined == "") | (part == ""), joined, joined + "_" + part)
-        codes, distinct = pd.factorize(joined)
+        parts = list(map(cells_of, columns)) or [np.full(len(grid.rows), otherwise, object)]
+        codes, distinct = pd.factorize(joined_ids(parts))
         return np.array(extracted(distinct, pattern, grid.name), dtype=object)[codes]
 
     samples, mirnas = layout.sample_column or (NONE,), (layout.mirna_column or NONE,)
@@ -145,6 +138,23 @@ def _marked_wells(grid: Grid, layout: Layout) -> Mask:
     return is_marked
 
 
+def _wells_in_use(grid: Grid, layout: Layout, ids: Texts, is_named: Mask) -> tuple[Grid, Mask]:
+    """The grid with a note of the wells that are left out, and which the others are."""
+    is_marked = _marked_wells(grid, layout)
+    is_used = is_named & ~is_marked
+    if not is_used.any():
+        raise InputError(f"{grid.name} has no well with a sample and a miRNA that is not omitted.")
+    if n_marked := int(is_marked.sum()):
+        grid = grid.noting(
+            f"Left out {counted(n_marked, 'well')} marked as omitted, blank or standard."
+        )
+    if lost := sorted(set(ids[is_marked]) - set(ids[is_used]) - {""}):
+        grid = grid.noting(f"That leaves no well of {quoted(lost)}.")
+    if n_unnamed := int((~is_named & ~is_marked).sum()):
+        grid = grid.noting(f"Set aside {counted(n_unnamed, 'row')} with no sample or no miRNA.")
+    return grid, is_used
+
+
 def _repeated(grid: Grid, cells: pd.Index, ids: Texts, mirnas: Texts) -> InputError:
     repeated = cells[cells.duplicated()].unique()
     sample, mirna = divmod(repeated[0], len(mirnas))
@@ -160,12 +170,9 @@ def _combined(
 ) -> tuple["pd.Series[float]", str]:
     """One value for each sample and miRNA, and a note of how."""
     if how == "mean" and is_ct:
-        return mean_ct(
-            readings
-        ), "Averaged the Ct of replicate wells, leaving out those with no Ct."
-    groups = readings.groupby(level=0, sort=False)
-    combined = groups.mean() if how == "mean" else groups.agg(how, min_count=1)
-    return combined, f"Took the {how} of the rows of one sample and miRNA."
+        evidence = "Averaged the Ct of replicate wells, leaving out those with no Ct."
+        return mean_ct(readings), evidence
+    return combined(readings, how), f"Took the {how} of the rows of one sample and miRNA."
 
 
 def mean_ct(readings: "pd.Series[float]") -> "pd.Series[float]":

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -13,10 +12,10 @@ from mirsieve.core.wording import closest, quoted
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.files.grid import Grid, without_ignored
 from mirsieve.study.files.header import row_numbers, with_header
-from mirsieve.study.files.inputs import Opened
+from mirsieve.study.files.inputs import Opened, matching
 from mirsieve.study.files.producers import PRODUCERS
 from mirsieve.study.files.producers.clinical import SHEET_PRODUCERS, with_follow_up
-from mirsieve.study.files.records import NoTableError, ReadHints, SampleTable, Source
+from mirsieve.study.files.records import NoTableError, ReadHints, SampleTable
 from mirsieve.study.tables.expression import read_table
 
 # The other keys of a layout describe miRNA levels, and apply only with a ``shape``.
@@ -47,12 +46,12 @@ def sheet_layouts(hints: ReadHints, n_inputs: int) -> list[Layout]:
 
 def table_layouts(opened: Opened, layout: Layout) -> dict[str, Layout]:
     """The tables of an input that its layout takes, each with its own part's keys filled in."""
-    names = _matching(opened, layout.tables) if layout.tables else opened.names
-    skipped = _matching(opened, layout.skip_tables or ())
+    names = matching(opened, layout.tables) if layout.tables else opened.names
+    skipped = matching(opened, layout.skip_tables or ())
     shared = {**vars(layout), "tables": None, "skip_tables": None, "parts": None}
     layouts = {name: Layout(**shared) for name in names if name not in skipped}
     for part in layout.parts or ():
-        for name in layouts.keys() & _matching(opened, part.tables or ()):
+        for name in layouts.keys() & matching(opened, part.tables or ()):
             layouts[name] = replace(part, tables=None).completed(**shared)
     if not layouts:
         listed = quoted(layout.tables or layout.skip_tables or ())
@@ -62,15 +61,10 @@ def table_layouts(opened: Opened, layout: Layout) -> dict[str, Layout]:
     return layouts
 
 
-def _matching(opened: Opened, patterns: Sequence[str]) -> list[str]:
-    escaped = [pattern.replace("[", "[[]").replace("?", "[?]") for pattern in patterns]
-    return [name for name in opened.names if any(fnmatchcase(name, each) for each in escaped)]
-
-
 def read_sheet(grid: Grid, layout: Layout, hints: ReadHints) -> SampleTable:
     """What one table says about samples, with the ids that ``id_column`` names, if it has them."""
     if grid.sheet is not None:
-        sheet = SampleTable(grid.sheet, Source(grid.name, grid.format, ""), None, grid.decisions)
+        sheet = SampleTable(grid.sheet, grid.source, None, grid.decisions)
     elif layout.shape is not None or layout.producer in PRODUCERS:
         sheet = _beside_values(grid, layout, hints)
     else:
@@ -161,7 +155,7 @@ def _beside_values(grid: Grid, layout: Layout, hints: ReadHints) -> SampleTable:
     name = str(table.values.index.name or "sample")
     if table.has_ids and name not in rows:
         rows.insert(0, name, table.values.index.to_numpy(object))
-    return SampleTable(rows, Source(grid.name, grid.format, ""), decisions=grid.decisions)
+    return SampleTable(rows, grid.source, decisions=grid.decisions)
 
 
 def _fault(problem: str) -> InputError:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Mask
+from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.study import limits
@@ -18,55 +18,63 @@ from mirsieve.study.files.records import LONG_TABLE, ExpressionTable, Source, na
 from mirsieve.study.tables.long import mean_ct
 
 
-def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
-    return tables[0].source.format == LONG_TABLE or not all(each.per_sample for each in tables)
-
-
 def stack(tables: Sequence[ExpressionTable]) -> ExpressionTable:
     """Put tables of one kind together, matching features, and the samples of plates, by name."""
-    first = tables[0]
     if len(tables) == 1:
-        return first
+        return tables[0]
+    _refuse_mixed_formats(tables)
+    values, is_absent = _aligned(tables)
+    whole = _concatenated(tables, values)
+    if _are_plates(tables):
+        not_run = is_absent if is_absent.any() else None
+        return _joined_plates(replace(whole, not_run=not_run), tables)
+    if not is_absent.any():
+        return whole
+    taken = "0" if whole.omits_zeros else "a gap"
+    return replace(whole, not_run=is_absent if whole.scale == "ct" else None).noting(
+        f"The files list different features; one that a file lacks was taken as {taken}."
+    )
+
+
+def _are_plates(tables: Sequence[ExpressionTable]) -> bool:
+    return tables[0].source.format == LONG_TABLE or not all(table.per_sample for table in tables)
+
+
+def _refuse_mixed_formats(tables: Sequence[ExpressionTable]) -> None:
+    first = tables[0].source
     for table in tables:
-        if table.source.format != first.source.format:
+        if table.source.format != first.format:
             raise InputError(
-                f"{first.source.name} ({first.source.format}) and {table.source.name} "
+                f"{first.name} ({first.format}) and {table.source.name} "
                 f"({table.source.format}) are different kinds of file. Give files of one kind."
             )
-    values, is_absent = _aligned(tables)
-    ids = _ids(tables)
+
+
+def _concatenated(tables: Sequence[ExpressionTable], values: pd.DataFrame) -> ExpressionTable:
+    """One table of these aligned ``values``, with all else that the files say."""
+    first, ids = tables[0], _ids(tables)
     digest = hashlib.sha256("".join(table.source.sha256 for table in tables).encode()).hexdigest()
     name = f"{first.source.name} and {counted(len(tables) - 1, 'more file')}"
-    made = dict.fromkeys(each for table in tables for each in table.decisions)
-    decisions = sorted(made, key=lambda each: (each.sure, each.option is None))[:20]
+    distinct = dict.fromkeys(decision for table in tables for decision in table.decisions)
+    # A thousand files would flood the log, so warnings and choices go first and the rest is cut.
+    decisions = sorted(distinct, key=lambda decision: (decision.sure, decision.option is None))[:20]
     controls = [table.controls for table in tables if table.controls is not None]
-    whole = replace(
+    all_have_controls = len(controls) == len(tables)
+    return replace(
         first,
         values=values.set_axis(ids),
         annotations=pd.concat([table.annotations for table in tables]).set_axis(ids),
         source=Source(name, first.source.format, digest),
         scale=next((table.scale for table in tables if table.scale), None),
         missing=next((table.missing for table in tables if table.missing), None),
-        controls=pd.concat(controls, join="inner").set_axis(ids)
-        if len(controls) == len(tables)
-        else None,
+        controls=pd.concat(controls, join="inner").set_axis(ids) if all_have_controls else None,
         decisions=(note(f"Put together {len(tables):,} files."), *decisions),
         per_sample=False,
     )
-    if _are_plates(tables):
-        return _joined_plates(
-            replace(whole, not_run=is_absent if is_absent.any() else None), tables
-        )
-    if is_absent.any():
-        taken = "0" if first.omits_zeros else "a gap"
-        evidence = f"The files list different features; one that a file lacks was taken as {taken}."
-        not_run = is_absent if whole.scale == "ct" else None
-        return replace(whole, not_run=not_run, decisions=(*whole.decisions, note(evidence)))
-    return whole
 
 
 def _file_names(tables: Sequence[ExpressionTable]) -> list[str] | None:
-    return names_apart([PurePosixPath(each.source.name.replace(":", "/")) for each in tables], 2)
+    return names_apart([PurePosixPath(table.source.name.replace(":", "/")) for table in tables], 2)
 
 
 def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:
@@ -134,30 +142,35 @@ def _check_alike(tables: Sequence[ExpressionTable]) -> None:
 def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) -> ExpressionTable:
     """One row for a sample whose assays lie on several plates."""
     ids = whole.values.index
-    owners = np.repeat(np.arange(len(tables)), [len(table.values) for table in tables])
-    designs = [frozenset(table.values.columns) for table in tables]
+    plate_of_row = np.repeat(np.arange(len(tables)), [len(table.values) for table in tables])
+    assay_sets = [frozenset(table.values.columns) for table in tables]
     # The same name with the same assays on another plate may be another person's "Sample 1".
     seen: Counter[tuple[str, frozenset[str]]] = Counter()
     keys = []
-    for name, owner in zip(ids, owners, strict=True):
-        seen[name, designs[owner]] += 1
-        keys.append(f"{seen[name, designs[owner]]}:{name}")
+    for name, plate in zip(ids, plate_of_row, strict=True):
+        seen[name, assay_sets[plate]] += 1
+        keys.append(f"{seen[name, assay_sets[plate]]}:{name}")
     rows, distinct = pd.factorize(np.array(keys, dtype=object))
     if len(distinct) == len(ids):
-        if apart := [
-            each
-            for each, mirnas in zip(tables, designs, strict=True)
-            if mirnas.isdisjoint(designs[0])
-        ]:
-            raise InputError(
-                f"{tables[0].source.name} and {apart[0].source.name} share neither a sample nor a "
-                "miRNA. Give a sample the same name on each of its plates."
-            )
+        for table, mirnas in zip(tables, assay_sets, strict=True):
+            if mirnas.isdisjoint(assay_sets[0]):
+                raise InputError(
+                    f"{tables[0].source.name} and {table.source.name} share neither a sample nor a "
+                    "miRNA. Give a sample the same name on each of its plates."
+                )
         plates = _file_names(tables)
         if plates is None or len(ids) == len(tables) or "plate" in whole.annotations:
             return whole
-        return replace(whole, annotations=whole.annotations.assign(plate=np.take(plates, owners)))
+        return replace(
+            whole, annotations=whole.annotations.assign(plate=np.take(plates, plate_of_row))
+        )
 
+    return _merged_rows(whole, rows)
+
+
+def _merged_rows(whole: ExpressionTable, rows: Ints) -> ExpressionTable:
+    """The table with its rows merged into the numbered ``rows``, and repeated Cts averaged."""
+    ids = whole.values.index
     not_run = np.zeros(whole.values.shape, bool) if whole.not_run is None else whole.not_run
     row, column = np.nonzero(~not_run)
     pairs = pd.MultiIndex.from_arrays([rows[row], column])
@@ -172,7 +185,7 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
             )
         evidence += " Averaged the Ct of an assay that it has on several."
     means = mean_ct(pd.Series(whole.values.to_numpy()[row, column], pairs)).unstack()
-    means = means.reindex(index=range(len(distinct)), columns=range(not_run.shape[1]))
+    means = means.reindex(index=range(rows.max() + 1), columns=range(not_run.shape[1]))
     index = ids[np.unique(rows, return_index=True)[1]]
     not_run = pd.DataFrame(not_run).groupby(rows).all().to_numpy()
     about = whole.annotations.groupby(rows)
@@ -181,5 +194,4 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
         values=pd.DataFrame(means.to_numpy(), index, whole.values.columns),
         annotations=about.first().loc[:, about.nunique().max() <= 1].set_axis(index),
         not_run=not_run if not_run.any() else None,
-        decisions=(*whole.decisions, note(evidence)),
-    )
+    ).noting(evidence)

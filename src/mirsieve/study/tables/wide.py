@@ -1,9 +1,9 @@
 """Reading a table with a row or a column for each sample, as its layout says."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,12 @@ from mirsieve.core.options.layout import NONE, Layout, Places
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study import limits
 from mirsieve.study.cells.numerals import Numbers
-from mirsieve.study.cells.text import Texts, text_frame, unguarded
+from mirsieve.study.cells.text import Texts, text_frame, unguarded, wildcard
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.header import row_numbers
 from mirsieve.study.files.records import NotExpressionError, ReadHints, sample_name
+
+_Values = TypeVar("_Values", pd.DataFrame, "pd.Series[float]")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,11 @@ def samples_in_rows(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     """Read a table whose header names the miRNAs."""
     limits.check_shape(grid.name, len(grid.rows), len(grid.header) - 1)
     id_columns = named_columns(grid, layout.sample_column, "sample_column")
-    ids = joined_ids(grid, id_columns) if id_columns else np.full(len(grid.rows), "", dtype=object)
+    ids = (
+        joined_ids(grid.text(id_columns).T)
+        if id_columns
+        else np.full(len(grid.rows), "", dtype=object)
+    )
     is_skipped = marked_rows(grid, ids.tolist(), layout.skip_rows, hints)
     if is_skipped[0] and not ids[0]:
         grid = grid.captioned(grid.cells.row(grid.rows[0])[-1])  # a row of units
@@ -99,25 +105,37 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     mirnas = pd.Index([unguarded(name) for name in names[is_mirna].tolist()])
     matrix = numbers.values
     if merge is not None:
-        groups = pd.DataFrame(matrix).groupby(mirnas, sort=False)
-        merged = groups.mean() if merge == "mean" else groups.agg(merge, min_count=1)
+        merged = combined(pd.DataFrame(matrix, mirnas), merge)
         matrix, mirnas = merged.to_numpy(), merged.index
-    labels = grid.keeping(is_annotation).text(columns)
-    annotations = text_frame(labels.T, [name or "group" for name in names[is_annotation]])
-    if is_annotation[0] and len(set(labels[0])) == 1:
-        grid = grid.captioned(labels[0][0])  # a row of units
+    grid, annotations = _annotation_rows(grid, is_annotation, names, columns)
 
     ids, corner = list(samples.values()), "" if name_column is None else grid.header[name_column]
     if layout.sample_row is not None:
-        heading = corner if corner in hints.annotation_names else "class"
-        heading += "_2" if heading in annotations else ""
-        classes = pd.Series([name or np.nan for name in ids], dtype=object).ffill()
-        annotations.insert(0, heading, classes)
+        _add_header_as_classes(annotations, ids, corner, hints)
         ids = _ids_in_row(grid, is_id_row, columns)
     if grid.sheet is None:
         grid = grid.captioned(corner)
     values = pd.DataFrame(matrix.T, _sample_ids(grid, ids), mirnas, copy=False)
     return Contents(grid, numbers, values, annotations, has_ids=len(ids) == 1 or any(ids))
+
+
+def _annotation_rows(
+    grid: Grid, is_annotation: Mask, names: Texts, columns: Ints
+) -> tuple[Grid, pd.DataFrame]:
+    """The rows that describe the samples. A first one that never varies also gives the units."""
+    cells = grid.keeping(is_annotation).text(columns)
+    if is_annotation[0] and len(set(cells[0])) == 1:
+        grid = grid.captioned(cells[0][0])
+    return grid, text_frame(cells.T, [name or "group" for name in names[is_annotation]])
+
+
+def _add_header_as_classes(
+    annotations: pd.DataFrame, headings: list[str], corner: str, hints: ReadHints
+) -> None:
+    """Where another row holds the ids, each heading is the class of the columns up to the next."""
+    name = corner if corner in hints.annotation_names else "class"
+    classes = pd.Series([heading or np.nan for heading in headings], dtype=object).ffill()
+    annotations.insert(0, f"{name}_2" if name in annotations else name, classes)
 
 
 def _as_options_say(is_annotation: Mask, names: list[str], hints: ReadHints) -> Mask:
@@ -199,12 +217,18 @@ def named_columns(grid: Grid, places: Places | None, key: str) -> list[int]:
     return [grid.require(place, key) for place in places]
 
 
-def joined_ids(grid: Grid, columns: list[int]) -> Texts:
+def joined_ids(columns: Iterable[Texts]) -> Texts:
     """The first column's cells, with those of the others appended: ``P1_tumour``."""
-    ids: Texts = grid.column(columns[0])
-    for part in grid.text(columns[1:]).T:
+    ids, *others = columns
+    for part in others:
         ids = np.where((ids == "") | (part == ""), ids, ids + "_" + part)
     return ids
+
+
+def combined(values: _Values, how: str) -> _Values:
+    """The mean, sum or maximum of the rows that share a label; NaN where all of them are."""
+    groups = values.groupby(level=0, sort=False)
+    return groups.mean() if how == "mean" else groups.agg(how, min_count=1)
 
 
 def marked_columns(grid: Grid, places: Places | None, hints: ReadHints) -> Mask:
@@ -236,11 +260,6 @@ def _marked(
             )
         is_marked |= is_place
     return is_marked
-
-
-def wildcard(pattern: str) -> re.Pattern[str]:
-    """A pattern in which ``*`` stands for any text, as an expression with a group for each."""
-    return re.compile("(.*)".join(map(re.escape, pattern.split("*"))))
 
 
 def set_aside(noun: str, names: Sequence[str] | Texts) -> str:

@@ -42,28 +42,33 @@ def current_names(names: Sequence[str], aliases: File) -> Renaming:
         return Renaming(probe_names(aliases, names), [])
     lines = _LINE.findall(plain_text(aliases))
     history = {accession: text.strip(";").split(";") for accession, text in lines}
-    found = identities(names)
-    species = tuple({f"{one.species}-" for one in found})
-    olds = [(old, key) for key, all_ in history.items() for old in all_ if old.startswith(species)]
-    owners = defaultdict(set)
-    for one, (_, key) in zip(identities(old for old, _ in olds), olds, strict=True):
-        for level in ("", "mature" if key.startswith("MIMAT") else "precursor"):
-            owners[one.species, one.name, level].add(key)
-
-    meanings = {
-        name: {one.accession} & history.keys() or owners[one.species, one.name, one.level]
-        for name, one in zip(names, found, strict=True)
-        if not one.variant
-    }
+    meanings = _accessions_meant(names, history)
     latest = {name: history[min(keys)][-1] for name, keys in meanings.items() if len(keys) == 1}
     # Two different miRNAs must not end up under one name.
-    claims: defaultdict[str, set[str]] = defaultdict(set)
+    accessions: defaultdict[str, set[str]] = defaultdict(set)
     for name, keys in meanings.items():
-        claims[latest.get(name, name)] |= keys
+        accessions[latest.get(name, name)] |= keys
     return Renaming(
-        {old: new for old, new in latest.items() if old != new and len(claims[new]) == 1},
-        sorted(name for name in meanings if len(claims[latest.get(name, name)]) > 1),
+        {old: new for old, new in latest.items() if old != new and len(accessions[new]) == 1},
+        sorted(name for name in meanings if len(accessions[latest.get(name, name)]) > 1),
     )
+
+
+def _accessions_meant(names: Sequence[str], history: dict[str, list[str]]) -> dict[str, set[str]]:
+    """The accessions that each name has ever stood for, given each accession's names."""
+    mirnas = identities(names)
+    species = tuple({f"{mirna.species}-" for mirna in mirnas})
+    past = [(old, key) for key, olds in history.items() for old in olds if old.startswith(species)]
+    accessions = defaultdict(set)
+    for mirna, (_, key) in zip(identities(old for old, _ in past), past, strict=True):
+        for level in ("", "mature" if key.startswith("MIMAT") else "precursor"):
+            accessions[mirna.species, mirna.name, level].add(key)
+    return {
+        name: {mirna.accession} & history.keys()
+        or accessions[mirna.species, mirna.name, mirna.level]
+        for name, mirna in zip(names, mirnas, strict=True)
+        if not mirna.variant
+    }
 
 
 def renamed(frame: pd.DataFrame, aliases: File, log: Log) -> pd.DataFrame:
@@ -86,7 +91,7 @@ def probe_names(annotation: File, probes: Sequence[str]) -> dict[str, str]:
     holds most miRNAs. A probe for several miRNAs is named ``a+b``.
     """
     cells = max(
-        (grid.text(np.arange(len(grid.header))) for grid in plain_grids(annotation)),
+        (grid.text() for grid in plain_grids(annotation)),
         key=lambda cells: _n_ids(cells, probes).max(initial=0),
         default=np.empty((0, 0), dtype=object),
     )
@@ -104,11 +109,11 @@ def probe_names(annotation: File, probes: Sequence[str]) -> dict[str, str]:
             f"{annotation} lists the probes, but no column of it holds miRNAs' names. "
             "Give the platform's full table from GEO with `aliases=`."
         )
-    found = {}
+    name_by_probe = {}
     for probe, name, *row in zip(ids[wanted], names, *others, strict=True):
         if meant := name if looks_like_mirna(name) else next(filter(is_control, row), None):
-            found[probe] = meant
-    return found
+            name_by_probe[probe] = meant
+    return name_by_probe
 
 
 def _n_ids(cells: np.ndarray, probes: Sequence[str]) -> np.ndarray:
@@ -131,8 +136,8 @@ def _naming_score(names: list[str]) -> float:
 
 def named_probes(columns: pd.Index, annotation: File, table: str, log: Log) -> pd.Index:
     """A table's columns under their miRNAs' names, which may then repeat."""
-    found = probe_names(annotation, columns.tolist())
-    if not found:
+    name_by_probe = probe_names(annotation, columns.tolist())
+    if not name_by_probe:
         if 2 * sum(map(looks_like_mirna, columns)) > len(columns):
             return columns  # one of several tables, which needs no annotation
         raise InputError(
@@ -140,10 +145,10 @@ def named_probes(columns: pd.Index, annotation: File, table: str, log: Log) -> p
             "Give `aliases=` that array's own platform (its GPL table or SOFT file), or miRBase's "
             "aliases.txt."
         )
-    probe, name = min(found.items())
+    probe, name = min(name_by_probe.items())
     log.add(
         "miRNAs",
-        f"Named {len(found):,} of {counted(len(columns), 'probe')} from the annotation: "
+        f"Named {len(name_by_probe):,} of {counted(len(columns), 'probe')} from the annotation: "
         f"{probe!r} is {name!r}.",
     )
-    return pd.Index([found.get(column, column) for column in columns])
+    return pd.Index([name_by_probe.get(column, column) for column in columns])

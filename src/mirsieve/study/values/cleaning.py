@@ -145,10 +145,10 @@ def without_codes(frame: pd.DataFrame, codes: Sequence[float], log: Log) -> pd.D
     """Ct values with a gap wherever the instrument wrote a number for "not detected"."""
     values = frame.to_numpy()
     for code in (*codes, np.inf):
-        if (found := values == code).any():
-            n_found = counted(int(found.sum()), "value")
-            log.add("scale", f"Read a Ct of {code:g} as not detected ({n_found}).")
-            frame = frame.mask(found)
+        if (is_code := values == code).any():
+            n_cells = counted(int(is_code.sum()), "value")
+            log.add("scale", f"Read a Ct of {code:g} as not detected ({n_cells}).")
+            frame = frame.mask(is_code)
     return frame
 
 

@@ -45,7 +45,7 @@ def named_features(
     if options.aliases is not None and not is_alias_table(options.aliases):
         names = named_probes(table.columns, options.aliases, name, log)
         if not names.equals(table.columns):
-            is_aside |= (names == table.columns) & [not looks_like_mirna(one) for one in names]
+            is_aside |= (names == table.columns) & [not looks_like_mirna(probe) for probe in names]
         table = table.set_axis(names, axis=1)
     return table, split_controls(table.loc[:, ~is_aside] if is_aside.any() else table, name, log)[0]
 
@@ -208,20 +208,28 @@ def label_copies(values: Floats, names: Sequence[str], labels: Sequence[str]) ->
     _, first, classes = np.unique(labels, return_index=True, return_inverse=True)
     if len(first) < 2 or len(labels) < 3 * len(first):
         return []
-    familiar = np.array([looks_like_mirna(name) for name in names])
+    is_mirna = np.array([looks_like_mirna(name) for name in names])
     # A few rows of each class rule out nearly every column.
     heads = [values[np.flatnonzero(classes == code)[:10]] for code in range(len(first))]
     shared = np.any([(head == heads[0][0]).any(axis=0) for head in heads[1:]], axis=0)
-    level = np.all([~(np.abs(head - head[0]) > 0).any(axis=0) for head in heads], axis=0)
+    is_constant_in_class = np.all(
+        [~(np.abs(head - head[0]) > 0).any(axis=0) for head in heads], axis=0
+    )
     n_values = (np.diff(np.sort(np.vstack(heads), axis=0), axis=0) > 0).sum(axis=0) + 1
     copies = []
-    for column in np.flatnonzero(~shared & np.where(familiar, level, n_values <= 10)):
+    for column in np.flatnonzero(
+        ~shared & np.where(is_mirna, is_constant_in_class, n_values <= 10)
+    ):
         seen = ~np.isnan(values[:, column])
-        codes, owners = values[seen, column], classes[seen]
+        codes, their_classes = values[seen, column], classes[seen]
         kinds, rows, kind = np.unique(codes, return_index=True, return_inverse=True)
         # A real marker may well be 0 in one class and take a few values in the other.
-        most = len(first) if familiar[column] else min(10, len(codes) // 5)
+        most = len(first) if is_mirna[column] else min(10, len(codes) // 5)
         few = 1 < len(kinds) <= max(most, len(first)) and seen.mean() > 0.8
-        if few and len(set(owners)) > 1 and (owners == owners[rows][kind]).all():
+        if (
+            few
+            and len(set(their_classes)) > 1
+            and (their_classes == their_classes[rows][kind]).all()
+        ):
             copies.append(int(column))
     return copies

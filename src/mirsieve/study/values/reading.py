@@ -53,12 +53,13 @@ def read_values(tables: Tables, options: LoadOptions, expected: Expected, log: L
         [part.not_run if part.missing == missing else part.values.isna() for part in parts]
     )
     _note_gaps(values, not_run, missing, log)
-    bases = {part.units.log_base for part in parts}
     return Measured(
         values=values,
         ids=_ids(tables.expression),
         controls=pd.concat([part.controls for part in parts], join="inner"),
-        annotations=pd.concat([one.annotations for one in tables.expression], ignore_index=True),
+        annotations=pd.concat(
+            [table.annotations for table in tables.expression], ignore_index=True
+        ),
         origins=[part.name for part in parts for _ in range(len(part.values))],
         tables=tables.expression,
         scale=parts[0].scale,
@@ -66,12 +67,18 @@ def read_values(tables: Tables, options: LoadOptions, expected: Expected, log: L
         undetected=tuple(sorted({code for part in parts for code in part.undetected})),
         missing=missing,
         has_ids=any(table.has_ids for table in tables.expression),
-        units=Units(
-            direction_known=all(part.units.direction_known for part in parts),
-            log_base=bases.pop() if len(bases) == 1 else None,
-            anchor=parts[0].units.anchor,
-        ),
+        units=_shared_units(parts),
         not_run=not_run if not_run.to_numpy().any() else None,
+    )
+
+
+def _shared_units(parts: Sequence[Part]) -> Units:
+    """What may be claimed of all the tables."""
+    bases = {part.units.log_base for part in parts}
+    return Units(
+        direction_known=all(part.units.direction_known for part in parts),
+        log_base=bases.pop() if len(bases) == 1 else None,
+        anchor=parts[0].units.anchor,
     )
 
 
@@ -84,7 +91,9 @@ def read_parts(
     of_each = options_of_each(options, len(tables))
     for stated in of_each:
         _require_decided(stated)
-    features.refuse_unknown_names(options, [name for one in tables for name in one.values.columns])
+    features.refuse_unknown_names(
+        options, [name for table in tables for name in table.values.columns]
+    )
     parts = [
         _tidy(table, stated, expected, log, alone=len(tables) == 1)
         for table, stated in zip(tables, of_each, strict=True)

@@ -6,7 +6,7 @@ the anchor's platform, and a study that is left out has been treated as a new co
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import Missing, Scale
 from mirsieve.core.wording import counted, listed, quoted
-from mirsieve.mirnas import match_mirnas
+from mirsieve.mirnas import Match, match_mirnas
 from mirsieve.mirnas.names import are_precursors, main_species
 from mirsieve.study.values.units import ENOUGH_MIRNAS, SCALE_WORDS, Units
 
@@ -44,11 +44,11 @@ class Part:
 def as_one_study(parts: Sequence[Part], log: Log) -> list[Part]:
     """Tables on one scale, each on the miRNAs that all have."""
     if len(kinds := {part.scale for part in parts}) > 1:
-        each = "; ".join(f"{part.name} holds {SCALE_WORDS[part.scale]}" for part in parts)
+        scales = "; ".join(f"{part.name} holds {SCALE_WORDS[part.scale]}" for part in parts)
         also = ', or give `scale="linear"` to take them as they are'
         raise InputError(
-            f"The tables are on different scales: {each}. {_AS_STUDIES}. Otherwise put them on one "
-            f"scale{also if kinds == {'counts', 'linear'} else ''}."
+            f"The tables are on different scales: {scales}. {_AS_STUDIES}. Otherwise put them on "
+            f"one scale{also if kinds == {'counts', 'linear'} else ''}."
         )
     # The names come from the same table in whatever order the tables were given.
     leader = min(parts, key=lambda part: sorted(part.values.columns))
@@ -69,45 +69,60 @@ def _on_shared(parts: Sequence[Part], leader: Part, log: Log, *, near: bool) -> 
     dominant arm, and a merged probe its parts.
     """
     species = {part.name: main_species(part.values.columns) for part in parts}
-    mixed = len(set(species.values()) - {""}) > 1
-    spelled = {
-        part.name: {_without(species[part.name], n) if mixed else n: n for n in part.values.columns}
-        for part in parts
-    }
-    wanted = list(spelled[leader.name])
-    matches = [match_mirnas(wanted, spelled[part.name], near=near) for part in parts]
+    is_mixed = len(set(species.values()) - {""}) > 1
+    columns = {part.name: _columns_by_name(part, species[part.name], is_mixed) for part in parts}
+    wanted = list(columns[leader.name])
+    matches = [match_mirnas(wanted, columns[part.name], near=near) for part in parts]
     if not near and len({are_precursors(part.values.columns) for part in parts}) > 1:
-        matches = [{}]  # let-7b is spelled alike at both levels
+        raise _nothing_shared(parts, near)  # though let-7b is spelled alike at both levels
     shared = [name for name in wanted if all(name in matched for matched in matches)]
-    sizes = ", ".join(f"{part.name} has {part.values.shape[1]:,}" for part in parts)
     if not shared:
-        examples = "; ".join(quoted(sorted(part.values.columns), 2) for part in parts[:3])
-        remedy = "Probe ids need `aliases=`."
-        if not near:
-            remedy = f"{_AS_STUDIES}, and matches precursors (mir) to mature miRNAs (miR). {remedy}"
-        raise InputError(
-            f"The tables share no miRNA ({sizes}). Their names look like {examples}. {remedy}"
-        )
-    ignoring = (
-        f", ignoring the species ({', '.join(sorted(set(species.values())))})" if mixed else ""
+        raise _nothing_shared(parts, near)
+    text = f"Joined the tables on {counted(len(shared), 'shared miRNA')}"
+    if is_mixed:
+        text += f", ignoring the species ({', '.join(sorted(set(species.values())))})"
+    log.add("miRNAs", f"{text}: {_sizes(parts)}.")
+    return [
+        _on_names(part, shared, matched, columns[part.name], log)
+        for part, matched in zip(parts, matches, strict=True)
+    ]
+
+
+def _columns_by_name(part: Part, species: str, is_mixed: bool) -> dict[str, str]:
+    """A part's columns, by the names that are compared with the other parts'."""
+    return {_without(species, name) if is_mixed else name: name for name in part.values.columns}
+
+
+def _sizes(parts: Sequence[Part]) -> str:
+    return ", ".join(f"{part.name} has {part.values.shape[1]:,}" for part in parts)
+
+
+def _nothing_shared(parts: Sequence[Part], near: bool) -> InputError:
+    examples = "; ".join(quoted(sorted(part.values.columns), 2) for part in parts[:3])
+    remedy = "Probe ids need `aliases=`."
+    if not near:
+        remedy = f"{_AS_STUDIES}, and matches precursors (mir) to mature miRNAs (miR). {remedy}"
+    return InputError(
+        f"The tables share no miRNA ({_sizes(parts)}). Their names look like {examples}. {remedy}"
     )
-    log.add(
-        "miRNAs", f"Joined the tables on {counted(len(shared), 'shared miRNA')}{ignoring}: {sizes}."
-    )
-    joined = []
-    for part, matched in zip(parts, matches, strict=True):
-        if loose := [name for name in shared if not matched[name].is_same]:
-            log.add(
-                "miRNAs",
-                f"In {part.name}, {len(loose):,} of them were matched by a dominant arm or "
-                f"a merged probe, such as {matched[min(loose)].name!r} for {min(loose)!r}.",
-            )
-        columns = [spelled[part.name][matched[name].name] for name in shared]
-        values, not_run = (
-            frame[columns].set_axis(shared, axis=1) for frame in (part.values, part.not_run)
+
+
+def _on_names(
+    part: Part, names: list[str], matched: Mapping[str, Match], columns: Mapping[str, str], log: Log
+) -> Part:
+    """A part with only the columns that match these names, and under them."""
+    if loose := [name for name in names if not matched[name].is_same]:
+        log.add(
+            "miRNAs",
+            f"In {part.name}, {len(loose):,} of them were matched by a dominant arm or "
+            f"a merged probe, such as {matched[min(loose)].name!r} for {min(loose)!r}.",
         )
-        joined.append(replace(part, values=values, not_run=not_run))
-    return joined
+    picked = [columns[matched[name].name] for name in names]
+    return replace(
+        part,
+        values=part.values[picked].set_axis(names, axis=1),
+        not_run=part.not_run[picked].set_axis(names, axis=1),
+    )
 
 
 def _without(species: str, name: str) -> str:

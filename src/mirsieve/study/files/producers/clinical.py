@@ -10,7 +10,7 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.study.cells.text import as_text, text_frame
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.producers.tcga import is_sample_sheet
-from mirsieve.study.files.records import NoTableError, SampleTable, Source, note
+from mirsieve.study.files.records import NoTableError, SampleTable, Source
 
 # Since 2025 the GDC puts the name of a field's table and a dot before it.
 _CASE_IDS = ("cases.submitter_id", "case_submitter_id")
@@ -24,7 +24,7 @@ _FIREHOSE_CORNER, _FIREHOSE_BARCODE = "Hybridization REF", "patient.bcr_patient_
 
 def plain_sheet(grid: Grid) -> SampleTable:
     """A table with a row for each sample, as text, without its empty rows and columns."""
-    cells = grid.text(np.arange(len(grid.header)))
+    cells = grid.text()
     is_filled = (cells != "").any(axis=0)
     used = [column for column, name in enumerate(grid.header) if name or is_filled[column]]
     names = [
@@ -40,7 +40,7 @@ def plain_sheet(grid: Grid) -> SampleTable:
         for name, column in zip(rows.columns, used, strict=True)
         if (order := grid.cells.order(column))
     }
-    return SampleTable(rows, Source(grid.name, grid.format, ""), None, grid.decisions, orders)
+    return SampleTable(rows, grid.source, None, grid.decisions, orders)
 
 
 def _field(names: Sequence[str], header: Sequence[str] | pd.Index) -> str | None:
@@ -72,7 +72,7 @@ def _gdc_clinical(grid: Grid) -> SampleTable:
         f"Reduced {counted(len(sheet.rows), 'row')} to {len(rows):,}, keeping each case's primary "
         f"diagnosis and leaving out {counted(len(dropped), 'column')} about single treatments."
     )
-    return replace(sheet, rows=rows, id_column=case, decisions=(*sheet.decisions, note(evidence)))
+    return replace(sheet, rows=rows, id_column=case).noting(evidence)
 
 
 def with_follow_up(sheet: SampleTable, others: Sequence[SampleTable]) -> SampleTable:
@@ -97,7 +97,7 @@ def with_follow_up(sheet: SampleTable, others: Sequence[SampleTable]) -> SampleT
                 f"in {visits.source.name}, since the clinical table has an earlier day or none."
             )
             rows = sheet.rows.assign(**{column: written.mask(is_later, latest.map(as_text))})
-            sheet = replace(sheet, rows=rows, decisions=(*sheet.decisions, note(evidence)))
+            sheet = replace(sheet, rows=rows).noting(evidence)
     return sheet
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.study.cells.text import text_frame
 from mirsieve.study.files.delimited import split_cells
-from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.grid import Grid, headed_grid
 from mirsieve.study.files.records import Caption, NotExpressionError
 
-_PLATFORM = "GEO platform"
+_SERIES, _PLATFORM = "GEO series matrix", "GEO platform"
 
 
 def series_matrix(name: str, lines: list[str]) -> Grid | None:
@@ -23,42 +23,49 @@ def series_matrix(name: str, lines: list[str]) -> Grid | None:
     starts = [line.lstrip('"').partition("_")[0] for line in lines[:5]]
     if lines[0].startswith("^") or starts.count("!Series") + starts.count("!Sample") < 2:
         return None
-    tags = [line[:30].strip('"') for line in lines]
-    begin, end = (
-        next((line for line, tag in enumerate(tags) if tag.startswith(mark)), 0)
-        for mark in ("!series_matrix_table_begin", "!series_matrix_table_end")
-    )
-    described = [
-        line
-        for line, tag in zip(lines[: begin or None], tags, strict=False)
-        if tag.startswith("!Sample_")
-    ]
+    begin = _line_of("!series_matrix_table_begin", lines)
+    described = [line for line in lines[: begin or None] if _has_tag(line, "!Sample_")]
     about = split_cells(name, described)
     fields = [about.row(row) for row in range(len(about.lines))]
-    if not begin and "!Series" not in starts:
-        ids = next((row for row in fields if row[0] == "!Sample_geo_accession"), fields[0])
-        sheet = _sheet(ids[0].removeprefix("!Sample_"), ids[1:], fields)
-        return Grid(name, "GEO series matrix", ids, about, np.arange(0), sheet=sheet)
+    if begin or "!Series" in starts:
+        return _series_values(name, lines, begin, fields)
+    ids = next((row for row in fields if row[0] == "!Sample_geo_accession"), fields[0])
+    sheet = _sheet(ids[0].removeprefix("!Sample_"), ids[1:], fields)
+    return Grid(name, _SERIES, ids, about, np.arange(0), sheet=sheet)
+
+
+def _has_tag(line: str, tag: str) -> bool:
+    return line[:30].strip('"').startswith(tag)
+
+
+def _line_of(tag: str, lines: list[str]) -> int:
+    """The position of the first line with a tag; 0 if there is none."""
+    return next((number for number, line in enumerate(lines) if _has_tag(line, tag)), 0)
+
+
+def _series_values(name: str, lines: list[str], begin: int, fields: list[list[str]]) -> Grid:
+    """The table that follows line ``begin``, with the samples' ``fields`` as its sheet."""
+    end = _line_of("!series_matrix_table_end", lines)
     cells = split_cells(name, lines[begin + 1 : end], first_line=begin + 2)
     if not begin or not len(cells.widths):
         raise InputError(
             f"{name} has no table that ends with '!series_matrix_table_end', so it seems to be "
             "cut off. Download the series matrix again."
         )
-    header = cells.row(0)
-    grid = Grid(name, "GEO series matrix", header, cells, np.arange(1, len(cells.widths)))
-    grid.check_width(cells.widths[grid.rows] > len(header))
+    grid = headed_grid(name, _SERIES, cells)
+    grid.check_width(cells.widths[grid.rows] > len(grid.header))
     processing = (row[1:2] for row in fields if row[0] == "!Sample_data_processing")
     return replace(
         grid,
         feature_column=0,
-        samples=dict(enumerate(header[1:], start=1)),
-        sheet=_sheet("geo_accession", header[1:], fields),
+        samples=dict(enumerate(grid.header[1:], start=1)),
+        sheet=_sheet("geo_accession", grid.header[1:], fields),
         captions=tuple(Caption("title", text) for texts in processing for text in texts),
     )
 
 
 def _sheet(id_name: str, ids: list[str], fields: list[list[str]]) -> pd.DataFrame:
+    """The ``!Sample_`` lines as a sheet, with a column for each key among the characteristics."""
     columns = [(id_name, ids)]
     characteristics: dict[tuple[str, str], list[str]] = {}  # by key and channel
     for tag, *written in fields:
@@ -93,7 +100,7 @@ def platform(name: str, lines: list[str]) -> Grid | None:
         if lines[begin].startswith("!platform_table_begin"):
             cells = split_cells(name, lines[begin + 1 : end], first_line=begin + 2)
             if len(cells.widths):
-                return Grid(name, _PLATFORM, cells.row(0), cells, np.arange(1, len(cells.widths)))
+                return headed_grid(name, _PLATFORM, cells)
     raise NotExpressionError(
         f"{name} is a SOFT file with no table of probes. Download the platform's full table."
     )

@@ -14,9 +14,9 @@ from mirsieve.study.cells.cycles import names_ct
 from mirsieve.study.cells.rows import Cells
 from mirsieve.study.cells.text import heading_words, mirna_share
 from mirsieve.study.files.delimited import split_cells
-from mirsieve.study.files.grid import Grid
-from mirsieve.study.files.header import find_header
-from mirsieve.study.files.records import ExpressionTable, ReadHints, note
+from mirsieve.study.files.grid import Grid, bare_grid, headed_grid
+from mirsieve.study.files.header import with_found_header
+from mirsieve.study.files.records import ExpressionTable, ReadHints
 
 _CLASS_COLUMNS = ("code class", "class name", "class")
 _NAME_COLUMNS = ("name", "probe name", "gene name")
@@ -29,7 +29,8 @@ def rcc(name: str, lines: list[str]) -> Grid | None:
     tags = [line.strip(", \r") for line in lines]
     if "<Code_Summary>" in tags and "</Code_Summary>" in tags:
         begin, end = tags.index("<Code_Summary>") + 1, tags.index("</Code_Summary>")
-        grid = find_header(name, "NanoString RCC", split_cells(name, lines[begin:end], begin + 1))
+        cells = split_cells(name, lines[begin:end], begin + 1)
+        grid = with_found_header(bare_grid(name, "NanoString RCC", cells))
         if "Count" in grid.header and (known := nanostring(grid)):
             samples = {grid.header.index("Count"): ""}
             return replace(known, format=grid.format, samples=samples, scale="counts")
@@ -54,30 +55,28 @@ def rcc_collector(name: str, cells: Cells, starts: list[str]) -> Grid | None:
     ids = next(
         (ids for ids in lanes if len(set(ids) - {""}) == sum(map(bool, lanes[-1]))), lanes[-1]
     )
-    return Grid(
-        name, "NanoString table", [*named, *ids], cells, np.arange(top + 1, len(cells.widths))
-    )
+    return headed_grid(name, "NanoString table", cells, top, [*named, *ids])
 
 
 def nanostring(grid: Grid) -> Grid | None:
     """Endogenous probes are the features, and those of every other class are controls."""
-    kind, named = (
-        next((grid.keys.index(key) for key in keys if key in grid.keys), None)
-        for keys in (_CLASS_COLUMNS, _NAME_COLUMNS)
+    class_column, name_column = (
+        _first_column(grid, _CLASS_COLUMNS),
+        _first_column(grid, _NAME_COLUMNS),
     )
-    if kind is None or named is None:
+    if class_column is None or name_column is None:
         return None
-    classes = pd.Index(grid.column(kind))
+    classes = pd.Index(grid.column(class_column))
     is_endogenous = classes.str.fullmatch(r"(?i)endogenous\w*")
     if not is_endogenous.any():
         return None
-    written = [probe.partition("|") for probe in grid.column(named)]
+    written = [probe.partition("|") for probe in grid.column(name_column)]
     names = np.array([name for name, _, _ in written], dtype=object)
     factors = numbers_or_none([factor for _, _, factor in written], least_share=0.5)
     grid = replace(
         grid,
         format="NanoString table",
-        feature_column=named,
+        feature_column=name_column,
         feature_names=names,
         controls=frozenset(names[~is_endogenous]).difference(names[is_endogenous]),
         amend=None
@@ -86,6 +85,11 @@ def nanostring(grid: Grid) -> Grid | None:
     )
     others = sorted(set(classes[~is_endogenous]) - {""})
     return grid.noting(f"Kept as controls the classes {quoted(others, 8)}.") if others else grid
+
+
+def _first_column(grid: Grid, keys: tuple[str, ...]) -> int | None:
+    """The column of the first of these headings that a grid has."""
+    return next((grid.keys.index(key) for key in keys if key in grid.keys), None)
 
 
 def _corrected(
@@ -103,12 +107,8 @@ def _corrected(
         f"Subtracted the background of {counted((shares > 0).sum(), 'probe')}: "
         "the factor in each one's name, times the count of POS_A."
     )
-    return replace(
-        table,
-        values=pd.DataFrame(corrected, table.values.index, table.values.columns),
-        scale="counts",
-        decisions=(*table.decisions, note(evidence)),
-    )
+    counts = pd.DataFrame(corrected, table.values.index, table.values.columns)
+    return replace(table, values=counts, scale="counts").noting(evidence)
 
 
 _SIGNAL = "gTotalGeneSignal"
@@ -118,24 +118,23 @@ def feature_extraction(name: str, cells: Cells, starts: list[str]) -> Grid | Non
     """Agilent's spots follow the scan's parameters and statistics."""
     if "FEPARAMS" not in starts or "FEATURES" not in starts:
         return None
-    top = starts.index("FEATURES")
-    return Grid(name, "Agilent array", cells.row(top), cells, np.arange(top + 1, len(cells.widths)))
+    return headed_grid(name, "Agilent array", cells, starts.index("FEATURES"))
 
 
 def agilent(grid: Grid) -> Grid | None:
     """Every spot of a miRNA repeats its total signal. ``ControlType`` is 0 for all but controls."""
     header = grid.header
-    named = next((name for name in ("SystematicName", "GeneName") if name in header), None)
-    if _SIGNAL not in header or named is None:
+    name_heading = next((name for name in ("SystematicName", "GeneName") if name in header), None)
+    if _SIGNAL not in header or name_heading is None:
         return None
-    names = grid.column(header.index(named))
+    names = grid.column(header.index(name_heading))
     controls = []
     if "ControlType" in header:
         controls = names[grid.column(header.index("ControlType")) != "0"].tolist()
     return replace(
         grid,
         format="Agilent array",
-        feature_column=header.index(named),
+        feature_column=header.index(name_heading),
         feature_names=names,
         samples={header.index(_SIGNAL): ""},
         scale="linear",
@@ -151,7 +150,7 @@ def fluidigm(name: str, cells: Cells, starts: list[str]) -> Grid | None:
         return None
     pairs = zip(cells.row(top - 1), cells.row(top), strict=False)
     header = [f"{above} {below}".strip() for above, below in pairs]
-    grid = Grid(name, "Fluidigm table", header, cells, np.arange(top + 1, len(cells.widths)))
+    grid = headed_grid(name, "Fluidigm table", cells, top, header)
     if not {"Ct Value", "Ct Call"} <= set(header):
         return grid
     values, calls = grid.text([header.index("Ct Value"), header.index("Ct Call")]).T
@@ -171,7 +170,7 @@ _REFERENCE_WORDS = {"ref", "reference", "housekeeping", "normaliser", "normalize
 
 def assay_table(grid: Grid) -> Grid | None:
     """A qPCR panel's table, with a row for each assay and a column for what the assay is for."""
-    role_column = next((grid.keys.index(key) for key in _ROLE_COLUMNS if key in grid.keys), None)
+    role_column = _first_column(grid, _ROLE_COLUMNS)
     if role_column is None or len(grid.header) < 3:
         return None
     with_mirnas = [column for column in range(3) if mirna_share(grid.probe([column])[:, 0])]

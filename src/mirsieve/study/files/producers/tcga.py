@@ -8,9 +8,10 @@ import pandas as pd
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
 from mirsieve.study.files.grid import Grid, matrix_grid
-from mirsieve.study.files.records import ExpressionTable, note
+from mirsieve.study.files.records import ExpressionTable
 
 _COUNTS = "Read the read counts, not the reads per million."
+_PRECURSORS, _ISOFORMS = "GDC miRNA quantification", "GDC isoform quantification"
 _OF_FILES = ["File ID", "File Name", "Sample ID"]
 
 
@@ -18,8 +19,7 @@ def gdc(grid: Grid) -> Grid | None:
     """One sample's counts for each precursor."""
     if grid.header != ["miRNA_ID", "read_count", "reads_per_million_miRNA_mapped", "cross-mapped"]:
         return None
-    format = "GDC miRNA quantification"
-    grid = replace(grid, format=format, feature_column=0, samples={1: ""}, scale="counts")
+    grid = replace(grid, format=_PRECURSORS, feature_column=0, samples={1: ""}, scale="counts")
     return grid.noting(_COUNTS)
 
 
@@ -36,7 +36,7 @@ def isoforms(grid: Grid) -> Grid | None:
     accessions = np.array([region.partition(",")[2] for region in regions], dtype=object)
     grid = replace(
         grid,
-        format="GDC isoform quantification",
+        format=_ISOFORMS,
         feature_column=0,
         feature_names=accessions,
         samples={header.index("read_count"): ""},
@@ -84,7 +84,7 @@ def is_sample_sheet(grid: Grid) -> bool:
 
 def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable:
     """Exchange File IDs, or the names of files moved out of their folders, for sample ids."""
-    if not table.source.format.startswith("GDC"):
+    if table.source.format not in (_PRECURSORS, _ISOFORMS):
         return table
     sheet = sheet.dropna(subset=_OF_FILES)
     row_of = {
@@ -106,8 +106,7 @@ def name_samples(table: ExpressionTable, sheet: pd.DataFrame) -> ExpressionTable
         table,
         values=table.values.set_axis(ids),
         annotations=rows.drop(columns="Sample ID").set_axis(ids),
-        decisions=(*table.decisions, note("Named the samples from the GDC sample sheet.")),
-    )
+    ).noting("Named the samples from the GDC sample sheet.")
 
 
 def firehose(grid: Grid) -> Grid | None:
@@ -120,8 +119,8 @@ def firehose(grid: Grid) -> Grid | None:
     }
     if not samples:
         return None
-    note = "Read the read_count columns, not the reads per million."
-    grid = grid.keeping(grid.rows != grid.rows[0], note)
+    evidence = "Read the read_count columns, not the reads per million."
+    grid = grid.keeping(grid.rows != grid.rows[0], evidence)
     return replace(
         grid, format="Firehose miRSeq", feature_column=0, samples=samples, scale="counts"
     )
