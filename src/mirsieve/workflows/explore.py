@@ -15,7 +15,7 @@ from mirsieve.core.options.keywords import ExploreKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted
-from mirsieve.learn.detection import coefficient_of_variation, found
+from mirsieve.learn.detection import coefficient_of_variation, is_detected
 from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.search.dataset import digests
 from mirsieve.study.cohort import Cohort
@@ -216,7 +216,7 @@ def _moments(levels: Floats, scale: Scale, to_log2: float) -> Floats:
 
 def _coverage(stored: Floats, scale: Scale) -> tuple[str, Floats, Ints]:
     """What stands for depth on this scale, each sample's, and how many miRNAs it detected."""
-    seen = found(stored, scale, least_share=0)
+    seen = is_detected(stored, scale, least_share=0)
     if scale in ABUNDANCES:
         name = "total reads" if scale == "counts" else "total of the stored values"
         return name, np.nansum(stored, axis=1), seen.sum(axis=1)

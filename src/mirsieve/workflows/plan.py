@@ -15,7 +15,7 @@ from mirsieve.core.options.keywords import PlanKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
-from mirsieve.evaluate.study_size import MOST_PATIENTS, Study
+from mirsieve.evaluate.study_size import MOST_PATIENTS, PlannedStudy
 from mirsieve.outcomes.intervals import signed
 from mirsieve.outcomes.precision import DESIGNS, rate_precision
 from mirsieve.panel import Panel
@@ -118,7 +118,7 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
     expected = _expected(asked, known, name, least, _origin(panel))
     width = _USUAL_WIDTH if asked.width is None and asked.beat is None else asked.width
 
-    def needed(figure: float, design: Study = study) -> int | None:
+    def needed(figure: float, design: PlannedStudy = study) -> int | None:
         return _patients_needed(design, figure, width, asked)
 
     if (n_patients := needed(expected)) is None:
@@ -149,7 +149,7 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
 
 
 def _patients_needed(
-    study: Study, figure: float, width: float | None, asked: PlanOptions
+    study: PlannedStudy, figure: float, width: float | None, asked: PlanOptions
 ) -> int | None:
     """The fewest patients who meet every aim if the true figure is this; None if none would."""
     sizes = [study.for_width(figure, width)] if width else []
@@ -183,7 +183,7 @@ def _panel_notes(panel: Panel) -> list[Note]:
     return [note for note in standing_notes(panel) if note.warns or panel.recalibration]
 
 
-def _study(panel: Panel, asked: PlanOptions) -> Study:
+def _study(panel: Panel, asked: PlanOptions) -> PlannedStudy:
     """The design to be sized: the metric's precision, and the mix of patients."""
     design = DESIGNS[panel.calibration.measure.key]
     sizes = np.array(list(panel.training.strata.values()) or panel.calibration.mix, np.float64)
@@ -197,8 +197,8 @@ def _study(panel: Panel, asked: PlanOptions) -> Study:
             )
         shares = np.array([1 - asked.share, asked.share])
     if asked.metric == "headline":
-        return Study(design.headline(shares), shares, design.rarest(shares), has_events)
-    return Study(
+        return PlannedStudy(design.headline(shares), shares, design.rarest(shares), has_events)
+    return PlannedStudy(
         rate_precision(asked.metric, panel.classes, shares),
         shares,
         design.rarest(shares),
@@ -206,15 +206,15 @@ def _study(panel: Panel, asked: PlanOptions) -> Study:
     )
 
 
-def _balanced(panel: Panel, study: Study) -> Study:
+def _balanced(panel: Panel, study: PlannedStudy) -> PlannedStudy:
     """The study of the headline with equally many patients of each class."""
     design = DESIGNS[panel.calibration.measure.key]
     shares = np.full(len(study.shares), 1 / len(study.shares))
-    return Study(design.headline(shares), shares, design.rarest(shares), study.has_events)
+    return PlannedStudy(design.headline(shares), shares, design.rarest(shares), study.has_events)
 
 
 def _mix_notes(
-    panel: Panel, study: Study, n_patients: int, n_if_balanced: int | None
+    panel: Panel, study: PlannedStudy, n_patients: int, n_if_balanced: int | None
 ) -> Iterator[Note]:
     """A note if equal classes would need a much smaller study."""
     if n_if_balanced is not None and n_if_balanced < _WORTH_BALANCING * n_patients:
@@ -264,7 +264,7 @@ def _expected(asked: PlanOptions, known: Estimate, name: str, chance: float, ori
     return expected
 
 
-def _patients_in_words(panel: Panel, study: Study, n_patients: int) -> str:
+def _patients_in_words(panel: Panel, study: PlannedStudy, n_patients: int) -> str:
     patients, n_events = counted(n_patients, "patient"), study.events(n_patients)
     if panel.classes:
         sizes = np.diff(np.round(n_patients * study.shares.cumsum()), prepend=0)
@@ -273,7 +273,9 @@ def _patients_in_words(panel: Panel, study: Study, n_patients: int) -> str:
     return patients if n_events is None else f"{patients} ({counted(n_events, 'event')})"
 
 
-def _table(study: Study, expected: float, width: float | None, asked: PlanOptions) -> pd.DataFrame:
+def _table(
+    study: PlannedStudy, expected: float, width: float | None, asked: PlanOptions
+) -> pd.DataFrame:
     """The sizes for several widths of the interval, and for any figure to beat."""
     widths = sorted({*_WIDTHS, width or _USUAL_WIDTH})
     rows = [

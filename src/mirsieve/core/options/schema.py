@@ -201,6 +201,3 @@ def _types_in_words(annotation: Any) -> list[str]:
     if origin is Literal:
         return ["{" + ", ".join(map(repr, arguments)) + "}"]
     return [] if origin is NoneType else [_TYPE_WORDS.get(origin, origin.__name__)]
-
-
-Checked = OptionGroup

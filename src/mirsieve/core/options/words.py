@@ -27,6 +27,7 @@ Ranking = Literal["welch", "moderated", "wilcoxon"]
 Balance = Literal["weights", "oversample", "none"]
 Selection = Literal[Ranking, "forward"]
 Conclusion = Literal["signal", "inconclusive", "no evidence", "confounded"]
+Tone = Literal["good", "warn", "bad", "plain"]  # of a verdict, for its colour
 
 # Both are rules of thumb.
 LEAST_TYPICAL_CT = 15  # raw Cts lie above this, and differences of Ct below

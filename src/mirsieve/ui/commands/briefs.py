@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from mirsieve.core.estimate import Estimate
+from mirsieve.core.options.words import Tone
 from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
-    from mirsieve.evaluate.checks.verdict import Tone
     from mirsieve.evaluate.results import Checked, Result
     from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison

@@ -41,11 +41,6 @@ PANEL = Option(
 INPUT = {SAMPLES.name: SAMPLES, **options_of(LoadOptions)}
 
 
-def help_of(option: Option) -> str:
-    """An option's help."""
-    return option.help
-
-
 @dataclass(frozen=True, kw_only=True)
 class Command:
     """One analysis: a command of the command line, and a choice in the app."""
