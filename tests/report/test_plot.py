@@ -16,7 +16,7 @@ from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import chart, styled
 from mirsieve.report.figures.classes import ClassLines
 from mirsieve.report.figures.levels import class_heat_map
-from mirsieve.report.figures.style import all_fitted, widest
+from mirsieve.report.figures.style import all_shortened, text_width
 
 
 def texts(figure):
@@ -82,7 +82,7 @@ def test_text_is_measured_as_it_is_drawn():
     with styled():
         drawn = [axes.text(0, 0, text, weight=weight) for weight in ("normal", "bold")]
         inches = [one.get_window_extent().width / figure.dpi for one in drawn]
-    assert inches == pytest.approx([widest([text]), widest([text], bold=True)], rel=0.02)
+    assert inches == pytest.approx([text_width([text]), text_width([text], bold=True)], rel=0.02)
 
 
 def test_boxes_find_labels_by_id_and_match_matplotlibs_own():
@@ -165,6 +165,6 @@ def test_odd_names_stay_text_and_give_no_warnings(hostile_fit, hostile):
     ids=["start", "end", "middle", "wide"],
 )
 def test_shortened_names_fit_and_stay_distinct(pattern):
-    short = all_fitted([pattern.format(number) for number in range(12)], 1.0)
+    short = all_shortened([pattern.format(number) for number in range(12)], 1.0)
     assert len(set(short)) == 12
-    assert widest(short) <= 1.0
+    assert text_width(short) <= 1.0

@@ -4,8 +4,7 @@ import pytest
 
 import mirsieve as ms
 from mirsieve.report import fit_page
-from mirsieve.report.beside import CAN_FORK, beside
-from mirsieve.report.press import press
+from mirsieve.report.press import CAN_FORK, in_background, press
 
 pytestmark = [
     pytest.mark.skipif(not CAN_FORK, reason="only Linux forks"),
@@ -27,8 +26,8 @@ def test_the_training_samples_are_saved_though_the_press_cannot_know_them(fitted
 def test_a_press_that_has_died_loses_no_report(fitted, fitted_files):
     others = multiprocessing.active_children()
     with press() as files:
-        (own,) = set(multiprocessing.active_children()) - set(others)
-        own.kill()
+        (child,) = set(multiprocessing.active_children()) - set(others)
+        child.kill()
         assert files(fitted, command="mirsieve fit counts.csv") == fitted_files
 
 
@@ -39,6 +38,6 @@ def test_a_failed_fit_leaves_no_process():
     assert set(multiprocessing.active_children()) <= others
 
 
-def test_an_error_beside_is_raised_here():
-    with beside(lambda: 1 / 0, fork=True) as wait, pytest.raises(ZeroDivisionError):
+def test_an_error_in_the_background_is_raised_here():
+    with in_background(lambda: 1 / 0) as wait, pytest.raises(ZeroDivisionError):
         wait()

@@ -1,4 +1,8 @@
-"""Results to figures and pages. Computes no statistics."""
+"""Results to figures, pages and the workbook. Computes no statistics.
+
+`figures` draws. `content` chooses the figures and tables of a result and words their legends.
+`fit_page` and `pages` put that content into the templates, and `saving` writes the files.
+"""
 
 import lazy_loader
 

@@ -1,9 +1,4 @@
-"""How numbers and users' text are written, in pages and figures alike.
-
-Times in years or months, whatever the sheet had, and p-values.
-
-What figures and tables call a cohort's patients, its miRNAs and their levels.
-"""
+"""How numbers, times and names are written, in pages and figures alike."""
 
 from __future__ import annotations
 
@@ -32,8 +27,14 @@ MINUS, NONE = "\N{MINUS SIGN}", "\N{EN DASH}"
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPELLINGS = {"auc": "AUC", "mirna": "miRNA", "mirnas": "miRNAs", "ppv": "PPV", "npv": "NPV"}
+
+
+# A time axis is in the first of these units of which the longest time holds this many.
+_LEAST_SPAN: dict[TimeUnit, float] = {"years": 3, "months": 3, "days": 0}
+# Each cohort's miRBase names, looked up once.
+_MIRBASE_NAMES: WeakKeyDictionary[Cohort, dict[str, str]] = WeakKeyDictionary()
 
 
 def printable(text: object) -> str:
@@ -79,8 +80,13 @@ def significant(value: float | None, digits: int = 2) -> str:
         whole = abs(value) >= 10 ** (digits - 1)
         return fixed(value, 0) if whole else f"{value:.{digits}g}".replace("-", MINUS)
     mantissa, exponent = f"{value:.1e}".split("e")
-    power = str(int(exponent)).translate(_RAISED)
+    power = str(int(exponent)).translate(_SUPERSCRIPTS)
     return f"{fixed(float(mantissa), 1)}\N{MULTIPLICATION SIGN}10{power}"
+
+
+def p_value(p: float) -> str:
+    """``p = 0.025``; below 0.0001 only that bound, as a large-sample test is not exact there."""
+    return "p < 0.0001" if p < 1e-4 else f"p = {fixed(p, 4) if p < 1e-3 else significant(p)}"
 
 
 def ratio(value: float | None) -> str:
@@ -96,7 +102,7 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> s
 
 
 def cell(value: object) -> str:
-    """Any value of a table."""
+    """A value in a table: whole numbers in full, other numbers to three digits, text as it is."""
     if isinstance(value, Integral):
         return fixed(int(value), 0)
     if isinstance(value, Real):
@@ -108,9 +114,6 @@ def heading(name: object) -> str:
     """A column's name as a heading: ``balanced_accuracy`` is ``Balanced accuracy``."""
     text = " ".join(_SPELLINGS.get(word, word) for word in str(name).split("_"))
     return text if text.startswith("miRNA") else text[:1].upper() + text[1:]
-
-
-_LEAST_SPAN: dict[TimeUnit, float] = {"years": 3, "months": 3, "days": 0}
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,10 @@ class TimeAxis:
         if unit is None:
             return cls(None, 1.0)
         days = longest * DAYS_IN[unit]
-        shown = next(name for name, least in _LEAST_SPAN.items() if days >= least * DAYS_IN[name])
-        return cls(shown, DAYS_IN[shown] / DAYS_IN[unit])
+        axis_unit = next(
+            name for name, least in _LEAST_SPAN.items() if days >= least * DAYS_IN[name]
+        )
+        return cls(axis_unit, DAYS_IN[axis_unit] / DAYS_IN[unit])
 
     def written(self, time: float) -> str:
         """With its unit. A median that is NaN was not reached."""
@@ -140,19 +145,11 @@ class TimeAxis:
         return f"{significant(time / self.length)} {self.unit or ''}".strip()
 
 
-def p_value(p: float) -> str:
-    """``p = 0.025``. Far out in its tail, a large-sample test is no longer exact."""
-    return "p < 0.0001" if p < 1e-4 else f"p = {fixed(p, 4) if p < 1e-3 else significant(p)}"
-
-
-_PROPER: WeakKeyDictionary[Cohort, dict[str, str]] = WeakKeyDictionary()
-
-
-def shown(cohort: Cohort, names: Iterable[object]) -> list[str]:
+def display_names(cohort: Cohort, names: Iterable[object]) -> list[str]:
     """miRBase's name for each of these that is one of the cohort's miRNAs; others as they are."""
-    if cohort not in _PROPER:
-        _PROPER[cohort] = proper_names(list(cohort.expression.columns))
-    return [_PROPER[cohort].get(name, name) for name in map(str, names)]
+    if cohort not in _MIRBASE_NAMES:
+        _MIRBASE_NAMES[cohort] = proper_names(list(cohort.expression.columns))
+    return [_MIRBASE_NAMES[cohort].get(name, name) for name in map(str, names)]
 
 
 def headcount(cohort: Cohort) -> str:

@@ -1,9 +1,7 @@
-"""The pages of a panel in another cohort: its validation, and its recalibration.
+"""The files of every other result that has a page, as bytes by name.
 
-The files that each analysis writes, as bytes by name. The same result gives the same bytes.
-
-``command`` is the line that repeats the run, for the page to quote. ``spelling`` is how the page
-names options; see `page.spelling_for`.
+The same result gives the same bytes. ``command`` is the line that repeats the run, for the page to
+quote. ``spelling`` is how the page names options; see `rendering.spelling_for`.
 """
 
 from __future__ import annotations
@@ -17,13 +15,12 @@ from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import Spelling
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import plot
-from mirsieve.report.content.blocks import Section, exhibits_of
+from mirsieve.report.content.blocks import ReportSection, exhibits_of
 from mirsieve.report.content.panel import equation_of
 from mirsieve.report.content.sections import (
-    clinical_section,
     marker_section,
     recalibration_changes,
-    subgroup_section,
+    validation_sections,
     view_of,
 )
 from mirsieve.report.figures.canvas import Chart, styled
@@ -46,11 +43,11 @@ def validation_files(
     result: ValidationResult, *, command: str | None = None, spelling: Spelling | None = None
 ) -> dict[str, bytes]:
     """report.html, summary.json and predictions.csv."""
-    first, *later = view_of(result.outcome.measure.key).sections(result)
-    others = filter(None, [clinical_section(result), subgroup_section(result)])
-    sections = [first, marker_section(result), *later, *others]
+    sections = validation_sections(result)
     figures = {"both_cohorts": both_cohorts(result)}
-    return _files("validate.html", result, sections, result.tables(), command, spelling, figures)
+    return _other_cohort_files(
+        "validate.html", result, sections, result.tables(), command, spelling, figures
+    )
 
 
 @styled()
@@ -68,7 +65,7 @@ def recalibration_files(
     if equation := equation_of(panel, result.cohort):
         tables["equation"] = equation.table
     sections = [*view.sections(result), marker_section(result)]
-    return files | _files(
+    return files | _other_cohort_files(
         "recalibrate.html",
         result,
         sections,
@@ -80,18 +77,19 @@ def recalibration_files(
     )
 
 
-def _files(
+def _other_cohort_files(
     template: str,
     result: ValidationResult | Recalibration,
-    sections: Sequence[Section],
+    sections: Sequence[ReportSection],
     tables: Mapping[str, pd.DataFrame],
     command: str | None,
     spelling: Spelling | None,
     figures: Mapping[str, Chart],
     **context: object,
 ) -> dict[str, bytes]:
+    """What a validation and a recalibration both write."""
     view = view_of(result.outcome.measure.key)
-    drawn = {name: one.draw() for name, one in exhibits_of(sections).items()}
+    charts = {name: exhibit.draw() for name, exhibit in exhibits_of(sections).items()}
     files = {
         "predictions.csv": csv_bytes(result.predictions),
         "summary.json": json_bytes(result.summary()),
@@ -99,14 +97,14 @@ def _files(
     return files | page_files(
         template,
         result,
-        {**figures, **drawn},
+        {**figures, **charts},
         tables,
         command,
         None,
         spelling=spelling,
         view=view,
         sections=sections,
-        numbers=[one for one in view.numbers(result) if one.estimate.known],
+        numbers=[number for number in view.numbers(result) if number.estimate.known],
         **context,
     )
 
@@ -143,8 +141,8 @@ def explore_files(
     result: Exploration, *, command: str | None = None, spelling: Spelling | None = None
 ) -> dict[str, bytes]:
     """report.html, with the tables behind its figures."""
-    drawn = [plot.heat_map, plot.most_expressed, plot.variation, plot.depth]
-    figures = {draw.__name__: draw(result) for draw in drawn}
+    plots = [plot.heat_map, plot.most_expressed, plot.variation, plot.depth]
+    figures = {draw.__name__: draw(result) for draw in plots}
     for by in ("class", "batch"):
         if by in result.samples:
             figures[f"pca_by_{by}"] = plot.pca(result, by)
@@ -167,10 +165,10 @@ def compare_files(
 ) -> dict[str, bytes]:
     """report.html, compare.csv and summary.json."""
     figures, tables = {"ladder": plot.ladder(result)}, {}
-    for name, rung in result.rungs.items():
-        figures[f"{name}_confusion"] = plot.confusion(rung)
-        if rung.tuning is not None:
-            figures[f"{name}_tuning"], tables[f"{name}_tuning"] = plot.tuning(rung), rung.tuning
+    for name, model in result.rungs.items():
+        figures[f"{name}_confusion"] = plot.confusion(model)
+        if model.tuning is not None:
+            figures[f"{name}_tuning"], tables[f"{name}_tuning"] = plot.tuning(model), model.tuning
     table, nested = result.table(), result.nested_auc
     summary = {
         "n_samples": len(result.cohort.patients),

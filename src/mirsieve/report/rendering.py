@@ -1,4 +1,4 @@
-"""Fill a template, and gather the files that go with the page."""
+"""Fill an HTML template, and gather the figure and table files that go with the page."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -21,8 +21,8 @@ from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting
 from mirsieve.report.content.classes import by_class, by_study
 from mirsieve.report.figures import ranking
-from mirsieve.report.figures.canvas import Chart, Drawing, drawn
-from mirsieve.report.formatting import headcount, shown
+from mirsieve.report.figures.canvas import Chart, Drawing, as_drawing
+from mirsieve.report.formatting import display_names, headcount
 
 if TYPE_CHECKING:
     from mirsieve.study.cohort import Cohort
@@ -30,55 +30,23 @@ if TYPE_CHECKING:
 
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
 _LONGEST_UNBROKEN = 24  # characters of an option, which is otherwise broken at its hyphens
-_OF_MIRNAS = {"mirna", "stand_in"}  # columns of their names
+_MIRNA_COLUMNS = {"mirna", "stand_in"}
 
-Column = tuple[str, Callable[[Any], str]]  # a heading, and how to write a value
+_MOST_LONE_FILES = 3  # files of one sample each; any more are counted together
+
+ColumnFormat = tuple[str, Callable[[object], str]]  # a heading, and how to write a value
 
 
-class OfCohort(Protocol):
+class HasCohort(Protocol):
     """Any result that has a page."""
 
     @property
     def cohort(self) -> Cohort: ...
 
 
-@dataclass(frozen=True)
-class Table:
-    """The first rows of a table, as text."""
-
-    headings: list[str]
-    numeric: list[bool]
-    rows: list[tuple[str, ...]]
-    n_more: int
-
-
-def tabulate(
-    frame: pd.DataFrame, columns: Mapping[str, Column] | None, most: int, cohort: Cohort
-) -> Table:
-    """Write out those of the ``columns`` that the frame or its index has, or else all of them."""
-    flat = frame.head(most).reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    for name in _OF_MIRNAS.intersection(flat.columns):
-        flat[name] = flat[name].mask(flat[name].notna(), shown(cohort, flat[name]))
-    parts: list[tuple[str, Callable[[Any], str], pd.Series[Any]]]
-    if columns is None:
-        parts = [(str(name), formatting.cell, values) for name, values in flat.items()]
-    else:
-        parts = [(*column, flat[name]) for name, column in columns.items() if name in flat]
-    texts = [
-        [formatting.NONE if pd.isna(value) else write(value) for value in values]
-        for _, write, values in parts
-    ]
-    return Table(
-        headings=[heading for heading, _, _ in parts],
-        numeric=[values.dtype.kind in "fiu" for _, _, values in parts],
-        rows=list(zip(*texts, strict=True)),
-        n_more=len(frame) - len(flat),
-    )
-
-
 def page_files(
     template: str,
-    result: OfCohort,
+    result: HasCohort,
     figures: Mapping[str, Chart | Drawing],
     tables: Mapping[str, pd.DataFrame],
     command: str | None,
@@ -94,23 +62,20 @@ def page_files(
         tables["literature"], tables["papers"] = literature.table, literature.papers
         tables["literature_by_cancer"] = literature.by_cancer
     spelling = spelling_for(spelling, command)
-    drawings = {name: drawn(figure) for name, figure in figures.items()}
-    page = (
-        _environment()
-        .get_template(template)
-        .render(
-            result=result,
-            cohort=result.cohort,
-            figures={name: drawing.inline for name, drawing in drawings.items()},
-            tables=tables,
-            fates=_fates(result.cohort.rows),
-            command=command,
-            spelling=spelling,
-            interface=_INTERFACES.get(spelling, "app"),
-            mirna=lambda name: shown(result.cohort, [name])[0],
-            literature=literature,
-            **context,
-        )
+    drawings = {name: as_drawing(figure) for name, figure in figures.items()}
+    html = _environment().get_template(template)
+    page = html.render(
+        result=result,
+        cohort=result.cohort,
+        figures={name: drawing.inline for name, drawing in drawings.items()},
+        tables=tables,
+        fates=_count_fates(result.cohort.rows),
+        command=command,
+        spelling=spelling,
+        interface=_INTERFACES.get(spelling, "app"),
+        mirna=lambda name: display_names(result.cohort, [name])[0],
+        literature=literature,
+        **context,
     )
     return {
         "report.html": _BLANK_LINES.sub("\n", formatting.printable(page)).lstrip().encode(),
@@ -135,17 +100,24 @@ def spelling_for(spelling: Spelling | None, command: str | None) -> Spelling:
 
 
 @pass_context
-def _said(context: Context, value: object) -> object:
-    """Every text passes through here on its way into a page."""
-    if type(value) is not str or "`" not in value:
+def _with_options_named(context: Context, value: object) -> object:
+    """Spell each mention of an option, such as `seed=`, as the user's interface does.
+
+    Jinja passes every value through here on its way into a page.
+    """
+    if type(value) is not str or "`" not in value:  # Markup has been through already
         return value
     spelling = context["spelling"]
-    parts = reworded(formatting.printable(value), lambda *named: f"\0{spelling(*named)}\0")
+    # Printable text has no NUL, so that can fence the options off from the words between them.
+    fenced = reworded(formatting.printable(value), lambda *option: f"\0{spelling(*option)}\0")
     pieces: list[str] = []
-    for at, part in enumerate(parts.split("\0")):
-        is_code = at % 2 and context["interface"] != "app"
-        kind = "name" if len(part) <= _LONGEST_UNBROKEN else "long"
-        pieces.append(Markup('<code class="{}">{}</code>').format(kind, part) if is_code else part)
+    for position, part in enumerate(fenced.split("\0")):
+        is_option = position % 2 == 1
+        if is_option and context["interface"] != "app":
+            css_class = "name" if len(part) <= _LONGEST_UNBROKEN else "long"
+            pieces.append(Markup('<code class="{}">{}</code>').format(css_class, part))
+        else:
+            pieces.append(part)
     return Markup().join(pieces)
 
 
@@ -157,38 +129,72 @@ _INTERFACES: dict[Spelling, str] = {as_flag: "command", _as_python: "python"}
 
 
 def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
-    """A file keeps the table's own names, to be joined on, and has miRBase's beside them."""
+    """A table with miRBase's names beside the user's own, which stay so that it can be joined."""
     if table.index.name == "mirna":
         table = table.reset_index(allow_duplicates=True)
     if "mirna" not in table or "mirbase_name" in table:
         return table
-    if (names := shown(cohort, table["mirna"])) != table["mirna"].tolist():
+    if (names := display_names(cohort, table["mirna"])) != table["mirna"].tolist():
         table = table.copy()
         table.insert(list(table).index("mirna") + 1, "mirbase_name", names)
     return table
 
 
-def _fates(rows: pd.DataFrame) -> pd.DataFrame:
-    """How many input rows met each fate, by table unless each sample has a file of its own."""
+def _count_fates(rows: pd.DataFrame) -> pd.DataFrame:
+    """How many input rows of each table were used, and how many left out for each reason."""
     source = rows["source"]
-    alone = source.map(source.value_counts()) == 1
-    if alone.sum() > 3:
-        source = source.mask(alone, counted(int(alone.sum()), "file"))
-    fate = ("left out: " + rows["reason"].str.removeprefix("its sample is left out: ")).mask(
-        rows["used"], "used"
+    is_lone = source.map(source.value_counts()) == 1
+    if is_lone.sum() > _MOST_LONE_FILES:
+        source = source.mask(is_lone, counted(int(is_lone.sum()), "file"))
+    reason = rows["reason"].str.removeprefix("its sample is left out: ")
+    fate = ("left out: " + reason).mask(rows["used"], "used")
+    fates = pd.DataFrame({"source": source, "fate": fate, "left_out": ~rows["used"]})
+    counts = fates.value_counts(sort=False).reset_index()
+    counts["order"] = pd.Index(source.unique()).get_indexer(counts["source"])
+    return counts.sort_values(["order", "left_out", "count"], ascending=[True, True, False])
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """The first rows of a table, as text."""
+
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    n_more: int
+
+
+def tabulate(
+    frame: pd.DataFrame, columns: Mapping[str, ColumnFormat] | None, most: int, cohort: Cohort
+) -> TextTable:
+    """The ``most`` first rows as text: those of the ``columns`` that the frame has, or else all."""
+    flat = frame.head(most).reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    for name in _MIRNA_COLUMNS.intersection(flat.columns):
+        flat[name] = flat[name].mask(flat[name].notna(), display_names(cohort, flat[name]))
+    parts: list[tuple[str, Callable[[object], str], pd.Series]]
+    if columns is None:
+        parts = [(str(name), formatting.cell, values) for name, values in flat.items()]
+    else:
+        parts = [(*column, flat[name]) for name, column in columns.items() if name in flat]
+    texts = [
+        [formatting.NONE if pd.isna(value) else write(value) for value in values]
+        for _, write, values in parts
+    ]
+    return TextTable(
+        headings=[heading for heading, _, _ in parts],
+        numeric=[values.dtype.kind in "fiu" for _, _, values in parts],
+        rows=list(zip(*texts, strict=True)),
+        n_more=len(frame) - len(flat),
     )
-    counts = pd.DataFrame({"source": source, "fate": fate}).value_counts(sort=False).reset_index()
-    counts["place"] = counts["source"].map({name: at for at, name in enumerate(source.unique())})
-    counts["left_out"] = counts["fate"] != "used"
-    return counts.sort_values(["place", "left_out", "count"], ascending=[True, True, False])
 
 
 @cache
 def _environment() -> Environment:
+    """Jinja's settings, and the functions that every template may call."""
     environment = Environment(
         loader=PackageLoader("mirsieve.report"),
         autoescape=True,
-        finalize=_said,
+        finalize=_with_options_named,
         undefined=StrictUndefined,
         optimized=False,  # each template is rendered once, so optimising costs more than it saves
     )

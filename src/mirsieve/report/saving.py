@@ -1,13 +1,15 @@
-"""Any result to a folder of files."""
+"""`save`: write any result to a folder.
+
+Imports are made where they are needed, the cheapest first: SciPy and Numba, or Matplotlib, take
+longer to import than `predict` takes to run.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from inspect import signature
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from mirsieve.core.arrays import json_bytes
 from mirsieve.core.errors import InputError
@@ -16,97 +18,164 @@ from mirsieve.core.writing import csv_bytes, write_files
 if TYPE_CHECKING:
     from mirsieve.core.errors import Spelling
     from mirsieve.evaluate.results import Result
-    from mirsieve.workflows.plan import Plan
-    from mirsieve.workflows.predict import Prediction
-
-_OF_PAGES = ("command", "spelling", "press")  # details that a result with no use for them ignores
+    from mirsieve.report.press import Press
+    from mirsieve.workflows.literature import Literature
+    from mirsieve.workflows.split import SplitFormat
 
 
 def save(
-    result: object, folder: str | PathLike[str], *, force: bool = False, **details: object
+    result: object,
+    folder: str | PathLike[str],
+    *,
+    force: bool = False,
+    literature: Literature | None = None,
+    mirnas: Sequence[str] | None = None,
+    format: SplitFormat | None = None,
+    command: str | None = None,
+    spelling: Spelling | None = None,
+    press: Press | None = None,
 ) -> list[Path]:
     """Write what the result's command writes: all of the files or none.
 
     Parameters
     ----------
-    result
+    result : object
         What `fit`, `predict`, `validate` or the like returned.
-    folder
+    folder : str or path
         It is made if need be.
-    force
+    force : bool
         Whether to replace an earlier result there.
-    **details
-        ``command``, the line that a report quotes; ``spelling``, how it names options;
-        ``literature``; ``mirnas`` to draw from a ranking; and a split's ``format``.
+    literature : Literature, optional
+        What papers found, for the report of a fit, a ranking or a comparison.
+    mirnas : list of str, optional
+        The miRNAs to plot from a ranking, in place of its top.
+    format : {"csv", "rdata"}, optional
+        The file format of a split; CSV unless given.
+    command : str, optional
+        The command line that repeats the run, for a report to quote.
+    spelling : callable, optional
+        How a report names an option, given its name and value.
+    press : callable, optional
+        What `mirsieve.report.press.press` yields, to draw a fit's report in another process.
 
     Returns
     -------
-    The paths of the files.
+    list of Path
+        The files written.
+
+    Raises
+    ------
+    InputError
+        If the result cannot be saved, has no use for ``literature``, ``mirnas`` or ``format``, or
+        would replace an earlier one without ``force``.
 
     Examples
     --------
     >>> save(fit(cohort), "results")  # doctest: +SKIP
     """
-    kind = type(result).__name__
-    if kind not in _FILES:
-        raise InputError(f"A {kind} cannot be saved. Give what fit, predict or the like returned.")
-    named = _FILES[kind]
-    write = resolve_name(f"mirsieve.report.{named}") if isinstance(named, str) else named
-    unused = set(_OF_PAGES).difference(signature(write).parameters)
-    files = write(result, **{name: one for name, one in details.items() if name not in unused})
-    if kind == "Result":
-        files |= _study_file(cast("Result", result), Path(folder))
-    write_files(Path(folder), files, force=force, manifest=f".mirsieve-{kind.lower()}")
-    return [Path(folder, name) for name in files]
+    folder = Path(folder)
+    if literature is not None or mirnas is not None or format is not None:
+        _refuse_unused(result, literature=literature, mirnas=mirnas, format=format)
+    mirnas = () if mirnas is None else mirnas
+    files = _table_files(result, format or "csv")
+    if files is None:
+        files = _report_files(result, folder, literature, mirnas, command, spelling, press)
+    # Saved folders hold a manifest named after the result's class, so those names must stay.
+    write_files(folder, files, force=force, manifest=f".mirsieve-{type(result).__name__.lower()}")
+    return [folder / name for name in files]
 
 
-def _fit_files(
-    result: Result,
-    *,
-    press: Callable[..., dict[str, bytes]] | None = None,
-    command: str | None = None,
-    spelling: Spelling | None = None,
-    **details: object,
+def _refuse_unused(result: object, **options: object) -> None:
+    """Raise if an option was given for a kind of result that would ignore it."""
+    from mirsieve.evaluate.results import Result
+    from mirsieve.workflows.compare import Comparison
+    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.split import Split
+
+    uses: dict[str, tuple[tuple[type, ...], str]] = {
+        "literature": ((Result, RankResult, Comparison), "a fit, a ranking or a comparison"),
+        "mirnas": ((RankResult,), "a ranking"),
+        "format": ((Split,), "a split"),
+    }
+    for name, (kinds, described) in uses.items():
+        if options[name] is not None and not isinstance(result, kinds):
+            raise InputError(f"`{name}=` is only for saving {described}. Leave it out.")
+
+
+def _table_files(result: object, split_format: SplitFormat) -> dict[str, bytes] | None:
+    """The files of a result that has tables but no report; None for any other."""
+    from mirsieve.workflows.predict import Prediction
+
+    if isinstance(result, Prediction):
+        files = {"predictions.csv": csv_bytes(result.table)}
+        summary = result.summary()
+        return files if summary is None else files | {"summary.json": json_bytes(summary)}
+
+    from mirsieve.workflows.plan import Plan
+    from mirsieve.workflows.prune import PruneResult
+    from mirsieve.workflows.split import Split
+
+    if isinstance(result, Plan):
+        return {"plan.csv": csv_bytes(result.table), "summary.json": json_bytes(result.summary())}
+    if isinstance(result, PruneResult):
+        return {"pruning.csv": csv_bytes(result.table)}
+    if isinstance(result, Split):
+        return result.files(split_format)
+    return None
+
+
+def _report_files(
+    result: object,
+    folder: Path,
+    literature: Literature | None,
+    mirnas: Sequence[str],
+    command: str | None,
+    spelling: Spelling | None,
+    press: Press | None,
 ) -> dict[str, bytes]:
-    """A ``press`` draws in a process of its own, which has imported Matplotlib already."""
-    draw = press or resolve_name("mirsieve.report.fit_page:fit_files")
-    files: dict[str, bytes] = draw(result, command=command, spelling=spelling, **details)
-    # Not in the press, since a panel forgets its patients on the way to another process.
-    if "panel.json" in files and (development := result.panel.development()):
-        files |= development.files(result.panel)
-    return files
+    """report.html and the files beside it."""
+    from mirsieve.evaluate.results import Result, ValidationResult
+
+    if isinstance(result, Result):
+        if press is None:
+            from mirsieve.report.fit_page import fit_files
+
+            press = fit_files
+        files = press(result, command=command, literature=literature, spelling=spelling)
+        # Not in the press, since a panel forgets its patients on the way to another process.
+        if "panel.json" in files and (development := result.panel.development()):
+            files |= development.files(result.panel)
+        return files | _study_file(result, folder)
+
+    from mirsieve.report import pages
+    from mirsieve.workflows.compare import Comparison
+    from mirsieve.workflows.explore import Exploration
+    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.recalibrate import Recalibration
+
+    if isinstance(result, ValidationResult):
+        return pages.validation_files(result, command=command, spelling=spelling)
+    if isinstance(result, Recalibration):
+        return pages.recalibration_files(result, command=command, spelling=spelling)
+    if isinstance(result, Exploration):
+        return pages.explore_files(result, command=command, spelling=spelling)
+    if isinstance(result, RankResult):
+        return pages.rank_files(
+            result, mirnas=mirnas, command=command, literature=literature, spelling=spelling
+        )
+    if isinstance(result, Comparison):
+        return pages.compare_files(
+            result, command=command, literature=literature, spelling=spelling
+        )
+    kind = type(result).__name__
+    raise InputError(f"A {kind} cannot be saved. Give what fit, predict or the like returned.")
 
 
 def _study_file(result: Result, folder: Path) -> dict[str, bytes]:
-    """What repeats the fit. Its paths are relative to the folder."""
+    """study.toml, which repeats the fit. Its paths are relative to the folder."""
     if result.study is None:
         return {}
     from mirsieve.study.file import fitted_study_file
 
     options = {**result.provenance.options, "seed": result.provenance.seed}
     return fitted_study_file(result.study, options, folder)
-
-
-def _prediction_files(prediction: Prediction) -> dict[str, bytes]:
-    files = {"predictions.csv": csv_bytes(prediction.table)}
-    summary = prediction.summary()
-    return files if summary is None else files | {"summary.json": json_bytes(summary)}
-
-
-def _plan_files(plan: Plan) -> dict[str, bytes]:
-    return {"plan.csv": csv_bytes(plan.table), "summary.json": json_bytes(plan.summary())}
-
-
-# By name, so that saving one kind imports no other: Matplotlib alone takes longer than predict.
-_FILES: dict[str, str | Callable[..., dict[str, bytes]]] = {
-    "Result": _fit_files,
-    "RankResult": "pages:rank_files",
-    "Exploration": "pages:explore_files",
-    "Comparison": "pages:compare_files",
-    "ValidationResult": "pages:validation_files",
-    "Recalibration": "pages:recalibration_files",
-    "Prediction": _prediction_files,
-    "Plan": _plan_files,
-    "PruneResult": lambda result: {"pruning.csv": csv_bytes(result.table)},
-    "Split": lambda result, **details: result.files(**details),
-}

@@ -1,4 +1,7 @@
-"""What a page shows of one kind of outcome. Each kind has a module ``report/<kind>/view.py``."""
+"""The pieces of a report: numbers, figures with their legends, tables of text, and sections.
+
+They hold no HTML, so a page or any other document can lay them out.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from mirsieve.core.estimate import Estimate
-from mirsieve.report.formatting import area
+from mirsieve.report.formatting import area, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.report.figures.canvas import Chart
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Number:
-    """A figure beside the verdict."""
+    """A headline estimate with its title, and the function that writes its values."""
 
     title: str
     estimate: Estimate
@@ -24,7 +27,7 @@ class Number:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A figure that is not drawn yet."""
+    """A figure with its title and legend. It is not drawn until ``draw`` is called."""
 
     name: str  # of its file, and of its function in `ms.plot`
     title: str
@@ -42,7 +45,7 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     """A part of a page, whose blocks flow in two columns."""
 
     key: str  # its anchor
@@ -52,7 +55,14 @@ class Section:
     numbers: Sequence[Number] = ()
 
 
-def exhibits_of(sections: Iterable[Section]) -> dict[str, Exhibit]:
+def numbers_in_words(numbers: Iterable[Number]) -> str:
+    """Each title and estimate, as in ``AUC 0.74 (0.68 to 0.80); Sensitivity ...``."""
+    return "; ".join(
+        f"{number.title} {with_interval(number.estimate, number.write)}" for number in numbers
+    )
+
+
+def exhibits_of(sections: Iterable[ReportSection]) -> dict[str, Exhibit]:
     """The sections' figures, by name."""
     blocks = (block for section in sections for block in section.blocks)
     return {block.name: block for block in blocks if isinstance(block, Exhibit)}

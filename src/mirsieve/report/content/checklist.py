@@ -1,8 +1,8 @@
-"""The items of TRIPOD+AI (2024) and REMARK, by their own numbers and in our words.
+"""The reporting checklists TRIPOD+AI (2024) and REMARK, answered as far as a fit can.
 
-checklist.tsv names the ``facts`` that answer each item, and what is ``left`` even with all of them.
-
-What a fit can tell a reporting guideline. A fact that the run lacks is left out.
+checklist.tsv has each item under its official number, in our words. It names the ``facts`` that
+answer the item, and what is ``left`` for the authors even with all of them. A fact is a sentence,
+which is empty or absent where the run cannot give it.
 """
 
 from __future__ import annotations
@@ -19,13 +19,25 @@ from mirsieve.core.options.words import split_names
 from mirsieve.core.wording import counted, listed
 from mirsieve.report.content.paper import exclusions, flow_boxes
 from mirsieve.report.content.sections import view_of
-from mirsieve.report.formatting import area, headcount, percent, shown, with_interval
+from mirsieve.report.formatting import area, display_names, headcount, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
 
 
 ANSWERED, IN_PART, OPEN = "answered", "in part", "for the authors"
+
+
+# The checks that answer the item on data quality.
+_QUALITY_CHECKS = ("batches", "technical", "level", "gaps", "spike_ins", "haemolysis", "outliers")
+
+
+def fit_checklist(result: Result, *, saved: bool) -> pd.DataFrame:
+    """TRIPOD+AI, and for survival REMARK too. ``saved`` is whether there is a panel.json."""
+    key = result.outcome.measure.key
+    facts = _data_facts(result) | _panel_facts(result, saved) | _evidence_facts(result)
+    guidelines = ["TRIPOD+AI", "REMARK"] if key == "c_index" else ["TRIPOD+AI"]
+    return checklist(facts | view_of(key).answers(result), guidelines)
 
 
 def checklist(facts: Mapping[str, str], guidelines: Collection[str]) -> pd.DataFrame:
@@ -49,39 +61,25 @@ def checklist(facts: Mapping[str, str], guidelines: Collection[str]) -> pd.DataF
             left = "Add what this run did not cover."
         elif needed and not known:
             left = ""  # it would speak of an answer that is not there
-        own = {name: item[name] for name in ("guideline", "item", "topic", "asks")}
-        rows.append(own | {"status": status, "from_this_run": " ".join(known), "to_add": left})
+        row = {name: item[name] for name in ("guideline", "item", "topic", "asks")}
+        rows.append(row | {"status": status, "from_this_run": " ".join(known), "to_add": left})
     return pd.DataFrame(rows)
 
 
-_OF_QUALITY = ("batches", "technical", "level", "gaps", "spike_ins", "haemolysis", "outliers")
-
-
-def fit_checklist(result: Result, *, saved: bool) -> pd.DataFrame:
-    """TRIPOD+AI, and for survival REMARK too. ``saved`` is whether there is a panel.json."""
-    key = result.outcome.measure.key
-    facts = _of_data(result) | _of_panel(result, saved) | _of_evidence(result)
-    guidelines = ["TRIPOD+AI", "REMARK"] if key == "c_index" else ["TRIPOD+AI"]
-    return checklist(facts | view_of(key).answers(result), guidelines)
-
-
-def _of_data(result: Result) -> dict[str, str]:
+def _data_facts(result: Result) -> dict[str, str]:
+    """Facts about the patients, their files and what was missing."""
     cohort, view = result.cohort, view_of(result.outcome.measure.key)
-    data = f"{headcount(cohort)} ({view.census(result)})"
+    data = f"{headcount(cohort)} ({view.outcome_summary(result)})"
     numbers = (
         f"Tuning and testing shared {data}, in {result.n_folds} outer folds; the final panel was"
         " fitted to them all."
     )
     if held := result.holdout:
-        numbers += f" The holdout had {headcount(held.cohort)} ({view.census(held)})."
+        numbers += f" The holdout had {headcount(held.cohort)} ({view.outcome_summary(held)})."
     reasons = [f"{n:,} ({reason})" for reason, n in exclusions(cohort).items()]
-    share = result.levels.isna().to_numpy().mean()
-    gaps = "The panel's markers had no missing values."
-    if share:
-        filled = "below the lowest level" if cohort.missing == "low" else "to the mean"
-        gaps = f"The {percent(share)} of marker values that were missing were set {filled}."
-    if result.panel.clinical:
-        gaps += " A missing clinical value took the training mean."
+    left_out = "No measured sample was left out."
+    if reasons:
+        left_out = f"Samples left out: {listed(reasons, 8)}."
     sources = [f"{source.name} ({source.format})" for source in cohort.sources]
     described = listed(
         dict.fromkeys(re.split("[:,]", row)[0] for row in result.cohort_table.index), 20
@@ -92,35 +90,46 @@ def _of_data(result: Result) -> dict[str, str]:
         "data": f"The analysis had {data}.",
         "numbers": numbers,
         "sources": f"Read from {listed(sources)}." if sources else "",
-        "exclusions": f"Samples left out: {listed(reasons, 8)}."
-        if reasons
-        else "No measured sample was left out.",
-        "gaps": gaps,
+        "exclusions": left_out,
+        "gaps": _missing_values_in_words(result),
         "flow": f"{stages}. See figures/flow.svg.",
         "characteristics": f"tables/cohort.csv gives: {described}.",
     }
 
 
-def _of_panel(result: Result, saved: bool) -> dict[str, str]:
+def _missing_values_in_words(result: Result) -> str:
+    share = result.levels.isna().to_numpy().mean()
+    text = "The panel's markers had no missing values."
+    if share:
+        filled = "below the lowest level" if result.cohort.missing == "low" else "to the mean"
+        text = f"The {percent(share)} of marker values that were missing were set {filled}."
+    if result.panel.clinical:
+        text += " A missing clinical value took the training mean."
+    return text
+
+
+def _panel_facts(result: Result, saved: bool) -> dict[str, str]:
+    """Facts about the candidates, the final panel and its use."""
     panel, cohort, recipe = result.panel, result.cohort, result.recipe
     clinical = [variable.name for variable in panel.clinical]
-    members = f"The panel: {listed([*shown(cohort, panel.markers), *clinical], 60)}."
+    members = f"The panel: {listed([*display_names(cohort, panel.markers), *clinical], 60)}."
     if panel.references:
-        members += f" References: {listed(shown(cohort, panel.references), 30)}."
+        members += f" References: {listed(display_names(cohort, panel.references), 30)}."
     measured, size = (counted(n, "miRNA") for n in (cohort.expression.shape[1], len(panel.mirnas)))
     candidates = f"The table's {measured}, filtered within each training set."
     if only := split_names(recipe.only):
-        candidates = f"Given to this run: {listed(shown(cohort, only), 60)}."
+        candidates = f"Given to this run: {listed(display_names(cohort, only), 60)}."
     for names, fate in ((recipe.include, "Always included"), (recipe.exclude, "Excluded")):
         if split_names(names):
-            candidates += f" {fate}: {listed(shown(cohort, split_names(names)), 30)}."
+            candidates += f" {fate}: {listed(display_names(cohort, split_names(names)), 30)}."
     subject = view_of(result.outcome.measure.key).subject(result)
     tested = "by nested cross-validation" + (" and on a holdout" if result.holdout else "")
-    model = (
-        ["Its equation is in the report and tables/equation.csv."] if panel.linear_form() else []
-    )
+    model, poor_input = [], ""
+    if panel.linear_form():
+        model.append("Its equation is in the report and tables/equation.csv.")
     if saved:
         model.append("panel.json holds the whole model, and scores new samples.")
+        poor_input = "Scoring flags a sample that lacks values or is unlike the training ones."
     return {
         "aim": f"A panel of {size} for {subject} was developed, and tested {tested}.",
         "members": members,
@@ -128,21 +137,22 @@ def _of_panel(result: Result, saved: bool) -> dict[str, str]:
         "model": " ".join(model),
         "needs": f"Scoring a sample needs the levels of {counted(len(panel.inputs), 'miRNA')}"
         + (f", and {listed(clinical)}." if clinical else "."),
-        "poor_input": "Scoring flags a sample that lacks values or is unlike the training ones."
-        if saved
-        else "",
+        "poor_input": poor_input,
         "software": f"mirsieve {result.provenance.versions['mirsieve']} (MIT licence), with seed "
         f"{result.provenance.seed}; summary.json has every option.",
     }
 
 
-def _of_evidence(result: Result) -> dict[str, str]:
+def _evidence_facts(result: Result) -> dict[str, str]:
+    """Facts about how the panel was tested, and what the tests found."""
     name, parts = result.outcome.measure.name, result.methods_parts
-    looked = [one.title.lower() for one in result.checks if one.key in _OF_QUALITY]
-    doubts = [one.title.lower() for one in result.checks if one.status == "warning"]
+    quality_checks = [
+        check.title.lower() for check in result.checks if check.key in _QUALITY_CHECKS
+    ]
+    warned = [check.title.lower() for check in result.checks if check.status == "warning"]
     limits = "No other cohort was tested."
-    if doubts:
-        limits += f" These checks gave a warning: {listed(doubts, 20)}."
+    if warned:
+        limits += f" These checks gave a warning: {listed(warned, 20)}."
     scoring = "Each fold's own panel scored the patients left out of that fold."
     facts = {key: parts[key] for key in ("preparation", "search", "validation")}
     if held := result.holdout:
@@ -159,7 +169,7 @@ def _of_evidence(result: Result) -> dict[str, str]:
     return facts | {
         "verdict": result.verdict.headline,
         "precision": f"That gave {name} {with_interval(result.performance.headline)}.",
-        "quality": f"This run's checks: {listed(looked, 20)}." if looked else "",
+        "quality": f"This run's checks: {listed(quality_checks, 20)}." if quality_checks else "",
         "limits": limits,
         "scoring": scoring,
     }

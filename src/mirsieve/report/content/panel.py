@@ -1,7 +1,4 @@
-"""The panel's members, as the first screen lists them.
-
-A linear panel, written out so that a reader can compute its score.
-"""
+"""The final panel in words and numbers: the table of its members, and its equation."""
 
 from __future__ import annotations
 
@@ -12,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.wording import counted, listed
-from mirsieve.report.formatting import MINUS, fixed, shown
+from mirsieve.report.formatting import MINUS, display_names, fixed
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
@@ -20,9 +17,12 @@ if TYPE_CHECKING:
     from mirsieve.study.cohort import Cohort
 
 
+_DIGITS = 5  # significant, of a printed weight; tables/equation.csv has them all
+
+
 @dataclass(frozen=True)
 class Member:
-    """A row. ``bar`` is its weight as a share of the largest, with its sign."""
+    """One row of the table. ``bar`` is its weight as a share of the largest, with its sign."""
 
     name: str
     cells: tuple[str, ...]  # under `Members.headings`; one alone spans them all
@@ -43,38 +43,45 @@ class Members:
 
 
 def members_of(result: Result) -> Members:
-    """Up, down and fold changes are claimed only where the cohort's units allow it."""
+    """The table of the panel's members. It claims up or down only where the units allow it."""
     panel, form = result.panel, result.panel.linear_form()
-    found = _extremes(result) if len(panel.classes) > 2 else _directions(result)
+    markers = _extremes(result) if len(panel.classes) > 2 else _directions(result)
     rows = [
-        *found.rows,
-        *(Member(name, ("reference",)) for name in shown(result.cohort, panel.references)),
+        *markers.rows,
+        *(Member(name, ("reference",)) for name in display_names(result.cohort, panel.references)),
         *(Member(name, ("clinical",)) for name in panel.clinical_terms),
     ]
     if form is None:
-        return replace(found, rows=rows, note=f"{found.note} This model has no weights.")
+        return replace(markers, rows=rows, note=f"{markers.note} This model has no weights.")
     if len(panel.classes) > 2:
-        return replace(found, rows=rows)
-    own = panel.members().loc[list(panel.mirnas), "weight"].to_numpy()
-    weights = np.r_[own, panel.calibration.reported(form.clinical, panel.classes)[""]]
-    bars = [*(own / (np.abs(own).max() or 1.0)), *[None] * len(panel.clinical_terms)]
+        return replace(markers, rows=rows)
+    mirna_weights = panel.members().loc[list(panel.mirnas), "weight"].to_numpy()
+    weights = np.r_[mirna_weights, panel.calibration.reported(form.clinical, panel.classes)[""]]
+    bars = [
+        *(mirna_weights / (np.abs(mirna_weights).max() or 1.0)),
+        *[None] * len(panel.clinical_terms),
+    ]
     rows = [
         replace(row, weight=fixed(weight, 2 if abs(weight) >= 0.015 else 4, "+"), bar=bar)
         for row, weight, bar in zip(rows, weights, bars, strict=True)
     ]
     step = "doubling" if result.cohort.units.to_log2 == 1 else "unit"
-    note = f" A miRNA's weight is the change in score per {step}, with the rest held equal, so its"
-    return replace(found, rows=rows, note=f"{found.note}{note} sign may differ.", has_weights=True)
+    note = (
+        f"{markers.note} A miRNA's weight is the change in score per {step}, with the rest held "
+        "equal, so its sign may differ."
+    )
+    return replace(markers, rows=rows, note=note, has_weights=True)
 
 
 def _directions(result: Result) -> Members:
+    """Whether each marker goes up or down with an outcome that has one score."""
     panel, units = result.panel, result.cohort.units
     words = {"up": "▲ up", "down": "▼ down"}
     if not units.direction_known:
         words = {"up": "higher value", "down": "lower value"}
     low, high = panel.training.class_means
     rows = []
-    for name, change in zip(shown(result.cohort, panel.markers), high - low, strict=True):
+    for name, change in zip(display_names(result.cohort, panel.markers), high - low, strict=True):
         tone = "up" if change >= 0 else "down"
         size = [fixed(change * (units.to_log2 or 1), 2, "+")] if panel.classes else []
         rows.append(Member(name, (words[tone], *size), tone))
@@ -87,14 +94,17 @@ def _directions(result: Result) -> Members:
 
 
 def _extremes(result: Result) -> Members:
+    """The classes in which each marker is highest and lowest, of more than two."""
     panel, classes = result.panel, result.panel.classes
-    means = zip(shown(result.cohort, panel.markers), panel.training.class_means.T, strict=True)
-    rows = [Member(name, (classes[own.argmax()], classes[own.argmin()]), "") for name, own in means]
+    means = zip(
+        display_names(result.cohort, panel.markers), panel.training.class_means.T, strict=True
+    )
+    rows = [
+        Member(name, (classes[class_means.argmax()], classes[class_means.argmin()]), "")
+        for name, class_means in means
+    ]
     what = "" if result.cohort.units.direction_known else " value"
     return Members((f"Highest{what} in", f"Lowest{what} in"), rows, "By class means.")
-
-
-_DIGITS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,26 +117,30 @@ class Equation:
 
 
 def equation_of(panel: Panel, cohort: Cohort) -> Equation | None:
-    """None if the model has no weights."""
+    """A linear panel written out so that a reader can compute its score; None for any other."""
     if (form := panel.linear_form()) is None:
         return None
-    names = ["intercept", *panel.clinical_terms, *shown(cohort, panel.markers)]
+    names = ["intercept", *panel.clinical_terms, *display_names(cohort, panel.markers)]
     weights = np.vstack([form.intercepts, form.clinical, form.weights])
     scores = panel.calibration.reported(weights, panel.classes)
-    table = pd.DataFrame({f"weight{ending}": own for ending, own in scores.items()})
+    table = pd.DataFrame(
+        {f"weight{ending}": score_weights for ending, score_weights in scores.items()}
+    )
     standardiser, blank = panel.standardiser, np.full(1 + len(panel.clinical_terms), np.nan)
+    fill = standardiser.fill
     if standardiser.limits:
+        fill = fill.clip(*standardiser.limits)
         table["lowest"], table["highest"] = (np.r_[blank, end] for end in standardiser.limits)
     means = [centre for variable in panel.clinical for centre in variable.centre]
-    fill = (
-        standardiser.fill.clip(*standardiser.limits) if standardiser.limits else standardiser.fill
-    )
     table["if_missing"] = np.r_[np.nan, means, fill]
-    lines = [_line(f"score{ending}", own, names) for ending, own in scores.items()]
+    lines = [
+        _line(f"score{ending}", score_weights, names) for ending, score_weights in scores.items()
+    ]
     return Equation(table.set_axis(pd.Index(names, name="term")), lines, _terms(panel, cohort))
 
 
 def _line(score: str, weights: np.ndarray, names: list[str]) -> str:
+    """One score's equation. Spaces within a term do not break, so a term stays on one line."""
     parts = [f"{score} = {MINUS if weights[0] < 0 else ''}{_number(weights[0])}"]
     for weight, name in zip(weights[1:], names[1:], strict=True):
         term = f"[{name}]" if " " in name else name
@@ -140,6 +154,7 @@ def _number(weight: float) -> str:
 
 
 def _terms(panel: Panel, cohort: Cohort) -> str:
+    """What the equation's terms stand for, in sentences."""
     text = f"Each miRNA stands for {_level(panel, cohort)}, as in tables/levels.csv."
     if panel.standardiser.limits:
         text += " It is first brought within its lowest and highest value."
@@ -149,6 +164,7 @@ def _terms(panel: Panel, cohort: Cohort) -> str:
 
 
 def _level(panel: Panel, cohort: Cohort) -> str:
+    """How a miRNA's value is normalised before it enters the equation, in words."""
     normaliser = panel.normaliser
     scale, method, added = normaliser.scale, normaliser.method, f"{normaliser.pseudocount:g}"
     logs = {"ct": "minus its Ct", "log": "its value in the table"}
@@ -157,7 +173,7 @@ def _level(panel: Panel, cohort: Cohort) -> str:
     if method == "none":
         return value
     if method in ("reference", "global-mean"):
-        names = listed(shown(cohort, panel.references), 30) or over
+        names = listed(display_names(cohort, panel.references), 30) or over
         return f"{value}, less the mean of the same for {names}"
     if method == "total":
         return f"log2(its level per million + {added}), where the million is of {over}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from functools import partial
 from string import ascii_uppercase
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mirsieve.core.wording import counted
 from mirsieve.report.content.blocks import Exhibit, exhibits_of
 from mirsieve.report.content.sections import view_of
-from mirsieve.report.figures.canvas import Chart, Drawing, composite, drawn
+from mirsieve.report.figures.canvas import Chart, Drawing, as_drawing, composite, print_files
 from mirsieve.report.figures.flow import Box, flow_diagram
 from mirsieve.report.figures.levels import MOST_IN_A_CELL, marker_heat_map
 from mirsieve.report.figures.panel import MOST_WEIGHTS, size_curve, stability, weights
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
     from mirsieve.study.cohort import Cohort
 
-_MOST_REASONS = 5
+_MOST_REASONS = 5  # lines in the box of exclusions; rarer reasons are pooled
 
 
 def exclusions(cohort: Cohort) -> dict[str, int]:
@@ -32,37 +31,49 @@ def exclusions(cohort: Cohort) -> dict[str, int]:
 
 
 def flow_boxes(result: Result) -> list[Box]:
-    """Every sample that was read ends in one box."""
-    cohort, held, view = result.cohort, result.holdout, view_of(result.outcome.measure.key)
+    """The boxes of the flow diagram, in order. Every sample that was read ends in one of them."""
+    cohort, view = result.cohort, view_of(result.outcome.measure.key)
     n_read = int((cohort.rows["kind"] == "sample").sum())
     measured = counted(cohort.expression.shape[1], "miRNA")
-    boxes = [Box(f"{counted(n_read, 'sample')} measured", [measured])]
-    if reasons := list(exclusions(cohort).items()):
-        lines = [f"{reason} (n\xa0=\xa0{n:,})" for reason, n in reasons]
-        if len(lines) > _MOST_REASONS:
-            n_other = sum(n for _, n in reasons[_MOST_REASONS - 1 :])
-            lines[_MOST_REASONS - 1 :] = [f"other reasons (n = {n_other:,})"]
-        left_out = counted(sum(n for _, n in reasons), "sample")
-        boxes.append(Box(f"Left out: {left_out}", lines, aside=True))
-    if held:
-        details = [held.rule, view.census(held)]
-        boxes.append(Box(f"Held out: {headcount(held.cohort)}", details, aside=True))
-        if held.n_dropped:
-            why = ["other samples of the patients held out"]
-            boxes.append(Box(f"Not used: {counted(held.n_dropped, 'sample')}", why, aside=True))
-        if held.n_unscored:
-            why = ["held out, with too little measured"]
-            boxes.append(Box(f"Not scored: {counted(held.n_unscored, 'sample')}", why, aside=True))
-    boxes.append(Box(f"Analysed: {headcount(cohort)}", [view.census(result)]))
-    kept = "studies" if result.by_study else "patients"
+    kept_whole = "studies" if result.by_study else "patients"
     repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""
-    boxes.append(
-        Box("Nested cross-validation", [f"{result.n_folds} folds of whole {kept}{repeats}"])
-    )
-    fitted = [f"{result.panel.model}, fitted to all who were analysed"]
-    if held:
-        fitted.append("and tested once on those held out")
-    return [*boxes, Box(f"Final panel: {counted(len(result.panel.mirnas), 'miRNA')}", fitted)]
+    final = [f"{result.panel.model}, fitted to all who were analysed"]
+    if result.holdout:
+        final.append("and tested once on those held out")
+    return [
+        Box(f"{counted(n_read, 'sample')} measured", [measured]),
+        *_exclusion_boxes(cohort),
+        *_holdout_boxes(result),
+        Box(f"Analysed: {headcount(cohort)}", [view.outcome_summary(result)]),
+        Box("Nested cross-validation", [f"{result.n_folds} folds of whole {kept_whole}{repeats}"]),
+        Box(f"Final panel: {counted(len(result.panel.mirnas), 'miRNA')}", final),
+    ]
+
+
+def _exclusion_boxes(cohort: Cohort) -> list[Box]:
+    reasons = exclusions(cohort)
+    if not reasons:
+        return []
+    counts = list(reasons.values())
+    lines = [f"{reason} (n\xa0=\xa0{n:,})" for reason, n in reasons.items()]
+    if len(lines) > _MOST_REASONS:
+        n_named = _MOST_REASONS - 1
+        lines[n_named:] = [f"other reasons (n = {sum(counts[n_named:]):,})"]
+    return [Box(f"Left out: {counted(sum(counts), 'sample')}", lines, aside=True)]
+
+
+def _holdout_boxes(result: Result) -> list[Box]:
+    if (held := result.holdout) is None:
+        return []
+    details = [held.rule, view_of(result.outcome.measure.key).outcome_summary(held)]
+    boxes = [Box(f"Held out: {headcount(held.cohort)}", details, aside=True)]
+    if held.n_dropped:
+        why = ["other samples of the patients held out"]
+        boxes.append(Box(f"Not used: {counted(held.n_dropped, 'sample')}", why, aside=True))
+    if held.n_unscored:
+        why = ["held out, with too little measured"]
+        boxes.append(Box(f"Not scored: {counted(held.n_unscored, 'sample')}", why, aside=True))
+    return boxes
 
 
 def flow(result: Result) -> Chart:
@@ -71,11 +82,11 @@ def flow(result: Result) -> Chart:
 
 
 def main_panels(result: Result) -> list[Exhibit]:
-    """The panel's members, and three more: the outcome's own figures, or else the search's."""
-    view, members = view_of(result.outcome.measure.key), _members(result)
+    """The main figure's four plots: the members, then the outcome's figures or the search's."""
+    view, members = view_of(result.outcome.measure.key), _members_exhibit(result)
     exhibits = exhibits_of(view.sections(result))
-    own = [exhibits[name] for name in view.MAIN_FIGURE if name in exhibits]
-    return [members, *own, *search_exhibits(result).values()][:4]
+    of_outcome = [exhibits[name] for name in view.MAIN_FIGURE if name in exhibits]
+    return [members, *of_outcome, *search_exhibits(result).values()][:4]
 
 
 def search_exhibits(result: Result) -> dict[str, Exhibit]:
@@ -89,10 +100,11 @@ def search_exhibits(result: Result) -> dict[str, Exhibit]:
         Exhibit("size_curve", "Score against panel size", partial(size_curve, result), inner),
         Exhibit("stability", "How often each miRNA was chosen", partial(stability, result), seldom),
     )
-    return {one.name: one for one in exhibits}
+    return {exhibit.name: exhibit for exhibit in exhibits}
 
 
-def _members(result: Result) -> Exhibit:
+def _members_exhibit(result: Result) -> Exhibit:
+    """The weights of a linear panel with one score, or else a heat map of the markers."""
     panel = result.panel
     if panel.linear_form() and len(panel.classes) <= 2:
         n_terms = len(panel.markers) + len(panel.clinical_terms)
@@ -127,12 +139,12 @@ def main_legend(result: Result, panels: Sequence[Exhibit]) -> str:
     )
     return (
         f"{title} Performance is out of fold, from nested {result.n_folds}-fold cross-validation "
-        f"in {headcount(result.cohort)} ({view.census(result)}), with 95% intervals. "
+        f"in {headcount(result.cohort)} ({view.outcome_summary(result)}), with 95% intervals. "
         + " ".join(parts)
     )
 
 
-class Printed(NamedTuple):
+class MainFigure(NamedTuple):
     """The main figure for the page, and its other files."""
 
     drawing: Drawing
@@ -140,18 +152,9 @@ class Printed(NamedTuple):
     files: dict[str, bytes]
 
 
-def printed(result: Result) -> Printed:
+def finished_main_figure(result: Result) -> MainFigure:
     """Lay the main figure out once, and write it in each format."""
     panels = main_panels(result)
-    figure, legend = composite([one.draw for one in panels]), main_legend(result, panels)
+    figure, legend = composite([exhibit.draw for exhibit in panels]), main_legend(result, panels)
     files = print_files(figure, "main") | {"figures/main_legend.txt": f"{legend}\n".encode()}
-    return Printed(drawn(figure), legend, files)
-
-
-def print_files(figure: Chart, name: str) -> dict[str, bytes]:
-    """A figure as PDF with its font embedded, and as PNG at 300 dpi."""
-    pdf, png = io.BytesIO(), io.BytesIO()
-    unsigned = dict.fromkeys(["Creator", "Producer", "CreationDate"])
-    figure.savefig(pdf, format="pdf", dpi=300, metadata=unsigned)
-    figure.savefig(png, format="png", dpi=300, pil_kwargs={"compress_level": 2})
-    return {f"figures/{name}.pdf": pdf.getvalue(), f"figures/{name}.png": png.getvalue()}
+    return MainFigure(as_drawing(figure), legend, files)

@@ -1,4 +1,4 @@
-"""The `View` of a quantity."""
+"""What a report shows of a quantity or a grade: the `sections.View` of that outcome."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import QuantityCalibration
 from mirsieve.outcomes.quantity.agreement import Agreement
-from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, ReportSection, numbers_in_words
 from mirsieve.report.figures.quantity import (
     agreement_of,
     errors,
@@ -21,7 +21,13 @@ from mirsieve.report.figures.quantity import (
 )
 from mirsieve.report.formatting import cell, fixed, significant, with_interval
 
-MAIN_FIGURE = ("score_by_grade", "predicted_against_observed", "errors", "size_curve", "stability")
+MAIN_FIGURE: tuple[str, ...] = (
+    "score_by_grade",
+    "predicted_against_observed",
+    "errors",
+    "size_curve",
+    "stability",
+)
 
 _amount = partial(significant, digits=3)
 
@@ -31,36 +37,42 @@ def subject(judged: Judged) -> str:
     return judged.outcome.name
 
 
-def census(judged: Judged) -> str:
+def outcome_summary(judged: Judged) -> str:
     """The samples of each grade, or the range."""
-    found = agreement_of(judged)
-    if not found.grades:
-        low, high = (_amount(float(end)) for end in (found.observed.min(), found.observed.max()))
-        return f"{found.name} from {low} to {high}"
-    counts = ((name, (found.observed == value).sum()) for value, name in found.grades.items())
+    agreement = agreement_of(judged)
+    if not agreement.grades:
+        low, high = (
+            _amount(float(end)) for end in (agreement.observed.min(), agreement.observed.max())
+        )
+        return f"{agreement.name} from {low} to {high}"
+    counts = (
+        (name, (agreement.observed == value).sum()) for value, name in agreement.grades.items()
+    )
     return "samples by grade: " + ", ".join(f"{name} ({n:,})" for name, n in counts if n)
 
 
 def numbers(judged: Judged) -> list[Number]:
-    """Without a calibration there is no error to give."""
-    found = agreement_of(judged)
-    shown = [
-        Number("R squared", found.r2, fixed),
-        Number("Mean absolute error", found.mean_absolute_error, _amount),
-        Number("Rank correlation", found.rank_correlation, fixed),
+    """R squared, mean absolute error and rank correlation, as far as they are known."""
+    agreement = agreement_of(judged)
+    candidates = [
+        Number("R squared", agreement.r2, fixed),
+        Number("Mean absolute error", agreement.mean_absolute_error, _amount),
+        Number("Rank correlation", agreement.rank_correlation, fixed),
     ]
-    return [one for one in shown if one.estimate.known]
+    return [number for number in candidates if number.estimate.known]
 
 
-def sections(judged: Judged) -> list[Section]:
+def sections(judged: Judged) -> list[ReportSection]:
     """Predicted against observed, by grade where there are grades."""
-    found = agreement_of(judged)
+    agreement = agreement_of(judged)
     samples = "Dots are samples"
     samples += ", out of fold in the first repeat." if judged.cross_validated else "."
-    if found.grades:
-        legend = f"{samples} Boxes show the median and quartiles. {_places(found)}".strip()
+    if agreement.grades:
+        legend = (
+            f"{samples} Boxes show the median and quartiles. {_grade_numbers(agreement)}".strip()
+        )
         exhibits = [(score_by_grade, "Score by grade", legend)]
-    elif found.is_rescaled:
+    elif agreement.is_rescaled:
         exhibits = [(predicted_against_observed, "Score against observed", samples)]
     else:
         agreed = f"{samples} On the dashed line, the prediction is exact."
@@ -76,50 +88,55 @@ def sections(judged: Judged) -> list[Section]:
         Exhibit(draw.__name__, title, partial(draw, judged), legend)
         for draw, title, legend in exhibits
     ]
-    listings = [_nearest_grades(found)] if found.grades and not found.is_rescaled else []
+    listings = (
+        [_nearest_grades(agreement)] if agreement.grades and not agreement.is_rescaled else []
+    )
     text = ""
-    if found.concordance.known:
+    if agreement.concordance.known:
         text = (
             "Of two patients who differ, the higher was predicted higher with a chance of "
-            f"{with_interval(found.concordance)}. That is the concordance, where 0.5 is a guess."
+            f"{with_interval(agreement.concordance)}. That is the concordance, where 0.5 is a "
+            "guess."
         )
-    return [Section("performance", "How well it works", [*blocks, *listings], text)]
+    return [ReportSection("performance", "How well it works", [*blocks, *listings], text)]
 
 
-def _nearest_grades(found: Agreement) -> Listing:
-    values, names = np.array(list(found.grades)), list(found.grades.values())
-    nearest = np.abs(found.predicted[:, None] - values).argmin(axis=1)
+def _nearest_grades(agreement: Agreement) -> Listing:
+    """A table of each observed grade against the grade nearest to the prediction."""
+    values, names = np.array(list(agreement.grades)), list(agreement.grades.values())
+    nearest = np.abs(agreement.predicted[:, None] - values).argmin(axis=1)
     rows = []
-    for value, name in reversed(found.grades.items()):
-        counts = np.bincount(nearest[found.observed == value], minlength=len(names))
+    for value, name in reversed(agreement.grades.items()):
+        counts = np.bincount(nearest[agreement.observed == value], minlength=len(names))
         rows.append({"Observed": name, **dict(zip(names, map(cell, counts), strict=True))})
     note = "Samples, by the grade nearest to their prediction. Uncertain ones keep to the middle."
     return Listing("Nearest grade", rows, note)
 
 
-def _places(found: Agreement) -> str:
-    places = [
-        f"{name} is {value:g}" for value, name in found.grades.items() if name != f"{value:g}"
+def _grade_numbers(agreement: Agreement) -> str:
+    """A sentence on the number that each named grade stands for, or nothing."""
+    meanings = [
+        f"{name} is {value:g}" for value, name in agreement.grades.items() if name != f"{value:g}"
     ]
-    return f"As numbers, {listed(places, 12)}." if places and not found.is_rescaled else ""
+    return f"As numbers, {listed(meanings, 12)}." if meanings and not agreement.is_rescaled else ""
 
 
 def answers(result: Result) -> dict[str, str]:
-    """For the checklist and the equation."""
-    found = agreement_of(result)
+    """Sentences for the checklist, by fact, and under ``score`` how to read the equation."""
+    agreement = agreement_of(result)
     margin = _amount(cast("QuantityCalibration", result.panel.calibration).margin)
-    shown = "; ".join(
-        f"{one.title} {with_interval(one.estimate, one.write)}" for one in numbers(result)
-    )
-    grade = ", and the nearest grade" if found.grades else ""
-    plot = "the score by grade" if found.grades else "predicted against observed"
+    estimates = numbers_in_words(numbers(result))
+    grade = ", and the nearest grade" if agreement.grades else ""
+    plot = "the score by grade" if agreement.grades else "predicted against observed"
     return {
-        "outcome": f"The column {found.name}. {_places(found)}".strip(),
+        "outcome": f"The column {agreement.name}. {_grade_numbers(agreement)}".strip(),
         "measures": f"R squared, the mean absolute error, rank correlation and {plot}.",
         "output": (
             f"A predicted value, with a range of {margin} either way, which held 95% of training "
             f"patients' inner out-of-fold errors{grade}."
         ),
-        "performance": f"Out of fold, with 95% intervals: {shown}.",
-        "score": f"The score is the predicted {found.name}, within {margin} for 95% of samples.",
+        "performance": f"Out of fold, with 95% intervals: {estimates}.",
+        "score": (
+            f"The score is the predicted {agreement.name}, within {margin} for 95% of samples."
+        ),
     }

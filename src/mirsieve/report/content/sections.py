@@ -1,8 +1,12 @@
-"""Sections that every outcome has where the sheet allows: subgroups and clinical variables."""
+"""Which sections a fit or a validation has, and those that all kinds of outcome share.
+
+What differs by outcome is in the modules `classes`, `survival` and `quantity`, each a `View`.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -10,7 +14,7 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.results import Checked
 from mirsieve.report.content import classes, quantity, survival
-from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, ReportSection
 from mirsieve.report.figures import clinical
 from mirsieve.report.figures.forest import marker_effects
 from mirsieve.report.formatting import (
@@ -29,31 +33,39 @@ if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result, ValidationResult
     from mirsieve.workflows.recalibrate import Recalibration
 
-_COMPARED = (
-    ("sensitivity", "specificity", "balanced_accuracy"),
-    ("calibration_slope", "calibration_intercept", "mean_absolute_error"),
-)
+# The metrics that a recalibration can change, and how each is written.
+_COMPARED: dict[str, Callable[[float], str]] = {
+    "sensitivity": percent,
+    "specificity": percent,
+    "balanced_accuracy": percent,
+    "calibration_slope": fixed,
+    "calibration_intercept": fixed,
+    "mean_absolute_error": fixed,
+}
 
 
 class View(Protocol):
-    """``judged`` is the record of a fit, its holdout, a validation or a recalibration."""
+    """What a module must have to describe one kind of outcome.
+
+    ``judged`` is the record of a fit, its holdout, a validation or a recalibration.
+    """
 
     MAIN_FIGURE: tuple[str, ...]  # exhibits' names; the first three that exist are used
 
     def subject(self, judged: Judged) -> str:
         """What is predicted, to follow "miRNA panel for"."""
 
-    def census(self, judged: Judged) -> str:
+    def outcome_summary(self, judged: Judged) -> str:
         """The patients by outcome: "302 early, 204 late", "160 events, median follow-up ..."."""
 
     def numbers(self, judged: Judged) -> list[Number]:
         """Three for the first screen, from the headline on."""
 
-    def sections(self, judged: Judged) -> list[Section]:
+    def sections(self, judged: Judged) -> list[ReportSection]:
         """The first has the key ``performance``, and is all that is shown of a holdout."""
 
     def answers(self, result: Result) -> dict[str, str]:
-        """Sentences: facts by their names in checklist/checklist.tsv; and how a ``score`` is read."""
+        """Sentences: facts by their names in checklist.tsv; and how a ``score`` is read."""
 
 
 def view_of(measure: str) -> View:
@@ -62,23 +74,103 @@ def view_of(measure: str) -> View:
     return views[measure]
 
 
-def holdout_section(result: Result) -> Section | None:
+@dataclass(frozen=True)
+class FitSections:
+    """A fit's sections, by where they stand."""
+
+    performance: ReportSection
+    before_panel: list[ReportSection]  # the holdout, clinical variables and subgroups
+    after_panel: list[ReportSection]  # the rest of the outcome's own
+
+    def in_order(self) -> list[ReportSection]:
+        """All of them, as they are read."""
+        return [self.performance, *self.before_panel, *self.after_panel]
+
+
+def fit_sections(result: Result) -> FitSections:
+    """The sections on how well a fit did."""
+    performance, *later = view_of(result.outcome.measure.key).sections(result)
+    optional = holdout_section(result), clinical_section(result), subgroup_section(result)
+    return FitSections(performance, [section for section in optional if section], later)
+
+
+def validation_sections(result: ValidationResult) -> list[ReportSection]:
+    """The sections on how well a panel did in another cohort, in order."""
+    performance, *later = view_of(result.outcome.measure.key).sections(result)
+    optional = clinical_section(result), subgroup_section(result)
+    return [performance, marker_section(result), *later, *filter(None, optional)]
+
+
+def holdout_section(result: Result) -> ReportSection | None:
+    """The final panel's performance on the holdout; None without one."""
     if (held := result.holdout) is None:
         return None
     view = view_of(result.outcome.measure.key)
     blocks = [
-        replace(one, name=f"holdout_{one.name}") if isinstance(one, Exhibit) else one
-        for one in view.sections(held)[0].blocks
+        replace(block, name=f"holdout_{block.name}") if isinstance(block, Exhibit) else block
+        for block in view.sections(held)[0].blocks
     ]
     text = (
-        f"{headcount(held.cohort)} ({view.census(held)}) were set aside before anything was "
-        "learned, and scored once by the final panel."
+        f"{headcount(held.cohort)} ({view.outcome_summary(held)}) were set aside before "
+        "anything was learned, and scored once by the final panel."
     )
-    return Section("holdout", "On the holdout", blocks, text, view.numbers(held))
+    return ReportSection("holdout", "On the holdout", blocks, text, view.numbers(held))
 
 
-def subgroup_section(result: Checked) -> Section | None:
-    """Of a fit or a validation. None where no group is large enough to measure."""
+def clinical_section(result: Checked) -> ReportSection | None:
+    """The clinical variables alone, the miRNAs alone, and both; None without such variables."""
+    if result.check("covariates") is None:
+        return None
+    covariates = clinical.covariates_of(result)
+    names = listed(covariates.names, 30)
+    estimates = {
+        f"{heading(names)} alone": with_interval(covariates.clinical),
+        "The miRNAs alone": with_interval(covariates.panel),
+        "Both": with_interval(covariates.both),
+        "Gain from the miRNAs": with_interval(covariates.gain, signed),
+    }
+    measure = result.outcome.measure.name
+    rows = [{"Model": model, measure: text} for model, text in estimates.items()]
+    blocks: list[Exhibit | Listing] = [
+        *_clinical_exhibits(result, names),
+        Listing("On the same patients", rows),
+    ]
+    return ReportSection("covariates", "Does it add to what the clinic knows?", blocks)
+
+
+def _clinical_exhibits(result: Checked, names: str) -> list[Exhibit]:
+    """The three models' ROC and decision curves, and each term's effect, where they exist."""
+    outcome, exhibits = result.outcome, []
+    if both := clinical.curves_of(result).get("both"):
+        legend = (
+            f"Clinical is {names}. All three models were tested on the same patients. "
+            "Each is named with its AUC; curves pool any folds."
+        )
+        if len(both.classes) > 2:
+            legend += " Curves are means over the classes."
+        if both.when:
+            legend += " They are for the event by that time, weighted for censoring."
+        draw = partial(clinical.clinical_roc, result)
+        exhibits.append(Exhibit("clinical_roc", f"ROC curves{both.when}", draw, legend))
+    if both and both.benefit:
+        legend = "The miRNAs add to decisions where the line of both lies above the clinical one."
+        draw = partial(clinical.clinical_decision_curve, result)
+        title = f"Decision curves{both.when}"
+        exhibits.append(Exhibit("clinical_decision_curve", title, draw, legend))
+    is_survival = outcome.measure.key == "c_index"  # its hazard ratios are shown already
+    if not is_survival and not clinical.covariates_of(result).effects.empty:
+        legend = (
+            f"From {outcome.terms.regression}. The miRNA score is from patients whom the panel had "
+            "not seen. A number's effect is per unit, and a category's is against the commonest."
+        )
+        title = f"{heading(outcome.terms.effect)}s"
+        draw = partial(clinical.clinical_effects, result)
+        exhibits.append(Exhibit("clinical_effects", title, draw, legend))
+    return exhibits
+
+
+def subgroup_section(result: Checked) -> ReportSection | None:
+    """Performance within each subgroup; None where no group is large enough to measure."""
     table, outcome = result.subgroups.table, result.outcome
     if not table["value"].notna().any():
         return None
@@ -105,62 +197,23 @@ def subgroup_section(result: Checked) -> Section | None:
     draw = partial(clinical.subgroups, result)
     exhibit = Exhibit("subgroups", f"{outcome.measure.name} by subgroup", draw, legend)
     counts = [Listing("The groups", rows)] if len(rows[0]) > 2 else []  # else the figure has it all
-    return Section("subgroups", "Does it work for everyone?", [exhibit, *counts])
+    return ReportSection("subgroups", "Does it work for everyone?", [exhibit, *counts])
 
 
-def clinical_section(result: Checked) -> Section | None:
-    """Of a fit or a validation. None without clinical variables."""
-    if result.check("covariates") is None:
-        return None
-    found, outcome = clinical.covariates_of(result), result.outcome
-    names = listed(found.names, 30)
-    models = f"Clinical is {names}. All three models were tested on the same patients."
-    blocks: list[Exhibit | Listing] = []
-    if both := clinical.curves_of(result).get("both"):
-        legend = f"{models} Each is named with its AUC; curves pool any folds."
-        if len(both.classes) > 2:
-            legend += " Curves are means over the classes."
-        if both.when:
-            legend += " They are for the event by that time, weighted for censoring."
-        draw = partial(clinical.clinical_roc, result)
-        blocks.append(Exhibit("clinical_roc", f"ROC curves{both.when}", draw, legend))
-    if both and both.benefit:
-        legend = "The miRNAs add to decisions where the line of both lies above the clinical one."
-        draw = partial(clinical.clinical_decision_curve, result)
-        blocks.append(
-            Exhibit("clinical_decision_curve", f"Decision curves{both.when}", draw, legend)
-        )
-    if not found.effects.empty and outcome.measure.key != "c_index":  # whose view has them
-        legend = (
-            f"From {outcome.terms.regression}. The miRNA score is from patients whom the panel had "
-            "not seen. A number's effect is per unit, and a category's is against the commonest."
-        )
-        title = f"{heading(outcome.terms.effect)}s"
-        draw = partial(clinical.clinical_effects, result)
-        blocks.append(Exhibit("clinical_effects", title, draw, legend))
-    figures: dict[str, Estimate] = {
-        f"{heading(names)} alone": found.clinical,
-        "The miRNAs alone": found.panel,
-        "Both": found.both,
-    }
-    texts = {name: with_interval(one) for name, one in figures.items()}
-    texts["Gain from the miRNAs"] = with_interval(found.gain, signed)
-    rows = [{"Model": name, outcome.measure.name: text} for name, text in texts.items()]
-    blocks.append(Listing("On the same patients", rows))
-    return Section("covariates", "Does it add to what the clinic knows?", blocks)
-
-
-def marker_section(result: ValidationResult | Recalibration) -> Section:
+def marker_section(result: ValidationResult | Recalibration) -> ReportSection:
+    """Whether each marker moves in another cohort as it did in development."""
     markers, rows = result.markers, []
     contrasts = markers["of"] + " against " + markers["against"]
+    any_renamed = (markers["measured_as"].fillna(markers["name"]) != markers["name"]).any()
     for marker, contrast in zip(markers.to_dict("records"), contrasts, strict=True):
         row = {"Marker": marker["name"]}
         is_absent = marker["match"] == "absent"
-        if (markers["measured_as"].fillna(markers["name"]) != markers["name"]).any():
+        if any_renamed:
             row["Measured as"] = NONE if is_absent else marker["measured_as"]
         if contrasts.nunique() > 1:
             row["Contrast"] = contrast
-        same = "absent" if is_absent else "yes" if marker["agrees"] else "no"
+        agrees = "yes" if marker["agrees"] else "no"
+        same = "absent" if is_absent else agrees
         rows.append(row | {"Weight": percent(marker["weight_share"]), "Same way": same})
     between = contrasts.iloc[0] if contrasts.nunique() == 1 else "between its two furthest classes"
     legend = (
@@ -172,7 +225,7 @@ def marker_section(result: ValidationResult | Recalibration) -> Section:
     exhibit = Exhibit(
         "marker_effects", "Effects in both cohorts", partial(marker_effects, result), legend
     )
-    return Section(
+    return ReportSection(
         "markers", "Does each marker hold?", [exhibit, Listing("The markers", rows, note)]
     )
 
@@ -180,11 +233,9 @@ def marker_section(result: ValidationResult | Recalibration) -> Section:
 def recalibration_changes(result: Recalibration) -> Listing:
     """What the old panel and the new one achieve on the same patients."""
     before, after = result.before.metrics(), result.performance.metrics()
-    rates, others = _COMPARED
-    writers = dict.fromkeys(rates, percent) | dict.fromkeys(others, fixed)
 
-    def text(found: Estimate | None, key: str) -> str:
-        return NONE if found is None else with_interval(found, writers[key])
+    def text(estimate: Estimate | None, key: str) -> str:
+        return NONE if estimate is None else with_interval(estimate, _COMPARED[key])
 
     rows = [
         {
@@ -192,7 +243,7 @@ def recalibration_changes(result: Recalibration) -> Listing:
             "Old panel": text(before.get(key), key),
             "New panel": text(after[key], key),
         }
-        for key in writers
+        for key in _COMPARED
         if key in after
     ]
     note = (

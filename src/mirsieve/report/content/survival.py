@@ -1,4 +1,4 @@
-"""The `View` of survival."""
+"""What a report shows of survival: the `sections.View` of that outcome."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
 from mirsieve.outcomes.calibration import SurvivalCalibration
 from mirsieve.outcomes.survival.prognosis import Prognosis
-from mirsieve.report.content.blocks import Exhibit, Listing, Number, Section
+from mirsieve.report.content.blocks import Exhibit, Listing, Number, ReportSection
 from mirsieve.report.figures.survival import (
     adjusted_ratios,
     hazard_ratios,
@@ -32,56 +32,57 @@ from mirsieve.report.formatting import (
 )
 from mirsieve.study.cohort import FollowUp
 
-MAIN_FIGURE = ("kaplan_meier", "survival_calibration", "hazard_ratios")
+MAIN_FIGURE: tuple[str, ...] = ("kaplan_meier", "survival_calibration", "hazard_ratios")
 
 
 def subject(judged: Judged) -> str:
-    """With the column that says what the event is."""
+    """``survival``, with the name of the event's column."""
     return f"survival ({judged.outcome.name})"
 
 
-def census(judged: Judged) -> str:
+def outcome_summary(judged: Judged) -> str:
     """Events and the median follow-up."""
-    found = prognosis_of(judged)
-    events = counted(found.n_events, "event")
-    if math.isnan(found.median_follow_up):
+    prognosis = prognosis_of(judged)
+    events = counted(prognosis.n_events, "event")
+    if math.isnan(prognosis.median_follow_up):
         return events
-    return f"{events}, median follow-up {_written(found.median_follow_up, judged)}"
+    return f"{events}, median follow-up {_time_in_words(prognosis.median_follow_up, judged)}"
 
 
 def numbers(judged: Judged) -> list[Number]:
     """C, the hazard ratio, and the AUC at the last horizon."""
-    found = prognosis_of(judged)
+    prognosis = prognosis_of(judged)
     return [
-        Number("C-index", found.c_index),
-        Number("Hazard ratio per SD", found.hazard_ratio, ratio),
-        *(Number(f"AUC at {one.name}", one.auc) for one in found.horizons[-1:]),
+        Number("C-index", prognosis.c_index),
+        Number("Hazard ratio per SD", prognosis.hazard_ratio, ratio),
+        *(Number(f"AUC at {horizon.name}", horizon.auc) for horizon in prognosis.horizons[-1:]),
     ]
 
 
-def sections(judged: Judged) -> list[Section]:
+def sections(judged: Judged) -> list[ReportSection]:
     """Risk groups and hazard ratios, and then survival at the horizons."""
-    found = prognosis_of(judged)
-    blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if found.groups else []
-    blocks += [_hazard_ratios(judged)] if found.hazard_ratio.known else []
-    blocks += [_groups(judged)] if found.groups else []
-    first = Section("performance", "How well it works", blocks)
-    if not found.horizons:
+    prognosis = prognosis_of(judged)
+    blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if prognosis.groups else []
+    blocks += [_hazard_ratios(judged)] if prognosis.hazard_ratio.known else []
+    blocks += [_risk_group_listing(judged)] if prognosis.groups else []
+    first = ReportSection("performance", "How well it works", blocks)
+    if not prognosis.horizons:
         return [first]
-    blocks, text = [_horizons(found)], ""
-    if any(one.by_risk for one in found.horizons):
+    blocks, text = [_horizon_listing(prognosis)], ""
+    if any(horizon.by_risk for horizon in prognosis.horizons):
         legend = (
             "Patients are grouped by predicted survival. Points are each group's Kaplan-Meier "
             "estimate, with its 95% interval; on the diagonal, a prediction means what it says."
         )
         draw = partial(survival_calibration, judged)
         blocks.insert(0, Exhibit("survival_calibration", "Calibration", draw, legend))
-    elif found.groups and found.unit is None:
+    elif prognosis.groups and prognosis.unit is None:
         text = "To check the panel's predictions of survival, name the unit with `time_unit=`."
-    return [first, Section("horizons", "Survival at set times", blocks, text)]
+    return [first, ReportSection("horizons", "Survival at set times", blocks, text)]
 
 
-def _written(time: float, judged: Judged) -> str:
+def _time_in_words(time: float, judged: Judged) -> str:
+    """A time, in the unit that this cohort's figures use."""
     follow_up = cast("FollowUp", judged.cohort.numeric)
     return TimeAxis.of(float(follow_up.times.max()), follow_up.unit).written(time)
 
@@ -99,20 +100,21 @@ def _kaplan_meier(judged: Judged) -> Exhibit:
 
 
 def _hazard_ratios(judged: Judged) -> Exhibit:
-    found = prognosis_of(judged)
+    prognosis = prognosis_of(judged)
     unseen = "out-of-fold " if judged.cross_validated else ""
     legend = f"Cox regressions on the {unseen}score, with 95% intervals. SD is a standard deviation"
-    legend += ", and high risk is against low." if found.groups else "."
+    legend += ", and high risk is against low." if prognosis.groups else "."
     if adjusted_ratios(judged):
         legend += " A number's ratio is for one unit, and a category's against the commonest."
         if holds_clinical(judged):
             legend += " The score holds the clinical variables; the miRNAs are its other part."
-    legend += f" {_assumption(found)}"
+    legend += f" {_proportional_hazards_in_words(prognosis)}"
     return Exhibit("hazard_ratios", "Hazard ratios", partial(hazard_ratios, judged), legend)
 
 
-def _assumption(found: Prognosis) -> str:
-    p = found.proportional_hazards_p
+def _proportional_hazards_in_words(prognosis: Prognosis) -> str:
+    """What the test of proportional hazards found, in a sentence."""
+    p = prognosis.proportional_hazards_p
     if math.isnan(p):
         return "There were too few events to check that hazards are proportional."
     if p < 0.05:
@@ -123,28 +125,34 @@ def _assumption(found: Prognosis) -> str:
     return f"There is no sign that the score's hazard ratio changes with time ({p_value(p)})."
 
 
-def _groups(judged: Judged) -> Listing:
-    found = prognosis_of(judged)
-    rows = {"Patients": [f"{group.n_patients:,}" for group in found.groups]}
-    rows["Events"] = [f"{group.n_events:,}" for group in found.groups]
-    rows["Median survival"] = [_written(group.curve.median, judged) for group in found.groups]
-    for one in found.horizons:
-        estimates = (group.curve.at(one.time) for group in found.groups)
-        rows[f"Survival at {one.name}"] = [with_interval(own, percent) for own in estimates]
-    names = [f"{group.name.capitalize()} risk" for group in found.groups]
+def _risk_group_listing(judged: Judged) -> Listing:
+    """The size, events and survival of each risk group."""
+    prognosis = prognosis_of(judged)
+    rows = {"Patients": [f"{group.n_patients:,}" for group in prognosis.groups]}
+    rows["Events"] = [f"{group.n_events:,}" for group in prognosis.groups]
+    rows["Median survival"] = [
+        _time_in_words(group.curve.median, judged) for group in prognosis.groups
+    ]
+    for horizon in prognosis.horizons:
+        estimates = (group.curve.at(horizon.time) for group in prognosis.groups)
+        rows[f"Survival at {horizon.name}"] = [
+            with_interval(estimate, percent) for estimate in estimates
+        ]
+    names = [f"{group.name.capitalize()} risk" for group in prognosis.groups]
     cells = [{"": title, **dict(zip(names, row, strict=True))} for title, row in rows.items()]
     return Listing("Risk groups", cells, "Survival is the share free of the event.")
 
 
-def _horizons(found: Prognosis) -> Listing:
+def _horizon_listing(prognosis: Prognosis) -> Listing:
+    """The AUC, and predicted against observed survival, at each horizon."""
     rows = [
         {
-            "Time": one.name,
-            "AUC": with_interval(one.auc),
-            "Predicted": percent(one.overall.predicted) if one.by_risk else NONE,
-            "Observed": with_interval(one.overall.observed, percent),
+            "Time": horizon.name,
+            "AUC": with_interval(horizon.auc),
+            "Predicted": percent(horizon.overall.predicted) if horizon.by_risk else NONE,
+            "Observed": with_interval(horizon.overall.observed, percent),
         }
-        for one in found.horizons
+        for horizon in prognosis.horizons
     ]
     note = (
         "The AUC sets those who had the event by that time against those who had not, weighted for "
@@ -154,8 +162,8 @@ def _horizons(found: Prognosis) -> Listing:
 
 
 def answers(result: Result) -> dict[str, str]:
-    """For the checklist and the equation."""
-    found = prognosis_of(result)
+    """Sentences for the checklist, by fact, and under ``score`` how to read the equation."""
+    prognosis = prognosis_of(result)
     follow_up = cast("FollowUp", result.cohort.numeric)
     calibration = cast("SurvivalCalibration", result.panel.calibration)
     names = calibration.horizon_names
@@ -173,9 +181,13 @@ def answers(result: Result) -> dict[str, str]:
             f" Survival is exp(\N{MINUS SIGN}H \N{MULTIPLICATION SIGN} exp(score)), where H is "
             f"{constants}."
         )
-    shown = [f"C-index {with_interval(found.c_index)}"]
-    shown += [f"AUC at {one.name} {with_interval(one.auc)}" for one in found.horizons]
-    given = {
+    estimates = [f"C-index {with_interval(prognosis.c_index)}"]
+    estimates += [
+        f"AUC at {horizon.name} {with_interval(horizon.auc)}" for horizon in prognosis.horizons
+    ]
+    per_sd = with_interval(prognosis.hazard_ratio, ratio)
+    between_groups = with_interval(prognosis.group_hazard_ratio, ratio)
+    facts = {
         "outcome": (
             f"Time to the event in {follow_up.name}, from {listed(follow_up.columns[:-1])}; those "
             "without it are censored at their last follow-up."
@@ -187,17 +199,16 @@ def answers(result: Result) -> dict[str, str]:
             f"A log hazard ratio, a risk group{at_horizons}. The cut point is the median of "
             "training patients' inner out-of-fold scores."
         ),
-        "performance": f"Out of fold, with 95% intervals: {'; '.join(shown)}.",
+        "performance": f"Out of fold, with 95% intervals: {'; '.join(estimates)}.",
         "score": score,
-        "follow_up": f"{counted(found.n_patients, 'patient')}, {census(result)}.",
+        "follow_up": f"{counted(prognosis.n_patients, 'patient')}, {outcome_summary(result)}.",
         "univariable": (
-            f"Hazard ratio {with_interval(found.hazard_ratio, ratio)} per standard deviation of "
-            f"the score, and {with_interval(found.group_hazard_ratio, ratio)} for high against low "
-            f"risk (log-rank {p_value(found.log_rank_p)})."
+            f"Hazard ratio {per_sd} per standard deviation of the score, and {between_groups} for "
+            f"high against low risk (log-rank {p_value(prognosis.log_rank_p)})."
         ),
-        "assumptions": _assumption(found),
+        "assumptions": _proportional_hazards_in_words(prognosis),
     }
     if adjusted := adjusted_ratios(result):
-        ratios = (f"{term} {with_interval(one, ratio)}" for term, one in adjusted.items())
-        given["multivariable"] = f"Hazard ratios in one Cox model: {'; '.join(ratios)}."
-    return given
+        ratios = (f"{term} {with_interval(effect, ratio)}" for term, effect in adjusted.items())
+        facts["multivariable"] = f"Hazard ratios in one Cox model: {'; '.join(ratios)}."
+    return facts

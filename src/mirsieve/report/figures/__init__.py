@@ -1,1 +1,1 @@
-"""One module for each family of figures. `mirsieve.report.plot` lists them all."""
+"""How each figure is drawn, by family. `mirsieve.report.plot` lists them all."""

@@ -6,6 +6,7 @@ box plots and ticks take several times as long to draw.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,17 +23,17 @@ from mirsieve.report.figures.style import (
     BLUE,
     FAINT,
     MUTED,
-    all_fitted,
+    all_shortened,
     class_colour,
-    fitted,
     has_colour_each,
-    widest,
+    shortened,
+    text_width,
 )
 from mirsieve.report.formatting import significant
 
-_TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches
-_MOST_DOTS = 12_000
-_SMALL = 8.0
+_TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches above, below and between the small plots
+_MOST_DOTS = 12_000  # in a whole figure, to keep its SVG small
+_SMALL = 8.0  # font size
 
 
 @styled()
@@ -40,34 +41,42 @@ def box_grid(
     values: pd.DataFrame, labels: pd.Series[str], classes: Sequence[str], unit: str
 ) -> Chart:
     """A box for each class and column of ``values``, whose rows find their ``labels`` by id."""
-    k, n = len(classes), values.shape[1]
-    pitch = 0.36 if k <= 2 else 0.24 if has_colour_each(k) else 0.14
-    size = _SMALL + has_colour_each(k)
-    left, strip = min(widest(classes, size), 1.6) + 0.12, _TITLE + k * pitch + _FOOT
-    fits_two = widest(map(str, values), bold=True) < (WIDTH - left) / 2 - 0.1
-    across = 2 if n > 1 and fits_two else 1
-    span, n_strips = (WIDTH - left) / across - _GAP, -(-n // across)
-    titles = all_fitted(list(values), span + _GAP - 0.1, bold=True)
-    names = all_fitted(classes, left - 0.12, size)
-    members = [np.flatnonzero(labels.loc[values.index] == name) for name in classes]
-    middles = _TITLE + (np.arange(k) + 0.5) * pitch
-    colours = [class_colour(row) if has_colour_each(k) else BLUE for row in range(k)]
-    figure = Chart(figsize=(WIDTH, n_strips * strip), dpi=100)
+    n_classes, n_plots = len(classes), values.shape[1]
+    if has_colour_each(n_classes):
+        colours = [class_colour(row) for row in range(n_classes)]
+        row_height, size = 0.36 if n_classes <= 2 else 0.24, _SMALL + 1
+    else:
+        colours = [BLUE] * n_classes
+        row_height, size = 0.14, _SMALL
+
+    left = min(text_width(classes, size), 1.6) + 0.12
+    fits_two = text_width(map(str, values), bold=True) < (WIDTH - left) / 2 - 0.1
+    per_strip = 2 if n_plots > 1 and fits_two else 1
+    plot_width, n_strips = (WIDTH - left) / per_strip - _GAP, math.ceil(n_plots / per_strip)
+    foot = _TITLE + n_classes * row_height
+    strip_height = foot + _FOOT
+    middles = _TITLE + (np.arange(n_classes) + 0.5) * row_height
+
+    titles = all_shortened(list(values), plot_width + _GAP - 0.1, bold=True)
+    names = all_shortened(classes, left - 0.12, size)
+    class_rows = [np.flatnonzero(labels.loc[values.index] == name) for name in classes]
+    figure = Chart(figsize=(WIDTH, n_strips * strip_height), dpi=100)
     figure.in_strips = True
-    for number in range(n_strips):
-        place = (0, 1 - (number + 1) / n_strips, 1, 1 / n_strips)
-        axes = figure.add_axes(place, xlim=(0, WIDTH), ylim=(strip, 0))
+    for strip in range(n_strips):
+        place = (0, 1 - (strip + 1) / n_strips, 1, 1 / n_strips)
+        axes = figure.add_axes(place, xlim=(0, WIDTH), ylim=(strip_height, 0))
         axes.set_axis_off()
         for middle, name in zip(middles, names, strict=True):
             axes.text(left - 0.08, middle, name, ha="right", va="center", size=size)
-        boxes, rules = Boxes(0.31 * pitch, _MOST_DOTS // (k * n)), []
-        for at in range(n)[number * across :][:across]:
-            x, levels = left + at % across * (span + _GAP), values.iloc[:, at].to_numpy(np.float64)
+        boxes, rules = Boxes(0.31 * row_height, _MOST_DOTS // (n_classes * n_plots)), []
+        for column in range(strip * per_strip, min((strip + 1) * per_strip, n_plots)):
+            x = left + column % per_strip * (plot_width + _GAP)
+            levels = values.iloc[:, column].to_numpy(np.float64)
             low, high = _limits(levels)
-            axes.text(x, _TITLE - 0.06, titles[at], weight="bold")
-            for rows, middle, colour in zip(members, middles, colours, strict=True):
-                boxes.add(x + (levels[rows] - low) / (high - low) * span, middle, colour)
-            rules += _ruler(axes, (x, _TITLE + k * pitch + 0.02), span, (low, high), unit)
+            axes.text(x, _TITLE - 0.06, titles[column], weight="bold")
+            for rows, middle, colour in zip(class_rows, middles, colours, strict=True):
+                boxes.add(x + (levels[rows] - low) / (high - low) * plot_width, middle, colour)
+            rules += _ruler(axes, (x, foot + 0.02), plot_width, (low, high), unit)
         boxes.draw(axes)
         axes.add_collection(LineCollection(rules, colors=FAINT, linewidths=0.7), autolim=False)
         for artist in (*axes.lines, *axes.collections):
@@ -76,7 +85,7 @@ def box_grid(
 
 
 class Boxes:
-    """Level boxes, gathered and then drawn at once: quartiles, median and Tukey's whiskers."""
+    """Horizontal boxes, gathered and then drawn at once: quartiles, median and Tukey's whiskers."""
 
     def __init__(self, half_height: float, most_dots: int) -> None:
         self._half, self._most_dots = half_height, max(most_dots, 2)
@@ -100,23 +109,19 @@ class Boxes:
         self._whiskers.append(np.column_stack([ends, np.full(5, y)]))
         self._medians.append(np.array([[median, top], [median, bottom]]))
         self._colours.append(colour)
-        shown = np.linspace(0, len(values) - 1, min(len(values), self._most_dots)).astype(int)
-        jitter = self._rng.uniform(-1.1, 1.1, len(shown)) * self._half
-        self._dots.setdefault(colour, []).append(np.column_stack([values[shown], y + jitter]))
+        kept = np.linspace(0, len(values) - 1, min(len(values), self._most_dots)).astype(int)
+        jitter = self._rng.uniform(-1.1, 1.1, len(kept)) * self._half
+        self._dots.setdefault(colour, []).append(np.column_stack([values[kept], y + jitter]))
 
     def draw(self, axes: Axes) -> None:
         """Put every box on an Axes."""
         hair = 2e-3 * self._half
-        size = (
-            3.0
-            if max((len(part) for own in self._dots.values() for part in own), default=0) < 100
-            else 2.1
-        )
+        counts = [len(part) for parts in self._dots.values() for part in parts]
+        size = 3.0 if max(counts, default=0) < 100 else 2.1
         for colour, parts in self._dots.items():
             # One path of round-ended specks is a tenth the work of a marker for each value.
-            specks = (np.concatenate(parts)[:, None] + [[0, 0], [0, hair], [np.nan, 0]]).reshape(
-                -1, 2
-            )
+            start_end_break = np.array([[0, 0], [0, hair], [np.nan, 0]])
+            specks = (np.concatenate(parts)[:, None] + start_end_break).reshape(-1, 2)
             (dots,) = axes.plot(
                 *specks.T,
                 c=colour,
@@ -137,6 +142,7 @@ class Boxes:
 
 
 def _limits(levels: Floats) -> tuple[float, float]:
+    """The range of the known levels, with a margin."""
     known = levels[np.isfinite(levels)]
     low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
     margin = 0.03 * (high - low) or 1.0
@@ -152,10 +158,10 @@ def _ruler(
     locator = MaxNLocator(5 if max(-low, high) < 1e4 else 3, steps=[1, 2, 5, 10])
     for tick in locator.tick_values(low, high):
         if low <= tick <= high:
-            at = x + (tick - low) / (high - low) * span
-            lines.append(np.array([[at, y], [at, y + 0.035]]))
+            tick_x = x + (tick - low) / (high - low) * span
+            lines.append(np.array([[tick_x, y], [tick_x, y + 0.035]]))
             text = significant(round(float(tick), 12), 4)
-            axes.text(at, y + 0.15, text, ha="center", size=_SMALL, color=MUTED)
-    text = fitted(unit, span + _GAP, _SMALL)
+            axes.text(tick_x, y + 0.15, text, ha="center", size=_SMALL, color=MUTED)
+    text = shortened(unit, span + _GAP, _SMALL)
     axes.text(x + span / 2, y + 0.29, text, ha="center", size=_SMALL, color=MUTED)
     return lines

@@ -1,11 +1,7 @@
-"""The house style, and figures that carry it wherever they are drawn.
+"""The figure class that keeps the house style, its axes and legends, and its file formats.
 
 Margins are set in inches from the text that they hold, since an automatic layout draws a figure
-several times over.
-
-Several plots as one figure, at the width of a journal's page.
-
-A figure as SVG: for a file of its own, and for a page.
+several times over. A ``key`` is the list of names in a legend.
 """
 
 from __future__ import annotations
@@ -39,9 +35,9 @@ from mirsieve.report.figures.style import (
     INK,
     MUTED,
     RULE,
-    all_fitted,
-    fitted,
-    widest,
+    all_shortened,
+    shortened,
+    text_width,
 )
 
 WIDTH = 4.4  # inches: legible on a phone, and still so in one column of a journal
@@ -83,21 +79,28 @@ _STYLE: dict[str, Any] = {
     },
 }
 # What a user's own settings could change in these figures; the rest is left alone.
-_DRAWING = re.compile(
+_SETTINGS_TO_RESET = re.compile(
     r"(axes|font|grid|image|legend|lines|markers|patch|path|svg|text|xaxis|yaxis|[xy]tick)\."
     r"|figure\.(autolayout|constrained|edgecolor|facecolor|frameon)"
 )
 _DEFAULTS: dict[str, Any] = {
     key: matplotlib.rcParamsDefault[key]
     for key in matplotlib.rcParamsDefault
-    if _DRAWING.match(key)
+    if _SETTINGS_TO_RESET.match(key)
 }
 _TEXT = re.compile(r'<text style="([^"]*)"([^>]*)>([^<]*)</text>')
 _SIZE = re.compile(r"([\d.]+)px")
 _FAMILIES = re.compile(f"'{FAMILY}'[^;]*")
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-_ROOM: WeakKeyDictionary[Axes, float] = WeakKeyDictionary()  # inches for each chart's key
+_KEY_WIDTHS: WeakKeyDictionary[Axes, float] = WeakKeyDictionary()  # inches free for a legend
 _STYLING = threading.RLock()  # Matplotlib's settings are shared by all threads
+
+
+PAGE_WIDTH = 180 / 25.4  # inches: two columns of most journals
+_ROW, _LETTER = 3.3, 0.12  # inches high: a row of a composite, and its letter
+_AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
+_GROUP_ID = re.compile(r'<g id="[^"]*"')
+_INDENT = re.compile(r">\n +<")
 
 
 @contextmanager
@@ -138,17 +141,17 @@ class Chart(Figure):
             FigureCanvasSVG(self).print_svg(text, metadata=_NO_METADATA)  # type: ignore[no-untyped-call]
         self.set_canvas(canvas)
         self.set_dpi(dpi)
-        return _TEXT.sub(_pinned, text.getvalue())
+        return _TEXT.sub(_with_fixed_width, text.getvalue())
 
     def _repr_svg_(self) -> str:
         return self.svg()
 
 
-def _pinned(text: re.Match[str]) -> str:
-    """A text that takes the width it was laid out at, whichever font the reader has."""
+def _with_fixed_width(text: re.Match[str]) -> str:
+    """An SVG text element that keeps the width it was laid out at, whatever the reader's font."""
     style, place, words = text.groups()
     size = float(_SIZE.findall(style)[0])
-    width = 72 * widest([unescape(words)], size, bold="700" in style)
+    width = 72 * text_width([unescape(words)], size, bold="700" in style)
     style = _FAMILIES.sub("Arial, Helvetica, sans-serif", style)
     length = f'textLength="{width:.1f}" lengthAdjust="spacingAndGlyphs"'
     return f'<text style="{style}"{place} {length}>{words}</text>'
@@ -177,7 +180,7 @@ def chart(
     Given ``ax``, the plot and its margins take its place. With ``equal``, the plot is square.
     """
     width = width_of(ax)
-    top += _LINE * math.ceil(len(key) / _columns(key, width - left))
+    top += _LINE * math.ceil(len(key) / _n_key_columns(key, width - left))
     if ax is None:
         ax = Chart(figsize=(width, bottom + height + top), dpi=100).add_axes((0, 0, 1, 1))
     x, y, _, total = np.divide(ax.bbox.bounds, ax.figure.dpi)
@@ -186,12 +189,12 @@ def chart(
         span = height = min(span, height)
     plot = Bbox.from_bounds(x + left, y + total - top - height, span, height)
     ax.set_position(plot.transformed(ax.figure.dpi_scale_trans - ax.figure.transSubfigure))
-    ax.set_xlabel(fitted(xlabel, span + 2 * min(width - left - span, left) - 0.04), va="bottom")
-    ax.set_ylabel(fitted(ylabel, height + 2 * min(top, bottom)), va="top")
+    ax.set_xlabel(shortened(xlabel, span + 2 * min(width - left - span, left) - 0.04), va="bottom")
+    ax.set_ylabel(shortened(ylabel, height + 2 * min(top, bottom)), va="top")
     ax.xaxis.set_label_coords(0.5, (0.04 - bottom) / height)
     ax.yaxis.set_label_coords((0.04 - left) / span, 0.5)
     ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
-    _ROOM[ax] = width - left
+    _KEY_WIDTHS[ax] = width - left
     return cast("Chart", ax.get_figure(root=True)), ax
 
 
@@ -206,12 +209,12 @@ def square(
 
 def legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
     """Name the handles above the Axes of a `chart`, where no data can be covered."""
-    span = _ROOM[axes]
-    n_columns = _columns(key, span)
+    span = _KEY_WIDTHS[axes]
+    n_columns = _n_key_columns(key, span)
     room = span if _key_width(key, n_columns) <= span else (span + _BETWEEN) / n_columns - _BETWEEN
     axes.legend(
         handles,
-        all_fitted(key, room - _HANDLE),
+        all_shortened(key, room - _HANDLE),
         ncols=n_columns,
         loc="lower left",
         bbox_to_anchor=(0, 1 + 0.07 * axes.figure.dpi / axes.bbox.height),
@@ -222,13 +225,16 @@ def legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
 def corner_legend(axes: Axes, handles: Sequence[Artist], key: Sequence[str]) -> None:
     """Name the handles in the lower right corner, which ROC curves leave empty."""
     size = 8 if len(key) <= 6 else 7.5
-    texts = all_fitted(key, axes.bbox.width / axes.figure.dpi - 0.4, size)
+    texts = all_shortened(key, axes.bbox.width / axes.figure.dpi - 0.4, size)
     frame: dict[str, Any] = {"frameon": True, "edgecolor": "none", "framealpha": 0.7}
     axes.legend(handles, texts, loc="lower right", fontsize=size, labelspacing=0.25, **frame)
 
 
-def _columns(key: Sequence[str], span: float) -> int:
-    """Those of the key with fewest rows that fits. Names are cut rather than make it very tall."""
+def _n_key_columns(key: Sequence[str], span: float) -> int:
+    """The number of columns that gives a legend the fewest rows within ``span`` inches.
+
+    A long legend gets up to three columns even if its names must then be cut.
+    """
     least = min(max(math.ceil(len(key) / 4), 1), 3)
     for n_rows in range(1, len(key) + 1):
         n = math.ceil(len(key) / n_rows)
@@ -238,53 +244,55 @@ def _columns(key: Sequence[str], span: float) -> int:
 
 
 def _key_width(key: Sequence[str], n_columns: int) -> float:
+    """The width in inches of a legend in this many columns."""
     columns = np.array_split(np.array(key, dtype=object), n_columns)
-    return sum(widest(column) + _HANDLE + _BETWEEN for column in columns) - _BETWEEN
-
-
-PAGE_WIDTH = 180 / 25.4  # inches: two columns of most journals
-_ROW, _LETTER = 3.3, 0.12  # inches high; the letter's share of that
+    return sum(text_width(column) + _HANDLE + _BETWEEN for column in columns) - _BETWEEN
 
 
 @styled()
 def composite(plots: Sequence[Callable[..., object]]) -> Chart:
     """The plots in two columns, lettered from A. Each is called with the ``ax`` to draw on."""
-    n_rows = -(-len(plots) // 2)
+    n_rows = math.ceil(len(plots) / 2)
     height = n_rows * _ROW
     figure = Chart(figsize=(PAGE_WIDTH, height), dpi=100)
-    for at, plot in enumerate(plots):
-        x, top = at % 2 / 2, 1 - at // 2 / n_rows
+    for number, plot in enumerate(plots):
+        row, column = divmod(number, 2)
+        x, top = column / 2, 1 - row / n_rows
         place = x + 0.008, top - 1 / n_rows, 0.484, (_ROW - _LETTER) / height
         plot(ax=figure.add_axes(place))
-        figure.text(x + 0.008, top - 0.17 / height, ascii_uppercase[at], size=12, weight="bold")
+        figure.text(x + 0.008, top - 0.17 / height, ascii_uppercase[number], size=12, weight="bold")
     return figure
-
-
-_AXES = re.compile(r'^( +)<g id="axes_\d+">.*?^\1</g>', re.MULTILINE | re.DOTALL)
-_GROUP_ID = re.compile(r'<g id="[^"]*"')
-_INDENT = re.compile(r">\n +<")
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """``inline`` is cut into the figure's strips, so that they can flow like words."""
+    """A figure as an SVG file, and as markup for a page, where strips of it can flow like words."""
 
     svg: str
     inline: Markup
 
 
-def drawn(figure: Chart | Drawing) -> Drawing:
+def as_drawing(figure: Chart | Drawing) -> Drawing:
     """Draw a figure, unless that has been done."""
     if isinstance(figure, Drawing):
         return figure
     svg = figure.svg()
     parts = [svg[svg.index("<defs>") : svg.rindex("</svg>")]]
     if figure.in_strips:
-        parts = [found[0] for found in _AXES.finditer(svg)]
+        parts = [match[0] for match in _AXES.finditer(svg)]
     width, height = figure.get_size_inches() * 72 / (1, len(parts))
     markup = "".join(
-        f'<svg viewBox="0 {at * height:.2f} {width:.2f} {height:.2f}">{part}</svg>'
-        for at, part in enumerate(parts)
+        f'<svg viewBox="0 {strip * height:.2f} {width:.2f} {height:.2f}">{part}</svg>'
+        for strip, part in enumerate(parts)
     )
     compact = _INDENT.sub("><", _GROUP_ID.sub("<g", markup))
     return Drawing(svg, Markup(compact))  # Matplotlib has escaped its text
+
+
+def print_files(figure: Chart, name: str) -> dict[str, bytes]:
+    """A figure as PDF with its font embedded, and as PNG at 300 dpi."""
+    pdf, png = io.BytesIO(), io.BytesIO()
+    unsigned = dict.fromkeys(["Creator", "Producer", "CreationDate"])
+    figure.savefig(pdf, format="pdf", dpi=300, metadata=unsigned)
+    figure.savefig(png, format="png", dpi=300, pil_kwargs={"compress_level": 2})
+    return {f"figures/{name}.pdf": pdf.getvalue(), f"figures/{name}.png": png.getvalue()}

@@ -35,14 +35,14 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 def covariates_of(result: Checked) -> Covariates:
     """What the check of clinical variables found. Refuses a result that has none."""
-    if (found := result.check("covariates")) is None:
+    if (check := result.check("covariates")) is None:
         raise InputError("This figure needs clinical variables: `covariates=` or `include=`.")
-    details: Covariates = found.details
+    details: Covariates = check.details
     return details
 
 
 @dataclass(frozen=True)
-class Curves:
+class ModelCurves:
     """What a model's lines are drawn from: two classes, or an event by some time."""
 
     auc: Estimate
@@ -53,19 +53,21 @@ class Curves:
     when: str = ""  # " at 5 years"
 
 
-def curves_of(result: Checked) -> dict[str, Curves]:
-    """Those of the three models that have curves. Survival's are at its last horizon."""
-    found = {}
-    for key, own in covariates_of(result).models.items():
-        if isinstance(own, Performance):
-            benefit = own.curves[0].decision if len(own.curves) == 1 else None
-            roc = own.roc_within_batches or own.roc
-            found[key] = Curves(own.auc, roc, benefit, own.prevalence[-1], own.classes)
-        elif isinstance(own, Prognosis) and own.horizons:
-            last = own.horizons[-1]
+def curves_of(result: Checked) -> dict[str, ModelCurves]:
+    """The curves of each of the three models that has any. Survival's are at its last horizon."""
+    curves = {}
+    for key, performance in covariates_of(result).models.items():
+        if isinstance(performance, Performance):
+            benefit = performance.curves[0].decision if len(performance.curves) == 1 else None
+            roc = performance.roc_within_batches or performance.roc
+            curves[key] = ModelCurves(
+                performance.auc, roc, benefit, performance.prevalence[-1], performance.classes
+            )
+        elif isinstance(performance, Prognosis) and performance.horizons:
+            last = performance.horizons[-1]
             when = f" at {last.name}"
-            found[key] = Curves(last.auc, last.roc, last.decision, last.prevalence, when=when)
-    return found
+            curves[key] = ModelCurves(last.auc, last.roc, last.decision, last.prevalence, when=when)
+    return curves
 
 
 @styled()
@@ -75,10 +77,10 @@ def clinical_roc(result: Checked, *, ax: Axes | None = None) -> Chart:
         raise InputError("This figure needs classes, or survival with enough follow-up.")
     figure, axes = roc_axes(models["both"].classes, ax)
     lines = [
-        axes.plot(own.roc.false_positive_rate, own.roc.sensitivity, **_STYLES[key])[0]
-        for key, own in models.items()
+        axes.plot(model.roc.false_positive_rate, model.roc.sensitivity, **_STYLES[key])[0]
+        for key, model in models.items()
     ]
-    names = [f"{_MODELS[key]}, {with_interval(own.auc)}" for key, own in models.items()]
+    names = [f"{_MODELS[key]}, {with_interval(model.auc)}" for key, model in models.items()]
     corner_legend(axes, lines, names)
     return figure
 
@@ -87,13 +89,14 @@ def clinical_roc(result: Checked, *, ax: Axes | None = None) -> Chart:
 def clinical_decision_curve(result: Checked, *, ax: Axes | None = None) -> Chart:
     """Decision curves of the same three models."""
     models = curves_of(result)
-    benefits = {key: own.benefit for key, own in models.items() if own.benefit}
+    benefits = {key: model.benefit for key, model in models.items() if model.benefit}
     if "both" not in benefits:
         raise InputError("This figure needs probabilities of two classes, or of survival.")
     key = [*(_MODELS[name] for name in benefits), "act on all", "act on none"]
     figure, axes = decision_axes(models["both"].prevalence, key, ax)
     lines = [
-        axes.plot(own.thresholds, own.panel, **_STYLES[name])[0] for name, own in benefits.items()
+        axes.plot(benefit.thresholds, benefit.panel, **_STYLES[name])[0]
+        for name, benefit in benefits.items()
     ]
     legend(axes, [*lines, *without_a_test(axes, benefits["both"])], key)
     return figure
@@ -108,7 +111,7 @@ def clinical_effects(result: Checked, *, ax: Axes | None = None) -> Chart:
     for adjusted, part in table.groupby("adjusted"):
         rows.append(Row("Adjusted" if adjusted else "Alone"))
         rows += map(Row, part["term"], _estimates(part))
-    is_ratio = effect.endswith("ratio")
+    is_ratio = result.outcome.measure.key != "r2"  # a quantity's effects are slopes
     return forest(rows, heading(effect), reference=int(is_ratio), log=is_ratio, write=ratio, ax=ax)
 
 

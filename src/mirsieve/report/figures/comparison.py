@@ -11,12 +11,13 @@ from matplotlib.axes import Axes
 from mirsieve.core.errors import InputError
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled
 from mirsieve.report.figures.marks import CHANCE, auc_curve, log_ticks, name_columns, name_rows
-from mirsieve.report.figures.style import AMOUNT, BLUE, DARK, INK, MUTED, RED, widest
+from mirsieve.report.figures.style import AMOUNT, BLUE, DARK, INK, MUTED, RED, text_width
 from mirsieve.report.formatting import area, fixed, significant
 
 if TYPE_CHECKING:
     from mirsieve.workflows.compare import ComparedModel, Comparison
 
+# The axis title of each thing that a model tunes.
 _TUNED = {"size": "Number of miRNAs", "reg_param": "Regularisation", "C": "C"}
 
 
@@ -25,7 +26,7 @@ def ladder(result: Comparison, *, ax: Axes | None = None) -> Chart:
     """Each model's held-out AUC with its interval, and the AUC of choosing among them."""
     names = [*(model.title for model in result.rungs.values()), "Choosing among them"]
     aucs = [*(model.performance.auc for model in result.rungs.values()), result.nested_auc]
-    room = widest(names)
+    room = text_width(names)
     figure, axes = chart(
         "Held-out AUC with 95% interval",
         height=0.29 * len(names),
@@ -67,7 +68,7 @@ def tuning(model: ComparedModel) -> Chart:
     if table is None:
         raise InputError(f"{model.title} tunes nothing, so it has no tuning figure.")
     if table.index.nlevels == 2:
-        return _grid(table)
+        return _tuning_heat_map(table)
     table, tuned = table.sort_index(), str(table.index.name)
     key = ["mean of outer folds", "chosen in a fold"]
     figure, axes = chart(_TUNED.get(tuned, tuned), "Inner AUC", height=2.3, left=0.66, key=key)
@@ -81,7 +82,8 @@ def tuning(model: ComparedModel) -> Chart:
     return figure
 
 
-def _grid(table: pd.DataFrame) -> Chart:
+def _tuning_heat_map(table: pd.DataFrame) -> Chart:
+    """Inner AUC over C and gamma, with a star where some fold chose that setting."""
     aucs, chosen = (table[name].unstack().iloc[::-1] for name in ("auc", "n_chosen"))
     values = aucs.to_numpy()
     figure, axes = chart(

@@ -26,17 +26,17 @@ from mirsieve.report.figures.style import (
     DEVIATION,
     FAINT,
     MUTED,
-    all_fitted,
+    all_shortened,
     class_colour,
     has_colour_each,
-    widest,
+    text_width,
 )
-from mirsieve.report.formatting import heading, percent, shown
+from mirsieve.report.formatting import display_names, heading, percent
 
 if TYPE_CHECKING:
     from mirsieve.workflows.explore import Exploration
 
-_MOST_GROUPS = 24
+_MOST_GROUPS = 24  # in a legend
 _NAME_SIZE = 7.0
 
 
@@ -44,11 +44,11 @@ _NAME_SIZE = 7.0
 def heat_map(result: Exploration) -> Chart:
     """The most variable miRNAs across samples, under a band that shows each sample's class."""
     table = result.heat_map
-    classes, k = result.samples.loc[table.columns, "class"].to_numpy(), len(result.classes)
-    key = result.classes if k > 1 and has_colour_each(k) else ()
-    names = shown(result.cohort, table.index)
-    room = min(widest(names, _NAME_SIZE), 1.4)
-    above = 0.0 if has_colour_each(k) else min(widest(result.classes, _NAME_SIZE), 1.2)
+    classes, n_classes = result.samples.loc[table.columns, "class"].to_numpy(), len(result.classes)
+    key = result.classes if n_classes > 1 and has_colour_each(n_classes) else ()
+    names = display_names(result.cohort, table.index)
+    room = min(text_width(names, _NAME_SIZE), 1.4)
+    above = 0.0 if has_colour_each(n_classes) else min(text_width(result.classes, _NAME_SIZE), 1.2)
     height = max(0.108 * (len(table) + 1.5), 1.0)
     figure, axes = chart(
         left=room + 0.1, height=height, right=0.45, bottom=0.46, top=above + 0.12, key=key
@@ -58,8 +58,8 @@ def heat_map(result: Exploration) -> Chart:
         table.to_numpy(), DEVIATION, vmin=-3, vmax=3, aspect="auto", interpolation="none"
     )
     name_rows(axes, names, room, _NAME_SIZE)
-    if k > 1:
-        _bands(
+    if n_classes > 1:
+        _class_bands(
             axes,
             [int((classes == name).sum()) for name in result.classes],
             result.classes,
@@ -71,19 +71,20 @@ def heat_map(result: Exploration) -> Chart:
     return figure
 
 
-def _bands(axes: Axes, sizes: Sequence[int], classes: Sequence[str], room: float) -> None:
+def _class_bands(axes: Axes, sizes: Sequence[int], classes: Sequence[str], room: float) -> None:
     """Mark each class's columns: by colour, or by name if there is ``room`` above for names."""
     edges, bottom = np.r_[0, np.cumsum(sizes)] - 0.5, axes.get_ylim()[0]
     axes.set(xlim=edges[[0, -1]], ylim=(bottom, -2))
-    bands, line, free = [], 0.1 * axes.figure.dpi / axes.bbox.width * sum(sizes), -np.inf
-    for at, name in enumerate(all_fitted(classes, room or WIDTH, _NAME_SIZE)):
-        start, end = edges[at : at + 2]
-        colour = (MUTED, FAINT)[at % 2] if room else class_colour(at)
+    name_width = 0.1 * axes.figure.dpi / axes.bbox.width * sum(sizes)  # in columns
+    bands, free_from = [], -np.inf
+    for position, name in enumerate(all_shortened(classes, room or WIDTH, _NAME_SIZE)):
+        start, end = edges[position : position + 2]
+        colour = (MUTED, FAINT)[position % 2] if room else class_colour(position)
         bands += axes.fill([start, end, end, start], [-2, -2, -1, -1], fc=colour)
-        if room and (middle := (start + end) / 2) >= free:
+        if room and (middle := (start + end) / 2) >= free_from:
             turn: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "va": "center"}
             axes.text(middle, -2.4, name, turn, size=_NAME_SIZE)
-            free = middle + line
+            free_from = middle + name_width
     axes.vlines(edges[1:-1], -2, bottom, colors="white", lw=0.8)
     if not room:
         legend(axes, bands, classes)
@@ -92,7 +93,7 @@ def _bands(axes: Axes, sizes: Sequence[int], classes: Sequence[str], room: float
 def most_expressed(result: Exploration) -> Chart:
     """Box plots by class of the nine most expressed miRNAs."""
     levels = result.most_expressed
-    named = levels.set_axis(shown(result.cohort, levels), axis=1)
+    named = levels.set_axis(display_names(result.cohort, levels), axis=1)
     return box_grid(named, result.samples["class"], result.classes, result.unit)
 
 

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from mirsieve.report.figures.canvas import WIDTH, Chart, styled
-from mirsieve.report.figures.style import MUTED, fitted, widest
+from mirsieve.report.figures.style import MUTED, shortened, text_width
 
 _SIZE, _LINE, _PAD, _GAP = 8.5, 0.15, 0.06, 0.18  # points, then inches
 _MAIN, _SIDE = (0.02, WIDTH - 0.02), (1.0, WIDTH - 0.02)  # the left and right edges of boxes
-_SPINE = 0.6
+_SPINE = 0.6  # where the arrows run down
 _MOST_LINES = 3  # of one detail
 
 Outline = list[tuple[float, float]]
@@ -35,7 +35,7 @@ def flow_diagram(boxes: Sequence[Box]) -> Chart:
     axes.set_axis_off()
     outlines: list[Outline] = []
     arrows: list[Outline] = []
-    top = last = 0.02
+    top = last_stage = 0.02
     for box in boxes:
         left, right = _SIDE if box.aside else _MAIN
         bottom = _write(axes, box, left + 1.5 * _PAD, top + _PAD, right - left - 3 * _PAD) + _PAD
@@ -48,8 +48,8 @@ def flow_diagram(boxes: Sequence[Box]) -> Chart:
         else:
             if outlines:
                 head = [(_SPINE - 0.035, top - 0.06), (_SPINE, top), (_SPINE + 0.035, top - 0.06)]
-                arrows += [[(_SPINE, last), (_SPINE, top)], head]
-            last = bottom
+                arrows += [[(_SPINE, last_stage), (_SPINE, top)], head]
+            last_stage = bottom
         outlines.append([(left, top), (right, top), (right, bottom), (left, bottom)])
         top = bottom + _GAP
     faces = ["white" if box.aside else "#eaf3f9" for box in boxes]
@@ -64,18 +64,19 @@ def flow_diagram(boxes: Sequence[Box]) -> Chart:
 def _write(axes: Axes, box: Box, x: float, y: float, room: float) -> float:
     """Write a box's text from ``y`` down, and return where it ends."""
     lines = [line for detail in box.details for line in _wrapped(detail, room)]
-    for at, line in enumerate([box.title, *lines]):
-        text = fitted(line, room, _SIZE, 1.0, bold=at == 0)
-        axes.text(x, y + (at + 0.75) * _LINE, text, size=_SIZE, weight="normal" if at else "bold")
+    for row, line in enumerate([box.title, *lines]):
+        text = shortened(line, room, _SIZE, 1.0, bold=row == 0)
+        axes.text(x, y + (row + 0.75) * _LINE, text, size=_SIZE, weight="normal" if row else "bold")
     return y + (len(lines) + 1) * _LINE
 
 
 def _wrapped(text: str, room: float) -> list[str]:
+    """The text broken into a few lines of at most ``room`` inches."""
     width = len(text)
     while True:
         lines = wrap(
             text, width or 1, max_lines=_MOST_LINES, placeholder="…", break_on_hyphens=False
         )
-        if widest(lines, _SIZE) <= room:
+        if text_width(lines, _SIZE) <= room:
             return lines
         width = min(width, 80) - 1

@@ -1,7 +1,4 @@
-"""Estimates with their intervals, one above another.
-
-A panel and its markers in the cohort that found them, and in another.
-"""
+"""Forest plots (estimates with intervals, one above another), and those of a validation."""
 
 from __future__ import annotations
 
@@ -15,7 +12,7 @@ from matplotlib.axes import Axes
 from mirsieve.core.estimate import Estimate
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
 from mirsieve.report.figures.marks import CHANCE, log_ticks, name_rows
-from mirsieve.report.figures.style import AMBER, BLUE, INK, fitted, widest
+from mirsieve.report.figures.style import AMBER, BLUE, INK, shortened, text_width
 from mirsieve.report.formatting import area, fixed, heading, with_interval
 
 if TYPE_CHECKING:
@@ -24,8 +21,11 @@ if TYPE_CHECKING:
 
 
 _SPAN = 0.32  # the least share of the width for the intervals; text shrinks to leave that
-_BEHIND = {"fc": "white", "ec": "none", "pad": 1}
+_HEADING_BACKGROUND = {"fc": "white", "ec": "none", "pad": 1}
 _FURTHEST = 100  # a ratio's interval is cut off this many times above or below the reference
+
+
+_MOST_MARKERS = 40
 
 
 @dataclass(frozen=True)
@@ -48,43 +48,57 @@ def forest(
     ax: Axes | None = None,
 ) -> Chart:
     """Each row's name, its interval about a dashed ``reference``, and its numbers."""
-    given = {at: row.estimate for at, row in enumerate(rows) if row.estimate}
-    known = {at: estimate for at, estimate in given.items() if estimate.known}
-    numbers = {at: with_interval(estimate, write) for at, estimate in given.items()}
     names = [row.name if row.estimate else "" for row in rows]
+    numbers = [with_interval(row.estimate, write) if row.estimate else "" for row in rows]
     bold, width = [row.strong for row in rows], width_of(ax)
-    ems = max(widest([name], 1, bold=own) for name, own in zip(names, bold, strict=True))
-    number_ems, span = widest(numbers.values(), 1), _SPAN * width
-    size = float(np.clip((width - span - 0.3) / (ems + number_ems), 7, 8.5))
-    right = min(number_ems * size, 1.5) + 0.13
-    room = min(ems * size + 0.06, width - right - span - 0.1)
+    size, room, right = _text_layout(names, bold, numbers, width)
     figure, axes = chart(xlabel, height=0.22 * len(rows), left=room + 0.1, right=right, ax=ax)
+    axes.spines["left"].set_visible(False)
     name_rows(axes, names, room + 0.03, size, bold=bold)
     place, inch = axes.get_yaxis_transform(), axes.figure.dpi / axes.bbox.width
-    for at, row in enumerate(rows):
+    for y, row in enumerate(rows):
         if not row.estimate:  # a heading may run across the plot
-            text = fitted(row.name, width - 0.1, size, bold=True)
-            style = {"va": "center", "size": size, "weight": "bold", "bbox": _BEHIND}
-            axes.text(-(room + 0.07) * inch, at, text, style, transform=place)
-    axes.spines["left"].set_visible(False)
-    ends = np.array([[own.low, own.value, own.high] for own in known.values()]).reshape(-1, 3)
-    if log:
-        ends = ends.clip(reference / _FURTHEST, reference * _FURTHEST)
-    colours = [INK if rows[at].strong else BLUE for at in known]
-    axes.axvline(reference, **CHANCE)
-    axes.hlines(list(known), ends[:, 0], ends[:, 2], colors=colours, lw=1.3)
-    axes.scatter(ends[:, 1], list(known), s=22, c=colours, marker="s", lw=0, zorder=3)
+            text = shortened(row.name, width - 0.1, size, bold=True)
+            style = {"va": "center", "size": size, "weight": "bold", "bbox": _HEADING_BACKGROUND}
+            axes.text(-(room + 0.07) * inch, y, text, style, transform=place)
+    _draw_intervals(axes, rows, reference, log)
     if log:
         log_ticks(axes)
     else:
         axes.locator_params("x", nbins=max(int(2.6 / inch), 3))
-    for at, text in numbers.items():
-        fitting = min(size, (right - 0.12) / widest([text], 1))
-        axes.text(1 + 0.1 * inch, at, text, transform=place, va="center", size=fitting)
+    for y, text in enumerate(numbers):
+        if text:
+            number_size = min(size, (right - 0.12) / text_width([text], 1))
+            axes.text(1 + 0.1 * inch, y, text, transform=place, va="center", size=number_size)
     return figure
 
 
-_MOST_MARKERS = 40
+def _text_layout(
+    names: Sequence[str], bold: Sequence[bool], numbers: Sequence[str], width: float
+) -> tuple[float, float, float]:
+    """The font size, and the inches for the names on the left and the numbers on the right."""
+    # Widths at a font size of 1, to which they are proportional.
+    pairs = zip(names, bold, strict=True)
+    name_width = max(text_width([name], 1, bold=is_bold) for name, is_bold in pairs)
+    number_width, span = text_width(numbers, 1), _SPAN * width
+    size = float(np.clip((width - span - 0.3) / (name_width + number_width), 7, 8.5))
+    right = min(number_width * size, 1.5) + 0.13
+    return size, min(name_width * size + 0.06, width - right - span - 0.1), right
+
+
+def _draw_intervals(axes: Axes, rows: Sequence[Row], reference: float, log: bool) -> None:
+    """The line of reference, and a square on its interval for each estimate that is known."""
+    known = {y: row.estimate for y, row in enumerate(rows) if row.estimate and row.estimate.known}
+    points = np.array(
+        [[estimate.low, estimate.value, estimate.high] for estimate in known.values()]
+    ).reshape(-1, 3)
+    if log:
+        points = points.clip(reference / _FURTHEST, reference * _FURTHEST)
+    low, value, high = points.T
+    colours = [INK if rows[y].strong else BLUE for y in known]
+    axes.axvline(reference, **CHANCE)
+    axes.hlines(list(known), low, high, colors=colours, lw=1.3)
+    axes.scatter(value, list(known), s=22, c=colours, marker="s", lw=0, zorder=3)
 
 
 @styled()

@@ -16,16 +16,16 @@ from mirsieve.mirnas import match_mirnas
 from mirsieve.report.figures.boxes import box_grid
 from mirsieve.report.figures.canvas import Chart, chart, styled, width_of
 from mirsieve.report.figures.marks import colour_key, dendrogram, name_columns, name_rows
-from mirsieve.report.figures.style import DEVIATION, widest
-from mirsieve.report.formatting import level_unit, shown
+from mirsieve.report.figures.style import DEVIATION, text_width
+from mirsieve.report.formatting import display_names, level_unit
 
 if TYPE_CHECKING:
     from mirsieve.workflows.rank import RankResult
 
-_THIRDS = ("low score", "middle", "high score")
-MOST_IN_A_CELL = 20
-_TOP = 8
-_MOST_BOXES = 24
+SCORE_THIRDS = ("low score", "middle", "high score")
+MOST_IN_A_CELL = 20  # markers that fit in one plot of the main figure
+_TOP = 8  # miRNAs of a ranking that are drawn
+_MOST_BOXES = 24  # more become a heat map
 
 
 def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> Chart:
@@ -46,12 +46,12 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
         values, chosen = result.levels, list(result.levels)
         labels, groups = _score_groups(result)
     if wanted := [mirnas] if isinstance(mirnas, str) else list(mirnas):
-        found = match_mirnas(wanted, list(values.columns))
+        matches = match_mirnas(wanted, list(values.columns))
         for name in wanted:
-            if name not in found:
-                raise InputError(_why_not(name, result, list(values)))
-        chosen = list(dict.fromkeys(found[name].name for name in wanted))
-    values = values[chosen].set_axis(shown(cohort, chosen), axis=1)
+            if name not in matches:
+                raise InputError(_why_not_plotted(name, result, list(values)))
+        chosen = list(dict.fromkeys(matches[name].name for name in wanted))
+    values = values[chosen].set_axis(display_names(cohort, chosen), axis=1)
     if not wanted and is_heat_map(len(groups), len(chosen)):
         return class_heat_map(values, labels, groups)
     return box_grid(values, labels, groups, unit)
@@ -65,17 +65,18 @@ def is_heat_map(n_groups: int, n_mirnas: int) -> bool:
 def marker_heat_map(result: Result, *, ax: Axes | None = None) -> Chart:
     """The median of a panel's markers in each class. On given axes, the first 20 of them."""
     levels = result.levels.iloc[:, : None if ax is None else MOST_IN_A_CELL]
-    named = levels.set_axis(shown(result.cohort, levels), axis=1)
+    named = levels.set_axis(display_names(result.cohort, levels), axis=1)
     return class_heat_map(named, *_score_groups(result), ax=ax)
 
 
 def _score_groups(result: Result) -> tuple[pd.Series[str], Sequence[str]]:
+    """Each sample's group, and the groups in order: classes, or else thirds of the score."""
     if result.cohort.labels is not None and result.panel.classes:
         return result.cohort.labels, result.panel.classes
     column = "score" if "score" in result.predictions else "predicted"
     scores = result.predictions.groupby("sample")[column].mean()
-    thirds = pd.qcut(scores.rank(method="first"), 3, _THIRDS)
-    return thirds.astype(str), _THIRDS
+    thirds = pd.qcut(scores.rank(method="first"), 3, SCORE_THIRDS)
+    return thirds.astype(str), SCORE_THIRDS
 
 
 @styled()
@@ -93,14 +94,14 @@ def class_heat_map(
         medians = medians.iloc[leaves_list(tree)]
     names, width = list(medians.index), width_of(ax)
     below_size = min(8.0, 130 / len(classes))
-    below = min(widest(classes, below_size), 0.75)
-    if widest(classes, below_size) + 0.06 < (0.67 * width - 0.55) / len(classes):
-        below = 0.0  # there is room to write them level
+    below = min(text_width(classes, below_size), 0.75)
+    if text_width(classes, below_size) + 0.06 < (0.67 * width - 0.55) / len(classes):
+        below = 0.0  # there is room to write them horizontally
     bottom, pitch = max(below, 0.12) + 0.48, 0.15 if len(names) <= 30 else 0.115
     if ax is not None:
         pitch = min(pitch, (ax.bbox.height / ax.figure.dpi - bottom - 0.12) / len(names))
     size = min(8.0, 66 * pitch)
-    room = min(widest(names, size), 0.33 * width)
+    room = min(text_width(names, size), 0.33 * width)
     figure, axes = chart(
         height=max(pitch * len(names), 0.6), left=room + 0.1, right=0.45, bottom=bottom, ax=ax
     )
@@ -117,7 +118,8 @@ def class_heat_map(
     return figure
 
 
-def _why_not(name: str, result: Result | RankResult, known: Sequence[object]) -> str:
+def _why_not_plotted(name: str, result: Result | RankResult, known: Sequence[object]) -> str:
+    """The message for a miRNA that was asked for and is not among the result's."""
     if not match_mirnas([name], list(result.cohort.expression.columns)):
         return f"There is no miRNA {name!r} to plot. {closest(name, known)}"
     if not isinstance(result, Result):

@@ -1,7 +1,4 @@
-"""Marks that several figures share, each drawn in the quickest way.
-
-Scatter plots that stay small however many points they have.
-"""
+"""Marks that several figures share (names, ticks, bars, dots), each drawn in the quickest way."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -21,14 +18,18 @@ from mirsieve.report.figures.style import (
     FAINT,
     FONT_SIZE,
     MUTED,
-    all_fitted,
+    all_shortened,
     class_colour,
     class_marker,
-    fitted,
+    shortened,
 )
 from mirsieve.report.formatting import significant
 
+# The dashed line that marks chance, or perfect agreement.
 CHANCE: dict[str, Any] = {"c": FAINT, "lw": 1, "ls": (0, (3, 3)), "zorder": 1}
+
+
+_MOST_VECTORS = 2500  # dots in a figure; more would bloat its SVG
 
 
 def name_rows(
@@ -42,32 +43,30 @@ def name_rows(
     axes.set(yticks=[], ylim=(len(names) - 0.5, -0.5))
     x = -0.06 * axes.figure.dpi / axes.bbox.width
     style = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center", "size": size}
-    for row, text in enumerate(all_fitted(names, room, size)):
+    for row, text in enumerate(all_shortened(names, room, size)):
         if bold and bold[row]:
-            axes.text(x, row, fitted(text, room, size, bold=True), style, weight="bold")
+            axes.text(x, row, shortened(text, room, size, bold=True), style, weight="bold")
         else:
             axes.text(x, row, text, style)
 
 
 def name_columns(axes: Axes, names: Sequence[str], room: float, size: float = FONT_SIZE) -> None:
-    """Write a name below each of the columns 0, 1, ...: level if ``room`` is 0, else upright."""
+    """Write a name below each of the columns 0, 1, ..., turned on end if given ``room``."""
     axes.set(xticks=[], xlim=(-0.5, len(names) - 0.5))
     y = -0.06 * axes.figure.dpi / axes.bbox.height
     pitch = axes.bbox.width / axes.figure.dpi / len(names)
     turn: dict[str, Any] = {"ha": "center", "va": "top"}
     if room:
         turn = {"ha": "right", "va": "center", "rotation": 90, "rotation_mode": "anchor"}
-    for column, text in enumerate(all_fitted(names, room or pitch, size)):
+    for column, text in enumerate(all_shortened(names, room or pitch, size)):
         axes.text(column, y, text, transform=axes.get_xaxis_transform(), size=size, **turn)
 
 
 def tick_label(value: float) -> str:
     """A round number, as short as it can be: ``0.0001``, ``10⁻⁵``."""
-    return (
-        f"{value:g}"
-        if 9e-5 < value < 1
-        else significant(value, 3).removeprefix("1.0\N{MULTIPLICATION SIGN}")
-    )
+    if 9e-5 < value < 1:
+        return f"{value:g}"
+    return significant(value, 3).removeprefix("1.0\N{MULTIPLICATION SIGN}")
 
 
 def log_ticks(axes: Axes, which: Literal["x", "y"] = "x") -> None:
@@ -84,7 +83,7 @@ def log_ticks(axes: Axes, which: Literal["x", "y"] = "x") -> None:
 
 
 def colour_key(axes: Axes, image: ScalarMappable, title: str, below: float = 0.22) -> None:
-    """A level colour bar, so many inches ``below`` a plot, ending where the plot does."""
+    """A horizontal colour bar, so many inches ``below`` a plot, ending where the plot does."""
     width, height = np.divide(axes.bbox.size, axes.figure.dpi)
     bar = axes.inset_axes((1 - 1.7 / width, -below / height, 1.6 / width, 0.08 / height))
     scale = axes.figure.colorbar(
@@ -108,7 +107,7 @@ def dendrogram(axes: Axes, tree: Floats, room: float) -> None:
 
 
 def bars(axes: Axes, rows: ArrayLike, start: ArrayLike, end: ArrayLike, colour: str) -> Artist:
-    """Level bars as one artist. The Axes' limits are left to the caller."""
+    """Horizontal bars as one artist. The Axes' limits are left to the caller."""
     y, x0, x1 = np.broadcast_arrays(rows, start, end)
     corners = np.array([[x0, y - 0.34], [x1, y - 0.34], [x1, y + 0.34], [x0, y + 0.34]])
     shapes = PolyCollection(list(corners.transpose(2, 0, 1)), fc=colour, lw=0)
@@ -129,11 +128,8 @@ def auc_curve(
     return line
 
 
-_MOST_VECTORS = 2500
-
-
 def dots(axes: Axes, x: Floats, y: Floats, rows: Mask, colour: str, marker: str = "o") -> Line2D:
-    """Draw some ``rows`` of the points. They become a picture if there are very many in all."""
+    """Draw some ``rows`` of the points, rasterised if there are very many in all."""
     size = float(np.clip(16 / max(len(x), 1) ** 0.22, 2.2, 6))
     style = {"marker": marker, "ms": size, "c": colour, "alpha": 0.7}
     (line,) = axes.plot(x[rows], y[rows], ls="", rasterized=len(x) > _MOST_VECTORS, **style)  # type: ignore[arg-type]
@@ -145,8 +141,8 @@ def dots_by_group(
 ) -> None:
     """A colour and a shape for each group, with the smaller groups on top, named by ``key``."""
     handles = []
-    for at, rows in enumerate(groups):
-        colour, marker = class_colour(at), class_marker(at)
+    for position, rows in enumerate(groups):
+        colour, marker = class_colour(position), class_marker(position)
         dots(axes, x, y, rows, colour, marker).set_zorder(3 - rows.mean())
         handles.append(Line2D([], [], ls="", marker=marker, ms=5.5, c=colour))
     if key:

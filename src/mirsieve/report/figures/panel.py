@@ -1,7 +1,4 @@
-"""How much each member of a linear panel counts.
-
-Figures of the search for a panel: its size, its luck and its steadiness.
-"""
+"""Figures of the final panel and of the search for it: weights, size, shuffles and stability."""
 
 from __future__ import annotations
 
@@ -15,14 +12,16 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
 from mirsieve.report.figures.canvas import Chart, chart, legend, styled, width_of
 from mirsieve.report.figures.marks import auc_curve, bars, name_rows
-from mirsieve.report.figures.style import BLUE, FAINT, INK, MUTED, RED, class_colour, widest
-from mirsieve.report.formatting import area, shown, significant
+from mirsieve.report.figures.style import BLUE, FAINT, INK, MUTED, RED, class_colour, text_width
+from mirsieve.report.formatting import area, display_names, significant
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
 
 
-MOST_WEIGHTS = 20
+MOST_WEIGHTS = 20  # bars that fit in one plot of the main figure
+_OTHERS = 10  # miRNAs outside the panel whose frequency is shown
+_MOST_FREQUENCIES = 22  # likewise, of the stability plot
 
 
 @styled()
@@ -32,15 +31,17 @@ def weights(result: Result, *, ax: Axes | None = None) -> Chart:
     form = panel.linear_form()
     if form is None or len(panel.classes) > 2:
         raise InputError("This figure needs a linear panel with one score. Draw its box plots.")
-    spreads = np.hstack([*(one.spread for one in panel.clinical), panel.training.deviations])
+    spreads = np.hstack(
+        [*(variable.spread for variable in panel.clinical), panel.training.deviations]
+    )
     per_unit = panel.calibration.reported(np.vstack([form.clinical, form.weights]), panel.classes)
     effects = per_unit[""] * spreads
     kept = np.argsort(-np.abs(effects), kind="stable")[:MOST_WEIGHTS]
     kept = kept[np.argsort(-effects[kept], kind="stable")]
-    terms = [*panel.clinical_terms, *shown(result.cohort, panel.markers)]
-    names, effects = [terms[at] for at in kept], effects[kept]
+    terms = [*panel.clinical_terms, *display_names(result.cohort, panel.markers)]
+    names, effects = [terms[position] for position in kept], effects[kept]
     size = 8.5 if len(names) <= 14 else 7.5
-    room = min(widest(names, size), 0.42 * width_of(ax))
+    room = min(text_width(names, size), 0.42 * width_of(ax))
     figure, axes = chart(
         "Change in score per SD", height=0.2 * max(len(names), 3), left=room + 0.12, ax=ax
     )
@@ -55,10 +56,6 @@ def weights(result: Result, *, ax: Axes | None = None) -> Chart:
     axes.set_xlim(effects.min(initial=0) - margin, effects.max(initial=0) + margin)
     axes.locator_params("x", nbins=5)
     return figure
-
-
-_OTHERS = 10  # miRNAs outside the panel whose frequency is shown
-_MOST_FREQUENCIES = 22
 
 
 @styled()
@@ -76,10 +73,17 @@ def size_curve(result: Result, *, ax: Axes | None = None) -> Chart:
         ax=ax,
     )
     lines = []
-    for at, model in enumerate(models):
-        own = table[table["model"] == model]
+    for position, model in enumerate(models):
+        curve = table[table["model"] == model]
         lines.append(
-            auc_curve(axes, own["size"], own["auc"], own["low"], own["high"], class_colour(at))
+            auc_curve(
+                axes,
+                curve["size"],
+                curve["auc"],
+                curve["low"],
+                curve["high"],
+                class_colour(position),
+            )
         )
     lines.append(axes.axvline(len(result.panel.mirnas), c=INK, lw=1, ls=(0, (4, 2))))
     axes.set_xlim(0, table["size"].max() + 1)
@@ -120,12 +124,13 @@ def permutation(result: Result, *, ax: Axes | None = None) -> Chart:
 def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     """How often the outer folds chose each of the panel's markers, and the commonest others."""
     table = result.stability.frequencies
-    table = table[table["in_panel"] | ((~table["in_panel"]).cumsum() <= _OTHERS)]
+    rank_among_others = (~table["in_panel"]).cumsum()
+    table = table[table["in_panel"] | (rank_among_others <= _OTHERS)]
     if ax is not None:
         table = table.head(_MOST_FREQUENCIES)
-    names, member = shown(result.cohort, table.index), table["in_panel"].to_numpy()
+    names, in_panel = display_names(result.cohort, table.index), table["in_panel"].to_numpy()
     size = 8.0 if len(names) <= 25 else 7.0
-    room, key = min(widest(names, size), 1.7), ["in the panel", "not in it"]
+    room, key = min(text_width(names, size), 1.7), ["in the panel", "not in it"]
     title = f"Share of the {result.stability.n_panels} outer folds' panels"
     height = size / 52 * (len(names) + 0.5)
     figure, axes = chart(title, height=height, left=room + 0.12, right=0.24, key=key, ax=ax)
@@ -133,13 +138,13 @@ def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x")
     shares = table["frequency"].to_numpy()
-    groups = (member, BLUE), (~member, FAINT)
+    groups = (in_panel, BLUE), (~in_panel, FAINT)
     legend(
         axes,
         [bars(axes, np.flatnonzero(rows), 0, shares[rows], colour) for rows, colour in groups],
         key,
     )
     name_rows(axes, names, room, size)
-    for text, inside in zip(axes.texts, member, strict=True):
+    for text, inside in zip(axes.texts, in_panel, strict=True):
         text.set_alpha(1 if inside else 0.7)
     return figure

@@ -1,6 +1,7 @@
-"""Colours that stay apart for colour-blind readers, from Okabe and Ito's palette.
+"""The figures' colours and font, and how text is measured and shortened to fit.
 
-The figures' font, and users' names fitted into the room that a figure has for them.
+The colours are from Okabe and Ito's palette, and stay apart for colour-blind readers. Lengths
+throughout `figures` are in inches and font sizes in points; they were set by eye.
 """
 
 import unicodedata
@@ -30,6 +31,16 @@ DEVIATION = LinearSegmentedColormap.from_list(
 ).with_extremes(bad=FAINT)
 
 
+FAMILY, FONT_SIZE = "Mirsieve Sans", 9.0  # as wide as Arial and Helvetica, which journals ask for
+_FONTS = Path(__file__).parent / "fonts"
+_FILES = {False: _FONTS / "regular.ttf", True: _FONTS / "bold.ttf"}  # by whether it is bold
+_LONGEST = 200  # no figure has room for more characters
+
+
+for _file in _FILES.values():
+    fontManager.addfont(_file)
+
+
 def class_colour(position: int) -> str:
     """Of two classes, the first is blue and the positive one red."""
     return _CLASSES[position % len(_CLASSES)]
@@ -45,17 +56,6 @@ def has_colour_each(n_classes: int) -> bool:
     return n_classes <= len(_CLASSES)
 
 
-FAMILY, FONT_SIZE = "Mirsieve Sans", 9.0  # as wide as Arial and Helvetica, which journals ask for
-_FILES = {
-    bold: Path(__file__).parent / "fonts" / name
-    for bold, name in enumerate(["regular.ttf", "bold.ttf"])
-}
-_LONGEST = 200  # no figure has room for more characters
-
-for _file in _FILES.values():
-    fontManager.addfont(_file)
-
-
 @cache
 def _fonts(bold: bool) -> list[FT2Font]:
     fallback = fontManager.findfont("DejaVu Sans:bold" if bold else "DejaVu Sans")
@@ -64,6 +64,7 @@ def _fonts(bold: bool) -> list[FT2Font]:
 
 @cache
 def _ems(character: str, bold: bool) -> float:
+    """A character's width as a share of the font size; an estimate if no font has it."""
     for font in _fonts(bold):
         if font.get_char_index(ord(character)):
             glyph = font.load_char(ord(character), LoadFlags.NO_SCALE)
@@ -71,36 +72,41 @@ def _ems(character: str, bold: bool) -> float:
     return 1.0 if unicodedata.east_asian_width(character) in "WF" else 0.6
 
 
-def widest(texts: Iterable[str], size: float = FONT_SIZE, *, bold: bool = False) -> float:
-    """How many inches the longest of these takes."""
+def text_width(texts: Iterable[str], size: float = FONT_SIZE, *, bold: bool = False) -> float:
+    """The width in inches of the longest of these texts."""
     ems = (sum(_ems(character, bold) for character in text[:_LONGEST]) for text in texts)
     return max(ems, default=0.0) * size / 72
 
 
-def fitted(
+def shortened(
     name: object, inches: float, size: float = FONT_SIZE, head: float = 0.65, *, bold: bool = False
 ) -> str:
-    """A name on one line. If it is too long, a share ``head`` of what is kept is from its start."""
+    """A name on one line of at most ``inches``, with "…" for what is cut from its middle.
+
+    A share ``head`` of the characters kept are from its start.
+    """
     whole = text = " ".join(printable(name).split())
     keep = min(len(whole), _LONGEST)
-    while keep > 2 and (len(text) > _LONGEST or widest([text], size, bold=bold) > inches + 1e-9):
+    while keep > 2 and (
+        len(text) > _LONGEST or text_width([text], size, bold=bold) > inches + 1e-9
+    ):
         keep -= 1
         start = round(head * keep)
         text = f"{whole[:start]}…{whole[len(whole) - keep + start :]}"
     return text
 
 
-def all_fitted(
+def all_shortened(
     names: Sequence[object], inches: float, size: float = FONT_SIZE, *, bold: bool = False
 ) -> list[str]:
     """Names cut short where they stay distinct, or else numbered.
 
-    >>> all_fitted(["tumour of the kidney, grade 3", "tumour of the kidney, grade 4"], 1.2)
+    >>> all_shortened(["tumour of the kidney, grade 3", "tumour of the kidney, grade 4"], 1.2)
     ['tumour of th…rade 3', 'tumour of th…rade 4']
     """
     for head in (1.0, 0.65, 0.3):
-        texts = [fitted(name, inches, size, head, bold=bold) for name in names]
+        texts = [shortened(name, inches, size, head, bold=bold) for name in names]
         if len(set(texts)) == len(set(names)):
             return texts
-    numbered = (f"{at}. {name}" for at, name in enumerate(names, 1))
-    return [fitted(name, inches, size, 1.0, bold=bold) for name in numbered]
+    numbered = (f"{number}. {name}" for number, name in enumerate(names, 1))
+    return [shortened(name, inches, size, 1.0, bold=bold) for name in numbered]

@@ -13,7 +13,7 @@ from mirsieve.evaluate.results import Checked
 from mirsieve.outcomes.survival.kaplan_meier import Curve
 from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.report.figures.canvas import Chart, chart, legend, square, styled
-from mirsieve.report.figures.classes import Measured
+from mirsieve.report.figures.classes import HasPerformance
 from mirsieve.report.figures.clinical import covariates_of
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import CHANCE
@@ -26,23 +26,23 @@ _MOST_MARKS = 400  # of censoring, on one curve
 _AT_RISK, _LINE = 0.58, 0.16  # inches from the axis to the numbers at risk, and between them
 
 
-def prognosis_of(judged: Measured) -> Prognosis:
-    """Refuses a result of another outcome."""
-    found = judged.performance if isinstance(judged, Measured) else None
-    if not isinstance(found, Prognosis):
+def prognosis_of(judged: HasPerformance) -> Prognosis:
+    """A result's performance on survival. Refuses any other outcome."""
+    prognosis = judged.performance if isinstance(judged, HasPerformance) else None
+    if not isinstance(prognosis, Prognosis):
         raise InputError("This figure is of survival. Give it a result with `time=` and `event=`.")
-    return found
+    return prognosis
 
 
 @styled()
-def kaplan_meier(judged: Measured, *, ax: Axes | None = None) -> Chart:
+def kaplan_meier(judged: HasPerformance, *, ax: Axes | None = None) -> Chart:
     """Survival in each risk group, with 95% bands, marks of censoring and the numbers at risk."""
-    found = prognosis_of(judged)
-    if not found.groups:
+    prognosis = prognosis_of(judged)
+    if not prognosis.groups:
         raise InputError("Only the order of these scores can be judged, so there are no groups.")
-    longest = max(float(group.curve.times[-1]) for group in found.groups)
-    axis = TimeAxis.of(longest, found.unit)
-    key = [f"{group.name} risk" for group in found.groups]
+    longest = max(float(group.curve.times[-1]) for group in prognosis.groups)
+    axis = TimeAxis.of(longest, prognosis.unit)
+    key = [f"{group.name} risk" for group in prognosis.groups]
     bottom = _AT_RISK + _LINE * (len(key) + 0.6)
     figure, axes = chart(
         "", "Share free of the event", height=2.3, left=0.66, bottom=bottom, key=key, ax=ax
@@ -54,27 +54,30 @@ def kaplan_meier(judged: Measured, *, ax: Axes | None = None) -> Chart:
     inch = axes.figure.dpi / axes.bbox.height
     axes.set_xlabel(axis.unit.capitalize() if axis.unit else "Time")
     axes.xaxis.set_label_coords(0.5, -0.38 * inch)
-    beside = {"transform": axes.transAxes, "size": 8, "va": "center"}
+    text_style = {"transform": axes.transAxes, "size": 8, "va": "center"}
     edge = -0.62 * axes.figure.dpi / axes.bbox.width
-    axes.text(edge, -(_AT_RISK - 0.08) * inch, "At risk", beside, weight="bold")
+    axes.text(edge, -(_AT_RISK - 0.08) * inch, "At risk", text_style, weight="bold")
     handles = []
-    for row, group in enumerate(found.groups):
+    for row, group in enumerate(prognosis.groups):
         colour, y = _COLOURS[group.name], -(_AT_RISK + _LINE * (row + 0.5)) * inch
-        handles.append(_steps(axes, group.curve, axis.length, colour, _DASHES[group.name]))
-        axes.text(edge, y, group.name, beside, c=colour)
+        handles.append(_draw_curve(axes, group.curve, axis.length, colour, _DASHES[group.name]))
+        axes.text(edge, y, group.name, text_style, c=colour)
         for tick, n in zip(ticks, group.curve.n_at_risk(ticks * axis.length - 1e-9), strict=True):
-            axes.text(tick / end, y, f"{n:,.0f}", beside, ha="center")
-    if not np.isnan(found.log_rank_p):
-        axes.text(0.03, 0.05, f"log-rank {p_value(found.log_rank_p)}", beside, c=MUTED)
+            axes.text(tick / end, y, f"{n:,.0f}", text_style, ha="center")
+    if not np.isnan(prognosis.log_rank_p):
+        axes.text(0.03, 0.05, f"log-rank {p_value(prognosis.log_rank_p)}", text_style, c=MUTED)
     legend(axes, handles, key)
     return figure
 
 
-def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: LineStyleType) -> Line2D:
-    drawn = curve.events > 0
-    drawn[-1] = True
-    x = np.append(0.0, curve.times[drawn] / length)
-    y, low, high = (np.append(1.0, own[drawn]) for own in (curve.survival, *curve.band))
+def _draw_curve(
+    axes: Axes, curve: Curve, length: float, colour: str, dashes: LineStyleType
+) -> Line2D:
+    """Draw one Kaplan-Meier curve with its band and censoring marks; ``length`` is of one unit."""
+    is_step = curve.events > 0
+    is_step[-1] = True
+    x = np.append(0.0, curve.times[is_step] / length)
+    y, low, high = (np.append(1.0, values[is_step]) for values in (curve.survival, *curve.band))
     axes.fill_between(x, low, high, step="post", fc=colour, alpha=0.13, lw=0)
     marks = np.flatnonzero(curve.censored > 0)
     marks = marks[:: len(marks) // _MOST_MARKS + 1]
@@ -82,7 +85,7 @@ def _steps(axes: Axes, curve: Curve, length: float, colour: str, dashes: LineSty
     return axes.plot(x, y, c=colour, lw=1.4, ls=dashes, drawstyle="steps-post")[0]
 
 
-def adjusted_ratios(judged: Measured) -> dict[str, Estimate]:
+def adjusted_ratios(judged: HasPerformance) -> dict[str, Estimate]:
     """The score's hazard ratio and then each clinical term's, from one model; none without any."""
     if not isinstance(judged, Checked) or judged.check("covariates") is None:
         return {}
@@ -91,34 +94,34 @@ def adjusted_ratios(judged: Measured) -> dict[str, Estimate]:
     return {row["term"]: Estimate(row["value"], row["low"], row["high"]) for row in rows}
 
 
-def holds_clinical(judged: Measured) -> bool:
+def holds_clinical(judged: HasPerformance) -> bool:
     """Whether the score that was checked has clinical variables in it."""
     return isinstance(judged, Checked) and bool(judged.panel.clinical)
 
 
 @styled()
-def hazard_ratios(judged: Measured, *, ax: Axes | None = None) -> Chart:
+def hazard_ratios(judged: HasPerformance, *, ax: Axes | None = None) -> Chart:
     """The score's hazard ratios alone, and together with any clinical variables."""
-    found, adjusted = prognosis_of(judged), adjusted_ratios(judged)
-    rows = [Row("Score, per SD", found.hazard_ratio, strong=not adjusted)]
-    if found.group_hazard_ratio.known:
-        rows.append(Row("High risk", found.group_hazard_ratio))
+    prognosis, adjusted = prognosis_of(judged), adjusted_ratios(judged)
+    rows = [Row("Score, per SD", prognosis.hazard_ratio, strong=not adjusted)]
+    if prognosis.group_hazard_ratio.known:
+        rows.append(Row("High risk", prognosis.group_hazard_ratio))
     if adjusted:
-        score, *terms = adjusted.items()
+        (_, score), *terms = adjusted.items()
         # The score of a panel that holds clinical variables is more than its miRNAs.
         name = "miRNAs, per SD" if holds_clinical(judged) else "Score, per SD"
         together = [
-            Row(name, score[1], strong=True),
-            *(Row(_brief(term), one) for term, one in terms),
+            Row(name, score, strong=True),
+            *(Row(_short_term(term), effect) for term, effect in terms),
         ]
         rows = [Row("Alone"), *rows, Row("In one model"), *together]
     return forest(rows, "Hazard ratio", reference=1, log=True, write=ratio, ax=ax)
 
 
-def _brief(term: str) -> str:
+def _short_term(term: str) -> str:
     """A category that names its own variable stands alone.
 
-    >>> _brief("pathologic_stage = Stage II"), _brief("t_stage = 3")
+    >>> _short_term("pathologic_stage = Stage II"), _short_term("t_stage = 3")
     ('Stage II', 't stage = 3')
     """
     variable, _, category = term.replace("_", " ").partition(" = ")
@@ -127,21 +130,26 @@ def _brief(term: str) -> str:
 
 
 @styled()
-def survival_calibration(judged: Measured, *, ax: Axes | None = None) -> Chart:
+def survival_calibration(judged: HasPerformance, *, ax: Axes | None = None) -> Chart:
     """Predicted survival against the Kaplan-Meier estimate, in groups, at each horizon."""
-    horizons = [one for one in prognosis_of(judged).horizons if one.by_risk]
+    horizons = [horizon for horizon in prognosis_of(judged).horizons if horizon.by_risk]
     if not horizons:
         raise InputError("The panel predicts survival at no time that this follow-up reaches.")
-    key = [one.name for one in horizons]
+    key = [horizon.name for horizon in horizons]
     figure, axes = square("Predicted survival", "Observed survival", key, ax=ax)
     axes.plot([0, 1], [0, 1], **CHANCE)
     handles = []
-    for at, (horizon, colour) in enumerate(zip(horizons, (GREEN, BLUE, INK), strict=False)):
+    for position, (horizon, colour) in enumerate(zip(horizons, (GREEN, BLUE, INK), strict=False)):
         points: Floats = np.array(
-            [(one.predicted, *vars(one.observed).values()) for one in horizon.by_risk]
+            [
+                (group.predicted, group.observed.value, group.observed.low, group.observed.high)
+                for group in horizon.by_risk
+            ]
         )
         x, y, low, high = points.T
         axes.vlines(x, low, high, colors=colour, lw=1, alpha=0.45)
-        handles += axes.plot(x, y, c=colour, lw=1.2, marker=class_marker(at), ms=4.5, clip_on=False)
+        handles += axes.plot(
+            x, y, c=colour, lw=1.2, marker=class_marker(position), ms=4.5, clip_on=False
+        )
     legend(axes, handles, key)
     return figure
