@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.evaluate.stability import nogueira_index
 from mirsieve.simulate import Population
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "repeats": 1, "max_size": 5, "jobs": 1}
 

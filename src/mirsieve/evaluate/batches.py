@@ -6,7 +6,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split, assign_folds
+from mirsieve.search.splits import RowSplit, assign_folds
 from mirsieve.search.tuning import FEWEST_TO_TUNE
 
 _MOST_FOLDS = 5
@@ -37,7 +37,7 @@ def crossed(data: Dataset, codes: Ints, rows: Ints | slice, weights: Floats) -> 
     return np.bincount(cells, weights[rows], shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
 
-def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
+def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[RowSplit]:
     """Splits that test on whole batches. A tested patient's other samples are not trained on.
 
     A batch of one class has no pair to compare, but its calls count. Without any pair, or where
@@ -45,7 +45,7 @@ def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
     """
     n_folds = min(_MOST_FOLDS, len(np.unique(batches)))
     folds = assign_folds(data.outcome.strata, batches, n_folds, np.random.default_rng([seed, 4]))
-    splits: list[Split] = []
+    splits: list[RowSplit] = []
     for fold in range(n_folds):
         test = np.flatnonzero(folds == fold)
         train = np.flatnonzero(~np.isin(data.patients, data.patients[test]))
@@ -53,10 +53,10 @@ def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[Split]:
             data.outcome.strata[train], data.weights[train], len(data.outcome.stratum_names)
         )
         if patients.round().min() >= FEWEST_TO_TUNE:
-            splits.append(Split(0, len(splits), train, test, (seed, 5, fold)))
+            splits.append(RowSplit(0, len(splits), train, test, (seed, 5, fold)))
     return splits if n_comparable(data, splits) else []
 
 
-def n_comparable(data: Dataset, splits: Sequence[Split]) -> int:
+def n_comparable(data: Dataset, splits: Sequence[RowSplit]) -> int:
     """How many of the splits test on more than one stratum."""
     return sum(len(np.unique(data.outcome.strata[split.test])) > 1 for split in splits)

@@ -21,7 +21,7 @@ from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Choice, Space
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 from mirsieve.search.tuning import Winner, pooled_auc
 
 _P_CUTOFF = 0.01  # the customary univariate filter
@@ -125,7 +125,7 @@ def ladder(data: Dataset, recipe: Recipe) -> dict[str, Contender]:
     }
 
 
-def compare_on_fold(steps: Mapping[str, Contender], split: Split) -> dict[str, ModelFold]:
+def compare_on_fold(steps: Mapping[str, Contender], split: RowSplit) -> dict[str, ModelFold]:
     """Every model on one outer fold. The split's seed gives them all the same inner folds."""
     folds: dict[str, ModelFold] = {}
     for name, step in steps.items():

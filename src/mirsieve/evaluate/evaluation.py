@@ -21,7 +21,7 @@ from mirsieve.outcomes.base import Evaluation, Outcome, mean_concordance
 from mirsieve.outcomes.calibration import Calibration
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 from mirsieve.study.cohort import Cohort
 
 
@@ -29,13 +29,13 @@ from mirsieve.study.cohort import Cohort
 class Tested:
     """What a model said of a split's test rows."""
 
-    split: Split
+    split: RowSplit
     predictor: Floats  # (test rows, scores), as `Calibration.predictor` gives it
     calls: Ints | None  # None where only the order of the scores can be judged
     calibration: Calibration | None
 
     @classmethod
-    def of(cls, split: Split, calibration: Calibration, scores: Floats) -> Self:
+    def of(cls, split: RowSplit, calibration: Calibration, scores: Floats) -> Self:
         """From a scorer's ``scores`` of the test rows."""
         return cls(split, calibration.predictor(scores), calibration.calls(scores), calibration)
 
@@ -45,7 +45,7 @@ class Tested:
         rows = np.arange(len(scores))
         calls = calibration.calls(scores) if calibrated else None
         return cls(
-            Split(0, 0, rows[:0], rows, ()), calibration.predictor(scores), calls, calibration
+            RowSplit(0, 0, rows[:0], rows, ()), calibration.predictor(scores), calls, calibration
         )
 
 

@@ -16,6 +16,7 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search
 from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.learn.models.guided import GUIDED_LDA
 from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.search.tuning import INNER_FOLDS
@@ -188,7 +189,7 @@ def _search(search: Search) -> Iterator[str]:
     space, recipe, models = search.space, search.space.recipe, search.space.models
     titles = [model.title for model in models]
     yield f"The {'model was' if len(models) == 1 else 'candidates were'} {listed(titles, 30)}."
-    if "Guided LDA" in titles:
+    if GUIDED_LDA.title in titles:
         yield (
             "Guided LDA is a linear discriminant whose miRNAs are added one at a time to reproduce "
             "a ridge regression on many, favouring abundant miRNAs and weights that a shift in a "

@@ -22,7 +22,7 @@ from mirsieve.panel.track_record import LearningCurve
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare, rarest_share
 from mirsieve.search.space import Space
-from mirsieve.search.splits import Split, assign_folds, outer_splits
+from mirsieve.search.splits import RowSplit, assign_folds, outer_splits
 from mirsieve.search.tuning import Winner, tune, tune_on_all
 from mirsieve.search.workers import run_tasks
 
@@ -40,7 +40,7 @@ class OuterFold(Tested):
 
 def outer_design(
     data: Dataset, n_folds: int, n_repeats: int, seed: int
-) -> tuple[Dataset, list[Split]]:
+) -> tuple[Dataset, list[RowSplit]]:
     """The data and its outer splits, with batches only if test folds can compare within them."""
     splits = outer_splits(data, n_folds, n_repeats, seed)
     if data.batches is None or separable(data, data.batches, [split.test for split in splits]):
@@ -49,7 +49,7 @@ def outer_design(
     return data, outer_splits(data, n_folds, n_repeats, seed)
 
 
-def outer_fold(space: Space, split: Split, *, priced: bool = False) -> OuterFold:
+def outer_fold(space: Space, split: RowSplit, *, priced: bool = False) -> OuterFold:
     """Search on the training rows, then score the test rows through the panel found."""
     rng = np.random.default_rng(split.seed)
     winner = tune(space, split.train, rng, split.test if priced else None)
@@ -58,22 +58,24 @@ def outer_fold(space: Space, split: Split, *, priced: bool = False) -> OuterFold
     return OuterFold(split, *answers, calibration, winner, scores)
 
 
-def cross_validate(space: Space, splits: list[Split], stage: str = "Validating") -> list[OuterFold]:
+def cross_validate(
+    space: Space, splits: list[RowSplit], stage: str = "Validating"
+) -> list[OuterFold]:
     """Run `outer_fold` on every split."""
     return run_tasks(stage, outer_fold, space, splits)
 
 
 def search_and_validate(
-    space: Space, splits: list[Split], seed: int
+    space: Space, splits: list[RowSplit], seed: int
 ) -> tuple[Winner, list[OuterFold]]:
     """The search on all rows and the outer folds, as tasks that share the cores."""
-    tasks: list[Split | int] = [seed, *splits]
+    tasks: list[RowSplit | int] = [seed, *splits]
     final, *folds = run_tasks("Validating", _search, space, tasks)
     return cast("Winner", final), cast("list[OuterFold]", folds)
 
 
-def _search(space: Space, task: Split | int) -> OuterFold | Winner:
-    if isinstance(task, Split):
+def _search(space: Space, task: RowSplit | int) -> OuterFold | Winner:
+    if isinstance(task, RowSplit):
         return outer_fold(space, task, priced=len(space.free) > 0)
     return tune_on_all(space, task)
 

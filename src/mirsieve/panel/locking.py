@@ -8,7 +8,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Scale
 from mirsieve.learn.balance import patients_per_stratum
-from mirsieve.learn.detection import found
+from mirsieve.learn.detection import is_detected
 from mirsieve.learn.standardise import Standardiser
 from mirsieve.outcomes.base import Outcome
 from mirsieve.panel.background import Background, Pattern, TypicalProfile, distances
@@ -86,7 +86,7 @@ def _profile_and_pattern(
 ) -> tuple[TypicalProfile | None, Pattern | None]:
     """The profile of the most abundant other miRNAs that never drop out, and the markers' fit."""
     values = data.values[:: math.ceil(len(data.values) / _MOST_SAMPLES)]
-    is_usable = found(values, data.scale).mean(axis=0) >= _LEAST_DETECTION
+    is_usable = is_detected(values, data.scale).mean(axis=0) >= _LEAST_DETECTION
     is_usable[members] = False
     ranked = _by_abundance(data)
     columns = ranked[is_usable[ranked]][:_MOST_IN_PROFILE]

@@ -11,7 +11,7 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.detection import found
+from mirsieve.learn.detection import is_detected
 from mirsieve.learn.normalise import ABUNDANCES, Normaliser, learn_normaliser
 from mirsieve.learn.standardise import Standardiser, fills
 from mirsieve.mirnas import Match, match_mirnas, proper_names
@@ -132,7 +132,7 @@ def _usable_matches(panel: Panel, cohort: Cohort, table: pd.DataFrame) -> dict[s
     for marker, column in panel.measured_as.items():
         if marker not in matches and column in table:
             matches[marker] = Match(str(column), "spelling")
-    detection = found(table.to_numpy(np.float64), cohort.scale).mean(axis=0)
+    detection = is_detected(table.to_numpy(np.float64), cohort.scale).mean(axis=0)
     detected = set(table.columns[detection >= _LEAST_DETECTED])
     usable = {
         marker: match

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.evaluate.batches import batch_splits
 from mirsieve.search.dataset import Dataset
 from mirsieve.simulate import Population
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 8, "jobs": 1}
 

@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.core.options.analyses import ThresholdOptions
 from mirsieve.evaluate.checks.covariates import _fold_pair, _Scores
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 from mirsieve.study.clinical import typed
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 4, "repeats": 1, "jobs": 1}
 

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.simulate import Population
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 4, "jobs": 1}
 RED = ["hsa-miR-451a", "hsa-miR-16-5p"]

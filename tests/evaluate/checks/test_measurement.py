@@ -1,12 +1,11 @@
-"""The checks of level, gaps, spike-ins and censoring, on simulated cohorts."""
+"""The checks of level, gaps, spike-ins and outliers, on simulated cohorts."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.simulate import Population
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 4, "jobs": 1}
 STUDY = Population(60, effect=1.5).draw((30, 30))
@@ -72,6 +71,24 @@ def test_spike_ins_that_fail_or_follow_the_class_are_found():
     assert checked(steady + 1.5 * CASE).confounders == ("the spike-ins",)
 
 
-def test_a_censored_status_as_classes_is_a_warning():
-    sheet = STUDY.sheet.assign(diagnosis=np.where(CASE, "dead", "alive"), os_months=range(1, 61))
-    assert '`time="os_months"`' in str(fitted(STUDY.counts, sheet).verdict)
+def outliers(counts, sheet):
+    return fitted(counts, sheet).summary()["outliers"]
+
+
+@pytest.mark.parametrize("patients", [(4, 4), (5, 60), (200, 200)])
+def test_clean_cohorts_have_no_outlier_however_much_the_classes_differ(patients):
+    study = Population(n_markers=100, effect=4.0).draw(patients)
+    assert outliers(study.counts, study.sheet) == []
+
+
+def test_a_scrambled_profile_and_a_failed_library_are_found():
+    study, rng = Population().draw((30, 30)), np.random.default_rng(0)
+    counts = study.counts.copy()
+    counts.loc["S007"] = rng.permutation(counts.loc["S007"])
+    counts.loc["S020"] = rng.multinomial(300, counts.loc["S020"] / counts.loc["S020"].sum())
+    assert set(outliers(counts, study.sheet)) == {"S007", "S020"}
+
+
+def test_a_few_mirnas_make_no_profile():
+    study = Population(n_mirnas=5).draw((10, 10))
+    assert outliers(study.counts, study.sheet) is None

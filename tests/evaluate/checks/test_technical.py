@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mirsieve import load
+from mirsieve import fit, load
 from mirsieve.core.errors import InputError, as_flag, mentioned
 from mirsieve.core.options.samples import parse_roles
 from mirsieve.evaluate.checks.base import Context
@@ -18,7 +18,6 @@ from mirsieve.search.space import Space
 from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
 from mirsieve.study.samples.profiles import profile
-from mirsieve.workflows.fit import fit
 
 QUICK = {"permutations": 0, "folds": 3, "repeats": 1, "max_size": 5, "jobs": 1}
 STUDY = Population(60, effect=1.5).draw((40, 40), twice=0.3)

@@ -6,7 +6,7 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.checks.base import Context, Finding, Status
-from mirsieve.learn.detection import detected, found
+from mirsieve.learn.detection import detected, is_detected
 from mirsieve.learn.references import RELIABLE_DETECTION, as_references
 from mirsieve.learn.standardise import fills
 from mirsieve.mirnas import assay_targets, proper_names
@@ -57,7 +57,7 @@ def _members(context: Context) -> pd.DataFrame:
     data, panel = context.data, context.panel
     columns = [data.names.index(name) for name in panel.mirnas]
     shown, targets = proper_names(data.names), assay_targets(data.names)
-    seen = found(data.values, data.scale, least_share=0)[:, columns]
+    seen = is_detected(data.values, data.scale, least_share=0)[:, columns]
     run = np.ones_like(seen) if data.not_run is None else ~data.not_run[:, columns]
     values = data.values[:, columns]
     if data.scale == "counts":

@@ -18,7 +18,7 @@ from mirsieve.outcomes.base import Evaluation
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.space import Space
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 from mirsieve.search.tuning import Winner
 from mirsieve.study.cohort import Cohort
 
@@ -87,7 +87,7 @@ class Context:
     data: Dataset
     panel: Panel
     tests: Sequence[Tested]
-    splits: Sequence[Split]  # for a check that has something of its own to cross-validate
+    splits: Sequence[RowSplit]  # for a check that has something of its own to cross-validate
     covariates: pd.DataFrame  # a row for each of the data's
     seed: int
     search: Search | None = None  # None for a locked panel on another cohort

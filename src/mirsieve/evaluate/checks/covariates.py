@@ -20,7 +20,7 @@ from mirsieve.outcomes.added_value import OUT_OF_FOLD, AddedValue, added_value
 from mirsieve.outcomes.base import Evaluation, Terms
 from mirsieve.outcomes.intervals import signed
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 from mirsieve.search.workers import run_tasks
 
 
@@ -59,7 +59,7 @@ class Covariates:
 class _Scores(NamedTuple):
     """A panel's scores of a split's rows, none from a model that learned from that row."""
 
-    split: Split
+    split: RowSplit
     train: Floats
     test: Floats
 

@@ -16,7 +16,7 @@ from mirsieve.evaluate.checks.base import Context
 from mirsieve.evaluate.evaluation import Tested, fold_concordance
 from mirsieve.outcomes.base import Terms
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split, assign_folds
+from mirsieve.search.splits import RowSplit, assign_folds
 
 UNKNOWN = "unknown"
 FALSE_ALARMS = 0.01  # how often a check that nobody asked for may flag a clean cohort
@@ -173,7 +173,7 @@ def among(context: Context, keep: Mask) -> Context:
     rng = np.random.default_rng([context.seed, 6])
     folds = assign_folds(part.outcome.strata, part.patients, _FOLDS, rng, part.batches)
     splits = [
-        Split(0, fold, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold), ())
+        RowSplit(0, fold, np.flatnonzero(folds != fold), np.flatnonzero(folds == fold), ())
         for fold in np.unique(folds).tolist()
     ]
     return replace(
@@ -258,7 +258,7 @@ class Association:
         return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
 
 
-def _alone(data: Dataset, codes: Ints, splits: Sequence[Split], batches: Ints | None) -> Floats:
+def _alone(data: Dataset, codes: Ints, splits: Sequence[RowSplit], batches: Ints | None) -> Floats:
     """The concordance of guessing each row's outcome from its group's training patients."""
     counts = []
     for split in splits:

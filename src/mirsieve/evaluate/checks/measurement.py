@@ -27,7 +27,7 @@ from mirsieve.evaluate.checks.factors import (
     following,
 )
 from mirsieve.evaluate.stability import Levels
-from mirsieve.learn.detection import found
+from mirsieve.learn.detection import is_detected
 from mirsieve.mirnas.names import is_spike_in
 from mirsieve.outcomes.base import Terms
 from mirsieve.search.dataset import Dataset
@@ -93,7 +93,7 @@ def _measures(data: Dataset, is_raw: bool) -> dict[str, Floats | None]:
     """The samples' depth or level, and detection rate; None for one that hardly varies."""
     measures: dict[str, Floats | None] = {}
     n_mirnas = len(data.names)
-    seen = found(data.values, data.scale, least_share=0)
+    seen = is_detected(data.values, data.scale, least_share=0)
     if data.scale == "counts" and n_mirnas >= _FEWEST_FOR_MEDIAN:
         depth = data.values.sum(axis=1, where=seen)
         logs = np.log2(depth.clip(1))
