@@ -114,6 +114,6 @@ def test_help_documents_every_parameter(name):
     if not (inspect.isfunction(public) or hasattr(public, "get_params")):
         assert inspect.getdoc(public)
         return
-    entries = re.findall(r"^[*\w, ]+$", inspect.getdoc(public), re.MULTILINE)
+    entries = re.findall(r"^([*\w, ]+?)(?: : .*)?$", inspect.getdoc(public), re.MULTILINE)
     documented = set(re.findall(r"\w+", " ".join(entries)))
     assert set(inspect.signature(public).parameters) <= documented
