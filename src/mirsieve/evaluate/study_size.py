@@ -45,6 +45,3 @@ class PlannedStudy:
         sizes = range(math.ceil(_FEWEST_IN_STRATUM / self.rarest - 1e-9), MOST_PATIENTS)
         position = bisect_left(sizes, True, key=suffices)
         return sizes[position] if position < len(sizes) else None
-
-
-Study = PlannedStudy

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
 from mirsieve.core.estimate import Estimate
-from mirsieve.core.options.words import Conclusion
+from mirsieve.core.options.words import Conclusion, Tone
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Finding
 from mirsieve.evaluate.evaluation import Judged
@@ -18,7 +18,6 @@ from mirsieve.outcomes.calibration import Measure
 from mirsieve.panel import Panel
 
 Replication = Literal["holds", "weaker", "inconclusive", "fails"]
-Tone = Literal["good", "warn", "bad", "plain"]
 Status_co = TypeVar("Status_co", bound=str, covariant=True)
 
 _TONES: dict[str, Tone] = {
