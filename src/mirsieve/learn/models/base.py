@@ -12,7 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.learn.models.scorers import Scorer
 
 Setting = Mapping[str, float]
-Paths = Callable[[Sequence[Any], Floats, Ints, Sequence[Setting]], Floats]
+Paths = Callable[[Sequence["Training"], Floats, Ints, Sequence[Setting]], Floats]
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Model:
     """
 
     title: str
-    path: Callable[[Any, Floats, Ints, Sequence[Setting]], Floats]
-    fit: Callable[[Any, int, Setting], tuple[Ints, Scorer]]
+    path: Callable[[Training, Floats, Ints, Sequence[Setting]], Floats]
+    fit: Callable[[Training, int, Setting], tuple[Ints, Scorer]]
     grid: tuple[Setting, ...]  # searched on standardised values; strongest regularisation first
     defaults: Setting  # scikit-learn's; a setting may leave any of these out
     selects: bool = False  # is given every miRNA and picks at most ``size`` of them itself
@@ -55,7 +55,7 @@ class Model:
 
 
 def path_of_one(
-    paths: Paths, training: Any, test: Floats, sizes: Ints, settings: Sequence[Setting]
+    paths: Paths, training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting]
 ) -> Floats:
     """The ``path`` of a model that has ``paths``."""
     scores: Floats = paths([training], test, sizes, settings)[0]
