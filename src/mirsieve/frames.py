@@ -1,23 +1,22 @@
 """One expression table or sample sheet, read as `load` would read it but with nothing else done."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
 from mirsieve.core.decisions import Log, OpenQuestionsError
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.keywords import ReadExpressionKeywords, ReadSamplesKeywords
 from mirsieve.core.options.reading import ReadingOptions
 from mirsieve.core.options.schema import takes
 from mirsieve.core.wording import closest
-from mirsieve.guess.layout.headings import is_unnamed, names_something
 from mirsieve.guess.layout.inputs import guess_input
 from mirsieve.guess.layout.sheets import guess_sheets
+from mirsieve.guess.layout.wide import id_column
 from mirsieve.study.cells.text import (
     heading_words,
-    is_text,
 )
-from mirsieve.study.files.header import names_samples
 from mirsieve.study.files.inputs import TableSource, open_source
 from mirsieve.study.files.records import ExpressionTable, ReadHints, SampleTable, several_fit
 from mirsieve.study.tables.layout import given_layouts, read_input
@@ -29,19 +28,25 @@ _NO_HINTS = ReadHints()
 
 
 @takes(ReadingOptions, without=("id_column", "id_pattern", "sheet_layout", "sheet_decimal"))
-def read_expression(path: TableSource, **options: Any) -> pd.DataFrame:
+def read_expression(path: TableSource, **options: Unpack[ReadExpressionKeywords]) -> pd.DataFrame:
     """Read miRNA levels, without normalising them.
 
     Parameters
     ----------
-    path
+    path : str, path or DataFrame
         A file, a folder, an archive or a DataFrame. ``file.RData:name`` or ``book.xlsx:sheet``
         picks one table of several.
     **options
 
     Returns
     -------
-    Samples x features, with NaN for a gap.
+    DataFrame
+        Samples x features, with NaN for a gap.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or leaves a question open. The message gives the remedy.
 
     Examples
     --------
@@ -70,19 +75,25 @@ def expression_table(source: TableSource, hints: ReadHints = _NO_HINTS) -> Expre
 
 
 @takes(ReadingOptions, without=(*_NOT_OF_SHEETS, "decimal", "sheet_decimal"))
-def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
+def read_samples(path: TableSource, **options: Unpack[ReadSamplesKeywords]) -> pd.DataFrame:
     """Read a sample sheet or clinical table.
 
     Parameters
     ----------
-    path
+    path : str, path or DataFrame
         As for ``read_expression``.
     **options
 
     Returns
     -------
-    Text, indexed by sample or patient id. Blanks and placeholders such as ``[Not Available]``
-    are NaN.
+    DataFrame
+        Text, indexed by sample or patient id. Blanks and placeholders such as
+        ``[Not Available]`` are NaN.
+
+    Raises
+    ------
+    InputError
+        If the table cannot be read, or leaves a question open. The message gives the remedy.
 
     Examples
     --------
@@ -103,8 +114,8 @@ def read_samples(path: TableSource, **options: Any) -> pd.DataFrame:
     rows = fullest.rows
     if any(set(other.rows.columns) - {"row_name", *rows.columns} for other in others):
         raise several_fit([(table.source, table.rows) for table in tables], "samples")
-    likeliest = max((column for _, column in rows.items()), key=_as_ids).name
-    return rows.set_index(fullest.id_column or likeliest)
+    columns = [(str(name), cells.fillna("").to_numpy(object)) for name, cells in rows.items()]
+    return rows.set_index(fullest.id_column or rows.columns[id_column(columns, hints) or 0])
 
 
 def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[SampleTable]:
@@ -115,15 +126,3 @@ def sample_tables(source: TableSource, hints: ReadHints = _NO_HINTS) -> list[Sam
     """
     inputs = [open_source(source, hints.encoding)]
     return read_sheets(inputs, replace(hints, sheet_layout=guess_sheets(inputs, hints, Log())))[0]
-
-
-def _as_ids(column: "pd.Series[str]") -> tuple[bool, ...]:
-    """How well a column would do as the index, in order of what counts most."""
-    heading, values = str(column.name), column.dropna().unique().tolist()
-    is_varied = len(values) > len(column) / 5  # a patient may have several rows, a class has many
-    return (
-        is_varied and names_samples(heading),
-        is_varied and is_unnamed(heading) and is_text(values),
-        is_varied and names_something(heading),
-        len(values) > len(column) / 2 and is_text(values),
-    )

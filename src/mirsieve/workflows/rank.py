@@ -21,7 +21,8 @@ from mirsieve.core.options.keywords import RankKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
 from mirsieve.core.wording import closest, counted, listed
-from mirsieve.guess.values.ranges import possible_scales, thinned
+from mirsieve.guess.statistics import thinned
+from mirsieve.guess.values.ranges import possible_scales
 from mirsieve.learn.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.learn.univariate import Evidence, evidence, q_values

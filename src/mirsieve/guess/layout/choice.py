@@ -18,7 +18,7 @@ from mirsieve.core.options.layout import NONE, Layout
 from mirsieve.core.wording import counted, quoted
 from mirsieve.guess.layout.draft import Choice, Draft
 from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank, names_wells
-from mirsieve.guess.layout.sheets import holds_expression
+from mirsieve.guess.layout.sheets import NAME_COLUMNS, holds_expression
 from mirsieve.guess.layout.wells import MARKS
 from mirsieve.mirnas import match_mirnas
 from mirsieve.mirnas.names import main_species
@@ -66,40 +66,32 @@ class Candidate:
 def choose_tables(search: Search, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
     """The names of the tables that together are the one that is meant."""
     candidates = _read_all(search)
-    shares = [mirna_share(list(each.table.values.columns)) for each in candidates]
     faulty = [name for name in search.errors if _is_faulty(search, name)]
-    if faulty and not max(shares, default=0):
+    if faulty and not any(map(_share_of_mirnas, candidates)):
         raise search.errors[faulty[0]]
     if not candidates:
         raise search.opened.nothing_fits(list(search.errors.values()))
     if search.given.tables is not None:
         if search.errors:
             raise next(iter(search.errors.values()))
-        return [each.names[0] for each in candidates]
+        return _names(candidates)
 
-    candidates = without_versions(_with_most_mirnas(search, candidates, shares), search.evidence)
-    parts = [each for each in candidates if each.table.per_sample or is_plate(each)]
-    if len(candidates) > 1 and belong_together([each.table for each in candidates]):
-        parts = candidates
-    if parts:
-        _check_none_lost(search, [each.names[0] for each in parts])
-    if len(parts) > 1:
-        kinds = by_kind(parts) if all(each.table.per_sample for each in parts) else [parts]
-        rest = [each for each in candidates if each not in parts]
-        candidates = without_versions([*rest, *map(_stacked, kinds)], search.evidence)
-
-    candidates.sort(key=lambda each: -each.table.values.size)
-    if len(candidates) > 1 and (meant := [each for each in candidates if is_meant(each.table)]):
-        if len(meant) == 1:
-            search.evidence.append(
-                f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
-            )
-        candidates = meant
+    candidates = _without_versions(_with_most_mirnas(search, candidates), search.evidence)
+    candidates = _with_parts_stacked(search, candidates)
+    candidates.sort(key=lambda candidate: -candidate.table.values.size)
     if len(candidates) > 1:
-        _ask_which(search, candidates)
+        candidates = _narrowed(search, candidates, is_meant)
     for name in faulty:
         _account_for_fault(search, name, candidates)
     return candidates[0].names
+
+
+def _names(candidates: list[Candidate]) -> list[str]:
+    return [name for candidate in candidates for name in candidate.names]
+
+
+def _share_of_mirnas(candidate: Candidate) -> float:
+    return mirna_share(list(candidate.table.values.columns))
 
 
 def _read_all(search: Search) -> list[Candidate]:
@@ -123,32 +115,52 @@ def _is_faulty(search: Search, name: str) -> bool:
     return not is_other_kind and name in search.grids and holds_expression(search.grids[name])
 
 
-def _with_most_mirnas(
-    search: Search, candidates: list[Candidate], shares: list[float]
-) -> list[Candidate]:
+def _with_most_mirnas(search: Search, candidates: list[Candidate]) -> list[Candidate]:
     """Tables that name miRNAs come before those that do not, unless those are samples' files."""
-    named = list(compress(candidates, [share >= max(shares) / 2 for share in shares]))
-    others = [each for each in candidates if each not in named]
-    samples = [each.names[0] for each in others if each.table.per_sample]
+    shares = np.array(list(map(_share_of_mirnas, candidates)))
+    has_many = shares >= shares.max() / 2
+    named, others = list(compress(candidates, has_many)), list(compress(candidates, ~has_many))
+    samples = _names([other for other in others if other.table.per_sample])
     if len(named) == 1 and len(samples) > 2:  # perhaps arrays, beside a list of their probes
         text = (
             f"In {search.opened.name}, {quoted(named[0].names)} names miRNAs, and {len(samples):,} "
             "tables of one sample each name none. Which are meant?"
         )
-        choices = [
-            _choice(search, f"Read {quoted(names, 2)}", names)
-            for names in (named[0].names, samples)
-        ]
-        search.questions.append((text, choices))
+        search.questions.append((text, [_choice(search, named[0].names), _choice(search, samples)]))
     elif others:
-        names = [each.names[0] for each in others]
-        search.evidence.append(f"Few or no miRNAs are named in {quoted(names)}.")
+        search.evidence.append(f"Few or no miRNAs are named in {quoted(_names(others))}.")
     return named
 
 
+def _with_parts_stacked(search: Search, candidates: list[Candidate]) -> list[Candidate]:
+    """Samples' files, plates and cards as one candidate of each kind."""
+    parts = [part for part in candidates if part.table.per_sample or _is_plate(part)]
+    if len(candidates) > 1 and belong_together([part.table for part in candidates]):
+        parts = candidates
+    if parts:
+        _check_none_lost(search, _names(parts))
+    if len(parts) < 2:
+        return candidates
+    kinds = _by_kind(parts) if all(part.table.per_sample for part in parts) else [parts]
+    rest = [candidate for candidate in candidates if candidate not in parts]
+    return _without_versions([*rest, *map(_stacked, kinds)], search.evidence)
+
+
 def _stacked(parts: list[Candidate]) -> Candidate:
-    names = [each.names[0] for each in parts]
-    return Candidate(names, stack([each.table for each in parts]), parts[0].draft)
+    return Candidate(_names(parts), stack([part.table for part in parts]), parts[0].draft)
+
+
+def _narrowed(
+    search: Search, candidates: list[Candidate], is_meant: Callable[[ExpressionTable], bool]
+) -> list[Candidate]:
+    """Those that have the outcome or join the sheet, if any does. Asks if several are left."""
+    meant = [candidate for candidate in candidates if is_meant(candidate.table)] or candidates
+    if len(meant) > 1:
+        _ask_which(search, meant)
+    else:
+        evidence = f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
+        search.evidence.append(evidence)
+    return meant
 
 
 def _check_none_lost(search: Search, names: list[str]) -> None:
@@ -163,14 +175,13 @@ def _check_none_lost(search: Search, names: list[str]) -> None:
 
 
 def _ask_which(search: Search, candidates: list[Candidate]) -> None:
-    first = candidates[:_MOST_ANSWERS]
-    choices = [_choice(search, f"Read {quoted(each.names, 2)}", each.names) for each in first]
-    if len({each.table.source.format for each in candidates}) == 1:
-        names = [name for each in candidates for name in each.names]
-        choices.append(_choice(search, "Read them all, as one table", names))
+    offered = candidates[:_MOST_ANSWERS]
+    choices = [_choice(search, candidate.names) for candidate in offered]
+    if len({candidate.table.source.format for candidate in candidates}) == 1:
+        choices.append(_choice(search, _names(candidates), "Read them all, as one table"))
+    tables = [candidate.table for candidate in offered]
     sizes = ", ".join(
-        "{} ({:,} x {:,})".format(each.table.source.name, *each.table.values.shape)
-        for each in first
+        "{} ({:,} x {:,})".format(table.source.name, *table.values.shape) for table in tables
     )
     search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
 
@@ -178,22 +189,24 @@ def _ask_which(search: Search, candidates: list[Candidate]) -> None:
 def _account_for_fault(search: Search, name: str, candidates: list[Candidate]) -> None:
     """A sound table stands in for a faulty one unasked only if that is a copy of it, or a scrap."""
     grid, error, chosen = search.grids[name], search.errors[name], candidates[0]
-    side = max(grid.text(list(range(min(6, len(grid.header))))).T, key=mirna_share)
+    side = max(grid.text(list(range(min(NAME_COLUMNS, len(grid.header))))).T, key=mirna_share)
     names, values = {*grid.header, *side} - {""}, chosen.table.values
     lacked = names.difference(values.index, values.columns, chosen.table.annotations)
     is_copy = len(lacked) <= 1 + len(names) / 20
     is_scrap = 2 * len(grid.rows) * len(grid.header) < values.size and len(chosen.names) == 1
     # An instrument's workbook holds its curves and its summaries beside the wells.
-    is_of_run = is_plate(chosen) and any(search.grids[n].path == grid.path for n in chosen.names)
+    is_of_run = _is_plate(chosen) and any(search.grids[n].path == grid.path for n in chosen.names)
     if is_copy or is_scrap or (is_of_run and grid.header != chosen.draft.grid.header):
         search.evidence.append(f"Passed over a table that cannot be read. {error}")
     elif len(candidates) == 1:
-        choice = _choice(search, f"Read {quoted(chosen.names, 2)} without it", chosen.names)
+        choice = _choice(search, chosen.names, f"Read {quoted(chosen.names, 2)} without it")
         search.questions.append((f"{error} Or is another table meant?", [choice]))
 
 
-def _choice(search: Search, meaning: str, names: list[str]) -> Choice:
-    return meaning, {"tables": table_patterns(search.opened, names), "skip_tables": ["*"]}
+def _choice(search: Search, names: list[str], meaning: str = "") -> Choice:
+    """The answer that reads these tables and no other."""
+    keys = {"tables": table_patterns(search.opened, names), "skip_tables": ["*"]}
+    return meaning or f"Read {quoted(names, 2)}", keys
 
 
 def table_patterns(opened: Opened, names: Sequence[str]) -> list[str]:
@@ -208,16 +221,19 @@ def table_patterns(opened: Opened, names: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def is_plate(candidate: Candidate) -> bool:
+def _is_plate(candidate: Candidate) -> bool:
     """Whether a table is an instrument's export, of which a study may fill several."""
     grid, layout = candidate.draft.grid, candidate.draft.layout
     has_fields = any(map(names_wells, grid.header)) or not MARKS.isdisjoint(grid.keys)
     return layout.shape == "long" and (has_fields or layout.mirna_column == NONE)
 
 
-def without_versions(candidates: list[Candidate], evidence: list[str]) -> list[Candidate]:
+def _without_versions(candidates: list[Candidate], evidence: list[str]) -> list[Candidate]:
     """Of tables with the same samples and miRNAs, keep the first of equals, or the rawest."""
-    if len({id(each.draft) for each in candidates}) == 1 and candidates[0].draft.is_one_sample:
+    if (
+        len({id(candidate.draft) for candidate in candidates}) == 1
+        and candidates[0].draft.is_one_sample
+    ):
         return candidates
     kept: list[Candidate] = []
     needless: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -234,7 +250,7 @@ def without_versions(candidates: list[Candidate], evidence: list[str]) -> list[C
     return [candidate for candidate in candidates if candidate in kept]
 
 
-def by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
+def _by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
     """Samples' files apart by kind, where each sample has several: counts and RPM, say."""
     kinds: defaultdict[tuple[object, ...], list[Candidate]] = defaultdict(list)
     for part in parts:
@@ -261,24 +277,32 @@ def _why_needless(candidate: Candidate, other: Candidate) -> str:
         return ""
     rank, has_fractions = _rawness(candidate)
     other_rank, other_has_fractions = _rawness(other)
-    if is_same_file and is_plate(other) and rank > other_rank:
-        if rank == NO_MEASURE and any(map(names_wells, candidate.draft.grid.header)):
-            return "holds the curves or the setup of"
-        # Its summaries may list the controls too, or leave out the reference.
-        shared = min(ours.index.isin(theirs.index).mean(), ours.columns.isin(theirs.columns).mean())
-        return "summarises the wells of" if shared > 0.5 else ""
+    if is_same_file and _is_plate(other) and rank > other_rank:
+        return _relation_to_plate(candidate, theirs)
     if set(ours.index) != set(theirs.index) or set(ours.columns) != set(theirs.columns):
         return ""
-    if ours.shape == theirs.shape and np.allclose(
-        _sorted(ours), _sorted(theirs), atol=0, equal_nan=True
-    ):
+    if _have_equal_values(ours, theirs):
         return "has the same values as"
     is_derived = other_rank < rank < NO_MEASURE or (has_fractions and not other_has_fractions)
     return "has the same samples and miRNAs as the rawer" if is_derived else ""
 
 
-def _sorted(values: pd.DataFrame) -> pd.DataFrame:
-    return values.sort_index(kind="stable").sort_index(axis=1, kind="stable")
+def _relation_to_plate(candidate: Candidate, wells: pd.DataFrame) -> str:
+    """What another sheet of an instrument's workbook is to its wells; or nothing."""
+    if _rawness(candidate)[0] == NO_MEASURE and any(map(names_wells, candidate.draft.grid.header)):
+        return "holds the curves or the setup of"
+    # A summary may list the controls too, or leave out the reference.
+    values = candidate.table.values
+    shared = min(values.index.isin(wells.index).mean(), values.columns.isin(wells.columns).mean())
+    return "summarises the wells of" if shared > 0.5 else ""
+
+
+def _have_equal_values(*tables: pd.DataFrame) -> bool:
+    """Whether two tables differ only in the order of their rows and columns."""
+    first, second = (
+        table.sort_index(kind="stable").sort_index(axis=1, kind="stable") for table in tables
+    )
+    return first.shape == second.shape and np.allclose(first, second, atol=0, equal_nan=True)
 
 
 def belong_together(tables: Sequence[ExpressionTable]) -> bool:

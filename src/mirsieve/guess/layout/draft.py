@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
@@ -15,8 +14,8 @@ from mirsieve.study.cells.numerals import Numbers
 from mirsieve.study.cells.text import Texts, is_gap
 from mirsieve.study.files.grid import Grid
 from mirsieve.study.files.records import ReadHints
+from mirsieve.study.tables.wide import named_columns
 
-FEWEST_TO_JUDGE = 8  # values, for their ranks or their range to say anything
 Choice = tuple[str, dict[str, Any]]  # what an answer means, and the keys of the layout that say so
 
 
@@ -34,9 +33,9 @@ class Draft:
     questions: list[tuple[str, list[Choice]]] = field(default_factory=list)
 
     def decide(self, evidence: str = "", **keys: Any) -> None:
-        """Set those of the keys that are still open, and keep the evidence if any was."""
+        """Set those of the keys that are still open. The evidence is kept only if one was."""
         completed = self.layout.completed(**vars(Layout.of(keys)))
-        if evidence and (completed != self.layout or not keys):
+        if evidence and completed != self.layout:
             self.evidence.append(evidence)
         self.layout = completed
 
@@ -52,12 +51,16 @@ class Draft:
         except InputError:
             return grid.numbers(columns, ".")
 
+    def columns(self, key: Literal["sample_column", "value_column"]) -> list[int]:
+        """The columns that a key of the layout names; none while it is open."""
+        return named_columns(self.grid, getattr(self.layout, key), key)
+
     def place(self, column: int) -> Place:
         """What a layout calls a column: its heading, or its number if that is no name for it."""
         heading = self.grid.header[column]
         return heading if heading and self.grid.header.count(heading) == 1 else column + 1
 
-    def typed(self, column: int) -> Place:
+    def place_in_flag(self, column: int) -> Place:
         """The same as text, for a flag, wherever that means the same column."""
         place = self.place(column)
         return str(place) if self.grid.find(str(place)) == column else place
@@ -79,12 +82,3 @@ def rough_numbers(cells: Texts) -> Floats:
     if numbers is None:  # 26,495 is then as good a Ct as a count
         numbers = numbers_or_none(known, ",", least_share=0.5)
     return np.full(len(cells), np.nan) if numbers is None else numbers
-
-
-def rank_agreement(rows: Floats, profile: Floats) -> Floats:
-    """The rank correlation of each row with a profile; 0 where it has none."""
-    ranks = pd.DataFrame(np.vstack([profile, rows])).rank(axis=1, pct=True)
-    centred = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy()
-    lengths = np.linalg.norm(centred, axis=1)
-    agreement: Floats = centred[1:] @ centred[0] / np.maximum(lengths[1:] * lengths[0], 1e-12)
-    return agreement

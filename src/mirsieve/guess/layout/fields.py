@@ -11,8 +11,12 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.guess.layout import headings
-from mirsieve.guess.layout.draft import FEWEST_TO_JUDGE, rank_agreement, rough_numbers
+from mirsieve.guess.layout.draft import rough_numbers
 from mirsieve.guess.layout.headings import DERIVED_CT, NO_MEASURE, WELL_CT, measure_rank
+from mirsieve.guess.statistics import (
+    FEWEST_TO_JUDGE,
+    rank_correlations,
+)
 from mirsieve.study.cells.cycles import CT, are_raw_cts, spellings
 from mirsieve.study.cells.text import Texts, is_text, mirna_share
 from mirsieve.study.files.grid import Grid
@@ -55,7 +59,19 @@ def behaviour(numbers: Floats) -> Behaviour:
 
 
 class Fields:
-    """Which columns hold text, which hold numbers, and which of those could be the values."""
+    """Which columns hold text, which hold numbers, and which of those could be the values.
+
+    Attributes
+    ----------
+    probes
+        For each column, some cells from all over it.
+    ranks
+        For each column, the `measure_rank` of its heading.
+    texts, numeric
+        The columns of words, and those of numbers.
+    measured
+        The columns of numbers that are no position, statistic or annotation.
+    """
 
     def __init__(self, grid: Grid, hints: ReadHints) -> None:
         self.grid, self.hints = grid, hints
@@ -65,22 +81,29 @@ class Fields:
         self.ranks = [measure_rank(heading) for heading in grid.header]
         self.texts = [n for n in columns if is_text(self.probes[n][::2].tolist())]
         self.numeric = [
-            n for n in columns if n not in self.texts and (any(self.probes[n]) or self.says(n))
+            n
+            for n in columns
+            if n not in self.texts and (any(self.probes[n]) or self.is_measure(n))
         ]
-        self.measured = [n for n in self.numeric if self.says(n) or not self._is_aside(n)]
+        self.measured = [n for n in self.numeric if self.is_measure(n) or not self._is_aside(n)]
         self.has_wells = any(map(headings.names_wells, grid.header))
 
-    def says(self, column: int) -> bool:
-        """Whether a column's heading names a measure."""
+    def is_measure(self, column: int) -> bool:
+        """Whether a column's heading names a measure, such as reads or Ct."""
         return self.ranks[column] < NO_MEASURE
 
     def _is_aside(self, column: int) -> bool:
+        """Whether numbers are positions, row numbers, statistics or a named annotation."""
         heading = self.grid.header[column]
         if headings.is_technical(heading):
             return self.behaviour(column) != "ct"  # "Cycle" may count cycles, or hold the Ct
         is_numbering = not column and headings.is_unnamed(heading)
         is_named = heading in self.hints.annotation_names
         return is_numbering or is_named or headings.is_statistic(heading)
+
+    def n_distinct(self, column: int) -> int:
+        """How many different cells the probe of a column has."""
+        return len(set(self.probes[column]))
 
     def numbers(self, column: int) -> Floats:
         """A few of a column's numbers."""
@@ -103,27 +126,38 @@ class Fields:
         """The column of values, or several of replicates; and any that would do as well."""
         if len(columns) < 2:
             return list(columns), []
-        words = {column: spellings(self.grid.header[column])[0] for column in columns}
-        replicates = [column for column in columns if _REPLICATE.fullmatch(words[column])]
-        if len(replicates) > 1 and all(self.ranks[column] > WELL_CT for column in columns):
-            return replicates, [n for n in columns if self._rivals(replicates[0], n)]
-
-        best = max(columns, key=self._merit)
+        replicates = self._numbered_replicates(columns)
+        best = replicates[0] if replicates else max(columns, key=self._merit)
         rivals = [column for column in columns if self._rivals(best, column)]
+        if replicates:
+            return replicates, rivals
         if not is_long:
             return [best], rivals + self._followers(best, [n for n in columns if n not in rivals])
-        if rivals and self.ranks[best] >= DERIVED_CT and all(self._agree(best, n) for n in rivals):
-            return sorted([best, *rivals]), []  # replicates, whatever they are called
+        if self._are_replicates(best, rivals):
+            return sorted([best, *rivals]), []
         if self.behaviour(best) == "count":  # over many samples, counts are skewed
             rivals = [column for column in rivals if self.behaviour(column) == "count"]
         return [best], rivals
 
+    def _numbered_replicates(self, columns: Sequence[int]) -> list[int]:
+        """Columns such as ``Ct1`` and ``Ct2``, unless there is a plain Ct or a count."""
+        header = self.grid.header
+        numbered = [n for n in columns if _REPLICATE.fullmatch(spellings(header[n])[0])]
+        has_rawer = any(self.ranks[column] <= WELL_CT for column in columns)
+        return numbered if len(numbered) > 1 and not has_rawer else []
+
+    def _are_replicates(self, best: int, rivals: list[int]) -> bool:
+        """Whether columns that name no raw measure agree as one sample's wells do."""
+        is_unnamed = self.ranks[best] >= DERIVED_CT
+        return bool(rivals) and is_unnamed and all(self._agree(best, rival) for rival in rivals)
+
     def _merit(self, column: int) -> tuple[int, ...]:
+        """A key to rank by, in order of what counts most."""
         kind, rank = self.behaviour(column), self.ranks[column]
         brevity = -len(self.grid.header[column]) if rank == DERIVED_CT else 0  # dCt before ddCt
-        variety = 0 if self.says(column) else len(set(self.probes[column]))
+        variety = 0 if self.is_measure(column) else self.n_distinct(column)
         return (
-            self.says(column),
+            self.is_measure(column),
             kind in ("ct", "count"),
             kind != "setting",
             -rank,
@@ -133,10 +167,10 @@ class Fields:
 
     def _followers(self, best: int, columns: list[int]) -> list[int]:
         """Those that rise and fall with a column, as another sample would."""
-        others = [column for column in columns if column != best and not self.says(column)]
+        others = [column for column in columns if column != best and not self.is_measure(column)]
         if not others or len(self.grid.rows) < FEWEST_TO_JUDGE:
             return []
-        agreement = rank_agreement(np.array(list(map(self.numbers, others))), self.numbers(best))
+        agreement = rank_correlations(np.array(list(map(self.numbers, others))), self.numbers(best))
         return list(compress(others, agreement > 0.8))
 
     def _agree(self, first: int, second: int) -> bool:
@@ -149,7 +183,7 @@ class Fields:
         """Whether another column could be the same measure, of another sample."""
         if other == best:
             return False
-        if self.says(other):  # as in "RPM tumour" and "RPM normal"
+        if self.is_measure(other):  # as in "RPM tumour" and "RPM normal"
             first_words = {self.grid.keys[column].partition(" ")[0] for column in (best, other)}
             is_level = self.ranks[other] == self.ranks[best]
             return is_level and (len(first_words) == 1 or self.ranks[best] == DERIVED_CT)
@@ -169,6 +203,8 @@ class Fields:
         n_unrelated = 0
         for n, row in enumerate(numbers):
             is_near = np.abs(levels - levels[n]) < 0.7 + 2 * np.sqrt(spreads * spreads[n])
-            is_related = (is_near & is_varied & is_varied[n]) | (rank_agreement(numbers, row) > 0.5)
+            is_related = (is_near & is_varied & is_varied[n]) | (
+                rank_correlations(numbers, row) > 0.5
+            )
             n_unrelated += not np.delete(is_related, n).any()
         return n_unrelated >= max(2, len(numbers) / 2)

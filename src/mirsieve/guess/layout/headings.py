@@ -52,6 +52,7 @@ _TECHNICAL = frozenset(
 
 
 _LEVELS = r"(log ?2? ?)?(rpm|cpm|tpm|[rf]pkm)|norm(ali[sz]ed)?( counts?| expression| reads)?"
+# The measures, in the order in which each is computed from the one before.
 _RAWEST_FIRST = (
     re.compile(r"((raw|read|umi|expected|est|num) ?)?(counts?|reads|umis?)|raw"),
     re.compile(rf"{CT}( value)?"),
@@ -62,6 +63,7 @@ _RAWEST_FIRST = (
     ),
 )
 _ABOUT_CT = frozenset(("sd", "se", "sem", "dev", "threshold", "conf", "confidence", "quality"))
+# Values of `measure_rank` that have a meaning of their own.
 WELL_CT = 1
 DERIVED_CT = len(_RAWEST_FIRST)
 NO_MEASURE = DERIVED_CT + 1
@@ -82,6 +84,11 @@ def measure_rank(heading: str) -> int:
     return DERIVED_CT if is_derived else NO_MEASURE
 
 
+def names_measure(heading: str) -> bool:
+    """Whether a heading is that of miRNA levels, such as ``reads`` or ``Ct``."""
+    return measure_rank(heading) < NO_MEASURE
+
+
 def is_clinical(name: str) -> bool:
     """Whether a name is that of a fact about a patient or a sample, such as ``age_at_index``."""
     words = heading_words(name)
@@ -99,7 +106,7 @@ def is_pooled(name: str) -> bool:
     return words.startswith(_BINS) or not _AVERAGES.isdisjoint(words.split())
 
 
-def names_something(heading: str) -> bool:
+def names_ids(heading: str) -> bool:
     """Whether it holds ids of some kind."""
     return _ANY_ID.fullmatch(heading_words(heading)) is not None
 

@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.core.wording import quoted
 from mirsieve.guess.layout.choice import Search, belong_together, choose_tables, table_patterns
 from mirsieve.guess.layout.draft import Draft
-from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank
+from mirsieve.guess.layout.headings import names_measure
 from mirsieve.guess.layout.sheets import guess_sheets
 from mirsieve.guess.layout.table import draft_layout, with_header_row, with_names_file
 from mirsieve.guess.samples.join import id_columns, joins
@@ -41,33 +43,28 @@ from mirsieve.study.values.units import Expected
 
 
 def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Log) -> LoadOptions:
-    """The options with ``layout`` and ``sheet_layout`` completed."""
+    """The options with ``layout`` and ``sheet_layout`` completed.
+
+    Sample sheets come first, since their ids show where a table's samples are.
+    """
     hints = hints_of(options, expected)
-    sheet_files = files.open_samples(options.encoding)
-    if sheet_files:
+    sheets = []
+    if sheet_files := files.open_samples(options.encoding):
         hints = replace(hints, sheet_layout=guess_sheets(sheet_files, hints, log))
-    sheets = read_sheets(sheet_files, hints) if sheet_files else []
-    ids = [ids for each in sheets for sheet in each for ids in id_columns(sheet.rows).values()]
-    ids += [_numbered_headings(sheet) for each in sheets for sheet in each]
-    hints = replace(hints, sample_ids=frozenset().union(*ids))
+        sheets = read_sheets(sheet_files, hints)
+    hints = replace(hints, sample_ids=frozenset().union(*map(_possible_ids, chain(*sheets))))
 
     def is_meant(table: ExpressionTable) -> bool:
-        """Whether a table has the outcome, or joins the sheet."""
-        first = sheets[0] if sheets else []
-        return _has_outcome(table, options) or any(_joins(table, each, options) for each in first)
+        """Whether a table has the outcome, or joins the first sheet."""
+        return _has_outcome(table, options) or any(
+            _joins(table, sheet, options) for sheet in chain(*sheets[:1])
+        )
 
     inputs = files.open_expression(options.encoding)
-    listed = Listed.of(inputs, hints)
-    layouts = []
-    for position, given in enumerate(given_layouts(options, len(inputs))):
-        number = None if listed.are_alike else position + 1
-        layouts.append(guess_input(inputs[position], given, hints, log, number, is_meant, listed))
-    if len(inputs) > 1 and any(layout.together is None for layout in layouts):
-        tables = [read_input(*pair, hints, Log()) for pair in zip(inputs, layouts, strict=True)]
-        layouts = [layout.completed(together=belong_together(tables)) for layout in layouts]
+    layouts = _guess_inputs(inputs, given_layouts(options, len(inputs)), hints, log, is_meant)
     if not sheet_files:
         if len(inputs) == 1:
-            layouts = [_with_sheet_beside(inputs[0], layouts[0], hints, options)]
+            layouts = [_with_sheet_beside(inputs[0], layouts[0], hints, options, log)]
         if beside := sheets_beside(inputs, layouts):
             hints = replace(hints, sheet_layout=guess_sheets(beside, hints, log))
     plain = [layout.plain() for layout in layouts]
@@ -75,8 +72,30 @@ def guess_layout(files: Files, options: LoadOptions, expected: Expected, log: Lo
     return replace(options, layout=layout, sheet_layout=hints.sheet_layout)
 
 
+def _guess_inputs(
+    inputs: Sequence[Opened],
+    given: Sequence[Layout],
+    hints: ReadHints,
+    log: Log,
+    is_meant: Callable[[ExpressionTable], bool],
+) -> list[Layout]:
+    """The layout of each input, with whether they are parts of one table."""
+    singles = SingleTables.of(inputs, hints)
+    layouts = []
+    for position, (opened, layout) in enumerate(zip(inputs, given, strict=True), 1):
+        number = None if singles.are_alike else position
+        layouts.append(guess_input(opened, layout, hints, log, number, is_meant, singles))
+    if len(inputs) == 1 or all(layout.together is not None for layout in layouts):
+        return layouts
+    tables = [read_input(*pair, hints, Log()) for pair in zip(inputs, layouts, strict=True)]
+    if together := belong_together(tables):
+        evidence = "The inputs are parts of one table: each holds a sample, or some of the assays."
+        log.add("format", evidence, option="layout")
+    return [layout.completed(together=together) for layout in layouts]
+
+
 @dataclass
-class Listed:
+class SingleTables:
     """The inputs of one table each, such as samples' files that are given one by one."""
 
     grids: list[Grid] = field(default_factory=list)  # under their headers
@@ -84,7 +103,7 @@ class Listed:
     drafts: dict[Hashable, Draft] = field(default_factory=dict)  # each is guessed only once
 
     @classmethod
-    def of(cls, inputs: Sequence[Opened], hints: ReadHints) -> "Listed":
+    def of(cls, inputs: Sequence[Opened], hints: ReadHints) -> "SingleTables":
         """Those among these inputs."""
         if len(inputs) == 1:
             return cls()
@@ -104,7 +123,7 @@ def guess_input(
     log: Log,
     number: int | None = None,
     is_meant: Callable[[ExpressionTable], bool] = lambda table: False,
-    listed: Listed | None = None,
+    singles: SingleTables | None = None,
 ) -> Layout:
     """Complete the layout of one file, folder, archive or DataFrame.
 
@@ -114,7 +133,7 @@ def guess_input(
         Its place among several inputs, for the answers to questions.
     is_meant
         Whether a table is the one that the sample sheet and the options speak of.
-    listed
+    singles
         The other inputs, with the layouts that have been guessed for them.
     """
     try:
@@ -128,9 +147,8 @@ def guess_input(
         return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
 
     search = Search(opened, with_names_file(opened, given, hints, log), hints)
-    gdc_sheets = _draft_all(
-        search, listed if listed and opened.is_single and opened.path else Listed()
-    )
+    is_one_file = opened.is_single and opened.path is not None
+    gdc_sheets = _draft_all(search, singles if singles and is_one_file else SingleTables())
     if not search.drafts:
         raise opened.nothing_fits(list(search.errors.values()))
     if len(opened.names) == 1:
@@ -139,20 +157,25 @@ def guess_input(
         names = choose_tables(search, is_meant)
         layout = _assembled(search, names, gdc_sheets)
 
-    drafts = list({id(search.drafts[name]): search.drafts[name] for name in names}.values())
-    for text, choices in [
-        *search.questions,
-        *(each for draft in drafts for each in draft.questions),
-    ]:
-        log.ask("layout", text, [layout_answer(*choice, hints, number) for choice in choices])
-    for evidence in [*search.evidence, *(each for draft in drafts for each in draft.evidence)]:
-        log.add("format", evidence, option="layout")
-    for evidence in (each for draft in drafts for each in draft.warnings):
-        log.add("format", evidence, option="layout", sure=False)
+    _record(search, names, number, log)
     return layout
 
 
-def _draft_all(search: Search, listed: Listed) -> list[str]:
+def _record(search: Search, names: list[str], number: int | None, log: Log) -> None:
+    """Log the questions and the evidence of the search, and of the tables that it chose."""
+    drafts = {id(search.drafts[name]): search.drafts[name] for name in names}.values()
+    sources: list[Search | Draft] = [search, *drafts]
+    for source in sources:
+        for text, choices in source.questions:
+            answers = [layout_answer(*choice, search.hints, number) for choice in choices]
+            log.ask("layout", text, answers)
+        for evidence in source.evidence:
+            log.add("format", evidence, option="layout")
+    for warning in chain(*(draft.warnings for draft in drafts)):
+        log.add("format", warning, option="layout", sure=False)
+
+
+def _draft_all(search: Search, singles: SingleTables) -> list[str]:
     """Guess each table's layout, once for all that are alike. Returns the GDC's sample sheets."""
     opened, hints = search.opened, search.hints
     alike: defaultdict[Hashable, list[str]] = defaultdict(list)
@@ -175,17 +198,17 @@ def _draft_all(search: Search, listed: Listed) -> list[str]:
             grid = search.grids[name]
             others = [search.grids[other] for other in names[position + 1 :]]
             others += [
-                each
-                for each in listed.grids
-                if each.header == grid.header and each.path != grid.path
+                other
+                for other in singles.grids
+                if other.header == grid.header and other.path != grid.path
             ]
             try:
-                draft = listed.drafts.get(key) or draft_layout(grid, layouts[name], hints, others)
+                draft = singles.drafts.get(key) or draft_layout(grid, layouts[name], hints, others)
             except InputError as error:
                 search.errors[name] = error
                 continue
             if draft.is_one_sample or draft.layout.shape == "long":
-                listed.drafts[key] = draft
+                singles.drafts[key] = draft
                 search.drafts |= dict.fromkeys(names[position:], draft)
                 break
             search.drafts[name] = draft  # a wide table has rows of its own to set aside
@@ -195,36 +218,41 @@ def _draft_all(search: Search, listed: Listed) -> list[str]:
 def _signature(grid: Grid) -> Hashable:
     """What tables of one layout share. A sample's file may head its one column with the id."""
     producer = producer_of(grid) if grid.samples is None else None
-    is_headed_by_id = len(grid.header) == 2 and measure_rank(grid.header[1]) == NO_MEASURE
+    is_headed_by_id = len(grid.header) == 2 and not names_measure(grid.header[1])
     header = grid.header[:-1] if is_headed_by_id or producer else grid.header
     return grid.format, producer, len(grid.header), *header
 
 
 def _assembled(search: Search, names: list[str], gdc_sheets: list[str]) -> Layout:
     """The layout of an input of several tables, of which these are read."""
-    opened, given = search.opened, search.given
     by_layout: defaultdict[Layout, list[str]] = defaultdict(list)
     for name in names:
         by_layout[search.drafts[name].layout].append(name)
-    unread = [name for name in opened.names if name not in {*names, *gdc_sheets}]
+    parts = [
+        part.completed(tables=tuple(table_patterns(search.opened, members)))
+        if len(by_layout) == 1
+        else replace(part, tables=tuple(table_patterns(search.opened, members)), skip_tables=None)
+        for part, members in by_layout.items()
+    ]
+    layout = parts[0] if len(parts) == 1 else replace(search.given, parts=tuple(parts))
+    layout = replace(layout, skip_tables=_skipped_tables(search, [*names, *gdc_sheets]))
+    return layout.completed(sheet_tables=tuple(gdc_sheets) or None)
+
+
+def _skipped_tables(search: Search, used: list[str]) -> tuple[str, ...] | None:
+    """The value of ``skip_tables``: what was given, and the tables that are not used."""
+    opened, given, taken = search.opened, search.given, set(used)
+    unread = [name for name in opened.names if name not in taken]
     if given.tables is not None:
         # The reader asks if many tables like the chosen ones are left without a word.
-        unread = [
-            name for name in unread if _differs(opened, name, search.grids[names[0]], search.hints)
-        ]
-    for name in [name for name in unread if isinstance(search.errors.get(name), NoTableError)][:3]:
-        search.evidence.append(f"No expression table: {search.errors[name]}")
-    if len(by_layout) == 1:
-        layout = next(iter(by_layout)).completed(tables=tuple(table_patterns(opened, names)))
-    else:
-        parts = (
-            replace(part, tables=tuple(table_patterns(opened, some)), skip_tables=None)
-            for part, some in by_layout.items()
-        )
-        layout = replace(given, parts=tuple(parts))
+        chosen = search.grids[used[0]]
+        unread = [name for name in unread if _differs(opened, name, chosen, search.hints)]
+    refusals = [
+        error for error in map(search.errors.get, unread) if isinstance(error, NoTableError)
+    ]
+    search.evidence += [f"No expression table: {error}" for error in refusals[:3]]
     skipped = tuple(dict.fromkeys([*(given.skip_tables or ()), *table_patterns(opened, unread)]))
-    layout = replace(layout, skip_tables=("*",) if "*" in skipped else skipped or None)
-    return layout.completed(sheet_tables=tuple(gdc_sheets) or None)
+    return ("*",) if "*" in skipped else skipped or None
 
 
 def _differs(opened: Opened, name: str, chosen: Grid, hints: ReadHints) -> bool:
@@ -235,12 +263,11 @@ def _differs(opened: Opened, name: str, chosen: Grid, hints: ReadHints) -> bool:
         return True
 
 
-def _numbered_headings(sheet: SampleTable) -> set[str]:
-    """The headings of a sheet with a column for each sample, which all have numbers; else none."""
+def _possible_ids(sheet: SampleTable) -> set[str]:
+    """The values of a sheet's id-like columns; and its headings, if it may lie sideways."""
     headings = set(map(str, sheet.rows.columns[1:]))
-    return (
-        headings if all(map(DIGITS.search, headings)) and len(headings) > len(sheet.rows) else set()
-    )
+    is_sideways = all(map(DIGITS.search, headings)) and len(headings) > len(sheet.rows)
+    return (headings if is_sideways else set()).union(*id_columns(sheet.rows).values())
 
 
 def _has_outcome(table: ExpressionTable, options: LoadOptions) -> bool:
@@ -253,24 +280,35 @@ def _joins(table: ExpressionTable, sheet: SampleTable, options: LoadOptions) -> 
 
 
 def _with_sheet_beside(
-    opened: Opened, layout: Layout, hints: ReadHints, options: LoadOptions
+    opened: Opened, layout: Layout, hints: ReadHints, options: LoadOptions, log: Log
 ) -> Layout:
     """A workbook or R file may hold the sample sheet next to the values."""
     if len(opened.names) == 1 or layout.sheet_tables is not None:
         return layout
     table = read_input(opened, layout, hints, Log())
-    read = {name for part in layout.parts or (layout,) for name in chosen_tables(opened, part)}
-    if len(read) > 1 or _has_outcome(table, options):
+    unread = _unread_tables(opened, layout)
+    if len(opened.names) - len(unread) > 1 or _has_outcome(table, options):
         return layout
-    names = []
-    for name in [name for name in opened.names if name not in read]:
-        with suppress(InputError):
-            only = [opened.only([name])]
-            with_sheet = replace(
-                hints, sheet_layout=guess_sheets(only, replace(hints, sheet_layout=None), Log())
-            )
-            names += [name] if _joins(table, read_sheets(only, with_sheet)[0][0], options) else []
+    names = [name for name in unread if _is_sheet_of(table, opened.only([name]), hints, options)]
     if not names:
         return layout
+    log.add("format", f"The samples are described in {quoted(names)}.", option="layout")
     skipped = tuple(name for name in layout.skip_tables or () if name not in names)
     return replace(layout, sheet_tables=tuple(names), skip_tables=skipped or None)
+
+
+def _unread_tables(opened: Opened, layout: Layout) -> list[str]:
+    read = {name for part in layout.parts or (layout,) for name in chosen_tables(opened, part)}
+    return [name for name in opened.names if name not in read]
+
+
+def _is_sheet_of(
+    table: ExpressionTable, other: Opened, hints: ReadHints, options: LoadOptions
+) -> bool:
+    """Whether another table can be read as a sample sheet, and joins this one."""
+    try:
+        sheet_layout = guess_sheets([other], replace(hints, sheet_layout=None), Log())
+        sheets = read_sheets([other], replace(hints, sheet_layout=sheet_layout))
+        return _joins(table, sheets[0][0], options)
+    except InputError:
+        return False

@@ -12,13 +12,14 @@ import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.wording import counted, quoted
-from mirsieve.guess.layout.draft import FEWEST_TO_JUDGE, Draft, rank_agreement
+from mirsieve.guess.layout.draft import Draft
 from mirsieve.guess.layout.headings import (
     NO_MEASURE,
     is_pooled,
@@ -26,10 +27,16 @@ from mirsieve.guess.layout.headings import (
     measure_rank,
     series_of,
 )
+from mirsieve.guess.statistics import (
+    FEWEST_TO_JUDGE,
+    evenly_spaced,
+    rank_correlations,
+)
 from mirsieve.study.cells.text import Texts, heading_words, is_text, mirna_share
 from mirsieve.study.files.header import DIGITS
 
-MOST_COMPARED = 200  # miRNAs, and samples
+# The thresholds in this file were set by trial on public and simulated tables.
+MOST_COMPARED = 200  # miRNAs, and samples; more would only take longer
 _FEWEST_TO_MATCH = 5  # miRNAs, for equal values to be no chance
 _MOST_AT_AN_END = 6  # a sum, mean, median, deviation, minimum and maximum
 _CHARACTER = re.compile(r"[^\W_]")
@@ -44,76 +51,92 @@ _SEPARATORS = re.compile(r"[-._ :(]+")
 _Families = dict[str, dict[str, int]]  # for each pattern, the column of each id
 
 
+# Statistics and blanks
+
+
+@dataclass(frozen=True)
+class _Names:
+    """What the names along the sample axis suggest, before any value is read."""
+
+    names: Sequence[str]
+    is_listed: Mask  # in the sample sheet, or blank
+    is_average: Mask  # named as an average or a leftover bin
+    is_suspect: Mask  # named as that or as any other statistic
+    in_series: Mask  # numbered like a name that is no suspect
+    is_extension: Mask  # another name and one word more
+    is_sample: Mask  # listed, or named like the others
+
+    @classmethod
+    def of(cls, names: Sequence[str], listed: Collection[str]) -> "_Names":
+        folded = {name.casefold() for name in listed}
+        is_listed = np.array([not name or name.casefold() in folded for name in names], dtype=bool)
+        is_average, is_suspect = _suspects(names)
+        in_series = _shared([series_of(name) for name in names], is_suspect)
+        in_series |= _shared([DIGITS.sub("0", name) for name in names], is_suspect)
+        is_like_others = in_series & ~is_suspect
+        if not is_like_others.all():
+            is_like_others |= _are_barcodes(names, is_suspect)
+        is_extension = _extend_others(names)
+        is_sample = is_listed | (is_like_others & ~is_extension)
+        return cls(names, is_listed, is_average, is_suspect, in_series, is_extension, is_sample)
+
+
 def find_non_samples(
     draft: Draft, names: Sequence[str], read_values: Callable[[], Floats], listed: Collection[str]
 ) -> Mask:
     """Whether each name is no sample. ``read_values`` gives a row for each, if needed."""
-    folded = {name.casefold() for name in listed}
-    is_listed = np.array([not name or name.casefold() in folded for name in names], dtype=bool)
-    is_average, is_suspect = _suspects(names)
-    series = [series_of(name) for name in names]
-    numbered = [DIGITS.sub("0", name) for name in names]
-    in_series = _shared(series, is_suspect) | _shared(numbered, is_suspect)
-    is_like_others = in_series & ~is_suspect
-    if not is_like_others.all():
-        is_like_others |= _are_barcodes(names, is_suspect)
-    is_sample = is_listed | (is_like_others & ~_extend_others(names))
+    named = _Names.of(names, listed)
     # A total may be named like a sample, but hardly in a long or a very large table.
     may_hide_total = draft.layout.shape != "long" and len(names) <= MOST_COMPARED
-    if is_listed.all() or (is_sample.all() and not may_hide_total):
-        return np.zeros(len(names), dtype=bool)
-    if not (values := read_values()).size:
+    is_settled = named.is_listed.all() or (named.is_sample.all() and not may_hide_total)
+    if is_settled or not (values := read_values()).size:
         return np.zeros(len(names), dtype=bool)
 
     values = np.where(np.isfinite(values), values, np.nan)
     with warnings.catch_warnings(action="ignore"):  # of empty and constant samples
-        reasons = np.full(len(names), "", dtype=object)
-        if not is_sample.all():
-            reasons = _judged(names, values, is_sample, is_suspect, is_average, in_series)
-        is_sum = _are_sums(values, is_sample) | _are_sums(values, reasons == "")
-        reasons[is_sum & ~is_listed] = _COMPUTED
+        reasons = _reasons(named, values)
+        is_sum = _are_sums(values, named.is_sample) | _are_sums(values, reasons == "")
+        reasons[is_sum & ~named.is_listed] = _COMPUTED
     for reason in sorted(set(reasons) - {""}):
-        shown = quoted(dict.fromkeys(np.array(names, dtype=object)[reasons == reason]))
-        is_known = reason != _UNLIKE or is_listed.any()  # unlisted, it would not have joined
+        shown = quoted(dict.fromkeys(compress(names, reasons == reason)))
+        is_known = reason != _UNLIKE or named.is_listed.any()  # unlisted, it would not have joined
         (draft.evidence if is_known else draft.warnings).append(f"Set aside as {reason}: {shown}.")
     return np.asarray(reasons != "")
 
 
-def _judged(
-    names: Sequence[str],
-    values: Floats,
-    is_sample: Mask,
-    is_suspect: Mask,
-    is_average: Mask,
-    in_series: Mask,
-) -> Texts:
+def _reasons(named: _Names, values: Floats) -> Texts:
     """The reason why each is no sample, or an empty text."""
-    reasons = np.where(is_suspect & ~is_sample, _BY_NAME, "").astype(object)
-    is_plain = ~is_suspect & ~_extend_others(names)
+    is_open = ~named.is_sample
+    reasons = np.where(named.is_suspect & is_open, _BY_NAME, "").astype(object)
     # Where most are known to be samples, the rest are compared with them alone.
-    are_most_known = 2 * is_sample.sum() > len(names) - _extend_others(names).sum()
-    usual = values[is_sample if are_most_known else is_sample | is_plain]
-    if not len(usual):
+    are_most_known = 2 * named.is_sample.sum() > np.count_nonzero(~named.is_extension)
+    is_plain = ~named.is_suspect & ~named.is_extension
+    usual = values[named.is_sample if are_most_known else named.is_sample | is_plain]
+    if not is_open.any() or not len(usual):
         return reasons
-    is_alike, is_unlike, is_foreign = _compared(values, usual)
-    is_summary = _equal_any(values, _moments(usual) + _picks(usual), usual)
-    could_be_sample = _are_shaped_alike(names, is_suspect, values.shape[1])
-    for n in np.flatnonzero(~is_sample & ~is_average):
-        if is_suspect[n]:
-            is_cleared = could_be_sample[n] and is_alike[n] and not is_summary[n]
-            if is_cleared or (in_series[n] and not is_unlike[n]):
-                reasons[n] = ""
-        elif len(usual) >= 3 and (is_unlike[n] if are_most_known else is_foreign[n]):
-            reasons[n] = _UNLIKE
 
-    is_computed = np.zeros(len(names), dtype=bool)
+    is_alike, is_unlike, is_foreign = _compared(values, usual)
+    reasons[_are_cleared(named, values, usual, is_alike, is_unlike)] = ""
+    if len(usual) >= 3:
+        is_apart = is_unlike if are_most_known else is_foreign
+        reasons[is_open & ~named.is_suspect & is_apart] = _UNLIKE
     if not are_most_known:
-        is_computed |= _statistics_at_ends(values, reasons == "")
+        reasons[is_open & _statistics_at_ends(values, reasons == "")] = _COMPUTED
     elif len(usual) >= 3:
-        rest = values[~is_sample]
-        is_computed[~is_sample] |= _are_blends(rest, usual) | _are_statistics(rest, usual)
-    reasons[is_computed & ~is_sample] = _COMPUTED
+        is_computed = _are_blends(values[is_open], usual) | _are_statistics(values[is_open], usual)
+        reasons[np.flatnonzero(is_open)[is_computed]] = _COMPUTED
     return reasons
+
+
+def _are_cleared(
+    named: _Names, values: Floats, usual: Floats, is_alike: Mask, is_unlike: Mask
+) -> Mask:
+    """Whether each passes as a sample despite its name, as a patient with the initials SD does."""
+    is_summary = _equals_any(values, _moments(usual) + _order_statistics(usual), usual)
+    is_shaped_alike = _are_shaped_alike(named.names, named.is_suspect, values.shape[1])
+    resembles_samples = is_shaped_alike & is_alike & ~is_summary
+    continues_series = named.in_series & ~is_unlike
+    return ~named.is_average & (resembles_samples | continues_series)
 
 
 def _suspects(names: Sequence[str]) -> tuple[Mask, Mask]:
@@ -173,7 +196,7 @@ def _extend_others(names: Sequence[str]) -> Mask:
 
 def _compared(rows: Floats, usual: Floats) -> tuple[Mask, Mask, Mask]:
     """Whether each row is like the usual samples, unlike them, and unlike them by a wide margin."""
-    usual = usual[:: len(usual) // MOST_COMPARED + 1]
+    usual = evenly_spaced(usual, MOST_COMPARED)
     ours, theirs = np.arcsinh(rows), np.arcsinh(usual)
     levels, spread = np.nanmean(theirs, axis=1), np.nanmedian(np.nanstd(theirs, axis=1))
     shift = np.nanmean(ours, axis=1) - np.nanmedian(levels)
@@ -189,8 +212,8 @@ def _compared(rows: Floats, usual: Floats) -> tuple[Mask, Mask, Mask]:
         is_near |= rows.shape[1] < _FEWEST_TO_MATCH
         return (distance < 2) & is_near & ~is_sparse, is_huge, is_huge
 
-    typical = np.median(rank_agreement(usual, profile))
-    disagrees = (typical > 0.7) & (rank_agreement(rows, profile) < typical - 0.5)
+    typical = np.median(rank_correlations(usual, profile))
+    disagrees = (typical > 0.7) & (rank_correlations(rows, profile) < typical - 0.5)
     is_fractional = (np.nanmean(rows % 1 > 0, axis=1) > 0.5) & (np.mean(usual % 1 > 0) < 0.01)
     is_flat = 3 * np.nanstd(ours, axis=1) < spread
     is_unlike = is_huge | is_sparse | is_fractional | (disagrees & (distance > 1))
@@ -200,9 +223,9 @@ def _compared(rows: Floats, usual: Floats) -> tuple[Mask, Mask, Mask]:
     return is_alike, is_unlike | (distance > 4), is_huge | (disagrees & is_apart)
 
 
-def _are_sums(part: Floats, rest: Mask) -> Mask:
+def _are_sums(values: Floats, rest: Mask) -> Mask:
     """Whether each row is the sum of three or more others, under whatever name."""
-    filled = np.nan_to_num(part)
+    filled = np.nan_to_num(values)
     total = filled[rest].sum(axis=0)
     n_others = np.count_nonzero(filled[rest].any(axis=1)) - rest
     is_sum = np.isclose(filled * (1 + rest[:, None]), total, rtol=1e-3, atol=0).all(axis=1)
@@ -227,19 +250,19 @@ def _are_statistics(rows: Floats, usual: Floats) -> Mask:
 
     A sample can equal the others' median or extreme, so those count only beside a moment.
     """
-    if rows.shape[1] >= _FEWEST_TO_MATCH and _equal_any(rows, _moments(usual), usual).any():
-        return _equal_any(rows, _moments(usual) + _picks(usual), usual)
+    if rows.shape[1] >= _FEWEST_TO_MATCH and _equals_any(rows, _moments(usual), usual).any():
+        return _equals_any(rows, _moments(usual) + _order_statistics(usual), usual)
     return np.zeros(len(rows), dtype=bool)
 
 
-def _statistics_at_ends(part: Floats, rest: Mask) -> Mask:
+def _statistics_at_ends(values: Floats, rest: Mask) -> Mask:
     """Where no name shows which are the samples, their statistics still lie before or after."""
     is_statistic_row, rows = np.zeros_like(rest), np.flatnonzero(rest)
-    part = part[:, :: part.shape[1] // 30 + 1]
+    values = evenly_spaced(values.T, 30).T
     for order in (rows, rows[::-1]):
         for n_ends in range(1, min(_MOST_AT_AN_END, len(rows) - 3) + 1):
             ends, others = order[:n_ends], order[n_ends:]
-            is_statistic_row[ends] |= _are_statistics(part[ends], part[others])
+            is_statistic_row[ends] |= _are_statistics(values[ends], values[others])
     return is_statistic_row
 
 
@@ -248,11 +271,11 @@ def _moments(usual: Floats) -> list[Floats]:
     return [np.nansum(usual, axis=0), np.nanmean(usual, axis=0), *deviations]
 
 
-def _picks(usual: Floats) -> list[Floats]:
+def _order_statistics(usual: Floats) -> list[Floats]:
     return [pick(usual, axis=0) for pick in (np.nanmedian, np.nanmin, np.nanmax)]
 
 
-def _equal_any(rows: Floats, statistics: list[Floats], usual: Floats) -> Mask:
+def _equals_any(rows: Floats, statistics: list[Floats], usual: Floats) -> Mask:
     """Whether each row is one of these, but for rounding."""
     scatter = np.nanstd(usual, axis=0)
     matches = np.zeros(len(rows), dtype=bool)
@@ -264,43 +287,49 @@ def _equal_any(rows: Floats, statistics: list[Floats], usual: Floats) -> Mask:
     return matches
 
 
+# Several measures of each sample
+
+
 def guess_measure(draft: Draft) -> None:
     """Decide ``measure`` if the headings fall into families that are measures of the same ids."""
     grid, layout = draft.grid, draft.layout
     if layout.measure is not None or layout.samples_in == "rows" or mirna_share(grid.header) > 0.5:
         return
     for families in _families(grid.header):
-        ranks = {name: measure_rank(name.replace("*", "")) for name in families}
-        ordered = sorted(families, key=ranks.__getitem__)
-        rawest, second = ordered[:2]
-        n_ids = len(families[rawest])
-        if n_ids < 2 and ranks[second] == NO_MEASURE:
-            continue
-        unknown = [
-            name
-            for name in ordered[1:]
-            if ranks[name] == NO_MEASURE and not _is_quality(draft, name, families[name])
-        ]
-        ours, theirs = _some_values(draft, families, rawest, (unknown or [second])[0])
-        are_measures = _are_copies(ours, theirs) or (ranks[rawest] < NO_MEASURE and not unknown)
-        # "CT" and "Norm" are classes as well as measures, but "reads" is not.
-        could_be_classes = ranks[rawest] == NO_MEASURE or (
-            ranks[rawest] and _are_level(ours, theirs)
-        )
-        text = f"Each of {counted(n_ids, 'sample')} has the columns {quoted(families)}"
-        if are_measures and ranks[rawest] < ranks[second]:
-            draft.decide(f"{text}; the rawest is read.", measure=rawest)
+        _judge_families(draft, families)
+        if draft.layout.measure is not None:
             return
-        if are_measures or not could_be_classes:
-            choices = [(f"Read {name!r}", {"measure": name}) for name in ordered]
-            each_alone = ("Each column is a sample of its own", {"measure": "*"})
-            draft.ask(f"may hold each sample several times. {text}.", [*choices, each_alone])
-            return
+
+
+def _judge_families(draft: Draft, families: _Families) -> None:
+    """Take the rawest of several measures, or ask. Families that may be classes are left alone."""
+    ranks = {name: measure_rank(name.replace("*", "")) for name in families}
+    rawest, *others = sorted(families, key=ranks.__getitem__)
+    n_ids = len(families[rawest])
+    if n_ids < 2 and ranks[others[0]] == NO_MEASURE:
+        return
+    unknown = [
+        name
+        for name in others
+        if ranks[name] == NO_MEASURE and not _is_quality(draft, name, families[name])
+    ]
+    ours, theirs = _some_values(draft, families, rawest, (unknown or others)[0])
+    is_named = ranks[rawest] < NO_MEASURE
+    are_measures = _are_copies(ours, theirs) or (is_named and not unknown)
+    text = f"Each of {counted(n_ids, 'sample')} has the columns {quoted(families)}"
+    if are_measures and ranks[rawest] < ranks[others[0]]:
+        draft.decide(f"{text}; the rawest is read.", measure=rawest)
+    elif are_measures or not _could_be_classes(ranks[rawest], ours, theirs):
+        choices = [(f"Read {name!r}", {"measure": name}) for name in (rawest, *others)]
+        each_alone = ("Each column is a sample of its own", {"measure": "*"})
+        draft.ask(f"may hold each sample several times. {text}.", [*choices, each_alone])
 
 
 def other_measures(header: list[str], measure: str | None) -> list[str]:
     """The patterns of the columns that hold the same samples as a measure does."""
-    sets = (each for each in _families(header) if measure in each) if measure else iter(())
+    sets = (
+        (families for families in _families(header) if measure in families) if measure else iter(())
+    )
     return [pattern for pattern in next(sets, ()) if pattern != measure]
 
 
@@ -320,11 +349,11 @@ def _families(header: list[str]) -> list[_Families]:
             by_ids[frozenset(samples)][pattern] = samples
     # Together they are most of the table.
     large = [
-        each
-        for ids, each in by_ids.items()
-        if len(each) > 1 and 2 * len(ids) * len(each) >= len(header)
+        families
+        for ids, families in by_ids.items()
+        if len(families) > 1 and 2 * len(ids) * len(families) >= len(header)
     ]
-    return sorted(large, key=lambda each: (len(each), sum(map(len, each))))
+    return sorted(large, key=lambda families: (len(families), sum(map(len, families))))
 
 
 def _is_quality(draft: Draft, family: str, columns: dict[str, int]) -> bool:
@@ -336,7 +365,7 @@ def _is_quality(draft: Draft, family: str, columns: dict[str, int]) -> bool:
 
 def _some_values(draft: Draft, families: _Families, *patterns: str) -> list[Floats]:
     """For each of these families, a row of values for each of the first few ids."""
-    grid = replace(draft.grid, rows=draft.grid.rows[:: len(draft.grid.rows) // MOST_COMPARED + 1])
+    grid = replace(draft.grid, rows=evenly_spaced(draft.grid.rows, MOST_COMPARED))
     ids = list(families[patterns[0]])[:5]
     return [
         np.array([draft.numbers(grid, np.array([families[pattern][n]])).values[:, 0] for n in ids])
@@ -348,13 +377,19 @@ def _are_copies(ours: Floats, theirs: Floats) -> bool:
     """Whether a sample's columns rank the miRNAs in the same order, and other samples' do not."""
     if ours.shape[1] < FEWEST_TO_JUDGE:
         return False
-    agreement = np.array([rank_agreement(theirs, row) for row in ours])
+    agreement = np.array([rank_correlations(theirs, row) for row in ours])
     is_same = agreement > 0.999  # but for ties that rounding makes
     return bool(is_same.diagonal().all() and not is_same.all())
 
 
-def _are_level(ours: Floats, theirs: Floats) -> bool:
-    """Whether two families' values lie within about tenfold of each other, as two classes' do."""
+def _could_be_classes(rank: int, ours: Floats, theirs: Floats) -> bool:
+    """Whether two families may be classes, given the `measure_rank` of the first.
+
+    "CT" and "Norm" name classes as well as measures, but "reads" does not. Two classes' values lie
+    within about tenfold of each other.
+    """
+    if rank in (0, NO_MEASURE):
+        return rank == NO_MEASURE
     differences = np.arcsinh(ours) - np.arcsinh(theirs)
     known = differences[np.isfinite(differences)]
     return not known.size or bool(abs(known.mean()) < np.log(10))

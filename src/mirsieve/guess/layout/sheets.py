@@ -9,7 +9,7 @@ import numpy as np
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import NONE, Layout, Place
-from mirsieve.guess.layout.headings import NO_MEASURE, measure_rank, series_of
+from mirsieve.guess.layout.headings import names_measure, series_of
 from mirsieve.guess.layout.table import draft_layout
 from mirsieve.study.cells.text import (
     heading_words,
@@ -25,7 +25,7 @@ from mirsieve.study.files.producers.clinical import SHEET_PRODUCERS
 from mirsieve.study.files.records import ReadHints
 from mirsieve.study.tables.sheets import read_sheet, sheet_layouts, table_layouts, under_header
 
-_NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
+NAME_COLUMNS = 6  # no producer puts its miRNAs' names further to the right
 
 
 def guess_sheets(
@@ -60,13 +60,13 @@ def _input_layout(opened: Opened, given: Layout, hints: ReadHints, log: Log) -> 
     if not parts:
         raise opened.nothing_fits(list(errors.values()))
     for refusal in errors.values():
-        cause = str(refusal).partition(". ")[0]
-        log.add("format", f"Not taken as a sample sheet: {cause}.", option="sheet_layout")
+        log.add("format", f"Not taken as a sample sheet: {refusal}", option="sheet_layout")
     skipped = (*(given.skip_tables or ()), *errors)
     return replace(given, parts=tuple(parts), skip_tables=skipped or None)
 
 
 def _table_layout(grid: Grid, layout: Layout, hints: ReadHints, log: Log) -> Layout:
+    """The header and producer of one sheet. It may also be a table of levels with annotations."""
     if grid.sheet is not None or layout.shape is not None:
         return layout
     if grid.needs_header and layout.header_row is None:
@@ -112,7 +112,7 @@ def _has_digit(cells: Iterable[str]) -> bool:
 
 def holds_expression(grid: Grid) -> bool:
     """Whether miRNAs run along either side."""
-    first_columns = list(range(min(_NAME_COLUMNS, len(grid.header))))
+    first_columns = list(range(min(NAME_COLUMNS, len(grid.header))))
     return max(map(mirna_share, [grid.header, *grid.probe(first_columns).T])) > 0.5
 
 
@@ -136,7 +136,7 @@ def _only_mentions_mirnas(grid: Grid, hints: ReadHints) -> bool:
     # Xena heads its miRNAs "sample" too, but has only numbers beside them.
     has_words = len(numeric) < len(columns) - 1
     is_series = len(set(map(series_of, numeric))) <= len(numeric) / 2
-    is_measure = any(measure_rank(heading) < NO_MEASURE for heading in numeric)
+    is_measure = any(map(names_measure, numeric))
     has_ids = names_samples(grid.header[0]) or (is_text(columns[0]) and not mirna_share(columns[0]))
     return has_words and has_ids and not is_series and not is_measure
 

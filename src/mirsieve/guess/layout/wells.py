@@ -75,8 +75,10 @@ def crossings(
     """The columns that could name the samples, the likeliest first."""
     codes = _codes(mirnas)
     judged = (_crossing(n, header[n], cells, codes, hints) for n, cells in columns.items())
-    possible = [each for each in judged if each and (each.crosses or each.says_samples)]
-    return sorted(possible, key=lambda each: each.merit, reverse=True)
+    possible = [
+        crossing for crossing in judged if crossing and (crossing.crosses or crossing.says_samples)
+    ]
+    return sorted(possible, key=lambda crossing: crossing.merit, reverse=True)
 
 
 def _codes(cells: Texts) -> Ints:
@@ -100,7 +102,7 @@ def _crossing(
     levels = pd.unique(cells[is_known])
     says_samples = names_samples(heading)
     is_listed = 2 * len(hints.sample_ids.intersection(levels)) > len(levels)
-    is_id = says_samples or is_listed or headings.names_something(heading)
+    is_id = says_samples or is_listed or headings.names_ids(heading)
     if n_mirnas == 1 and not is_id and not is_text(levels[:50]):  # any numbers would cross it
         return None
     least = min(2, n_mirnas) if is_id else max(min(2, n_mirnas), n_mirnas / 2)
@@ -164,7 +166,7 @@ def patterns_apart(names: Texts) -> tuple[str, str] | None:
                 for pattern in pair
             }
             of_sample, of_mirna = sorted(pair, key=lambda pattern: mirna_share(halves[pattern]))
-            n_samples, n_mirnas = (len(set(halves[each]) - {""}) for each in (of_sample, of_mirna))
+            n_samples, n_mirnas = (len(set(halves[half]) - {""}) for half in (of_sample, of_mirna))
             is_crossed = n_mirnas > 1 and len(distinct) > 0.7 * n_samples * n_mirnas
             if is_crossed and n_samples > MOST_REPLICATES and not mirna_share(halves[of_sample]):
                 return of_sample, of_mirna
@@ -176,24 +178,14 @@ def guess_marked_wells(draft: Draft) -> None:
     if draft.layout.skip_where is not None:
         return
     rules: list[str] = []
-    unclear: list[str] = []  # the rarest first
+    unclear: list[str] = []
     for column, heading in enumerate(draft.grid.header):
         keys = set(spellings(heading))
-        if keys.isdisjoint(MARKS | _TASKS):
-            continue
-        tally = Counter(cell for grid in (draft.grid, *draft.alike) for cell in grid.column(column))
-        words = [word for word in sorted(tally, key=tally.__getitem__) if word]
-        if keys & _TASKS:
-            marked = [word for word in words if _NO_SAMPLE.fullmatch(heading_words(word))]
-        else:
-            out, kept = (_YES, _NO) if keys & _REJECTING else (_NO, _YES)
-            unknown = [word for word in words if word.casefold() not in _YES | _NO]
-            marked = [word for word in words if word.casefold() in out]
-            if keys & _REJECTING and (tally[""] or any(word.casefold() in kept for word in words)):
-                marked += unknown  # remarks, such as "bubble"
-            elif len(words) > 1:
-                unclear += [f"{draft.place(column)}={word}" for word in unknown]
-        rules += [f"{draft.place(column)}={word}" for word in marked]
+        if keys & (MARKS | _TASKS):
+            cells = (cell for grid in (draft.grid, *draft.alike) for cell in grid.column(column))
+            marked, unknown = _marks_in(keys, Counter(cells))
+            rules += [f"{draft.place(column)}={word}" for word in marked]
+            unclear += [f"{draft.place(column)}={word}" for word in unknown]
     if unclear:
         draft.ask(
             f"marks wells in words that are not known: {quoted(unclear)}. Which are left out?",
@@ -201,3 +193,16 @@ def guess_marked_wells(draft: Draft) -> None:
         )
     elif rules:
         draft.decide(f"Wells with {quoted(rules)} are omitted, or controls.", skip_where=rules)
+
+
+def _marks_in(keys: set[str], tally: Counter[str]) -> tuple[list[str], list[str]]:
+    """The words of one field that leave a well out, and those that may; the rarest first."""
+    words = sorted(filter(None, tally), key=tally.__getitem__)
+    if keys & _TASKS:
+        return [word for word in words if _NO_SAMPLE.fullmatch(heading_words(word))], []
+    yes, no = ([word for word in words if word.casefold() in answers] for answers in (_YES, _NO))
+    unknown = [word for word in words if word not in yes + no]
+    rejects = bool(keys & _REJECTING)
+    if rejects and (tally[""] or no):
+        return yes + unknown, []  # remarks, such as "bubble"
+    return yes if rejects else no, unknown if len(words) > 1 else []

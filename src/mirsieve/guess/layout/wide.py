@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,13 @@ from mirsieve.guess.layout.headings import (
     is_statistic,
     is_unnamed,
     names_features,
-    names_something,
+    names_ids,
     series_of,
 )
 from mirsieve.guess.layout.non_samples import MOST_COMPARED, find_non_samples, other_measures
+from mirsieve.guess.statistics import (
+    evenly_spaced,
+)
 from mirsieve.mirnas.names import assay_name, is_control, looks_like_mirna
 from mirsieve.study.cells.text import Texts, heading_words, is_gap, is_numeral, is_text, mirna_share
 from mirsieve.study.files.grid import Grid
@@ -40,16 +44,16 @@ from mirsieve.study.files.records import NoTableError, NotExpressionError, ReadH
 from mirsieve.study.tables.wide import (
     check_size,
     mirna_column_of,
-    named_columns,
     row_names,
     sample_headings,
 )
 
+# The headings of columns that number the miRNAs.
 _NUMBERINGS = ("", "x", "id", "id ref", "n", "no", "nr", "number", "1", "well")
 
 
-_MOST_CLASSES = 20
-_FEWEST_CLINICAL_COLUMNS = 20
+_MOST_CLASSES = 20  # a column with more different values holds ids
+_FEWEST_CLINICAL_COLUMNS = 20  # of words, for a table to be refused as a sample sheet
 _PUBLIC_ID = re.compile(r"tcga[-._]\w\w[-._]\w{4}|gsm\d+|[sed]rr\d+", re.IGNORECASE)
 _SERIAL = re.compile(r"^[a-zA-Z]+\d{3,}$|\d{4}|^\D*(?<![a-zA-Z])\d")  # cand_7, P103; not FEV1
 # What follows an assay's name, with a group for each step away from what was measured.
@@ -63,20 +67,26 @@ _DERIVED = re.compile(
 )
 
 
+# Which way round the table is
+
+
 def guess_orientation(draft: Draft) -> None:
     """Decide ``samples_in`` and, for samples in columns, ``mirna_column``."""
     grid, layout = draft.grid, draft.layout
-    is_marked = grid.feature_column is not None
-    if is_marked or layout.mirna_column is not None:
+    has_mirna_column = grid.feature_column is not None or layout.mirna_column is not None
+    if has_mirna_column:
         draft.decide(samples_in="columns")
     elif layout.sample_column is not None:
         draft.decide(samples_in="rows")
     elif layout.measure is not None or layout.sample_row is not None:
         draft.decide(samples_in="columns")
-    if draft.layout.samples_in == "rows" or is_marked or layout.mirna_column is not None:
-        return
+    if draft.layout.samples_in != "rows" and not has_mirna_column:
+        _look_for_mirnas(draft)
 
-    width = len(grid.header)
+
+def _look_for_mirnas(draft: Draft) -> None:
+    """Orient a table by whether its header or a column at its edge names more miRNAs."""
+    grid, width = draft.grid, len(draft.grid.header)
     edges = sorted({*range(min(width, 12)), width - 1})
     probes = dict(zip(edges, grid.probe(edges).T, strict=True))
     texts = {column: cells for column, cells in probes.items() if is_text(cells)}
@@ -136,85 +146,109 @@ def _guess_without_mirnas(draft: Draft, probes: dict[int, Texts], texts: list[in
             f"{grid.name} has no miRNA names and more words than numbers. If it describes the "
             "samples, give it with `samples=`, and the table of miRNA levels as the expression."
         )
-    filled = [column for column, cells in probes.items() if grid.header[column] or any(cells)] or [
-        0
-    ]
-    # Names rather than classes, which repeat.
-    texts.sort(key=lambda column: 2 * len(set(probes[column])) <= len(probes[column]))
-    first = texts[0] if texts and min(texts) <= filled[0] + 1 else filled[0]
-    if draft.layout.samples_in is None and (sign := _sign_of_orientation(draft, first, texts)):
-        way = "columns" if sign[0] else "rows"
-        evidence = f"No miRNA names were recognised. Samples are in {way}, {sign[1]}."
-        draft.decide(evidence, samples_in=way)
-    elif draft.layout.samples_in is None:
-        across, down = quoted(grid.header[first + 1 :], 2), quoted(probes[first][:2])
-        choices: list[Choice] = [
-            (f"The columns: {across}", {"samples_in": "columns"}),
-            (f"The rows: {down}", {"samples_in": "rows"}),
-        ]
-        text = "has no miRNA names that are known. Which are its samples?"
-        draft.ask(text, choices if len(grid.rows) > width else choices[::-1])
+    side = _column_of_row_names(grid, probes, texts)
+    if draft.layout.samples_in is None:
+        if sign := _sign_from_user(draft, side, texts) or _sign_from_names(grid, side, texts):
+            way = "columns" if sign.in_columns else "rows"
+            evidence = f"No miRNA names were recognised. Samples are in {way}, {sign.why}."
+            draft.decide(evidence, samples_in=way)
+        else:
+            choices: list[Choice] = [
+                (f"The columns: {quoted(grid.header[side + 1 :], 2)}", {"samples_in": "columns"}),
+                (f"The rows: {quoted(probes[side][:2])}", {"samples_in": "rows"}),
+            ]
+            text = "has no miRNA names that are known. Which are its samples?"
+            draft.ask(text, choices if len(grid.rows) > width else choices[::-1])
     if draft.layout.samples_in == "columns":
-        draft.decide(mirna_column=draft.place(first))
+        draft.decide(mirna_column=draft.place(side))
 
 
-def _sign_of_orientation(draft: Draft, first: int, texts: list[int]) -> tuple[bool, str] | None:
-    """Whether samples are in columns, and what shows it."""
+def _column_of_row_names(grid: Grid, probes: dict[int, Texts], texts: list[int]) -> int:
+    """A column of words, if the table starts with one; otherwise its first column."""
+    first = next((n for n, cells in probes.items() if grid.header[n] or any(cells)), 0)
+    if not texts or min(texts) > first + 1:
+        return first
+    # Names rather than classes, which repeat.
+    return min(texts, key=lambda column: 2 * len(set(probes[column])) <= len(probes[column]))
+
+
+class _Sign(NamedTuple):
+    in_columns: bool  # whether the samples are
+    why: str  # as the end of a sentence
+
+
+def _sign_from_user(draft: Draft, side: int, texts: list[int]) -> _Sign | None:
+    """The orientation that the sample sheet, a name map or a named column shows."""
     grid, hints = draft.grid, draft.hints
-    header, side = grid.header, grid.column(first)
-    across = len(hints.sample_ids.intersection(header)) / len(header)
-    down = max(len(hints.sample_ids.intersection(grid.column(n))) for n in {first, *texts})
-    if across != down / len(side):
-        return across > down / len(side), "where the sample sheet's ids are"
-    for names, in_columns in ((header, False), (side, True)):
+    across = len(hints.sample_ids.intersection(grid.header)) / len(grid.header)
+    n_down = max(len(hints.sample_ids.intersection(grid.column(n))) for n in {side, *texts})
+    if across != (down := n_down / len(grid.rows)):
+        return _Sign(across > down, "where the sample sheet's ids are")
+    for names, in_columns in ((grid.header, False), (grid.column(side), True)):
         if len(hints.assays.intersection(names)) > 1:
-            return in_columns, "going by the name map"
+            return _Sign(in_columns, "going by the name map")
         if hints.annotation_names.intersection(names):
-            return in_columns, "to go with the label"
-    for names, in_columns in ((header, True), (side, False)):
-        if _PUBLIC_ID.match(names[-1]):
-            return in_columns, "going by their ids"
-        if suggests_feature(names[len(names) // 2]) and len(names) > 2:
-            return not in_columns, "going by the features' names"
-    if not any(header):
-        return True, "since there is no header to name features"
-    corner = header[first]
-    if names_features(corner) or names_samples(corner):
-        return names_features(corner), f"going by the heading {corner!r}"
-    could_be_ids = len(set(side)) == len(side) and all(map(str.isdigit, side))
-    if not texts and not could_be_ids:
-        return False, "since no column names the rows"
+            return _Sign(in_columns, "to go with the label")
     return None
+
+
+def _sign_from_names(grid: Grid, side: int, texts: list[int]) -> _Sign | None:
+    """The orientation that the table's own names show."""
+    names_down, corner = grid.column(side), grid.header[side]
+    for names, in_columns in ((grid.header, True), (names_down, False)):
+        if _PUBLIC_ID.match(names[-1]):
+            return _Sign(in_columns, "going by their ids")
+        if suggests_feature(names[len(names) // 2]) and len(names) > 2:
+            return _Sign(not in_columns, "going by the features' names")
+    if not any(grid.header):
+        return _Sign(True, "since there is no header to name features")
+    if names_features(corner) or names_samples(corner):
+        return _Sign(names_features(corner), f"going by the heading {corner!r}")
+    could_be_ids = len(set(names_down)) == len(names_down) and all(map(str.isdigit, names_down))
+    if not texts and not could_be_ids:
+        return _Sign(False, "since no column names the rows")
+    return None
+
+
+# Ids and annotations among the miRNAs
 
 
 def id_column(columns: list[tuple[str, Texts]], hints: ReadHints) -> int | None:
     """Which of these named columns identifies the rows, if any does."""
-
-    def merit(position: int) -> float:
-        name, cells = columns[position]
-        distinct = set(cells) - {""}
-        varied = len(distinct) / max(len(cells), 1)
-        if not distinct:
-            return 0
-        # An id may repeat often, and its repeats are what must stay together.
-        is_id = varied > 0.2 or len(distinct) > _MOST_CLASSES
-        if names_samples(name) and is_id:
-            rank = 5.0
-        elif is_unnamed(name):
-            # Unnamed numbers are most likely what is left of the row numbers.
-            rank = 0.5 if all(map(is_numeral, distinct)) else 4 if is_id else 0.9
-        elif names_something(name) and is_id:
-            rank = 2 + varied
-        else:
-            is_label = name in hints.annotation_names
-            rank = float(varied > 0.5 and is_text(cells[:50]) and not is_label)
-        joins = len(distinct & hints.sample_ids) > len(distinct) / 2
-        if not rank and not position and joins and varied == 1 and not is_clinical(name):
-            return 0.8  # numbers, under a heading in any language
-        return rank + 5 * (joins and rank >= 1)
-
-    merits = list(map(merit, range(len(columns))))
+    merits = [
+        _merit_as_ids(*column, position == 0, hints) for position, column in enumerate(columns)
+    ]
     return int(np.argmax(merits)) if any(merits) else None
+
+
+def _merit_as_ids(heading: str, cells: Texts, is_first: bool, hints: ReadHints) -> float:
+    """0 for a column that holds no ids. Only the order of the other merits matters."""
+    distinct = set(cells) - {""}
+    if not distinct:
+        return 0
+    merit = _merit_of_heading(heading, cells, hints)
+    is_in_sheet = len(distinct & hints.sample_ids) > len(distinct) / 2
+    if is_in_sheet and merit >= 1:
+        return merit + 5
+    is_key = is_first and len(distinct) == len(cells) and not is_clinical(heading)
+    return 0.8 if not merit and is_in_sheet and is_key else merit  # numbers, in any language
+
+
+def _merit_of_heading(heading: str, cells: Texts, hints: ReadHints) -> float:
+    """From 5 for a column headed as the samples, down to 1 for any varied text."""
+    distinct = set(cells) - {""}
+    variety = len(distinct) / len(cells)
+    # An id may repeat often, and its repeats are what must stay together.
+    is_varied = variety > 0.2 or len(distinct) > _MOST_CLASSES
+    if names_samples(heading) and is_varied:
+        return 5
+    if is_unnamed(heading):
+        if all(map(is_numeral, distinct)):
+            return 0.5  # most likely what is left of the row numbers
+        return 4 if is_varied else 0.9
+    if names_ids(heading) and is_varied:
+        return 2 + variety
+    return float(variety > 0.5 and is_text(cells[:50]) and heading not in hints.annotation_names)
 
 
 def describes_samples(names: list[str], hints: ReadHints, controls: Collection[str] = ()) -> Mask:
@@ -246,9 +280,12 @@ def _are_derived(names: list[str]) -> Mask:
     if not any(map(_DERIVED.search, set(names))):
         return np.zeros(len(names), dtype=bool)
     matches = [_DERIVED.search(name) for name in names]
-    steps = pd.Series([each.lastindex if each else 0 for each in matches])
+    steps = pd.Series([match.lastindex if match else 0 for match in matches])
     assays = [assay_name(_DERIVED.sub("", name)) for name in names]
     return np.asarray(steps > steps.groupby(np.array(assays)).transform("min"), dtype=bool)
+
+
+# A row for each sample
 
 
 def guess_rows(draft: Draft) -> None:
@@ -257,7 +294,7 @@ def guess_rows(draft: Draft) -> None:
     numbers = np.arange(len(grid.header)) + 1
     is_stray = _strays(draft)
     is_other = describes_samples(grid.header, hints) if any(grid.header) else is_stray.copy()
-    given = named_columns(grid, layout.sample_column, "sample_column")
+    given = draft.columns("sample_column")
     is_other[given] = True
     unsure = [n for n in np.flatnonzero(~is_other).tolist() if not looks_like_mirna(grid.header[n])]
     is_other[unsure] = [is_text(cells) for cells in grid.probe(unsure).T]
@@ -279,20 +316,21 @@ def guess_rows(draft: Draft) -> None:
         skip=places(grid.header, numbers, is_stray),
     )
     if layout.skip_rows is None:
-        ids = grid.column(given[0]) if given else np.full(len(grid.rows), "", dtype=object)
-        _guess_skipped_rows(draft, ids, columns, has_ids=bool(given))
+        _guess_skipped_rows(draft, given, columns)
 
 
-def _guess_skipped_rows(draft: Draft, ids: Texts, columns: Ints, has_ids: bool) -> None:
+def _guess_skipped_rows(draft: Draft, id_columns: list[int], columns: Ints) -> None:
+    """Decide the rows that hold statistics, units or stray cells."""
     grid = draft.grid
-    some = columns[:: len(columns) // _n_compared(len(ids)) + 1]
+    ids = grid.column(id_columns[0]) if id_columns else np.full(len(grid.rows), "", dtype=object)
+    some = evenly_spaced(columns, _n_compared(len(ids)))
     is_skipped = find_non_samples(
         draft, ids.tolist(), lambda: draft.numbers(grid, some).values, draft.hints.sample_ids
     )
     top = grid.cells.text(grid.rows[:1], some)[0]
     if len(ids) > 1 and not any(is_numeral(cell) or is_gap(cell) for cell in top):
         is_skipped[0] = True  # units, under the header
-    for row in np.flatnonzero((ids == "") & ~is_skipped).tolist() if has_ids else ():
+    for row in np.flatnonzero((ids == "") & ~is_skipped).tolist() if id_columns else ():
         cells = [cell for cell in grid.cells.row(grid.rows[row]) if cell]
         if 2 * sum(map(is_numeral, cells)) < len(columns):
             is_skipped[row] = True
@@ -306,6 +344,9 @@ def _n_compared(n_samples: int) -> int:
     return max(20, min(MOST_COMPARED, 100_000 // n_samples))
 
 
+# A column for each sample
+
+
 def guess_columns(draft: Draft) -> None:
     """Complete the layout of a table in which one column names the miRNAs."""
     grid, layout = draft.grid, draft.layout
@@ -313,7 +354,7 @@ def guess_columns(draft: Draft) -> None:
     names = row_names(grid, name_column)
     headings = sample_headings(grid, name_column, layout.measure)
     if layout.shape == "per_sample" and layout.value_column is not None:
-        samples = dict.fromkeys(named_columns(grid, layout.value_column, "value_column"), "")
+        samples = dict.fromkeys(draft.columns("value_column"), "")
     else:
         samples = grid.samples or _numeric_columns(draft, headings, name_column)
     check_size(grid, len(samples), len(set(names) - {""}))
@@ -326,7 +367,7 @@ def guess_columns(draft: Draft) -> None:
     if layout.shape == "per_sample" or layout.skip is not None:
         return
     body = grid.keeping(~is_other & (names != ""))
-    step = len(body.rows) // _n_compared(len(columns)) + 1
+    body = replace(body, rows=evenly_spaced(body.rows, _n_compared(len(columns))))
     ids = [samples[column] for column in columns]
     is_skipped = np.zeros(len(grid.header), dtype=bool)
     is_skipped[list(headings)] = True
@@ -334,7 +375,7 @@ def guess_columns(draft: Draft) -> None:
     is_skipped[columns] = find_non_samples(
         draft,
         ids,
-        lambda: draft.numbers(replace(body, rows=body.rows[::step]), columns).values.T,
+        lambda: draft.numbers(body, columns).values.T,
         draft.hints.sample_ids if grid.sheet is None else ids,
     )
     skipped = places(grid.header, np.arange(len(grid.header)) + 1, is_skipped)
@@ -348,7 +389,7 @@ def _guess_annotation_rows(draft: Draft, names: Texts, columns: Ints, ids: list[
     is_other: Mask = describes_samples(names.tolist(), draft.hints, grid.controls) & (names != "")
     unknown = {name for name in set(names[~is_other]) if not looks_like_mirna(name)}
     is_unsure = np.array([name in unknown for name in names], dtype=bool)
-    some = columns[:9] if is_unsure.sum() > MOST_COMPARED else columns[:: len(columns) // 40 + 1]
+    some = columns[:9] if is_unsure.sum() > MOST_COMPARED else evenly_spaced(columns, 40)
     if is_unsure.any():
         parsed = draft.numbers(grid.keeping(is_unsure), some)
         is_other[is_unsure] = parsed.is_word.sum(axis=1) > np.isfinite(parsed.values).sum(axis=1)
@@ -356,8 +397,8 @@ def _guess_annotation_rows(draft: Draft, names: Texts, columns: Ints, ids: list[
     labels = grid.keeping(is_other).text(columns)
     is_annotation = is_other.copy()
     is_annotation[is_other] = (labels != "").any(axis=1)
-    if is_empty := places(names.tolist(), numbers, is_other & ~is_annotation):
-        draft.decide(skip_rows=is_empty)
+    if empty_rows := places(names.tolist(), numbers, is_other & ~is_annotation):
+        draft.decide(skip_rows=empty_rows)
     # Classes may head the columns, perhaps in merged cells, with the ids in a row below them.
     distinct = [n for n, row in enumerate(labels) if len(set(row) - {""}) == len(ids)]
     if distinct and 0 < len(set(ids) - {""}) <= len(ids) / 2 and is_text(labels[distinct[0]]):
@@ -380,12 +421,7 @@ def _numeric_columns(
         and (name_column is None or column > name_column or not _numbers_the_rows(grid, column))
     ]
     probes = dict(zip(columns, grid.probe(columns).T, strict=True))
-    # Label rows at the top of a short table could outvote the numbers.
-    numeric = {
-        n
-        for n, cells in probes.items()
-        if not (is_text(cells) and is_text(cells[len(cells) // 2 :]))
-    }
+    numeric = {column for column, cells in probes.items() if not _is_text_to_the_end(cells)}
     # A column that is named like the samples is one, whatever has been typed into it.
     series = {series_of(headings[column]) for column in numeric} - {"", *grid.header}
     return {
@@ -396,6 +432,11 @@ def _numeric_columns(
         or series_of(name) in series
         if any(map(is_numeral, probes[column])) or not _holds_remarks(grid, column)
     }
+
+
+def _is_text_to_the_end(cells: Texts) -> bool:
+    """The lower half counts too, since label rows could outvote a short table's numbers."""
+    return is_text(cells) and is_text(cells[len(cells) // 2 :])
 
 
 def _holds_remarks(grid: Grid, column: int) -> bool:
@@ -424,5 +465,7 @@ def _strays(draft: Draft) -> Mask:
         is_stray[beyond] = 2 * is_filled.sum(axis=0) < len(grid.rows)
         if (cells := np.argwhere(is_filled & is_stray[beyond])).size:
             row, column = cells[0]
-            draft.decide(stray_cells(grid, len(cells), row, grid.column(beyond[column])[row]))
+            draft.evidence.append(
+                stray_cells(grid, len(cells), row, grid.column(beyond[column])[row])
+            )
     return is_stray

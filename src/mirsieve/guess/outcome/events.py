@@ -16,7 +16,12 @@ from mirsieve.core.options.outcomes import BLANK, StatusRule, status_rule, time_
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.guess.outcome.grades import guess_quantity
-from mirsieve.guess.outcome.times import guess_time_format, guess_time_roles, known_times
+from mirsieve.guess.outcome.times import (
+    guess_time_format,
+    guess_time_roles,
+    known_times,
+    lead_of_events,
+)
 from mirsieve.study.cells.columns import Texts, distinct, known_values, text_key, texts
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.outcomes.endpoints import (
@@ -35,11 +40,6 @@ from mirsieve.study.samples.selection import wanted_rows
 
 _MOST_STATUSES = 8  # a column with more values is no status
 _ONE_SIDED_5_PERCENT = 1.645  # of the normal distribution
-# What blanks and placeholders can mean, by whether some other value is censored.
-_GAP_MEANINGS: dict[bool, tuple[Meaning, ...]] = {
-    True: ("unknown",),
-    False: ("censored", "unknown"),
-}
 
 
 def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
@@ -70,27 +70,6 @@ def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptio
     events, censored = (meant == "event").to_numpy(), (meant == "censored").to_numpy()
     options = guess_time_roles(times, events, censored, options, log)
     return _guess_visits(cells, options, log)
-
-
-def _guess_visits(cells: pd.DataFrame, options: LoadOptions, log: Log) -> LoadOptions:
-    """Which of a sample's several rows ends its follow-up."""
-    if options.visits is not None or not cells.index.has_duplicates:
-        return options
-    n_values = cells.groupby(level=0).nunique()
-    differing = list(n_values.columns[(n_values > 1).any()])
-    several = counted(cells.index[cells.index.duplicated()].nunique(), "sample")
-    evidence = f"For {several}, the sheet has several rows that differ in {quoted(differing)}."
-    roles = time_rule(options.time)
-    if roles.event and set(differing) <= set(roles.last):
-        # The event has its own time, and whoever was seen at a later visit was followed so long.
-        log.add("outcome", f"{evidence} The last visit counts.", option="visits", chosen="last")
-    else:
-        answers = [
-            Answer("The last visit", {"visits": "last"}),
-            Answer("The first visit with the event, or else the last", {"visits": "first-event"}),
-        ]
-        log.ask("outcome", f"{evidence} If these are visits, which one ends follow-up?", answers)
-    return replace(options, visits="last")
 
 
 def _refuse_many_values(column: str, cells: Texts) -> None:
@@ -128,27 +107,36 @@ def _guess_meanings(
         value: "event" if known[value] else "censored" for value in known
     }
     meanings |= given
-    gaps = [
-        value
-        for value in values
-        if value not in meanings and (value == BLANK or is_placeholder(value))
-    ]
+    gaps = [value for value in values if value not in meanings and _is_gap(value)]
     unclear = [value for value in values if value not in meanings and value not in gaps]
     if unclear:
-        return _ask_which_is_event(statuses, times, meanings, unclear, gaps, log)
+        subject = (
+            f"what {listed(map(repr, unclear), 8)} means" if meanings else "which is the event"
+        )
+        text = f"{column!r} holds {_tally(statuses, values)}, and nothing shows {subject}."
+        readings = _readings(meanings, _shortest_first(unclear, statuses, times))
+        return _ask(column, text, readings, gaps, log)
     if gaps and "censored" not in meanings.values():
-        return _ask_about_gaps(statuses, meanings, gaps, log)
+        text = (
+            f"Nobody is marked as censored in {column!r}: beside {_tally(statuses, meanings)} it "
+            f"holds only {_tally(statuses, gaps)}. Were those patients free of the event?"
+        )
+        return _ask(column, text, [meanings], gaps, log)
     meanings |= dict.fromkeys(gaps, "unknown")
     chosen = _event_table(column, meanings)
     log.add("outcome", f"In {column!r}, {evidence}.", option="event", chosen=chosen)
     return meanings
 
 
+def _is_gap(value: str) -> bool:
+    return value == BLANK or is_placeholder(value)
+
+
 def _beside_named_events(rule: StatusRule, values: Sequence[str]) -> dict[str, bool]:
     """Where only the events are named, every other value is censored, but for placeholders."""
     if rule.censored is not None:
         return {}
-    others = [value for value in values if value != BLANK and not is_placeholder(value)]
+    others = [value for value in values if not _is_gap(value)]
     if len(others) == len(listed_meanings(rule, others)):
         others = [value for value in values if text_key(value) in ("none", "-")]
     return dict.fromkeys(others, False)
@@ -164,12 +152,18 @@ def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[di
         return {}, ""  # among further codes, 1 is only one of them
     if is_abbreviation(column) and {"yes", "y"} & set(map(text_key, coded)):
         return {}, ""  # "DFS: yes" may as well mean free of disease
-    is_yes, is_no = ((statuses.map(coded) == answer).to_numpy() for answer in (True, False))
     if names_event(column):
         return coded | worded, "1 or yes is the event that the heading names"
-    for name in times.columns:
-        is_filled = (times[name] > 0).to_numpy()
-        lead = _share(is_filled, is_yes) - _share(is_filled, is_no)
+    return _by_times(statuses, times, coded, worded)
+
+
+def _by_times(
+    statuses: "pd.Series[str]", times: pd.DataFrame, coded: dict[str, bool], worded: dict[str, bool]
+) -> tuple[dict[str, bool], str]:
+    """The same for 1 and 0, or yes and no, under a heading that names no event."""
+    column = str(statuses.name)
+    is_yes, is_no = ((statuses.map(coded) == answer).to_numpy() for answer in (True, False))
+    for name, lead in zip(times.columns, lead_of_events(times, is_yes, is_no), strict=True):
         if field_name(name) in DEATH_FIELDS and abs(lead) > 0.9:
             evidence = f"the event is the value of those who have a {name}"
             return {value: coded[value] == (lead > 0) for value in coded}, evidence
@@ -177,13 +171,9 @@ def _known_statuses(statuses: "pd.Series[str]", times: pd.DataFrame) -> tuple[di
             return {}, ""
     # A bare "status" needs the times to bear the usual coding out, and "OS_status" not to deny it.
     limit = -_ONE_SIDED_5_PERCENT if heading_words(column) == "status" else _ONE_SIDED_5_PERCENT
-    if names_status(column) and _lateness(_time_followed(times), is_yes, is_no) < limit:
+    if names_status(column) and _rank_sum_z(_time_followed(times), is_yes, is_no) < limit:
         return coded | worded, "1 or yes is the event, as is usual for a status and fits the times"
     return {}, ""
-
-
-def _share(is_filled: Mask, rows: Mask) -> float:
-    return float(is_filled[rows].mean()) if rows.any() else 0.0
 
 
 def _time_followed(times: pd.DataFrame) -> Floats:
@@ -193,7 +183,7 @@ def _time_followed(times: pd.DataFrame) -> Floats:
     return (latest - times.min(axis=1) if has_start else latest).to_numpy(np.float64)
 
 
-def _lateness(times: Floats, events: Mask, censored: Mask) -> float:
+def _rank_sum_z(times: Floats, events: Mask, censored: Mask) -> float:
     """The rank-sum z of supposed events against the censored.
 
     It is mostly below 0, since those who outlive a study are censored.
@@ -206,20 +196,20 @@ def _lateness(times: Floats, events: Mask, censored: Mask) -> float:
     return float(excess / np.sqrt(variance)) if variance else 0.0
 
 
-def _ask_which_is_event(
-    statuses: "pd.Series[str]",
-    times: pd.DataFrame,
-    known: dict[str, Meaning],
-    unclear: list[str],
-    gaps: list[str],
-    log: Log,
-) -> dict[str, Meaning]:
-    """Offer each value as the event. The one with the shortest times is the likeliest."""
-    typical_time = pd.Series(_time_followed(times), statuses.index).groupby(statuses).mean()
+def _shortest_first(
+    values: list[str], statuses: "pd.Series[str]", times: pd.DataFrame
+) -> list[list[str]]:
+    """The spellings of each status. That with the shortest times is likeliest to be the event."""
+    mean_time = pd.Series(_time_followed(times), statuses.index).groupby(statuses).mean()
     spellings: dict[str, list[str]] = {}
-    for value in sorted(unclear, key=lambda value: np.nan_to_num(typical_time[value], nan=np.inf)):
+    for value in sorted(values, key=lambda value: np.nan_to_num(mean_time[value], nan=np.inf)):
         spellings.setdefault(text_key(value), []).append(value)
-    groups = list(spellings.values())
+    return list(spellings.values())
+
+
+def _readings(known: dict[str, Meaning], groups: list[list[str]]) -> list[dict[str, Meaning]]:
+    """The plausible meanings of unclear statuses, each given as its spellings; likeliest first."""
+    unclear = [value for group in groups for value in group]
     # Beside a known event, the likeliest answer is that no other value is one.
     choices = [[], *groups] if "event" in known.values() else list(groups)
     if len(groups) > 2:  # one value for the censored, and several causes of the event
@@ -232,33 +222,20 @@ def _ask_which_is_event(
     ]
     if {"event", "censored"} <= set(known.values()):
         readings.append(known | dict.fromkeys(unclear, "unknown"))
-    # With nobody else censored, it is the gaps that may be.
-    readings = [
-        reading | dict.fromkeys(gaps, meaning)
-        for reading in readings
-        for meaning in _GAP_MEANINGS["censored" in reading.values() or not gaps]
-    ]
-    doubt = f"what {listed(map(repr, unclear), 8)} means" if known else "which is the event"
-    log.ask(
-        "outcome",
-        f"{statuses.name!r} holds {_tally(statuses, sorted(set(statuses)))}, and nothing shows "
-        f"{doubt}.",
-        [_answer(str(statuses.name), reading) for reading in readings],
-    )
-    return readings[0]
+    return readings
 
 
-def _ask_about_gaps(
-    statuses: "pd.Series[str]", known: dict[str, Meaning], gaps: list[str], log: Log
+def _ask(
+    column: str, text: str, readings: list[dict[str, Meaning]], gaps: list[str], log: Log
 ) -> dict[str, Meaning]:
-    readings = [known | dict.fromkeys(gaps, meaning) for meaning in _GAP_MEANINGS[False]]
-    log.ask(
-        "outcome",
-        f"Nobody is marked as censored in {statuses.name!r}: beside {_tally(statuses, known)} it "
-        f"holds only {_tally(statuses, gaps)}. Were those patients free of the event?",
-        [_answer(str(statuses.name), reading) for reading in readings],
-    )
-    return readings[0]
+    """Offer each reading, completed with what the gaps may mean, and return the first."""
+    completed: list[dict[str, Meaning]] = []
+    for reading in readings:
+        if gaps and "censored" not in reading.values():  # then it is the gaps that may be
+            completed.append(reading | dict.fromkeys(gaps, "censored"))
+        completed.append(reading | dict.fromkeys(gaps, "unknown"))
+    log.ask("outcome", text, [_answer(column, reading) for reading in completed])
+    return completed[0]
 
 
 def _tally(statuses: "pd.Series[str]", values: Sequence[str] | Mapping[str, Meaning]) -> str:
@@ -280,12 +257,31 @@ def _answer(column: str, meanings: Mapping[str, Meaning]) -> Answer:
     events, censored, unknown = table["event"], table["censored"], table.get("unknown", [])
     meaning = f"Event: {', '.join(events) or 'nobody'}; censored: {', '.join(censored) or 'nobody'}"
     text = f"{column}={','.join(events)}"
-    if not events or any(value == BLANK or is_placeholder(value) for value in censored):
+    if not events or any(map(_is_gap, censored)):
         text += f";censored={','.join(censored)}"
     if unknown:
         meaning += f"; left out: {', '.join(unknown)}"
-    if unknown and not (
-        censored and all(value == BLANK or is_placeholder(value) for value in unknown)
-    ):
+    if unknown and not (censored and all(map(_is_gap, unknown))):
         text += f";unknown={','.join(unknown)}"
     return Answer(meaning, {"event": text})
+
+
+def _guess_visits(cells: pd.DataFrame, options: LoadOptions, log: Log) -> LoadOptions:
+    """Which of a sample's several rows ends its follow-up."""
+    if options.visits is not None or not cells.index.has_duplicates:
+        return options
+    n_values = cells.groupby(level=0).nunique()
+    differing = list(n_values.columns[(n_values > 1).any()])
+    several = counted(cells.index[cells.index.duplicated()].nunique(), "sample")
+    evidence = f"For {several}, the sheet has several rows that differ in {quoted(differing)}."
+    roles = time_rule(options.time)
+    if roles.event and set(differing) <= set(roles.last):
+        # The event has its own time, and whoever was seen at a later visit was followed so long.
+        log.add("outcome", f"{evidence} The last visit counts.", option="visits", chosen="last")
+    else:
+        answers = [
+            Answer("The last visit", {"visits": "last"}),
+            Answer("The first visit with the event, or else the last", {"visits": "first-event"}),
+        ]
+        log.ask("outcome", f"{evidence} If these are visits, which one ends follow-up?", answers)
+    return replace(options, visits="last")

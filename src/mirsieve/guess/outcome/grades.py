@@ -39,10 +39,7 @@ def guess_quantity(
     are_numbers = 2 * sum(is_numeral(value or "") for value in values) >= len(values)
     grades, order = rule.grades, "as given"
     if not grades and not are_numbers:
-        grades, order = _by_scale(cells) or _by_numeral(cells), "that of their words or numerals"
-        if not grades:
-            grades, order = _by_codes(samples, column), "that of their codes in the file"
-        grades = grades or _ask_for_order(column, cells, log)
+        grades, order = _guess_grades(samples, column, cells, log)
 
     table: dict[str, Any] = {"column": column}
     evidence = f"{column!r} holds numbers."
@@ -56,6 +53,17 @@ def guess_quantity(
         evidence += f" Far outside the rest, {listed(codes)} stands for no value."
     log.add("outcome", evidence, option="quantity", chosen=table)
     return table
+
+
+def _guess_grades(
+    samples: Samples, column: str, cells: Texts, log: Log
+) -> tuple[dict[str, int] | None, str]:
+    """The place of each grade, and where their order came from."""
+    if grades := _by_scale(cells) or _by_numeral(cells):
+        return grades, "that of their words or numerals"
+    if grades := _by_codes(samples, column):
+        return grades, "that of their codes in the file"
+    return _ask_for_order(column, cells, log), "yet to be confirmed"
 
 
 def _by_codes(samples: Samples, column: str) -> dict[str, int]:
@@ -80,22 +88,19 @@ def _by_numeral(cells: Texts) -> dict[str, int] | None:
     counts = Counter(cell for cell in cells if cell and not is_placeholder(cell))
     parts = {value: match for value in counts if (match := _NUMBERED.fullmatch(text_key(value)))}
     prefixes = {match["before"] for match in parts.values()} - {""}
-    others = [
-        value
-        for value in counts
-        if value not in parts and text_key(value).rstrip("x ") not in {"", *prefixes}
-    ]
-    if (
-        not parts
-        or len(prefixes) > 1
-        or sum(counts[value] for value in others) > counts.total() / 10
-    ):
+    unassessed = {"", *prefixes}  # what is left of X or GX
+    n_others = sum(
+        counts[value]
+        for value in counts.keys() - parts.keys()
+        if text_key(value).rstrip("x ") not in unassessed
+    )
+    if not parts or len(prefixes) > 1 or n_others > counts.total() / 10:
         return None
-    numerals = {value: match["number"] for value, match in parts.items()}
-    return {
-        value: int(numeral) if numeral.isdigit() else _ROMAN.index(numeral) + 1
-        for value, numeral in numerals.items()
-    }
+    return {value: _number(match["number"]) for value, match in parts.items()}
+
+
+def _number(numeral: str) -> int:
+    return int(numeral) if numeral.isdigit() else _ROMAN.index(numeral) + 1
 
 
 def _ask_for_order(column: str, cells: Texts, log: Log) -> dict[str, int] | None:

@@ -26,7 +26,7 @@ from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.outcomes.endpoints import unit_in
 from mirsieve.study.outcomes.reading import time_numbers, without_unit
 
-_NINES = (9, 99, 999, 9999, 99999)
+_NINES = (9, 99, 999, 9999, 99999)  # as SPSS users write a missing value
 _ONLY_DAYS = 1000  # no follow-up runs to so many weeks, months or years
 # The span from 1930 to 2100 in each way of numbering days or years; 1930 is a spreadsheet's 10,959.
 _CALENDAR: dict[TimeFormat, tuple[float, float]] = {
@@ -64,14 +64,10 @@ def guess_time_format(
     written: Mapping[str, Texts], sheet: pd.DataFrame, options: LoadOptions, log: Log
 ) -> tuple[LoadOptions, pd.DataFrame]:
     """The options with `time_format` and any known `time_unit`, and the columns as numbers."""
-    written_as = options.time_format or _format(written, options, log)
+    decimal = options.sheet_decimal or options.decimal
+    written_as = options.time_format or _format(written, decimal, log)
     times = pd.DataFrame(
-        {
-            name: time_numbers(
-                written[name], name, written_as, options.sheet_decimal or options.decimal
-            )
-            for name in written
-        }
+        {name: time_numbers(written[name], name, written_as, decimal) for name in written}
     )
     if written_as != "duration" and not (times.count(axis=1) > 1).any():
         raise InputError(
@@ -94,17 +90,13 @@ def known_times(times: pd.DataFrame) -> pd.DataFrame:
     return times.mask(times.isin([float(code) for code in _codes(times)]))
 
 
-def _format(written: Mapping[str, Texts], options: LoadOptions, log: Log) -> TimeFormat:
+def _format(written: Mapping[str, Texts], decimal: str | None, log: Log) -> TimeFormat:
     """Dates, if they are written so or are all numbers within the calendar; else durations."""
     cells = [cell for column in written.values() for cell in without_unit(column)]
     written_as: TimeFormat = "duration"
     if any(_holds_dates(column) for column in written.values()):
         written_as = _order_of_dates(written, log)
-    elif (
-        len(written) > 1
-        and (numbers := numbers_or_none(cells, options.sheet_decimal or options.decimal))
-        is not None
-    ):
+    elif len(written) > 1 and (numbers := numbers_or_none(cells, decimal)) is not None:
         known = numbers[(numbers > 0) & ~np.isin(numbers, _NINES)]
         for name, (first, last) in _CALENDAR.items():
             if known.size and first <= known.min() and known.max() <= last:
@@ -196,9 +188,7 @@ def guess_time_roles(
         ends.remove(table["start"])
         evidence.append(f"Time is counted from {table['start']!r}.")
     if len(ends) > 1:
-        # Some sheets write 0 or -1 for the time of an event that has not happened.
-        is_filled = times[ends] > 0
-        lead = is_filled[events].mean().fillna(0) - is_filled[censored].mean().fillna(0)
+        lead = lead_of_events(times[ends], events, censored)
         if lead.max() < 0.5 or (not needs_start and _has_start(times)):
             return _ask_for_one_time(times, ends, table.get("start"), options, log)
         table["event"] = str(lead.idxmax())
@@ -215,6 +205,12 @@ def guess_time_roles(
         return options
     log.add("outcome", " ".join(evidence), option="time", chosen=table)
     return replace(options, time=table)
+
+
+def lead_of_events(times: pd.DataFrame, events: Mask, censored: Mask) -> "pd.Series[float]":
+    """For each column, the share of the events with a time in it, less that of the censored."""
+    is_filled = times > 0  # some sheets write 0 or -1 for an event that has not happened
+    return is_filled[events].mean().fillna(0) - is_filled[censored].mean().fillna(0)
 
 
 def _earliest(times: pd.DataFrame) -> str:
@@ -234,22 +230,21 @@ def _ask_for_one_time(
     times: pd.DataFrame, ends: list[str], start: str | None, options: LoadOptions, log: Log
 ) -> LoadOptions:
     """Several columns are not one time split between those with the event and the others."""
-    answers = []
+    answers = [
+        Answer(f"It ends at {end}", {"time": f"{start},{end}" if start else end}) for end in ends
+    ]
     if start is None and _has_start(times):
-        first = _earliest(times)
-        answers += [
-            Answer(f"They are years or ages, and time runs from {first}", {"time_format": "year"}),
-            Answer(f"They are days, and time runs from {first}", {"time_format": "day-number"}),
+        start = _earliest(times)
+        answers = [
+            Answer(f"They are years or ages, and time runs from {start}", {"time_format": "year"}),
+            Answer(f"They are days, and time runs from {start}", {"time_format": "day-number"}),
+            *answers,
         ]
-    for end in ends:
-        answers.append(Answer(f"It ends at {end}", {"time": f"{start},{end}" if start else end}))
     log.ask(
         "outcome",
         f"{listed(map(repr, ends))} are not one time split between those with the event and the "
         "others. Where does follow-up end?",
         answers,
     )
-    if start is None and _has_start(times):
-        start = _earliest(times)
     provisional = {"last": [end for end in ends if end != start]}
     return replace(options, time=provisional | ({"start": start} if start else {}))

@@ -1,6 +1,6 @@
 """Which class is positive, which columns could hold classes, and which classes the ids spell out.
 
-Only names that leave no doubt, such as a control's, make a class positive. Other names just set
+Only unambiguous names, such as a control's, make a class positive. Other names just set
 which way the scores run, which is harmless: results then claim nothing about the classes' meaning.
 """
 
@@ -27,26 +27,26 @@ _ANSWERS = [
     )
 ]
 # "Normo-" and the initials of two words for a control, as in HC, rank as those words do.
-_WELL = re.compile(
+_HEALTHY = re.compile(
     r"\b(?:normo\w+|(?!(\w)\1)[chn]{2}|n|hd|ctl|cont?|nat|vehicle|wt|wild ?type|benign|baseline"
     r"|before|pre$|living|surviv\w+|early|low|mild|stable|sensitive|good|remission|neg(?:ative)?)\b"
 )
 _ADVANCED = re.compile(
     r"\b(?:late|advanced|high|severe|metasta\w+|recurr\w+|relaps\w+|progr\w*|resistant|poor)\b"
 )
-_DENIAL = re.compile(r"\b(?:non ?|not? |no$|un|without |never )| free\b")
-_BESIDE = re.compile(r"\b(?:(?:peri|para) ?(?:tumor|cancer|carcinom)|adjacent)")
+_NEGATION = re.compile(r"\b(?:non ?|not? |no$|un|without |never )| free\b")
+_ADJACENT = re.compile(r"\b(?:(?:peri|para) ?(?:tumor|cancer|carcinom)|adjacent)")
 
 _LEAST_PER_CLASS = 3
 _MOST_CLASSES = 10
 _MOST_STAGES = 60  # with their substages, in several spellings
 # Names that suggest an outcome, the strongest first.
-_LIKELY = (
+_LIKELY_LABELS = (
     r"label|class|group|condition|outcome|phenotype|disease(?: state| status)?|diagnosis|status",
     r".*\b(?:stage|subtype|response|sample type)\b.*",
     r".*\b(?:diagnosis|disease|group|class|grade|status|tissue|type|treatment|source)\b.*",
 )
-_SELDOM = re.compile(
+_SELDOM_LABEL = re.compile(
     r"\b(?:fold|split|year|days|id|form|file|version|edition|system|in sheet|sex|gender|race"
     r"|ethnicity|table|batch|plate|machine|instrument|platform|site|cent(?:re|er)|hospital"
     r"|flow ?cell|run|lane|chip|slide|kit|protocol|operator|extraction|ffpe|date|tss)\b"
@@ -62,6 +62,9 @@ _CLASS_PATTERNS = (
 _BATCH_PATTERN = r"(?i)(?<![a-z])batch[\W_]?(?:\d+|[a-z](?![a-z]))"
 
 
+# The positive class
+
+
 def guess_positive(labels: Texts) -> tuple[str | None, list[str]]:
     """Of two classes the positive one, if the names settle it; or else an order for them.
 
@@ -72,7 +75,7 @@ def guess_positive(labels: Texts) -> tuple[str | None, list[str]]:
     if len(classes) != 2:
         return None, []
     for negative, positive in (classes[::-1], classes):
-        if _is_plain(negative, positive):
+        if _is_known_order(negative, positive):
             return positive, []
     return None, sorted(classes, key=_disease_rank)
 
@@ -91,13 +94,13 @@ def _is_control(text: str) -> bool:
     """Named a control, or the absence of a disease. "Non-healthy" and "poor control" are not."""
     control = CONTROL_WORD.search(text)
     if control is None:
-        return bool(_DISEASE.fullmatch(_DENIAL.sub("", text)) and _DENIAL.search(text))
+        return bool(_DISEASE.fullmatch(_NEGATION.sub("", text)) and _NEGATION.search(text))
     before = text[: control.start()]
-    return not (_DENIAL.fullmatch(before) or _ADVANCED.search(before))
+    return not (_NEGATION.fullmatch(before) or _ADVANCED.search(before))
 
 
-def _is_plain(negative: str, positive: str) -> bool:
-    """Whether the names leave no doubt that the first is what the second is told from."""
+def _is_known_order(negative: str, positive: str) -> bool:
+    """Whether the names show that the first is the reference, and the second what is looked for."""
     first, second = _words(negative), _words(positive)
     if _is_control(first) or _is_control(second):
         return not _is_control(second)
@@ -116,15 +119,18 @@ def _disease_rank(name: str) -> int:
     text = re.sub(r"non ?(?:small|hodgkin|alcoholic|muscle)", "", _words(name))  # still diseases
     if CONTROL_WORD.search(text):
         return -2 if _DISEASE.search(text) else -3
-    if _BESIDE.search(text):
+    if _ADJACENT.search(text):
         return -2
-    if _WELL.search(text):
-        return 1 if _DENIAL.match(text) else -1
-    if _DENIAL.search(text):
+    if _HEALTHY.search(text):
+        return 1 if _NEGATION.match(text) else -1
+    if _NEGATION.search(text):
         return -2
     if _ADVANCED.search(text):
         return 2
     return 1 if _DISEASE.search(text) else 0
+
+
+# Columns that could be the label
 
 
 @dataclass(frozen=True)
@@ -153,7 +159,7 @@ def label_candidates(
             unused = tcga.not_primary(codes, values, column.name)
             tally = Counter(value for value, out in zip(values, unused, strict=True) if not out)
             candidates.append(_candidate(column.name, tally))
-    return tuple(sorted(filter(None, candidates), key=_unlikeliness))
+    return tuple(sorted(filter(None, candidates), key=_likeliest_first))
 
 
 def _candidate(column: str, tally: Counter[str | None]) -> LabelCandidate | None:
@@ -174,21 +180,25 @@ def _candidate(column: str, tally: Counter[str | None]) -> LabelCandidate | None
     return LabelCandidate(column, dict(sorted(counts.items())), n_missing, recode)
 
 
-def _unlikeliness(candidate: LabelCandidate) -> tuple[bool, bool, int, bool, int, str]:
+def _likeliest_first(candidate: LabelCandidate) -> tuple[bool, bool, int, bool, int, str]:
+    """A key to sort by: technical columns and those of tiny classes last, then by heading."""
     name = heading_words(candidate.column)
     tail = heading_words(candidate.column.rpartition(".")[2])
-    fits = (rank for rank, pattern in enumerate(_LIKELY) if re.fullmatch(pattern, tail))
+    fits = (rank for rank, pattern in enumerate(_LIKELY_LABELS) if re.fullmatch(pattern, tail))
     sizes = candidate.counts.values()
     thin = candidate.n_missing > sum(sizes) or min(sizes) < max(_LEAST_PER_CLASS, sum(sizes) / 30)
-    is_seldom = bool(_SELDOM.search(name))
+    is_seldom = bool(_SELDOM_LABEL.search(name))
     return (
         is_seldom,
         thin,
-        next(fits, len(_LIKELY)),
+        next(fits, len(_LIKELY_LABELS)),
         not candidate.recode,
         candidate.n_missing,
         candidate.column,
     )
+
+
+# Columns that barcodes and names spell out
 
 
 def guess_derived(samples: Samples, has_ids: bool, options: LoadOptions) -> LoadOptions:

@@ -143,11 +143,13 @@ def _join_file(
     if not attempts:
         raise errors[0]
     # A table that needs a pattern which was not given is no rival to one that joins as it is.
-    attempts = [each for each in attempts if each.pattern == options.id_pattern] or attempts
-    attempts.sort(key=lambda attempt: _emptiness(attempt.join, options))
+    attempts = [
+        attempt for attempt in attempts if attempt.pattern == options.id_pattern
+    ] or attempts
+    attempts.sort(key=lambda attempt: _fullest_first(attempt.join, options))
     best = attempts[0]
     if len(tables) > 1:
-        _record_table([attempt.join for attempt in attempts], len(tables), options, log)
+        _record_or_ask_table([attempt.join for attempt in attempts], len(tables), options, log)
     for decision in best.log.decisions:
         log.add(**vars(decision))
     for question in best.log.questions:
@@ -161,12 +163,14 @@ def _outcomes(join: Join, options: LoadOptions) -> Texts:
     return text_keys(texts(join.sheet[column])) if column else [None] * len(join.rows)
 
 
-def _emptiness(join: Join, options: LoadOptions) -> tuple[int, int, int, str]:
+def _fullest_first(join: Join, options: LoadOptions) -> tuple[int, int, int, str]:
     n_unknown = _outcomes(join, options).count(None)
     return n_unknown, join.rows.count([]), -join.sheet.shape[1], join.table.source.name
 
 
-def _record_table(joins: Sequence[Join], n_tables: int, options: LoadOptions, log: Log) -> None:
+def _record_or_ask_table(
+    joins: Sequence[Join], n_tables: int, options: LoadOptions, log: Log
+) -> None:
     by_sample = zip(*(_outcomes(join, options) for join in joins), strict=True)
     if any(len(distinct(values)) > 1 for values in by_sample):
         tables = [join.table for join in joins if distinct(_outcomes(join, options))]
@@ -202,6 +206,11 @@ def _join_table(
         if fits := _fits(ids, samples.sheet, table, rule, options.id_pattern):
             fit = _best_fit(fits, table, options, log)
             how = rule.id_match or _strictest_match(fit, table, options.id_pattern, log)
+            if rule.id_through is None and fit.through is not None:
+                evidence = (
+                    f"{table.source.name} fits the samples' {fit.through!r} better than their ids."
+                )
+                log.add("join", evidence, option="id_through", chosen=fit.through)
             rule = replace(rule, id_column=fit.column, id_through=fit.through, id_match=how)
         elif ids is None:
             _check_position(len(samples.ids), table, rule)
@@ -420,6 +429,8 @@ def _strictest_match(fit: _Fit, table: SampleTable, pattern: str | None, log: Lo
     for how in ("exact", "spelling"):
         stricter = match_ids(distinct(fit.names), others, pattern, how).found
         if stricter == fit.matches.found:
+            if how != "exact":
+                _record_match(fit, table, how, log)
             return how
     # A part that only some ids have may mean something, unless dropping it leaves no id over.
     if fit.matches.uncertain and not all(fit.rows) and stricter:
@@ -433,7 +444,17 @@ def _strictest_match(fit: _Fit, table: SampleTable, pattern: str | None, log: Lo
                 Answer("No, the sheet lacks those samples", {"id_match": "spelling"}),
             ],
         )
+    else:
+        _record_match(fit, table, "affixes", log)
     return "affixes"
+
+
+def _record_match(fit: _Fit, table: SampleTable, how: str, log: Log) -> None:
+    """Show by an example how loosely the ids had to be matched."""
+    pairs = fit.matches.found
+    name = min(pairs, key=lambda name: (name in pairs[name], name))
+    evidence = f"{table.source.name} writes the ids otherwise: {name!r} is its {pairs[name][0]!r}."
+    log.add("join", evidence, option="id_match", chosen=how)
 
 
 def _check_position(n_samples: int, table: SampleTable, rule: JoinRule) -> None:

@@ -6,7 +6,7 @@ The evidence is looked at in this order, and the first that links any samples en
 2. Marks in the samples' names, shared rows of a sheet, and similar profiles, all together.
 3. Numbers that recur after the names of visits or materials. These are asked about.
 
-Linking two strangers costs a little precision, while missing a link inflates the accuracy. What is
+Linking two unrelated samples costs a little precision, while missing a link inflates the accuracy. What is
 found becomes ``group``, a column or a pattern, or else the lists of ``same_patient``.
 """
 
@@ -18,7 +18,7 @@ from dataclasses import dataclass, replace
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed
-from mirsieve.guess.samples.similar_profiles import find_repeats
+from mirsieve.guess.samples.similar_profiles import Repeats, find_repeats
 from mirsieve.study.cells.columns import Texts, distinct, find_column, repeats, text_keys
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.samples.ids import (
@@ -64,12 +64,17 @@ _OCCASION_FIRST = re.compile(
 
 
 @dataclass(frozen=True)
-class _Evidence:
-    """What links samples: a column, if one does, and whatever else."""
+class _Links:
+    """What links samples: a column of the sheet, if one does, and whatever else."""
 
-    column: str | None
-    links: list[Link]  # that of the column first, then those that only a list can state
-    by_profile: Sequence[str] = ()  # those of their reasons that rest on profiles
+    column: str | None = None
+    by_column: Link | None = None
+    others: Sequence[Link] = ()  # those that only a pattern or a list can state
+    by_profile: Sequence[Link] = ()  # of all these, those that rest on profiles
+
+    @property
+    def every(self) -> list[Link]:
+        return [*([self.by_column] if self.by_column else []), *self.others]
 
 
 def guess_patients(
@@ -78,15 +83,15 @@ def guess_patients(
     """The options, with ``group`` and ``same_patient``. Without ``measured``, names alone count."""
     if options.group is not None:
         return options
-    evidence = _evidence(samples, measured, options)
+    links = _find_links(samples, measured, options)
     each_id = "^.+$" if "ids" in samples.sheet else "ids"
-    options = replace(options, group=evidence.column or each_id)
-    if evidence.column is not None and evidence.links[0].evidence in evidence.by_profile:
-        text = f"Samples are linked by {evidence.links[0].evidence}."
-        log.add("patients", text, option="group", chosen=evidence.column, always=True)
-    if len(evidence.links) > (evidence.column is not None):
-        return _written_down(samples, evidence, options, log)
-    if measured is not None and not evidence.links and not any(samples.barcodes):
+    options = replace(options, group=links.column or each_id)
+    if links.by_column is not None and links.by_column in links.by_profile:
+        text = f"Samples are linked by {links.by_column.evidence}."
+        log.add("patients", text, option="group", chosen=links.column, always=True)
+    if links.others:
+        return _written_down(samples, links, options, log)
+    if measured is not None and not links.every and not any(samples.barcodes):
         return _ask_about_occasions(samples, options, log)
     return options
 
@@ -98,8 +103,8 @@ def note_ignored_repeats(
     if not is_ungrouped(options) or options.ignored_repeats is not None:
         return options
     links = [
-        Link("TCGA barcodes", [code[0] if code else None for code in samples.barcodes]),
-        *_evidence(samples, measured, options).links,
+        _by_barcode(samples),
+        *_find_links(samples, measured, options).every,
         Link(
             "repeated ids", without_group_names(list(samples.ids), written_labels(samples, options))
         ),
@@ -112,38 +117,35 @@ def note_ignored_repeats(
     return replace(options, ignored_repeats=f"{sizes}, by {listed(patients.evidence)}")
 
 
-def _evidence(samples: Samples, measured: Measured | None, options: LoadOptions) -> _Evidence:
+def _find_links(samples: Samples, measured: Measured | None, options: LoadOptions) -> _Links:
     labels = written_labels(samples, options)
-    column = _patient_column(samples, labels)
-    stated = (
-        [] if column is None else [Link(f"the column {column.name!r}", patient_ids(column.values))]
-    )
-    name = None if column is None else column.name
+    stated, by_barcode = _Links(), _by_barcode(samples)
+    if (column := _patient_column(samples, labels)) is not None:
+        stated = _Links(
+            column.name, Link(f"the column {column.name!r}", patient_ids(column.values))
+        )
     if all(samples.barcodes):
-        patients: Texts = [code[0] for code in samples.barcodes]
-        together = merged(samples.unique_ids, [Link("", patients), *stated]).names
-        adds_links = len(set(together)) < len(set(patients))
-        return _Evidence(name, stated) if adds_links else _Evidence(None, [])
-    in_barcodes = repeats([code[0] if code else None for code in samples.barcodes])
-    if in_barcodes or any(repeats(link.keys) for link in stated):
-        return _Evidence(name, stated)
+        together = merged(samples.unique_ids, [by_barcode, *stated.every]).names
+        adds_links = len(set(together)) < len(set(by_barcode.keys))
+        return stated if adds_links else _Links()
+    if any(repeats(link.keys) for link in (by_barcode, *stated.every)):
+        return stated
     # A column that gives each sample a patient of its own overrules marks in the names.
-    marks = [] if stated else list(_marks(samples))
-    marks = [replace(link, keys=without_group_names(link.keys, labels)) for link in marks]
-    links = [link for link in marks if repeats(link.keys)]
-    by_profile = []
-    for supported, link in () if measured is None else _similar(samples, measured, options):
-        keys = without_group_names(link.keys, labels)
-        if repeats(keys):
-            by_profile.append(link.evidence)
-        if supported is not None and keys == link.keys:
-            name, stated = supported, [link]
-        elif repeats(keys):
-            links.append(replace(link, keys=keys))
-    return _Evidence(name, [*stated, *links], by_profile)
+    marks = [] if column else [_without_classes(link, labels) for link in _marks(samples)]
+    links = replace(stated, others=[link for link in marks if repeats(link.keys)])
+    return links if measured is None else _with_profiles(links, samples, measured, options)
 
 
-# 1. A column that says so
+def _without_classes(link: Link, labels: Texts | None) -> Link:
+    """``control`` and ``control.1`` share a class, not a patient."""
+    return replace(link, keys=without_group_names(link.keys, labels))
+
+
+# 1. Barcodes, and a column that says so
+
+
+def _by_barcode(samples: Samples) -> Link:
+    return Link("TCGA barcodes", [code[0] if code else None for code in samples.barcodes])
 
 
 def _patient_column(samples: Samples, labels: Texts | None) -> ColumnProfile | None:
@@ -229,45 +231,47 @@ def _without_visits(names: Texts) -> Texts | None:
     return stems if stems.count(None) <= len(names) / 10 and could_be_people(stems) else people
 
 
-def _similar(
-    samples: Samples, measured: Measured, options: LoadOptions
-) -> Iterator[tuple[str | None, Link]]:
-    """What the profiles show, with the sheet's column that says the same, if there is one."""
-    ids, columns = samples.unique_ids, samples.profiles
+def _with_profiles(
+    links: _Links, samples: Samples, measured: Measured, options: LoadOptions
+) -> _Links:
+    """Add what the profiles show. A column of the sheet that says the same becomes the group."""
+    ids, columns, labels = samples.unique_ids, samples.profiles, written_labels(samples, options)
     named = [find_column(name, samples.sheet.columns) for name in options.outcome_columns[:1]]
     outcome = next((column for column in columns if column.name in named), None)
     batch = find_column(options.batch or "batch", samples.sheet.columns)
     for sets in find_repeats(measured.values, measured.scale, ids, columns, outcome, batch):
-        example = f"such as {listed(map(repr, min(sets_of(ids, sets.keys).values())), 3)}"
-        column = sets.column
-        if column is None:
-            yield None, Link(f"profiles so alike that they are one person's, {example}", sets.keys)
-        elif column.in_sheet:
-            evidence = f"the column {column.name!r}, whose samples have like profiles"
-            yield column.name, Link(evidence, sets.keys)
-        else:
-            yield (
-                None,
-                Link(f"{column.name}, whose samples have like profiles, {example}", sets.keys),
-            )
+        link = _without_classes(Link(_described(sets, ids), sets.keys), labels)
+        if sets.column is not None and sets.column.in_sheet and link.keys == sets.keys:
+            links = replace(links, column=sets.column.name, by_column=link)
+        elif repeats(link.keys):
+            links = replace(links, others=[*links.others, link])
+        links = replace(links, by_profile=[*links.by_profile, link])
+    return links
 
 
-def _written_down(
-    samples: Samples, evidence: _Evidence, options: LoadOptions, log: Log
-) -> LoadOptions:
+def _described(sets: Repeats, ids: Sequence[str]) -> str:
+    """A phrase to follow "linked by"."""
+    example = f"such as {listed(map(repr, min(sets_of(ids, sets.keys).values())), 3)}"
+    if sets.column is None:
+        return f"profiles so alike that they are one person's, {example}"
+    if sets.column.in_sheet:
+        return f"the column {sets.column.name!r}, whose samples have like profiles"
+    return f"{sets.column.name}, whose samples have like profiles, {example}"
+
+
+def _written_down(samples: Samples, links: _Links, options: LoadOptions, log: Log) -> LoadOptions:
     """State links that no column holds: as a pattern, which also fits new samples, or as lists."""
     given = [listed_patients(samples, options.same_patient)] if options.same_patient else []
-    links = evidence.links[1:] if evidence.column else evidence.links
-    patients = merged(samples.unique_ids, [*given, *links])
-    is_all = evidence.column is None and not given
-    pattern = _pattern_for(samples.ids, patients.names) if is_all else None
+    patients = merged(samples.unique_ids, [*given, *links.others])
+    are_only_links = links.column is None and not given
+    pattern = _pattern_for(samples.ids, patients.names) if are_only_links else None
     key = "same_patient" if pattern is None else "group"
     lists = defaultdict(list)
     for patient, name in sorted(zip(patients.names, samples.unique_ids, strict=True)):
         lists[patient].append(name)
     chosen = pattern or {patient: ids for patient, ids in lists.items() if ids != [patient]}
     text = f"Samples are linked by {listed(patients.evidence)}."
-    is_inferred = not set(patients.evidence).isdisjoint(evidence.by_profile)
+    is_inferred = any(link.evidence in patients.evidence for link in links.by_profile)
     log.add("patients", text, option=key, chosen=chosen, always=is_inferred)
     return replace(options, **{key: chosen})  # type: ignore[arg-type]
 

@@ -1,4 +1,4 @@
-"""Guessing who the samples are: patients, the samples to use, the positive class and batches."""
+"""Completing who the samples are: patients, the samples to use, the positive class and batches."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -47,6 +47,9 @@ def guess_samples(
         if options.positive is None and options.class_order is None:
             positive, order = guess_positive(labels)
             options = replace(options, positive=positive, class_order=order or None)
+            if order:
+                evidence = "The classes' names do not say which is the disease, so none is assumed."
+                log.add("labels", evidence, option="class_order", chosen=order)
     options = note_ignored_repeats(samples, profiles, reasons.kept, options, log)
     return _guess_batch(samples, reasons.kept, options, log)
 
@@ -102,22 +105,30 @@ def _guess_matched_normals(
         return options
     sheet = reasons.samples.sheet
     for column in sorted(set(sheet.columns) - reasons.filtered):
-        kinds = texts(sheet[column])
-        levels = distinct(kinds[row] for rows in rows_by_patient.values() for row in rows)
-        normal = set(filter(names_controls, levels)) if len(levels) <= _MOST_KINDS else set()
-        n_paired = sum(len({kinds[row] in normal for row in rows}) > 1 for rows in several)
-        if 2 * n_paired > len(several) and (diseased := sorted(levels - normal)):
+        normal, diseased = _paired_kinds(texts(sheet[column]), list(rows_by_patient.values()))
+        if diseased:
             log.add(
                 "samples",
                 f"Patients have samples of two kinds by {column!r}, with one {outcome}. It is "
                 f"predicted from {quoted(diseased)}.",
                 option="where",
                 chosen=f"{column}={','.join(diseased)}",
-                alternatives=(f"{column}={','.join(sorted(normal))}",),
+                alternatives=(f"{column}={','.join(normal)}",),
                 sure=False,
             )
             return _keeping(options, column, diseased)
     return options
+
+
+def _paired_kinds(kinds: Texts, rows_of_patients: list[list[int]]) -> tuple[list[str], list[str]]:
+    """A column's normal and other values, if most patients with several samples have both."""
+    levels = distinct(kinds[row] for rows in rows_of_patients for row in rows)
+    if len(levels) > _MOST_KINDS:
+        return [], []
+    normal = set(filter(names_controls, levels))
+    several = [rows for rows in rows_of_patients if len(rows) > 1]
+    n_paired = sum(len({kinds[row] in normal for row in rows}) > 1 for rows in several)
+    return (sorted(normal), sorted(levels - normal)) if 2 * n_paired > len(several) else ([], [])
 
 
 def _keeping(options: LoadOptions, column: str, values: list[str]) -> LoadOptions:

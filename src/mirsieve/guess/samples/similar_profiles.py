@@ -25,13 +25,16 @@ from mirsieve.study.samples.same_sample import (
     profile_logs,
 )
 
-_FEW = 4  # samples in a set. More could be a plate, a chip or a subtype
-_FEWEST_SETS, _FEWEST_PAIRED = 3, 8
+# The thresholds in this file were set by trial on public and simulated cohorts.
+_SMALL_SET = 4  # samples in a set. More could be a plate, a chip or a subtype
+_FEWEST_SETS = 3  # of several samples, for a column to be tried
+_FEWEST_PAIRED = 8  # pairs across visits or tissues, for the laxer z
 _ENOUGH = 512  # pairs or rows to judge by, and to compare at once
 _NEARLY_ALL = 0.95
-_VISITS, _ALIQUOTS = 0.3, 0.7  # the similarity of two of each
+_AS_GOOD = 0.98  # a z that is this share of another ties with it
+_OF_VISITS, _OF_ALIQUOTS = 0.3, 0.7  # the similarity of two of each
 _LEAST_Z, _LEAST_Z_IF_PAIRED = 3.3, 2.3  # one-sided p of 0.0005 and 0.01
-_WIDESPREAD_SHARE = 0.25
+_WIDESPREAD_SHARE = 0.25  # of the samples, for looser sets to count
 
 
 @dataclass(frozen=True)
@@ -60,28 +63,14 @@ def find_repeats(
         for column in columns
         if column.in_sheet and (column.name == batch or _is_outcome(column, outcome))
     ]
-    factors = [
-        column.codes[order] for column in columns if 1 < len(column.levels) <= MOST_PER_PERSON
-    ]
-    z_by_column = {
-        column: _z_as_people(views, column, order, factors, outcomes)
-        for column in columns
-        if column not in ruled_out and _makes_small_sets(column)
-    }
-    top = max(z_by_column.values(), default=0.0)
-    # Of columns that do about as well, the first is taken: one of text, and of the sheet.
-    leading = (column for column, z in z_by_column.items() if z > 0 and z >= 0.98 * top)
-    best = min(leading, key=_is_number, default=None)
+    best, top_z = _best_column(views, columns, ruled_out, order, outcomes)
     by_column = [] if best is None else [Repeats(best, best.values)]
 
-    sets = _clear_sets(views)
-    for column in columns if (sets >= 0).any() else ():
-        if column in ruled_out or _makes_large_sets(column):
-            sets = _unexplained(sets, column.codes[order])
-    if (sets < 0).all() or not _is_person_sized(sets, _ALIQUOTS, outcomes):
+    sets = _without_explained(_clear_sets(views), columns, ruled_out, order)
+    if (sets < 0).all() or not _is_person_sized(sets, _OF_ALIQUOTS, outcomes):
         return by_column
     # A number, such as an age, also repeats with its owner, but lumps unrelated people together.
-    if best is not None and _is_number(best) and top < 0.98 * _support(views.light, sets).z:
+    if best is not None and _is_number(best) and top_z < _AS_GOOD * _support(views.light, sets).z:
         by_column = []
     return [*by_column, Repeats(None, _named_by_first(sets, order, ids))]
 
@@ -95,6 +84,15 @@ class _Views:
 
     light: Profiles
     heavy: Profiles
+
+    def most_supportive(
+        self, codes: Ints, visits: Ints | None, classes: Ints | None
+    ) -> "tuple[_Support, Profiles]":
+        """The support for these sets in the view where they rank highest, and that view."""
+        supports = [
+            (_support(view, codes, visits, classes), view) for view in (self.light, self.heavy)
+        ]
+        return max(supports, key=lambda pair: pair[0].rank)
 
 
 def _views(values: pd.DataFrame, scale: Scale) -> _Views | None:
@@ -122,7 +120,7 @@ class _Support:
     """How alike the members of a column's sets are, beyond unrelated samples."""
 
     similarity: float  # the median within a set
-    beside: float  # that with the next set in the column's order
+    of_neighbours: float  # that with the next set in the column's order
     rank: float  # the share of unrelated pairs that are less alike than a pair is, on average
     n_pairs: int
 
@@ -130,6 +128,28 @@ class _Support:
     def z(self) -> float:
         """The mean rank in standard errors, were the ranks uniform."""
         return float((self.rank - 0.5) * np.sqrt(12 * self.n_pairs))
+
+
+def _best_column(
+    views: _Views,
+    columns: Sequence[ColumnProfile],
+    ruled_out: Sequence[ColumnProfile],
+    order: Ints,
+    outcomes: Ints | None,
+) -> tuple[ColumnProfile | None, float]:
+    """The column whose sets are most like people, if any is; and the highest z."""
+    factors = [
+        column.codes[order] for column in columns if 1 < len(column.levels) <= MOST_PER_PERSON
+    ]
+    z_by_column = {
+        column: _z_as_people(views, column, order, factors, outcomes)
+        for column in columns
+        if column not in ruled_out and _makes_small_sets(column)
+    }
+    top_z = max(z_by_column.values(), default=0.0)
+    # Of columns that do about as well, the first is taken: one of text, and of the sheet.
+    leading = (column for column, z in z_by_column.items() if z > 0 and z >= _AS_GOOD * top_z)
+    return min(leading, key=_is_number, default=None), top_z
 
 
 def _z_as_people(
@@ -142,25 +162,19 @@ def _z_as_people(
     if outcomes is not None and _share_equal(codes, outcomes) > _NEARLY_ALL:
         # Those of one class are alike already, so they are compared within that class.
         is_nested, classes = True, outcomes if outcomes.max() < MOST_PER_PERSON else None
-    support, view = max(
-        ((_support(view, codes, visits, classes), view) for view in (views.light, views.heavy)),
-        key=lambda pair: pair[0].rank,
-    )
-    has_design = visits is not None or (is_nested and _usual_size(column.sizes) <= _FEW)
+    support, view = views.most_supportive(codes, visits, classes)
+    has_design = visits is not None or (is_nested and _usual_size(column.sizes) <= _SMALL_SET)
     # A column that pairs every tumour with a normal is unlikely to mean anything else.
     is_paired = visits is not None and column.in_sheet and support.n_pairs >= _FEWEST_PAIRED
-    if not _is_enough(support, has_design and not column.is_spare, is_paired):
+    is_enough = _is_enough(support, has_design and not column.is_spare, is_paired)
+    if not is_enough or not _is_person_sized(codes, support.similarity, outcomes):
         return 0
-    if not _is_person_sized(codes, support.similarity, outcomes):
-        return 0
-    if visits is None and _is_trend(view, column, order, classes):
-        return 0
-    return support.z
+    return 0 if visits is None and _is_trend(view, column, order, classes) else support.z
 
 
 def _is_enough(support: _Support, has_design: bool, is_paired: bool) -> bool:
     """A slight similarity counts only with a design behind it: one adapter gives that too."""
-    is_strong = support.similarity >= _VISITS and support.rank >= 0.9
+    is_strong = support.similarity >= _OF_VISITS and support.rank >= 0.9
     is_significant = support.z >= (_LEAST_Z_IF_PAIRED if is_paired else _LEAST_Z)
     return is_significant and (is_strong or (has_design and support.rank >= 0.6))
 
@@ -171,7 +185,7 @@ def _is_trend(view: Profiles, column: ColumnProfile, order: Ints, classes: Ints 
     if numbers is None:
         return False
     in_order = _support(view, pd.factorize(numbers[order], sort=True)[0], None, classes)
-    return in_order.beside > in_order.similarity / 2
+    return in_order.of_neighbours > in_order.similarity / 2
 
 
 def _support(
@@ -190,11 +204,11 @@ def _support(
     below = (swapped < within[:, None]) & unrelated
     ranks = below.sum(axis=1) / unrelated.sum(axis=1).clip(1)
     apart = codes[first[:-1]] != codes[second[1:]]
-    beside = (view[first[:-1]] * view[second[1:]]).sum(axis=1)[apart]
+    of_neighbours = (view[first[:-1]] * view[second[1:]]).sum(axis=1)[apart]
     usual = np.median(swapped[unrelated]) if unrelated.any() else 0
     return _Support(
         similarity=float(np.median(within) - usual),
-        beside=float(np.median(beside) - usual) if len(beside) else 0.0,
+        of_neighbours=float(np.median(of_neighbours) - usual) if len(of_neighbours) else 0.0,
         rank=float(ranks.mean()),
         n_pairs=n_pairs,
     )
@@ -207,7 +221,7 @@ def _makes_small_sets(column: ColumnProfile) -> bool:
 
 
 def _makes_large_sets(column: ColumnProfile) -> bool:
-    return column.kind == "levels" and _usual_size(column.sizes) > _FEW
+    return column.kind == "levels" and _usual_size(column.sizes) > _SMALL_SET
 
 
 def _is_number(column: ColumnProfile) -> bool:
@@ -230,11 +244,11 @@ def _is_person_sized(codes: Ints, similarity: float, outcomes: Ints | None) -> b
     """Larger sets need two more signs: their number, a close similarity, one outcome each."""
     sizes = np.bincount(codes[codes >= 0])
     size = _usual_size(sizes)
-    if size <= _FEW:
+    if size <= _SMALL_SET:
         return True
     n_sets = int(np.count_nonzero(sizes) + np.count_nonzero(codes < 0))
     has_one_outcome = outcomes is not None and _share_equal(codes, outcomes) > _NEARLY_ALL
-    signs = [n_sets >= 2 * size, similarity >= _ALIQUOTS, has_one_outcome]
+    signs = [n_sets >= 2 * size, similarity >= _OF_ALIQUOTS, has_one_outcome]
     return n_sets >= size and sum(signs) >= 2
 
 
@@ -296,7 +310,9 @@ def _widespread_sets(view: Profiles) -> list[frozenset[int]]:
     least = max(_WIDESPREAD.similarity, chance_correlation(view, n_samples / 5))
     limits = replace(_WIDESPREAD, similarity=least)
     some = _neighbour_sets(view, np.arange(n_samples)[:: -(-n_samples // _ENOUGH)])
-    meets = [seen.meets(limits) for from_members in some.values() for seen in from_members]
+    meets = [
+        tightness.meets(limits) for from_members in some.values() for tightness in from_members
+    ]
     if np.mean(meets) < _WIDESPREAD_SHARE:
         return []
     sets = some if len(meets) == n_samples else _neighbour_sets(view, np.arange(n_samples))
@@ -304,7 +320,7 @@ def _widespread_sets(view: Profiles) -> list[frozenset[int]]:
     if len(clear) < FEWEST_PEOPLE or sum(map(len, clear)) < _WIDESPREAD_SHARE * n_samples:
         return []
     # The clear sets show how alike one person's samples are here.
-    usual = np.median([seen.similarity for members in clear for seen in sets[members]])
+    usual = np.median([tightness.similarity for members in clear for tightness in sets[members]])
     return _agreed(sets, _Tightness(0.65 * float(usual), 0.85))
 
 
@@ -330,8 +346,8 @@ def _neighbour_sets(view: Profiles, rows: Ints) -> _Sets:
             near = near[np.argsort(-to_all[near])]
             end = int(np.diff(to_all[near]).argmin())
             inside, outside = to_all[near[end : end + 2]].tolist()
-            seen = _Tightness(inside, (1 - inside) / max(1 - outside, 1e-6))
-            sets.setdefault(frozenset([row, *near[: end + 1].tolist()]), []).append(seen)
+            tightness = _Tightness(inside, (1 - inside) / max(1 - outside, 1e-6))
+            sets.setdefault(frozenset([row, *near[: end + 1].tolist()]), []).append(tightness)
     return sets
 
 
@@ -340,8 +356,18 @@ def _agreed(sets: _Sets, limits: _Tightness) -> list[frozenset[int]]:
     return [
         members
         for members, from_members in sets.items()
-        if 2 * sum(seen.meets(limits) for seen in from_members) > len(members)
+        if 2 * sum(tightness.meets(limits) for tightness in from_members) > len(members)
     ]
+
+
+def _without_explained(
+    sets: Ints, columns: Sequence[ColumnProfile], ruled_out: Sequence[ColumnProfile], order: Ints
+) -> Ints:
+    """The sets that neither the batch, the outcome nor a column of large groups accounts for."""
+    for column in columns if (sets >= 0).any() else ():
+        if column in ruled_out or _makes_large_sets(column):
+            sets = _unexplained(sets, column.codes[order])
+    return sets
 
 
 def _unexplained(sets: Ints, codes: Ints) -> Ints:

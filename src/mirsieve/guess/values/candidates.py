@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.reading import Candidates, ValueOptions
 from mirsieve.core.options.words import FEW_MIRNAS
 from mirsieve.core.wording import quoted
-from mirsieve.guess.values.direction import clear_correlation
+from mirsieve.guess.statistics import clear_correlation
 from mirsieve.mirnas import entries
 from mirsieve.mirnas.mirbase import HUMAN
 from mirsieve.mirnas.names import (
@@ -24,7 +25,12 @@ from mirsieve.mirnas.names import (
 )
 from mirsieve.study.cells.cycles import are_raw_cts
 from mirsieve.study.files.records import ExpressionTable
-from mirsieve.study.values.features import are_small_rnas, host_species, named_features
+from mirsieve.study.values.features import (
+    are_small_rnas,
+    candidates_of,
+    host_species,
+    named_features,
+)
 
 
 class Species(NamedTuple):
@@ -35,7 +41,26 @@ class Species(NamedTuple):
     rivals: tuple[str, ...] = ()  # the species that the values do not rule out
 
 
-def guess_candidates(names: Sequence[str]) -> tuple[Candidates, str]:
+def with_candidates(
+    table: ExpressionTable, stated: ValueOptions, log: Log
+) -> tuple[ValueOptions, pd.DataFrame]:
+    """The options with the kind and species of the candidates; and those columns."""
+    frame = named_features(table.values, table.source.name, stated, Log())[1]
+    if stated.candidates is None:
+        kind, why = _kind_of_candidates(frame.columns.tolist())
+        stated = replace(stated, candidates=kind)
+        log.add("miRNAs", why, option="candidates", chosen=kind)
+    if stated.species is None:
+        prefix, why, rivals = _species(frame)
+        stated = replace(stated, species=prefix)
+        if prefix != "all":
+            log.add(
+                "miRNAs", why, option="species", chosen=prefix, alternatives=rivals, sure=not rivals
+            )
+    return stated, candidates_of(frame, stated, Log())
+
+
+def _kind_of_candidates(names: Sequence[str]) -> tuple[Candidates, str]:
     """The kind of column that the table is about, and the evidence."""
     if any(map(looks_like_mirna, names)):
         if vendor_of(names) == "Affymetrix":
@@ -45,7 +70,7 @@ def guess_candidates(names: Sequence[str]) -> tuple[Candidates, str]:
     return "all", "Few columns are named as miRNAs, so none is set aside for its name."
 
 
-def guess_species(frame: pd.DataFrame) -> Species:
+def _species(frame: pd.DataFrame) -> Species:
     """On an array for many species, the one whose probes are brightest; otherwise "all"."""
     names = frame.columns.tolist()
     is_for_many = vendor_of(names) == "Affymetrix" or _repeats_across_species(names)
@@ -75,9 +100,9 @@ def _brightest(frame: pd.DataFrame, hosts: list[str], rivals: list[str]) -> str 
     sequences = [known[name].sequence if name in known else "" for name in frame.columns]
     probes = pd.DataFrame({"species": hosts, "sequence": sequences, "level": frame.median().array})
     probes = probes[probes["species"].isin(rivals) & (probes["sequence"] != "")]
-    bright = probes["level"] > probes["level"].quantile(0.8)
-    telling = probes.groupby("sequence")["species"].transform("nunique") == 1
-    shares = bright[telling].groupby(probes["species"][telling]).agg(["mean", "size"])
+    is_bright = probes["level"] > probes["level"].quantile(0.8)
+    is_specific = probes.groupby("sequence")["species"].transform("nunique") == 1
+    shares = is_bright[is_specific].groupby(probes["species"][is_specific]).agg(["mean", "size"])
     if len(shares) < 2:
         return None
     top = shares.nlargest(2, "mean")

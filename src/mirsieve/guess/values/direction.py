@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS
+from mirsieve.guess.statistics import (
+    CLEAR_Z,
+    clear_correlation,
+)
 from mirsieve.mirnas import typical_abundance
 from mirsieve.study.cells.text import NO_CT_CODES
 from mirsieve.study.values.units import MOST_CYCLES
 
-_CLEAR = 3.0  # standard errors
-# Public tissue tables correlate at 0.25 to 0.66. Arrays of serum, which are mostly background,
-# lie within 0.1 of zero on either side, however many standard errors that is.
-_LEAST_CORRELATION = 0.3
 _FEWEST_FOR_TAILS = 200  # miRNAs, so that the last hundredth holds more than one
 _TAIL_RATIO = 4.0  # public Ct tables are within 2 of even, and arrays of serum beyond 5
 
@@ -56,17 +55,6 @@ def _levels(values: Floats) -> Floats:
     return np.asarray(medians)
 
 
-def clear_correlation(first: Floats, second: Floats) -> float | None:
-    """Spearman's correlation, if it is both large and beyond chance by Fisher's z."""
-    pairs = pd.DataFrame({"first": first, "second": second}).dropna()
-    # Fewer miRNAs may be in perfect order by chance.
-    if len(pairs) < _CLEAR**2 or (pairs.nunique() < 2).any():
-        return None
-    r = float(np.corrcoef(pairs.rank().to_numpy().T)[0, 1])
-    by_chance = math.tanh(_CLEAR * math.sqrt(1.06 / (len(pairs) - 3)))
-    return r if abs(r) >= max(_LEAST_CORRELATION, by_chance) else None
-
-
 def _by_abundance(levels: Floats, names: Sequence[str]) -> Direction | None:
     """The same miRNAs are abundant in most tissues."""
     if (r := clear_correlation(levels, np.array(typical_abundance(names)))) is None:
@@ -92,7 +80,7 @@ def _by_piles(values: Floats) -> Direction | None:
     n_top = np.count_nonzero((at_top >= least) & (at_top > 2 * at_low))
     # A few probes may be saturated.
     is_common = max(n_low, n_top) >= max(values.shape[1], FEW_MIRNAS) / 10
-    if not is_common or abs(n_low - n_top) < _CLEAR * math.sqrt(n_low + n_top):
+    if not is_common or abs(n_low - n_top) < CLEAR_Z * math.sqrt(n_low + n_top):
         return None
     end = "lowest" if n_low > n_top else "highest"
     return Direction(bool(n_low > n_top), f"many miRNAs pile up at their {end}")

@@ -10,7 +10,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.reading import BASES, LogBase
 from mirsieve.core.options.words import FEW_MIRNAS
-from mirsieve.guess.values.ranges import thinned
+from mirsieve.guess.statistics import FEWEST_TO_JUDGE, evenly_spaced, thinned
 from mirsieve.study.cells.cycles import scale_said
 from mirsieve.study.files.records import Caption
 from mirsieve.study.values.cleaning import bulk_range
@@ -47,11 +47,13 @@ def proven_base(values: Floats) -> Base | None:
 
 
 def _totals(values: Floats, base: float) -> Floats:
+    """The natural log of each sample's total, with the logs to this base undone."""
     totals: Floats = np.nansum(np.exp(values * math.log(base)), axis=1)
     return np.log(totals[totals > 0])
 
 
 def _from_a_million(values: Floats, base: float) -> float:
+    """How far the totals typically are from a million, as a log ratio."""
     totals = _totals(values, base)
     if values.shape[1] < FEW_MIRNAS or not len(totals):
         return math.inf
@@ -59,16 +61,17 @@ def _from_a_million(values: Floats, base: float) -> float:
 
 
 def _from_one_total(values: Floats, base: float) -> float:
+    """How much the totals differ between samples, in the table's own logs."""
     totals = _totals(values, base) / math.log(base)
-    if values.shape[1] < FEW_MIRNAS or len(totals) < 8:
+    if values.shape[1] < FEW_MIRNAS or len(totals) < FEWEST_TO_JUDGE:
         return math.inf
     # Samples that share their highest value, as under a ceiling, share their total for that alone.
-    if _scatter(np.fmax.reduce(values, axis=1)) <= _scatter(totals):
+    if _median_deviation(np.fmax.reduce(values, axis=1)) <= _median_deviation(totals):
         return math.inf
-    return _scatter(totals) + 1e-4  # what rounding leaves
+    return _median_deviation(totals) + 1e-4  # what rounding leaves
 
 
-def _scatter(values: Floats) -> float:
+def _median_deviation(values: Floats) -> float:
     return float(np.nanmedian(np.abs(values - np.nanmedian(values))))
 
 
@@ -88,7 +91,7 @@ def _from_even_steps(values: Floats, base: float) -> float:
         lowest, repeats = np.unique(sample[~np.isnan(sample)], return_counts=True)
         # Logs that were merely rounded rise by even steps as they are.
         if len(lowest) > _N_STEPS and repeats[: _N_STEPS + 1].mean() >= 3:
-            undone, stored = (np.diff(one[: _N_STEPS + 1]) for one in (base**lowest, lowest))
+            undone, stored = (np.diff(levels[: _N_STEPS + 1]) for levels in (base**lowest, lowest))
             misfit = _unevenness(undone)
             misfits.append(misfit if misfit < _unevenness(stored) / 2 else math.inf)
     return float(np.median(misfits)) if 2 * len(misfits) >= len(values) else math.inf
@@ -124,8 +127,8 @@ def said_by(caption: Caption) -> str:
 def base_by_range(values: Floats) -> Base | None:
     """Logs to base 2, if in any other they would span more than any platform measures."""
     values = thinned(values, _ENOUGH_VALUES)
-    seen = values[np.isfinite(values)]
-    low, top = bulk_range(seen) if seen.size else (0.0, 0.0)
+    known = values[np.isfinite(values)]
+    low, top = bulk_range(known) if known.size else (0.0, 0.0)
     if max(top, top - low) <= math.log(1e6):
         return None
     return Base("2", "in any other they would reach beyond a million")
@@ -134,9 +137,9 @@ def base_by_range(values: Floats) -> Base | None:
 def is_standardised(values: Floats) -> bool:
     """Whether each sample, or each miRNA, has a mean of 0 and a deviation of 1."""
     for all_lines in (values, values.T):
-        some = all_lines[:: len(all_lines) // 25 + 1]  # it holds of all or of none
+        some = evenly_spaced(all_lines, 25)  # it holds of all or of none
         lines = np.where(np.isfinite(some), some, np.nan)
-        lines = lines[np.count_nonzero(~np.isnan(lines), axis=1) >= 8]
+        lines = lines[np.count_nonzero(~np.isnan(lines), axis=1) >= FEWEST_TO_JUDGE]
         if len(lines) >= 3:
             off = np.abs(np.nanmean(lines, axis=1)) + np.abs(np.nanstd(lines, axis=1, ddof=1) - 1)
             if np.median(off) < 0.06:

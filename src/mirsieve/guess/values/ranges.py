@@ -1,25 +1,22 @@
-"""What the range of the numbers allows: counts, linear, log or Ct; and what a gap means."""
+"""What the range of the numbers allows: counts, linear, log or Ct; and what a gap means.
+
+The thresholds were set by trial on public tables, whole and cut down to a few miRNAs.
+"""
 
 import numpy as np
+import pandas as pd
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.options.words import FEW_MIRNAS, LEAST_TYPICAL_CT, Missing, Scale
+from mirsieve.guess.statistics import (
+    FEWEST_TO_JUDGE,
+    thinned,
+)
 from mirsieve.study.values.cleaning import bulk_range, customary_codes
 from mirsieve.study.values.units import ENOUGH_MIRNAS, MOST_CYCLES, USUAL_CT
 
-_FEW_SAMPLES = 8  # fewer say nothing of how a miRNA varies
-_ENOUGH_VALUES = 200_000  # more would only take longer
 # The coefficient of variation of abundant miRNAs: about 0.1 in logs, and 0.5 in linear values.
 _LEAST_LINEAR_VARIATION = 0.3
-
-
-def thinned(values: Floats, enough: int = _ENOUGH_VALUES) -> Floats:
-    """Enough samples to judge by, picked by their totals so that row order does not matter."""
-    step = min(values.size // enough, len(values) // 20)
-    if step < 2:
-        return values
-    totals = values.sum(axis=1, where=np.isfinite(values))
-    return values[np.argsort(totals)[step // 2 :: step]]
 
 
 def last_cycle(values: Floats) -> float | None:
@@ -44,19 +41,19 @@ def possible_scales(values: Floats) -> tuple[Scale, ...]:
     (('counts', 'linear'), ('log',))
     """
     values = thinned(np.atleast_2d(values))
-    seen = values[np.isfinite(values)]
-    if not seen.any():
+    known = values[np.isfinite(values)]
+    if not known.any():
         return ("counts", "linear", "log", "ct")
-    if any(bulk := bulk_range(seen)):
+    if any(bulk := bulk_range(known)):
         values = np.where(np.isfinite(values), np.clip(values, *bulk), values)
-        seen = values[np.isfinite(values)]
-    positive, top = seen[seen > 0], seen.max()
-    is_whole = bool((seen == np.rint(seen)).all())
+        known = values[np.isfinite(values)]
+    positive, top = known[known > 0], known.max()
+    is_whole = bool((known == np.rint(known)).all())
     if not is_whole and (ceiling := last_cycle(values)):
-        top = np.max(seen, where=seen < ceiling, initial=0)  # some write 99 for "not detected"
-    if seen.min() < 0:
+        top = np.max(known, where=known < ceiling, initial=0)  # some write 99 for "not detected"
+    if known.min() < 0:
         # Background subtraction leaves small negatives under large values; logs are more even.
-        if top > max(MOST_CYCLES, 10 * -seen.min()):
+        if top > max(MOST_CYCLES, 10 * -known.min()):
             return ("counts", "linear") if is_whole else ("linear",)
         return ("log",)
     if top > MOST_CYCLES:
@@ -79,8 +76,8 @@ def _scales_of_small_values(values: Floats, positive: Floats, is_whole: bool) ->
     if is_whole:
         return ("counts", "linear", "log") if is_short else ("counts", "linear")
     if positive.max() <= 1 or _looks_linear(values, positive):
-        return ("linear", "log") if is_short or len(values) < _FEW_SAMPLES else ("linear",)
-    return ("log", "linear") if is_short and len(values) < _FEW_SAMPLES else ("log",)
+        return ("linear", "log") if is_short or len(values) < FEWEST_TO_JUDGE else ("linear",)
+    return ("log", "linear") if is_short and len(values) < FEWEST_TO_JUDGE else ("log",)
 
 
 def _looks_linear(values: Floats, positive: Floats) -> bool:
@@ -91,7 +88,7 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
         return True
     # Logs with a floor at zero also have values next to it, so alone this shows little.
     spans_decades = bool(top > 10_000 * low)
-    if len(values) < _FEW_SAMPLES:
+    if len(values) < FEWEST_TO_JUDGE:
         return spans_decades
     means = filled.mean(axis=0)
     abundant = values[:, (means >= np.quantile(means, 0.9)) & (means > 0)]
@@ -105,21 +102,20 @@ def _looks_linear(values: Floats, positive: Floats) -> bool:
     return bool(varies_widely and (np.median(skew) > 0.5 or spans_decades))
 
 
-def _side_of_gaps(values: Floats) -> float:
-    """-1 if gaps gather in the columns of low values, 1 in those of high values, else 0."""
-    seen = np.isfinite(values)
-    n_seen = seen.sum(axis=0)
+def _are_gaps_low(values: Floats) -> bool:
+    """Whether gaps gather in the miRNAs of low values: their mean rank is clearly under a half."""
+    known = np.isfinite(values)
+    n_seen = known.sum(axis=0)
     gaps = (len(values) - n_seen)[n_seen > 0]
     if not gaps.any():
-        return 0.0
-    means = values.sum(axis=0, where=seen)[n_seen > 0] / n_seen[n_seen > 0]
-    ordered = np.sort(means)
-    ranks = (ordered.searchsorted(means) + ordered.searchsorted(means, "right")) / 2 / len(means)
+        return False
+    means = values.sum(axis=0, where=known)[n_seen > 0] / n_seen[n_seen > 0]
+    ranks = (pd.Series(means).rank().to_numpy() - 0.5) / len(means)
     shift = float(np.average(ranks, weights=gaps)) - 0.5
     # Where most cells are gaps, their mean rank cannot move far from the middle.
     room = 1 - gaps.sum() / (len(values) * len(gaps))
     chance = 2 * np.sqrt(room / 12 / gaps.sum())
-    return float(np.sign(shift)) if abs(shift) > max(0.15 * room, chance) else 0.0
+    return bool(-shift > max(0.15 * room, chance))
 
 
 def guess_missing(values: Floats, scale: Scale) -> Missing:
@@ -136,4 +132,4 @@ def guess_missing(values: Floats, scale: Scale) -> Missing:
         return "low"  # the blanks are the zeros
     if gaps.sum() < 10 or values.shape[1] < ENOUGH_MIRNAS or len(values) < 3:
         return "impute" if scale == "log" else "low"
-    return "low" if _side_of_gaps(values) < 0 else "impute"
+    return "low" if _are_gaps_low(values) else "impute"

@@ -11,9 +11,10 @@ from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.reading import StatedScale, ValueOptions
 from mirsieve.core.options.words import Scale
+from mirsieve.guess.statistics import thinned
 from mirsieve.guess.values import log_base
 from mirsieve.guess.values.direction import Direction, direction_of
-from mirsieve.guess.values.ranges import possible_scales, thinned
+from mirsieve.guess.values.ranges import possible_scales
 from mirsieve.mirnas.names import vendor_of
 from mirsieve.study.cells.cycles import says_difference, scale_said
 from mirsieve.study.files.records import Caption
@@ -57,14 +58,28 @@ class ScaleEvidence:
 
 
 class _Finding(NamedTuple):
+    """The likeliest scale, and any others that are open."""
+
     scale: StatedScale
     why: str  # as the end of a sentence; of an open choice, what is asked
-    rivals: tuple[StatedScale, ...] = ()  # the other answers, if the choice is open
+    rivals: tuple[StatedScale, ...] = ()
+
+    @property
+    def answers(self) -> tuple[StatedScale, ...]:
+        """What may be answered; nothing if the choice is not open."""
+        return (self.scale, *self.rivals) if self.rivals else ()
+
+
+def _with_direction(scale: StatedScale, why: str) -> _Finding:
+    return _Finding(
+        scale, f"on which higher means {'less' if scale == 'ct' else 'more'} RNA: {why}"
+    )
 
 
 def scale_evidence(
     frame: pd.DataFrame, name: str, declared: Scale | None, captions: Sequence[Caption]
 ) -> ScaleEvidence:
+    """Gather what the range, the direction and the base of a table's candidates show."""
     sample = thinned(frame.to_numpy())
     if (strays := stray_cells(sample)).any():
         sample = np.where(strays, np.nan, sample)
@@ -98,7 +113,7 @@ def judge_frame(frame: pd.DataFrame, scale: Scale | None, name: str) -> tuple[Sc
 def with_scale(
     evidence: ScaleEvidence, stated: ValueOptions, expected: Expected, log: Log, whose: str
 ) -> ValueOptions:
-    """With the scale, and the base of any logs."""
+    """The options with the scale, and the base of any logs. ``whose`` names a table of several."""
     if stated.scale is None:
         finding = _find_scale(evidence, expected.scale)
         stated = replace(stated, scale=finding.scale)
@@ -110,6 +125,13 @@ def with_scale(
             f"{evidence.direction.why}. Check `scale=`.",
             sure=False,
         )
+    return _with_log_base(evidence, stated, log, whose)
+
+
+def _with_log_base(
+    evidence: ScaleEvidence, stated: ValueOptions, log: Log, whose: str
+) -> ValueOptions:
+    """The base that is proven, else written, else left by the range; "unknown" otherwise."""
     scale = scale_and_units(stated)[0]
     if stated.log_base or scale not in ("log", "ct"):
         return stated
@@ -134,15 +156,15 @@ def where_one_scale_applies(
     """One `scale=` may settle a choice, but cannot make logs of one table and counts of another."""
     if as_studies:
         # An answer to a question about one study says nothing of another that is unsigned.
-        findings = [_find_scale(shown, None) for shown in evidence]
-        is_asked = [bool(one.rivals) and scale in (one.scale, *one.rivals) for one in findings]
+        findings = [_find_scale(table, None) for table in evidence]
+        is_asked = [scale in finding.answers for finding in findings]
         if any(is_asked):
             return is_asked
         return [
-            shown.allows(scale) and not (shown.declared or shown.contradicts(scale))
-            for shown in evidence
+            table.allows(scale) and not (table.declared or table.contradicts(scale))
+            for table in evidence
         ]
-    are_alike = any(all(shown.allows(one) for shown in evidence) for one in SCALE_WORDS)
+    are_alike = any(all(table.allows(other) for table in evidence) for other in SCALE_WORDS)
     return [are_alike] * len(evidence)
 
 
@@ -155,7 +177,7 @@ def _record_scale(
             "scale",
             f"{evidence.name} has values from {low:.3g} to {top:.3g}, {finding.why}. "
             "What are they?",
-            [Answer(_MEANINGS[one], {"scale": one}) for one in (finding.scale, *finding.rivals)],
+            [Answer(_MEANINGS[answer], {"scale": answer}) for answer in finding.answers],
         )
         return
     scale = cast("Scale", finding.scale.removeprefix("unsigned-"))
@@ -173,49 +195,63 @@ def _record_scale(
 
 def _find_scale(evidence: ScaleEvidence, expected: Scale | None) -> _Finding:
     """By the words around the table, its direction and its range. They must not disagree."""
-    said, direction = _stated_in_file(evidence), evidence.direction
-    if said and direction and said.scale in ("log", "ct") and evidence.contradicts(said.scale):
-        shown: StatedScale = "log" if direction.rises else "ct"
-        why = f"and the file speaks of {SCALE_WORDS[said.scale]}, but {direction.why}"
-        if shown == expected:
-            return _Finding(shown, f"as the panel expects: {direction.why}")
-        return _Finding(shown, why, (said.scale,))
-    if said and evidence.declared:
-        return said
-    if not (direction and evidence.could_be_logs):
-        return said or _by_range(evidence, expected)
+    in_file, direction = _stated_in_file(evidence), evidence.direction
+    if direction is None:
+        return in_file or _by_range(evidence, expected)
+    if in_file and in_file.scale in ("log", "ct") and evidence.contradicts(in_file.scale):
+        scale: StatedScale = "log" if direction.rises else "ct"
+        if scale == expected:
+            return _Finding(scale, f"as the panel expects: {direction.why}")
+        why = f"and the file speaks of {SCALE_WORDS[in_file.scale]}, but {direction.why}"
+        return _Finding(scale, why, (in_file.scale,))
+    if evidence.declared or not evidence.could_be_logs:
+        return in_file or _by_range(evidence, expected)
+    if in_file and in_file.scale == "linear" and direction.rises:
+        return in_file
+    return _by_direction(direction, evidence.possible, expected)
+
+
+def _by_direction(
+    direction: Direction, possible: Sequence[Scale], expected: Scale | None
+) -> _Finding:
+    """For values that could be logs, and clearly run one way."""
     if not direction.rises:
-        return _Finding("ct", f"on which higher means less RNA: {direction.why}")
-    rising = [scale for scale in evidence.possible if scale != "ct"] or ["log"]
-    scale = _likeliest(rising, expected)
-    if said and said.scale == "linear":
-        return said
-    why = f"on which higher means more RNA: {direction.why}"
-    return _Finding(scale, why if scale == "log" else "judged by their range")
+        return _with_direction("ct", direction.why)
+    scale = _likeliest([scale for scale in possible if scale != "ct"] or ["log"], expected)
+    if scale == "log":
+        return _with_direction(scale, direction.why)
+    return _Finding(scale, "judged by their range")
 
 
 def _stated_in_file(evidence: ScaleEvidence) -> _Finding | None:
     """The scale that the producer, the words around the table or the vendor's names state."""
     if evidence.declared:
         return _Finding(evidence.declared, "known from the format")
-    is_on_logs, is_raw = evidence.possible[0] in ("log", "ct"), "ct" in evidence.possible
-    written = log_base.written_base(evidence.captions)
+    if finding := _by_captions(evidence):
+        return finding
+    vendor = vendor_of(evidence.frame.columns.tolist())
+    if vendor == "TaqMan" and "ct" in evidence.possible:
+        return _with_direction("ct", "the names are TaqMan's")
+    if vendor == "Affymetrix" and evidence.possible[0] in ("log", "ct"):
+        return _with_direction("log", "the names are Affymetrix's")
+    return None
+
+
+def _by_captions(evidence: ScaleEvidence) -> _Finding | None:
+    """The scale that a heading, a title or the file's name states, if the range bears it out."""
+    is_on_logs, could_be_raw_cts = evidence.possible[0] in ("log", "ct"), "ct" in evidence.possible
+    base = log_base.written_base(evidence.captions)
+    trusts_bare_ct = could_be_raw_cts and not base
+    could_be_linear = is_on_logs and not could_be_raw_cts
     for caption in evidence.captions:
         scale, why = scale_said(caption.text), log_base.said_by(caption)
-        # Elsewhere than over the values, a bare CT may be a scan: the range has to bear it out.
-        is_plain = caption.place == "heading" or says_difference(caption.text)
-        if scale == "ct" and evidence.allows("ct") and (is_plain or (is_raw and not written)):
-            return _Finding("ct", f"on which higher means less RNA: {why}")
-        if scale == "linear" and is_on_logs and not is_raw and np.nanmin(evidence.sample) >= 0:
-            return _Finding("linear", f"on which higher means more RNA: {why}")
-    if written and is_on_logs:
-        return _Finding("log", f"on which higher means more RNA: {written.why}")
-    vendor = vendor_of(evidence.frame.columns.tolist())
-    if vendor == "TaqMan" and is_raw:
-        return _Finding("ct", "on which higher means less RNA: the names are TaqMan's")
-    if vendor == "Affymetrix" and is_on_logs:
-        return _Finding("log", "on which higher means more RNA: the names are Affymetrix's")
-    return None
+        # Elsewhere than over the values, a bare CT may be a scan.
+        means_cycles = trusts_bare_ct or caption.place == "heading" or says_difference(caption.text)
+        if scale == "ct" and evidence.allows("ct") and means_cycles:
+            return _with_direction("ct", why)
+        if scale == "linear" and could_be_linear and np.nanmin(evidence.sample) >= 0:
+            return _with_direction("linear", why)
+    return _with_direction("log", base.why) if base and is_on_logs else None
 
 
 def _by_range(evidence: ScaleEvidence, expected: Scale | None) -> _Finding:

@@ -1,17 +1,20 @@
-"""Guessing what the numbers are. What is not known is asked, or left unclaimed."""
+"""Completing the keys that say what each table's numbers are: scale, gaps and candidates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Mask
+from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.reading import PER_TABLE, ValueOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.guess.values.candidates import ask_for_references, guess_candidates, guess_species
+from mirsieve.guess.values.candidates import (
+    ask_for_references,
+    with_candidates,
+)
 from mirsieve.guess.values.ranges import guess_missing, last_cycle
 from mirsieve.guess.values.scale import (
     ScaleEvidence,
@@ -21,7 +24,6 @@ from mirsieve.guess.values.scale import (
 )
 from mirsieve.study.files.records import ExpressionTable, Tables
 from mirsieve.study.values.cleaning import impossible_cells
-from mirsieve.study.values.features import candidates_of, named_features
 from mirsieve.study.values.reading import are_studies, options_of_each, read_parts, scale_and_units
 from mirsieve.study.values.studies import unlike_logs
 from mirsieve.study.values.units import Expected
@@ -35,7 +37,7 @@ def guess_values(tables: Tables, options: LoadOptions, expected: Expected, log: 
         tables.expression, options_of_each(options, len(tables.expression)), strict=True
     ):
         table.record(log, named=not is_alone)
-        stated, frame = _with_candidates(table, given, log)
+        stated, frame = with_candidates(table, given, log)
         guessed.append(stated)
         evidence.append(scale_evidence(frame, table.source.name, table.scale, table.captions))
     if not is_alone and isinstance(options.scale, str):
@@ -44,10 +46,10 @@ def guess_values(tables: Tables, options: LoadOptions, expected: Expected, log: 
             stated if is_meant else replace(stated, scale=None)
             for stated, is_meant in zip(guessed, applies, strict=True)
         ]
-    for number, (table, shown) in enumerate(zip(tables.expression, evidence, strict=True)):
-        whose = "" if is_alone else f" in {shown.name}"
-        stated = with_scale(shown, guessed[number], expected, log, whose)
-        guessed[number] = _with_gaps(table, shown, stated, expected, log, whose)
+    for number, (table, of_table) in enumerate(zip(tables.expression, evidence, strict=True)):
+        whose = "" if is_alone else f" in {of_table.name}"
+        stated = with_scale(of_table, guessed[number], expected, log, whose)
+        guessed[number] = _with_gaps(table, of_table, stated, expected, log, whose)
 
     completed = replace(options, **_as_keys(guessed))
     if not (is_alone or are_studies(options)):
@@ -70,26 +72,6 @@ def _as_keys(guessed: Sequence[ValueOptions]) -> dict[str, Any]:
     return keys
 
 
-def _with_candidates(
-    table: ExpressionTable, stated: ValueOptions, log: Log
-) -> tuple[ValueOptions, pd.DataFrame]:
-    """With the kind and species of the candidates; and those columns."""
-    frame = named_features(table.values, table.source.name, stated, Log())[1]
-    if stated.candidates is None:
-        kind, why = guess_candidates(frame.columns.tolist())
-        stated = replace(stated, candidates=kind)
-        if kind != "small-rnas":
-            log.add("miRNAs", why, option="candidates", chosen=kind)
-    if stated.species is None:
-        prefix, why, rivals = guess_species(frame)
-        stated = replace(stated, species=prefix)
-        if prefix != "all":
-            log.add(
-                "miRNAs", why, option="species", chosen=prefix, alternatives=rivals, sure=not rivals
-            )
-    return stated, candidates_of(frame, stated, Log())
-
-
 def _with_gaps(
     table: ExpressionTable,
     evidence: ScaleEvidence,
@@ -104,11 +86,9 @@ def _with_gaps(
     values = (frame if wrong is None else frame.mask(wrong)).to_numpy()
     if scale == "ct" and stated.undetected is None:
         # A panel has its own limit, whatever else is in the file.
-        code = None if expected.each_alone else last_cycle(values)
-        stated = replace(stated, undetected=code or "none")
-        if code:
-            why = f"The highest Ct{whose}, {code:g}, is round or much repeated."
-            log.add("scale", why, option="undetected", chosen=code, alternatives=("none",))
+        stated = replace(
+            stated, undetected="none" if expected.each_alone else _undetected(values, log, whose)
+        )
     if stated.missing is not None:
         return stated
     is_gap: Mask = np.isnan(frame.to_numpy())
@@ -127,6 +107,15 @@ def _with_gaps(
             alternatives=("impute" if missing == "low" else "low",),
         )
     return replace(stated, missing=missing)
+
+
+def _undetected(cts: Floats, log: Log, whose: str) -> float | Literal["none"]:
+    code = last_cycle(cts)
+    if code is None:
+        return "none"
+    why = f"The highest Ct{whose}, {code:g}, is round or much repeated."
+    log.add("scale", why, option="undetected", chosen=code, alternatives=("none",))
+    return code
 
 
 def _as_one_study(
