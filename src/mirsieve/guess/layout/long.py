@@ -289,7 +289,7 @@ def _may_be_one_sample(draft: Draft, fields: Fields, roles: _Roles, mirna: int) 
     has_few_rivals = len(roles.rivals) <= 3 and not any(map(fields.is_measure, roles.rivals))
     # Files that list the same miRNAs under the same headings are samples, and their columns not.
     is_one_of_many = len(draft.alike) > 1 and not set(roles.mirnas).isdisjoint(
-        filter(looks_like_mirna, draft.alike[-1].column(mirna))
+        name for name in draft.alike[-1].column(mirna) if looks_like_mirna(name)
     )
     is_named = fields.is_measure(roles.values[0])
     return (is_named and has_few_rivals) or is_one_of_many or fields.are_unrelated()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -90,7 +90,9 @@ def known_times(times: pd.DataFrame) -> pd.DataFrame:
     return times.mask(times.isin([float(code) for code in _codes(times)]))
 
 
-def _format(written: Mapping[str, Texts], decimal: str | None, log: Log) -> TimeFormat:
+def _format(
+    written: Mapping[str, Texts], decimal: Literal[".", ","] | None, log: Log
+) -> TimeFormat:
     """Dates, if they are written so or are all numbers within the calendar; else durations."""
     cells = [cell for column in written.values() for cell in without_unit(column)]
     written_as: TimeFormat = "duration"

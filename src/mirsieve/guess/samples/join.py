@@ -35,7 +35,6 @@ from mirsieve.study.samples.join import (
     join_sheet,
     nothing_joins,
     rows_by_sample,
-    table_name,
     table_of,
     turned,
     with_sheet,
@@ -135,7 +134,7 @@ def _join_file(
         tables = [table_of(in_file, JoinRule(sheet_table=given.sheet_table))]
     attempts, errors = [], []
     for table in tables:
-        rule = replace(given, sheet_table=table_name(table)) if len(in_file) > 1 else given
+        rule = replace(given, sheet_table=table.name_in_file) if len(in_file) > 1 else given
         try:
             attempts.append(_join_table(ids, samples, table, rule, options))
         except InputError as error:
@@ -178,10 +177,10 @@ def _record_or_ask_table(
             "join",
             f"The tables {quoted(table.source.name for table in tables)} disagree on "
             f"{options.outcome_columns[-1]!r}. Which is right?",
-            [Answer(table.source.name, {"sheet_table": table_name(table)}) for table in tables],
+            [Answer(table.source.name, {"sheet_table": table.name_in_file}) for table in tables],
         )
         return
-    chosen, *others = (table_name(join.table) for join in joins)
+    chosen, *others = (join.table.name_in_file for join in joins)
     evidence = f"Of {n_tables} tables, took the fullest that fits: {joins[0].table.source.name}."
     log.add("join", evidence, option="sheet_table", chosen=chosen, alternatives=tuple(others))
 

@@ -6,7 +6,7 @@ The evidence is looked at in this order, and the first that links any samples en
 2. Marks in the samples' names, shared rows of a sheet, and similar profiles, all together.
 3. Numbers that recur after the names of visits or materials. These are asked about.
 
-Linking two unrelated samples costs a little precision, while missing a link inflates the accuracy. What is
+A false link costs a little precision, while a missed one inflates the accuracy. What is
 found becomes ``group``, a column or a pattern, or else the lists of ``same_patient``.
 """
 

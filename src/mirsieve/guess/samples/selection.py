@@ -29,7 +29,7 @@ def guess_samples(
 ) -> LoadOptions:
     """The options, with the patients, the filters, the order of the classes and the batch."""
     # Patients matter only where samples are split or counted, not where each is scored alone.
-    only_scores = expected.keeps_empty_samples and not options.outcome_columns
+    only_scores = expected.each_alone and not options.outcome_columns
     profiles = None if only_scores else measured
     options = guess_patients(samples, profiles, options, log)
     patients = patients_of(samples, options).names
