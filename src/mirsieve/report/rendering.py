@@ -23,6 +23,7 @@ from mirsieve.report.content.classes import by_class, by_study
 from mirsieve.report.figures import ranking
 from mirsieve.report.figures.canvas import Chart, Drawing, as_drawing
 from mirsieve.report.formatting import display_names, headcount
+from mirsieve.study.samples.selection import SAMPLE_LEFT_OUT
 
 if TYPE_CHECKING:
     from mirsieve.study.cohort import Cohort
@@ -146,7 +147,7 @@ def _count_fates(rows: pd.DataFrame) -> pd.DataFrame:
     is_lone = source.map(source.value_counts()) == 1
     if is_lone.sum() > _MOST_LONE_FILES:
         source = source.mask(is_lone, counted(int(is_lone.sum()), "file"))
-    reason = rows["reason"].str.removeprefix("its sample is left out: ")
+    reason = rows["reason"].str.removeprefix(SAMPLE_LEFT_OUT)
     fate = ("left out: " + reason).mask(rows["used"], "used")
     fates = pd.DataFrame({"source": source, "fate": fate, "left_out": ~rows["used"]})
     counts = fates.value_counts(sort=False).reset_index()
