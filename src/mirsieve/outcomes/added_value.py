@@ -102,12 +102,10 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
     if n_patients < n_terms + _FEWEST_SPARE or not _varies(complete_outcome, complete):
         reason = "too few patients of each outcome have every covariate"
         return AddedValue(math.nan, reason, alone, (), n_patients, n_left_out)
-    z, reason = _score_test(
-        complete, complete_outcome, design.values, n_patients / (n_patients - n_terms)
-    )
-    adjusted = list(
-        map(_effect, (SCORE, *design.names), complete_outcome.effects(complete, design.values))
-    )
+    correction = n_patients / (n_patients - n_terms)
+    z, reason = _score_test(complete, complete_outcome, design.values, correction)
+    estimates = complete_outcome.effects(complete, design.values)
+    adjusted = list(map(_effect, (SCORE, *design.names), estimates))
     adjusted += [
         Effect(term, UNKNOWN, "collinear with the other covariates or the batches")
         for term in design.redundant
@@ -157,15 +155,16 @@ def _score_test(
     unadjusted = _outcome_residuals(predictions, outcome, terms[:, :0])
     if np.abs(outcome_residuals).mean() <= _SEPARATED * np.abs(unadjusted).mean():
         return math.nan, "the covariates alone separate the outcomes, and leave nothing to add to"
+
     scores = standard_scores(predictions)
     # Each fold's scores were centred on its own patients, so folds are held equal too.
     design = np.hstack([terms, indicators(predictions.batches), indicators(predictions.folds)])
     score_residuals = residuals(scores, design, weights)
     if np.abs(score_residuals).max() < 1e-6:
         return math.nan, "the score does not vary among patients with the same covariates"
-    by_patient = totals(
-        predictions.patients, weights * (outcome_residuals * score_residuals).sum(axis=1)
-    )
+
+    products = (outcome_residuals * score_residuals).sum(axis=1)
+    by_patient = totals(predictions.patients, weights * products)
     variance = correction * float(by_patient @ by_patient)
     if predictions.after_search:
         variance *= OUT_OF_FOLD
@@ -178,11 +177,8 @@ def _outcome_residuals(predictions: Predictions, outcome: Outcome, terms: Floats
     _, first_rows, sample_of_row = np.unique(
         predictions.rows, return_index=True, return_inverse=True
     )
-    outcome, terms, batches = (
-        outcome.take(first_rows),
-        terms[first_rows],
-        predictions.batches[first_rows],
-    )
+    outcome, terms = outcome.take(first_rows), terms[first_rows]
+    batches = predictions.batches[first_rows]
     weights = totals(sample_of_row, predictions.weights)
     if isinstance(outcome, Survival):
         return martingale_residuals(terms, outcome.lifetimes(weights, batches))[sample_of_row, None]

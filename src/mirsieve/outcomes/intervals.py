@@ -113,12 +113,10 @@ def score_effect(predictions: Predictions, value: float, error: float) -> Estima
 
 def wald(value: float, error: float) -> Estimate:
     """The value plus and minus 1.96 standard errors; unknown where the error is infinite."""
+    if not np.isfinite(error):
+        return UNKNOWN
     value, half_width = float(value), Z * float(error)
-    return (
-        Estimate(value, value - half_width, value + half_width)
-        if np.isfinite(half_width)
-        else UNKNOWN
-    )
+    return Estimate(value, value - half_width, value + half_width)
 
 
 def exponentiated(log: Estimate) -> Estimate:

@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-from scipy.special import expit
 from scipy.stats import norm
-from sklearn.linear_model import LogisticRegression
 
 from mirsieve.evaluate.evaluation import evaluate
-from mirsieve.outcomes.classes.probabilities import coefficients
 from mirsieve.outcomes.intervals import share_after_search
 
 
@@ -31,16 +28,6 @@ def test_a_holdouts_rates_are_those_of_its_confusion_matrix(arranged):
     assert found.npv.value == pytest.approx(spared / (spared + missed))
     assert found.positive_likelihood_ratio.value == pytest.approx(true / 15 / (false / 75))
     assert found.negative_likelihood_ratio.value == pytest.approx(missed / 15 / (spared / 75))
-
-
-def test_coefficients_are_scikit_learns_and_a_perfect_split_has_none():
-    rng = np.random.default_rng(0)
-    x, weights = rng.normal([60, 0], [10, 1], (200, 2)), rng.uniform(0.5, 1, 200)
-    y = rng.random(200) < expit(0.05 * (x[:, 0] - 60) - x[:, 1])
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10).fit(x, y, weights)
-    found = [one.value for one in coefficients(x, y, weights)]
-    assert found == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=1e-5)
-    assert not coefficients(x, x[:, 1] > 0, weights)[2].known
 
 
 def test_intervals_cover_a_known_slope_intercept_and_sensitivity(arranged):

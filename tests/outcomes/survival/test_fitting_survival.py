@@ -10,6 +10,7 @@ from sklearn.model_selection import cross_val_score
 import mirsieve as ms
 from mirsieve.outcomes.concordance import Lifetimes, concordance
 from mirsieve.outcomes.survival.kaplan_meier import kaplan_meier
+from mirsieve.report.content.sections import view_of
 
 SURVIVAL = {"time": "months", "event": "status"}
 QUICK = {"permutations": 0, "repeats": 1, "jobs": 1}
@@ -212,3 +213,33 @@ def test_validation_in_another_unit_of_time_and_after_recalibration(result, foll
     )
     before, after = (own.predict(counts)["survival_1_year"].mean() for own in (result.panel, moved))
     assert before - 0.1 > after == pytest.approx(curve.at(12).value, abs=0.02)
+
+
+def test_the_numbers_at_risk_are_those_of_the_curves(result):
+    axes = ms.plot.kaplan_meier(result).axes[0]
+    numbers = [int(text.get_text()) for text in axes.texts if text.get_text().isdigit()]
+    months = 12 * axes.get_xticks()
+    first = result.predictions.query("repeat == 1").drop_duplicates("patient")
+    low, high = numbers[: len(months)], numbers[len(months) :]
+    assert [a + b for a, b in zip(low, high, strict=True)] == [
+        (first["time"] >= time).sum() for time in months
+    ]
+
+
+def test_the_page_and_files_of_a_fit(result, tmp_path):
+    ms.save(result, tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    for title in ("Survival by risk group", "Hazard ratios", "Accuracy at each time"):
+        assert title in page
+    assert (
+        f"{result.performance.hazard_ratio.value:.2f}"
+        in view_of("c_index").answers(result)["univariable"]
+    )
+    assert "age" in view_of("c_index").answers(result)["multivariable"]
+    curves = result.tables()["kaplan_meier"]
+    assert curves.groupby("risk_group")["at_risk"].max().sum() == 120
+
+
+def test_a_figure_of_survival_refuses_anything_else(result):
+    with pytest.raises(ms.InputError, match="of survival"):
+        ms.plot.kaplan_meier(result.cohort)

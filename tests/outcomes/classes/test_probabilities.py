@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from mirsieve.outcomes.classes.probabilities import calibrate
+from mirsieve.outcomes.classes.probabilities import calibrate, coefficients
 
 
 def drawn(sizes, gap, rng):
@@ -54,3 +55,13 @@ def test_neither_backward_nor_perfect_scores_give_certainty(gap):
     p = calibrate(scores, y, np.ones(16)).probabilities(scores)[:, 1]
     assert 0.03 < p.min() < p.max() < 0.97
     assert (np.argsort(p) == np.argsort(scores[:, 1])).all()
+
+
+def test_coefficients_are_scikit_learns_and_a_perfect_split_has_none():
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal([60, 0], [10, 1], (200, 2)), rng.uniform(0.5, 1, 200)
+    y = rng.random(200) < expit(0.05 * (x[:, 0] - 60) - x[:, 1])
+    peer = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-10).fit(x, y, weights)
+    found = [one.value for one in coefficients(x, y, weights)]
+    assert found == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=1e-5)
+    assert not coefficients(x, x[:, 1] > 0, weights)[2].known

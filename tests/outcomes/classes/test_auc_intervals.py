@@ -69,7 +69,7 @@ def test_a_few_misplaced_patients_widen_the_interval(folded):
     assert few.value - few.low > 1.3 * (many.value - many.low)
 
 
-def test_perfect_folds_leave_doubt_that_shrinks_with_patients(folded):
+def test_perfect_folds_leave_uncertainty_that_shrinks_with_patients(folded):
     small, large = (np.arange(n) % 2 for n in (30, 400))
     assert 0.6 < auc_estimate(*folded(1.0 * small, small)).low < 0.9
     assert 0.95 < auc_estimate(*folded(1.0 * large, large)).low < 0.995
