@@ -22,7 +22,7 @@ from mirsieve.report.formatting import fixed, percent, with_interval
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.recipe import Recipe
 from mirsieve.search.space import Space
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 from mirsieve.search.workers import workers
 
 FOLDS = ("fold_1", "fold_2", "fold_3")
@@ -82,7 +82,7 @@ def nested_seconds(cohort):
     folds, splits = cohort.sheet[FOLDS[0]].to_numpy()[data.origin], []
     for number, fold in enumerate(np.unique(folds)):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        splits.append(Split(0, number, train, test, (number,)))
+        splits.append(RowSplit(0, number, train, test, (number,)))
     space = Space.of(data, Recipe())
     with workers(1):
         started = time.process_time()

@@ -5,7 +5,7 @@ from mirsieve.evaluate import evaluation
 from mirsieve.outcomes.calibration import ClassCalibration
 from mirsieve.outcomes.classes.outcome import Classes
 from mirsieve.search.dataset import Dataset
-from mirsieve.search.splits import Split
+from mirsieve.search.splits import RowSplit
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def arranged():
         tests = []
         for fold in range(n_folds):
             test = rows[fold::n_folds]
-            split = Split(0, fold, np.setdiff1d(rows, test), test, ())
+            split = RowSplit(0, fold, np.setdiff1d(rows, test), test, ())
             called = logits[test].argmax(axis=1) if calls else None
             tests.append(evaluation.Tested(split, logits[test], called, calibration))
         return data, tests

@@ -11,7 +11,7 @@ from mirsieve.learn.balance import patient_weights
 from mirsieve.outcomes.calibration import softmax
 from mirsieve.outcomes.classes.auc import auc
 from mirsieve.outcomes.classes.probabilities import precision_recall
-from mirsieve.search.splits import Split, assign_folds
+from mirsieve.search.splits import RowSplit, assign_folds
 
 
 def study(n_classes, n=90, shift=1.0, seed=0):
@@ -106,7 +106,7 @@ def test_the_auc_is_the_mean_over_folds_and_the_roc_curve_pools_them(
         for fold in range(5):
             train, test = np.flatnonzero(numbers != fold), np.flatnonzero(numbers == fold)
             logits = rng.normal(np.eye(n_classes)[y[test]]).round()
-            split = Split(repeat, fold, train, test, ())
+            split = RowSplit(repeat, fold, train, test, ())
             folds.append(evaluation.Tested(split, logits, logits.argmax(axis=1), None))
             aucs.append(auc(logits, y[test], weights[test], batches[test]))
     assert np.isnan(aucs).any() == (n_batches == 25)
