@@ -38,9 +38,6 @@ def is_detected(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask
     return is_seen
 
 
-found = is_detected
-
-
 def _above_floor(logs: Floats) -> Mask:
     """Which logs are about one read in a million or more, or on an array above the background.
 

@@ -23,9 +23,6 @@ class RowSplit:
     seed: tuple[int, ...]
 
 
-Split = RowSplit
-
-
 def outer_splits(data: Dataset, n_folds: int, n_repeats: int, seed: int) -> list[RowSplit]:
     """`repeated_splits` for a search, refusing data with too few patients to tune and test on."""
     data.outcome.require(data.patients, FEWEST_PATIENTS)
