@@ -42,8 +42,8 @@ KEYWORDS = {
     "RankKeywords": ("`rank_cohort`", [analyses.RankOptions], ()),
     "CompareKeywords": ("`compare`", [analyses.CompareOptions, analyses.RunOptions], ()),
 }
-# What a caller may also give, since the group converts it to the declared type.
-_ALSO_TAKES = {"log_base": "int"}
+# What a caller may also give, since it is read as text.
+_ALSO_TAKES = {"log_base": "int", "positive": "int", "sample_column": "int"}
 
 _HEADER = '''"""The keywords of each public function, for type checkers and editors.
 

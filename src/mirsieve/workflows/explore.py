@@ -47,7 +47,7 @@ class Exploration:
         ``by_batch``; NaN where there are none.
     heat_map : DataFrame
         Up to 50 miRNAs x 400 samples in drawing order, in standard deviations from each miRNA's
-        mean. Higher is more RNA, and NaN is a gap. ``samples`` has each column's class.
+        mean. Higher is more RNA, and NaN is missing. ``samples`` has each column's class.
     most_expressed : DataFrame
         Samples x the nine most expressed miRNAs, highest first, in ``unit``.
     most_expressed_by_class : DataFrame

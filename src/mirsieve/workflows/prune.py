@@ -47,9 +47,9 @@ def prune(X: pd.DataFrame | ArrayLike, cutoff: float = 0.75, absolute: bool = Tr
     """The miRNAs of ``X`` (samples, miRNAs) that stay once no correlation exceeds ``cutoff``.
 
     Of the most correlated pair, the one with the higher mean correlation to the other remaining
-    miRNAs goes, and so on. Correlations are Pearson's, on the values as given, with gaps omitted
-    pair by pair; unless ``absolute``, a negative one is no reason to prune. A tie keeps the higher
-    mean value, then the first name, so column order is immaterial. Constant miRNAs stay.
+    miRNAs goes, and so on. Correlations are Pearson's, on the values as given, with missing values
+    omitted pair by pair; unless ``absolute``, a negative one is no reason to prune. A tie keeps the
+    higher mean value, then the first name, so column order is immaterial. Constant miRNAs stay.
 
     Parameters
     ----------

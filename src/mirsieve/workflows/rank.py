@@ -173,7 +173,7 @@ def rank(
 ) -> pd.DataFrame:
     """Test each miRNA of ``X`` (samples, miRNAs) between the classes ``y``, on values as given.
 
-    Samples count as independent, and gaps are omitted miRNA by miRNA.
+    Samples count as independent, and missing values are omitted miRNA by miRNA.
 
     Parameters
     ----------
@@ -365,11 +365,11 @@ def _with_every_covariate(
     values: pd.DataFrame, covariates: pd.DataFrame, labels: pd.Series[str] | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The samples whose covariates are all known, and a note if that is not all of them."""
-    gaps = covariates.isna()
-    lacking = gaps.any(axis=1)
+    missing = covariates.isna()
+    lacking = missing.any(axis=1)
     if not lacking.any():
         return values, []
-    names = listed(gaps.columns[gaps.any()], joiner="or")
+    names = listed(missing.columns[missing.any()], joiner="or")
     n_complete, whose, least = int((~lacking).sum()), "", _FEWEST_COMPLETE
     if labels is not None:
         by_class = (~lacking).groupby(labels).sum()

@@ -58,7 +58,7 @@ def sweep(
     Parameters
     ----------
     X, y : DataFrame or array, and Series or array
-        Values (samples, miRNAs) without gaps, and each sample's class.
+        Values (samples, miRNAs) with none missing, and each sample's class.
     model : str, default 'lda'
         ``"lda"`` (``shrinkage``), ``"qda"`` (``reg_param``), ``"svm"`` (``C``, ``gamma``),
         ``"linear-svm"`` (``C``), ``"logistic"`` (``C``), or any other model of `fit`.

@@ -38,7 +38,7 @@ class LoadKeywords(TypedDict, total=False):
     derive: Mapping[str, str] | None
     label: str | None
     recode: Rules | None
-    positive: str | None
+    positive: int | str | None
     class_order: Names | None
     group: str | None
     same_patient: Rules | None
@@ -66,7 +66,7 @@ class LoadKeywords(TypedDict, total=False):
     reference_columns: Names
     id_column: str | Sequence[str] | None
     id_pattern: str | None
-    sample_column: str | None
+    sample_column: int | str | None
     mirna_column: str | None
     value_column: str | None
     layout: Rules | Sequence[Mapping[str, object]] | None
@@ -80,7 +80,7 @@ class LoadKeywords(TypedDict, total=False):
 class ReadExpressionKeywords(TypedDict, total=False):
     """The options of `read_expression`."""
 
-    sample_column: str | None
+    sample_column: int | str | None
     mirna_column: str | None
     value_column: str | None
     layout: Rules | Sequence[Mapping[str, object]] | None

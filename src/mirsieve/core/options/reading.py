@@ -111,7 +111,9 @@ class ValueOptions(OptionGroup):
         choices=LogBase,
     )
     missing: Missing | Sequence[Missing] | None = option(
-        "Gaps", "Whether a gap means not detected (low) or not measured (impute).", choices=Missing
+        "Missing values",
+        "Whether a missing value means not detected (low) or not measured (impute).",
+        choices=Missing,
     )
     undetected: float | str | Sequence[float | str] | None = option(
         "Ct for not detected",

@@ -92,7 +92,7 @@ class TrainingValues:
     scale: Scale
     units: Units
     missing: Missing
-    undetected: tuple[float, ...]  # the Cts that were made gaps
+    undetected: tuple[float, ...]  # the Cts that were made missing
 
 
 def with_scale(

@@ -48,7 +48,7 @@ class _Selector(SelectorMixin, _AllowsMissing):  # type: ignore[misc]
 
 @documented
 class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _AllowsMissing):  # type: ignore[misc]
-    """Stored values to normalised logs without gaps, as `fit` makes them.
+    """Stored values to normalised logs with none missing, as `fit` makes them.
 
     Parameters
     ----------
@@ -80,7 +80,7 @@ class LogNormaliser(OneToOneFeatureMixin, TransformerMixin, _AllowsMissing):  # 
         self.normalise = normalise
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the reference, the pseudocount and what stands for a gap."""
+        """Learn the reference, the pseudocount and what replaces a missing value."""
         method = Recipe(normalise=self.normalise).normalisation
         values = training_values(self, X)
         training = with_scale(values, as_table(self, values), self.scale, self.missing)
