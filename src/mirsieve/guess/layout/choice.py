@@ -40,7 +40,7 @@ _MOST_ANSWERS = 8
 
 
 @dataclass
-class Search:
+class TableSearch:
     """One input, and what has become of its tables so far."""
 
     opened: Opened
@@ -63,7 +63,7 @@ class Candidate:
     path: PurePosixPath | None = None  # of its one file
 
 
-def choose_tables(search: Search, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
+def choose_tables(search: TableSearch, is_meant: Callable[[ExpressionTable], bool]) -> list[str]:
     """The names of the tables that together are the one that is meant."""
     candidates = _read_all(search)
     faulty = [name for name in search.errors if _is_faulty(search, name)]
@@ -94,7 +94,7 @@ def _share_of_mirnas(candidate: Candidate) -> float:
     return mirna_share(list(candidate.table.values.columns))
 
 
-def _read_all(search: Search) -> list[Candidate]:
+def _read_all(search: TableSearch) -> list[Candidate]:
     candidates = []
     hints = replace(search.hints, checks_names=False)
     for name in [name for name in search.opened.names if name in search.drafts]:
@@ -109,13 +109,13 @@ def _read_all(search: Search) -> list[Candidate]:
     return candidates
 
 
-def _is_faulty(search: Search, name: str) -> bool:
+def _is_faulty(search: TableSearch, name: str) -> bool:
     """Whether a table that could not be read is one of miRNA levels."""
     is_other_kind = isinstance(search.errors[name], NoTableError)
     return not is_other_kind and name in search.grids and holds_expression(search.grids[name])
 
 
-def _with_most_mirnas(search: Search, candidates: list[Candidate]) -> list[Candidate]:
+def _with_most_mirnas(search: TableSearch, candidates: list[Candidate]) -> list[Candidate]:
     """Tables that name miRNAs come before those that do not, unless those are samples' files."""
     shares = np.array(list(map(_share_of_mirnas, candidates)))
     has_many = shares >= shares.max() / 2
@@ -132,7 +132,7 @@ def _with_most_mirnas(search: Search, candidates: list[Candidate]) -> list[Candi
     return named
 
 
-def _with_parts_stacked(search: Search, candidates: list[Candidate]) -> list[Candidate]:
+def _with_parts_stacked(search: TableSearch, candidates: list[Candidate]) -> list[Candidate]:
     """Samples' files, plates and cards as one candidate of each kind."""
     parts = [part for part in candidates if part.table.per_sample or _is_plate(part)]
     if len(candidates) > 1 and belong_together([part.table for part in candidates]):
@@ -151,7 +151,7 @@ def _stacked(parts: list[Candidate]) -> Candidate:
 
 
 def _narrowed(
-    search: Search, candidates: list[Candidate], is_meant: Callable[[ExpressionTable], bool]
+    search: TableSearch, candidates: list[Candidate], is_meant: Callable[[ExpressionTable], bool]
 ) -> list[Candidate]:
     """Those that have the outcome or join the sheet, if any does. Asks if several are left."""
     meant = [candidate for candidate in candidates if is_meant(candidate.table)] or candidates
@@ -163,7 +163,7 @@ def _narrowed(
     return meant
 
 
-def _check_none_lost(search: Search, names: list[str]) -> None:
+def _check_none_lost(search: TableSearch, names: list[str]) -> None:
     """Refuse a folder in which what looks like one more sample's or plate's file is unreadable."""
     endings = {PurePosixPath(name).suffix for name in names} - {""}
     headers = {tuple(search.grids[name].header) for name in names}
@@ -174,7 +174,7 @@ def _check_none_lost(search: Search, names: list[str]) -> None:
             raise error
 
 
-def _ask_which(search: Search, candidates: list[Candidate]) -> None:
+def _ask_which(search: TableSearch, candidates: list[Candidate]) -> None:
     offered = candidates[:_MOST_ANSWERS]
     choices = [_choice(search, candidate.names) for candidate in offered]
     if len({candidate.table.source.format for candidate in candidates}) == 1:
@@ -186,7 +186,7 @@ def _ask_which(search: Search, candidates: list[Candidate]) -> None:
     search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
 
 
-def _account_for_fault(search: Search, name: str, candidates: list[Candidate]) -> None:
+def _account_for_fault(search: TableSearch, name: str, candidates: list[Candidate]) -> None:
     """A sound table stands in for a faulty one unasked only if that is a copy of it, or a scrap."""
     grid, error, chosen = search.grids[name], search.errors[name], candidates[0]
     side = max(grid.text(list(range(min(NAME_COLUMNS, len(grid.header))))).T, key=mirna_share)
@@ -203,7 +203,7 @@ def _account_for_fault(search: Search, name: str, candidates: list[Candidate]) -
         search.questions.append((f"{error} Or is another table meant?", [choice]))
 
 
-def _choice(search: Search, names: list[str], meaning: str = "") -> Choice:
+def _choice(search: TableSearch, names: list[str], meaning: str = "") -> Choice:
     """The answer that reads these tables and no other."""
     keys = {"tables": table_patterns(search.opened, names), "skip_tables": ["*"]}
     return meaning or f"Read {quoted(names, 2)}", keys

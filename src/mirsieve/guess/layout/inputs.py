@@ -11,7 +11,7 @@ from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
-from mirsieve.guess.layout.choice import Search, belong_together, choose_tables, table_patterns
+from mirsieve.guess.layout.choice import TableSearch, belong_together, choose_tables, table_patterns
 from mirsieve.guess.layout.draft import Draft
 from mirsieve.guess.layout.headings import names_measure
 from mirsieve.guess.layout.sheets import guess_sheets
@@ -146,7 +146,7 @@ def guess_input(
         parts = (guess_input(opened, part, hints, log, number) for part in given.parts)
         return replace(given, parts=tuple(replace(part, skip_tables=None) for part in parts))
 
-    search = Search(opened, with_names_file(opened, given, hints, log), hints)
+    search = TableSearch(opened, with_names_file(opened, given, hints, log), hints)
     is_one_file = opened.is_single and opened.path is not None
     gdc_sheets = _draft_all(search, singles if singles and is_one_file else SingleTables())
     if not search.drafts:
@@ -161,10 +161,10 @@ def guess_input(
     return layout
 
 
-def _record(search: Search, names: list[str], number: int | None, log: Log) -> None:
+def _record(search: TableSearch, names: list[str], number: int | None, log: Log) -> None:
     """Log the questions and the evidence of the search, and of the tables that it chose."""
     drafts = {id(search.drafts[name]): search.drafts[name] for name in names}.values()
-    sources: list[Search | Draft] = [search, *drafts]
+    sources: list[TableSearch | Draft] = [search, *drafts]
     for source in sources:
         for text, choices in source.questions:
             answers = [layout_answer(*choice, search.hints, number) for choice in choices]
@@ -175,7 +175,7 @@ def _record(search: Search, names: list[str], number: int | None, log: Log) -> N
         log.add("format", warning, option="layout", sure=False)
 
 
-def _draft_all(search: Search, singles: SingleTables) -> list[str]:
+def _draft_all(search: TableSearch, singles: SingleTables) -> list[str]:
     """Guess each table's layout, once for all that are alike. Returns the GDC's sample sheets."""
     opened, hints = search.opened, search.hints
     alike: defaultdict[Hashable, list[str]] = defaultdict(list)
@@ -223,23 +223,23 @@ def _signature(grid: Grid) -> Hashable:
     return grid.format, producer, len(grid.header), *header
 
 
-def _assembled(search: Search, names: list[str], gdc_sheets: list[str]) -> Layout:
+def _assembled(search: TableSearch, names: list[str], gdc_sheets: list[str]) -> Layout:
     """The layout of an input of several tables, of which these are read."""
     by_layout: defaultdict[Layout, list[str]] = defaultdict(list)
     for name in names:
         by_layout[search.drafts[name].layout].append(name)
-    parts = [
-        part.completed(tables=tuple(table_patterns(search.opened, members)))
-        if len(by_layout) == 1
-        else replace(part, tables=tuple(table_patterns(search.opened, members)), skip_tables=None)
+    parts = tuple(
+        replace(part, tables=tuple(table_patterns(search.opened, members)), skip_tables=None)
         for part, members in by_layout.items()
-    ]
-    layout = parts[0] if len(parts) == 1 else replace(search.given, parts=tuple(parts))
+    )
+    layout = replace(search.given, parts=parts)
+    if len(parts) == 1:
+        layout = replace(parts[0], tables=search.given.tables or parts[0].tables)
     layout = replace(layout, skip_tables=_skipped_tables(search, [*names, *gdc_sheets]))
     return layout.completed(sheet_tables=tuple(gdc_sheets) or None)
 
 
-def _skipped_tables(search: Search, used: list[str]) -> tuple[str, ...] | None:
+def _skipped_tables(search: TableSearch, used: list[str]) -> tuple[str, ...] | None:
     """The value of ``skip_tables``: what was given, and the tables that are not used."""
     opened, given, taken = search.opened, search.given, set(used)
     unread = [name for name in opened.names if name not in taken]

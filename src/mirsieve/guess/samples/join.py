@@ -424,36 +424,32 @@ def _difference(
 
 def _strictest_match(fit: _Fit, table: SampleTable, pattern: str | None, log: Log) -> str:
     """The strictest matching of ids that gives this fit."""
-    others = distinct(texts(table.rows[fit.column]))
-    for how in ("exact", "spelling"):
-        stricter = match_ids(distinct(fit.names), others, pattern, how).found
-        if stricter == fit.matches.found:
-            if how != "exact":
-                _record_match(fit, table, how, log)
-            return how
+    names, others, pairs = (
+        distinct(fit.names),
+        distinct(texts(table.rows[fit.column])),
+        fit.matches.found,
+    )
+    if match_ids(names, others, pattern, "exact").found == pairs:
+        return "exact"
+    by_spelling = match_ids(names, others, pattern, "spelling").found
+    how = "spelling" if by_spelling == pairs else "affixes"
     # A part that only some ids have may mean something, unless dropping it leaves no id over.
-    if fit.matches.uncertain and not all(fit.rows) and stricter:
+    if how == "affixes" and fit.matches.uncertain and not all(fit.rows) and by_spelling:
         name = fit.matches.uncertain[0]
         log.ask(
             "join",
             f"{counted(len(fit.matches.uncertain), 'sample')} would join {table.source.name} only "
-            f"without a part of the id. Is {name!r} its {fit.matches.found[name][0]!r}?",
+            f"without a part of the id. Is {name!r} its {pairs[name][0]!r}?",
             [
                 Answer("Yes", {"id_match": "affixes"}),
                 Answer("No, the sheet lacks those samples", {"id_match": "spelling"}),
             ],
         )
     else:
-        _record_match(fit, table, "affixes", log)
-    return "affixes"
-
-
-def _record_match(fit: _Fit, table: SampleTable, how: str, log: Log) -> None:
-    """Show by an example how loosely the ids had to be matched."""
-    pairs = fit.matches.found
-    name = min(pairs, key=lambda name: (name in pairs[name], name))
-    evidence = f"{table.source.name} writes the ids otherwise: {name!r} is its {pairs[name][0]!r}."
-    log.add("join", evidence, option="id_match", chosen=how)
+        difference = "how they are spelled" if how == "spelling" else "a part at their start or end"
+        text = f"The ids in {table.source.name} differ from the samples' in {difference}."
+        log.add("join", text, option="id_match", chosen=how)
+    return how
 
 
 def _check_position(n_samples: int, table: SampleTable, rule: JoinRule) -> None:

@@ -120,7 +120,7 @@ class _Support:
     """How alike the members of a column's sets are, beyond unrelated samples."""
 
     similarity: float  # the median within a set
-    of_neighbours: float  # that with the next set in the column's order
+    of_neighbours: float  # the similarity with the next set in the column's order
     rank: float  # the share of unrelated pairs that are less alike than a pair is, on average
     n_pairs: int
 
