@@ -145,10 +145,10 @@ def test_files_named_after_their_one_mirna(cts, write, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_structure_decides_when_headings_say_nothing(seed, cts, counts, table):
+def test_structure_decides_when_headings_say_nothing(seed, cts, count_table, table):
     rng = np.random.default_rng(seed)
-    values = counts if seed % 3 == 0 else cts
-    w = wells(values, 1 if values is counts else seed % 3)
+    values = count_table if seed % 3 == 0 else cts
+    w = wells(values, 1 if values is count_table else seed % 3)
     people = values.index.to_series()
     w["group"] = w["sample"].map(dict(zip(people, ["case", "control"] * 5, strict=False)))
     w["bmi"] = w["sample"].map(dict(zip(people, rng.uniform(19, 33, 10).round(1), strict=False)))
@@ -193,8 +193,8 @@ def test_fluidigm_failures(cts, table):
     assert read.values.columns[read.not_run[0]].tolist() == [cts.columns[1]]
 
 
-def test_replicate_probes_of_a_wide_table_are_no_long_table(counts, table):
-    wide = counts.T.set_axis(list("ABCDEFGHIJ"), axis=1)
+def test_replicate_probes_of_a_wide_table_are_no_long_table(count_table, table):
+    wide = count_table.T.set_axis(list("ABCDEFGHIJ"), axis=1)
     spots = pd.concat([wide.assign(block="left"), (wide + 1).assign(block="right")])
     assert table(spots.to_csv()).values.shape == (10, 80)
 
@@ -225,8 +225,8 @@ def test_many_samples_with_no_column_for_them(n_samples, cts, table):
 
 
 @pytest.mark.parametrize("names", [("kind", "glow", "seen"), ("flag", "signal", "error")])
-def test_unknown_fields_never_pass_for_samples(names, counts, table):
-    signal = counts.iloc[0] + 0.5
+def test_unknown_fields_never_pass_for_samples(names, count_table, table):
+    signal = count_table.iloc[0] + 0.5
     third = np.arange(40) % 2 if names[2] == "seen" else signal**0.5
     text = pd.DataFrame(dict(zip(names, (0, signal, third), strict=True))).to_csv()
     with pytest.raises(InputError, match=f'`value_column="{names[1]}"`(?s:.*)`mirna_column="1"`'):
@@ -235,8 +235,8 @@ def test_unknown_fields_never_pass_for_samples(names, counts, table):
     assert len(table(text, mirna_column="1").values) > 1
 
 
-def test_a_column_of_reads_does_not_make_samples_in_rows_one_sample(counts, answered):
-    rows = np.log2(counts.iloc[:, :2] + 1).set_axis(["alpha", "beta"], axis=1)
+def test_a_column_of_reads_does_not_make_samples_in_rows_one_sample(count_table, answered):
+    rows = np.log2(count_table.iloc[:, :2] + 1).set_axis(["alpha", "beta"], axis=1)
     rows = rows.assign(reads=3 ** np.arange(10)).rename_axis("id")
     assert [read.size for read in answered(rows, "Which are its samples")] == [30, 30]
 

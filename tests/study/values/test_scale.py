@@ -88,8 +88,8 @@ def test_the_last_cycle_becomes_a_gap():
     assert table.notna().all(axis=None)
 
 
-def test_impossible_values_are_refused_with_their_place(study):
-    table, _ = study
+def test_impossible_values_are_refused_with_their_place(small_study):
+    table, _ = small_study
     with pytest.raises(InputError, match="too large for log"):
         load(table, scale="log")
     table.loc["S4", "hsa-miR-7-5p"] = -3

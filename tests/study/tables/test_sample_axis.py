@@ -27,22 +27,22 @@ BOTH_WAYS = pytest.mark.parametrize("turn", [lambda frame: frame, lambda frame: 
         ["SD", "PD", "CR"] * 3 + ["SD"],
     ],
 )
-def test_samples_named_like_statistics(turn, n_mirnas, names, counts):
-    frame = counts.iloc[: len(names), :n_mirnas].set_axis(names)
+def test_samples_named_like_statistics(turn, n_mirnas, names, count_table):
+    frame = count_table.iloc[: len(names), :n_mirnas].set_axis(names)
     assert list(read_expression(turn(frame)).index) == names
 
 
 @BOTH_WAYS
-def test_a_person_called_max_stays_and_a_maximum_goes(turn, counts):
-    people = counts[:5].set_axis(["Anna", "Ben", "Cleo", "Dan", "Max"])
+def test_a_person_called_max_stays_and_a_maximum_goes(turn, count_table):
+    people = count_table[:5].set_axis(["Anna", "Ben", "Cleo", "Dan", "Max"])
     assert len(read_expression(turn(people))) == 5
     people.loc["Max"] = people[:4].max()
     assert len(read_expression(turn(people))) == 4
 
 
 @BOTH_WAYS
-def test_what_the_sheet_lists_is_a_sample(turn, counts):
-    frame = counts.rename(index={"S01": "Mean", "S02": "H2O"})
+def test_what_the_sheet_lists_is_a_sample(turn, count_table):
+    frame = count_table.rename(index={"S01": "Mean", "S02": "H2O"})
     assert len(read_expression(turn(frame))) == 8
     table = expression_table(turn(frame), ReadHints(sample_ids=frozenset({"mean", "H2O"})))
     assert len(table.values) == 10
@@ -61,18 +61,18 @@ def test_what_the_sheet_lists_is_a_sample(turn, counts):
         lambda x: np.random.default_rng(0).random(x.shape[1]),
     ],
 )
-def test_other_numbers_go_under_any_name(turn, scale, make, counts, told):
-    frame = scale(counts.copy())
+def test_other_numbers_go_under_any_name(turn, scale, make, count_table, told):
+    frame = scale(count_table.copy())
     frame.loc["Wert"] = make(frame)
     table = expression_table(turn(frame))
-    assert list(table.values.index) == list(counts.index)
+    assert list(table.values.index) == list(count_table.index)
     assert "'Wert'" in told(table)
 
 
 @pytest.mark.parametrize(("depth", "name"), [(0, "S11"), (0.01, "pooled"), (30, "pooled")])
-def test_depth_loses_no_sample(depth, name, counts):
-    counts.loc[name] = np.random.default_rng(0).poisson(depth * counts.iloc[0])
-    assert name in read_expression(counts).index
+def test_depth_loses_no_sample(depth, name, count_table):
+    count_table.loc[name] = np.random.default_rng(0).poisson(depth * count_table.iloc[0])
+    assert name in read_expression(count_table).index
 
 
 def test_blank_wells_go_even_when_numbered_like_samples(cts):

@@ -185,15 +185,15 @@ def test_counts_whose_thousands_mark_made_them_text(tmp_path, mark):
 
 def test_a_layer_of_an_h5ad_is_mentioned_and_read_by_its_name(tmp_path):
     anndata = pytest.importorskip("anndata")
-    counts = np.array([[10, 200], [30, 400]])
+    count_table = np.array([[10, 200], [30, 400]])
     obs, var = (
         pd.DataFrame(index=pd.Index(ids, dtype=object)) for ids in (["A", "B"], ["miR-1", "miR-2"])
     )
     path = tmp_path / "cohort.h5ad"
-    anndata.AnnData(np.log2(counts), obs, var, layers={"counts": counts}).write_h5ad(path)
+    anndata.AnnData(np.log2(count_table), obs, var, layers={"counts": count_table}).write_h5ad(path)
     cohort = load(path, scale="log")
     assert cohort.expression.loc["A", "miR-1"] == np.log2(10)
     assert any("cohort.h5ad:counts" in decision.evidence for decision in cohort.log)
-    assert read_expression(f"{path}:counts").to_numpy().tolist() == counts.tolist()
+    assert read_expression(f"{path}:counts").to_numpy().tolist() == count_table.tolist()
     with pytest.raises(InputError, match=r"no table 'count'.*'counts'"):
         read_expression(f"{path}:count")

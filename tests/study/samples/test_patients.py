@@ -10,15 +10,15 @@ def groups(cohort):
 
 
 @pytest.mark.parametrize("column", ["patient", "Subject ID", "donor_id", "PatientID", "case_id"])
-def test_a_patient_column_groups(study, column):
-    table, sheet = study
+def test_a_patient_column_groups(small_study, column):
+    table, sheet = small_study
     sheet[column] = ["A", "a ", "B", "B", "C", "D", "E", "S9", None, None, "F", "G"]
     cohort = load(table, sheet, label="tissue")
     assert [ids for ids in groups(cohort) if len(ids) > 1] == [["S1", "S2"], ["S3", "S4"]]
 
 
-def test_a_yes_or_no_column_names_no_patient(study):
-    table, sheet = study
+def test_a_yes_or_no_column_names_no_patient(small_study):
+    table, sheet = small_study
     assert load(table, sheet.assign(patient=["yes"] * 6 + ["no"] * 6)).patients.nunique() == 12
 
 
@@ -51,14 +51,14 @@ def test_ids_that_name_classes_do_not_group(counts, form):
     assert cohort.labels.tolist() == ["case"] * 6 + ["control"] * 6
 
 
-def test_copies_group_whatever_their_ids(study):
-    table, sheet = study
+def test_copies_group_whatever_their_ids(small_study):
+    table, sheet = small_study
     table.loc["S7"] = table.loc["S2"] * 3
     assert ["S2", "S7"] in groups(load(table, sheet.assign(patient=range(12)), label="tissue"))
 
 
-def test_patterns_find_patient_and_batch(study):
-    table, sheet = study
+def test_patterns_find_patient_and_batch(small_study):
+    table, sheet = small_study
     sheet["title"] = [f"serum/NS{n // 3}/run{n % 2}/x{n}y" for n in range(12)]
     cohort = load(table, sheet, group=r"NS\d+", batch=r"title:run(\d)")
     assert cohort.patients.tolist() == [f"NS{n // 3}" for n in range(12)]
@@ -69,8 +69,8 @@ def test_patterns_find_patient_and_batch(study):
         load(table, sheet, group="NS(")
 
 
-def test_a_column_named_batch_is_the_batch(study):
-    table, sheet = study
+def test_a_column_named_batch_is_the_batch(small_study):
+    table, sheet = small_study
     sheet["Batch"] = ["x"] * 6 + ["y"] * 5 + [None]
     assert load(table, sheet).batches.tolist() == ["x"] * 6 + ["y"] * 5 + ["unknown"]
     assert load(table, sheet, batch="none").batches is None
@@ -90,8 +90,8 @@ def test_a_patient_level_label_takes_primary_tumours_only(counts):
     assert len(load(counts(ids), own, label="tissue").labels) == 12
 
 
-def test_patient_999_is_a_patient_and_999_among_answers_is_none(study):
-    table, sheet = study
+def test_patient_999_is_a_patient_and_999_among_answers_is_none(small_study):
+    table, sheet = small_study
     sheet = sheet.assign(patient=[996 + row // 2 for row in range(12)], y=[0, 1, 1, 0, 999, 1] * 2)
     assert load(table, sheet).patients.nunique() == 6
     assert load(table, sheet, label="y").classes == ("0", "1")

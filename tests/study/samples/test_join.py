@@ -54,8 +54,8 @@ def test_two_columns_that_fit_on_different_rows_are_refused(counts):
         labels_of(counts(["A", "B"]), first_id=["A", "B"], second_id=["B", "A"], y=["a", "b"])
 
 
-def test_tables_without_ids_join_by_position(study):
-    table, sheet = study
+def test_tables_without_ids_join_by_position(small_study):
+    table, sheet = small_study
     cohort = load(table.reset_index(drop=True), sheet["tissue"], label="tissue")
     assert cohort.labels.tolist() == sheet["tissue"].tolist()
     assert not cohort.has_ids
@@ -63,8 +63,8 @@ def test_tables_without_ids_join_by_position(study):
         load(table.reset_index(drop=True), sheet, label="tissue")
 
 
-def test_conflicting_rows_are_refused_by_name_unless_settled(study):
-    table, sheet = study
+def test_conflicting_rows_are_refused_by_name_unless_settled(small_study):
+    table, sheet = small_study
     sheet = pd.concat([sheet.assign(visit="1"), sheet[2:3].assign(tissue="normal", visit="2")])
     sheet = sheet.reset_index(drop=True)
     with pytest.raises(InputError, match="disagree on 'tissue' for 'S3'"):
@@ -75,15 +75,15 @@ def test_conflicting_rows_are_refused_by_name_unless_settled(study):
     assert load(table, sheet, label="tissue").labels["S3"] == "normal"
 
 
-def test_a_second_sheet_joins_through_the_first(study):
-    table, sheet = study
+def test_a_second_sheet_joins_through_the_first(small_study):
+    table, sheet = small_study
     sheet["patient"] = [f"P{number // 2}" for number in range(12)]
     clinical = pd.DataFrame({"patient": [f"P{n}" for n in range(6)], "relapse": [0, 0, 0, 1, 1, 1]})
     assert load(table, [sheet, clinical], label="relapse").labels.tolist() == ["0"] * 6 + ["1"] * 6
 
 
-def test_every_input_row_is_accounted_for(study):
-    table, sheet = study
+def test_every_input_row_is_accounted_for(small_study):
+    table, sheet = small_study
     sheet.loc[0, "sample"], sheet.loc[1, "tissue"] = "S99", "[Not Available]"
     rows = load(table, sheet, label="tissue").rows
     assert len(rows) == 24
@@ -101,16 +101,16 @@ def test_a_sheets_row_numbers_do_not_stand_in_for_its_ids(counts, tmp_path):
         load(counts(["1", "2"]), tmp_path / "sheet.csv", label="y")
 
 
-def test_the_sheet_wins_over_a_column_beside_the_values(study):
-    table, sheet = study
+def test_the_sheet_wins_over_a_column_beside_the_values(small_study):
+    table, sheet = small_study
     cohort = load(table.assign(tissue="tumour"), sheet[1:], label="tissue")
     assert cohort.labels.tolist() == sheet["tissue"].tolist()[1:]
     cohort = load(table.assign(tissue=sheet["tissue"].tolist()), sheet[1:], label="tissue")
     assert cohort.labels.tolist() == sheet["tissue"].tolist()
 
 
-def test_a_second_sheet_fills_gaps_and_erases_nothing(study):
-    table, sheet = study
+def test_a_second_sheet_fills_gaps_and_erases_nothing(small_study):
+    table, sheet = small_study
     other = sheet[:2].assign(site="x")
     cohort = load(table, [sheet.assign(site="a"), other], label="tissue")
     assert cohort.labels.tolist() == sheet["tissue"].tolist()
@@ -120,8 +120,8 @@ def test_a_second_sheet_fills_gaps_and_erases_nothing(study):
 
 
 @pytest.mark.parametrize("column", ["tissue", "patient"])
-def test_two_sheets_may_not_disagree_on_a_label_or_a_patient(study, column):
-    table, sheet = study
+def test_two_sheets_may_not_disagree_on_a_label_or_a_patient(small_study, column):
+    table, sheet = small_study
     sheet = sheet.assign(patient=[f"P{row // 2}" for row in range(len(sheet))])
     with pytest.raises(InputError, match=f"earlier table disagree on '{column}'"):
         load(table, [sheet, sheet[:1].assign(**{column: "other"})], label="tissue")

@@ -271,7 +271,9 @@ def test_excerpt(write, tmp_path, joint):
 
 def test_the_loci_that_featurecounts_numbers_are_one_mirna(write):
     rows = {"MIMAT0000062": "50\t70", "MIMAT0000062_1": "52\t68", "MIMAT0000076": "9\t8"}
-    text = "".join(f"{name}\tchr9\t1\t22\t+\t22\t{counts}\n" for name, counts in rows.items())
+    text = "".join(
+        f"{name}\tchr9\t1\t22\t+\t22\t{count_table}\n" for name, count_table in rows.items()
+    )
     path = write("Geneid\tChr\tStart\tEnd\tStrand\tLength\tA.bam\tB.bam\n" + text)
     values = load(path).expression
     assert values.shape == (2, 2)

@@ -87,6 +87,6 @@ def test_recoding(recode):
         ({"scale": "log2"}, "`scale=` cannot be 'log2'"),
     ],
 )
-def test_mistakes_are_named(study, options, message):
+def test_mistakes_are_named(small_study, options, message):
     with pytest.raises(InputError, match=message):
-        load(*study, **{"label": "tissue", **options})
+        load(*small_study, **{"label": "tissue", **options})

@@ -7,15 +7,15 @@ from mirsieve.core.errors import InputError
 @pytest.mark.parametrize(
     "where", [["site=A,b", "tissue=Tumor"], {"site": ["A", "B"], "Tissue": "tumour"}]
 )
-def test_where(study, where):
-    table, sheet = study
+def test_where(small_study, where):
+    table, sheet = small_study
     cohort = load(table, sheet.assign(site=list("AAAABBBBCCCC")), label="tissue", where=where)
     assert list(cohort.labels.index) == ["S1", "S3", "S5", "S7"]
     assert cohort.classes == ("tumour",)
 
 
-def test_leave_out_takes_samples_patients_and_files(study, tmp_path):
-    table, sheet = study
+def test_leave_out_takes_samples_patients_and_files(small_study, tmp_path):
+    table, sheet = small_study
     sheet["patient"] = [f"P{n // 2}" for n in range(12)]
     listed = tmp_path / "out.csv"
     listed.write_text("sample,why\nS1,haemolysed\nP5,withdrew\n")
@@ -33,6 +33,21 @@ def test_leave_out_takes_samples_patients_and_files(study, tmp_path):
         ({"where": ["tissue=tumour", "sample=S2"]}, "No sample is left"),
     ],
 )
-def test_mistakes_are_named(study, options, message):
+def test_mistakes_are_named(small_study, options, message):
     with pytest.raises(InputError, match=message):
-        load(*study, **options)
+        load(*small_study, **options)
+
+
+@pytest.mark.parametrize(
+    ("marks", "n_kept"),
+    [
+        ({"sheet_decimal": "."}, 8),
+        ({"sheet_decimal": ","}, 12),
+        ({"decimal": ","}, 12),
+        ({"sheet_decimal": ",", "decimal": "."}, 12),
+    ],
+)
+def test_where_reads_numbers_with_the_sheets_decimal_mark(small_study, marks, n_kept):
+    counts, sheet = small_study
+    sheet["dose"] = ["1.705"] * 4 + ["200", "300"] * 4
+    assert len(load(counts, sheet, where="dose>=100", **marks).expression) == n_kept

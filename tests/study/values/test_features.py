@@ -15,8 +15,8 @@ def test_controls_and_copies_of_the_label_are_no_candidates(counts):
     assert list(cohort.controls) == ["cel-miR-39-3p", "UniSp6"]
 
 
-def test_a_worm_keeps_its_own_mirnas(study):
-    table = study[0].rename(columns=lambda name: name.replace("hsa", "cel"))
+def test_a_worm_keeps_its_own_mirnas(small_study):
+    table = small_study[0].rename(columns=lambda name: name.replace("hsa", "cel"))
     assert list(load(table).expression) == list(table)
 
 

@@ -117,11 +117,14 @@ def test_a_file_headed_like_the_others_is_never_passed_over(cts, write):
 
 @pytest.mark.parametrize("ids", [NAMES, [f"S{number}" for number in range(10)]])
 @pytest.mark.parametrize("before", [True, False])
-def test_statistics_are_known_by_their_values(counts, ids, before):
-    counts.index = ids
-    about = counts.agg(["sum", "mean", "median", "std", "max"]).round(2)
+def test_statistics_are_known_by_their_values(count_table, ids, before):
+    count_table.index = ids
+    about = count_table.agg(["sum", "mean", "median", "std", "max"]).round(2)
     about.index = ["Summe", "Moyenne", "Médiane", "Stabw", "Massimo"]
-    same(read_expression(pd.concat([about, counts] if before else [counts, about]).T), counts)
+    same(
+        read_expression(pd.concat([about, count_table] if before else [count_table, about]).T),
+        count_table,
+    )
 
 
 def test_initials_that_spell_a_statistic_are_samples(cts):
@@ -232,13 +235,13 @@ def test_a_plain_sheet_may_start_with_a_heading_of_geos(write):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "Int64", "Float64"])
-def test_a_dataframe_is_left_as_it_was(counts, dtype):
-    counts.iloc[0, 0] = np.nan
-    given = counts.astype(dtype)
+def test_a_dataframe_is_left_as_it_was(count_table, dtype):
+    count_table.iloc[0, 0] = np.nan
+    given = count_table.astype(dtype)
     read = read_expression(given)
-    same(read, counts)
+    same(read, count_table)
     read.iloc[:] = 0
-    pd.testing.assert_frame_equal(given, counts.astype(dtype))
+    pd.testing.assert_frame_equal(given, count_table.astype(dtype))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -81,15 +81,15 @@ def test_a_column_is_read_rightly_or_asked(seed):
                 assert column_numbers(cells, "time").tolist() == truth.tolist()
 
 
-def test_the_answer_about_a_time_settles_it_and_leaves_the_expression_alone(counts):
+def test_the_answer_about_a_time_settles_it_and_leaves_the_expression_alone(count_table):
     days = [1705, 982, 427, 1233, 610, 88, 731, 365, 540, 299]
     written = [f"{day:,}".replace(",", ".") for day in days]
-    sheet = pd.DataFrame({"sample": counts.index, "days": written, "died": [1, 0] * 5})
-    levels = (counts + 0.125).astype(str)
+    sheet = pd.DataFrame({"sample": count_table.index, "days": written, "died": [1, 0] * 5})
+    levels = (count_table + 0.125).astype(str)
     options = {"time": "days", "event": "died", "scale": "linear"}
     with pytest.raises(OpenQuestionsError) as asked:
         load(levels, sheet, **options)
     (question,) = asked.value.questions
     cohort = load(levels, sheet, **options, **question.answers[0].options)
     assert cohort.numeric.times.tolist() == days
-    assert cohort.expression.iloc[0, 0] == counts.iloc[0, 0] + 0.125
+    assert cohort.expression.iloc[0, 0] == count_table.iloc[0, 0] + 0.125

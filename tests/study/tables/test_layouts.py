@@ -42,8 +42,8 @@ def book(path, **sheets):
     return path
 
 
-def sample_files(counts, write, columns):
-    for name, row in counts.iterrows():
+def sample_files(count_table, write, columns):
+    for name, row in count_table.iterrows():
         table = pd.DataFrame(columns(row)).rename_axis("id")
         folder = write(table.to_csv(), f"runs/{name}.csv").parent
     return folder
@@ -69,22 +69,22 @@ def test_a_layout_may_be_typed_as_flags():
         ("wide", "KEY=VALUE"),
     ],
 )
-def test_a_wrong_layout_is_refused(layout, message, counts, write):
+def test_a_wrong_layout_is_refused(layout, message, count_table, write):
     with pytest.raises(InputError, match=message):
-        read_expression(write(counts.T.to_csv()), layout=layout)
+        read_expression(write(count_table.T.to_csv()), layout=layout)
 
 
-def test_the_reader_guesses_nothing(counts, write):
-    path = write(counts.T.assign(Total=counts.sum()).to_csv())
+def test_the_reader_guesses_nothing(count_table, write):
+    path = write(count_table.T.assign(Total=count_table.sum()).to_csv())
     with pytest.raises(Undecided):
         obeyed(path, shape="wide", samples_in="columns", mirna_column=1)
     keys = {"shape": "wide", "header_row": 1, "samples_in": "columns", "mirna_column": 1}
     assert "Total" in obeyed(path, **keys)[0].values.index
-    same(obeyed(path, **keys, skip="Total")[0].values, counts)
+    same(obeyed(path, **keys, skip="Total")[0].values, count_table)
 
 
-def test_a_table_that_no_guess_would_read(counts, write, told):
-    table = counts.T.rename(index="probe 7|{}|v2".format, columns="/data/{}.bam".format)
+def test_a_table_that_no_guess_would_read(count_table, write, told):
+    table = count_table.T.rename(index="probe 7|{}|v2".format, columns="/data/{}.bam".format)
     table.insert(0, "S00", 1)
     text = f"a,b,c,d,e,f,g,h,i,j,k,l\n{table.to_csv()}checksum{',1' * 11}\n"
     read, _ = obeyed(
@@ -98,38 +98,40 @@ def test_a_table_that_no_guess_would_read(counts, write, told):
         mirna_pattern=r"\|(.*)\|",
         sample_pattern=r"S\d+",
     )
-    same(read.values, counts)
+    same(read.values, count_table)
     assert "Set aside 1 column, as the layout says: 'S00'" in told(read)
     assert "Skipped 1 row under the table" in told(read)
 
 
 @pytest.mark.parametrize("turn", [lambda frame: frame, lambda frame: frame.T])
-def test_names_in_separate_files(turn, counts, write):
-    path = write(turn(counts).to_csv(header=False, index=False), "bare/values.csv")
-    write("\n".join(counts.columns), "bare/names.csv")
-    write("\n".join(["id", *counts.index]), "bare/ids.csv")
+def test_names_in_separate_files(turn, count_table, write):
+    path = write(turn(count_table).to_csv(header=False, index=False), "bare/values.csv")
+    write("\n".join(count_table.columns), "bare/names.csv")
+    write("\n".join(["id", *count_table.index]), "bare/ids.csv")
     write("\n".join("01" * 5), "bare/classes.csv")
     with pytest.raises(InputError):
         load(path, label="classes")
-    assert list(read_expression(path.parent)) == list(counts)
+    assert list(read_expression(path.parent)) == list(count_table)
     layout = {"mirna_names": "names.csv", "sample_names": "ids.csv"}
     cohort = load(path, layout=layout | {"annotation_files": "classes.csv"}, label="classes")
-    same(cohort.expression, counts)
+    same(cohort.expression, count_table)
     assert cohort.labels.tolist() == list("01" * 5)
 
 
 @pytest.mark.parametrize(("raw", "other"), [("reads_{}", "relreads_{}"), ("{}.count", "{}.anteil")])
-def test_two_measures_of_each_sample_are_one_sample(raw, other, counts):
-    shares = counts.div(counts.sum(axis=1), axis=0)
-    both = pd.concat([shares.rename(index=other.format), counts.rename(index=raw.format)])
-    same(read_expression(both.T), counts)
+def test_two_measures_of_each_sample_are_one_sample(raw, other, count_table):
+    shares = count_table.div(count_table.sum(axis=1), axis=0)
+    both = pd.concat([shares.rename(index=other.format), count_table.rename(index=raw.format)])
+    same(read_expression(both.T), count_table)
 
 
-def test_measures_under_unknown_headings_are_asked_about(counts, answered):
-    both = pd.concat([counts.rename(index="a_{}".format), (counts / 7).rename(index="b_{}".format)])
+def test_measures_under_unknown_headings_are_asked_about(count_table, answered):
+    both = pd.concat(
+        [count_table.rename(index="a_{}".format), (count_table / 7).rename(index="b_{}".format)]
+    )
     first, second, each = answered(both.T, "each sample several times")
-    same(first, counts)
-    same(second, counts / 7)
+    same(first, count_table)
+    same(second, count_table / 7)
     assert len(each) == 20
 
 
@@ -138,51 +140,51 @@ def test_a_column_of_flags_for_each_sample_is_no_sample(cts):
     same(read_expression(pd.concat([cts.rename(index="{} Ct".format), flags]).T), cts)
 
 
-def test_a_total_that_is_named_like_a_sample(counts):
-    same(read_expression(counts.T.assign(S11=counts.sum())), counts)
+def test_a_total_that_is_named_like_a_sample(count_table):
+    same(read_expression(count_table.T.assign(S11=count_table.sum())), count_table)
 
 
-def test_two_files_for_each_sample_are_not_two_samples(counts, write, answered):
-    for name, row in counts.iterrows():
+def test_two_files_for_each_sample_are_not_two_samples(count_table, write, answered):
+    for name, row in count_table.iterrows():
         write(row.to_csv(header=False), f"runs/{name}.counts.txt")
         folder = write((row / 7).to_csv(header=False), f"runs/{name}.rpm.txt").parent
-    same(answered(folder, "2 tables fit")[0], counts)
+    same(answered(folder, "2 tables fit")[0], count_table)
 
 
 @pytest.mark.parametrize("classes", [("tumour", "normal"), ("CT", "AD"), ("Norm", "Tum")])
-def test_paired_samples_are_no_measures(classes, counts):
+def test_paired_samples_are_no_measures(classes, count_table):
     names = [f"{tissue}_{number}" for number in range(5) for tissue in classes]
-    assert list(read_expression(counts.set_axis(names).T).index) == names
+    assert list(read_expression(count_table.set_axis(names).T).index) == names
 
 
-def test_a_measure_that_fits_few_columns_is_asked_about(counts, write):
+def test_a_measure_that_fits_few_columns_is_asked_about(count_table, write):
     keys = {"shape": "wide", "header_row": 1, "samples_in": "columns", "mirna_column": 1}
-    path = write(counts.T.to_csv())
+    path = write(count_table.T.to_csv())
     _, (question,) = obeyed(path, **keys, measure="S1*")
     assert "fits 1 of the 11 columns" in question.text
     assert not obeyed(path, **keys, measure="S1*", **question.answers[0].options["layout"])[1]
 
 
-def test_a_folder_is_guessed_once(counts, write, monkeypatch):
-    folder = sample_files(counts, write, lambda row: {"count": row, "rpm": row / 3})
+def test_a_folder_is_guessed_once(count_table, write, monkeypatch):
+    folder = sample_files(count_table, write, lambda row: {"count": row, "rpm": row / 3})
     calls, draft_layout = [], guesser.draft_layout
     monkeypatch.setattr(guesser, "draft_layout", lambda *a: calls.append(a) or draft_layout(*a))
-    same(read_expression(folder), counts)
-    same(load(sorted(folder.iterdir())).expression, counts)
+    same(read_expression(folder), count_table)
+    same(load(sorted(folder.iterdir())).expression, count_table)
     assert len(calls) == 2
 
 
-def test_files_with_several_tallies_are_one_question(counts, write):
-    folder = sample_files(counts, write, lambda row: {"alle": row, "eindeutig": row // 2})
+def test_files_with_several_tallies_are_one_question(count_table, write):
+    folder = sample_files(count_table, write, lambda row: {"alle": row, "eindeutig": row // 2})
     for source in (folder, sorted(folder.iterdir())):
         with pytest.raises(OpenQuestionsError, match="facts about one sample") as asked:
             load(source)
         (question,) = asked.value.questions
-        same(load(source, **question.answers[0].options).expression, counts)
+        same(load(source, **question.answers[0].options).expression, count_table)
 
 
-def test_the_reader_asks_when_most_files_go_unread(counts, write, answered, told):
-    folder = sample_files(counts, write, lambda row: {"count": row})
+def test_the_reader_asks_when_most_files_go_unread(count_table, write, answered, told):
+    folder = sample_files(count_table, write, lambda row: {"count": row})
     layout = {"shape": "per_sample", "header_row": 1, "mirna_column": "id", "value_column": "count"}
     read, (question,) = obeyed(folder, **layout, tables="S03.csv")
     assert "reads 1 of the 10 tables" in question.text
@@ -190,13 +192,15 @@ def test_the_reader_asks_when_most_files_go_unread(counts, write, answered, told
     for given in (layout | {"tables": "S03.csv"}, {"tables": "S03.csv"}):
         only, everything = answered(folder, "reads 1 of the 10", layout=given)
         assert list(only.index) == ["S03"]
-        same(everything, counts)
+        same(everything, count_table)
 
 
-def test_a_list_of_probes_does_not_hide_the_arrays(counts, write, answered):
-    probes = counts.set_axis([f"ILMN_{3000 + n}" for n in range(40)], axis=1)
+def test_a_list_of_probes_does_not_hide_the_arrays(count_table, write, answered):
+    probes = count_table.set_axis([f"ILMN_{3000 + n}" for n in range(40)], axis=1)
     folder = sample_files(probes, write, lambda row: {"signal": row})
-    write(pd.DataFrame({"miRNA": counts.columns, "n": range(40, 0, -1)}).to_csv(), "runs/GPL.txt")
+    write(
+        pd.DataFrame({"miRNA": count_table.columns, "n": range(40, 0, -1)}).to_csv(), "runs/GPL.txt"
+    )
     same(answered(folder, "10 tables of one sample")[1], probes)
 
 
@@ -225,11 +229,17 @@ def test_results_on_several_sheets(cts, tmp_path):
     same(read_expression(tmp_path), cts)
 
 
-def test_a_sheet_for_each_sample_and_one_for_all(counts, tmp_path, answered):
-    each = {name: row.rename("count").reset_index() for name, row in counts.iterrows()}
-    same(read_expression(book(tmp_path / "a.xlsx", **each, all=counts.T.reset_index())), counts)
-    path = book(tmp_path / "b.xlsx", **each, all=(counts + 1).T.reset_index())
-    assert {read.iloc[0, 0] - counts.iloc[0, 0] for read in answered(path, "2 tables")} == {0, 1}
+def test_a_sheet_for_each_sample_and_one_for_all(count_table, tmp_path, answered):
+    each = {name: row.rename("count").reset_index() for name, row in count_table.iterrows()}
+    same(
+        read_expression(book(tmp_path / "a.xlsx", **each, all=count_table.T.reset_index())),
+        count_table,
+    )
+    path = book(tmp_path / "b.xlsx", **each, all=(count_table + 1).T.reset_index())
+    assert {read.iloc[0, 0] - count_table.iloc[0, 0] for read in answered(path, "2 tables")} == {
+        0,
+        1,
+    }
 
 
 @pytest.mark.parametrize("notes", ["", "# Notes\n#\tX:\tfirst kind\n\n# Batch\t\t#\n"])
@@ -249,12 +259,12 @@ def test_a_title_as_wide_as_the_table(heading, write):
     assert read_samples(path)["dx"].to_dict() == {"S1": "case", "S2": "control", "S3": "case"}
 
 
-def test_numbers_that_head_a_sideways_sheet_are_ids(counts, write):
-    counts.index = pd.Index([str(101 + n) for n in range(10)], name="Muestra")
+def test_numbers_that_head_a_sideways_sheet_are_ids(count_table, write):
+    count_table.index = pd.Index([str(101 + n) for n in range(10)], name="Muestra")
     sheet = write(
-        pd.DataFrame({"Grupo": ["case", "control"] * 5}, counts.index).T.to_csv(), "s.csv"
+        pd.DataFrame({"Grupo": ["case", "control"] * 5}, count_table.index).T.to_csv(), "s.csv"
     )
-    same(load(write(counts.to_csv()), sheet, label="Grupo").expression, counts)
+    same(load(write(count_table.to_csv()), sheet, label="Grupo").expression, count_table)
 
 
 def test_unknown_words_for_an_omitted_well_are_asked_about(cts, answered):
