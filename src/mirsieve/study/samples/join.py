@@ -226,18 +226,13 @@ def _for_each_sheet(key: str, given: str | Sequence[str] | None, n_sheets: int) 
     return values * n_sheets if len(values) == 1 else values
 
 
-def table_name(table: SampleTable) -> str:
-    """What a table is called within its file."""
-    return table.name_in_file
-
-
 def table_of(in_file: Sequence[SampleTable], rule: JoinRule) -> SampleTable:
     """The table of a file that the rule names, with a row for each sample."""
     table = in_file[0]
     if len(in_file) > 1:
         if rule.sheet_table is None:
             raise Undecided("sheet_table")
-        by_name = {table_name(table): table for table in in_file}
+        by_name = {table.name_in_file: table for table in in_file}
         if rule.sheet_table not in by_name:
             raise InputError(
                 f"{table.source.name.removesuffix(f':{table.name_in_file}')} has no table "

@@ -55,11 +55,6 @@ class Expected:
         """Whether samples are to be scored, so that none may decide how another is read."""
         return self.scale is not None
 
-    @property
-    def keeps_empty_samples(self) -> bool:
-        """A panel leaves an empty sample unscored, where training refuses it."""
-        return self.scale is not None
-
 
 def not_run_in(not_run: pd.DataFrame | None, columns: Sequence[str]) -> Mask | None:
     """A cohort's marks for any ``columns``, of which controls have none."""
