@@ -131,6 +131,16 @@ class Attempt:
             raise OpenQuestionsError(self.questions)
         return self.cohort
 
+    def settled_decisions(self) -> tuple[Decision, ...]:
+        """The decisions, without those that only repeat a provisional answer."""
+        keys = {key for question in self.questions for key in question.keys}
+        topics = {question.topic for question in self.questions}
+        return tuple(
+            decision
+            for decision in self.decisions
+            if decision.option not in keys and not (decision.always and decision.topic in topics)
+        )
+
     def describe(self, given: CohortSection) -> CohortSection:
         """The given section with what was guessed for it, but nothing that rests on a question."""
         guessed = self._settled_options()

@@ -153,6 +153,13 @@ def test_a_mistake_is_named_with_its_line(run, old, new, said):
         ms.load("study.toml")
 
 
+def test_a_choice_that_is_a_number_needs_no_quotes(run, study):
+    np.log10(study.counts + 1).to_csv("counts.csv")
+    keys = 'label = "diagnosis"\nscale = "log"\nlog_base = 10'
+    Path("study.toml").write_text(HAND_WRITTEN.replace('label = "diagnosis"', keys, 1))
+    assert ms.load("study.toml").units.log_base == 10
+
+
 def test_a_file_saved_on_windows_reads_the_same(run):
     Path("study.toml").write_text(HAND_WRITTEN, encoding="utf-8-sig", newline="\r\n")
     assert len(ms.load("study.toml:other").expression) == 30

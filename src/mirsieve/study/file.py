@@ -133,7 +133,7 @@ class _Source:
     def place(self, *key: str) -> str:
         """The line of the key or, as in an inline table, of the nearest key that holds it."""
         enclosing = (key[:length] for length in range(len(key), 0, -1))
-        line = next((self.lines[one] for one in enclosing if one in self.lines), None)
+        line = next((self.lines[outer] for outer in enclosing if outer in self.lines), None)
         return f"{self.path}, line {line}" if line else str(self.path)
 
     def refuse_unknown(

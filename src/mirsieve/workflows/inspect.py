@@ -325,7 +325,7 @@ def _inspected(
         study=study.with_cohort(name, attempt.describe(section)),
         name=name,
         questions=attempt.questions,
-        log=tuple(decision for decision in attempt.decisions if decision.option not in asked),
+        log=attempt.settled_decisions(),
         classes={},
         preview=pd.DataFrame(),
         rows=pd.DataFrame(),

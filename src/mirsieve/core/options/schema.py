@@ -63,7 +63,7 @@ class Option:
         if value is None and self.default is None:
             return
         values = value if isinstance(value, list | tuple) else [value]  # one for each table
-        if self.choices and not all(item in self.choices for item in values):
+        if self.choices and not all(str(item) in self.choices for item in values):
             wanted = f"Use {quoted(self.choices, 9)}."
         elif self.kind == "whole" and not self._is_in_range(value, Integral):
             wanted = f"Give a whole number{self._range_in_words()}."
