@@ -1,7 +1,7 @@
 """One expression table or sample sheet, read as `load` would read it but with nothing else done."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 import pandas as pd
 
@@ -55,7 +55,7 @@ def read_expression(path: TableSource, **options: Unpack[ReadExpressionKeywords]
     A            5.0
     B            7.0
     """
-    return expression_table(path, ReadHints(**options)).values
+    return expression_table(path, ReadHints(**cast("dict[str, Any]", options))).values
 
 
 def expression_table(source: TableSource, hints: ReadHints = _NO_HINTS) -> ExpressionTable:
