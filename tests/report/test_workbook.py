@@ -138,8 +138,8 @@ def test_the_formulas_give_what_predict_gives(panels, recalculated, name):
     assert scored.sum() == 11
     assert found["flag"][~scored].tolist() == ["too little measured to score"]
     for doubt in ("undetected", "far outside", "not known", "unlike training"):
-        doubted = found["flag"].fillna("").str.contains(doubt)
-        assert doubted[scored].tolist() == flags.str.contains(doubt)[scored].tolist()
+        has_warning = found["flag"].fillna("").str.contains(doubt)
+        assert has_warning[scored].tolist() == flags.str.contains(doubt)[scored].tolist()
 
 
 @pytest.mark.parametrize("mistake", MISTAKES)

@@ -37,7 +37,7 @@ class Noted:
         return tuple(note.text for note in self.remarks if note.warns)
 
 
-def standing_notes(panel: LockedModel) -> Iterator[Note]:
+def track_record_notes(panel: LockedModel) -> Iterator[Note]:
     """What the fit and any recalibration found, which goes wherever the panel goes."""
     yield from _fit_notes(panel)
     if (later := panel.recalibration) and later.headline.known:

@@ -37,7 +37,7 @@ class Scored:
     levels: Floats  # (samples, markers), normalised logs
     scores: Floats  # (samples, scores); NaN for a sample that cannot be scored
     seen: Mask | None  # the training samples among them; None if that cannot be told
-    doubted: Mask  # the samples with any flag other than that of having trained the panel
+    has_warning: Mask  # the samples with any flag other than that of having trained the panel
     other_platform: str | None  # why the table is unlike the training data, to follow "since"
     calibrated: bool  # whether the table got calls at all
     n_filled: int  # absent miRNAs that samples are normalised over, given their typical levels
@@ -52,8 +52,10 @@ class Scored:
         rows = self.table.index.get_indexer(samples)
         seen = None if self.seen is None else self.seen[rows]
         table = self.table.iloc[rows]
-        levels, scores, doubted = self.levels[rows], self.scores[rows], self.doubted[rows]
-        return replace(self, table=table, levels=levels, scores=scores, seen=seen, doubted=doubted)
+        levels, scores, has_warning = self.levels[rows], self.scores[rows], self.has_warning[rows]
+        return replace(
+            self, table=table, levels=levels, scores=scores, seen=seen, has_warning=has_warning
+        )
 
 
 def score_cohort(
@@ -105,7 +107,7 @@ def score_table(
         levels=levels,
         scores=scores,
         seen=seen,
-        doubted=np.array([bool(warning) for warning in warnings], dtype=bool),
+        has_warning=np.array([bool(warning) for warning in warnings], dtype=bool),
         other_platform=cause,
         calibrated=cause is None,
         n_filled=int(read.absent[panel.normaliser.over].sum()),

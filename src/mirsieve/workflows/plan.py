@@ -19,7 +19,7 @@ from mirsieve.evaluate.study_size import MOST_PATIENTS, PlannedStudy
 from mirsieve.outcomes.intervals import signed
 from mirsieve.outcomes.precision import DESIGNS, rate_precision
 from mirsieve.panel import Panel
-from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.notes import Note, Noted, track_record_notes
 from mirsieve.panel.track_record import LearningCurve
 from mirsieve.workflows.new_samples import as_panel
 
@@ -180,7 +180,7 @@ def _caution(lower_limit: float, n_patients: int, n_if_low: int | None) -> Note:
 
 def _panel_notes(panel: Panel) -> list[Note]:
     """The panel's own warnings; or all of its notes, if it was recalibrated."""
-    return [note for note in standing_notes(panel) if note.warns or panel.recalibration]
+    return [note for note in track_record_notes(panel) if note.warns or panel.recalibration]
 
 
 def _study(panel: Panel, asked: PlanOptions) -> PlannedStudy:

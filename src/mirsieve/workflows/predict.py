@@ -16,7 +16,7 @@ from mirsieve.core.options.words import File
 from mirsieve.core.wording import counted, listed
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import read_clinical
-from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.notes import Note, Noted, track_record_notes
 from mirsieve.panel.scoring import Scored, score_cohort
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
@@ -136,7 +136,7 @@ def predict(
     cohort, labelled = load_for(panel, expression, samples, pairs, options)
     scored = score_cohort(panel, cohort, pairs)
     table, test = scored.table, None
-    remarks = [*standing_notes(panel), *_scoring_notes(panel, scored)]
+    remarks = [*track_record_notes(panel), *_scoring_notes(panel, scored)]
     n_seen = None if scored.seen is None else int(scored.seen.sum())
     if problem := read_clinical(panel, cohort).problem:
         remarks.append(Note(f"No calls were made, and the scores are wrong: {problem}", warns=True))
@@ -196,7 +196,7 @@ def _scoring_notes(panel: Panel, scored: Scored) -> Iterator[Note]:
             "on labelled samples from this platform.",
             warns=True,
         )
-    elif n_flagged := int(scored.doubted.sum()):
+    elif n_flagged := int(scored.has_warning.sum()):
         yield Note(f"Doubtful: {counted(n_flagged, 'sample')}. See the column 'flag'.", warns=True)
     if scored.seen is not None and (n_seen := int(scored.seen.sum())):
         yield Note(f"Used in training the panel: {n_seen:,} of {counted(len(table), 'sample')}.")

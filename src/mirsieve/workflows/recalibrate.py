@@ -27,7 +27,7 @@ from mirsieve.panel.clinical import clinical_values
 from mirsieve.panel.development import Development
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.locking import background, with_fingerprints
-from mirsieve.panel.notes import Note, Noted, standing_notes
+from mirsieve.panel.notes import Note, Noted, track_record_notes
 from mirsieve.panel.scoring import prediction_table
 from mirsieve.panel.track_record import Trial
 from mirsieve.panel.transfer import Applied, applied, equation_applies
@@ -269,4 +269,4 @@ def _remarks(
         )
     if not performance.headline.low > old.calibration.measure.chance:
         yield Note("These patients do not show that the panel does better than chance.", warns=True)
-    yield from (note for note in standing_notes(old) if note.warns)
+    yield from (note for note in track_record_notes(old) if note.warns)

@@ -9,7 +9,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from mirsieve.mirnas import assay_targets, proper_names
 from mirsieve.panel.model import LockedModel
-from mirsieve.panel.notes import standing_notes
+from mirsieve.panel.notes import track_record_notes
 from mirsieve.report.workbook.formulas import (
     ROW,
     SAMPLES,
@@ -79,7 +79,7 @@ def _instructions(panel: LockedModel) -> list[str]:
             "The panel was not trained on qPCR, so its threshold does not carry over and there are "
             "only scores. Recalibrate it on labelled Cts to get calls."
         )
-    warnings += [note.text for note in standing_notes(panel) if note.warns]
+    warnings += [note.text for note in track_record_notes(panel) if note.warns]
     return [*lines, " ".join(warnings)]
 
 
