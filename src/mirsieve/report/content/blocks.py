@@ -53,6 +53,7 @@ class ReportSection:
     blocks: Sequence[Exhibit | Listing]
     text: str = ""
     numbers: Sequence[Number] = ()
+    gist: str = ""  # a few words on what it holds, which are all that shows while it is folded
 
 
 def numbers_in_words(numbers: Iterable[Number]) -> str:
