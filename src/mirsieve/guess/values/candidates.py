@@ -33,7 +33,7 @@ from mirsieve.study.values.features import (
 )
 
 
-class _Species(NamedTuple):
+class _SpeciesChoice(NamedTuple):
     """Whose probes to use, and why."""
 
     prefix: str
@@ -70,19 +70,19 @@ def _kind_of_candidates(names: Sequence[str]) -> tuple[Candidates, str]:
     return "all", "Few columns are named as miRNAs, so none is set aside for its name."
 
 
-def _species(frame: pd.DataFrame) -> _Species:
+def _species(frame: pd.DataFrame) -> _SpeciesChoice:
     """On an array for many species, the one whose probes are brightest; otherwise "all"."""
     names = frame.columns.tolist()
     is_for_many = vendor_of(names) == "Affymetrix" or _repeats_across_species(names)
     hosts = host_species(names) if is_for_many else []
     tally = Counter(filter(None, hosts))
     if not tally:
-        return _Species("all", "No species has to be chosen.")
+        return _SpeciesChoice("all", "No species has to be chosen.")
     commonest = sorted(tally, key=lambda prefix: (-tally[prefix], prefix != HUMAN, prefix))
     rivals = [prefix for prefix in commonest[:3] if 5 * tally[prefix] >= tally[commonest[0]]]
     if brightest := _brightest(frame, hosts, rivals):
-        return _Species(brightest, f"The probes for {brightest} are clearly the brightest.")
-    return _Species(rivals[0], f"No species has more probes than {rivals[0]}.", tuple(rivals[1:]))
+        return _SpeciesChoice(brightest, f"The probes for {brightest} are clearly the brightest.")
+    return _SpeciesChoice(rivals[0], f"No species has more probes than {rivals[0]}.", tuple(rivals[1:]))
 
 
 def _repeats_across_species(names: list[str]) -> bool:
