@@ -2,6 +2,7 @@
 
 from mirsieve.core.decisions import Log
 from mirsieve.core.options.samples import LoadOptions
+from mirsieve.guess.encoding import guess_encoding
 from mirsieve.guess.layout.inputs import guess_layout
 from mirsieve.guess.outcome.events import guess_outcome
 from mirsieve.guess.samples.join import guess_join
@@ -18,6 +19,7 @@ from mirsieve.study.values.units import Expected
 
 def guess_cohort(files: Files, options: LoadOptions, expected: Expected, log: Log) -> Cohort:
     """The cohort, read with completed options. It is provisional if the log holds questions."""
+    options = guess_encoding(files, options, log)
     options = guess_layout(files, options, expected, log)
     tables = read_tables(files, options, expected, log)
     options = with_declared(options, tables.expression, log)

@@ -72,6 +72,7 @@ class LoadKeywords(TypedDict, total=False):
     layout: Rules | Sequence[Mapping[str, object]] | None
     sheet_layout: Rules | Sequence[Mapping[str, object]] | None
     ignore_columns: Names
+    missing_words: Names
     encoding: str | None
     decimal: DecimalMark | None
     sheet_decimal: DecimalMark | None
@@ -85,6 +86,7 @@ class ReadExpressionKeywords(TypedDict, total=False):
     value_column: str | None
     layout: Rules | Sequence[Mapping[str, object]] | None
     ignore_columns: Names
+    missing_words: Names
     encoding: str | None
     decimal: DecimalMark | None
 
@@ -95,6 +97,7 @@ class ReadSamplesKeywords(TypedDict, total=False):
     id_column: str | Sequence[str] | None
     sheet_layout: Rules | Sequence[Mapping[str, object]] | None
     ignore_columns: Names
+    missing_words: Names
     encoding: str | None
 
 

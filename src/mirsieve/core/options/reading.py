@@ -52,6 +52,12 @@ class ReadingOptions(OptionGroup):
     ignore_columns: Names = option(
         "Ignore columns", "Columns of any table to skip, with commas between.", "names", ()
     )
+    missing_words: Names = option(
+        "Words for no value",
+        "Words among the expression values that stand for a missing value, such as 'b.d.'.",
+        "texts",
+        (),
+    )
     encoding: str | None = option(
         "Text encoding",
         "The encoding of text that is not Unicode, such as cp1251 or gbk. By default cp1252.",

@@ -17,6 +17,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import closest, counted, listed, quoted
 from mirsieve.guess.outcome.grades import guess_quantity
 from mirsieve.guess.outcome.times import (
+    ask_for_dates,
     guess_time_format,
     guess_time_roles,
     known_times,
@@ -34,7 +35,12 @@ from mirsieve.study.outcomes.endpoints import (
     names_status,
     worded_statuses,
 )
-from mirsieve.study.outcomes.reading import Meaning, follow_up_cells, listed_meanings
+from mirsieve.study.outcomes.reading import (
+    Meaning,
+    follow_up_cells,
+    listed_meanings,
+    status_heading,
+)
 from mirsieve.study.samples.join import Samples
 from mirsieve.study.samples.selection import wanted_rows
 
@@ -53,12 +59,13 @@ def guess_outcome(samples: Samples, options: LoadOptions, log: Log) -> LoadOptio
     rule = status_rule(options.event or "", samples.sheet.columns)
     roles = time_rule(options.time, samples.sheet.columns)
     cells = follow_up_cells(samples, rows, rule.column, roles.columns)
-    *time_columns, column = map(str, cells.columns)
-    _refuse_many_values(column, texts(cells[column]))
-    written = {name: texts(cells[name]) for name in time_columns}
+    column, status_cells = status_heading(cells), texts(cells.iloc[:, -1])
+    written = {str(name): texts(cells[name]) for name in cells.columns[:-1]}
+    ask_for_dates(written, column, status_cells, samples.sheet)
+    _refuse_many_values(column, status_cells)
     options, times = guess_time_format(written, samples.sheet, options, log)
 
-    statuses = pd.Series([cell or BLANK for cell in texts(cells[column])], name=column, dtype=str)
+    statuses = pd.Series([cell or BLANK for cell in status_cells], name=column, dtype=str)
     every_value = distinct(samples.values_of(column, "event")[0]) | set(statuses)
     _refuse_mistyped(rule, column, [BLANK, *sorted(every_value - {BLANK})])
     # A sample with neither a status nor a time is not in the sheet at all.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats, Mask
-from mirsieve.core.decisions import Answer, Log
+from mirsieve.core.decisions import Answer, Log, Question
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.outcomes import TimeFormat, TimeUnit, time_rule
+from mirsieve.core.options.outcomes import BLANK, TimeFormat, TimeUnit, time_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import listed, quoted
 from mirsieve.study.cells.columns import (
@@ -24,7 +24,7 @@ from mirsieve.study.cells.columns import (
 )
 from mirsieve.study.cells.text import heading_words, is_placeholder
 from mirsieve.study.outcomes.endpoints import unit_in
-from mirsieve.study.outcomes.reading import time_numbers, without_unit
+from mirsieve.study.outcomes.reading import GIVEN, time_numbers, without_unit
 
 _NINES = (9, 99, 999, 9999, 99999)  # as SPSS users write a missing value
 _ONLY_DAYS = 1000  # no follow-up runs to so many weeks, months or years
@@ -58,6 +58,30 @@ def unknown_codes(numbers: Floats) -> list[str]:
     low, high = others.min(), others.max()
     is_far = (numbers < 2 * low - high) | (numbers > 2 * high - low)
     return [f"{code:g}" for code in np.unique(numbers[is_nines & is_far])]
+
+
+def ask_for_dates(
+    written: Mapping[str, Texts], status: str, status_cells: Texts, sheet: pd.DataFrame
+) -> None:
+    """Where dates end follow-up, ask for the one that starts it, and take a date as the status."""
+    if not all(map(_holds_dates, written.values())):
+        return
+    is_dated_event = _holds_dates(status_cells)
+    ends = [*written, status] if is_dated_event else list(written)
+    event = {"event": f"{status}={GIVEN};censored={BLANK}"} if is_dated_event else {}
+    has_start = any(sum(map(bool, row)) > 1 for row in zip(*written.values(), strict=True))
+    others = [name for name in sheet if name not in ends and _holds_dates(texts(sheet[name]))]
+    if has_start and is_dated_event:
+        answers = [Answer("Yes", {"time": ends, **event})]
+        text = f"{status!r} holds dates. Were the patients without one free of the event?"
+        raise Question("outcome", text, answers)
+    if others and not has_start:
+        censored = f", and those without a {status} are censored" if is_dated_event else ""
+        answers = [
+            Answer(f"At {start}{censored}", {"time": [start, *ends], **event}) for start in others
+        ]
+        text = f"The times in {quoted(ends)} are dates. At which date does follow-up start?"
+        raise Question("outcome", text, answers)
 
 
 def guess_time_format(

@@ -82,7 +82,9 @@ def _species(frame: pd.DataFrame) -> _SpeciesChoice:
     rivals = [prefix for prefix in commonest[:3] if 5 * tally[prefix] >= tally[commonest[0]]]
     if brightest := _brightest(frame, hosts, rivals):
         return _SpeciesChoice(brightest, f"The probes for {brightest} are clearly the brightest.")
-    return _SpeciesChoice(rivals[0], f"No species has more probes than {rivals[0]}.", tuple(rivals[1:]))
+    return _SpeciesChoice(
+        rivals[0], f"No species has more probes than {rivals[0]}.", tuple(rivals[1:])
+    )
 
 
 def _repeats_across_species(names: list[str]) -> bool:

@@ -15,7 +15,7 @@ from mirsieve.core.arrays import Ints, Mask
 from mirsieve.core.decisions import Decision
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.layout import Place
-from mirsieve.core.options.words import DecimalMark, Missing, Scale
+from mirsieve.core.options.words import DecimalMark, Missing, Names, Scale, as_texts
 from mirsieve.core.wording import closest, counted, quoted
 from mirsieve.study.cells.cycles import lie_among_weak_cts
 from mirsieve.study.cells.numerals import Numbers
@@ -33,6 +33,7 @@ from mirsieve.study.files.records import (
 
 SPACED = "space-separated table"  # in which a blank cell leaves no trace
 MOST_FIELDS = 80  # no instrument or program writes more columns about one value
+_MOST_MISSING_WORDS = 3  # more are likelier a column of text than codes for no value
 _NO_CT = re.compile(r"(?P<beyond>(>=?|\u2265) ?[34]\d([.,]0+)?)|[^\W\d]([^\W\d]|[ ./])*")
 
 
@@ -166,12 +167,19 @@ class Grid:
         """The grid with a heading that may say what the values are."""
         return replace(self, captions=(Caption("heading", heading), *self.captions))
 
-    def check_words(self, numbers: Numbers, columns: Ints, among: Mask | bool = True) -> None:
+    def check_words(self, numbers: Numbers, columns: Ints, missing_words: Names = ()) -> None:
         """Refuse text, or an infinite value, in ``numbers`` as read from ``columns``.
 
         One word that recurs among weak Cts is the instrument's for no Ct, in whatever language.
         """
-        is_wrong = (numbers.is_word | (numbers.values == np.inf)) & among
+        is_wrong = numbers.is_word | (numbers.values == np.inf)
+        allowed = list(as_texts(missing_words))
+        if allowed and is_wrong.any():
+            is_missing = is_wrong & np.isin(self.text(columns), allowed)
+            evidence = f"Read {quoted(allowed)} as missing, in {counted(is_missing.sum(), 'cell')}."
+            numbers.decisions.append(Decision("format", evidence))
+            numbers.values[is_missing] = np.nan
+            is_wrong &= ~is_missing
         if not is_wrong.any():
             return
         if lie_among_weak_cts(is_wrong, numbers.values):
@@ -181,24 +189,35 @@ class Grid:
                 numbers.decisions.append(Decision("format", evidence, sure=bool(match["beyond"])))
                 numbers.no_ct = True
                 return
+        raise self._refusal_of_words(is_wrong, columns, allowed)
+
+    def _refusal_of_words(self, is_wrong: Mask, columns: Ints, allowed: list[str]) -> InputError:
+        """Name the first cells that are no numbers, and the ways to go on."""
         first = [divmod(int(cell), len(columns)) for cell in np.flatnonzero(is_wrong)[:3]]
         cells = [self.cells.row(self.rows[row])[columns[position]] for row, position in first]
         examples = "; ".join(
             f"{quoted([cell])} at {self.place(row, columns[position])}"
             for cell, (row, position) in zip(cells, first, strict=True)
         )
-        advice = "Correct each one, or leave the cell empty if there is no value."
+        fault = (
+            f"{self.name} has {counted(is_wrong.sum(), 'value')} that cannot be read as a number: "
+            f"{examples}."
+        )
         if all(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells):
-            advice = "Other cells, or `decimal=`, have the other decimal mark. Use one throughout."
-        elif len(faulty := columns[is_wrong.any(axis=0)]) <= min(3, len(columns) / 2):
+            return InputError(
+                f"{fault} Other cells, or `decimal=`, have the other decimal mark. "
+                "Use one throughout."
+            )
+        advice = "Correct each one, or leave the cell empty if there is no value."
+        if len(faulty := columns[is_wrong.any(axis=0)]) <= min(3, len(columns) / 2):
             skip = mention("ignore_columns", ",".join(map(self.label, faulty)))
             advice += (
                 f" To go on without {'them' if len(faulty) > 1 else 'that column'}, give {skip}."
             )
-        raise InputError(
-            f"{self.name} has {counted(is_wrong.sum(), 'value')} that cannot be read as a number: "
-            f"{examples}. {advice}"
-        )
+        if len(words := sorted(set(self.text(columns)[is_wrong]))) <= _MOST_MISSING_WORDS:
+            missing = mention("missing_words", [*allowed, *words])
+            advice += f" If {quoted(words)} stands for a missing value, give {missing}."
+        return InputError(f"{fault} {advice}")
 
     def reaching(self, column: int) -> "Grid":
         """Take rows that end before ``column`` to end in blanks, unless cells seem to be lost."""

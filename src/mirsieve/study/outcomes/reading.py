@@ -44,6 +44,8 @@ from mirsieve.study.samples.selection import Reasons
 
 Meaning = Literal["event", "censored", "unknown"]
 
+GIVEN = "given"  # the status of a sample that has a time of the event, where that is all there is
+_AS_STATUS = "\0"  # tells that status from the column of times that it was made of
 MOST_GRADES = 7  # whole numbers with no more values than this are shown as grades
 _NOTABLE_LOSS = 0.1  # a greater share of samples without an outcome is said on the console
 _WITH_UNIT = re.compile(r"(?P<number>[-+]?[\d.,]+) ?(?P<unit>[^\W\d]\D*|%)")
@@ -89,13 +91,22 @@ def follow_up_cells(
     for name, option in [*((time, "time") for time in times), (status, "event")]:
         cells, heading = samples.values_of(name, option)
         samples.refuse_disputes(heading, rows)
-        if (heading or name) in columns:
-            raise InputError(f"`time=` and `event=` name {name!r} twice. Name each column once.")
-        columns[heading or name] = cells
+        heading = heading or name
+        if heading in columns and option == "time":
+            raise InputError(f"`time=` names {name!r} twice. Name each column once.")
+        if heading in columns:  # a date of death is its own status: it is given, or it is not
+            heading += _AS_STATUS
+            cells = [GIVEN if cell and not is_placeholder(cell) else None for cell in cells]
+        columns[heading] = cells
     settled = pd.DataFrame(columns, dtype=object).iloc[list(rows)]
     visits = [table for join in samples.joins if len(table := _differing_rows(settled, join))]
     several = {row for table in visits for row in table.index}
     return pd.concat([settled.drop(index=list(several)), *visits])
+
+
+def status_heading(cells: pd.DataFrame) -> str:
+    """The sheet's heading for the status among `follow_up_cells`."""
+    return str(cells.columns[-1]).removesuffix(_AS_STATUS)
 
 
 def _differing_rows(settled: pd.DataFrame, join: Join) -> pd.DataFrame:
@@ -172,7 +183,7 @@ def _follow_up(reasons: Reasons, options: LoadOptions, log: Log) -> FollowUp:
     written = follow_up_cells(samples, reasons.kept, rule.column, roles.columns)
     if written.index.has_duplicates and options.visits is None:
         raise Undecided("visits")
-    column = str(written.columns[-1])
+    column = status_heading(written)
     visits = _visits(written, rule, roles, options)
     ends = _ending_visits(visits, options.visits).reindex(range(len(samples.ids)))
 
@@ -190,7 +201,7 @@ def _follow_up(reasons: Reasons, options: LoadOptions, log: Log) -> FollowUp:
     contradicted = sorted(samples.ids[row] for row in ends.index[ends["contradicted"].astype(bool)])
     return FollowUp(
         column,
-        tuple(written.columns),
+        tuple(dict.fromkeys([*written.columns[:-1], column])),
         times,
         events,
         options.time_unit,

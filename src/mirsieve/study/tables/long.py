@@ -36,7 +36,7 @@ def read_long(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     grid, is_used = _wells_in_use(grid, layout, ids, is_named)
     grid = grid.keeping(is_used).reaching(value_columns[-1])
     numbers = grid.numbers(value_columns, hints.decimal)
-    grid.check_words(numbers, value_columns)
+    grid.check_words(numbers, value_columns, hints.missing_words)
     measure = grid.header[value_columns[0]]
     looks_like_ct = are_raw_cts(numbers.values)
     is_cycle = looks_like_ct and heading_words(measure) in ("cycle", "cycles")

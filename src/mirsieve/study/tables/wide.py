@@ -66,7 +66,7 @@ def samples_in_rows(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     check_size(grid, len(grid.rows), len(columns))
     grid = grid.reaching(columns[-1])
     numbers = grid.numbers(columns, hints.decimal)
-    grid.check_words(numbers, columns)
+    grid.check_words(numbers, columns, hints.missing_words)
 
     id_name = grid.header[id_columns[0]] if len(id_columns) == 1 else ""
     index = pd.Index([unguarded(name) for name in ids.tolist()], name=id_name or None)
@@ -100,7 +100,7 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
         grid = grid.noting(f"Set aside {counted(n_unnamed, 'row')} with no name.")
     body = grid.keeping(is_mirna)
     numbers = body.numbers(columns, hints.decimal)
-    body.check_words(numbers, columns)
+    body.check_words(numbers, columns, hints.missing_words)
 
     mirnas = pd.Index([unguarded(name) for name in names[is_mirna].tolist()])
     matrix = numbers.values
