@@ -10,6 +10,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.frames import expression_table, read_expression, read_samples, sample_tables
 from mirsieve.mirnas import match_mirnas
 from mirsieve.study.files.inputs import plain_grids
+from mirsieve.study.files.producers import PRODUCERS, producer_of
 
 FILE_ID = "00000000-0000-4000-8000-00000000000a"
 GDC = "miRNA_ID read_count reads_per_million_miRNA_mapped cross-mapped\n"
@@ -144,6 +145,13 @@ def test_expression(write, producer):
     values = read_expression(write(tabs(text), "file.txt"))
     assert list(values.index) == samples
     assert values.iloc[0].tolist() == [1, 3]
+
+
+def test_every_producer_recognises_one_of_the_examples(write):
+    grids = [next(plain_grids(write(tabs(text), "file.txt"))) for text, _ in EXPRESSION.values()]
+    # These need more than one small table, and have tests of their own.
+    tested_apart = {"excerpt", "xena"}
+    assert set(PRODUCERS) - set(map(producer_of, grids)) == tested_apart
 
 
 @pytest.mark.parametrize("producer", CLINICAL)

@@ -237,7 +237,7 @@ def _without_versions(candidates: list[Candidate], evidence: list[str]) -> list[
         return candidates
     kept: list[Candidate] = []
     needless: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    for candidate in sorted(candidates, key=_rawness):
+    for candidate in sorted(candidates, key=_derivation_rank):
         for other in kept:
             if reason := _why_needless(candidate, other):
                 needless[reason].append((quoted(candidate.names, 2), quoted(other.names, 2)))
@@ -257,12 +257,12 @@ def _by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
         if part.draft.layout.shape == "long":
             return [parts]
         shares_mirnas = part.table.values.columns.isin(parts[0].table.values.columns).any()
-        kinds[*_rawness(part), shares_mirnas].append(part)
+        kinds[*_derivation_rank(part), shares_mirnas].append(part)
     sizes = set(map(len, kinds.values()))
     return list(kinds.values()) if len(sizes) == 1 and min(sizes) > 1 else [parts]
 
 
-def _rawness(candidate: Candidate) -> tuple[int, bool]:
+def _derivation_rank(candidate: Candidate) -> tuple[int, bool]:
     """Lowest for the measure that others are computed from: a well's Ct, or whole counts."""
     headings = candidate.draft.layout.value_column or ()
     rank = min((measure_rank(str(heading)) for heading in headings), default=NO_MEASURE)
@@ -273,23 +273,31 @@ def _why_needless(candidate: Candidate, other: Candidate) -> str:
     """How a table only repeats another, which is at least as raw; or nothing."""
     ours, theirs = candidate.table.values, other.table.values
     is_same_file = candidate.path == other.path
-    if candidate.table.per_sample and (candidate.draft is other.draft or not is_same_file):
+    # Two samples' files may hold equal values, and neither is needless. Only another kind of
+    # table in the same file can repeat a sample's.
+    is_another_sample = candidate.draft is other.draft or not is_same_file
+    if candidate.table.per_sample and is_another_sample:
         return ""
-    rank, has_fractions = _rawness(candidate)
-    other_rank, other_has_fractions = _rawness(other)
+    rank, has_fractions = _derivation_rank(candidate)
+    other_rank, other_has_fractions = _derivation_rank(other)
     if is_same_file and _is_plate(other) and rank > other_rank:
         return _relation_to_plate(candidate, theirs)
     if set(ours.index) != set(theirs.index) or set(ours.columns) != set(theirs.columns):
         return ""
     if _have_equal_values(ours, theirs):
         return "has the same values as"
-    is_derived = other_rank < rank < NO_MEASURE or (has_fractions and not other_has_fractions)
-    return "has the same samples and miRNAs as the rawer" if is_derived else ""
+    is_later_measure = rank != NO_MEASURE and rank > other_rank  # as RQ is, beside Ct
+    is_normalised = has_fractions and not other_has_fractions  # as RPM are, beside counts
+    if is_later_measure or is_normalised:
+        return "has the same samples and miRNAs as the rawer"
+    return ""
 
 
 def _relation_to_plate(candidate: Candidate, wells: pd.DataFrame) -> str:
     """What another sheet of an instrument's workbook is to its wells; or nothing."""
-    if _rawness(candidate)[0] == NO_MEASURE and any(map(names_wells, candidate.draft.grid.header)):
+    if _derivation_rank(candidate)[0] == NO_MEASURE and any(
+        map(names_wells, candidate.draft.grid.header)
+    ):
         return "holds the curves or the setup of"
     # A summary may list the controls too, or leave out the reference.
     values = candidate.table.values

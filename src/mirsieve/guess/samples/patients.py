@@ -118,6 +118,7 @@ def note_ignored_repeats(
 
 
 def _find_links(samples: Samples, measured: Measured | None, options: LoadOptions) -> _Links:
+    """The links that the study must state, beside the barcodes, which the reader always uses."""
     labels = written_labels(samples, options)
     stated, by_barcode = _Links(), _by_barcode(samples)
     if (column := _patient_column(samples, labels)) is not None:
@@ -125,11 +126,12 @@ def _find_links(samples: Samples, measured: Measured | None, options: LoadOption
             column.name, Link(f"the column {column.name!r}", patient_ids(column.values))
         )
     if all(samples.barcodes):
+        # Barcodes name every patient, so a column matters only if it joins some of them.
         together = merged(samples.unique_ids, [by_barcode, *stated.every]).names
         adds_links = len(set(together)) < len(set(by_barcode.keys))
         return stated if adds_links else _Links()
     if any(repeats(link.keys) for link in (by_barcode, *stated.every)):
-        return stated
+        return stated  # repeats that are written down need no weaker evidence
     # A column that gives each sample a patient of its own overrules marks in the names.
     marks = [] if column else [_without_classes(link, labels) for link in _marks(samples)]
     links = replace(stated, others=[link for link in marks if repeats(link.keys)])

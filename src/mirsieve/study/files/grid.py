@@ -49,7 +49,7 @@ class Grid:
     path: PurePosixPath = field(default_factory=PurePosixPath)
     decisions: tuple[Decision, ...] = ()
     captions: tuple[Caption, ...] = ()
-    unfinished: bool = False  # the text stops without a line end
+    lacks_final_newline: bool = False  # the text stops without a line end
     needs_header: bool = False  # text or a worksheet as opened, before its header is placed
 
     feature_column: int | None = None  # if known, samples are in columns
@@ -224,7 +224,7 @@ class Grid:
         is_short = self.cells.widths[self.rows] <= column
         if not is_short.any():
             return self
-        is_cut_off = self.unfinished and is_short[-1] and is_short.sum() == 1
+        is_cut_off = self.lacks_final_newline and is_short[-1] and is_short.sum() == 1
         # A writer that keeps blanks at the end of some rows does not trim them from others.
         keeps_blanks = (self.column(column)[~is_short] == "").any()
         if is_cut_off or keeps_blanks or self.format == SPACED:

@@ -234,13 +234,13 @@ def text_grid(file: UnpackedFile, encoding: str | None) -> Grid:
     if known := sectioned(file.name, lines):
         return known.noting(*decisions)
     section = table_section(lines)
-    unfinished = section.stop == len(lines) and bool(lines[-1])
+    lacks_final_newline = section.stop == len(lines) and bool(lines[-1])
     lines[:] = lines[section]
     cells = split_cells(file.name, lines, section.start + 1)
     word = _DELIMITERS.get(cells.delimiter)
     format = f"{word}-separated table" if word else SPACED
     grid = signed_header(file.name, cells) or bare_grid(file.name, format, cells)
-    return replace(grid, unfinished=unfinished).noting(*decisions)
+    return replace(grid, lacks_final_newline=lacks_final_newline).noting(*decisions)
 
 
 def grids(

@@ -98,7 +98,7 @@ def _body(grid: Grid, layout: Layout, hints: ReadHints) -> Grid:
             advice = 'For a sheet with a column for each sample, give `sheet_samples_in="columns"`.'
         raise _fault(f"has {others[0]!r}, which describes miRNA levels. {advice}")
     grid = under_header(grid, layout, hints)
-    if grid.unfinished:
+    if grid.lacks_final_newline:
         is_last = grid.rows == len(grid.cells.widths) - 1
         is_short = grid.cells.widths[grid.rows] < len(grid.header)
         if is_short.sum() == 1:  # a writer that trims blank cells would have trimmed others too
