@@ -8,7 +8,7 @@ import textwrap
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -51,6 +51,13 @@ def study_address(source: object) -> tuple[str, str | None] | None:
             f"{matches[0][1]} is a study file, which names its own tables. Give it alone."
         )
     return (matches[0][1], matches[0][2]) if matches else None
+
+
+def cohort_named(study: Study, source: object) -> str | None:
+    """The study's own cohort that an address such as ``study.toml:qpcr`` names, if any."""
+    if not isinstance(source, str):
+        return None
+    return next((name for name in study.cohorts if source == f"{study.path}:{name}"), None)
 
 
 def read_study(path: File) -> Study:
@@ -98,6 +105,10 @@ def read_study(path: File) -> Study:
         for command, table in content.items()
         if command in OPTION_GROUPS
     }
+    platform = content.get("fit", {}).get("platform")
+    if isinstance(platform, str) and platform in cohorts:  # a cohort's name, and so no path
+        keys = {**analyses["fit"].keys, "platform": f"{path}:{platform}"}
+        analyses["fit"] = replace(analyses["fit"], keys=keys)
     return Study(cohorts=cohorts, analyses=analyses, path=path)
 
 
@@ -250,6 +261,8 @@ def study_text(study: Study, folder: File, title: str = "A mirsieve study") -> s
     """The study as the text of a file that is to lie in ``folder``."""
 
     def relative(path: str) -> str:
+        if (name := cohort_named(study, path)) is not None:
+            return name
         try:
             path = os.path.relpath(
                 Path(path).parent.resolve() / Path(path).name, Path(folder).resolve()
