@@ -43,6 +43,7 @@ class LoadKeywords(TypedDict, total=False):
     group: str | None
     same_patient: Rules | None
     ignored_repeats: str | None
+    shared_ids: Literal["same-patients", "coincidence"] | None
     batch: str | None
     where: Rules
     leave_out: File | Iterable[File]

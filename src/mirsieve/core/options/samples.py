@@ -119,6 +119,11 @@ class SampleOptions(JoinOptions):
         "Repeats that are ignored",
         "With group 'none': the evidence that samples share patients, for the verdict; or 'none'.",
     )
+    shared_ids: Literal["same-patients", "coincidence"] | None = option(
+        "Ids in other cohorts",
+        "Whether ids that another development cohort has too name the same patients.",
+        choices=Literal["same-patients", "coincidence"],
+    )
     batch: str | None = option(
         "Batch",
         "The batch's column or pattern, or 'none'. By default a column named batch.",
