@@ -81,10 +81,9 @@ def fit_files(
         answers=view.answers(result),
         as_heat_map=is_heat_map(len(panel.classes or SCORE_THIRDS), len(panel.markers)),
         saved=is_saved,
-        main_legend=main.legend,
         checklist=checklist,
     )
-    return files | page | main.files | {"predictions.csv": page["tables/predictions.csv"]}
+    return files | page | main.files | {"predictions.csv": csv_bytes(result.predictions)}
 
 
 def warm_up() -> None:

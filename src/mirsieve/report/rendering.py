@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
 _LONGEST_UNBROKEN = 24  # characters of an option, which is otherwise broken at its hyphens
 _MIRNA_COLUMNS = {"mirna", "stand_in"}
+# Tables that get no file in tables/, since predictions.csv or summary.json holds all that they do.
+_IN_OTHER_FILES = {"predictions", "checks", "covariates", "level"}
 
 _MOST_LONE_FILES = 3  # files of one sample each; any more are counted together
 
@@ -71,6 +73,7 @@ def page_files(
         figures={name: drawing.inline for name, drawing in drawings.items()},
         tables=tables,
         fates=_count_fates(result.cohort.rows),
+        is_paired=_is_paired(result.cohort),
         command=command,
         spelling=spelling,
         interface=_INTERFACES.get(spelling, "app"),
@@ -84,6 +87,7 @@ def page_files(
         **{
             f"tables/{name}.csv": csv_bytes(_with_proper_names(table, result.cohort))
             for name, table in tables.items()
+            if name not in _IN_OTHER_FILES
         },
     }
 
@@ -139,6 +143,12 @@ def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
         table = table.copy()
         table.insert(list(table).index("mirna") + 1, "mirbase_name", names)
     return table
+
+
+def _is_paired(cohort: Cohort) -> bool:
+    """Whether any patient gave samples of two classes."""
+    labels = cohort.labels
+    return labels is not None and bool(labels.groupby(cohort.patients).nunique().max() > 1)
 
 
 def _count_fates(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Checks of the accuracy that a fit claims.
 
-Whether shuffled labels do as well, whether it holds on a holdout, what the threshold and the
+Whether shuffled labels do as well, whether it holds on a holdout, what the calls and the
 probabilities are worth, what leakage would have claimed, and whether the miRNAs are stable.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.wording import area, counted, percent, with_interval
+from mirsieve.core.wording import area, counted, listed, percent, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search, Status
 from mirsieve.evaluate.evaluation import fold_concordance, metric_table
 from mirsieve.outcomes.base import mean_concordance
@@ -18,12 +18,11 @@ from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.preparation import prepare, rarest_share
 
 ALPHA = 0.05  # the customary level of significance
-_USELESS = 0.5  # of the other class called rightly, at a target's threshold
+_USELESS = 0.5  # a share of calls that are right; below it, most are wrong
 # A Brier score a quarter below the mix's is what an AUC of 0.79 gives between equal classes. A
 # small study's interval is wide even then, and its AUC's interval has said so already.
 _CLEARLY_USEFUL = 0.75
-# "Excellent" and "poor" on the scale of Nogueira, Sechidis and Brown (2018).
-_STABLE, _UNSTABLE = 0.75, 0.4
+_UNSTABLE = 0.4  # below this is "poor" on the scale of Nogueira, Sechidis and Brown (2018)
 
 
 def check_permutation(context: Context) -> Finding | None:
@@ -126,12 +125,43 @@ def check_target(context: Context) -> Finding | None:
         f"The threshold was set for a {target.name} of {percent(target.share)}. {where} "
         f"it gave {with_interval(achieved, percent)}, at a {target.cost} of {percent(cost.value)}."
     )
+    qualifier = ""
     if cost.value < _USELESS:
         missed = context.panel.classes[target.cost == "sensitivity"]
         status, line = "warning", f"{line} So most {missed} patients are called wrongly."
+        qualifier = f"its threshold calls most {missed} patients wrongly"
     elif achieved.high < target.share:
         status = "warning"
-    return Finding("target", "Target", status, line, in_verdict=True, replaces_calls=True)
+    return Finding(
+        "target", "Target", status, line, in_verdict=True, replaces_calls=True, qualifier=qualifier
+    )
+
+
+def check_class_calls(context: Context) -> Finding | None:
+    """Of more than two classes, those whose calls are mostly wrong, however high the AUC.
+
+    A rare class can be found every time, and still be the wrong answer whenever it is given.
+    """
+    performance = context.performance
+    if not isinstance(performance, Performance) or len(performance.classes) < 3:
+        return None
+    if not performance.has_calls or not performance.auc.low > context.data.outcome.measure.chance:
+        return None
+    values = dict(zip(performance.classes, performance.predictive_values, strict=True))
+    unreliable = [name for name, value in values.items() if value.value < _USELESS]
+    if not unreliable:
+        return None
+    shares = (f"{with_interval(values[name], percent)} for {name}" for name in unreliable)
+    return Finding(
+        "class_calls",
+        "Calls of each class",
+        "warning",
+        f"The share of a class's calls that are right, its predictive value, is only "
+        f"{listed(shares, 4)}.",
+        in_verdict=True,
+        qualifier=f"most calls of {listed(unreliable, 3)} are wrong",
+        summary={name: values[name] for name in unreliable},
+    )
 
 
 def check_brier(context: Context) -> Finding | None:
@@ -181,15 +211,13 @@ def check_leakage(context: Context) -> Finding | None:
         "Choosing the miRNAs on all samples and cross-validating afterwards would have claimed "
         f"{context.data.outcome.terms.concordance} {area(leakage.auc)}. "
     )
-    status: Status = "ok" if leakage.auc < honest + 0.01 else "note"
-    if status == "ok":
+    if leakage.auc < honest + 0.01:
         line += "That method is wrong, but gains little here."
     else:
         line += f"That figure is wrong: report {area(honest)}."
     summary = {"wrong_auc": leakage.auc}
-    return Finding(
-        "leakage", "What leakage would claim", status, line, summary=summary, details=leakage
-    )
+    # However large the difference, it is no fault of this run, which chose within its folds.
+    return Finding("leakage", "Leakage", "ok", line, summary=summary, details=leakage)
 
 
 def _leaky_estimate(search: Search, seed: int) -> tuple[float, int]:
@@ -229,7 +257,7 @@ def check_stability(context: Context) -> Finding | None:
         f"came up in at least half of the {stability.n_panels} validation searches "
         f"(stability index {stability.index:.2f}: 1 if always the same, 0 by chance)."
     )
+    status: Status = "ok"
     if stability.index < _UNSTABLE:
-        line += " Other patients would give a largely different list."
-    status: Status = "ok" if stability.index >= _STABLE else "note"
-    return Finding("stability", "Stability", status, line)
+        status, line = "note", f"{line} Other patients would give a largely different list."
+    return Finding("stability", "Stability", status, line, details=stability)

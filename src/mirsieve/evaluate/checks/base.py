@@ -22,7 +22,9 @@ from mirsieve.search.splits import RowSplit
 from mirsieve.search.tuning import Winner
 from mirsieve.study.cohort import Cohort
 
-Status = Literal["ok", "note", "warning"]  # "ok" only of what was looked at and found sound
+# "ok" is only for what was looked at and found sound; "skipped" where the input gave nothing to look
+# at. Warnings and notes stand on a report's first screen, so neither is for what every run has.
+Status = Literal["ok", "skipped", "note", "warning"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,20 +108,21 @@ def check_technical(context: Context) -> Finding | None:
             "signal."
         )
     status: Status = "note" if sheet.flagged else "ok"
+    title = "Other causes"
     if sheet.costly or by_table:
         status = "warning"
     elif not _records_handling(sheet, cohort):
-        status = "note"
         sentences.append(
-            "No column is given as a batch, plate or site, and handling that the sheet does not "
-            "record could not be checked. If there were batches, name their column with `batch=`."
+            "Batches could not be checked, as no column is given as one; name any with `batch=`."
         )
+        if not sheet.flagged:
+            status, title = "skipped", "Unrecorded batches"
     if not sentences:
         return None
     figures, suspects = sheet.figures(), listed(unanswered, 3, "or")
     return Finding(
         "technical",
-        "Other causes",
+        title,
         status,
         " ".join(sentences),
         in_verdict=status == "warning",

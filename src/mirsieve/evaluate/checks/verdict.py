@@ -11,7 +11,7 @@ from typing import Generic, Literal, TypeVar
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.words import Conclusion, Tone
-from mirsieve.core.wording import counted, listed, with_interval
+from mirsieve.core.wording import area, counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Finding
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.outcomes.calibration import Measure
@@ -98,7 +98,7 @@ def _conclusion(
         return "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
     if reasons := [finding.leaves_open for finding in findings if finding.leaves_open]:
         return "inconclusive", f"Inconclusive: {reasons[0]}."
-    claim = _claim(judged, findings)
+    claim = _claim(judged)
     if reasons := [finding.qualifier for finding in findings if finding.mirnas_unproven]:
         return "inconclusive", f"Inconclusive: the model {claim}, but {reasons[0]}."
     subject = f"a panel of {counted(len(panel.mirnas), 'miRNA')}"
@@ -107,16 +107,31 @@ def _conclusion(
     return "signal", _qualified(f"{subject} {claim}", findings)
 
 
-def _claim(judged: Judged, findings: Sequence[Finding]) -> str:
-    """Strength is judged by the interval's lower end, and a warning rules out the best word."""
+def _claim(judged: Judged) -> str:
+    """The adjective follows the estimate alone, so a higher figure never gets a fainter word.
+
+    An interval that reaches two adjectives lower is mentioned beside it.
+    """
     outcome, performance = judged.outcome, judged.performance
-    earned = sum(performance.headline.low >= least for least in outcome.measure.strengths)
-    if any(finding.status == "warning" for finding in findings):
-        earned = min(earned, _STRENGTHS.index("well"))
+    measure, headline = outcome.measure, performance.headline
+    earned = strength(headline.value, measure)
     claim = f"{outcome.terms.verb}s {outcome.terms.aim} {_STRENGTHS[earned]}"
+    reservations = []
+    if earned - strength(headline.low, measure) >= 2:
+        reservations.append(f"its {measure.name} may be as low as {area(headline.low)}")
     if earned >= _STRENGTHS.index("well") and performance.exceptions:
-        claim += f", though it often misses {listed(performance.exceptions, 3)}"
-    return claim
+        reservations.append(f"it often misses {listed(performance.exceptions, 3)}")
+    return f"{claim}, though {' and '.join(reservations)}" if reservations else claim
+
+
+def strength(figure: float, measure: Measure) -> int:
+    """Which adjective a figure earns as it is printed, from 0 (better than chance) to 3.
+
+    >>> auc = Measure("auc", "AUC", 0.5, (0.7, 0.8, 0.9))
+    >>> [strength(figure, auc) for figure in (0.69, 0.7, 0.894, 0.897, 0.995)]
+    [0, 1, 2, 3, 3]
+    """
+    return sum(round(figure, 2) >= least for least in measure.strengths)
 
 
 def replication(

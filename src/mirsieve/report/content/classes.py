@@ -87,10 +87,8 @@ def sections(judged: Judged) -> list[ReportSection]:
     text = f"Probabilities and predictive values assume {mix}."
     if isinstance(judged, Result) and not judged.recipe.prevalence:
         text += " That is this study's own mix; for another, give `prevalence=`."
-    return [
-        first,
-        ReportSection("probabilities", "Probabilities", _probability_exhibits(judged), text),
-    ]
+    exhibits, gist = _probability_exhibits(judged), "Calibration and net benefit"
+    return [first, ReportSection("probabilities", "Probabilities", exhibits, text, gist=gist)]
 
 
 def _roc(judged: Judged) -> Exhibit:
@@ -233,12 +231,18 @@ def by_class(performance: Performance) -> Listing:
             row["AUC"] = with_interval(performance.class_auc[position])
         if performance.has_calls:
             row["Sensitivity"] = with_interval(performance.class_accuracy[position], percent)
-            row["PPV"] = with_interval(performance.predictive_values[position], percent)
+            row["Predictive value"] = with_interval(
+                performance.predictive_values[position], percent
+            )
         if performance.class_auc and name in curves_by_class:
             row["Calibration slope"] = with_interval(curves_by_class[name].calibration_slope, fixed)
             row["Intercept"] = with_interval(curves_by_class[name].calibration_intercept, fixed)
         rows.append(row)
-    return Listing("Each class against the rest", rows)
+    note = (
+        "Sensitivity is the share of a class that is called so; predictive value is the share of "
+        "its calls that are right."
+    )
+    return Listing("Each class against the rest", rows, note if performance.has_calls else "")
 
 
 def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:

@@ -76,26 +76,26 @@ def view_of(measure: str) -> View:
 
 @dataclass(frozen=True)
 class FitSections:
-    """A fit's sections, by where they stand."""
+    """A fit's sections: those that answer what was asked, and those to look up."""
 
-    performance: ReportSection
-    before_panel: list[ReportSection]  # the holdout, clinical variables and subgroups
-    after_panel: list[ReportSection]  # the rest of the outcome's own
+    shown: list[ReportSection]  # its performance, then any holdout and clinical variables
+    folded: list[ReportSection]
 
     def in_order(self) -> list[ReportSection]:
         """All of them, as they are read."""
-        return [self.performance, *self.before_panel, *self.after_panel]
+        return [*self.shown, *self.folded]
 
 
 def fit_sections(result: Result) -> FitSections:
     """The sections on how well a fit did."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
-    optional = holdout_section(result), clinical_section(result), subgroup_section(result)
-    return FitSections(performance, [section for section in optional if section], later)
+    shown = performance, holdout_section(result), clinical_section(result)
+    folded = *later, subgroup_section(result)
+    return FitSections(list(filter(None, shown)), list(filter(None, folded)))
 
 
 def validation_sections(result: ValidationResult) -> list[ReportSection]:
-    """The sections on how well a panel did in another cohort, in order."""
+    """The sections on how well a panel did in another cohort. A page folds all but the first."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
     optional = clinical_section(result), subgroup_section(result)
     return [performance, marker_section(result), *later, *filter(None, optional)]
@@ -197,7 +197,8 @@ def subgroup_section(result: Checked) -> ReportSection | None:
     draw = partial(clinical.subgroups, result)
     exhibit = Exhibit("subgroups", f"{outcome.measure.name} by subgroup", draw, legend)
     counts = [Listing("The groups", rows)] if len(rows[0]) > 2 else []  # else the figure has it all
-    return ReportSection("subgroups", "Does it work for everyone?", [exhibit, *counts])
+    gist = f"By {listed(table['column'].unique(), 3)}"
+    return ReportSection("subgroups", "Does it work for everyone?", [exhibit, *counts], gist=gist)
 
 
 def marker_section(result: ValidationResult | Recalibration) -> ReportSection:
@@ -225,9 +226,10 @@ def marker_section(result: ValidationResult | Recalibration) -> ReportSection:
     exhibit = Exhibit(
         "marker_effects", "Effects in both cohorts", partial(marker_effects, result), legend
     )
-    return ReportSection(
-        "markers", "Does each marker hold?", [exhibit, Listing("The markers", rows, note)]
-    )
+    blocks: list[Exhibit | Listing] = [exhibit, Listing("The markers", rows, note)]
+    n_agreeing = sum(row["Same way"] == "yes" for row in rows)
+    gist = f"Same direction in {n_agreeing} of {len(rows)}"
+    return ReportSection("markers", "Does each marker hold?", blocks, gist=gist)
 
 
 def recalibration_changes(result: Recalibration) -> Listing:

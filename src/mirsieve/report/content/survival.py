@@ -78,7 +78,8 @@ def sections(judged: Judged) -> list[ReportSection]:
         blocks.insert(0, Exhibit("survival_calibration", "Calibration", draw, legend))
     elif prognosis.groups and prognosis.unit is None:
         text = "To check the panel's predictions of survival, name the unit with `time_unit=`."
-    return [first, ReportSection("horizons", "Survival at set times", blocks, text)]
+    gist = "AUC and calibration"
+    return [first, ReportSection("horizons", "Survival at set times", blocks, text, gist=gist)]
 
 
 def _time_in_words(time: float, judged: Judged) -> str:

@@ -17,7 +17,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from mirsieve.core.arrays import Floats
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.report.figures.canvas import WIDTH, Chart, styled
 from mirsieve.report.figures.style import (
     BLUE,
@@ -33,21 +33,35 @@ from mirsieve.report.formatting import significant
 
 _TITLE, _FOOT, _GAP = 0.26, 0.44, 0.26  # inches above, below and between the small plots
 _MOST_DOTS = 12_000  # in a whole figure, to keep its SVG small
+_MOST_LINES = 100  # between pairs, in one small plot; more would hide each other
+_NO_PAIRS: Ints = np.empty((0, 2), np.intp)
 _SMALL = 8.0  # font size
 
 
 @styled()
 def box_grid(
-    values: pd.DataFrame, labels: pd.Series[str], classes: Sequence[str], unit: str
+    values: pd.DataFrame,
+    labels: pd.Series[str],
+    classes: Sequence[str],
+    unit: str,
+    patients: pd.Series[str] | None = None,
 ) -> Chart:
-    """A box for each class and column of ``values``, whose rows find their ``labels`` by id."""
+    """A box for each class and column of ``values``, whose rows find their ``labels`` by id.
+
+    With ``patients``, a line joins a patient's samples of different classes.
+    """
     n_classes, n_plots = len(classes), values.shape[1]
+    values = values.sort_index()  # so that tied values get the same dots in any order of rows
+    pairs = _NO_PAIRS if patients is None else paired_rows(values.index, labels, classes, patients)
     if has_colour_each(n_classes):
         colours = [class_colour(row) for row in range(n_classes)]
         row_height, size = 0.36 if n_classes <= 2 else 0.24, _SMALL + 1
     else:
         colours = [BLUE] * n_classes
         row_height, size = 0.14, _SMALL
+    half_box = 0.31 * row_height
+    if len(pairs):
+        row_height *= 1.5  # room between the boxes, to see which way the lines lean
 
     left = min(text_width(classes, size), 1.6) + 0.12
     fits_two = text_width(map(str, values), bold=True) < (WIDTH - left) / 2 - 0.1
@@ -68,20 +82,50 @@ def box_grid(
         axes.set_axis_off()
         for middle, name in zip(middles, names, strict=True):
             axes.text(left - 0.08, middle, name, ha="right", va="center", size=size)
-        boxes, rules = Boxes(0.31 * row_height, _MOST_DOTS // (n_classes * n_plots)), []
+        boxes, rules = Boxes(half_box, _MOST_DOTS // (n_classes * n_plots)), []
         for column in range(strip * per_strip, min((strip + 1) * per_strip, n_plots)):
             x = left + column % per_strip * (plot_width + _GAP)
             levels = values.iloc[:, column].to_numpy(np.float64)
             low, high = _limits(levels)
             axes.text(x, _TITLE - 0.06, titles[column], weight="bold")
+            dots = np.full((len(levels), 2), np.nan)
+            dots[:, 0] = x + (levels - low) / (high - low) * plot_width
             for rows, middle, colour in zip(class_rows, middles, colours, strict=True):
-                boxes.add(x + (levels[rows] - low) / (high - low) * plot_width, middle, colour)
+                dots[rows, 1] = boxes.add(dots[rows, 0], middle, colour)
+            if len(pairs):
+                _join(axes, dots[pairs])
             rules += _ruler(axes, (x, foot + 0.02), plot_width, (low, high), unit)
         boxes.draw(axes)
         axes.add_collection(LineCollection(rules, colors=FAINT, linewidths=0.7), autolim=False)
         for artist in (*axes.lines, *axes.collections):
             artist.set_clip_on(False)  # so that a strip needs nothing from outside itself
     return figure
+
+
+def paired_rows(
+    samples: pd.Index, labels: pd.Series[str], classes: Sequence[str], patients: pd.Series[str]
+) -> Ints:
+    """Positions (pairs, 2) of samples that share a patient, each with one of the next class.
+
+    >>> labels = pd.Series(["normal", "tumour", "tumour", "normal"])
+    >>> patients = pd.Series(["ann", "bob", "ann", "cy"])
+    >>> paired_rows(labels.index, labels, ["normal", "tumour"], patients).tolist()
+    [[0, 2]]
+    """
+    class_of = pd.Index(classes).get_indexer(pd.Index(labels.loc[samples]))
+    patient_of = pd.factorize(patients.loc[samples], sort=True)[0]
+    order = np.lexsort((class_of, patient_of))
+    order = order[class_of[order] >= 0]
+    is_pair = (np.diff(patient_of[order]) == 0) & (np.diff(class_of[order]) > 0)
+    return np.column_stack([order[:-1], order[1:]])[is_pair]
+
+
+def _join(axes: Axes, ends: Floats) -> None:
+    """A line for each pair of dots (pairs, 2, 2); of very many, for evenly spaced ones."""
+    ends = ends[np.isfinite(ends).all(axis=(1, 2))]
+    ends = ends[:: max(math.ceil(len(ends) / _MOST_LINES), 1)]
+    lines = LineCollection(list(ends), colors=MUTED, linewidths=0.45, alpha=0.4, zorder=0)
+    axes.add_collection(lines, autolim=False)
 
 
 class Boxes:
@@ -96,11 +140,17 @@ class Boxes:
         self._colours: list[str] = []
         self._dots: dict[str, list[Floats]] = {}
 
-    def add(self, values: Floats, y: float, colour: str) -> None:
-        """One box. Too many values are shown by evenly spaced ones, the extremes among them."""
-        values = np.sort(values[np.isfinite(values)])
-        if not len(values):
-            return
+    def add(self, values: Floats, y: float, colour: str) -> Floats:
+        """One box; gives the height of each value's dot.
+
+        Too many values are shown by evenly spaced ones, the extremes among them.
+        """
+        heights = np.full(len(values), np.nan)
+        order = np.argsort(values, kind="stable")
+        order = order[np.isfinite(values[order])]
+        if not len(order):
+            return heights
+        values = values[order]
         (box,) = boxplot_stats(values)
         low, median, high = box["q1"], box["med"], box["q3"]
         top, bottom = y - self._half, y + self._half
@@ -110,8 +160,10 @@ class Boxes:
         self._medians.append(np.array([[median, top], [median, bottom]]))
         self._colours.append(colour)
         kept = np.linspace(0, len(values) - 1, min(len(values), self._most_dots)).astype(int)
-        jitter = self._rng.uniform(-1.1, 1.1, len(kept)) * self._half
-        self._dots.setdefault(colour, []).append(np.column_stack([values[kept], y + jitter]))
+        heights[order] = y + self._rng.uniform(-1.1, 1.1, len(values)) * self._half
+        dots = np.column_stack([values, heights[order]])
+        self._dots.setdefault(colour, []).append(dots[kept])
+        return heights
 
     def draw(self, axes: Axes) -> None:
         """Put every box on an Axes."""

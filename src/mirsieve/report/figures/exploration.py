@@ -94,7 +94,8 @@ def most_expressed(result: Exploration) -> Chart:
     """Box plots by class of the nine most expressed miRNAs."""
     levels = result.most_expressed
     named = levels.set_axis(display_names(result.cohort, levels), axis=1)
-    return box_grid(named, result.samples["class"], result.classes, result.unit)
+    labels, patients = result.samples["class"], result.cohort.patients
+    return box_grid(named, labels, result.classes, result.unit, patients)
 
 
 @styled()

@@ -33,6 +33,7 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
 
     Where more than two classes would need many boxes, and none is named, they are one heat map.
     A fit of survival or a quantity has its samples in thirds of their out-of-fold score.
+    Lines join a patient's samples of different classes.
     """
     groups: Sequence[str]
     cohort, unit = result.cohort, level_unit(result.cohort)
@@ -54,7 +55,7 @@ def box_plots(result: Result | RankResult, mirnas: str | Sequence[str] = ()) -> 
     values = values[chosen].set_axis(display_names(cohort, chosen), axis=1)
     if not wanted and is_heat_map(len(groups), len(chosen)):
         return class_heat_map(values, labels, groups)
-    return box_grid(values, labels, groups, unit)
+    return box_grid(values, labels, groups, unit, cohort.patients if cohort.classes else None)
 
 
 def is_heat_map(n_groups: int, n_mirnas: int) -> bool:
