@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 
 RELEASE = "34a2a0c"
 ROOT = Path(__file__).resolve().parents[1]
-DATA = Path(os.environ.get("MIRSIEVE_DATA", ROOT.parent / "shared" / "data"))
+DATA = ROOT.parent / "shared" / "data"
 LIVER = "pairs/liver_seq_to_array"
 
 

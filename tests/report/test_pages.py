@@ -24,7 +24,7 @@ def words(files):
 
 def test_the_fit_page_opens_with_the_verdict_and_the_panel(fitted, fitted_files):
     page = words(fitted_files)
-    first = page[: page.index(" Checks ", 100)]
+    first = page[: page.index("How well it works")]
     assert fitted.verdict.headline in first
     for name, row in fitted.panel.members().iterrows():
         numbers = f"{row['log_fold_change']:+.2f} {row['weight']:+.2f}".replace(

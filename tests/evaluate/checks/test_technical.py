@@ -152,7 +152,7 @@ def test_a_copy_of_the_classes_or_a_column_of_one_class_raises_no_question():
         stage=np.where(CASE, np.array(["I", "II"])[PATIENT % 2], None),
     )
     found = result.check("technical")
-    assert (result.verdict.status, found.status) == ("signal", "note")
+    assert (result.verdict.status, found.status) == ("signal", "skipped")
     assert found.details.untested == ("stage",)
     assert "could not be checked" in found.finding
 
