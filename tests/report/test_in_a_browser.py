@@ -65,3 +65,33 @@ def test_a_page_is_quiet_offline_and_fits_a_phone(browser, report, hostile, tmp_
         assert hostile["type 1"] in page.inner_text("body")
         assert page.inner_text("#repeat pre") == COMMAND
     page.close()
+
+
+@pytest.fixture
+def page(browser, fitted_files, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_bytes(fitted_files["report.html"])
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    page.goto(path.as_uri())
+    yield page
+    page.close()
+
+
+def test_the_first_screen_has_the_verdict_the_figures_the_mirnas_and_the_checks(page):
+    for part in (".verdict", ".numbers", ".first table", ".checks"):
+        box = page.locator(part).first.bounding_box()
+        assert box["y"] + box["height"] <= 800
+
+
+def test_evidence_is_folded_until_its_link_is_followed(page, fitted):
+    finding = fitted.check("outliers").finding
+    assert finding not in page.inner_text("body")
+    page.click(".checks a[href='#outliers']")
+    assert finding in page.inner_text("body")
+
+
+def test_what_is_folded_still_prints(page, fitted):
+    page.emulate_media(media="print")
+    printed = page.inner_text("body")
+    assert fitted.check("outliers").finding in printed
+    assert fitted.methods[:60] in printed

@@ -135,3 +135,18 @@ def test_compare_has_every_model(comparison):
     for name, rung in comparison.rungs.items():
         assert f"figures/{name}_confusion.svg" in files
         assert (f"figures/{name}_tuning.svg" in files) == (rung.tuning is not None)
+
+
+def test_no_file_is_written_twice_and_the_checklist_stays_in_its_own(fitted_files):
+    assert len(set(fitted_files.values())) == len(fitted_files)
+    checklist = pd.read_csv(io.BytesIO(fitted_files["checklist.csv"]))
+    assert not [item for item in checklist["asks"] if item in words(fitted_files)]
+
+
+def test_a_guess_that_is_not_sure_is_not_folded_away():
+    study = Population(n_mirnas=20, effect=2).draw((8, 8))
+    sheet = study.sheet.replace({"tumour": "kind A", "normal": "kind B"})
+    cohort = ms.load(study.counts, sheet, label="diagnosis")
+    (guess,) = (decision.message for decision in cohort.log if not decision.sure)
+    page = words(rank_files(ms.rank_cohort(cohort)))
+    assert guess.partition("`")[0] in page[: page.index("Levels by class")]

@@ -168,3 +168,21 @@ def test_shortened_names_fit_and_stay_distinct(pattern):
     short = all_shortened([pattern.format(number) for number in range(12)], 1.0)
     assert len(set(short)) == 12
     assert text_width(short) <= 1.0
+
+
+def test_lines_join_each_patients_samples_and_no_others(ranking):
+    def lines(figure):
+        collections = figure.axes[0].collections
+        return [line for part in collections if part.zorder == 0 for line in part.get_segments()]
+
+    study = Population(n_mirnas=20, effect=2).draw((8, 8))
+    sheet = study.sheet[["diagnosis"]].copy()
+    sheet["patient"] = "P" + sheet.groupby("diagnosis").cumcount().astype(str)
+    cohort = ms.load(study.counts, sheet, label="diagnosis", group="patient")
+    paired = ms.rank_cohort(cohort)
+    mirna = paired.table.index[0]
+    ends = np.array(lines(ms.plot.box_plots(paired, mirna)))[:, :, 0]
+    levels = sheet.assign(level=paired.values[mirna]).pivot(index="patient", columns="diagnosis")
+    assert ends.shape == (8, 2)
+    assert np.corrcoef(ends.ravel(), levels.to_numpy().ravel())[0, 1] == pytest.approx(1)
+    assert lines(ms.plot.box_plots(ranking)) == []

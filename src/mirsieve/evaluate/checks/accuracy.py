@@ -216,8 +216,8 @@ def check_leakage(context: Context) -> Finding | None:
     else:
         line += f"That figure is wrong: report {area(honest)}."
     summary = {"wrong_auc": leakage.auc}
-    # However large the difference, it is no fault of this run, which chose within its folds.
-    return Finding("leakage", "Leakage", "ok", line, summary=summary, details=leakage)
+    title = "What leakage would claim"
+    return Finding("leakage", title, "info", line, summary=summary, details=leakage)
 
 
 def _leaky_estimate(search: Search, seed: int) -> tuple[float, int]:

@@ -22,9 +22,10 @@ from mirsieve.search.splits import RowSplit
 from mirsieve.search.tuning import Winner
 from mirsieve.study.cohort import Cohort
 
-# "ok" is only for what was looked at and found sound; "skipped" where the input gave nothing to look
-# at. Warnings and notes stand on a report's first screen, so neither is for what every run has.
-Status = Literal["ok", "skipped", "note", "warning"]
+# "ok" is only for what was looked at and found sound, "skipped" for what the input gave no way to
+# look at, and "info" for a figure that cannot pass or fail. Warnings and notes stand on a report's
+# first screen, so neither is for what every run has.
+Status = Literal["ok", "skipped", "info", "note", "warning"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,9 @@ _TONES: dict[str, Tone] = {
     "inconclusive": "warn",
 }
 _STRENGTHS = ("better than chance", "moderately well", "well", "very well")
+# Where the last three begin, as shares of the way from chance to perfect. For an AUC they are
+# Hosmer and Lemeshow's customary 0.7, 0.8 and 0.9; one scale serves every measure.
+_LEAST_LEADS = (0.4, 0.6, 0.8)
 _ADVICE: dict[Conclusion, str] = {
     "no evidence": "Do not use this panel: its miRNAs may have been chosen by chance.",
     "inconclusive": "Test the panel on more patients before relying on it.",
@@ -114,24 +117,23 @@ def _claim(judged: Judged) -> str:
     """
     outcome, performance = judged.outcome, judged.performance
     measure, headline = outcome.measure, performance.headline
-    earned = strength(headline.value, measure)
+    earned = strength(headline.value, measure.chance)
     claim = f"{outcome.terms.verb}s {outcome.terms.aim} {_STRENGTHS[earned]}"
     reservations = []
-    if earned - strength(headline.low, measure) >= 2:
+    if earned - strength(headline.low, measure.chance) >= 2:
         reservations.append(f"its {measure.name} may be as low as {area(headline.low)}")
     if earned >= _STRENGTHS.index("well") and performance.exceptions:
         reservations.append(f"it often misses {listed(performance.exceptions, 3)}")
     return f"{claim}, though {' and '.join(reservations)}" if reservations else claim
 
 
-def strength(figure: float, measure: Measure) -> int:
+def strength(figure: float, chance: float) -> int:
     """Which adjective a figure earns as it is printed, from 0 (better than chance) to 3.
 
-    >>> auc = Measure("auc", "AUC", 0.5, (0.7, 0.8, 0.9))
-    >>> [strength(figure, auc) for figure in (0.69, 0.7, 0.894, 0.897, 0.995)]
+    >>> [strength(auc, 0.5) for auc in (0.69, 0.7, 0.894, 0.897, 0.995)]
     [0, 1, 2, 3, 3]
     """
-    return sum(round(figure, 2) >= least for least in measure.strengths)
+    return sum(round(figure, 2) >= round(chance + lead * (1 - chance), 2) for lead in _LEAST_LEADS)
 
 
 def replication(

@@ -74,9 +74,8 @@ def sections(judged: Judged) -> list[ReportSection]:
     blocks: list[Exhibit | Listing] = [_roc(judged)] if performance.auc.known else []
     if performance.has_calls:
         blocks.append(_confusion(judged))
-    first = ReportSection(
-        "performance", "How well it works", [*blocks, *_rate_listings(performance)]
-    )
+    blocks += _rate_listings(performance)
+    first = ReportSection("performance", "How well it works", blocks, gist="ROC curve and rates")
     if not performance.curves:
         return [first]
     if len(performance.classes) == 2:

@@ -95,7 +95,7 @@ def fit_sections(result: Result) -> FitSections:
 
 
 def validation_sections(result: ValidationResult) -> list[ReportSection]:
-    """The sections on how well a panel did in another cohort. A page folds all but the first."""
+    """The sections on how well a panel did in another cohort, in order."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
     optional = clinical_section(result), subgroup_section(result)
     return [performance, marker_section(result), *later, *filter(None, optional)]

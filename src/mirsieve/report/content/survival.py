@@ -65,7 +65,7 @@ def sections(judged: Judged) -> list[ReportSection]:
     blocks: list[Exhibit | Listing] = [_kaplan_meier(judged)] if prognosis.groups else []
     blocks += [_hazard_ratios(judged)] if prognosis.hazard_ratio.known else []
     blocks += [_risk_group_listing(judged)] if prognosis.groups else []
-    first = ReportSection("performance", "How well it works", blocks)
+    first = ReportSection("performance", "How well it works", blocks, gist="Risk groups")
     if not prognosis.horizons:
         return [first]
     blocks, text = [_horizon_listing(prognosis)], ""
