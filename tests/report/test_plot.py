@@ -17,6 +17,7 @@ from mirsieve.report.figures.canvas import chart, styled
 from mirsieve.report.figures.classes import ClassLines
 from mirsieve.report.figures.levels import class_heat_map
 from mirsieve.report.figures.style import all_shortened, text_width
+from mirsieve.simulate import Population
 
 
 def texts(figure):

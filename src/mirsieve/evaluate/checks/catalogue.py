@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from mirsieve.evaluate.checks.accuracy import (
     check_brier,
+    check_class_calls,
     check_holdout,
     check_leakage,
     check_permutation,
@@ -38,6 +39,7 @@ Check = Callable[[Context], Finding | None]  # None where the check does not app
 CHECKS: dict[str, Check] = {
     "permutation": check_permutation,
     "target": check_target,
+    "class_calls": check_class_calls,
     "brier": check_brier,
     "holdout": check_holdout,
     "repeats": check_repeats,

@@ -56,7 +56,7 @@ class Covariates:
         return self.models["both"].headline
 
 
-class _Scores(NamedTuple):
+class SplitScores(NamedTuple):
     """A panel's scores of a split's rows, none from a model that learned from that row."""
 
     split: RowSplit
@@ -72,7 +72,7 @@ def check_covariates(context: Context) -> Finding | None:
     data, included = replace(context.data, clinical=clinical), set(context.data.clinical)
     prevalence = context.search.space.recipe.prevalence if context.search else None
     shared = data, ThresholdOptions(prevalence=prevalence)
-    pairs = run_tasks("Comparing covariates", _fold_pair, shared, _unseen_scores(context))
+    pairs = run_tasks("Comparing covariates", fold_pair, shared, _unseen_scores(context))
     alone, combined = zip(*pairs, strict=True)
     is_whole = context.search is not None and set(clinical) == included
     both = context.tests if is_whole else combined
@@ -167,7 +167,7 @@ def _methods(comparison: Covariates, context: Context) -> str:
     )
 
 
-def _unseen_scores(context: Context) -> list[_Scores]:
+def _unseen_scores(context: Context) -> list[SplitScores]:
     """A search gives inner out-of-fold scores, as a panel flatters its own training rows."""
     calibration, classes = context.panel.calibration, context.panel.classes
 
@@ -176,9 +176,11 @@ def _unseen_scores(context: Context) -> list[_Scores]:
 
     if context.search is None:
         scores = reported(context.tests[0].predictor)
-        return [_Scores(split, scores[split.train], scores[split.test]) for split in context.splits]
+        return [
+            SplitScores(split, scores[split.train], scores[split.test]) for split in context.splits
+        ]
     return [
-        _Scores(fold.split, reported(fold.winner.unseen), reported(fold.scores))
+        SplitScores(fold.split, reported(fold.winner.unseen), reported(fold.scores))
         for fold in context.search.folds
     ]
 
@@ -195,7 +197,9 @@ def _mirna_part(context: Context) -> Sequence[Tested]:
     return parts
 
 
-def _fold_pair(shared: tuple[Dataset, ThresholdOptions], scores: _Scores) -> tuple[Tested, Tested]:
+def fold_pair(
+    shared: tuple[Dataset, ThresholdOptions], scores: SplitScores
+) -> tuple[Tested, Tested]:
     """One fold's regressions on the clinical variables: without the panel's score, and with it."""
     data, options = shared
     split = scores.split
