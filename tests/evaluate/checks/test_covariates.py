@@ -6,7 +6,7 @@ import pytest
 
 from mirsieve import fit, load
 from mirsieve.core.options.analyses import ThresholdOptions
-from mirsieve.evaluate.checks.covariates import _fold_pair, _Scores
+from mirsieve.evaluate.checks.covariates import SplitScores, fold_pair
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import outer_splits
 from mirsieve.simulate import Population
@@ -46,14 +46,14 @@ def test_other_test_rows_and_test_labels_change_no_prediction():
     study, rng = Population(60).draw((20, 20)), np.random.default_rng(0)
     data = Dataset.of(load(study.counts, study.sheet, label="diagnosis"))
     split, age, y = outer_splits(data, 4, 1, 0)[0], rng.normal(size=40), data.outcome.codes
-    scores = _Scores(split, y[split.train, None] + 0.0, y[split.test, None] + 0.0)
+    scores = SplitScores(split, y[split.train, None] + 0.0, y[split.test, None] + 0.0)
     age, tested = age + y, np.isin(np.arange(40), split.test)
     age[split.test[0]] = np.nan
     changed = replace(
         data, clinical={"age": age + 100 * tested}, outcome=replace(data.outcome, codes=y ^ tested)
     )
     before, after = (
-        _fold_pair((own, ThresholdOptions()), scores)
+        fold_pair((own, ThresholdOptions()), scores)
         for own in (replace(data, clinical={"age": age}), changed)
     )
     for one, other in zip(before, after, strict=True):
