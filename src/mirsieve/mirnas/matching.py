@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from mirsieve.mirnas.abundance import dominant_arm, typical_abundance
-from mirsieve.mirnas.mirbase import Entry, entries, is_whole, plain_identities
-from mirsieve.mirnas.names import main_species, match_names, merged_parts
+from mirsieve.mirnas.abundance import assay_targets, dominant_arm, typical_abundance
+from mirsieve.mirnas.mirbase import HUMAN, Entry, entries, is_whole, plain_identities
+from mirsieve.mirnas.names import are_precursors, main_species, match_names, merged_parts, stem
 
 # "spelling" and "mirbase" (an accession or a former name) find the very same miRNA.
-How = Literal["spelling", "mirbase", "dominant arm", "merged probe"]
+How = Literal["spelling", "mirbase", "dominant arm", "merged probe", "stem"]
 _Entries = dict[str, list[Entry]]  # by the name in a table; a merged probe has several
 
 
@@ -58,6 +58,44 @@ def match_mirnas(
     if near:
         matches = _by_product(lacking, offered) | matches
     return {name: matches[name] for name in wanted if name in matches}
+
+
+def match_typed(typed: Iterable[str], available: Iterable[str]) -> dict[str, Match]:
+    """Map names that a person typed to a table's, as `match_mirnas` does with ``near``.
+
+    A name that gives no arm or copy is otherwise matched to the typically most abundant precursor
+    of its stem or, if miRBase ties it to no one mature miRNA, to any of its stem.
+
+    >>> matches = match_typed(["miR-21-5p", "miR-21-3p"], ["hsa-mir-21", "hsa-mir-215"])
+    >>> {name: match.name for name, match in matches.items()}
+    {'miR-21-5p': 'hsa-mir-21'}
+    """
+    typed, available = list(dict.fromkeys(typed)), list(available)
+    # A typed list may mix precursors with mature miRNAs, which a table's names do not.
+    precursors = [name for name in typed if are_precursors([name])]
+    matches = match_mirnas(precursors, available, near=True)
+    matches |= match_mirnas(
+        [name for name in typed if name not in precursors], available, near=True
+    )
+    for name in typed:
+        if name not in matches and (column := _likeliest_of_stem(name, available)):
+            matches[name] = Match(column, "stem")
+    return {name: matches[name] for name in typed if name in matches}
+
+
+def _likeliest_of_stem(name: str, available: list[str]) -> str | None:
+    identity = plain_identities([name])[0]
+    if not identity.familiar or identity.name != stem(name):
+        return None
+    offered = _entries_by_name([other for other in available if stem(other) == identity.name], "")
+    species = identity.species or main_species(available) or HUMAN
+    levels = ("precursor",) if assay_targets([name]) else ("precursor", "mature")
+    related = [
+        other
+        for other, (entry, *_) in offered.items()
+        if entry.name.startswith(species) and entry.level in levels
+    ]
+    return _likeliest(related, offered) if related else None
 
 
 def _by_accession(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Mapping
 from html import escape
@@ -57,6 +58,8 @@ class Panel(LockedModel):
 
     # Ids are never part of the file, nor of a pickle.
     _development: Development | Path | None = None
+    # The digests of its content and of its file when it was loaded. An older format's differ.
+    _loaded_as: tuple[str | None, str] | None = None
 
     def predict(
         self,
@@ -122,7 +125,28 @@ class Panel(LockedModel):
         return panel
 
     def __getstate__(self) -> dict[Any, Any]:
-        return super().__getstate__() | {"__pydantic_private__": {"_development": None}}
+        private = {"_development": None, "_loaded_as": self._loaded_as}
+        return super().__getstate__() | {"__pydantic_private__": private}
+
+    @property
+    def sha256(self) -> str | None:
+        """The SHA-256 of its panel.json, as sha256sum gives it; None if it cannot be saved."""
+        if not isinstance(self.scorer, Record):
+            return None
+        digest = hashlib.sha256(self.to_json().encode()).hexdigest()
+        if self._loaded_as and self._loaded_as[0] == digest:  # unchanged since it was loaded
+            return self._loaded_as[1]
+        return digest
+
+    def identity(self) -> dict[str, str | None]:
+        """How every result names it: a ``name`` in words, and its ``sha256``."""
+        name = f"{counted(len(self.mirnas), 'miRNA')} for {self.label}"
+        return {"name": name, "sha256": self.sha256}
+
+    def in_brief(self) -> str:
+        """Such as ``9 miRNAs for died, SHA-256 3fa9c2d1e07b``."""
+        name, digest = self.identity().values()
+        return f"{name}, SHA-256 {digest[:12]}" if digest else str(name)
 
     def to_json(self) -> str:
         """Give the text of panel.json.
@@ -184,7 +208,7 @@ class Panel(LockedModel):
         file = Path(path, "panel.json") if Path(path).is_dir() else Path(path)
         content = read_content(file)
         try:
-            return cls.model_validate(content).developed_on(file.absolute().parent)
+            panel = cls.model_validate(content).developed_on(file.absolute().parent)
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(map(str, first["loc"])) or "the panel"
@@ -192,6 +216,8 @@ class Panel(LockedModel):
             raise InputError(
                 f"{file} is damaged at {place}: {reason}. Restore it, or run fit again."
             ) from error
+        panel._loaded_as = (panel.sha256, hashlib.sha256(file.read_bytes()).hexdigest())
+        return panel
 
     def members(self) -> pd.DataFrame:
         """Describe the panel's miRNAs.

@@ -9,6 +9,7 @@ Names = str | Sequence[str]
 Rules = str | Sequence[str] | Mapping[str, object]
 
 Scale = Literal["counts", "linear", "log", "ct"]
+SignatureScale = Literal["log2", "log10", "ln", "linear", "ct", "standardised"]
 Missing = Literal["low", "impute"]
 DecimalMark = Literal[".", ","]
 Normalisation = Literal[
