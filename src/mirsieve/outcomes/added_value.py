@@ -88,7 +88,7 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
     """
     rows = predictions.rows
     stacked = {
-        name: _by_levels(values[rows], predictions.patients) for name, values in covariates.items()
+        name: by_levels(values[rows], predictions.patients) for name, values in covariates.items()
     }
     design = Design.of(stacked, len(rows), predictions.batches)
     complete = predictions.take(design.complete)
@@ -113,7 +113,7 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
     return AddedValue(z, reason, alone, tuple(adjusted), n_patients, n_left_out)
 
 
-def _by_levels(values: NDArray[Any], patients: Ints) -> NDArray[Any]:
+def by_levels(values: NDArray[Any], patients: Ints) -> NDArray[Any]:
     """A numeric covariate with few distinct values as categories; any other as it is.
 
     The steps of a stage typed as 1 to 4 are uneven. One linear term would leave part of its effect

@@ -307,6 +307,11 @@ def of_fixed_panel(areas: Sequence[Area], seed: int) -> list[Estimate]:
     ]
 
 
+def delong(area: Area) -> Estimate:
+    """A fixed score's AUC with DeLong's interval, a patient's rows being one cluster."""
+    return _locked_interval(area, area.rows.variance(area.influence()))
+
+
 def paired_difference(first: Predictions, second: Predictions) -> Estimate:
     """The first's AUC minus the second's on the same rows, by DeLong's paired variance."""
     first_area, second_area = Area.of(first), Area.of(second)

@@ -1,0 +1,116 @@
+"""The tables that nearly every biomarker paper has. Each is computed when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mirsieve.core.arrays import Floats
+from mirsieve.evaluate.bench import alike_members, noise_table
+from mirsieve.evaluate.checks.base import Context
+from mirsieve.evaluate.evaluation import Judged, flat_tables, predictions_of
+from mirsieve.evaluate.markers import BestSingle, PanelLevels, best_single, each_marker
+from mirsieve.evaluate.nested import OuterFold
+from mirsieve.evaluate.regression_table import regression_table
+from mirsieve.learn.clinical import Clinical
+from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.survival.outcome import Survival
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.splits import RowSplit
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StandardTables:
+    """The standard tables of a fit or a validation. One that does not apply is empty, or None."""
+
+    judged: Judged
+    data: Dataset
+    final: PanelLevels  # the locked panel
+    folds: Sequence[OuterFold]  # none in a validation
+    clinical: Clinical  # the panel's own clinical variables, and any covariates
+    groups: pd.DataFrame  # the columns of subgroups, with a row for each of the data's
+    picked_here: tuple[str, ...]  # the markers that were chosen on these very patients
+    seed: int
+
+    @classmethod
+    def of(cls, context: Context, levels: Floats, groups: pd.DataFrame) -> Self:
+        """``levels`` are the normalised logs of the panel's markers in each of the data's rows."""
+        search, rows = context.search, np.arange(len(levels))
+        covariates = {str(name): column.to_numpy() for name, column in context.covariates.items()}
+        return cls(
+            judged=Judged(**context.judged.record()),
+            data=replace(context.data),  # without what the search cached on it
+            final=PanelLevels(context.panel, RowSplit(0, 0, rows[:0], rows, ()), levels),
+            folds=search.folds if search else (),
+            clinical=dict(sorted({**context.data.clinical, **covariates}.items())),
+            groups=groups,
+            picked_here=context.panel.markers[len(search.space.forced) :] if search else (),
+            seed=context.seed,
+        )
+
+    @cached_property
+    def _panels(self) -> list[PanelLevels]:
+        """The panels whose predictions were judged: each fold's, or the locked one."""
+        rows = np.arange(len(self.data.patients))
+        of_folds = [
+            PanelLevels(fold.winner.panel, fold.split, fold.winner.levels(self.data, rows))
+            for fold in self.folds
+        ]
+        return of_folds or [self.final]
+
+    @cached_property
+    def _score(self) -> Predictions:
+        """The judged scores, without the part that any clinical variables of the panel add."""
+        if not self.final.panel.clinical:
+            return self.judged.stacked
+        return predictions_of(self.data, [fold.mirna_part() for fold in self._panels])
+
+    @cached_property
+    def markers(self) -> pd.DataFrame:
+        """Each marker's fold change, AUC or C, and crude and adjusted effect."""
+        return each_marker(self.final, self.data, self.clinical, self.picked_here)
+
+    @cached_property
+    def best_single(self) -> BestSingle | None:
+        """The panel's miRNAs against the best one of them, chosen without the test patients."""
+        return best_single(self._panels, self.data, self._score)
+
+    @cached_property
+    def regression(self) -> pd.DataFrame:
+        """Of survival or two classes: the score and each clinical variable, alone and together."""
+        outcome = self.data.outcome
+        if not self.clinical or not (isinstance(outcome, Survival) or len(outcome.classes) == 2):
+            return pd.DataFrame()
+        return regression_table(self.data, self._score, self.clinical)
+
+    @cached_property
+    def alike(self) -> pd.DataFrame:
+        """The pairs of members that one assay may not tell apart."""
+        return alike_members(self.final.panel)
+
+    @cached_property
+    def noise(self) -> pd.DataFrame:
+        """How the AUC or C falls with simulated noise of 0.25, 0.5 and 1 cycle."""
+        has_calls = self.judged.stacked.calls is not None and self.data.outcome.measure.key != "r2"
+        return noise_table(self._panels, self.data, self.seed, has_calls=has_calls)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that apply, by the name of their file."""
+        tables = {
+            "markers": self.markers,
+            "best_single": self.best_single.table() if self.best_single else None,
+            "regression": self.regression,
+            "alike": self.alike,
+            "noise": self.noise,
+        }
+        return flat_tables(tables)
+
+    def summary(self) -> dict[str, object]:
+        """The same for summary.json: each table as a list of its rows."""
+        rows = {name: table.to_dict("records") for name, table in self.tables().items()}
+        return rows | {"best_single": self.best_single}
