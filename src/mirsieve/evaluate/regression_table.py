@@ -53,7 +53,9 @@ class VariableTerms:
 def variable_terms(data: Dataset, clinical: Clinical) -> tuple[list[VariableTerms], Design]:
     """Each variable that varies in these rows, and the design of all together."""
     variables, design = design_of(data, clinical)
-    varying = {name: values for name, values in variables.items() if pd.Series(values).nunique() > 1}
+    varying = {
+        name: values for name, values in variables.items() if pd.Series(values).nunique() > 1
+    }
     return [VariableTerms.of(name, values, design) for name, values in varying.items()], design
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Self, cast
 
 import pandas as pd
 
 from mirsieve.core.arrays import plain
+from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
 from mirsieve.core.options.words import Conclusion
-from mirsieve.core.wording import counted, with_interval
+from mirsieve.core.wording import closest, counted, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search
 from mirsieve.evaluate.checks.catalogue import CHECKS
 from mirsieve.evaluate.checks.verdict import Verdict
@@ -22,6 +23,7 @@ from mirsieve.evaluate.methods import Provenance, methods_of
 from mirsieve.evaluate.nested import learning_curve, size_prices
 from mirsieve.evaluate.permutation import PermutationTest
 from mirsieve.evaluate.stability import Stability
+from mirsieve.evaluate.standard import StandardTables
 from mirsieve.evaluate.subgroups import Subgroups
 from mirsieve.evaluate.tables import cohort_table, marker_levels, size_curve
 from mirsieve.panel import Panel
@@ -45,6 +47,8 @@ class Checked(Judged):
         What the figures and the checks come to.
     subgroups : Subgroups
         Its ``table`` has the headline by sex, age, site and any named column.
+    standard : StandardTables
+        The tables of a biomarker paper, such as ``markers``, ``regression`` and ``detection``.
     cohort_table : DataFrame
         Text for display: a row per characteristic, and a column per class and for ``All``.
     methods : str
@@ -60,6 +64,7 @@ class Checked(Judged):
     cohort_table: pd.DataFrame
     methods: str
     provenance: Provenance
+    standard: StandardTables = field(default=cast("StandardTables", None), kw_only=True)
 
     def check(self, key: str) -> Finding | None:
         """Give what one check found.
@@ -81,6 +86,7 @@ class Checked(Judged):
         summary = {
             **self.figures(),
             "mirnas": self.panel.mirnas,
+            **(self.standard.summary() if self.standard else {}),
             "verdict": self.verdict,
             "checks": [finding.line() for finding in self.checks],
             **{finding.key: finding.summary for finding in self.checks},
@@ -98,7 +104,8 @@ class Checked(Judged):
         }
         for finding in self.checks:
             tables.update(finding.tables)
-        return super().tables() | flat_tables(tables)
+        standard = self.standard.tables() if self.standard else {}
+        return super().tables() | standard | flat_tables(tables)
 
     def _repr_html_(self) -> str:
         headline, sentences = self.verdict.headline, " ".join(self.verdict.sentences)
@@ -188,6 +195,7 @@ class Result(Checked):
             checks=findings,
             verdict=verdict,
             subgroups=Subgroups(subgroups, judged),
+            standard=StandardTables.of(context, levels.to_numpy(), subgroups),
             cohort_table=characteristics,
             methods=" ".join(filter(None, methods.values())),
             provenance=provenance,
@@ -299,7 +307,10 @@ class ValidationResult(Checked):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """With the markers and the development cohort."""
-        tables = {"markers": self.markers, "development_cohort": self.development_table}
+        markers = self.markers
+        if self.standard:
+            markers = markers.join(self.standard.markers.drop(columns=markers, errors="ignore"))
+        tables = {"markers": markers, "development_cohort": self.development_table}
         return super().tables() | flat_tables(tables)
 
     def __repr__(self) -> str:

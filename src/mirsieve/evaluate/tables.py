@@ -79,7 +79,7 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
     for column in dict.fromkeys(
         [*usual_columns(cohort, "age", "sex", "stage", "grade", "smoking"), *covariates]
     ):
-        lines |= _described(
+        lines |= characteristic_rows(
             column,
             typed(cast("pd.Series", known_column(cohort, column)).iloc[data.origin]),
             patients,
@@ -89,7 +89,7 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
     return table.rename_axis("characteristic")
 
 
-def _described(
+def characteristic_rows(
     name: str, values: pd.Series[Any], groups: Sequence[Ints]
 ) -> Iterator[tuple[str, list[str]]]:
     """The rows for one characteristic: each one's title, and its text for each of the groups."""

@@ -19,8 +19,9 @@ from mirsieve.outcomes.classes.auc import Area, auc_after_search, delong, paired
 from mirsieve.outcomes.classes.probabilities import logistic
 from mirsieve.outcomes.concordance import MeanConcordance
 from mirsieve.outcomes.intervals import exponentiated, wald
-from mirsieve.outcomes.numeric import NumericOutcome, least_squares
+from mirsieve.outcomes.numeric import NumericOutcome
 from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.quantity.agreement import least_squares
 from mirsieve.outcomes.quantity.outcome import Quantity
 from mirsieve.outcomes.survival.cox import cox
 from mirsieve.outcomes.survival.outcome import Survival
