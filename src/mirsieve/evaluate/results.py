@@ -32,6 +32,12 @@ from mirsieve.panel.track_record import Trial, Validation
 from mirsieve.search.recipe import Recipe
 from mirsieve.study.record import Study
 
+# The keys of the checks in `checks.external`, which only a validation runs.
+_VALIDATION_CHECKS = (
+    *("platform", "independence", "coverage"),
+    *("directions", "time_unit", "calibration"),
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Checked(Judged):
@@ -78,8 +84,17 @@ class Checked(Judged):
         -------
         Finding or None
             None if the check does not apply.
+
+        Raises
+        ------
+        InputError
+            If no check has this key.
         """
-        return next((finding for finding in self.checks if finding.key == key), None)
+        findings = {finding.key: finding for finding in self.checks}
+        keys = list(dict.fromkeys([*CHECKS, *_VALIDATION_CHECKS, *findings]))
+        if key not in keys:
+            raise InputError(f"There is no check {key!r}. {closest(key, keys)}")
+        return findings.get(key)
 
     def summary(self) -> dict[str, Any]:
         """The content of summary.json: plain values, with None for what is not defined."""

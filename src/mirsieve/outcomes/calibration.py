@@ -29,6 +29,7 @@ class Measure:
     name: str  # in a sentence: "the AUC was"
     chance: float
     strengths: tuple[float, float, float]  # from which the verdict says moderately, well, very well
+    useful: float = 0.7  # the least figure that is worth having
 
 
 class Calibration(Record):
@@ -221,7 +222,7 @@ def softmax(logits: Floats) -> Floats:
 class SurvivalCalibration(Calibration):
     """The log hazard, against the average training patient, is ``slope * score + intercept``."""
 
-    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.62, 0.7, 0.8))
+    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.62, 0.7, 0.8), useful=0.62)
     asked_for = "`time=` and `event=`"
 
     kind: Literal["survival"] = "survival"
@@ -295,7 +296,7 @@ def in_words(time: float, unit: TimeUnit | None) -> str:
 class QuantityCalibration(Calibration):
     """The predicted value is ``slope * score + intercept``."""
 
-    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7))
+    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7), useful=0.2)
     asked_for = "`quantity=`"
 
     kind: Literal["quantity"] = "quantity"

@@ -154,10 +154,8 @@ class Performance:
         shares = zip(self.class_accuracy, self.classes, strict=True)
         least, hardest = min((share.value, name) for share, name in shares if share.known)
         mean = percent(self.balanced_accuracy.value)
-        line = f"Averaged over the classes, {mean} of calls were right."
-        return (
-            line if least > 0.995 else f"{line} The hardest class was {hardest} ({percent(least)})."
-        )
+        lowest = "" if least > 0.995 else f", and was lowest for {hardest} ({percent(least)})"
+        return f"Sensitivity averaged {mean} over the classes{lowest}."
 
     def metrics(self) -> dict[str, Any]:
         """Every known figure: overall, and under ``by_class``."""
