@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from mirsieve.core.decisions import Decision, Log, OpenQuestionsError, Question
-from mirsieve.core.errors import InputError, Undecided
+from mirsieve.core.errors import InputError, Undecided, shell_path
 from mirsieve.core.options.keywords import LoadKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import given_options, takes
+from mirsieve.core.options.words import File
+from mirsieve.study.between_cohorts import questions_between
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import read_study, study_address
 from mirsieve.study.files.inputs import Files, Inputs, listed_inputs
 from mirsieve.study.reading import read_cohort
 from mirsieve.study.record import CohortSection, Role, Study, dependents_of
+from mirsieve.study.stacking import stack_cohorts
 from mirsieve.study.values.units import Expected
 
 _ONLY_COHORT = "main"
@@ -32,7 +35,8 @@ def load(
     ----------
     expression : str, path, DataFrame or list of these
         Several are joined on the miRNAs they share. It may be a study file, whose keys the other
-        arguments override; ``study.toml:NAME`` picks one of its cohorts.
+        arguments override. Its development cohorts are stacked as studies, unless
+        ``study.toml:NAME`` picks one cohort.
     samples : str, path, DataFrame or list of these, optional
         Sample sheets or clinical tables. Not needed if the label is with the values.
     **options
@@ -59,11 +63,69 @@ def load(
     (['tumour', 'normal'], ('normal', 'tumour'), 'counts')
     """
     study, names = study_of(expression, samples, options, "development")
-    if len(names) > 1:
-        raise study.ask_for_one(names, "several development cohorts")
-    section = study.cohorts[names[0]]
-    attempt = attempt_cohort(files_of(section), section.load_options(), Expected())
-    return replace(attempt.answered(), study=study.with_cohort(names[0], attempt.describe(section)))
+    return together(_load_named(study, names))
+
+
+def load_each(study: Study | File, **options: Unpack[LoadKeywords]) -> dict[str, Cohort]:
+    """Every cohort of a study by name, each read with its own options; the development ones first.
+
+    ``options`` override the keys of all. The ``study`` of each cohort has all of them complete.
+    Raises one `OpenQuestionsError` with the questions of all.
+    """
+    if isinstance(study, Study):
+        names = study.choose(None, None)
+        return _load_named(_overridden(study, names, given_options(LoadOptions, options)), names)
+    if study_address(study) is None:
+        raise InputError(f"{study} is no study file. Write one with `mirsieve inspect --save`.")
+    return _load_named(*study_of(study, None, options, role=None))
+
+
+def together(cohorts: Mapping[str, Cohort]) -> Cohort:
+    """The only cohort, or several stacked as studies. Raises `OpenQuestionsError` if they clash."""
+    first, *others = cohorts.values()
+    if not others:
+        return first
+    if questions := questions_between(cohorts):
+        raise _CohortQuestionsError(questions, first.study)
+    return replace(stack_cohorts(cohorts), study=first.study)
+
+
+def _load_named(study: Study, names: Sequence[str]) -> dict[str, Cohort]:
+    attempts = {}
+    for name in names:
+        section = study.cohorts[name]
+        try:
+            attempts[name] = attempt_cohort(files_of(section), section.load_options(), Expected())
+        except InputError as error:
+            if len(names) == 1:
+                raise
+            raise InputError(
+                f"Cohort {name!r}: {error}", option=error.option, alternatives=error.alternatives
+            ) from error
+        study = study.with_cohort(name, attempts[name].describe(section))
+    questions = [(name, question) for name in names for question in attempts[name].questions]
+    if questions and len(names) > 1:
+        raise _CohortQuestionsError(questions, study)
+    return {name: replace(attempts[name].answered(), study=study) for name in names}
+
+
+class _CohortQuestionsError(OpenQuestionsError):
+    """The questions of several cohorts, each led by the name of the cohort that it is about."""
+
+    def __init__(self, questions: Sequence[tuple[str, Question]], study: Study | None) -> None:
+        super().__init__(
+            [
+                Question(question.topic, f"Cohort {name!r}: {question.text}", question.answers)
+                for name, question in questions
+            ]
+        )
+        if study is not None and study.path is not None:
+            path = shell_path(study.path)
+            self.evidence += (
+                f"\n\nA flag holds for every cohort, so answer under the cohort's name in {path}. "
+                f"This writes the answers out there:\n  mirsieve inspect {path} --save {path}"
+            )
+            self.args = (self.evidence,)
 
 
 def study_of(
@@ -82,9 +144,13 @@ def study_of(
         return Study(cohorts={_ONLY_COHORT: only}), [_ONLY_COHORT]
     study = read_study(address[0])
     names = study.choose(address[1], role)
+    return _overridden(study, names, keys), names
+
+
+def _overridden(study: Study, names: Sequence[str], keys: Mapping[str, Any]) -> Study:
     for name in names:
         study = study.with_cohort(name, study.cohorts[name].overridden(keys))
-    return study, names
+    return study
 
 
 def _as_key(inputs: Inputs | None) -> object:

@@ -20,6 +20,7 @@ from mirsieve.mirnas.names import is_housekeeping, match_names
 from mirsieve.study.files.records import Source
 from mirsieve.study.record import Study
 from mirsieve.study.samples.profiles import ColumnProfile
+from mirsieve.study.values.studies import Part
 from mirsieve.study.values.units import Units
 
 
@@ -46,7 +47,7 @@ class Cohort:
     units: Units = field(default_factory=Units)
     not_run: pd.DataFrame | None = None  # True for the gaps that were never measured
     numeric: NumericOutcome | None = None  # survival or a quantity, in place of labels
-    batches_are_studies: bool = False  # each batch is one of several expression tables
+    studies: tuple[Part, ...] = ()  # if the batches are studies, each on its own scale and miRNAs
     positive_is_known: bool = False  # False: the last class is positive by convention only
     profiles: tuple[ColumnProfile, ...] = ()  # of the sheet's columns, and of parts of the ids
     # Where samples are taken as independent, as the user asked: the evidence that they are not.
@@ -74,6 +75,31 @@ class Cohort:
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{escape(decision.message)}</li>" for decision in self.log)
         return f"<p><b>Cohort.</b> {escape(self.in_brief())}</p><ul>{notes}</ul>"
+
+    @property
+    def batches_are_studies(self) -> bool:
+        """Whether each batch is one of several studies, which were stacked."""
+        return bool(self.studies)
+
+    def each_study(self) -> dict[str, Cohort]:
+        """The stacked studies by name, each with its own values and all of its own miRNAs."""
+        apart = {}
+        for part in sorted(self.studies, key=lambda part: part.name):
+            members = self.take(self.expression.index.isin(part.values.index))
+            if len(ids := members.expression.index):
+                apart[part.name] = replace(
+                    members,
+                    expression=part.values.loc[ids],
+                    not_run=part.not_run.loc[ids] if part.not_run.to_numpy().any() else None,
+                    controls=part.controls.loc[ids],
+                    batches=None if part.batches is None else part.batches.loc[ids],
+                    scale=part.scale,
+                    missing=part.missing,
+                    undetected=part.undetected,
+                    units=part.units,
+                    studies=(),
+                )
+        return apart
 
     @property
     def outcome_columns(self) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ from mirsieve.study.tables.layout import read_tables
 from mirsieve.study.values.cleaning import empty_samples
 from mirsieve.study.values.features import label_copies
 from mirsieve.study.values.reading import Measured, read_values
+from mirsieve.study.values.studies import Part
 from mirsieve.study.values.units import Expected
 
 
@@ -186,7 +187,18 @@ def _with_batches(
     if batches is None:
         return cohort
     by_sample = pd.Series(batches, index=cohort.expression.index, name="batch")
-    return replace(cohort, batches=by_sample, batches_are_studies=are_studies)
+    studies = _parts_in_use(measured, kept, cohort.expression.index) if are_studies else ()
+    return replace(cohort, batches=by_sample, studies=studies)
+
+
+def _parts_in_use(measured: Measured, kept: Sequence[int], ids: pd.Index) -> tuple[Part, ...]:
+    """Each table's own values, for the samples in use and under their ids."""
+    parts, start, rows = [], 0, np.array(kept)
+    for part in measured.parts:
+        in_part = (start <= rows) & (rows < start + len(part.values))
+        parts.append(part.of_samples((rows[in_part] - start).tolist(), ids[in_part]))
+        start += len(part.values)
+    return tuple(parts)
 
 
 def _batches(

@@ -23,6 +23,7 @@ from mirsieve.core.wording import counted, quoted
 from mirsieve.core.writing import write_files
 from mirsieve.guess.samples.classes import LabelCandidate, label_candidates
 from mirsieve.loading import attempt_cohort, files_of, study_of
+from mirsieve.study.between_cohorts import questions_between
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.file import study_bytes
 from mirsieve.study.files.inputs import Files, Inputs, listed_inputs
@@ -122,7 +123,7 @@ class Inspection:
         for name, option in options_of(LoadOptions).items():
             if name in options:
                 words.append(as_flag(name, _typed(option, options[name])))
-        if self.questions:
+        if self.questions and not self.others:  # several cohorts answer in the study file
             words.append("ANSWERS")
         return " ".join(["mirsieve fit", *words, "--out results"])
 
@@ -305,7 +306,27 @@ def inspect(
         files = files_of(study.cohorts[name])
         inspections.append(_inspected(study, name, files, expression, samples, options))
         study = inspections[-1].study
+    for name, question in _questions_between(inspections):
+        section, position = study.cohorts[name], names.index(name)
+        questions = (*section.questions, question)
+        study = study.with_cohort(name, replace(section, questions=questions))
+        inspections[position] = replace(inspections[position], questions=questions, cohort=None)
     return replace(inspections[0], study=study, others=tuple(inspections[1:]))
+
+
+def _questions_between(inspections: list[Inspection]) -> list[tuple[str, Question]]:
+    """What is open between the development cohorts that have an outcome and no other question."""
+    cohorts = {
+        inspection.name: inspection.cohort
+        for inspection in inspections
+        if inspection.study.cohorts[inspection.name].role == "development"
+        and inspection.cohort is not None
+        and inspection.cohort.outcome_columns
+    }
+    try:
+        return questions_between(cohorts) if len(cohorts) > 1 else []
+    except InputError:  # cohorts with unlike outcomes can still be analysed one by one
+        return []
 
 
 def _inspected(

@@ -19,7 +19,7 @@ from mirsieve.study.files.records import ExpressionTable, Tables
 from mirsieve.study.values import features
 from mirsieve.study.values.aliases import is_alias_table, renamed
 from mirsieve.study.values.cleaning import checked, customary_codes, impossible_cells, without_codes
-from mirsieve.study.values.studies import Part, as_one_study, as_studies
+from mirsieve.study.values.studies import Part, as_one_study, as_studies, stacked
 from mirsieve.study.values.units import SCALE_WORDS, Expected, Units
 
 
@@ -33,6 +33,7 @@ class Measured:
     annotations: pd.DataFrame  # indexed by position
     origins: list[str]  # each sample's table
     tables: Sequence[ExpressionTable]
+    parts: Sequence[Part]  # each table on its own scale and miRNAs
     scale: Scale
     scale_is_guessed: bool
     undetected: tuple[float, ...]
@@ -44,41 +45,27 @@ class Measured:
 
 def read_values(tables: Tables, options: LoadOptions, expected: Expected, log: Log) -> Measured:
     """The values of all tables, as the options describe them."""
-    parts = read_parts(tables.expression, options, expected, log)
-    values = _stacked([part.values for part in parts])
-    features.note_withdrawn(values.columns.tolist(), log)
-    missing: Missing = "low" if any(part.missing == "low" for part in parts) else "impute"
-    # Where tables differ, the gaps that mean "not measured" are marked one by one.
-    not_run = _stacked(
-        [part.not_run if part.missing == missing else part.values.isna() for part in parts]
-    )
-    _note_gaps(values, not_run, missing, log)
+    parts = _tidy_parts(tables.expression, options, expected, log)
+    whole = stacked(_made_alike(parts, options, log))
+    features.note_withdrawn(whole.values.columns.tolist(), log)
+    _note_gaps(whole.values, whole.not_run, whole.missing, log)
     return Measured(
-        values=values,
+        values=whole.values,
         ids=_ids(tables.expression),
-        controls=pd.concat([part.controls for part in parts], join="inner"),
+        controls=whole.controls,
         annotations=pd.concat(
             [table.annotations for table in tables.expression], ignore_index=True
         ),
         origins=[part.name for part in parts for _ in range(len(part.values))],
         tables=tables.expression,
-        scale=parts[0].scale,
+        parts=parts,
+        scale=whole.scale,
         scale_is_guessed=_scale_was_guessed(log) and not tables.expression[0].scale,
-        undetected=tuple(sorted({code for part in parts for code in part.undetected})),
-        missing=missing,
+        undetected=whole.undetected,
+        missing=whole.missing,
         has_ids=any(table.has_ids for table in tables.expression),
-        units=_shared_units(parts),
-        not_run=not_run if not_run.to_numpy().any() else None,
-    )
-
-
-def _shared_units(parts: Sequence[Part]) -> Units:
-    """What may be claimed of all the tables."""
-    bases = {part.units.log_base for part in parts}
-    return Units(
-        direction_known=all(part.units.direction_known for part in parts),
-        log_base=bases.pop() if len(bases) == 1 else None,
-        anchor=parts[0].units.anchor,
+        units=whole.units,
+        not_run=whole.not_run if whole.not_run.to_numpy().any() else None,
     )
 
 
@@ -86,6 +73,12 @@ def read_parts(
     tables: Sequence[ExpressionTable], options: LoadOptions, expected: Expected, log: Log
 ) -> list[Part]:
     """Each table made tidy, on the miRNAs and the scale that all share."""
+    return _made_alike(_tidy_parts(tables, options, expected, log), options, log)
+
+
+def _tidy_parts(
+    tables: Sequence[ExpressionTable], options: LoadOptions, expected: Expected, log: Log
+) -> list[Part]:
     if len(tables) > 1 and isinstance(options.scale, str):
         raise Undecided("scale")  # one word stands only for the tables that it can be true of
     of_each = options_of_each(options, len(tables))
@@ -94,10 +87,13 @@ def read_parts(
     features.refuse_unknown_names(
         options, [name for table in tables for name in table.values.columns]
     )
-    parts = [
+    return [
         _tidy(table, stated, expected, log, alone=len(tables) == 1)
         for table, stated in zip(tables, of_each, strict=True)
     ]
+
+
+def _made_alike(parts: list[Part], options: LoadOptions, log: Log) -> list[Part]:
     if len(parts) == 1:
         return parts
     return as_studies(parts, log) if are_studies(options) else as_one_study(parts, log)
@@ -192,10 +188,6 @@ def _note_gaps(values: pd.DataFrame, not_run: pd.DataFrame, missing: Missing, lo
             f"{counted(n_gaps, 'other gap' if n_not_run else 'gap')} ({n_gaps / values.size:.1%} "
             f"of the values): {meaning}.",
         )
-
-
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    return frames[0] if len(frames) == 1 else pd.concat(frames)
 
 
 def _ids(tables: Sequence[ExpressionTable]) -> pd.Index:

@@ -39,6 +39,41 @@ class Part:
     units: Units
     missing: Missing
     undetected: tuple[float, ...]  # the Cts that were read as gaps
+    batches: "pd.Series[str] | None" = None  # within a study
+
+    def of_samples(self, rows: Sequence[int], ids: pd.Index) -> "Part":
+        """Only these rows, under these ids."""
+        return replace(
+            self,
+            values=self.values.take(rows).set_axis(ids),
+            not_run=self.not_run.take(rows).set_axis(ids),
+            controls=self.controls.take(rows).set_axis(ids),
+            batches=None if self.batches is None else self.batches.take(rows).set_axis(ids),
+        )
+
+
+def stacked(parts: Sequence[Part]) -> Part:
+    """Parts on the same miRNAs and scale, one under another, with what may be claimed of all."""
+    if len(parts) == 1:
+        return parts[0]
+    missing: Missing = "low" if any(part.missing == "low" for part in parts) else "impute"
+    # Where tables differ, the gaps that mean "not measured" are marked one by one.
+    not_run = [part.not_run if part.missing == missing else part.values.isna() for part in parts]
+    bases = {part.units.log_base for part in parts}
+    return Part(
+        name=listed(part.name for part in parts),
+        values=pd.concat([part.values for part in parts]),
+        not_run=pd.concat(not_run),
+        controls=pd.concat([part.controls for part in parts], join="inner"),
+        scale=parts[0].scale,
+        units=Units(
+            direction_known=all(part.units.direction_known for part in parts),
+            log_base=bases.pop() if len(bases) == 1 else None,
+            anchor=parts[0].units.anchor,
+        ),
+        missing=missing,
+        undetected=tuple(sorted({code for part in parts for code in part.undetected})),
+    )
 
 
 def as_one_study(parts: Sequence[Part], log: Log) -> list[Part]:
