@@ -86,7 +86,7 @@ def together(cohorts: Mapping[str, Cohort]) -> Cohort:
     if not others:
         return first
     if questions := questions_between(cohorts):
-        raise _CohortQuestionsError(questions, first.study)
+        raise CohortQuestionsError(questions, first.study)
     return replace(stack_cohorts(cohorts), study=first.study)
 
 
@@ -105,11 +105,11 @@ def _load_named(study: Study, names: Sequence[str]) -> dict[str, Cohort]:
         study = study.with_cohort(name, attempts[name].describe(section))
     questions = [(name, question) for name in names for question in attempts[name].questions]
     if questions and len(names) > 1:
-        raise _CohortQuestionsError(questions, study)
+        raise CohortQuestionsError(questions, study)
     return {name: replace(attempts[name].answered(), study=study) for name in names}
 
 
-class _CohortQuestionsError(OpenQuestionsError):
+class CohortQuestionsError(OpenQuestionsError):
     """The questions of several cohorts, each led by the name of the cohort that it is about."""
 
     def __init__(self, questions: Sequence[tuple[str, Question]], study: Study | None) -> None:

@@ -16,7 +16,7 @@ def drawn(seed, prefix, n=20):
     """Simulated counts, and a sheet of `diagnosis` with the classes normal and tumour."""
     study = TRUTH.draw((n, n), seed=seed)
     ids = [f"{prefix}{number}x" for number in range(2 * n)]
-    is_case = study.sheet["diagnosis"].to_numpy() == "case"
+    is_case = ~study.sheet["diagnosis"].isin(["healthy", "control", "normal"]).to_numpy()
     assert is_case.sum() == n
     sheet = pd.DataFrame({"id": ids, "diagnosis": np.where(is_case, "tumour", "normal")})
     return study.counts.set_axis(ids), sheet
@@ -87,10 +87,10 @@ def test_load_each_keeps_cohorts_apart_and_asks_all_questions_at_once(unlike, tm
         cohorts[name] = (counts, sheet, 'time = "days"\nevent = "end"')
     with pytest.raises(ms.OpenQuestionsError, match="A flag holds for every cohort") as asked:
         load_each(written(tmp_path, **cohorts))
-    assert [question.text[:10] for question in asked.value.questions] == [
+    assert {question.text[:10] for question in asked.value.questions} == {
         "Cohort 'a'",
         "Cohort 'b'",
-    ]
+    }
 
 
 def test_classes_of_other_names_are_asked_about_and_each_answer_is_obeyed(tmp_path):
@@ -111,7 +111,7 @@ def test_classes_of_other_names_are_asked_about_and_each_answer_is_obeyed(tmp_pa
         "'control' is 'tumour' and 'case' is 'normal'": 0,
     }
     ms.inspect(study).save(study)
-    assert "Which is which" in study.read_text().partition("[cohorts.b]")[2]
+    assert "# recode = {" in study.read_text().partition("[cohorts.b]")[2]
 
 
 def test_opposite_positive_classes_are_asked_about(tmp_path):

@@ -37,7 +37,7 @@ def questions_between(cohorts: Mapping[str, Cohort]) -> list[tuple[str, Question
     questions = [
         (name, question)
         for name, cohort in cohorts.items()
-        if (question := _about_classes(cohort, leader, cohorts[leader]))
+        if (question := about_classes(cohort, leader, cohorts[leader]))
     ]
     questions += _about_time_units(cohorts)
     for first, second in combinations(cohorts, 2):
@@ -57,7 +57,7 @@ def leader_of(cohorts: Mapping[str, Cohort]) -> str:
 
 
 def _refuse_unlike_outcomes(cohorts: Mapping[str, Cohort]) -> None:
-    kinds = {name: _kind_of_outcome(cohort) for name, cohort in cohorts.items()}
+    kinds = {name: kind_of_outcome(cohort) for name, cohort in cohorts.items()}
     if len(set(kinds.values())) > 1:
         raise InputError(
             "Cohorts that train together need one outcome, but "
@@ -67,7 +67,8 @@ def _refuse_unlike_outcomes(cohorts: Mapping[str, Cohort]) -> None:
         )
 
 
-def _kind_of_outcome(cohort: Cohort) -> str:
+def kind_of_outcome(cohort: Cohort) -> str:
+    """Classes, survival, a quantity or none, in the words of a sentence."""
     if isinstance(cohort.numeric, Measurements):
         return "a quantity"
     if cohort.numeric is not None:
@@ -75,7 +76,7 @@ def _kind_of_outcome(cohort: Cohort) -> str:
     return "none" if cohort.labels is None else "classes"
 
 
-def _about_classes(cohort: Cohort, leader_name: str, leader: Cohort) -> Question | None:
+def about_classes(cohort: Cohort, leader_name: str, leader: Cohort) -> Question | None:
     """Ask unless the cohort's classes are among the leader's, with the same one positive."""
     ours, theirs = ({text_key(name): name for name in each.classes} for each in (cohort, leader))
     unmatched = [name for key, name in ours.items() if key not in theirs]
@@ -125,7 +126,7 @@ def _renaming(cohort: Cohort, leader: Cohort, new_names: Mapping[str, str]) -> A
 def _classes_by_value(cohort: Cohort) -> dict[str, str]:
     """Each value of the label's column, and the class that it was read as."""
     labels = pd.Series(cohort.labels)
-    written = cohort.sheet[cohort.label] if cohort.label in cohort.sheet else labels
+    written = cohort.sheet.get(cohort.label or "", labels)
     return dict(zip(written.astype(str), labels, strict=True))
 
 
