@@ -66,4 +66,4 @@ def test_the_verdict_names_a_class_whose_calls_are_mostly_wrong(distance):
     assert (share_right < 0.5) == (distance == 1.0)
     assert ("most calls of rare are wrong" in result.verdict.headline) == (share_right < 0.5)
     if share_right < 0.5:
-        assert f"only {share_right:.0%} (" in str(result.verdict)
+        assert f"Only {share_right:.0%} (" in str(result.verdict)

@@ -151,13 +151,14 @@ def check_class_calls(context: Context) -> Finding | None:
     unreliable = [name for name, value in values.items() if value.value < _USELESS]
     if not unreliable:
         return None
-    shares = (f"{with_interval(values[name], percent)} for {name}" for name in unreliable)
+    shares = (
+        f"{with_interval(values[name], percent)} of the calls of {name}" for name in unreliable
+    )
     return Finding(
         "class_calls",
         "Calls of each class",
         "warning",
-        f"The share of a class's calls that are right, its predictive value, is only "
-        f"{listed(shares, 4)}.",
+        f"Only {listed(shares, 4)} were right.",
         in_verdict=True,
         qualifier=f"most calls of {listed(unreliable, 3)} are wrong",
         summary={name: values[name] for name in unreliable},
