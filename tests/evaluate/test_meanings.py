@@ -81,7 +81,7 @@ def test_stacked_studies_have_the_figures_of_their_predictions(tmp_path):
     assert_true_of_each_study(result)
     assert "one threshold does not suit them all" in str(result.verdict)
     ms.save(result, tmp_path / "results")
-    assert "Does it work in each study?" in (tmp_path / "results" / "report.html").read_text()
+    assert "Each study" in (tmp_path / "results" / "report.html").read_text()
 
 
 def test_a_study_of_one_class_is_counted_where_it_belongs(tmp_path):

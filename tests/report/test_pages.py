@@ -1,3 +1,4 @@
+import hashlib
 import io
 import itertools
 import json
@@ -150,3 +151,10 @@ def test_a_guess_that_is_not_sure_is_not_folded_away():
     (guess,) = (decision.message for decision in cohort.log if not decision.sure)
     page = words(rank_files(ms.rank_cohort(cohort)))
     assert guess.partition("`")[0] in page[: page.index("Levels by class")]
+
+
+def test_the_page_names_the_panel_by_the_hash_of_its_file(fitted_files):
+    digest = hashlib.sha256(fitted_files["panel.json"]).hexdigest()
+    page = words(fitted_files)
+    assert digest[:12] in page[: page.index("miRNA panel for tumour")]
+    assert digest in page

@@ -45,7 +45,7 @@ def fit_files(
     panel, view = result.panel, view_of(result.outcome.measure.key)
     spelling = spelling_for(spelling, command)
 
-    files = {"summary.json": json_bytes(result.summary()), **_panel_files(result)}
+    files = {"summary.json": json_bytes(result.summary()), **panel_files(result)}
     is_saved = "panel.json" in files
     checklist = fit_checklist(result, saved=is_saved)
     files["checklist.csv"] = csv_bytes(checklist.map(reworded, spelling=spelling))
@@ -98,7 +98,7 @@ def warm_up() -> None:
     print_files(figure, "")
 
 
-def _panel_files(result: Result) -> dict[str, bytes]:
+def panel_files(result: Result) -> dict[str, bytes]:
     """panel.json and panel.xlsx, for a panel that can have them."""
     files = {}
     with suppress(InputError):  # a scikit-learn classifier has no file

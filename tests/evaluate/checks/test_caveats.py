@@ -23,6 +23,12 @@ def test_a_named_mirna_is_a_condition_of_the_verdict():
     result = fitted(include=[STUDY.counts.columns[0]])
     assert result.verdict.headline.startswith("If the named miRNAs were chosen without")
     assert result.summary()["named"] == {"n_named": 1}
+    assert "random lists" not in str(result.verdict)
+
+
+def test_a_whole_list_that_was_named_is_not_called_special():
+    result = fitted(only=list(fitted().panel.mirnas))
+    assert result.verdict.headline.endswith("; random lists may do as well.")
 
 
 def test_only_a_model_that_stores_samples_is_called_patient_data():

@@ -181,7 +181,7 @@ def check_brier(context: Context) -> Finding | None:
         f"{with_interval(brier, '{:#.2g}'.format)}, against {of_mix:#.2g} for that."
     )
     # Of a panel that ranks only a little better than chance, nobody expects more.
-    is_surprising = is_no_better or performance.auc.low >= measure.strengths[0]
+    is_surprising = is_no_better or performance.auc.low >= measure.useful
     return Finding(
         "brier",
         "Probabilities",

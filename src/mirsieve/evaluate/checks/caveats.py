@@ -33,13 +33,23 @@ def check_named(context: Context) -> Finding | None:
     if context.search is None or not (n_named := len(context.search.space.forced)):
         return None
     measure = context.data.outcome.measure.name
+    line = (
+        f"You named {counted(n_named, 'miRNA')}. The {measure} and the p-value hold only if that "
+        "choice was made without these patients: if it came from a ranking or a fit of them, both "
+        "are too good."
+    )
+    if is_whole_list := bool(context.search.space.recipe.only):
+        line += (
+            " Their weights were refitted here, and where many miRNAs follow the outcome, random "
+            "lists beat chance too. `benchmark` compares a list with those, and `validate` tests a "
+            "published formula as it is."
+        )
     return Finding(
         "named",
         "Named miRNAs",
         "note",
-        f"You named {counted(n_named, 'miRNA')}. The {measure} and the p-value hold only if that "
-        "choice was made without these patients: if it came from a ranking or a fit of them, both "
-        "are too good.",
+        line,
+        qualifier="random lists may do as well" if is_whole_list else "",
         in_verdict=True,
         condition="if the named miRNAs were chosen without these patients",
         methods="The estimates assume that the named miRNAs were chosen without these patients.",

@@ -141,12 +141,13 @@ def replication(
 ) -> Replication:
     """The new figure against chance and against the development figure, if that is known.
 
-    >>> auc, old = Measure("auc", "AUC", 0.5, (0.7, 0.8, 0.9)), Estimate(0.9, 0.85, 0.94)
+    >>> from mirsieve.outcomes.calibration import ClassCalibration
+    >>> auc, old = ClassCalibration.measure, Estimate(0.9, 0.85, 0.94)
     >>> news = (0.88, 0.80, 0.94), (0.74, 0.66, 0.81), (0.70, 0.48, 0.9), (0.55, 0.45, 0.65)
     >>> [replication(Estimate(*new), old, auc, was_signal=True) for new in news]
     ['holds', 'weaker', 'inconclusive', 'fails']
     """
-    chance, useful = measure.chance, measure.strengths[0]
+    chance, useful = measure.chance, measure.useful
     lead = before.value - chance if before.low > chance else 0.0
     if new.high <= chance + lead / 4:
         return "fails"
