@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from mirsieve.core.arrays import Floats
 from mirsieve.evaluate.evaluation import Judged, Tested
 from mirsieve.evaluate.holdout import Holdout
 from mirsieve.evaluate.nested import OuterFold
@@ -95,6 +96,8 @@ class Context:
     seed: int
     search: Search | None = None  # None for a locked panel on another cohort
     mirna_tests: Sequence[Tested] = ()  # of such a panel without its clinical variables, if any
+    # Of weights cross-validated without a search: each test's scores of its training rows.
+    training_predictors: Sequence[Floats] = ()
 
     @property
     def cohort(self) -> Cohort:

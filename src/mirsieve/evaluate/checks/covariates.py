@@ -157,7 +157,7 @@ def _omissions(added: AddedValue) -> Iterator[str]:
 def _methods(comparison: Covariates, context: Context) -> str:
     regression, names = context.data.outcome.terms.regression, listed(comparison.names, 30)
     widened = ""
-    if context.search is not None:
+    if context.judged.cross_validated:
         widened = f", multiplied by {OUT_OF_FOLD:g} as the scores were out of fold"
     return (
         f"Added value was judged by a score test of the miRNAs' score in {regression} on {names}, "
@@ -174,6 +174,11 @@ def _unseen_scores(context: Context) -> list[SplitScores]:
     def reported(scores: Floats) -> Floats:
         return np.column_stack(list(calibration.reported(scores, classes).values()))
 
+    if context.training_predictors:
+        return [
+            SplitScores(tested.split, reported(training), reported(tested.predictor))
+            for tested, training in zip(context.tests, context.training_predictors, strict=True)
+        ]
     if context.search is None:
         scores = reported(context.tests[0].predictor)
         return [

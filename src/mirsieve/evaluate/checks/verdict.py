@@ -192,6 +192,32 @@ def validation_verdict(
     return Verdict(status, line, (*_beside_development(judged, panel), *evidence))
 
 
+def signature_verdict(judged: Judged, findings: Sequence[Finding]) -> Verdict[Replication]:
+    """Of a typed signature, which has no development figure: it has to beat chance here."""
+    outcome, headline = judged.outcome, judged.performance.headline
+    measure, verb, aim = outcome.measure, outcome.terms.verb, outcome.terms.aim
+    subject = "these miRNAs" if judged.cross_validated else "the signature"
+    status: Replication = "holds" if headline.low > measure.chance else "inconclusive"
+    if status != "holds" and headline.high < measure.strengths[0]:
+        status = "fails"
+    if reasons := _reasons_to_withhold(status, findings):
+        status, line = "inconclusive", f"Inconclusive: {reasons[0]}."
+    elif status == "holds":
+        scorer = "a cross-validated score of these miRNAs" if judged.cross_validated else subject
+        line = _qualified(f"{scorer} {_claim(judged)} in this cohort", findings)
+    elif status == "fails":
+        line = f"The signature fails in this cohort: it does not {verb} {aim} usefully."
+    else:
+        line = f"Inconclusive: this cohort does not show whether {subject} can {verb} {aim}."
+    how = ", with weights cross-validated here" if judged.cross_validated else ""
+    sentences = [
+        f"On {counted(judged.n_patients, 'patient')}{how}, the {judged.headline_in_words()}, "
+        f"where {measure.chance:g} is chance.",
+        *_evidence(judged, findings, with_calls=False),
+    ]
+    return Verdict(status, line, tuple(sentences))
+
+
 def _reasons_to_withhold(status: Replication, findings: Sequence[Finding]) -> list[str]:
     """Why a validation with this status by its figures is inconclusive, the gravest first."""
     if status == "fails":
