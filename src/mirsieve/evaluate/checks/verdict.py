@@ -198,7 +198,7 @@ def signature_verdict(judged: Judged, findings: Sequence[Finding]) -> Verdict[Re
     measure, verb, aim = outcome.measure, outcome.terms.verb, outcome.terms.aim
     subject = "these miRNAs" if judged.cross_validated else "the signature"
     status: Replication = "holds" if headline.low > measure.chance else "inconclusive"
-    if status != "holds" and headline.high < measure.strengths[0]:
+    if status != "holds" and headline.high < measure.useful:
         status = "fails"
     if reasons := _reasons_to_withhold(status, findings):
         status, line = "inconclusive", f"Inconclusive: {reasons[0]}."
