@@ -117,7 +117,7 @@ def paired_rows(
     order = np.lexsort((class_of, patient_of))
     order = order[class_of[order] >= 0]
     is_pair = (np.diff(patient_of[order]) == 0) & (np.diff(class_of[order]) > 0)
-    return np.column_stack([order[:-1], order[1:]])[is_pair]
+    return np.column_stack([order[:-1][is_pair], order[1:][is_pair]])
 
 
 def _join(axes: Axes, ends: Floats) -> None:

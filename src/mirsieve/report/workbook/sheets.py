@@ -8,7 +8,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from mirsieve.mirnas import assay_targets, proper_names
-from mirsieve.panel.model import LockedModel
+from mirsieve.panel import Panel
 from mirsieve.panel.notes import track_record_notes
 from mirsieve.report.workbook.formulas import (
     ROW,
@@ -24,7 +24,7 @@ N_SAMPLES = 96  # the wells of a plate
 HEADER = 4  # the row of the headings, from 0
 
 
-def workbook_bytes(panel: LockedModel) -> bytes | None:
+def workbook_bytes(panel: Panel) -> bytes | None:
     """The workbook of a linear assay panel; None for any other. One panel gives the same bytes."""
     form = panel.linear_form()
     if form is None or not panel.is_assay or not panel.direction_known:
@@ -60,15 +60,15 @@ def workbook_bytes(panel: LockedModel) -> bytes | None:
     return file.getvalue()
 
 
-def _assayed(panel: LockedModel) -> list[str]:
+def _assayed(panel: Panel) -> list[str]:
     """The members that the panel's platform measures, under their names there."""
     return [there for name in panel.mirnas if (there := panel.measured_as.get(name, name))]
 
 
-def _instructions(panel: LockedModel) -> list[str]:
+def _instructions(panel: Panel) -> list[str]:
     """The lines above the samples: a title, what to paste, and any warnings."""
     lines = [
-        f"miRNA panel for {panel.label}. For research only.",
+        f"Panel: {panel.in_brief()}. For research only.",
         "Paste a sample into each shaded row: its id, then its Cts in this order. Leave a Ct "
         "blank, or as Undetermined, if it was not detected. For more rows, copy the last one down "
         "here and in Working.",
@@ -107,7 +107,7 @@ def _write_columns(
             sheet.write_formula(row, position, column.formula.replace(ROW, str(row + 1)), style, "")
 
 
-def _write_assays(sheet: Worksheet, panel: LockedModel, heading: Format) -> None:
+def _write_assays(sheet: Worksheet, panel: Panel, heading: Format) -> None:
     """What to order: each miRNA with its role, accession and sequence."""
     targets = assay_targets(_assayed(panel), "precursor" if panel.precursors else "mature")
     rows = [["miRNA", "Role", "Assay for", "miRBase accession", "Sequence, 5' to 3'"]]
