@@ -13,15 +13,23 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.evaluate.bench import alike_members, noise_table
 from mirsieve.evaluate.checks.base import Context
+from mirsieve.evaluate.clinical_groups import Association, Stratum, associations, strata
+from mirsieve.evaluate.detection import detection_table
 from mirsieve.evaluate.evaluation import Judged, flat_tables, predictions_of
 from mirsieve.evaluate.markers import BestSingle, PanelLevels, best_single, each_marker
 from mirsieve.evaluate.nested import OuterFold
+from mirsieve.evaluate.nomogram import Nomogram, nomogram
 from mirsieve.evaluate.regression_table import regression_table
+from mirsieve.evaluate.subgroups import USUAL_SUBGROUPS, divides_classes, is_measurement
 from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.survival.outcome import Survival
+from mirsieve.outcomes.survival.prognosis import Prognosis
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import RowSplit
+from mirsieve.study.clinical import typed, usual_columns
+
+_MOST_CATEGORIES = 30  # as for a covariate: more different texts are ids or free text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +96,67 @@ class StandardTables:
             return pd.DataFrame()
         return regression_table(self.data, self._score, self.clinical)
 
+    def _from_sheet(self, *names: str) -> pd.DataFrame:
+        """These columns, in the order of the data's rows, but for any of ids or free text."""
+        sheet = self.judged.cohort.sheet.iloc[self.data.origin]
+        columns = {name: typed(sheet[name]) for name in names if name in sheet}
+        usable = {
+            name: values
+            for name, values in columns.items()
+            if is_measurement(values) or values.nunique() <= _MOST_CATEGORIES
+        }
+        return pd.DataFrame(usable, sheet.index)
+
+    @cached_property
+    def _stage(self) -> pd.DataFrame:
+        """The column of stages, if any: one that the user named, or else the sheet's plainest."""
+        named = [name for name in (*self.groups, *self.clinical) if "stage" in name.casefold()]
+        return self._from_sheet(*(named or usual_columns(self.judged.cohort, "stage"))[:1])
+
+    @cached_property
+    def _named_groups(self) -> pd.DataFrame:
+        """The columns of subgroups other than the usual sex, age and site."""
+        return self.groups.drop(columns=usual_columns(self.judged.cohort, *USUAL_SUBGROUPS))
+
+    @cached_property
+    def detection(self) -> pd.DataFrame:
+        """Of two classes: sensitivity by stage and specificity by kind of control.
+
+        Kinds are read from any named subgroups within a class, and from labels that were merged.
+        """
+        outcome, named = self.data.outcome, self._named_groups
+        if len(outcome.classes) != 2:
+            return pd.DataFrame()
+        kinds = {name: named[name] for name in named if divides_classes(named[name], outcome)}
+        labels = self._from_sheet(*self.judged.cohort.outcome_columns)
+        columns = {**dict(self._stage.items()), **kinds, **dict(labels.items())}
+        return detection_table(self.judged, pd.DataFrame(columns))
+
+    @cached_property
+    def associations(self) -> list[Association]:
+        """Of survival: the miRNAs' score against each named or usual clinical variable."""
+        if not isinstance(self.data.outcome, Survival):
+            return []
+        usual = self._from_sheet(*usual_columns(self.judged.cohort, "age", "sex", "grade"))
+        columns = pd.concat([self._stage, usual], axis=1).assign(**self.clinical)
+        return associations(self._score, columns.sort_index(axis=1))
+
+    @cached_property
+    def within_stage(self) -> list[Stratum]:
+        """Of survival: the risk groups within each stage, and within each named subgroup."""
+        if not isinstance(self.data.outcome, Survival):
+            return []
+        columns = dict(self._stage.items()) | dict(self._named_groups.items())
+        return strata(self.judged, pd.DataFrame(columns))
+
+    @cached_property
+    def nomogram(self) -> Nomogram | None:
+        """Of survival: the Cox model of the miRNAs' score and the clinical variables, in points."""
+        prognosis = self.judged.performance
+        if not (isinstance(prognosis, Prognosis) and self.clinical):
+            return None
+        return nomogram(self.data, self._score, self.clinical, prognosis.horizons)
+
     @cached_property
     def alike(self) -> pd.DataFrame:
         """The pairs of members that one assay may not tell apart."""
@@ -105,6 +174,13 @@ class StandardTables:
             "markers": self.markers,
             "best_single": self.best_single.table() if self.best_single else None,
             "regression": self.regression,
+            "detection": self.detection,
+            "score_by_clinical": pd.DataFrame(
+                line for association in self.associations for line in association.lines()
+            ),
+            "within_stage": pd.DataFrame(stratum.line() for stratum in self.within_stage),
+            "nomogram": self.nomogram.points_table() if self.nomogram else None,
+            "nomogram_survival": self.nomogram.survival_table() if self.nomogram else None,
             "alike": self.alike,
             "noise": self.noise,
         }

@@ -15,9 +15,13 @@ from mirsieve.core.estimate import UNKNOWN
 from mirsieve.core.options.words import Names, split_names
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.outcomes.base import Outcome
+from mirsieve.outcomes.regression import concordance_estimate
 from mirsieve.study.clinical import clinical_table, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 
+USUAL_SUBGROUPS = ("sex", "age", "site")
+NOT_KNOWN = "not known"
 _MOST_GROUPS = 8  # of one column: the largest
 _FEWEST_PATIENTS = 3  # in each of two strata, to measure anything
 _COLUMNS = ("column", "group", "n_patients", "n_last", "value", "low", "high")
@@ -25,9 +29,7 @@ _COLUMNS = ("column", "group", "n_patients", "n_last", "value", "low", "high")
 
 def subgroup_columns(cohort: Cohort, named: Names = ()) -> pd.DataFrame:
     """Sex, age and site where the sheet has them, and the ``named`` columns."""
-    usual = {
-        name: typed(cohort.sheet[name]) for name in usual_columns(cohort, "sex", "age", "site")
-    }
+    usual = {name: typed(cohort.sheet[name]) for name in usual_columns(cohort, *USUAL_SUBGROUPS)}
     asked = clinical_table(cohort, split_names(named), "subgroups")
     return pd.DataFrame(usual | {name: asked[name] for name in asked}, cohort.sheet.index)
 
@@ -41,13 +43,27 @@ class Subgroups:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """`group_figures` by ``column`` and ``group``. A number is split at its median."""
-        rows = [
-            {"column": name, "group": group, **group_figures(self.judged, members)}
-            for name, values in self.columns.items()
-            for group, members in _groups(values)
-        ]
+        """`group_figures` by ``column`` and ``group``. A number is split at its median.
+
+        A group of one class, such as a stage of cancer, is set ``against`` all of the other class.
+        """
+        rows, outcome = [], self.judged.outcome
+        for name, values in self.columns.items():
+            is_within_class = divides_classes(values, outcome)
+            for group, members in groups_of(values):
+                figures: dict[str, Any] = group_figures(self.judged, members)
+                if is_within_class:
+                    figures |= _against_other_class(self.judged, members)
+                rows.append({"column": name, "group": group, **figures})
         return pd.DataFrame(rows, columns=None if rows else list(_COLUMNS))
+
+
+def _against_other_class(judged: Judged, members: Mask) -> dict[str, Any]:
+    """The AUC of a group's main class against every patient of the other."""
+    outcome, stacked = judged.outcome, judged.stacked
+    other = int(np.bincount(outcome.strata[members], minlength=2).argmin())
+    compared = stacked.take((members | (outcome.strata == other))[stacked.rows])
+    return vars(concordance_estimate(compared, outcome)) | {"against": outcome.classes[other]}
 
 
 def group_figures(judged: Judged, members: Mask) -> dict[str, float]:
@@ -74,12 +90,32 @@ def group_figures(judged: Judged, members: Mask) -> dict[str, float]:
     return figures | vars(performance.headline if can_compare else UNKNOWN) | rates
 
 
-def _groups(values: pd.Series[Any]) -> Iterator[tuple[str, Mask]]:
-    tally = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if values.dtype.kind == "f" and len(tally) > _MOST_GROUPS:
+def is_measurement(values: pd.Series[Any]) -> bool:
+    """Whether a column holds numbers with too many values to be codes for groups."""
+    return values.dtype.kind == "f" and values.nunique() > _MOST_GROUPS
+
+
+def groups_of(
+    values: pd.Series[Any], most: int | None = _MOST_GROUPS
+) -> Iterator[tuple[str, Mask]]:
+    """The name and members of the ``most`` largest groups. A measurement is split at its median."""
+    if is_measurement(values):
         cut = values.quantile(0.5, interpolation="lower")
         yield f"up to {cut:,.4g}", (values <= cut).to_numpy()
-        yield f"over {cut:,.4g}", (values > cut).to_numpy()
+        if (values > cut).any():
+            yield f"over {cut:,.4g}", (values > cut).to_numpy()
         return
-    for group in sorted(tally.index[:_MOST_GROUPS]):
+    tally = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    for group in sorted(tally.index[:most]):
         yield group if isinstance(group, str) else f"{group:g}", (values == group).to_numpy()
+
+
+def divides_classes(values: pd.Series[Any], outcome: Outcome) -> bool:
+    """Whether a column names kinds of case or kinds of control, as a stage does.
+
+    It does where no group has enough of both classes to be judged by itself.
+    """
+    if len(outcome.classes) != 2:
+        return False
+    sizes = (np.bincount(outcome.strata[members], minlength=2) for _, members in groups_of(values))
+    return all(size.min() < _FEWEST_PATIENTS for size in sizes)

@@ -10,7 +10,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,14 @@ class RiskGroup:
     @property
     def n_events(self) -> int:
         return int(self.curve.events.sum())
+
+
+class RiskGroups(NamedTuple):
+    """The risk groups that have patients, the lower first, and the high one against the low."""
+
+    groups: tuple[RiskGroup, ...]
+    hazard_ratio: Estimate
+    log_rank_p: float
 
 
 @dataclass(frozen=True)
@@ -197,17 +205,15 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
 
     Without calls only the order of the scores is judged: no risk groups, and no calibration.
     """
-    # Numbers at risk need whole patients: the first sample of each, as the first repeat saw it.
-    order = np.lexsort((predictions.rows, predictions.repeats))
-    first_rows = order[np.unique(predictions.patients[order], return_index=True)[1]]
-    patients = replace(lifetimes.take(first_rows), weights=np.ones(len(first_rows)))
+    rows, no_covariates = first_rows(predictions), np.empty((len(predictions.rows), 0))
+    patients = replace(lifetimes.take(rows), weights=np.ones(len(rows)))
     prognosis = Prognosis(
         unit=unit,
-        n_patients=len(first_rows),
+        n_patients=len(rows),
         n_events=round(patients.n_events),
         median_follow_up=median_follow_up(patients),
         c_index=MeanConcordance.of(predictions, lifetimes).estimate,
-        hazard_ratio=hazard_ratios(predictions, lifetimes, np.empty((len(order), 0)))[0],
+        hazard_ratio=hazard_ratios(predictions, lifetimes, no_covariates)[0],
         proportional_hazards_p=_proportional_hazards_p(predictions, lifetimes),
         horizons=_horizons(predictions, lifetimes, unit),
     )
@@ -221,7 +227,8 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
             calibration_slope=slope,
             calibration_intercept=_calibration_intercept(prognosis),
         )
-    return _with_risk_groups(prognosis, predictions, predictions.calls[first_rows], patients)
+    groups, hazard_ratio, log_rank_p = risk_groups(predictions, lifetimes)
+    return replace(prognosis, groups=groups, group_hazard_ratio=hazard_ratio, log_rank_p=log_rank_p)
 
 
 def hazard_ratios(
@@ -264,24 +271,31 @@ def _calibration_intercept(prognosis: Prognosis) -> Estimate:
     return UNKNOWN
 
 
-def _with_risk_groups(
-    prognosis: Prognosis, predictions: Predictions, calls: Ints, patients: Lifetimes
-) -> Prognosis:
-    """Add each risk group's curve, and the hazard ratio and log-rank test between the two."""
+def first_rows(predictions: Predictions) -> Ints:
+    """One row for each patient: their first sample, as the first repeat saw it."""
+    order = np.lexsort((predictions.rows, predictions.repeats))
+    rows: Ints = order[np.unique(predictions.patients[order], return_index=True)[1]]
+    return rows
+
+
+def risk_groups(predictions: Predictions, lifetimes: Lifetimes) -> RiskGroups:
+    """Each risk group's curve, and the hazard ratio and log-rank test between the two."""
+    rows = first_rows(predictions)  # numbers at risk need whole patients
+    calls = np.asarray(predictions.calls)[rows]
+    patients = replace(lifetimes.take(rows), weights=np.ones(len(rows)))
     groups = tuple(
         RiskGroup(name, kaplan_meier(patients.take(calls == code)))
         for code, name in enumerate(RISK_GROUPS)
         if (calls == code).any()
     )
+    if len(groups) < 2 or not patients.events.any():
+        return RiskGroups(groups, UNKNOWN, np.nan)
     inflation = EFFECT_INFLATION if predictions.after_search else 1.0
     fit = cox(calls[:, None].astype(np.float64), patients)
-    return replace(
-        prognosis,
-        groups=groups,
-        group_hazard_ratio=_hazard_ratio(
-            score_effect(predictions, fit.coefficients[0], fit.errors[0])
-        ),
-        log_rank_p=float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
+    return RiskGroups(
+        groups,
+        _hazard_ratio(score_effect(predictions, fit.coefficients[0], fit.errors[0])),
+        float(chdtrc(1, log_rank(calls == 1, patients) ** 2 / inflation)),
     )
 
 

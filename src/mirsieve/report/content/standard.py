@@ -1,0 +1,433 @@
+"""The standard tables of a biomarker paper, as sections of a report and as a journal prints them.
+
+Each function takes a fit or a validation, and gives None where its table does not apply.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.core.wording import counted, listed
+from mirsieve.evaluate.bench import MOST_MISMATCHES
+from mirsieve.evaluate.detection import SPECIFICITY
+from mirsieve.evaluate.markers import OTHER_MARKERS, concordance_key
+from mirsieve.evaluate.results import Checked
+from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
+from mirsieve.report.figures import standard as figures
+from mirsieve.report.formatting import (
+    NONE,
+    area,
+    cell,
+    display_names,
+    fixed,
+    heading,
+    percent,
+    ratio,
+    signed,
+    significant,
+    with_interval,
+)
+
+Line = Mapping[Hashable, Any]  # a row of one of the tables
+
+_ABBREVIATIONS = {"odds ratio": "OR", "hazard ratio": "HR"}
+_NO_ESTIMATE = "A dash marks what these patients cannot estimate, as when outcomes are separated."
+
+
+def standard_sections(result: Checked) -> list[ReportSection]:
+    """The sections that apply, in the order that they are read."""
+    makers = each_marker_section, detection_section, regression_section
+    makers_of_survival = prognosis_section, nomogram_section
+    sections = (make(result) for make in (*makers, *makers_of_survival, bench_section))
+    return [section for section in sections if section]
+
+
+def _section(
+    key: str, title: str, gist: str, *blocks: Exhibit | Listing | None, text: str = ""
+) -> ReportSection | None:
+    """A section of those ``blocks`` that exist; None if none does."""
+    present = [block for block in blocks if block]
+    return ReportSection(key, title, present, text, gist=gist) if present else None
+
+
+def _estimate(line: Line, name: str, write: Callable[[float], str] = ratio) -> str:
+    return with_interval(Estimate(line[name], line[f"{name}_low"], line[f"{name}_high"]), write)
+
+
+def _p(p_value: float) -> str:
+    """A p-value in a column headed P.
+
+    >>> _p(0.0004), _p(0.0496), _p(0.5)
+    ('<0.001', '0.0496', '0.50')
+    """
+    if p_value < 0.001:
+        return "<0.001"
+    if 0.0495 <= p_value < 0.05:  # which would round to the other side of 0.05
+        return fixed(math.floor(p_value * 1e4) / 1e4, 4)
+    return fixed(p_value, 3 if p_value < 0.1 else 2)
+
+
+def _effect_name(result: Checked) -> str:
+    effect = result.outcome.terms.effect
+    return _ABBREVIATIONS.get(effect, effect)
+
+
+def _within_batches(result: Checked) -> str:
+    return " All compare patients within batches." if result.within_batches else ""
+
+
+# Each marker
+
+
+def each_marker_section(result: Checked) -> ReportSection | None:
+    """The table of markers, and the panel against the best of them."""
+    gist, measure = "Each one's own figures", result.outcome.terms.concordance
+    if best := result.standard.best_single:
+        gist = f"Best alone: {measure} {area(best.single.value)}; together {area(best.panel.value)}"
+    listing = marker_listing(result)
+    return _section("each_marker", "Each marker", gist, listing, text=best_single_in_words(result))
+
+
+def best_single_in_words(result: Checked) -> str:
+    """The panel against its best single marker, claiming only what the interval shows."""
+    if (best := result.standard.best_single) is None:
+        return ""
+    marker, n_chosen = next(iter(best.chosen.items()))
+    (name,) = display_names(result.cohort, [marker])
+    which = f"chosen without these patients ({name})"
+    if result.cross_validated:
+        which = f"chosen within each training fold ({name} in {n_chosen} of "
+        which += f"{sum(best.chosen.values())})"
+    conclusion = "The panel was not shown to do better than one marker."
+    if best.gain.low > 0:
+        conclusion = "The panel did better than one marker."
+    elif best.gain.high < 0:
+        conclusion = "The single marker did better than the panel."
+    return (
+        f"The {result.outcome.terms.concordance} was {with_interval(best.panel)} for the miRNAs "
+        f"together and {with_interval(best.single)} for the best single one, {which}, a "
+        f"difference of {with_interval(best.gain, signed)}. {conclusion}"
+    )
+
+
+def marker_listing(result: Checked) -> Listing:
+    """Each marker's fold change, AUC or C, and crude and adjusted effect."""
+    table, effect, rows = result.standard.markers, _effect_name(result), []
+    measure = f"{heading(result.outcome.terms.concordance)} (95% CI)"
+    has_fold_change = "fold_change" in table and table["fold_change"].notna().any()
+    for line in table.to_dict("records"):
+        row = {"Marker": line["name"]}
+        if len(result.outcome.classes) > 2:
+            row["Contrast"] = f"{line['of']} against {line['against']}"
+        if has_fold_change:
+            row["Fold change"] = ratio(line["fold_change"])
+        row[measure] = _estimate(line, concordance_key(result.outcome), area)
+        row |= {f"Crude {effect} (95% CI)": _estimate(line, "crude"), "P": _p(line["crude_p"])}
+        if table["adjusted"].notna().any():
+            row[f"Adjusted {effect} (95% CI)"] = _estimate(line, "adjusted")
+            row["P, adjusted model"] = _p(line["adjusted_p"])
+        rows.append(row)
+    return Listing("Each marker alone", rows, " ".join(_marker_notes(result, has_fold_change)))
+
+
+def _marker_notes(result: Checked, has_fold_change: bool) -> Iterator[str]:
+    table, outcome = result.standard.markers, result.outcome
+    if table["picked_here"].any():
+        which = "These markers" if table["picked_here"].all() else "Markers not named beforehand"
+        yield f"{which} were picked on the same patients, so their figures and P values flatter them."
+    if has_fold_change:
+        if len(outcome.classes) == 2:
+            contrast = f"{outcome.classes[1]} over {outcome.classes[0]}"
+        else:
+            contrast = "the first class over the second"
+        yield f"A fold change is of geometric means, {contrast}."
+    if not result.cross_validated:
+        yield f"The {outcome.terms.concordance} is below 0.5 if a marker went the other way here."
+    yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_within_batches(result)}"
+    adjusted_for = table["adjusted_for"].iloc[0]
+    if table["adjusted"].notna().any():
+        yield f"Adjusted ones hold {adjusted_for} equal."
+    elif adjusted_for:
+        yield f"None could be adjusted for {adjusted_for}: too few outcomes overlap."
+    if table["crude"].isna().any() or 0 < table["adjusted"].count() < len(table):
+        yield _NO_ESTIMATE
+
+
+# Early detection
+
+
+def detection_section(result: Checked) -> ReportSection | None:
+    """Sensitivity by stage, and specificity by kind of control."""
+    if (listing := detection_listing(result)) is None:
+        return None
+    table, ranges = result.standard.detection, []
+    for rate, part in table.groupby("rate", sort=False):
+        ranges.append(f"{rate} {percent(part['value'].min())} to {percent(part['value'].max())}")
+    legend = f"{_threshold_in_words(result)} Lines are 95% intervals; patients are in brackets."
+    exhibit = Exhibit("detection", "Detection", partial(figures.detection, result), legend)
+    title = "By stage and kind of sample"
+    return _section("detection", title, heading("; ".join(ranges)), exhibit, listing)
+
+
+def detection_listing(result: Checked) -> Listing | None:
+    """Each group's patients, rate of right calls, and AUC against the other class."""
+    if (table := result.standard.detection).empty:
+        return None
+    rows = []
+    for line in table.to_dict("records"):
+        rate = with_interval(Estimate(line["value"], line["low"], line["high"]), percent)
+        rows.append(
+            {
+                "Group": figures.stratum_name(line["column"], line["group"]),
+                "Patients": cell(line["n_patients"]),
+                **{
+                    f"{heading(name)} (95% CI)": rate if name == line["rate"] else ""
+                    for name in table["rate"].unique()
+                },
+                "AUC (95% CI)": _estimate(line, "auc", area),
+            }
+        )
+    note = f"{_threshold_in_words(result)} An AUC is against all patients of the other class."
+    return Listing("Detection in each group", rows, note)
+
+
+def _threshold_in_words(result: Checked) -> str:
+    if result.stacked.calls is None:
+        return (
+            "The panel's own threshold does not apply here, so one was placed among these "
+            f"controls, for a specificity of {percent(SPECIFICITY)}."
+        )
+    if result.cross_validated:
+        return "Every group has the same threshold, set in each fold without its test patients."
+    return "Every group has the same threshold, the panel's own."
+
+
+# Regression on the score and the clinical variables
+
+
+def regression_section(result: Checked) -> ReportSection | None:
+    """The univariable and multivariable Cox or logistic table."""
+    title, gist = heading(result.outcome.terms.regression), "Each variable alone, and all together"
+    return _section("regression", title, gist, regression_listing(result))
+
+
+def regression_listing(result: Checked) -> Listing | None:
+    """The score and each clinical variable, alone and in one model."""
+    if (table := result.standard.regression).empty:
+        return None
+    effect, classes, rows = _effect_name(result), result.outcome.classes, []
+    for line in table.to_dict("records"):
+        name = heading(line["variable"]) + (f": {line['level']}" if line["level"] else "")
+        is_reference = line["level"] and line["level"] == line["reference"]
+        row = {"Variable": name, "Patients": cell(line["n_patients"])}
+        row[f"Of them {classes[1]}" if classes else "Events"] = cell(line["n_events"])
+        for model, key, p in ("Uni", "crude", "P"), ("Multi", "adjusted", "P, multivariable"):
+            row[f"{model}variable {effect} (95% CI)"] = (
+                "Reference" if is_reference else _estimate(line, key)
+            )
+            row[p] = "" if is_reference else _p(line[f"{key}_p"])
+        rows.append(row)
+    n_complete = counted(int(table["adjusted_n_patients"].iloc[0]), "patient")
+    note = (
+        f"A number's {result.outcome.terms.effect} is per unit. The multivariable model has the "
+        f"{n_complete} for whom every variable is known.{_within_batches(result)} P values are "
+        "Wald's; whether the miRNAs add is judged by a robust score test."
+    )
+    if result.cross_validated:
+        note += " The score is out of fold, and its interval and P value allow for the search."
+    if any(NONE in row.values() for row in rows):
+        note += f" {_NO_ESTIMATE}"
+    title = f"Univariable and multivariable {result.outcome.terms.regression}"
+    return Listing(title, rows, note)
+
+
+# Prognosis
+
+
+def prognosis_section(result: Checked) -> ReportSection | None:
+    """The risk groups within each stage, and the score against each clinical variable."""
+    curves = boxes = None
+    if strata := figures.drawn_strata(result):
+        columns = listed(dict.fromkeys(stratum.column for stratum in strata))
+        legend = (
+            f"Kaplan-Meier estimates with 95% bands, within groups by {columns}. Patients keep the "
+            "risk group that they have in the whole cohort; no cut point was chosen anew."
+        )
+        if len(strata) < len(result.standard.within_stage):
+            legend += " The smallest groups are not drawn."
+        draw = partial(figures.within_stage, result)
+        curves = Exhibit("within_stage", f"Survival by risk group and {columns}", draw, legend)
+    if associations := result.standard.associations:
+        legend = (
+            "Boxes hold the middle half of the patients, whose number is in brackets. P values are "
+            "from the Kruskal-Wallis test or, for a measurement, Spearman's."
+        )
+        draw = partial(figures.score_by_clinical, result)
+        boxes = Exhibit("score_by_clinical", "The score by clinical variable", draw, legend)
+    linked = [association.variable for association in associations if association.p_value < 0.05]
+    gist = f"The score goes with {listed(linked, 3)}" if linked else "The score in each group"
+    blocks = curves, boxes, stage_listing(result), score_listing(result)
+    return _section("clinical_groups", "Within clinical groups", gist, *blocks)
+
+
+def stage_listing(result: Checked) -> Listing | None:
+    """High against low risk within each stage."""
+    lines = [stratum.line() for stratum in result.standard.within_stage]
+    rows = [
+        {
+            "Group": figures.stratum_name(line["column"], line["group"]),
+            "Low risk": f"{line['events_low']:,}/{line['n_low']:,}",
+            "High risk": f"{line['events_high']:,}/{line['n_high']:,}",
+            "HR (95% CI)": _estimate(line, "hazard_ratio"),
+            "P": _p(line["log_rank_p"]),
+        }
+        for line in lines
+    ]
+    note = "Events/patients, the hazard ratio of high against low risk, and the log-rank test."
+    return Listing("Risk groups within each group", rows, note) if rows else None
+
+
+def score_listing(result: Checked) -> Listing | None:
+    """The score's median and quartiles by each clinical variable, with a test."""
+    rows = []
+    for association in result.standard.associations:
+        for number, line in enumerate(association.lines()):
+            quartiles = Estimate(line["median"], line["lower_quartile"], line["upper_quartile"])
+            rows.append(
+                {
+                    "Group": figures.stratum_name(line["variable"], line["group"]),
+                    "Patients": cell(line["n_patients"]),
+                    "Score, median (quartiles)": with_interval(quartiles, fixed),
+                    "P": "" if number else _p(line["p_value"]),
+                }
+            )
+    note = (
+        "The miRNA score is in standard deviations. P values are from the Kruskal-Wallis test or, "
+        "for a measurement before it is split, Spearman's."
+    )
+    return Listing("The score against each clinical variable", rows, note) if rows else None
+
+
+def nomogram_section(result: Checked) -> ReportSection | None:
+    """The nomogram, its points, and the survival that their total predicts."""
+    if (model := result.standard.nomogram) is None:
+        return None
+    legend = (
+        "Read each variable's points on the top line, add them, and read survival below the total. "
+        f"From the multivariable Cox model of these {counted(model.n_patients, 'patient')}; the "
+        "nomogram itself has not been tested in others."
+    )
+    if result.panel.clinical:
+        legend += (
+            " The miRNA score is the panel's score with its clinical variables at their means."
+        )
+    exhibit = Exhibit("nomogram", "Nomogram", partial(figures.nomogram, result), legend)
+    chances = [
+        {"Total points": f"{total:g}"}
+        | {f"At {name}": percent(float(model.survival(total, name))) for name in model.hazards}
+        for total in model.totals
+    ]
+    blocks = exhibit, nomogram_listing(result), Listing("Survival by total points", chances)
+    return _section("nomogram", "Nomogram", "Points for the score and each variable", *blocks)
+
+
+def nomogram_listing(result: Checked) -> Listing | None:
+    """The points for each marked value of each variable."""
+    if (model := result.standard.nomogram) is None:
+        return None
+    rows = [
+        {"Variable": "" if number else heading(scale.variable), "Value": value}
+        | {"Points": fixed(points, 0)}
+        for scale in model.scales
+        for number, (value, points) in enumerate(scale.points.items())
+    ]
+    return Listing("The nomogram's points", rows, "Between two numbers, interpolate.")
+
+
+# The bench
+
+
+def bench_section(result: Checked) -> ReportSection | None:
+    """Members that one assay may confuse, and the cost of noise."""
+    alike, noise, gist = result.standard.alike, result.standard.noise, []
+    if len(alike):
+        gist.append(f"{counted(len(alike), 'pair')} alike in sequence")
+    if len(noise):
+        figure = area(noise[concordance_key(result.outcome)].iloc[-1])
+        gist.append(f"{result.outcome.terms.concordance} {figure} with a cycle of noise")
+    blocks = alike_listing(result), noise_listing(result)
+    return _section("bench", "As an assay", heading("; ".join(gist)), *blocks)
+
+
+def alike_listing(result: Checked) -> Listing | None:
+    """The pairs of members with nearly the same sequence."""
+    rows = [
+        {
+            "Members": f"{line['first']} and {line['second']}",
+            "Bases apart": cell(line["mismatches"]),
+        }
+        for line in result.standard.alike.to_dict("records")
+    ]
+    note = (
+        f"Their mature sequences overlap with at most {MOST_MISMATCHES} mismatches, so an assay "
+        "for one may detect both. Test each assay on the other's synthetic RNA, or fit again "
+        "with one of them excluded."
+    )
+    return Listing("Members alike in sequence", rows, note) if rows else None
+
+
+def noise_listing(result: Checked) -> Listing | None:
+    """The AUC or C, and the calls that change, at each level of simulated noise."""
+    rows = []
+    for line in result.standard.noise.to_dict("records"):
+        row = {
+            "Noise, in cycles": significant(line["cycles"]) if line["cycles"] else "None",
+            heading(result.outcome.terms.concordance): fixed(
+                line[concordance_key(result.outcome)], 3
+            ),
+        }
+        if "calls_changed" in line:
+            row["Calls that change"] = percent(line["calls_changed"])
+        rows.append(row)
+    note = (
+        "Simulated: normal noise with this standard deviation is added to each miRNA of each test "
+        "sample, on top of the noise that it has. A cycle is a doubling."
+    )
+    return Listing("With noise in the assay", rows, note) if rows else None
+
+
+# Methods
+
+
+def standard_methods(result: Checked) -> str:
+    """Sentences for a paper's Methods on the tables that apply."""
+    standard, terms = result.standard, result.outcome.terms
+    adjusted_for = standard.markers["adjusted_for"].iloc[0]
+    if adjusted_for not in ("", OTHER_MARKERS):
+        adjusted_for = listed(standard.clinical, 30)
+    adjusted = f", alone and adjusted for {adjusted_for}," if adjusted_for else ""
+    sentences = [
+        f"Each marker's {terms.effect} per standard deviation was estimated by {terms.regression}"
+        f"{adjusted} with two-sided Wald tests that were not corrected for multiplicity."
+    ]
+    if standard.best_single:
+        where = "within each training fold" if result.cross_validated else "before validation"
+        sentences.append(f"The panel was compared with its best single marker, chosen {where}.")
+    if len(standard.detection):
+        sentences.append("Rates in kinds of case or control are at one threshold.")
+    if standard.associations:
+        sentences.append(
+            "The score was set against clinical variables by Kruskal-Wallis and Spearman tests."
+        )
+    if standard.nomogram:
+        sentences.append("The multivariable Cox model was drawn as a nomogram.")
+    if len(standard.noise):
+        sentences.append(
+            "Assay error was simulated by adding normal noise of 0.25, 0.5 and 1 log2 unit to "
+            "each miRNA of the test samples."
+        )
+    return " ".join(sentences)
