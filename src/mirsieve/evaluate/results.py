@@ -100,6 +100,7 @@ class Checked(Judged):
         """The content of summary.json: plain values, with None for what is not defined."""
         summary = {
             **self.figures(),
+            "panel": self.panel.identity(),
             "mirnas": self.panel.mirnas,
             **(self.standard.summary() if self.standard else {}),
             "verdict": self.verdict,

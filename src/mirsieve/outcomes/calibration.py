@@ -28,8 +28,7 @@ class Measure:
     key: str  # in summary.json and on a result: "auc"
     name: str  # in a sentence: "the AUC was"
     chance: float
-    strengths: tuple[float, float, float]  # from which the verdict says moderately, well, very well
-    useful: float = 0.7  # the least figure that is worth having
+    useful: float  # the least figure that is worth having
 
 
 class Calibration(Record):
@@ -102,7 +101,7 @@ class Target(NamedTuple):
 class ClassCalibration(Calibration):
     """Class-balanced log-odds are ``slope * scores + intercepts``."""
 
-    measure: ClassVar[Measure] = Measure("auc", "AUC", chance=0.5, strengths=(0.7, 0.8, 0.9))
+    measure: ClassVar[Measure] = Measure("auc", "AUC", chance=0.5, useful=0.7)
     asked_for: ClassVar[str] = "`label=`"
 
     kind: Literal["classes"] = "classes"
@@ -222,7 +221,7 @@ def softmax(logits: Floats) -> Floats:
 class SurvivalCalibration(Calibration):
     """The log hazard, against the average training patient, is ``slope * score + intercept``."""
 
-    measure = Measure("c_index", "C-index", chance=0.5, strengths=(0.62, 0.7, 0.8), useful=0.62)
+    measure = Measure("c_index", "C-index", chance=0.5, useful=0.62)
     asked_for = "`time=` and `event=`"
 
     kind: Literal["survival"] = "survival"
@@ -296,7 +295,7 @@ def in_words(time: float, unit: TimeUnit | None) -> str:
 class QuantityCalibration(Calibration):
     """The predicted value is ``slope * score + intercept``."""
 
-    measure = Measure("r2", "R squared", chance=0.0, strengths=(0.2, 0.45, 0.7), useful=0.2)
+    measure = Measure("r2", "R squared", chance=0.0, useful=0.2)
     asked_for = "`quantity=`"
 
     kind: Literal["quantity"] = "quantity"

@@ -14,7 +14,7 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.bench import MOST_MISMATCHES
 from mirsieve.evaluate.detection import SPECIFICITY
-from mirsieve.evaluate.markers import OTHER_MARKERS, concordance_key
+from mirsieve.evaluate.markers import concordance_key
 from mirsieve.evaluate.results import Checked
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
 from mirsieve.report.figures import standard as figures
@@ -134,11 +134,18 @@ def marker_listing(result: Checked) -> Listing:
     return Listing("Each marker alone", rows, " ".join(_marker_notes(result, has_fold_change)))
 
 
+def _adjusted_for(result: Checked) -> str:
+    clinical = result.standard.clinical
+    return (
+        listed(clinical, 30) if clinical else str(result.standard.markers["adjusted_for"].iloc[0])
+    )
+
+
 def _marker_notes(result: Checked, has_fold_change: bool) -> Iterator[str]:
     table, outcome = result.standard.markers, result.outcome
     if table["picked_here"].any():
         which = "These markers" if table["picked_here"].all() else "Markers not named beforehand"
-        yield f"{which} were picked on the same patients, so their figures and P values flatter them."
+        yield f"{which} were picked on the same patients, which flatters every figure here."
     if has_fold_change:
         if len(outcome.classes) == 2:
             contrast = f"{outcome.classes[1]} over {outcome.classes[0]}"
@@ -148,7 +155,7 @@ def _marker_notes(result: Checked, has_fold_change: bool) -> Iterator[str]:
     if not result.cross_validated:
         yield f"The {outcome.terms.concordance} is below 0.5 if a marker went the other way here."
     yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_within_batches(result)}"
-    adjusted_for = table["adjusted_for"].iloc[0]
+    adjusted_for = _adjusted_for(result)
     if table["adjusted"].notna().any():
         yield f"Adjusted ones hold {adjusted_for} equal."
     elif adjusted_for:
@@ -406,9 +413,7 @@ def noise_listing(result: Checked) -> Listing | None:
 def standard_methods(result: Checked) -> str:
     """Sentences for a paper's Methods on the tables that apply."""
     standard, terms = result.standard, result.outcome.terms
-    adjusted_for = standard.markers["adjusted_for"].iloc[0]
-    if adjusted_for not in ("", OTHER_MARKERS):
-        adjusted_for = listed(standard.clinical, 30)
+    adjusted_for = _adjusted_for(result)
     adjusted = f", alone and adjusted for {adjusted_for}," if adjusted_for else ""
     sentences = [
         f"Each marker's {terms.effect} per standard deviation was estimated by {terms.regression}"
