@@ -13,8 +13,8 @@ from mirsieve.evaluate.evaluation import Tested
 from mirsieve.evaluate.nested import outer_fold
 from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.learn.models.base import Model
-from mirsieve.learn.models.catalogue import external
 from mirsieve.learn.models.discriminant import LDA, PLAIN_LDA, QDA
+from mirsieve.learn.models.forest import random_forest
 from mirsieve.learn.models.logistic import LASSO
 from mirsieve.learn.models.svm import LINEAR_SVM, RBF_SVM
 from mirsieve.panel import Panel
@@ -119,7 +119,7 @@ def ladder(data: Dataset, recipe: Recipe) -> dict[str, Contender]:
         "forest": Contender(
             "Random forest",
             f"A baseline of {_TREES} trees on all detected miRNAs.",
-            on_all(_forest()),
+            on_all(random_forest(_TREES, _INNER_TREES)),
         ),
         "guided-lda": Contender("Guided LDA", "The default panel of fit.", Space.of(data, recipe)),
     }
@@ -183,11 +183,3 @@ def _optimism(space: Space, rows: Ints, winner: Winner) -> float:
         choice = space.choose(space.sizes, [others], n_patients, outcome.n_contrasts)
         unflattered.append((wins[choice.size, choice.setting], pairs))
     return float(fitted[winner.choice.size, winner.choice.setting] - pooled_auc(unflattered))
-
-
-def _forest() -> Model:
-    """Inner forests only set the threshold and an inner score, so they can be smaller."""
-    from sklearn.ensemble import RandomForestClassifier
-
-    inner = external(RandomForestClassifier(_INNER_TREES))
-    return replace(external(RandomForestClassifier(_TREES)), path=inner.path)
