@@ -125,8 +125,15 @@ class Space:
         )
 
     def thinned(self) -> Space:
-        """With about every doubling of size, which is enough to tell how well the best does."""
-        return replace(self, sizes=tuple(_spaced(sizes[0], sizes[-1], 2) for sizes in self.sizes))
+        """Enough candidates to tell how well the best does: about every doubling of size, and
+        the middle setting of a slow model.
+        """
+        models = tuple(
+            replace(model, grid=(model.grid[(len(model.grid) - 1) // 2],)) if model.slow else model
+            for model in self.models
+        )
+        sizes = tuple(_spaced(sizes[0], sizes[-1], 2) for sizes in self.sizes)
+        return replace(self, models=models, sizes=sizes)
 
 
 def _size_range(recipe: Recipe, n_forced: int, n_free: int, n_references: int) -> tuple[int, int]:

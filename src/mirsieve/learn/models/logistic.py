@@ -117,6 +117,7 @@ LOGISTIC = Model(
     fit=_ridge_fit,
     grid=tuple({"C": cost} for cost in (0.003, 0.02, 0.15, 1.0)),
     defaults={"C": _DEFAULT_C},
+    slow=True,
 )
 LASSO = _sparse_model("Lasso", l1_ratio=1.0)
 ELASTIC_NET = _sparse_model("Elastic net", l1_ratio=0.5)

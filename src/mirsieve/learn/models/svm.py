@@ -159,6 +159,7 @@ LINEAR_SVM = Model(
     fit=_fit_linear,
     grid=tuple({"C": cost} for cost in (0.003, 0.01, 0.03, 0.1, 0.3)),
     defaults={"C": _DEFAULT_C},
+    slow=True,
 )
 
 RBF_SVM = Model(
@@ -171,6 +172,7 @@ RBF_SVM = Model(
         for factor in (0.1, 0.3, 1.0)
     ),
     defaults={"C": _DEFAULT_C, "gamma_factor": 1.0},
+    slow=True,
 )
 
 
