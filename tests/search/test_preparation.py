@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
@@ -87,3 +88,34 @@ def test_only_possible_sizes_are_priced():
     assert sizes() == [3, 5, 10]
     assert sizes(include=data.names[:4]) == [5, 10]
     assert sizes(only=data.names[:4]) == []
+
+
+def arranged(values, y, scale):
+    names, rows = [f"m{j}" for j in range(values.shape[1])], np.arange(len(y))
+    sheet = pd.DataFrame({"label": np.array(["a", "b"])[y]}, rows.astype(str))
+    table = pd.DataFrame(values, sheet.index, names)
+    return Dataset.of(ms.load(table, sheet, label="label", scale=scale))
+
+
+@pytest.mark.parametrize("n_rows", [60, 2500])
+def test_a_fold_standardises_as_its_panel_will(n_rows):
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 2, (n_rows, 12))
+    values[rng.random(values.shape) < 0.03] = np.nan
+    data = arranged(values, np.arange(n_rows) % 2, "log")
+    fold = prepare(Space.of(data, Recipe()), np.arange(10, n_rows), 0.5)
+    logs = fold.normalisation.normaliser().apply(data.values, fold.columns)
+    expected = fold.standardiser.apply(logs)
+    np.testing.assert_allclose(fold.x, expected[10:], atol=1e-5)
+    np.testing.assert_allclose(fold.transform(np.arange(10)), expected[:10], atol=1e-5)
+    assert np.abs(fold.x.mean(axis=0)).max() < 0.1
+
+
+def test_a_tall_fold_keeps_a_marker_that_only_a_rare_class_has():
+    rng = np.random.default_rng(0)
+    y = (np.arange(6000) % 40 == 0).astype(int)
+    values = np.column_stack([y * rng.uniform(8, 9, 6000), rng.normal(8, 1, (6000, 9))])
+    data = arranged(values, y, "log")
+    fold = prepare(Space.of(data, Recipe()), np.arange(6000), 1 / 40)
+    marker, is_rare = fold.x[:, fold.columns.tolist().index(0)], data.outcome.codes == 1
+    assert marker[is_rare].min() > marker[~is_rare].max() + 3

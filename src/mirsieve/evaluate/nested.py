@@ -27,6 +27,7 @@ from mirsieve.search.tuning import Winner, tune, tune_on_all
 from mirsieve.search.workers import run_tasks
 
 _MOST_CURVE_FOLDS = 10  # outer folds that the learning curve refits, which bounds its time
+_ENOUGH_TESTS = 5000  # test rows over folds, past which repeats no longer move a curve
 _FEWEST_IN_HALF = 3  # patients of each stratum, in half of a training set
 
 
@@ -69,15 +70,25 @@ def search_and_validate(
     space: Space, splits: list[RowSplit], seed: int
 ) -> tuple[Winner, list[OuterFold]]:
     """The search on all rows and the outer folds, as tasks that share the cores."""
-    tasks: list[RowSplit | int] = [seed, *splits]
+    n_priced = _enough_folds(splits) if len(space.free) else 0
+    tasks: list[tuple[RowSplit, bool] | int] = [seed]
+    tasks += [(split, number < n_priced) for number, split in enumerate(splits)]
     final, *folds = run_tasks("Validating", _search, space, tasks)
     return cast("Winner", final), cast("list[OuterFold]", folds)
 
 
-def _search(space: Space, task: RowSplit | int) -> OuterFold | Winner:
-    if isinstance(task, RowSplit):
-        return outer_fold(space, task, priced=len(space.free) > 0)
+def _search(space: Space, task: tuple[RowSplit, bool] | int) -> OuterFold | Winner:
+    if isinstance(task, tuple):
+        split, priced = task
+        return outer_fold(space, split, priced=priced)
     return tune_on_all(space, task)
+
+
+def _enough_folds(splits: Sequence[RowSplit]) -> int:
+    """How many of the first folds a curve needs: to test every row, and `_ENOUGH_TESTS` in all."""
+    n_rows = len(splits[0].train) + len(splits[0].test)
+    n_tested = np.cumsum([len(split.test) for split in splits])
+    return int(n_tested.searchsorted(max(n_rows, _ENOUGH_TESTS))) + 1
 
 
 def size_prices(folds: Sequence[OuterFold]) -> pd.DataFrame:
@@ -101,7 +112,8 @@ def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | 
     The miRNAs are chosen afresh. None where the halves would be too small to learn from.
     """
     data, results, sizes = space.data, [], []
-    for fold in folds[:_MOST_CURVE_FOLDS]:
+    n_folds = min(_enough_folds([fold.split for fold in folds]), _MOST_CURVE_FOLDS)
+    for fold in folds[:n_folds]:
         train, test = fold.split.train, fold.split.test
         strata, patients = data.outcome.strata[train], data.patients[train]
         if patients_per_stratum(strata, patients).min() < 2 * _FEWEST_IN_HALF:

@@ -22,6 +22,7 @@ _DUPLICATE_CORRELATION = 0.98  # with a chosen miRNA: it would be the same assay
 _LEAST_RIDGE = 1e-5  # of a variance: more than single precision gets wrong
 _SHRINKAGE = 0.5  # ridge, as a share of the residual variance; the middle of LDA's grid
 _LEAST_RESIDUAL = 0.02  # of a variance, so that a perfect marker is shrunk too
+_FEW_SUMS = 4  # up to which a loop beats a matrix product, which first copies the table
 _TINY = np.float32(1e-12)  # keeps a constant column from dividing by 0
 
 
@@ -95,9 +96,9 @@ def shortlist(
     (n_labellings, n_targets, n), by_mirna = targets.shape, x.T
     weighing = np.empty((n_labellings, 1 + n_targets, n), x.dtype)
     weighing[:, 0], weighing[:, 1:] = shares, targets * shares[:, None]
-    moments = (weighing.reshape(-1, n) @ x).reshape(n_labellings, 1 + n_targets, -1)
+    sums, variance = _sums_and_variance(by_mirna, weighing.reshape(-1, n))
+    moments = sums.reshape(n_labellings, 1 + n_targets, -1)
     if len(by_mirna) > length:
-        variance = np.vecdot(by_mirna, by_mirna) / n - (by_mirna @ np.full(n, 1 / n, x.dtype)) ** 2
         score_factors = (1.0 if quality is None else quality) / np.maximum(variance, 1e-12)
         scores = (moments[:, 1:] ** 2).sum(axis=1) * score_factors
         scores[:, :n_forced] = np.inf
@@ -116,6 +117,17 @@ def shortlist(
     variance = np.maximum(covariance.diagonal(0, 1, 2), 1e-12, dtype=np.float64)
     explained = (products**2).sum(axis=1) / variance
     return Shortlist(columns, centre, covariance, products, variance, explained)
+
+
+def _sums_and_variance(by_mirna: Floats, weighing: Floats) -> tuple[Floats, Floats]:
+    """Each miRNA's sum under each row of ``weighing``, and its unweighted variance."""
+    variance = np.empty(len(by_mirna), by_mirna.dtype)
+    if len(weighing) > _FEW_SUMS:
+        _add_up(by_mirna, weighing[:0], weighing[:0], variance)
+        return weighing @ by_mirna.T, variance
+    sums = np.empty((len(weighing), len(by_mirna)), by_mirna.dtype)
+    _add_up(by_mirna, weighing, sums, variance)
+    return sums, variance
 
 
 def forward_select(
@@ -138,6 +150,23 @@ def forward_select(
     work = np.empty((2 * most + 3, n), np.float32)
     _pivot(covariance, shifts32, ridges32, goals32, orders, weights, n_forced, sizes, work)
     return orders, weights
+
+
+@compiled
+def _add_up(by_mirna: Floats, weighing: Floats, sums: Floats, variance: Floats) -> None:
+    """Fill ``sums`` and ``variance`` while each miRNA is in the cache."""
+    n_mirnas, n = by_mirna.shape
+    for j in range(n_mirnas):
+        total = squares = np.float32(0)
+        for i in range(n):
+            total += by_mirna[j, i]
+            squares += by_mirna[j, i] * by_mirna[j, i]
+        variance[j] = squares / n - (total / n) ** 2
+        for row in range(len(weighing)):
+            total = np.float32(0)
+            for i in range(n):
+                total += weighing[row, i] * by_mirna[j, i]
+            sums[row, j] = total
 
 
 @compiled

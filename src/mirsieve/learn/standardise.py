@@ -4,6 +4,7 @@ from statistics import median
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 from pydantic import model_validator
 
 from mirsieve.core.arrays import Floats, Ints
@@ -36,12 +37,14 @@ class Standardiser(Record):
         """Standardise ``logs`` (samples, miRNAs) in place, and return them."""
         if np.isnan(logs.min(initial=0)):
             np.copyto(logs, self.fill, where=np.isnan(logs))
-        if self.limits:
-            np.maximum(logs, self.limits[0].astype(logs.dtype), out=logs)
-            np.minimum(logs, self.limits[1].astype(logs.dtype), out=logs)
-        logs -= self.centre.astype(logs.dtype)
-        logs /= self.spread.astype(logs.dtype)
+        logs[...] = standardised(logs, *self.terms(logs.dtype))
         return logs
+
+    def terms(self, precision: DTypeLike) -> Floats:
+        """What `standardised` takes, as (4, miRNAs)."""
+        endless = np.full(len(self.fill), np.inf)
+        low, high = self.limits or (-endless, endless)
+        return np.array([low, high, self.centre, self.spread], precision)
 
     def take(self, columns: Ints) -> Self:
         """The same for only some of the miRNAs."""
@@ -51,6 +54,11 @@ class Standardiser(Record):
             centre=self.centre[columns],
             spread=self.spread[columns],
         )
+
+
+def standardised(logs: Floats, low: Floats, high: Floats, centre: Floats, spread: Floats) -> Floats:
+    """Winsorise, centre and scale. Panels run this on arrays, and folds compile it for numbers."""
+    return (np.minimum(np.maximum(logs, low), high) - centre) / spread
 
 
 def fills(logs: Floats, missing: Missing) -> Floats:

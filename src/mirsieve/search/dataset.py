@@ -117,6 +117,11 @@ class Dataset:
         whole = self.scale in ABUNDANCES and self.values.min() >= 0 and self.values.any()
         return PerMillion(self.values, self.scale, self.missing) if whole else None
 
+    @cached_property
+    def by_mirna(self) -> Floats:
+        """The values in single precision, with each miRNA's together in memory."""
+        return self.values.astype(np.float32, order="F")
+
     def imputed(
         self, logs: Floats, rows: Ints, columns: Ints, centre: Floats | None = None
     ) -> Floats:

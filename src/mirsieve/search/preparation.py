@@ -6,79 +6,33 @@ The `PreparedFold` then transforms any rows, and fits the models under any label
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self, cast
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Ints, Mask
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import Normalisation, Ranking
+from mirsieve.core.options.words import Ranking
 from mirsieve.learn.balance import without_batch_effects
 from mirsieve.learn.clinical import Variable, clinical_terms, learn_variables
 from mirsieve.learn.detection import (
     abundance_quality,
     abundance_ranks,
     coefficient_of_variation,
-    detected,
     least_detection,
 )
 from mirsieve.learn.models.base import Model, Training
-from mirsieve.learn.normalise import Normaliser, PerMillion, learn_normaliser, usual_method
 from mirsieve.learn.prune import prune_correlated
 from mirsieve.learn.references import RELIABLE_DETECTION, stable_references
 from mirsieve.learn.standardise import Standardiser, learn_standardiser
 from mirsieve.outcomes.base import Outcome
 from mirsieve.search.dataset import Dataset
+from mirsieve.search.fold_levels import FoldNormaliser, gather_standardised
 from mirsieve.search.space import Space
 
-_BLOCK = 1 << 17  # values gathered at once, few enough to stay in the cache
-
-
-@dataclass(frozen=True, eq=False)
-class FoldNormaliser:
-    """One fold's normalisation: a learned `Normaliser`, or logs that the folds share."""
-
-    data: Dataset
-    rows: Ints  # for training
-    source: Normaliser | Floats
-
-    @classmethod
-    def of(
-        cls, data: Dataset, rows: Ints, method: Normalisation | None, references: Ints, share: float
-    ) -> tuple[Self, Mask]:
-        """Learn from training ``rows``. Also returns the miRNAs detected in ``share`` of them."""
-        by_totals = (
-            data.scale != "ct" and (method or usual_method(data.values, data.scale)) == "total"
-        )
-        if by_totals and data.per_million:
-            logs = data.per_million.logs(rows)
-            return cls(data, rows, logs), data.per_million.detected(rows, share)
-        values = data.values[rows]
-        normaliser = learn_normaliser(
-            values, data.scale, data.missing, method, references.tolist(), data.undetected
-        )
-        return cls(data, rows, normaliser), detected(values, data.scale, data.missing, share)
-
-    def normaliser(self) -> Normaliser:
-        """What a panel stores."""
-        if isinstance(self.source, Normaliser):
-            return self.source
-        return cast("PerMillion", self.data.per_million).normaliser(self.rows)
-
-    def logs(self, columns: Ints, rows: Ints, centre: Floats | None = None) -> Floats:
-        """(rows, columns) in single precision, with each miRNA's values together in memory.
-
-        A well that was never run gets the ``centre``, by default that of these rows.
-        """
-        if isinstance(self.source, Normaliser):
-            logs = self.source.apply(self.data.values, columns, rows)
-            return self.data.imputed(logs, rows, columns, centre).astype(np.float32, order="F")
-        by_mirna: Floats = np.empty((len(columns), len(rows)), np.float32)
-        step = max(_BLOCK // len(self.source), 1)
-        for start in range(0, len(columns), step):
-            block = slice(start, start + step)
-            self.source.T[columns[block]].take(rows, axis=1, out=by_mirna[block], mode="clip")
-        return by_mirna.T
+# A tall fold learns its filters and scaling from a sample of its rows. One of this size gives a
+# centre to 3% of the spread, which a model's intercept absorbs, and a share detected to 1.5%.
+_ENOUGH_ROWS = 1000
+_ENOUGH_OF_RAREST = 100  # rows of the smallest stratum that the sample should hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +56,8 @@ class PreparedFold:
     def transform(self, rows: Ints) -> Floats:
         """Any rows of the data, treated as the training rows were."""
         data = self.space.data
-        logs = self.normalisation.logs(self.columns, rows, self.standardiser.centre)
-        return _with_clinical(self.standardiser.apply(logs), self.variables, data, rows)
+        x = self.normalisation.standardised(self.columns, rows, self.standardiser)
+        return _with_clinical(x, self.variables, data, rows)
 
     def within_batches(self, outcome: Outcome) -> tuple[Floats, Floats]:
         """`x` without any batch effects, given these rows' ``outcome``, and each row's weight."""
@@ -197,23 +151,27 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     rows, ``rarest``, bounds both the detection asked for and the share that is winsorised.
     """
     data, recipe = space.data, space.recipe
-    normalisation, columns = _normalisation_and_candidates(space, rows, rarest)
-    logs = normalisation.logs(columns, rows)
+    sample = _sample_of(rows, rarest)
+    normalisation, columns = _normalisation_and_candidates(space, rows, sample, rarest)
+    logs = normalisation.logs(columns, sample)
     # On another platform each marker shifts by its own amount, which fixed limits would cut off.
     tail = 0.0 if space.n_references else min(data.outcome.tail, rarest / 2)
     standardiser, usable = learn_standardiser(logs, data.missing, tail)
-    x = standardiser.apply(logs)
     usable = usable[usable >= len(space.forced)]
     if recipe.prune and len(usable):
-        usable = usable[prune_correlated(x[:, usable], recipe.prune).kept]
+        x = standardiser.take(usable).apply(logs[:, usable])
+        usable = usable[prune_correlated(x, recipe.prune).kept]
     usable = np.concatenate([np.arange(len(space.forced)), usable])
     if not len(usable):
         raise InputError(
             "No miRNA is detected, varies between the training samples and passes the filters. "
             "Check the table with `inspect`, and loosen any `min_cv=` or `exclude=`."
         )
-    if len(usable) < len(columns):
-        x, columns, standardiser = x.T[usable].T, columns[usable], standardiser.take(usable)
+    columns, standardiser = columns[usable], standardiser.take(usable)
+    if len(sample) < len(rows):
+        x = normalisation.standardised(columns, rows, standardiser)
+    else:
+        x = gather_standardised(logs, usable, np.arange(len(rows)), standardiser)
     ranks = abundance_ranks(standardiser.centre, standardiser.spread) * data.direction_known
     quality = (
         space.platform.quality(columns, x, ranks) if space.platform else abundance_quality(ranks)
@@ -223,6 +181,14 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
     x = _with_clinical(x, variables, data, rows)
     quality = np.concatenate([np.ones(x.shape[1] - len(columns)), quality])
     return PreparedFold(space, rows, normalisation, standardiser, columns, variables, x, quality)
+
+
+def _sample_of(rows: Ints, rarest: float) -> Ints:
+    """All the ``rows``, or a fixed draw that is large enough to learn filters and scaling from."""
+    if len(rows) <= _ENOUGH_ROWS or len(rows) * rarest <= _ENOUGH_OF_RAREST:
+        return rows
+    enough = max(_ENOUGH_ROWS, round(_ENOUGH_OF_RAREST / rarest))
+    return np.sort(np.random.default_rng(0).choice(rows, enough, replace=False))
 
 
 def _model_paths(model: Model, trainings: Sequence[Training], test: Floats, sizes: Ints) -> Floats:
@@ -254,20 +220,22 @@ def _with_clinical(x: Floats, variables: tuple[Variable, ...], data: Dataset, ro
 
 
 def _normalisation_and_candidates(
-    space: Space, rows: Ints, rarest: float
+    space: Space, rows: Ints, sample: Ints, rarest: float
 ) -> tuple[FoldNormaliser, Ints]:
     """Learn the normalisation, and list the forced columns and then those that pass the filters."""
     data, recipe = space.data, space.recipe
     references, free = space.references, space.free
     if space.n_references and not len(references):
         references = stable_references(
-            data.values[rows], data.scale, data.missing, space.reference_pool, data.names
+            data.values[sample], data.scale, data.missing, space.reference_pool, data.names
         )
         free = np.setdiff1d(free, references)
     share = RELIABLE_DETECTION if space.n_references else least_detection(rarest)
-    normalisation, detected = FoldNormaliser.of(data, rows, recipe.normalisation, references, share)
+    normalisation, detected = FoldNormaliser.of(
+        data, rows, sample, recipe.normalisation, references, share
+    )
     free = free[detected[free]]
     if recipe.min_cv:
-        amounts = np.exp2(normalisation.logs(free, rows), dtype=np.float64)
+        amounts = np.exp2(normalisation.logs(free, sample), dtype=np.float64)
         free = free[coefficient_of_variation(amounts) >= recipe.min_cv]
     return normalisation, np.concatenate([space.forced, free])
