@@ -1,4 +1,4 @@
-"""This checkout beside release 0.1.0, which is taken from git's history."""
+"""This checkout beside release 0.2.0, which is taken from git's history."""
 
 import compileall
 import io
@@ -11,7 +11,7 @@ from pathlib import Path
 from shapes import SHAPES, simulate
 from timing import KIRC, Row, Timed, cold, command
 
-COMMIT = "7e184d8"
+COMMIT = "34a2a0c"
 ROOT = Path(__file__).resolve().parents[1]
 FIT = """
 import timeit, mirsieve as ms
@@ -33,11 +33,11 @@ def environments(scratch):
 
 def beside(job, table, ours, theirs):
     remark = f"Peak memory {ours.megabytes:,.0f} MB, from {theirs.megabytes:,.0f}"
-    return Row(job, table, ours, "Release 0.1.0", theirs, remark)
+    return Row(job, table, ours, "Release 0.2.0", theirs, remark)
 
 
 def rows(scratch):
-    both = list(environments(scratch))
+    both = list(environments(scratch / "fresh"))
     # Matplotlib's list of fonts is made once for each user, by whichever runs first.
     subprocess.run([sys.executable, "-c", "import matplotlib.font_manager"], check=True)
 
@@ -55,7 +55,7 @@ def rows(scratch):
         fits = (cold(FIT, jobs, *KIRC, env=env, runs=1) for env in both)
         yield beside(job, "kirc_stage", *(Timed(float(own.answer), own.megabytes) for own in fits))
 
-    folder = scratch / "tall"
+    folder = scratch / "twenty-classes"
     simulate(folder, *SHAPES["tall"]).counts.to_csv(folder / "expression.csv")
     tall = fitting(folder / "expression.csv", folder / "samples.csv", "diagnosis")
     yield beside("`mirsieve fit` with its report", "10,000 x 2,500, 20 classes", *timed(tall, 1))

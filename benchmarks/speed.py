@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py [PART ...]
 
-With no part it prints the table of docs/benchmarks.md, in under six minutes. The other parts time
-the remaining features. Needs Linux, git's history and ../shared/data, and for the other parts the
+With no part it prints the table of docs/benchmarks.md, in under six minutes. `targets` prints the
+speed targets, each of which is also a part by itself. The other parts time the remaining
+features. Needs Linux, git's history and ../shared/data, and for the other parts the
 `benchmarks` dependency group and R with caret, glmnet and limma.
 """
 
@@ -18,6 +19,7 @@ import released
 import searches
 import selection
 import shapes
+import targets
 from timing import Row
 
 USUAL = {
@@ -34,11 +36,11 @@ OTHERS = {
 }
 
 if __name__ == "__main__":
-    parts = USUAL | OTHERS
+    parts = USUAL | {"targets": targets.rows} | targets.ROWS | OTHERS
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(USUAL), help=", ".join(parts))
     print(Row.HEADER)
-    for part in parser.parse_args().parts:
-        with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in parser.parse_args().parts:
             for row in parts[part](Path(scratch)):
                 print(row, flush=True)

@@ -127,7 +127,9 @@ def cold(code, *words, env=None, runs=None):
 
 def command(*words, **options):
     """Time the command line from a cold start."""
-    return cold("from mirsieve.ui.cli import main; sys.exit(main())", *words, **options)
+    return cold(
+        "import runpy; runpy.run_module('mirsieve', run_name='__main__')", *words, **options
+    )
 
 
 def in_r(script, folder, limit=None):
