@@ -12,16 +12,22 @@ from numpy.typing import NDArray
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Z
+from mirsieve.core.options.words import Names, split_names
 from mirsieve.evaluate.evaluation import Judged, Tested, judge, with_usable_batches
+from mirsieve.evaluate.markers import most_different_groups
 from mirsieve.evaluate.overlap import Overlap, find_overlap
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.panel import Panel
 from mirsieve.panel.scoring import Scored, prediction_table
 from mirsieve.panel.transfer import Applied, weight_shares
 from mirsieve.search.dataset import Dataset
+from mirsieve.search.splits import FEWEST_PATIENTS, RowSplit, repeated_splits
+from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 
+_FOLDS, _REPEATS = 5, 3  # for the checks that fit something of their own
 _RESAMPLES = 200  # of the Bayesian bootstrap (Rubin 1981), enough for a standard error
 
 # In every summary, as null where they were not measured.
@@ -106,6 +112,31 @@ def can_be_judged(cohort: Cohort, keep: Mask) -> bool:
     return bool(outcome.concordance(nothing, np.ones(len(nothing)))[1].any())
 
 
+def check_splits(data: Dataset, seed: int) -> list[RowSplit]:
+    """Splits of a cohort that only tests, for the checks that cross-validate something."""
+    return repeated_splits(data, _FOLDS, _REPEATS, seed)
+
+
+def stratum_sizes(data: Dataset) -> Ints:
+    """The patients of each class, or other stratum."""
+    outcome = data.outcome
+    return patients_per_stratum(outcome.strata, data.patients, len(outcome.stratum_names))
+
+
+def covariates_of(cohort: Cohort, data: Dataset, names: Names) -> pd.DataFrame:
+    """The named clinical columns in the data's rows. Refuses too few patients to fit them."""
+    covariates, sizes = (
+        clinical_table(cohort, split_names(names), "covariates"),
+        stratum_sizes(data),
+    )
+    if sizes.min() < FEWEST_PATIENTS and not covariates.columns.empty:
+        raise InputError(
+            f"Comparing with `covariates=` needs {FEWEST_PATIENTS} patients of each kind, but "
+            f"{data.outcome.stratum_names[sizes.argmin()]!r} has {sizes.min()}. Leave it out."
+        )
+    return covariates.iloc[data.origin]
+
+
 def known_columns(cohort: Cohort) -> pd.DataFrame:
     """Each sample's outcome, patient and any batch, from which its performance follows."""
     table = pd.DataFrame(dict(outcome_of(cohort).columns()), cohort.expression.index)
@@ -127,7 +158,7 @@ def marker_table(
     outcome, training, matches = data.outcome, panel.training, used.matches
     levels = np.where(np.isnan(levels), used.panel.standardiser.fill, levels)
     groups = _group_names(panel)
-    first, last = _most_different_groups(panel, data)
+    first, last = most_different_groups(panel, data)
     markers = np.arange(len(panel.markers))
     is_measured = np.array([name in matches for name in panel.markers])
     spread = np.where(is_measured, np.maximum(levels.std(axis=0), 1e-9), np.nan)
@@ -170,12 +201,3 @@ def _group_names(panel: Panel) -> NDArray[np.str_]:
     columns = panel.calibration.member_columns(panel.training.class_means, panel.classes)
     ends = [key.removeprefix("mean_") for key in columns if key.startswith("mean_")]
     return np.array([f"the {end.replace('_', ' ')}" for end in ends])
-
-
-def _most_different_groups(panel: Panel, data: Dataset) -> Ints:
-    """(2, markers): of the groups that the data hold, the two furthest apart in training."""
-    means = panel.training.class_means
-    # Only a class can be absent from a cohort.
-    present = np.unique(data.outcome.strata) if panel.classes else np.arange(len(means))
-    by_mean = present[np.argsort(means[present], axis=0, kind="stable")]
-    return np.sort(by_mean[[0, -1]], axis=0)

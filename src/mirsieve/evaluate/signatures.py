@@ -1,23 +1,24 @@
 """A signature on labelled patients: its weights as printed or, for names alone, cross-validated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from mirsieve.core.arrays import Floats
+from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.decisions import Answer, Question
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import quoted
 from mirsieve.evaluate.evaluation import Judged, Tested, judge, with_usable_batches
 from mirsieve.evaluate.nested import outer_design
+from mirsieve.evaluate.random_signatures import AmongRandom, MirnaPool
 from mirsieve.panel.signature_scoring import AppliedSignature
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import RowSplit
 from mirsieve.study.cohort import Cohort
 
-_FOLDS, _REPEATS = 5, 3  # for names alone
+FOLDS, REPEATS = 5, 3  # for names alone
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,24 +27,46 @@ class SignatureTest(Judged):
 
     data: Dataset
     tests: list[Tested]
+    # Of names alone: each fold's scores of the rows that it learned from.
+    training_predictors: Sequence[Floats] = ()
+
+    external = None  # nothing shows which patients a signature was derived from
+
+    @property
+    def rows(self) -> Ints:
+        """For each of the data's rows, its place in the cohort."""
+        return self.data.origin
 
 
 def signature_test(applied: AppliedSignature, cohort: Cohort, seed: int) -> SignatureTest:
     """Judge the order of a signature's scores, within batches where they allow it."""
-    data = Dataset.of(cohort)
-    if applied.scores is None:
-        data, splits = outer_design(data, _FOLDS, _REPEATS, seed)
-        tests = cross_validated(data, applied.levels.logs[:, applied.columns][data.origin], splits)
-    else:
-        require_direction(cohort)
-        data = with_usable_batches(data)
-        rows, scores = np.arange(len(data.origin)), applied.scores[data.origin, None]
-        predictor = np.hstack([np.zeros_like(scores), scores]) if cohort.classes else scores
-        tests = [Tested(RowSplit(0, 0, rows[:0], rows, ()), predictor, None, None)]
-    answers = _score_columns(np.concatenate([tested.predictor for tested in tests]), cohort.classes)
-    return SignatureTest(
-        **judge(cohort, data, tests, answers, seed).record(), data=data, tests=tests
-    )
+    if applied.scores is not None:
+        return scores_test(applied.scores, cohort, seed)
+    data, splits = outer_design(Dataset.of(cohort), FOLDS, REPEATS, seed)
+    pool = _pool(applied, data, seed)
+    test = _judged(cohort, data, pool.cross_validate(applied.columns, splits), seed)
+    on_training = [replace(split, test=split.train) for split in splits]
+    refits = pool.cross_validate(applied.columns, on_training)
+    return replace(test, training_predictors=[tested.predictor for tested in refits])
+
+
+def scores_test(scores: Floats, cohort: Cohort, seed: int) -> SignatureTest:
+    """Judge one fixed score for each of the cohort's samples."""
+    require_direction(cohort)
+    data = with_usable_batches(Dataset.of(cohort))
+    rows = np.arange(len(data.origin))
+    predictor = as_predictor(scores[data.origin], cohort.classes)
+    tested = Tested(RowSplit(0, 0, rows[:0], rows, ()), predictor, None, None)
+    return _judged(cohort, data, [tested], seed)
+
+
+def among_random(applied: AppliedSignature, test: SignatureTest, seed: int) -> AmongRandom:
+    """The signature's place among random ones that are treated as it was."""
+    pool = _pool(applied, test.data, seed)
+    if applied.weights is None:
+        return pool.place_learned(applied.columns, test.tests)
+    weights = as_predictor(applied.weights, test.cohort.classes)
+    return pool.place_fixed(applied.columns, weights, test.tests[0].predictor)
 
 
 def require_direction(cohort: Cohort) -> None:
@@ -61,23 +84,20 @@ def require_direction(cohort: Cohort) -> None:
         )
 
 
-def cross_validated(data: Dataset, levels: Floats, splits: Sequence[RowSplit]) -> list[Tested]:
-    """Scores of each split's test rows, from a lightly penalised regression on its training rows.
-
-    ``levels`` has a row for each of the data's, and a column for each miRNA. None is selected.
-    """
-    tests = []
-    for split in splits:
-        training = levels[split.train]
-        spread = training.std(axis=0)
-        standardised = (levels - training.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
-        outcome = data.outcome.take(split.train)
-        model = outcome.regress(standardised[split.train], data.weights[split.train])
-        tests.append(Tested(split, model.scores(standardised[split.test]), None, None))
-    return tests
+def as_predictor(values: Floats, classes: Sequence[str]) -> Floats:
+    """Scores or weights as a column; of two classes, after a column of zeros for the first."""
+    return np.column_stack([np.zeros_like(values), values] if classes else [values])
 
 
-def _score_columns(predictor: Floats, classes: Sequence[str]) -> pd.DataFrame:
+def _pool(applied: AppliedSignature, data: Dataset, seed: int) -> MirnaPool:
+    return MirnaPool(data, applied.matrix[data.origin], applied.levels.abundance, seed)
+
+
+def _judged(cohort: Cohort, data: Dataset, tests: list[Tested], seed: int) -> SignatureTest:
+    predictor, classes = np.concatenate([tested.predictor for tested in tests]), cohort.classes
     if len(classes) > 2:
-        return pd.DataFrame(predictor, columns=[f"score_{name}" for name in classes])
-    return pd.DataFrame({"score": predictor[:, -1] - (predictor[:, 0] if classes else 0)})
+        answers = pd.DataFrame(predictor, columns=[f"score_{name}" for name in classes])
+    else:
+        answers = pd.DataFrame({"score": predictor[:, -1] - (predictor[:, 0] if classes else 0)})
+    judged = judge(cohort, data, tests, answers, seed)
+    return SignatureTest(**judged.record(), data=data, tests=tests)

@@ -42,7 +42,8 @@ _ARM = r"(?:[-\u2212._][35]p)?(?:\*(?!\s*[(\[]?\s*[-\u2212]?\.?\d|\s*\(\s*[-\u22
 # A copy number follows the same separator as the miRNA's number, and starts no coefficient.
 _NAME = re.compile(
     r"MI(?:MAT)?\d{7}|(?:[a-z]{3,4}[-\u2212._]|hsa ?|mmu ?|rno ?)??(?:micro-?rna|mirna|mir|let)"
-    r"(?P<separator>[-\u2212._ ]?)(?:(?:bart|bhrf|ul|us|k|h)(?=\d))?[1-9]\d*(?:[a-z]{1,2}(?![a-z]))?"
+    r"(?P<separator>[-\u2212._ ]?)(?:(?:bart|bhrf|ul|us|k|h)(?=\d))?"
+    r"[1-9]\d*(?:[a-z]{1,2}(?![a-z]))?"
     rf"(?:(?:-|(?<=\w)(?! )(?P=separator))[1-9]\d?(?![\dp]|[.,\u00b7]\d+(?![\dp])))?{_ARM}",
     re.IGNORECASE,
 )
@@ -182,17 +183,20 @@ def _tokens(text: str, position: int) -> Iterator[_Token]:
             yield _Token("n", beginning + shortened[0], position)
             position, previous = shortened.end(), "n"
             continue
-        for kind, pattern in _PATTERNS.items():
-            if match := pattern.match(text, position):
-                break
-        else:
-            raise _Misprint(position, f"this is no miRNA, number or operator. {_EXAMPLE}")
+        kind, match = _token_at(text, position)
         if kind == "n" and match["separator"] is not None:
             beginning = text[position : match.start("separator")]
         if kind != " ":
             previous = kind
             yield _Token(kind, match[0], position)
         position = match.end()
+
+
+def _token_at(text: str, position: int) -> tuple[str, re.Match[str]]:
+    for kind, pattern in _PATTERNS.items():
+        if match := pattern.match(text, position):
+            return kind, match
+    raise _Misprint(position, f"this is no miRNA, number or operator. {_EXAMPLE}")
 
 
 def _signature(name: str, tokens: list[_Token], end: int) -> Signature:

@@ -75,13 +75,22 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
     if not names:
         return MeasuredTable(table, not_run)
     wanted = [*panel.inputs, *filter(None, panel.measured_as.values())]
-    # A map may be written either way round.
+    renaming = new_names(wanted, table.columns, names)
+    return MeasuredTable(
+        renamed(table, renaming), None if not_run is None else renamed(not_run, renaming)
+    )
+
+
+def new_names(
+    wanted: Sequence[str], columns: Iterable[str], names: Mapping[str, str]
+) -> dict[str, str]:
+    """The wanted name of each column that a name map covers. It may be written either way round."""
     either_way = [dict(names), {new: old for old, new in names.items()}]
     to_panel = max(either_way, key=lambda pairs: len(match_names(pairs.values(), wanted)))
     in_panel = match_names(to_panel.values(), wanted)
     renaming = {
         column: in_panel[to_panel[name]]
-        for name, column in match_names(to_panel, table.columns).items()
+        for name, column in match_names(to_panel, columns).items()
         if to_panel[name] in in_panel
     }
     if len(set(renaming.values())) < len(renaming):
@@ -90,12 +99,13 @@ def whole_table(panel: LockedModel, cohort: Cohort, names: Mapping[str, str]) ->
             f"The name map gives several columns the name {quoted(targets[targets.duplicated()])}. "
             "Keep one line for each of the panel's miRNAs."
         )
+    return renaming
+
+
+def renamed(frame: pd.DataFrame, renaming: Mapping[str, str]) -> pd.DataFrame:
+    """A table with new names for some columns, and without any that had one of those names."""
     displaced = set(renaming.values()) - set(renaming)
-
-    def renamed(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame.loc[:, ~frame.columns.isin(displaced)].rename(columns=renaming)
-
-    return MeasuredTable(renamed(table), None if not_run is None else renamed(not_run))
+    return frame.loc[:, ~frame.columns.isin(displaced)].rename(columns=renaming)
 
 
 def readings(panel: LockedModel, whole: MeasuredTable) -> Readings:

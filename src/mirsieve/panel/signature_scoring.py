@@ -20,6 +20,7 @@ from mirsieve.learn.detection import USUAL_DETECTION, is_detected
 from mirsieve.learn.normalise import normalised_levels, usual_method
 from mirsieve.mirnas import entries, match_typed, proper_names
 from mirsieve.panel.signature import Signature
+from mirsieve.panel.transfer import FEWEST_TO_STANDARDISE
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.units import Units, not_run_in
 
@@ -67,7 +68,7 @@ class Levels:
         )
         stored = values[:, : len(names)]
         detection = is_detected(stored, cohort.scale, least_share=0).mean(axis=0)
-        varies = (logs.std(axis=0) > _LEAST_SPREAD) & (detection > 0)
+        varies = ((logs.std(axis=0) > _LEAST_SPREAD) | (len(logs) == 1)) & (detection > 0)
         return cls(
             names=tuple(np.array(names, object)[varies]),
             logs=logs[:, varies],
@@ -187,6 +188,11 @@ class AppliedSignature:
             )
         return " ".join(sentences)
 
+    def reading_in_words(self) -> str:
+        """What was understood of the signature, and how it was applied."""
+        opening = f"The signature was read as: {self.signature.formula()}."
+        return " ".join([opening, *self.signature.remarks, self.scale_in_words()])
+
     def scale_in_words(self) -> str:
         """What the weights were applied to, as a sentence or two."""
         signature, levels = self.signature, self.levels
@@ -227,6 +233,11 @@ def apply_signature(signature: Signature, levels: Levels) -> AppliedSignature:
                 Answer("Higher means more RNA", {"scale": "log"}),
                 Answer("Higher means less, as with Ct or a difference of Cts", {"scale": "ct"}),
             ],
+        )
+    if signature.scale == "standardised" and len(levels.logs) < FEWEST_TO_STANDARDISE:
+        raise InputError(
+            f"The signature's miRNAs are standardised within the cohort, which needs at least "
+            f"{FEWEST_TO_STANDARDISE} samples, not {len(levels.logs)}."
         )
     # A constant column is matched too, so that no other molecule is taken in its place.
     every_match = match_typed(signature.mirnas, [*levels.names, *levels.constant])

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -83,12 +83,19 @@ def is_panel_path(source: object) -> bool:
     """Whether this is meant as a saved panel: a folder, or JSON by its name or its content."""
     if not isinstance(source, str | os.PathLike):
         return False
-    if os.path.isdir(source) or os.fspath(source).lower().endswith(".json"):
+    if _is_there(source, Path.is_dir) or os.fspath(source).lower().endswith(".json"):
         return True
-    if not os.path.isfile(source) or not os.access(source, os.R_OK):
+    if not _is_there(source, Path.is_file) or not os.access(source, os.R_OK):
         return False
-    with Path(source).open("rb") as file:
+    with Path(source).expanduser().open("rb") as file:
         return bool(re.match(rb'\W*\{\s*"', file.read(64)))
+
+
+def _is_there(given: str | os.PathLike[str], is_kind: Callable[[Path], bool]) -> bool:
+    try:
+        return bool(os.fspath(given)) and is_kind(Path(given).expanduser())
+    except (OSError, RuntimeError):  # a formula can be too long for a path
+        return False
 
 
 def _on_scale(signature: Signature, scale: SignatureScale | None) -> Signature:
@@ -121,7 +128,7 @@ def _read(source: SignatureSource) -> list[Signature]:
 
 
 def _is_path(text: str) -> bool:
-    exists = os.path.exists(text) or os.path.isfile(text.rpartition(":")[0])
+    exists = any(_is_there(path, Path.is_file) for path in (text, text.rpartition(":")[0]))
     is_one_word = not re.search(r"\s|[=*+]", text)
     return exists or bool(_FILE_NAME.search(text)) or (is_one_word and not names_a_mirna(text))
 
@@ -199,8 +206,9 @@ def _from_table(grid: Grid, name: str) -> list[Signature]:
     ]
     if unused and of_weight is None:
         raise InputError(
-            f"{grid.name} has {quoted(unused)} beside its miRNAs, and no column headed coefficient, "
-            "hazard ratio or direction. Rename the one that holds the weights, or remove them all."
+            f"{grid.name} has {quoted(unused)} beside its miRNAs, and no column headed "
+            "coefficient, hazard ratio or direction. Rename the one that holds the weights, or "
+            "remove them all."
         )
     remarks = [f"Not used in {grid.name}: {quoted(unused)}."] if unused else []
     weights = [math.nan] * len(cells)

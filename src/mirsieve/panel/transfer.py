@@ -23,7 +23,7 @@ from mirsieve.panel.scoring import Scored, score_cohort, score_table
 from mirsieve.study.cohort import Cohort
 
 _LEAST_DETECTED = 0.2  # of the samples; a marker found in fewer counts as absent
-_FEWEST_SAMPLES = 6  # to estimate each marker's mean and standard deviation from
+FEWEST_TO_STANDARDISE = 6  # samples, to estimate each marker's mean and standard deviation
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +80,10 @@ def _transferred(
     With ``keep_weights`` only the mean moves, so that a doubling counts as it did before.
     """
     table = whole.values
-    if len(table) < _FEWEST_SAMPLES:
+    if len(table) < FEWEST_TO_STANDARDISE:
         raise InputError(
             f"The table comes from another platform, and {counted(len(table), 'sample')} are too "
-            f"few to standardise the markers there. Give at least {_FEWEST_SAMPLES}."
+            f"few to standardise the markers there. Give at least {FEWEST_TO_STANDARDISE}."
         )
     matches = _usable_matches(panel, cohort, table)
     names = {marker: match.name for marker, match in matches.items()}

@@ -1,32 +1,84 @@
-"""Loading samples for a panel that already exists: their values, other names and labels."""
+"""Loading samples for a panel or a signature that already exists: their values, other names and labels."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.options.words import File
+from mirsieve.core.decisions import Log
+from mirsieve.core.errors import InputError, mention
+from mirsieve.core.options.words import File, SignatureScale
 from mirsieve.core.wording import quoted
-from mirsieve.loading import described
+from mirsieve.loading import described, load_cohort
 from mirsieve.panel import Panel
-from mirsieve.panel.inputs import load_for_panel, without_outcome
-from mirsieve.study.cells.columns import text_key
+from mirsieve.panel.inputs import load_for_panel, new_names, renamed, without_outcome
+from mirsieve.panel.signature import Signature
+from mirsieve.panel.signature_sources import SignatureSource, is_panel_path, read_signatures
+from mirsieve.study.cells.columns import text_key, texts
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs, plain_grids
+from mirsieve.study.samples.labels import ordered_classes
 from mirsieve.study.values.aliases import current_names
+from mirsieve.study.values.units import Expected
 
 NameMap = Mapping[str, str] | File
 
 
-def as_panel(panel: Panel | File) -> Panel:
-    """A panel, or the one at a path."""
-    if not isinstance(panel, Panel | str | PathLike):
+def panel_or_signature(
+    source: Panel | SignatureSource, scale: SignatureScale | None = None
+) -> Panel | Signature:
+    """A panel, the one saved at a path, or the one signature in a text, file or table."""
+    if isinstance(source, Panel) or is_panel_path(source):
+        if scale is not None:
+            raise InputError("A panel knows its own scale. Leave out `signature_scale=`.")
+        return source if isinstance(source, Panel) else Panel.load(cast("File", source))
+    first, *others = (signatures := read_signatures(source, scale)).values()
+    if others:
         raise InputError(
-            f"Expected a panel or its path, not {type(panel).__name__}. Of what fit returned, give "
-            "its attribute panel."
+            f"That holds {len(signatures)} signatures: {quoted(signatures, 12)}. Give one, as "
+            f"FILE:{first.name} picks from a file, or test them all with `benchmark`."
         )
-    return panel if isinstance(panel, Panel) else Panel.load(panel)
+    return first
+
+
+def as_panel(source: Panel | SignatureSource, lacking: str) -> Panel:
+    """A panel, or the one at a path. ``lacking`` is what a signature would need to serve."""
+    if isinstance(panel := panel_or_signature(source), Signature):
+        raise InputError(
+            f"A signature has {lacking}. Test it with `validate`, or make a panel of its miRNAs "
+            f"with `fit` and {mention('only', ','.join(panel.mirnas))}, which fits new weights."
+        )
+    return panel
+
+
+def load_for_signature(
+    signature: Signature,
+    expression: Inputs | Cohort,
+    samples: Inputs | None,
+    names: NameMap | None,
+    options: Mapping[str, Any],
+    *,
+    with_outcome: bool = True,
+) -> Cohort:
+    """The samples whose outcome is known or else all, with any columns that ``names`` maps renamed."""
+    pairs = _name_pairs(names)
+    if not isinstance(cohort := expression, Cohort):
+        files, chosen = described(cohort, samples, options)
+        chosen = chosen if with_outcome else without_outcome(chosen)
+        cohort = load_cohort(files, chosen, Expected(names=pairs))
+    elif options.get("positive") is not None and cohort.labels is not None:
+        order = ordered_classes(texts(cohort.labels), options["positive"], (), Log())
+        cohort = replace(cohort, classes=order.classes, positive_is_known=order.positive_is_known)
+    if with_outcome and cohort.labels is None and cohort.numeric is None:
+        raise InputError(
+            "This needs each patient's outcome. Name its column with `label=`, with `time=` and "
+            "`event=`, or with `quantity=`."
+        )
+    if not pairs:
+        return cohort
+    renaming = new_names(signature.mirnas, cohort.expression.columns, pairs)
+    not_run = None if cohort.not_run is None else renamed(cohort.not_run, renaming)
+    return replace(cohort, expression=renamed(cohort.expression, renaming), not_run=not_run)
 
 
 def load_for(
@@ -69,17 +121,20 @@ def name_map(panel: Panel, names: NameMap | None, aliases: File | None) -> dict[
 
     With ``aliases`` the table was given miRBase's current names, which the panel may not use.
     """
-    renamed = current_names(panel.inputs, aliases).current if aliases else {}
-    pairs = {current: in_panel for in_panel, current in renamed.items()}
+    current = current_names(panel.inputs, aliases).current if aliases else {}
+    return {name: in_panel for in_panel, name in current.items()} | _name_pairs(names)
+
+
+def _name_pairs(names: NameMap | None) -> dict[str, str]:
     if not isinstance(names, str | PathLike):
-        return pairs | dict({} if names is None else names)
+        return dict({} if names is None else names)
     grid = next(plain_grids(names), None)
     if grid is None or len(grid.header) != 2:
         raise InputError(
             f"{names} is no name map, which has two columns: the name in your table, and the "
             "name in the panel."
         )
-    return pairs | dict(row for row in [grid.header, *grid.text([0, 1]).tolist()] if all(row))
+    return dict(row for row in [grid.header, *grid.text([0, 1]).tolist()] if all(row))
 
 
 def _for_outcome(panel: Panel, cohort: Cohort, positive: str | None = None) -> Cohort | None:

@@ -34,6 +34,7 @@ class Plan(Noted):
 
     Attributes
     ----------
+    panel : Panel
     n_patients : int
     metric : str
         What the study measures, such as ``auc`` or ``sensitivity``.
@@ -47,6 +48,7 @@ class Plan(Noted):
         What the last doubling of the training patients gained; None if the panel does not say.
     """
 
+    panel: Panel
     n_patients: int
     n_events: int | None
     metric: str
@@ -71,7 +73,8 @@ class Plan(Noted):
             "headline",
             "notes",
         )
-        summary = {name: plain(getattr(self, name)) for name in names}
+        summary = {"panel": self.panel.identity()}
+        summary |= {name: plain(getattr(self, name)) for name in names}
         return summary | {"learning": self.learning and self.learning.model_dump(mode="json")}
 
     def __repr__(self) -> str:
@@ -110,7 +113,8 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
     >>> size.n_patients, size.n_events
     (290, 145)
     """
-    panel, asked = as_panel(panel), PlanOptions(**options)
+    panel = as_panel(panel, "no outcome, accuracy or mix of patients to plan from")
+    asked = PlanOptions(**options)
     measure, is_headline = panel.calibration.measure, asked.metric == "headline"
     name = measure.name if is_headline else asked.metric
     study, known = _study(panel, asked), _known_figure(panel, asked)
@@ -138,6 +142,7 @@ def plan(panel: Panel | File, **options: Unpack[PlanKeywords]) -> Plan:
     patients = _patients_in_words(panel, study, n_patients)
     return Plan(
         remarks=tuple(remarks),
+        panel=panel,
         n_patients=n_patients,
         n_events=study.events(n_patients),
         metric=measure.key if is_headline else asked.metric,

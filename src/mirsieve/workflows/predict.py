@@ -2,38 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Mask, plain
+from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.keywords import LoadKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import takes
-from mirsieve.core.options.words import File
+from mirsieve.core.options.words import SignatureScale
 from mirsieve.core.wording import counted, listed
+from mirsieve.loading import described
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import read_clinical
 from mirsieve.panel.notes import Note, Noted, track_record_notes
 from mirsieve.panel.scoring import Scored, score_cohort
+from mirsieve.panel.signature import Signature
+from mirsieve.panel.signature_scoring import Levels, apply_signature
+from mirsieve.panel.signature_sources import SignatureSource
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
-from mirsieve.workflows.new_samples import NameMap, as_panel, load_for, name_map
+from mirsieve.workflows.new_samples import (
+    NameMap,
+    load_for,
+    load_for_signature,
+    name_map,
+    panel_or_signature,
+)
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.locked import ExternalTest
+    from mirsieve.evaluate.signatures import SignatureTest
     from mirsieve.outcomes.base import Evaluation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction(Noted):
-    """What a panel says of new samples.
+    """What a panel or a signature says of new samples.
 
     Attributes
     ----------
-    panel : Panel
+    panel : Panel or Signature
     cohort : Cohort
         Every sample that was read.
     headline : str
@@ -46,12 +59,12 @@ class Prediction(Noted):
         The samples that are known to have trained the panel; None if the table cannot show it.
     """
 
-    panel: Panel
+    panel: Panel | Signature
     cohort: Cohort
     labelled: Cohort | None
     table: pd.DataFrame
     headline: str
-    test: ExternalTest | None
+    test: ExternalTest | SignatureTest | None
     n_in_training: int | None
 
     @property
@@ -69,44 +82,48 @@ class Prediction(Noted):
         """Whether none of their patients trained the panel; None if that is not known."""
         return self.test.external if self.test else None
 
-    def summary(self) -> dict[str, Any] | None:
-        """The content of summary.json; None without ``performance``."""
-        if self.test is None:
-            return None
-        extra = {"n_in_training": self.n_in_training, "notes": self.notes}
-        return {key: plain(value) for key, value in (self.test.figures() | extra).items()}
+    def summary(self) -> dict[str, Any]:
+        """The content of summary.json: the panel, the notes and any measure of it."""
+        summary: dict[str, object] = {"panel": self.panel.identity(), "n_samples": len(self.table)}
+        summary |= self.test.figures() if self.test else {}
+        summary |= {"n_in_training": self.n_in_training, "notes": self.notes}
+        return {key: plain(value) for key, value in summary.items()}
 
     def __repr__(self) -> str:
         judged = ""
-        if performance := self.performance:
-            judged = f", {self.panel.calibration.measure.name} {performance.headline.value:.2f}"
+        if test := self.test:
+            judged = f", {test.outcome.measure.name} {test.performance.headline.value:.2f}"
         return f"<Prediction: {counted(len(self.table), 'sample')}{judged}>"
 
 
 @takes(LoadOptions)
 def predict(
-    panel: Panel | File,
+    panel: Panel | SignatureSource,
     expression: Inputs | Cohort,
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
+    signature_scale: SignatureScale | None = None,
     **options: Unpack[LoadKeywords],
 ) -> Prediction:
     """Score every sample alone and, given their outcome, measure the panel on them.
 
     Samples unlike the training data get a score but no call. Patients who trained the panel are
-    scored but left out of the measurement, unless nobody else is left.
+    scored but left out of the measurement, unless nobody else is left. A signature gives scores
+    and no calls; if it standardises its miRNAs, it does so among the samples given.
 
     Parameters
     ----------
-    panel : Panel, str or path
-        A panel, its file, or the folder that holds it.
+    panel : Panel, Signature, str, path or DataFrame
+        A panel, its file, or the folder that holds it; or one signature that has weights.
     expression : str, path, DataFrame, list of these, or Cohort
         The new samples' values.
     samples : str, path, DataFrame or list of these, optional
         A sample sheet, for the outcome or for the panel's clinical variables.
     names : dict, str or path, optional
         A map from the table's miRNA names to the panel's, or a table of those two columns.
+    signature_scale : {"log2", "log10", "ln", "linear", "ct", "standardised"}, optional
+        What a signature's weights multiply, if it does not say so itself.
     **options
 
     Returns
@@ -131,7 +148,9 @@ def predict(
     >>> predict(panel, new.counts).headline
     'Scored 3 samples: 2 normal and 1 tumour.'
     """
-    panel = as_panel(panel)
+    panel = panel_or_signature(panel, signature_scale)
+    if isinstance(panel, Signature):
+        return _predict_signature(panel, expression, samples, names, options)
     pairs = name_map(panel, names, options.get("aliases"))
     cohort, labelled = load_for(panel, expression, samples, pairs, options)
     scored = score_cohort(panel, cohort, pairs)
@@ -157,6 +176,53 @@ def predict(
     return Prediction(
         tuple(remarks), panel, cohort, labelled, table, _headline(scored), test, n_seen
     )
+
+
+def _predict_signature(
+    signature: Signature,
+    expression: Inputs | Cohort,
+    samples: Inputs | None,
+    names: NameMap | None,
+    options: Mapping[str, Any],
+) -> Prediction:
+    """A signature's score of every sample, judged among those whose outcome is known."""
+    if signature.weights is None:
+        raise InputError(
+            "The signature gives names alone, and without weights there is no score. Test it with "
+            f"`validate`, or fit weights with `fit` and {mention('only', ','.join(signature.mirnas))}."
+        )
+    cohort = load_for_signature(signature, expression, samples, names, options, with_outcome=False)
+    applied = apply_signature(signature, Levels.of(cohort))
+    table = pd.DataFrame({"score": applied.scores}, cohort.expression.index.rename("sample"))
+    remarks = [
+        Note(applied.reading_in_words()),
+        Note(applied.absent_in_words(), warns=True),
+        Note(applied.matches_in_words()),
+        Note("A signature has no threshold here, so scores only order the samples of this table."),
+    ]
+    labelled, test = None, None
+    if _has_outcome(expression, samples, options):
+        # This loads compiled code, which scoring alone does without.
+        from mirsieve.evaluate import locked, signatures
+
+        labelled = load_for_signature(signature, expression, samples, names, options)
+        scores = table["score"][labelled.expression.index].to_numpy()
+        table = table.join(locked.known_columns(labelled))
+        if locked.can_be_judged(labelled, np.isfinite(scores)):
+            test = signatures.scores_test(scores, labelled, seed=0)
+            samples_judged = counted(len(scores), "labelled sample")
+            remarks.append(Note(f"On {samples_judged}, the {test.headline_in_words()}."))
+    headline = f"Scored {counted(len(table), 'sample')}, but made no calls."
+    notes = tuple(note for note in remarks if note.text)
+    return Prediction(notes, signature, cohort, labelled, table, headline, test, None)
+
+
+def _has_outcome(
+    expression: Inputs | Cohort, samples: Inputs | None, options: Mapping[str, Any]
+) -> bool:
+    if isinstance(expression, Cohort):
+        return expression.labels is not None or expression.numeric is not None
+    return bool(described(expression, samples, options)[1].outcome_columns)
 
 
 def _headline(scored: Scored) -> str:

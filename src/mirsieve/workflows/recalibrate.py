@@ -50,6 +50,8 @@ class Recalibration(Noted, Judged):
     ----------
     panel : Panel
         The new panel.
+    original : Panel
+        The one that was recalibrated.
     performance : Evaluation
         Of the new panel. Calls are cross-validated, but it was calibrated on these samples.
     before : Evaluation
@@ -64,6 +66,7 @@ class Recalibration(Noted, Judged):
     """
 
     panel: Panel
+    original: Panel
     before: Evaluation
     markers: pd.DataFrame
     carried: bool
@@ -72,7 +75,8 @@ class Recalibration(Noted, Judged):
 
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        summary = self.figures() | {"before": self.before.metrics(), "notes": self.notes}
+        panels = {"panel": self.panel.identity(), "from_panel": self.original.identity()}
+        summary = panels | self.figures() | {"before": self.before.metrics(), "notes": self.notes}
         return {key: plain(value) for key, value in summary.items()}
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -134,7 +138,7 @@ def recalibrate(
     >>> bool((adapted.predict(array)["predicted"] == new.sheet["diagnosis"]).mean() > 0.8)
     True
     """
-    old = as_panel(panel)
+    old = as_panel(panel, "no threshold or probabilities to recalibrate")
     pairs = name_map(old, names, options.get("aliases"))
     cohort = load_labelled(old, expression, samples, pairs, options)
     clinical_values(old, cohort)  # refuses another unit or coding
@@ -178,6 +182,7 @@ def recalibrate(
         **judged.record(),
         remarks=(figures, *_remarks(old, used, cohort, judged.performance, markers)),
         panel=new.model_copy(update={"recalibration": trial}),
+        original=old,
         before=before,
         markers=markers,
         carried=carried,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, overload
 
 import numpy as np
 
@@ -14,62 +14,99 @@ from mirsieve.core.options.analyses import ValidateOptions
 from mirsieve.core.options.keywords import ValidateKeywords
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import picked, takes
-from mirsieve.core.options.words import File, split_names
+from mirsieve.core.options.words import SignatureScale
 from mirsieve.core.wording import counted
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.checks.catalogue import run_checks
 from mirsieve.evaluate.checks.external import Transfer, external_findings, platform_finding
 from mirsieve.evaluate.checks.verdict import validation_verdict
 from mirsieve.evaluate.evaluation import Judged, Tested
-from mirsieve.evaluate.locked import ExternalTest, LockedTest, external_test, marker_table
+from mirsieve.evaluate.locked import (
+    ExternalTest,
+    LockedTest,
+    check_splits,
+    covariates_of,
+    external_test,
+    marker_table,
+    stratum_sizes,
+)
 from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.results import ValidationResult
+from mirsieve.evaluate.signature_result import SignatureResult
+from mirsieve.evaluate.standard import StandardTables
 from mirsieve.evaluate.subgroups import Subgroups, subgroup_columns
 from mirsieve.evaluate.tables import cohort_table
-from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
+from mirsieve.panel.signature import Signature
+from mirsieve.panel.signature_sources import SignatureSource
 from mirsieve.panel.transfer import Applied, applied, equation_applies
-from mirsieve.search.splits import FEWEST_PATIENTS, repeated_splits
-from mirsieve.study.clinical import clinical_table
+from mirsieve.search.splits import FEWEST_PATIENTS
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.files.inputs import Inputs
-from mirsieve.workflows.new_samples import NameMap, as_panel, load_labelled, name_map
+from mirsieve.workflows.new_samples import (
+    NameMap,
+    load_for_signature,
+    load_labelled,
+    name_map,
+    panel_or_signature,
+)
+from mirsieve.workflows.validate_signature import validate_signature
 
-_FOLDS, _REPEATS = 5, 3  # for the checks that fit something of their own
 
-
-@takes(LoadOptions, ValidateOptions)
+@overload
 def validate(
-    panel: Panel | File,
+    panel: Panel,
     expression: Inputs | Cohort,
     samples: Inputs | None = None,
     *,
     names: NameMap | None = None,
     **options: Unpack[ValidateKeywords],
-) -> ValidationResult:
-    """Test a locked panel on other patients, and say whether it holds.
+) -> ValidationResult: ...
+@overload
+def validate(
+    panel: SignatureSource,
+    expression: Inputs | Cohort,
+    samples: Inputs | None = None,
+    *,
+    names: NameMap | None = None,
+    signature_scale: SignatureScale | None = None,
+    **options: Unpack[ValidateKeywords],
+) -> ValidationResult | SignatureResult: ...
+@takes(LoadOptions, ValidateOptions)
+def validate(
+    panel: Panel | SignatureSource,
+    expression: Inputs | Cohort,
+    samples: Inputs | None = None,
+    *,
+    names: NameMap | None = None,
+    signature_scale: SignatureScale | None = None,
+    **options: Unpack[ValidateKeywords],
+) -> ValidationResult | SignatureResult:
+    """Test a locked panel or a published signature on other patients, and say whether it holds.
 
     Its equation is applied unchanged wherever it can be. Otherwise each marker is restandardised
     within the new cohort, without its outcomes. On another platform either way tests the ranking,
-    and not the threshold.
+    and not the threshold. A signature keeps its weights; one of names alone is cross-validated.
 
     Parameters
     ----------
-    panel : Panel, str or path
+    panel : Panel, Signature, str, path or DataFrame
         A panel, its file, or the folder that holds it. The folder that a fit was saved to also
-        shows who trained the panel.
+        shows who trained the panel. Or one signature, in any form that `read_signatures` takes.
     expression : str, path, DataFrame, list of these, or Cohort
         The new cohort's values.
     samples : str, path, DataFrame or list of these, optional
         Its sample sheet, unless the outcome is with the values.
     names : dict, str or path, optional
         A map from the table's miRNA names to the panel's, or a table of those two columns.
+    signature_scale : {"log2", "log10", "ln", "linear", "ct", "standardised"}, optional
+        What a signature's weights multiply, if it does not say so itself.
     **options
 
     Returns
     -------
-    ValidationResult
+    ValidationResult or SignatureResult
         The verdict, the figures with their intervals, each marker's effect, and the checks.
 
     Raises
@@ -93,7 +130,10 @@ def validate(
     >>> result.verdict.status, result.auc > 0.9, result.standardised
     ('holds', True, True)
     """
-    panel, chosen = as_panel(panel), picked(ValidateOptions, options)
+    panel, chosen = panel_or_signature(panel, signature_scale), picked(ValidateOptions, options)
+    if isinstance(panel, Signature):
+        cohort = load_for_signature(panel, expression, samples, names, options)
+        return validate_signature(panel, cohort, chosen)
     pairs = name_map(panel, names, options.get("aliases"))
     cohort = load_labelled(panel, expression, samples, pairs, options)
     used, other_way = _applications(panel, cohort, pairs)
@@ -132,6 +172,7 @@ def validate(
         cohort_table=cohort_table(test.cohort, data, [*data.clinical, *context.covariates]),
         development_table=development.characteristics if development else None,
         subgroups=Subgroups(groups, judged),
+        standard=StandardTables.of(context, used.scored.levels[test.rows], groups),
         checks=findings,
         verdict=validation_verdict(judged, panel, findings),
         methods=" ".join(_methods(transfer, findings, provenance)),
@@ -168,16 +209,7 @@ def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: Validate
     panel, scored = used.panel, used.scored
     clinical = {name: column[test.rows] for name, column in clinical_values(panel, cohort).items()}
     data = replace(test.data, clinical=clinical)
-    covariates = clinical_table(test.cohort, split_names(chosen.covariates), "covariates")
-    sizes = patients_per_stratum(
-        data.outcome.strata, data.patients, len(data.outcome.stratum_names)
-    )
-    if sizes.min() < FEWEST_PATIENTS:  # too few to fit the clinical variables by themselves
-        if not covariates.columns.empty:
-            raise InputError(
-                f"Comparing with `covariates=` needs {FEWEST_PATIENTS} patients of each kind, but "
-                f"{data.outcome.stratum_names[sizes.argmin()]!r} has {sizes.min()}. Leave it out."
-            )
+    if stratum_sizes(data).min() < FEWEST_PATIENTS:  # too few to fit clinical variables alone
         data = test.data
     alone = panel.scores(scored.levels[test.rows])
     return Context(
@@ -185,8 +217,8 @@ def _context(used: Applied, test: ExternalTest, cohort: Cohort, chosen: Validate
         data=data,
         panel=panel,
         tests=[test.tested],
-        splits=repeated_splits(data, _FOLDS, _REPEATS, chosen.seed),
-        covariates=covariates.iloc[data.origin],
+        splits=check_splits(data, chosen.seed),
+        covariates=covariates_of(test.cohort, data, chosen.covariates),
         seed=chosen.seed,
         mirna_tests=[Tested.of_cohort(panel.calibration, alone, calibrated=scored.calibrated)],
     )
