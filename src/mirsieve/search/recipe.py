@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
+from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.analyses import SearchOptions, ThresholdOptions
 from mirsieve.core.options.schema import OptionGroup
 from mirsieve.core.options.words import Normalisation, split_names
+from mirsieve.core.wording import closest, quoted
+from mirsieve.mirnas import columns_of, match_typed
+from mirsieve.mirnas.names import stem
 from mirsieve.study.clinical import clinical_names, clinical_table
 from mirsieve.study.cohort import Cohort
 
@@ -57,3 +62,21 @@ class Recipe(ThresholdOptions, SearchOptions, OptionGroup):
         if self.normalise in (None, "reference") and not self.references:
             return replace(self, references=tuple(usual))
         return self
+
+    def columns(self, option: str, names: Sequence[str]) -> Ints:
+        """The columns of the miRNAs that an ``option`` names, found as a signature's members are.
+
+        To exclude a miRNA that the table has only under other forms is to exclude all of those.
+        """
+        if not (typed := split_names(getattr(self, option))):
+            return np.empty(0, np.intp)
+        matches, columns = match_typed(typed, names), []
+        for name in typed:
+            if name not in matches:
+                related = [other for other in names if stem(other) == stem(name)]
+                advice = f"It has {quoted(related)}." if related else closest(name, names)
+                raise InputError(f"{mention(option)}: the table has no miRNA {name!r}. {advice}")
+            columns.append(matches[name].name)
+            if option == "exclude" and not matches[name].is_same:
+                columns += columns_of(matches[name].name, names)
+        return np.unique([names.index(column) for column in columns])

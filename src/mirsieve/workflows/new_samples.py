@@ -1,4 +1,4 @@
-"""Loading samples for a panel or a signature that already exists: their values, other names and labels."""
+"""Loading samples for an existing panel or signature: their values, other names and labels."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -60,7 +60,7 @@ def load_for_signature(
     *,
     with_outcome: bool = True,
 ) -> Cohort:
-    """The samples whose outcome is known or else all, with any columns that ``names`` maps renamed."""
+    """The samples whose outcome is known, or else all. Columns that ``names`` maps are renamed."""
     pairs = _name_pairs(names)
     if not isinstance(cohort := expression, Cohort):
         files, chosen = described(cohort, samples, options)

@@ -187,9 +187,10 @@ def _predict_signature(
 ) -> Prediction:
     """A signature's score of every sample, judged among those whose outcome is known."""
     if signature.weights is None:
+        only = mention("only", ",".join(signature.mirnas))
         raise InputError(
             "The signature gives names alone, and without weights there is no score. Test it with "
-            f"`validate`, or fit weights with `fit` and {mention('only', ','.join(signature.mirnas))}."
+            f"`validate`, or fit weights with `fit` and {only}."
         )
     cohort = load_for_signature(signature, expression, samples, names, options, with_outcome=False)
     applied = apply_signature(signature, Levels.of(cohort))
