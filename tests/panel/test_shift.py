@@ -135,7 +135,9 @@ def test_a_clinical_panel_names_what_it_lacks(lab, new):
 def test_the_shifted_cohorts(lab, data, name):
     folder = data.parent / "cases" / "meaning" / "shifted_cohort"
     training = "train_counts.csv" if name == "raised_counts" else "train.csv"
-    calls = lab.fit(folder / training, folder / "sheet.csv").panel.predict(folder / f"{name}.csv")
+    calls = lab.fit(folder / training, pd.read_csv(folder / "sheet.csv")).panel.predict(
+        folder / f"{name}.csv"
+    )
     calls = calls["predicted"].dropna()
     labels = pd.read_csv(folder / "new_sheet.csv", index_col=0)["diagnosis"]
     assert (calls != labels[calls.index]).sum() <= 3
