@@ -42,6 +42,7 @@ class Finding:
     finding: str  # a sentence or two
     in_verdict: bool = False  # whether the verdict repeats it
     supports: bool | None = None  # whether it speaks for a signal or against one, if either
+    beats_chance: bool = False  # it shows that, even where the headline's interval includes chance
     confounders: tuple[str, ...] = ()  # what may account for most of the panel's accuracy
     # These three are clauses, to follow "Inconclusive: ".
     leaves_open: str = ""  # why no favourable verdict can be given yet

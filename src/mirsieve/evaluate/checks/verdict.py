@@ -92,6 +92,7 @@ def _conclusion(
     outcome = judged.outcome
     task = f"{outcome.terms.verb} {outcome.terms.aim}"
     above_chance = judged.performance.headline.low > outcome.measure.chance
+    above_chance |= any(finding.beats_chance for finding in findings)
     votes = {finding.supports for finding in findings}
     if not above_chance and True not in votes:
         return "no evidence", f"No evidence that these miRNAs {task}."
@@ -113,14 +114,14 @@ def _conclusion(
 def _claim(judged: Judged) -> str:
     """The adjective follows the estimate alone, so a higher figure never gets a fainter word.
 
-    An interval that reaches two adjectives lower is mentioned beside it.
+    An interval that reaches two adjectives lower, or down to chance, is mentioned beside it.
     """
     outcome, performance = judged.outcome, judged.performance
     measure, headline = outcome.measure, performance.headline
     earned = strength(headline.value, measure.chance)
     claim = f"{outcome.terms.verb}s {outcome.terms.aim} {_STRENGTHS[earned]}"
     reservations = []
-    if earned - strength(headline.low, measure.chance) >= 2:
+    if earned - strength(headline.low, measure.chance) >= 2 or headline.low <= measure.chance:
         reservations.append(f"its {measure.name} may be as low as {area(headline.low)}")
     if earned >= _STRENGTHS.index("well") and performance.exceptions:
         reservations.append(f"it often misses {listed(performance.exceptions, 3)}")
