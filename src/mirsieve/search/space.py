@@ -13,11 +13,10 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError, mention
-from mirsieve.core.options.words import Names, split_names
-from mirsieve.core.wording import closest, counted, quoted
+from mirsieve.core.wording import counted, quoted
 from mirsieve.learn.models.base import Model
 from mirsieve.learn.references import N_REFERENCES
-from mirsieve.mirnas import match_mirnas, withdrawn
+from mirsieve.mirnas import withdrawn
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.platform import Platform
 from mirsieve.search.recipe import Recipe
@@ -99,7 +98,7 @@ class Space:
     def of(cls, data: Dataset, recipe: Recipe) -> Space:
         """Look up named miRNAs and lay out the sizes, refusing what cannot be met."""
         named = {
-            option: _columns(getattr(recipe, option), data.names, option)
+            option: recipe.columns(option, data.names)
             for option in ("include", "only", "exclude", "references")
         }
         forced = np.union1d(named["include"], named["only"])
@@ -162,16 +161,3 @@ def _spaced(least: int, most: int, ratio: float) -> Ints:
     """Whole numbers from ``least`` to ``most``, each at most about ``ratio`` times the last."""
     sizes = np.geomspace(least, most, int(np.log(most / least) / np.log(ratio)) + 2)
     return np.unique(np.rint(sizes).astype(np.intp))
-
-
-def _columns(wanted: Names, names: tuple[str, ...], option: str) -> Ints:
-    """The columns of the miRNAs that an ``option`` names, refusing any that the table lacks."""
-    if not (listed := split_names(wanted)):
-        return np.empty(0, np.intp)
-    matches = match_mirnas(listed, names)
-    for name in listed:
-        if name not in matches:
-            raise InputError(
-                f"{mention(option)}: the table has no miRNA {name!r}. {closest(name, names)}"
-            )
-    return np.unique([names.index(match.name) for match in matches.values()])
