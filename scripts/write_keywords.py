@@ -36,6 +36,11 @@ KEYWORDS = {
         (),
     ),
     "ValidateKeywords": ("`validate`", [samples.LoadOptions, analyses.ValidateOptions], ()),
+    "BenchmarkKeywords": (
+        "`benchmark`",
+        [samples.LoadOptions, analyses.BenchmarkOptions],
+        ("signature",),
+    ),
     "RecalibrateKeywords": ("`recalibrate`", [samples.LoadOptions, analyses.ThresholdOptions], ()),
     "PlanKeywords": ("`plan`", [analyses.PlanOptions], ()),
     "ExploreKeywords": ("`explore`", [analyses.ExploreOptions], ()),

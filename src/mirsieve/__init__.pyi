@@ -5,12 +5,15 @@ from .core.decisions import Question as Question
 from .core.errors import InputError as InputError
 from .core.estimate import Estimate as Estimate
 from .core.version import __version__ as __version__
+from .evaluate.benchmark.result import Benchmark as Benchmark
 from .evaluate.results import Result as Result
 from .evaluate.results import ValidationResult as ValidationResult
 from .frames import read_expression as read_expression
 from .frames import read_samples as read_samples
 from .loading import load as load
 from .panel import Panel as Panel
+from .panel.signature import Signature as Signature
+from .panel.signature_sources import read_signatures as read_signatures
 from .report import plot as plot
 from .report.saving import save as save
 from .study.cohort import Cohort as Cohort
@@ -18,6 +21,7 @@ from .study.file import read_study as read_study
 from .study.mircancer import LiteratureTable as LiteratureTable
 from .study.mircancer import read_literature as read_literature
 from .study.record import Study as Study
+from .workflows.benchmark import benchmark as benchmark
 from .workflows.compare import ComparedModel as ComparedModel
 from .workflows.compare import Comparison as Comparison
 from .workflows.compare import compare as compare

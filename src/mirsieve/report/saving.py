@@ -147,7 +147,9 @@ def _report_files(
             files |= development.files(result.panel)
         return files | _study_file(result, folder)
 
+    from mirsieve.evaluate.benchmark.result import Benchmark
     from mirsieve.report import pages
+    from mirsieve.report.benchmark_page import benchmark_files
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.rank import RankResult
@@ -155,6 +157,8 @@ def _report_files(
 
     if isinstance(result, ValidationResult):
         return pages.validation_files(result, command=command, spelling=spelling)
+    if isinstance(result, Benchmark):
+        return benchmark_files(result, command=command, spelling=spelling)
     if isinstance(result, Recalibration):
         return pages.recalibration_files(result, command=command, spelling=spelling)
     if isinstance(result, Exploration):

@@ -11,7 +11,15 @@ from typing import Any, Literal
 
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.schema import Option, OptionGroup, option, options_of
-from mirsieve.core.options.words import Balance, File, Names, Normalisation, Ranking, Selection
+from mirsieve.core.options.words import (
+    Balance,
+    File,
+    Names,
+    Normalisation,
+    Ranking,
+    Selection,
+    SignatureScale,
+)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -191,6 +199,43 @@ class ValidateOptions(OptionGroup):
     seed: int = option("Seed", "The same seed gives the same result.", "whole", 0, least=0)
 
 
+Derivations = Mapping[str, Names] | Names
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkOptions(OptionGroup):
+    """What is tested head to head, and what it is set against."""
+
+    signature: Names = option(
+        "Signatures",
+        "What to test: a fit's folder or panel.json, a text file of formulas or lists, or a table "
+        "of signatures. FILE:NAME picks one signature of a file.",
+        "files",
+        (),
+    )
+    derived_from: Derivations = option(
+        "Derived from",
+        "SIGNATURE=COHORT for each cohort that a signature came from. It is shown, but not pooled.",
+        "texts",
+        (),
+        in_python="It may also be a dict from a signature's name to its cohorts.",
+    )
+    reference: str | None = option(
+        "Compare the others with",
+        "The signature from which differences are taken. By default the first panel, or else the "
+        "first signature.",
+    )
+    signature_scale: SignatureScale | None = option(
+        "Scale of coefficients",
+        "What the coefficients multiply, for signatures that do not say. By default log2 levels.",
+        choices=SignatureScale,
+    )
+    covariates: Names = option(
+        "Compare with", "Clinical columns to compare each signature with.", "columns", ()
+    )
+    seed: int = option("Seed", "The same seed gives the same result.", "whole", 0, least=0)
+
+
 @dataclass(frozen=True, kw_only=True)
 class PlanOptions(OptionGroup):
     """What a validation study is to show."""
@@ -336,6 +381,7 @@ OPTION_GROUPS: dict[str, dict[str, tuple[type, ...]]] = {
         "Literature": (LiteratureOptions,),
     },
     "validate": {"Validation": (ValidateOptions, NewSampleOptions)},
+    "benchmark": {"Benchmark": (BenchmarkOptions,)},
     "predict": {"Panel": (NewSampleOptions,)},
     "recalibrate": {"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
     "plan": {"Study": (PlanOptions,)},

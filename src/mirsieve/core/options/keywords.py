@@ -6,7 +6,7 @@ Written by scripts/write_keywords.py from the option groups. Edit those, and run
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-from mirsieve.core.options.analyses import Metric, Prevalence
+from mirsieve.core.options.analyses import Derivations, Metric, Prevalence
 from mirsieve.core.options.outcomes import (
     TimeFormat,
     TimeUnit,
@@ -23,6 +23,7 @@ from mirsieve.core.options.words import (
     Ranking,
     Rules,
     Selection,
+    SignatureScale,
 )
 
 
@@ -139,6 +140,16 @@ class ValidateKeywords(LoadKeywords, total=False):
 
     covariates: Names
     subgroups: Names
+    seed: int
+
+
+class BenchmarkKeywords(LoadKeywords, total=False):
+    """The options of `benchmark`."""
+
+    derived_from: Derivations
+    reference: str | None
+    signature_scale: SignatureScale | None
+    covariates: Names
     seed: int
 
 

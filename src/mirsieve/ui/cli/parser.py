@@ -121,7 +121,8 @@ def flag(option: Option, group: Group) -> inspect.Parameter:
     if option.kind in _SINGLE:
         kind = Literal[option.choices] if option.choices else _SINGLE[option.kind]
         return keyword(option.name, kind | None, Parameter(help=text, group=group), option.default)
-    takes_many = option.kind != "files"  # or a sheet would swallow the tables that follow it
+    # A sheet must not swallow the tables that follow it.
+    takes_many = option.kind != "files" or option.name not in INPUT
     about = Parameter(help=text, group=group, consume_multiple=takes_many, show_default=False)
     return keyword(option.name, tuple[str, ...], about, ())
 

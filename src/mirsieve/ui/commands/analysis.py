@@ -59,8 +59,8 @@ class Analysis:
             keywords["progress"] = progress
         if not self.command.takes_samples:
             result = function(self.panel, **keywords)
-        elif self.command.takes_panel:
-            result = function(self.panel, self.expression, **self.input_options(), **keywords)
+        elif self.command.takes_panel or self.command.takes_study:
+            result = function(*self._tested(), self.expression, **self.input_options(), **keywords)
         else:
             result = function(ms.load(self.expression, **self.input_options()), **keywords)
         details = self._details()
@@ -82,9 +82,9 @@ class Analysis:
     def python(self, out: str) -> str:
         """The same analysis as a script."""
         lines = ["import mirsieve as ms", ""]
-        arguments = [_literal(self.panel)] if self.panel else []
+        arguments = list(map(_literal, self._tested()))
         given = [_literal(self.expression), *_assigned(self.input_options())]
-        if not self.command.takes_panel:
+        if not (self.command.takes_panel or self.command.takes_study):
             lines.append(_call("cohort = ms.load", given))
             arguments.append("cohort")
         elif self.command.takes_samples:
@@ -103,9 +103,15 @@ class Analysis:
         """The options that say how the files are read."""
         return {name: value for name, value in self.options.items() if name in INPUT}
 
+    def _tested(self) -> list[Any]:
+        """The function's argument before the samples, if it has one: a panel, or signatures."""
+        if self.command.name == "benchmark":
+            return [self.options.get("signature")]
+        return [self.panel] if self.command.takes_panel else []
+
     def _keywords(self) -> dict[str, Any]:
         """The keywords of the command's own function."""
-        elsewhere = {*INPUT, *_FOR_SAVING, "literature", "disease"}
+        elsewhere = {*INPUT, *_FOR_SAVING, "literature", "disease", "signature"}
         keywords = {name: value for name, value in self.options.items() if name not in elsewhere}
         if keywords.pop("signed", False):
             keywords["absolute"] = False

@@ -12,6 +12,7 @@ from mirsieve.core.options.words import Tone
 from mirsieve.core.wording import counted, percent, with_interval
 
 if TYPE_CHECKING:
+    from mirsieve.evaluate.benchmark.result import Benchmark
     from mirsieve.evaluate.results import Checked, Result
     from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison
@@ -94,6 +95,36 @@ def _members(result: Result) -> dict[str, list[str]]:
         groups[heading].append(member["name"])
     clinical = {"Clinical": [column.name for column in panel.clinical]} if panel.clinical else {}
     return dict(groups) | clinical
+
+
+def benchmarked(result: Benchmark) -> Brief:
+    """The verdict, and a line for each signature, the best first."""
+    from mirsieve.evaluate.benchmark.verdict import best_first
+
+    rows = [
+        [
+            across.name,
+            str(len(across.independent)),
+            with_interval(across.summary.estimate, named=False) if across.independent else "",
+            across.conclusion,
+        ]
+        for across in best_first(list(result.results.values()))
+    ]
+    unsure = [
+        f"{name}: {decision.message}"
+        for name, cohort in result.cohorts.items()
+        for decision in cohort.log
+        if not decision.sure
+    ]
+    verdict = result.verdict
+    return Brief(
+        verdict.headline,
+        verdict.sentences,
+        [["Signature", "Cohorts", f"{result.measure.name} (95% interval)", "Conclusion"], *rows],
+        [*unsure, *result.warnings],
+        verdict.tone,
+        ". ".join(f"{name}: {cohort.in_brief()}" for name, cohort in result.cohorts.items()),
+    )
 
 
 def predicted(result: Prediction) -> Brief:

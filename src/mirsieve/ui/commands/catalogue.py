@@ -52,6 +52,7 @@ class Command:
     brief: Callable[[Any], briefs.Brief]
     writes: tuple[str, ...] = ()  # checked before the work; an earlier result holds one of them
     takes_panel: bool = False  # such a function loads the samples itself
+    takes_study: bool = False  # so does one that uses every cohort of a study
     takes_samples: bool = True
     reports_progress: bool = False
     tests_outcome: bool = False  # so trying it in many ways is fishing
@@ -89,6 +90,18 @@ _COMMANDS = (
         takes_panel=True,
         tests_outcome=True,
         main_options=("covariates",),
+    ),
+    Command(
+        name="benchmark",
+        title="Benchmark signatures",
+        help="Test panels and published signatures head to head, in every cohort of a study.",
+        function="benchmark",
+        brief=briefs.benchmarked,
+        writes=("report.html", "predictions.csv", "summary.json"),
+        takes_study=True,
+        reports_progress=True,
+        tests_outcome=True,
+        main_options=("signature", "derived_from", "covariates"),
     ),
     Command(
         name="predict",

@@ -1,0 +1,1 @@
+"""Panels and signatures head to head: each in each cohort, the summaries, and the verdict."""
