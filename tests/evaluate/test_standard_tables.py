@@ -85,7 +85,8 @@ def test_each_markers_effects_equal_rs(kind, validations):
 def test_each_markers_accuracy_and_fold_change_equal_rs(validations):
     markers = markers_of(validations["classes"])
     np.testing.assert_allclose(markers[["auc", "auc_low", "auc_high"]], R["auc"], rtol=1e-6)
-    np.testing.assert_allclose(markers["fold_change"], R["fold_change"], rtol=1e-6)
+    assert "fold_change" not in markers  # nothing shows the base of these logarithms
+    np.testing.assert_allclose(2 ** markers["difference"], R["fold_change"], rtol=1e-6)
     np.testing.assert_allclose(markers_of(validations["survival"])["c_index"], R["c_index"], 1e-6)
 
 
@@ -136,7 +137,7 @@ def test_noise_lowers_the_auc_as_it_must_for_normal_markers():
     values = pd.DataFrame(rng.normal(8, 0.5, (1200, 2)) + 0.5 * is_case[:, None])
     values = values.set_axis(list(MARKERS.values()), axis=1).rename(index="s{}".format)
     sheet = pd.DataFrame({"diagnosis": np.where(is_case, "cancer", "healthy")}, values.index)
-    cohort = ms.load(values, sheet, scale="log", **OUTCOMES["classes"])
+    cohort = ms.load(2**values, sheet, scale="linear", **OUTCOMES["classes"])
     result = ms.fit(cohort, only=list(values), normalise="none", **QUICK)
     noise = result.tables()["noise"]
     expected = ndtr(0.5 / np.hypot(0.5, noise["cycles"]))
@@ -202,7 +203,7 @@ def test_members_alike_in_sequence_are_named():
 
 
 def test_three_classes_judge_each_marker_on_the_two_that_it_parts():
-    study = Population(n_mirnas=40, effect=1.5).draw((25, 25, 25))
+    study = Population(n_mirnas=40, n_classes=3, effect=1.5).draw((25, 25, 25))
     result = ms.fit(ms.load(study.counts, study.sheet, label="diagnosis"), **QUICK)
     labels = result.cohort.labels
     for mirna, marker in result.standard.markers.iterrows():

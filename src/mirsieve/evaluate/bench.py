@@ -51,16 +51,20 @@ def mismatches(first: str, second: str) -> int:
 
 
 def noise_table(
-    panels: Sequence[PanelLevels], data: Dataset, seed: int, *, has_calls: bool
+    panels: Sequence[PanelLevels],
+    data: Dataset,
+    seed: int,
+    *,
+    log_base: float | None,
+    has_calls: bool,
 ) -> pd.DataFrame:
     """The AUC or C when normal noise is added to every test sample's every miRNA.
 
     A row for each of `CYCLES` has the mean over folds and draws, its ``change``, and the share of
-    ``calls_changed``. The panels stay as they are. Empty if a doubling cannot be told in the values.
+    ``calls_changed``. The panels stay as they are. Without a ``log_base``, the noise is in the
+    values' own ``units`` and not in ``cycles``.
     """
-    if (log_base := panels[0].panel.log_base) is None:
-        return pd.DataFrame()
-    sizes = np.array(CYCLES) / math.log2(log_base)
+    sizes = np.array(CYCLES) / math.log2(log_base or 2)
     n_tested = sum(len(fold.split.test) for fold in panels)
     n_draws = max(_DRAWN_SAMPLES // n_tested, _FEWEST_DRAWS)
     rng = np.random.default_rng([seed, 25])
@@ -79,7 +83,8 @@ def noise_table(
             changed += (calls != calls[0]).mean(axis=1) @ data.weights[rows]
         total_weight += data.weights[rows].sum()
     means = pd.DataFrame(concordances).mean().to_numpy()  # a fold without a pair is skipped
-    columns = {"cycles": CYCLES, concordance_key(data.outcome): means, "change": means - means[0]}
+    unit = "cycles" if log_base else "units"
+    columns = {unit: CYCLES, concordance_key(data.outcome): means, "change": means - means[0]}
     return pd.DataFrame(columns | ({"calls_changed": changed / total_weight} if has_calls else {}))
 
 

@@ -16,7 +16,7 @@ from mirsieve.evaluate.evaluation import Tested, predictions_of
 from mirsieve.learn.adjustment import Design
 from mirsieve.learn.clinical import Clinical
 from mirsieve.mirnas import proper_names
-from mirsieve.outcomes.added_value import by_levels
+from mirsieve.outcomes.added_value import by_levels, with_gaps
 from mirsieve.outcomes.base import Outcome, mean_concordance
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.outcomes.regression import (
@@ -104,9 +104,8 @@ def each_marker(
             concordance = _concordance(data, used, sign * alone)
             crude = _regression(data, used, alone)[0]
             if clinical:
-                terms = np.zeros((len(alone), len(design.names)))
-                terms[design.complete] = design.values
-                adjusted = _regression(data, used & design.complete, np.hstack([alone, terms]))[0]
+                terms = np.hstack([alone, with_gaps(design)])
+                adjusted = _regression(data, used & design.complete, terms)[0]
             elif adjusted_for:
                 if (first, last) not in joint_fits:
                     fit = _regression(data, used, standard[:, final.measured])
@@ -145,20 +144,17 @@ def most_different_groups(panel: Panel, data: Dataset) -> Ints:
 def _fold_change(
     final: PanelLevels, data: Dataset, marker: int, first: int, last: int
 ) -> dict[str, Any]:
-    """The ratio of two classes' geometric means, where the values' units allow one."""
+    """The ratio of two classes' geometric means; a mere difference where the units allow none."""
     classes, to_log2 = data.outcome.classes, final.panel.units.to_log2
     if not classes:
         return {}
-    log_fold_change = np.nan
-    if to_log2 is not None and final.measured[marker]:
-        means = data.outcome.marker_means(final.filled[:, [marker]], data.weights)[:, 0]
-        log_fold_change = to_log2 * (means[last] - means[first])
-    return {
-        "of": classes[last],
-        "against": classes[first],
-        "log_fold_change": log_fold_change,
-        "fold_change": np.exp2(np.clip(log_fold_change, -1000, 1000)),
-    }
+    means = data.outcome.marker_means(final.filled[:, [marker]], data.weights)[:, 0]
+    difference = means[last] - means[first] if final.measured[marker] else np.nan
+    contrast = {"of": classes[last], "against": classes[first]}
+    if to_log2 is None:
+        return {**contrast, "difference": difference}
+    log_fold_change = to_log2 * difference
+    return {**contrast, "log_fold_change": log_fold_change, "fold_change": 2**log_fold_change}
 
 
 def _regression(data: Dataset, used: Mask, terms: Floats) -> list[Coefficient]:
@@ -168,7 +164,7 @@ def _regression(data: Dataset, used: Mask, terms: Floats) -> list[Coefficient]:
 
 
 def _concordance(data: Dataset, used: Mask, score: Floats) -> Estimate:
-    """The AUC or C of one ``score`` (rows, 1) in the ``used`` rows, which hold two classes at most."""
+    """The AUC or C of one ``score`` (rows, 1) in the ``used`` rows, of two classes at most."""
     rows = np.flatnonzero(used)
     tested = Tested(RowSplit(0, 0, rows[:0], rows, ()), score[rows], None, None)
     predictions = predictions_of(data, [tested])

@@ -166,7 +166,10 @@ class StandardTables:
     def noise(self) -> pd.DataFrame:
         """How the AUC or C falls with simulated noise of 0.25, 0.5 and 1 cycle."""
         has_calls = self.judged.stacked.calls is not None and self.data.outcome.measure.key != "r2"
-        return noise_table(self._panels, self.data, self.seed, has_calls=has_calls)
+        log_base = self.final.panel.log_base
+        return noise_table(
+            self._panels, self.data, self.seed, log_base=log_base, has_calls=has_calls
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that apply, by the name of their file."""

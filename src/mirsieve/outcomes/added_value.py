@@ -104,13 +104,20 @@ def added_value(predictions: Predictions, outcome: Outcome, covariates: Clinical
         return AddedValue(math.nan, reason, alone, (), n_patients, n_left_out)
     correction = n_patients / (n_patients - n_terms)
     z, reason = _score_test(complete, complete_outcome, design.values, correction)
-    estimates = complete_outcome.effects(complete, design.values)
+    estimates = outcome.take(rows).effects(predictions, with_gaps(design))
     adjusted = list(map(_effect, (SCORE, *design.names), estimates))
     adjusted += [
         Effect(term, UNKNOWN, "collinear with the other covariates or the batches")
         for term in design.redundant
     ]
     return AddedValue(z, reason, alone, tuple(adjusted), n_patients, n_left_out)
+
+
+def with_gaps(design: Design) -> Floats:
+    """The terms of every row, with NaN in the rows that lack a covariate."""
+    terms = np.full((len(design.complete), len(design.names)), np.nan)
+    terms[design.complete] = design.values
+    return terms
 
 
 def by_levels(values: NDArray[Any], patients: Ints) -> NDArray[Any]:

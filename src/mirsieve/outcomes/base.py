@@ -180,7 +180,8 @@ class Outcome(Protocol):
         """Odds ratios, hazard ratios or slopes from one unpenalised regression.
 
         The first is per standard deviation of the score, and the others per unit of each of the
-        ``covariates`` (rows, terms). Empty for more than two classes, which have no single score.
+        ``covariates`` (rows, terms), whose rows with NaN are left out. Empty for more than two
+        classes, which have no single score.
         """
 
     def methods(self, search: SearchOptions, calibration: Calibration) -> Iterator[str]:

@@ -95,10 +95,14 @@ def adjusted_effects(
     """The coefficients of a regression on the score and the ``covariates`` (rows, terms).
 
     The first is per standard deviation of the score. Each repeat of the cross-validation has its
-    own scores and so its own regression; coefficients and errors are averaged over repeats.
+    own scores and so its own regression; coefficients and errors are averaged over repeats. A row
+    with a gap is left out of the regression but not of that deviation, so that the score has one
+    unit whatever it is adjusted for.
     """
-    terms = np.column_stack([standard_scores(predictions), covariates])
-    fits = [regression(terms[rows], rows, weights) for rows, weights in each_repeat(predictions)]
+    terms, fits = np.column_stack([standard_scores(predictions), covariates]), []
+    for rows, weights in each_repeat(predictions):
+        is_complete = ~np.isnan(covariates[rows]).any(axis=1)
+        fits.append(regression(terms[rows[is_complete]], rows[is_complete], weights[is_complete]))
     values, errors = np.mean(fits, axis=0)
     return [score_effect(predictions, values[0], errors[0]), *map(wald, values[1:], errors[1:])]
 

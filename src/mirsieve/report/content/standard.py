@@ -118,20 +118,21 @@ def marker_listing(result: Checked) -> Listing:
     """Each marker's fold change, AUC or C, and crude and adjusted effect."""
     table, effect, rows = result.standard.markers, _effect_name(result), []
     measure = f"{heading(result.outcome.terms.concordance)} (95% CI)"
-    has_fold_change = "fold_change" in table and table["fold_change"].notna().any()
     for line in table.to_dict("records"):
         row = {"Marker": line["name"]}
         if len(result.outcome.classes) > 2:
             row["Contrast"] = f"{line['of']} against {line['against']}"
-        if has_fold_change:
+        if "fold_change" in line:
             row["Fold change"] = ratio(line["fold_change"])
+        elif "difference" in line:
+            row["Difference"] = fixed(line["difference"], sign="+")
         row[measure] = _estimate(line, concordance_key(result.outcome), area)
         row |= {f"Crude {effect} (95% CI)": _estimate(line, "crude"), "P": _p(line["crude_p"])}
         if table["adjusted"].notna().any():
             row[f"Adjusted {effect} (95% CI)"] = _estimate(line, "adjusted")
             row["P, adjusted model"] = _p(line["adjusted_p"])
         rows.append(row)
-    return Listing("Each marker alone", rows, " ".join(_marker_notes(result, has_fold_change)))
+    return Listing("Each marker alone", rows, " ".join(_marker_notes(result)))
 
 
 def _adjusted_for(result: Checked) -> str:
@@ -141,17 +142,16 @@ def _adjusted_for(result: Checked) -> str:
     )
 
 
-def _marker_notes(result: Checked, has_fold_change: bool) -> Iterator[str]:
+def _marker_notes(result: Checked) -> Iterator[str]:
     table, outcome = result.standard.markers, result.outcome
     if table["picked_here"].any():
         which = "These markers" if table["picked_here"].all() else "Markers not named beforehand"
         yield f"{which} were picked on the same patients, which flatters every figure here."
-    if has_fold_change:
-        if len(outcome.classes) == 2:
-            contrast = f"{outcome.classes[1]} over {outcome.classes[0]}"
-        else:
-            contrast = "the first class over the second"
-        yield f"A fold change is of geometric means, {contrast}."
+    contrast = f", {' against '.join(outcome.classes[::-1])}" if len(outcome.classes) == 2 else ""
+    if "fold_change" in table:
+        yield f"A fold change is of geometric means{contrast}."
+    elif "difference" in table:
+        yield f"A difference is of means{contrast}; these values' units give no fold change."
     if not result.cross_validated:
         yield f"The {outcome.terms.concordance} is below 0.5 if a marker went the other way here."
     yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_within_batches(result)}"
@@ -363,9 +363,9 @@ def bench_section(result: Checked) -> ReportSection | None:
     alike, noise, gist = result.standard.alike, result.standard.noise, []
     if len(alike):
         gist.append(f"{counted(len(alike), 'pair')} alike in sequence")
-    if len(noise):
-        figure = area(noise[concordance_key(result.outcome)].iloc[-1])
-        gist.append(f"{result.outcome.terms.concordance} {figure} with a cycle of noise")
+    figure = area(noise[concordance_key(result.outcome)].iloc[-1])
+    unit = "cycle" if "cycles" in noise else "unit"
+    gist.append(f"{result.outcome.terms.concordance} {figure} with a {unit} of noise")
     blocks = alike_listing(result), noise_listing(result)
     return _section("bench", "As an assay", heading("; ".join(gist)), *blocks)
 
@@ -387,12 +387,13 @@ def alike_listing(result: Checked) -> Listing | None:
     return Listing("Members alike in sequence", rows, note) if rows else None
 
 
-def noise_listing(result: Checked) -> Listing | None:
+def noise_listing(result: Checked) -> Listing:
     """The AUC or C, and the calls that change, at each level of simulated noise."""
-    rows = []
-    for line in result.standard.noise.to_dict("records"):
+    table, rows = result.standard.noise, []
+    unit = str(table.columns[0])
+    for line in table.to_dict("records"):
         row = {
-            "Noise, in cycles": significant(line["cycles"]) if line["cycles"] else "None",
+            f"Noise, in {unit}": significant(line[unit]) if line[unit] else "None",
             heading(result.outcome.terms.concordance): fixed(
                 line[concordance_key(result.outcome)], 3
             ),
@@ -402,9 +403,12 @@ def noise_listing(result: Checked) -> Listing | None:
         rows.append(row)
     note = (
         "Simulated: normal noise with this standard deviation is added to each miRNA of each test "
-        "sample, on top of the noise that it has. A cycle is a doubling."
+        "sample, on top of the noise that it has. "
     )
-    return Listing("With noise in the assay", rows, note) if rows else None
+    note += (
+        "A cycle is a doubling." if unit == "cycles" else "A unit is a cycle if values are log2."
+    )
+    return Listing("With noise in the assay", rows, note)
 
 
 # Methods
@@ -430,9 +434,9 @@ def standard_methods(result: Checked) -> str:
         )
     if standard.nomogram:
         sentences.append("The multivariable Cox model was drawn as a nomogram.")
-    if len(standard.noise):
-        sentences.append(
-            "Assay error was simulated by adding normal noise of 0.25, 0.5 and 1 log2 unit to "
-            "each miRNA of the test samples."
-        )
+    unit = "log2 unit" if "cycles" in standard.noise else "unit"
+    sentences.append(
+        "Assay error was simulated by adding normal noise with a standard deviation of 0.25, 0.5 "
+        f"and 1 {unit} to each miRNA of the test samples."
+    )
     return " ".join(sentences)
