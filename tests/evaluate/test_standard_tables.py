@@ -32,7 +32,7 @@ def cohort_of(kind, number):
         like=f"s{number}_", axis=0
     )
     values, sheet = table[list(MARKERS)].rename(columns=MARKERS), table.drop(columns=list(MARKERS))
-    return ms.load(values, sheet, scale="log", **OUTCOMES[kind])
+    return ms.load(values, sheet, scale="log", log_base=2, **OUTCOMES[kind])
 
 
 def fitted(kind, number, **options):
@@ -85,8 +85,7 @@ def test_each_markers_effects_equal_rs(kind, validations):
 def test_each_markers_accuracy_and_fold_change_equal_rs(validations):
     markers = markers_of(validations["classes"])
     np.testing.assert_allclose(markers[["auc", "auc_low", "auc_high"]], R["auc"], rtol=1e-6)
-    assert "fold_change" not in markers  # nothing shows the base of these logarithms
-    np.testing.assert_allclose(2 ** markers["difference"], R["fold_change"], rtol=1e-6)
+    np.testing.assert_allclose(markers["fold_change"], R["fold_change"], rtol=1e-6)
     np.testing.assert_allclose(markers_of(validations["survival"])["c_index"], R["c_index"], 1e-6)
 
 
@@ -130,6 +129,22 @@ def test_the_nomograms_points_give_the_survival_that_r_predicts(validations):
     np.testing.assert_allclose(chances, R["patient_survival"], rtol=1e-4)
     assert points.max() == pytest.approx(100)
     assert (points.groupby("variable").min() == 0).all()
+
+
+def test_a_category_without_events_is_left_out_of_the_nomogram():
+    cohort = cohort_of("survival", 2)
+    survivors = cohort.sheet.index[~cohort.numeric.events][-4:]
+    cohort.sheet.loc[survivors, "stage"] = "0"
+    result = ms.fit(cohort, covariates="stage", normalise="none", **QUICK)
+    nomogram = result.standard.nomogram
+    assert (nomogram.left_out, nomogram.n_patients) == (("stage = 0",), 139)
+    assert list(nomogram.scales[1].points) == ["I", "II", "III"]
+
+
+def test_a_validation_on_the_training_patients_says_that_they_picked_the_markers(study):
+    cohort = ms.load(study.counts, study.sheet, label="diagnosis")
+    result = ms.validate(ms.fit(cohort, **QUICK).panel, cohort)
+    assert result.tables()["markers"]["picked_here"].all()
 
 
 def test_noise_lowers_the_auc_as_it_must_for_normal_markers():

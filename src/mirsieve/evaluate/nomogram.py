@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mirsieve.core.arrays import Floats
+from mirsieve.evaluate.markers import design_of
 from mirsieve.evaluate.regression_table import VariableTerms, variable_terms
 from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.predictions import Predictions, each_repeat
@@ -42,6 +43,7 @@ class Nomogram:
     hazards: dict[str, float]  # cumulative at a total of no points, by the horizon's name
     totals: Floats  # round totals that span these patients'
     n_patients: int
+    left_out: tuple[str, ...]  # categories with no event, whose hazard has no estimate
 
     def survival(self, totals: Floats, horizon: str) -> Floats:
         """The chance of no event by the horizon, for each of the ``totals`` of points."""
@@ -77,6 +79,7 @@ def nomogram(
     The score keeps its own unit, and coefficients and baselines are means over any repeats. None if
     a term has no estimate.
     """
+    clinical, left_out = _without_eventless(data, clinical)
     variables, design = variable_terms(data, clinical)
     variables = [variable for variable in variables if set(variable.terms) & set(design.names)]
     score = score.take(design.complete[score.rows])
@@ -117,7 +120,21 @@ def nomogram(
         hazards={horizon.name: hazard for horizon, hazard in hazards if hazard > 0},
         totals=round_values(max(above_least.min(), 0) / per_point, above_least.max() / per_point),
         n_patients=len(np.unique(score.patients)),
+        left_out=left_out,
     )
+
+
+def _without_eventless(data: Dataset, clinical: Clinical) -> tuple[Clinical, tuple[str, ...]]:
+    """The variables with gaps for each category in which nobody had the event, and its name."""
+    variables, design = design_of(data, clinical)
+    has_event = cast("Survival", data.outcome).events & design.complete
+    kept, left_out = dict(variables), []
+    for name, values in variables.items():
+        if values.dtype.kind != "f":
+            for category in sorted(set(values[design.complete]) - set(values[has_event])):
+                kept[name] = np.where(values == category, np.array(None), kept[name])
+                left_out.append(f"{name} = {category}")
+    return kept, tuple(left_out)
 
 
 def _log_hazards(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from html import escape
 from typing import Any, Self, cast
 
@@ -70,7 +70,7 @@ class Checked(Judged):
     cohort_table: pd.DataFrame
     methods: str
     provenance: Provenance
-    standard: StandardTables = field(default=cast("StandardTables", None), kw_only=True)
+    standard: StandardTables
 
     def check(self, key: str) -> Finding | None:
         """Give what one check found.
@@ -102,7 +102,7 @@ class Checked(Judged):
             **self.figures(),
             "panel": self.panel.identity(),
             "mirnas": self.panel.mirnas,
-            **(self.standard.summary() if self.standard else {}),
+            **self.standard.summary(),
             "verdict": self.verdict,
             "checks": [finding.line() for finding in self.checks],
             **{finding.key: finding.summary for finding in self.checks},
@@ -120,8 +120,7 @@ class Checked(Judged):
         }
         for finding in self.checks:
             tables.update(finding.tables)
-        standard = self.standard.tables() if self.standard else {}
-        return super().tables() | standard | flat_tables(tables)
+        return super().tables() | self.standard.tables() | flat_tables(tables)
 
     def _repr_html_(self) -> str:
         headline, sentences = self.verdict.headline, " ".join(self.verdict.sentences)
@@ -323,9 +322,8 @@ class ValidationResult(Checked):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """With the markers and the development cohort."""
-        markers = self.markers
-        if self.standard:
-            markers = markers.join(self.standard.markers.drop(columns=markers, errors="ignore"))
+        further = self.standard.markers.drop(columns=self.markers.columns, errors="ignore")
+        markers = self.markers.join(further)
         tables = {"markers": markers, "development_cohort": self.development_table}
         return super().tables() | flat_tables(tables)
 

@@ -16,6 +16,7 @@ from mirsieve.evaluate.checks.base import Context
 from mirsieve.evaluate.clinical_groups import Association, Stratum, associations, strata
 from mirsieve.evaluate.detection import detection_table
 from mirsieve.evaluate.evaluation import Judged, flat_tables, predictions_of
+from mirsieve.evaluate.locked import ExternalTest
 from mirsieve.evaluate.markers import BestSingle, PanelLevels, best_single, each_marker
 from mirsieve.evaluate.nested import OuterFold
 from mirsieve.evaluate.nomogram import Nomogram, nomogram
@@ -57,7 +58,7 @@ class StandardTables:
             folds=search.folds if search else (),
             clinical=dict(sorted({**context.data.clinical, **covariates}.items())),
             groups=groups,
-            picked_here=context.panel.markers[len(search.space.forced) :] if search else (),
+            picked_here=_picked_here(context),
             seed=context.seed,
         )
 
@@ -193,3 +194,12 @@ class StandardTables:
         """The same for summary.json: each table as a list of its rows."""
         rows = {name: table.to_dict("records") for name, table in self.tables().items()}
         return rows | {"best_single": self.best_single}
+
+
+def _picked_here(context: Context) -> tuple[str, ...]:
+    """The markers that a search chose on these patients: all but any that the user named."""
+    markers, judged = context.panel.markers, context.judged
+    if context.search is not None:
+        named = {context.data.names[column] for column in context.search.space.forced}
+        return tuple(name for name in markers if name not in named)
+    return markers if isinstance(judged, ExternalTest) and judged.external is False else ()

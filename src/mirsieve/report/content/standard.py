@@ -98,7 +98,7 @@ def best_single_in_words(result: Checked) -> str:
         return ""
     marker, n_chosen = next(iter(best.chosen.items()))
     (name,) = display_names(result.cohort, [marker])
-    which = f"chosen without these patients ({name})"
+    which = f"chosen in development ({name})"
     if result.cross_validated:
         which = f"chosen within each training fold ({name} in {n_chosen} of "
         which += f"{sum(best.chosen.values())})"
@@ -159,7 +159,7 @@ def _marker_notes(result: Checked) -> Iterator[str]:
     if table["adjusted"].notna().any():
         yield f"Adjusted ones hold {adjusted_for} equal."
     elif adjusted_for:
-        yield f"None could be adjusted for {adjusted_for}: too few outcomes overlap."
+        yield f"None could be adjusted for {adjusted_for}: outcomes are separated, or too few."
     if table["crude"].isna().any() or 0 < table["adjusted"].count() < len(table):
         yield _NO_ESTIMATE
 
@@ -228,7 +228,7 @@ def regression_listing(result: Checked) -> Listing | None:
         return None
     effect, classes, rows = _effect_name(result), result.outcome.classes, []
     for line in table.to_dict("records"):
-        name = heading(line["variable"]) + (f": {line['level']}" if line["level"] else "")
+        name = figures.variable_name(line["variable"]) + (line["level"] and f": {line['level']}")
         is_reference = line["level"] and line["level"] == line["reference"]
         row = {"Variable": name, "Patients": cell(line["n_patients"])}
         row[f"Of them {classes[1]}" if classes else "Events"] = cell(line["n_events"])
@@ -328,6 +328,12 @@ def nomogram_section(result: Checked) -> ReportSection | None:
         f"From the multivariable Cox model of these {counted(model.n_patients, 'patient')}; the "
         "nomogram itself has not been tested in others."
     )
+    if model.left_out:
+        legend += f" It leaves out {listed(model.left_out, 4)}, where nobody had the event."
+    if (covariates := result.check("covariates")) and not covariates.summary["adds"]:
+        legend += " The miRNA score was not shown to add to the other variables."
+    if result.stacked.calls is None:
+        legend += " The score is on this cohort's own scale."
     if result.panel.clinical:
         legend += (
             " The miRNA score is the panel's score with its clinical variables at their means."
@@ -347,7 +353,7 @@ def nomogram_listing(result: Checked) -> Listing | None:
     if (model := result.standard.nomogram) is None:
         return None
     rows = [
-        {"Variable": "" if number else heading(scale.variable), "Value": value}
+        {"Variable": "" if number else figures.variable_name(scale.variable), "Value": value}
         | {"Points": fixed(points, 0)}
         for scale in model.scales
         for number, (value, points) in enumerate(scale.points.items())

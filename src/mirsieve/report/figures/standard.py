@@ -60,6 +60,17 @@ def drawn_strata(result: Checked) -> list[Stratum]:
     return [stratum for stratum in enough if stratum in of_first_column[:_MOST_STAGES]]
 
 
+def variable_name(column: str) -> str:
+    """A column's name in a table or figure. Only a plain word gets a capital.
+
+    >>> variable_name("tumour_size"), variable_name("pT"), variable_name("log2(CA125)")
+    ('Tumour size', 'pT', 'log2(CA125)')
+    """
+    name = column.replace("_", " ")
+    first_word = name.partition(" ")[0]
+    return name[0].upper() + name[1:] if first_word.isalpha() and first_word.islower() else name
+
+
 def stratum_name(column: str, group: str) -> str:
     """A group with its column, unless it names that itself.
 
@@ -67,7 +78,8 @@ def stratum_name(column: str, group: str) -> str:
     ('Stage: II', 'Stage II')
     """
     words = column.replace("_", " ").casefold().split()
-    return group if set(words) & set(group.casefold().split()) else f"{heading(column)}: {group}"
+    names_itself = set(words) & set(group.casefold().split())
+    return group if names_itself else f"{variable_name(column)}: {group}"
 
 
 def within_stage(result: Checked) -> Chart:
@@ -95,7 +107,9 @@ def score_by_clinical(result: Checked, *, ax: Axes | None = None) -> Chart:
         raise InputError("This figure is of survival. Name clinical variables with `covariates=`.")
     boxes, names, titles = Boxes(0.3, _MOST_DOTS), [], {}
     for association in associations:
-        titles[len(names)] = f"{heading(association.variable)} ({p_value(association.p_value)})"
+        titles[len(names)] = (
+            f"{variable_name(association.variable)} ({p_value(association.p_value)})"
+        )
         names.append("")
         for group, scores in association.scores.items():
             boxes.add(scores, len(names), BLUE)
@@ -120,7 +134,7 @@ def nomogram(result: Checked) -> Chart:
         raise InputError("A nomogram needs survival, and clinical variables in `covariates=`.")
     points = {f"{mark:g}": mark for mark in round_values(0, FULL_SCALE)}
     upper = [("Points", points)]
-    upper += [(heading(scale.variable), scale.points) for scale in model.scales]
+    upper += [(variable_name(scale.variable), scale.points) for scale in model.scales]
     lower = [("Total points", {f"{total:g}": total for total in model.totals})]
     lower += [(f"Survival at {name}", _chance_marks(model, name)) for name in model.hazards]
     lower = [(name, marks) for name, marks in lower if marks]
