@@ -34,11 +34,12 @@ class KnownSamples:
     def of(cls, cohort: Cohort, levels: pd.DataFrame) -> Self:
         """Those of the cohort's samples that ``levels`` (samples, markers) has a row for."""
         levels = levels.sort_index()
+        rows = cohort.expression.index.get_indexer(levels.index)
         return cls(
             samples=tuple(levels.index),
             patients=tuple(cohort.patients.loc[levels.index]),
             levels=levels.to_numpy(np.float64),
-            logs=profile_logs(cohort.expression.loc[levels.index], cohort.scale),
+            logs=profile_logs(cohort.expression, cohort.scale, rows),
         )
 
 

@@ -78,7 +78,7 @@ def _by_abundance(data: TrainingTable) -> Ints:
     """The columns, most abundant first. A missing value counts as no RNA."""
     if data.scale == "ct":
         return np.argsort(np.nan_to_num(data.values, nan=99.0).mean(axis=0), kind="stable")
-    return np.argsort(-np.nan_to_num(data.values, nan=0.0).mean(axis=0), kind="stable")
+    return np.argsort(-data.values.sum(axis=0, where=~np.isnan(data.values)), kind="stable")
 
 
 def _profile_and_pattern(

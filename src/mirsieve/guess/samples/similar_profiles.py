@@ -55,7 +55,7 @@ def find_repeats(
 ) -> list[Repeats]:
     """The best supported column, if any, and the clear sets beside it. ``ids`` are unique."""
     order = np.argsort(np.array(ids, dtype=object))  # so that the order of rows changes nothing
-    if len(ids) < 2 * _FEWEST_SETS or (views := _views(values.iloc[order], scale)) is None:
+    if len(ids) < 2 * _FEWEST_SETS or (views := _views(values, scale, order)) is None:
         return []
     outcomes = None if outcome is None else outcome.codes[order]
     ruled_out = [
@@ -95,8 +95,8 @@ class _Views:
         return max(supports, key=lambda pair: pair[0].rank)
 
 
-def _views(values: pd.DataFrame, scale: Scale) -> _Views | None:
-    logs = profile_logs(values, scale).to_numpy()
+def _views(values: pd.DataFrame, scale: Scale, order: Ints) -> _Views | None:
+    logs = profile_logs(values, scale, order).to_numpy()
     if (basis := ProfileBasis.learn(logs)) is None:
         return None
     n_samples, n_mirnas = logs.shape

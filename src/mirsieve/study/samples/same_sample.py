@@ -56,10 +56,14 @@ def profile_columns(values: Floats, scale: Scale, most: int = MOST_MIRNAS) -> In
     return usable[np.argsort(-column_means(logs[:, usable]), kind="stable")[:most]]
 
 
-def profile_logs(table: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """The logs of a table's `profile_columns`, whatever the order of its columns."""
-    table = table.sort_index(axis=1)
-    table = table.iloc[:, profile_columns(table.to_numpy(), scale)]
+def profile_logs(table: pd.DataFrame, scale: Scale, rows: Ints | None = None) -> pd.DataFrame:
+    """The logs of a table's `profile_columns`, whatever the order of its columns.
+
+    Naming the ``rows`` here, in any order, spares a copy of the whole table.
+    """
+    rows = np.arange(len(table)) if rows is None else rows
+    sample = table.iloc[_some_rows(rows, _ENOUGH_ROWS)].sort_index(axis=1)
+    table = table[sample.columns[profile_columns(sample.to_numpy(), scale)]].iloc[rows]
     return pd.DataFrame(as_logs(table.to_numpy(), scale), table.index, table.columns)
 
 
