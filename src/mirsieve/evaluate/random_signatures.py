@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -133,14 +133,13 @@ class MirnaPool:
         """
         if 2 * len(columns) > len(self.abundance):
             return np.empty((0, len(columns)), np.intp)
-        rng = np.random.default_rng([self.seed, 11])
         twins = np.empty((self.n_random, len(columns)), np.intp)
-        for band in self._bands:
+        for number, band in enumerate(self._bands):
             if len(members := np.flatnonzero(np.isin(columns, band))):
-                shuffled = rng.permuted(np.tile(band, (self.n_random, 1)), axis=1)
+                shuffles = _shuffles(len(band), self.n_random, (self.seed, 11, number))
                 # Two names of a signature may stand for one column, and then do so in its twins.
                 places = np.unique(columns[members], return_inverse=True)[1]
-                twins[:, members] = shuffled[:, places]
+                twins[:, members] = band[shuffles[:, places]]
         return twins
 
     def _ridge_scores(self, signatures: Ints, split: RowSplit) -> Floats:
@@ -170,6 +169,14 @@ class MirnaPool:
         if data.outcome.measure.key != "r2":
             return mean_concordance(*data.concordance(scores, rows))
         return correlations(data, scores[..., 0], rows)
+
+
+@lru_cache(maxsize=256)
+def _shuffles(size: int, n_shuffles: int, seed: tuple[int, ...]) -> Ints:
+    """(shuffles, size): orders of a band, which all signatures share."""
+    in_order = np.tile(np.arange(size, dtype=np.int16), (n_shuffles, 1))
+    shuffles: Ints = np.random.default_rng(seed).permuted(in_order, axis=1)
+    return shuffles
 
 
 def correlations(data: Dataset, scores: Floats, rows: Ints) -> Floats:
