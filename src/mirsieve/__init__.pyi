@@ -8,6 +8,7 @@ from .core.version import __version__ as __version__
 from .evaluate.benchmark.result import Benchmark as Benchmark
 from .evaluate.results import Result as Result
 from .evaluate.results import ValidationResult as ValidationResult
+from .evaluate.signature_result import SignatureResult as SignatureResult
 from .frames import read_expression as read_expression
 from .frames import read_samples as read_samples
 from .loading import load as load

@@ -107,9 +107,8 @@ def _table_files(result: object, split_format: SplitFormat) -> dict[str, bytes] 
     from mirsieve.workflows.predict import Prediction
 
     if isinstance(result, Prediction):
-        files = {"predictions.csv": csv_bytes(result.table)}
-        summary = result.summary()
-        return files if summary is None else files | {"summary.json": json_bytes(summary)}
+        summary = json_bytes(result.summary())
+        return {"predictions.csv": csv_bytes(result.table), "summary.json": summary}
 
     from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.prune import PruneResult
@@ -148,8 +147,10 @@ def _report_files(
         return files | _study_file(result, folder)
 
     from mirsieve.evaluate.benchmark.result import Benchmark
+    from mirsieve.evaluate.signature_result import SignatureResult
     from mirsieve.report import pages
     from mirsieve.report.benchmark_page import benchmark_files
+    from mirsieve.report.signature_page import signature_files
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.rank import RankResult
@@ -159,6 +160,8 @@ def _report_files(
         return pages.validation_files(result, command=command, spelling=spelling)
     if isinstance(result, Benchmark):
         return benchmark_files(result, command=command, spelling=spelling)
+    if isinstance(result, SignatureResult):
+        return signature_files(result, command=command, spelling=spelling)
     if isinstance(result, Recalibration):
         return pages.recalibration_files(result, command=command, spelling=spelling)
     if isinstance(result, Exploration):

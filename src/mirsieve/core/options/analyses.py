@@ -184,6 +184,18 @@ class NewSampleOptions(OptionGroup):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SignatureOptions(OptionGroup):
+    """How a published signature is applied."""
+
+    signature_scale: SignatureScale | None = option(
+        "Scale of the signature",
+        "What a signature's weights multiply, if it does not say so itself. Coefficients are "
+        "otherwise applied to log2 levels, and directions to standardised ones.",
+        choices=SignatureScale,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class ValidateOptions(OptionGroup):
     """What a validation reports beside the panel's own figures."""
 
@@ -380,9 +392,9 @@ OPTION_GROUPS: dict[str, dict[str, tuple[type, ...]]] = {
         "Running": (RunOptions,),
         "Literature": (LiteratureOptions,),
     },
-    "validate": {"Validation": (ValidateOptions, NewSampleOptions)},
+    "validate": {"Validation": (ValidateOptions, NewSampleOptions, SignatureOptions)},
     "benchmark": {"Benchmark": (BenchmarkOptions,)},
-    "predict": {"Panel": (NewSampleOptions,)},
+    "predict": {"Panel": (NewSampleOptions, SignatureOptions)},
     "recalibrate": {"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
     "plan": {"Study": (PlanOptions,)},
     "explore": {"Values": (ExploreOptions,)},

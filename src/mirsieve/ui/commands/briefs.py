@@ -14,6 +14,8 @@ from mirsieve.core.wording import counted, percent, with_interval
 if TYPE_CHECKING:
     from mirsieve.evaluate.benchmark.result import Benchmark
     from mirsieve.evaluate.results import Checked, Result
+    from mirsieve.panel import Panel
+    from mirsieve.panel.signature import Signature
     from mirsieve.study.cohort import Cohort
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
@@ -58,6 +60,11 @@ def _brief(
     return Brief(headline, statements, table, unsaid, tone, cohort.in_brief())
 
 
+def _identity(panel: Panel | Signature) -> str:
+    """Which panel a result is of."""
+    return f"Panel: {panel.in_brief()}."
+
+
 def fitted(result: Result) -> Brief:
     """The verdict and the panel."""
     return replace(validated(result), members=_members(result))
@@ -69,7 +76,7 @@ def validated(result: Checked) -> Brief:
     return _brief(
         result.cohort,
         verdict.headline,
-        verdict.sentences,
+        [*verdict.sentences, _identity(result.panel)],
         warnings=(check.finding for check in result.checks if check.status == "warning"),
         tone=verdict.tone,
     )
@@ -130,17 +137,20 @@ def benchmarked(result: Benchmark) -> Brief:
 def predicted(result: Prediction) -> Brief:
     """How the calls fell, and any measure of them."""
     cohort = result.labelled or result.cohort
-    return _brief(cohort, result.headline, result.sentences, warnings=result.warnings)
+    sentences = [*result.sentences, _identity(result.panel)]
+    return _brief(cohort, result.headline, sentences, warnings=result.warnings)
 
 
 def recalibrated(result: Recalibration) -> Brief:
     """What changed, and how the new panel does."""
-    return _brief(result.cohort, result.headline, result.sentences, warnings=result.warnings)
+    sentences = [*result.sentences, _identity(result.panel)]
+    return _brief(result.cohort, result.headline, sentences, warnings=result.warnings)
 
 
 def planned(result: Plan) -> Brief:
     """The size of the study."""
-    return Brief(result.headline, result.sentences, warnings=result.warnings)
+    sentences = [*result.sentences, _identity(result.panel)]
+    return Brief(result.headline, sentences, warnings=result.warnings)
 
 
 def explored(result: Exploration) -> Brief:

@@ -32,7 +32,8 @@ SAMPLES = Option(
 PANEL = Option(
     name="panel",
     title="Panel",
-    help="A panel.json, or the folder that holds it.",
+    help="A panel.json, or the folder that holds it. To validate or predict, also a published "
+    "signature: a formula, or a file with a formula, a list or a table.",
     kind="file",
     default=None,
     choices=(),
@@ -83,7 +84,7 @@ _COMMANDS = (
     Command(
         name="validate",
         title="Validate a panel",
-        help="Test a saved panel on another cohort, which may come from another platform.",
+        help="Test a saved panel or a published signature on another cohort, of any platform.",
         function="validate",
         brief=briefs.validated,
         writes=("report.html", "predictions.csv", "summary.json"),
