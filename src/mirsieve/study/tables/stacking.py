@@ -98,7 +98,7 @@ def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
     first = tables[0]
     names = first.values.columns
     if not all(table.values.columns.equals(names) for table in tables):
-        names = pd.Index(list(dict.fromkeys(n for table in tables for n in table.values.columns)))
+        names = names.append([table.values.columns for table in tables]).unique()
         if not _are_plates(tables):
             _check_alike(tables)
     shape = (sum(len(table.values) for table in tables), len(names))

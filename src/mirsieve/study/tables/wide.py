@@ -104,7 +104,7 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
 
     mirnas = pd.Index([unguarded(name) for name in names[is_mirna].tolist()])
     matrix = numbers.values
-    if merge is not None:
+    if merge is not None and mirnas.has_duplicates:
         merged = combined(pd.DataFrame(matrix, mirnas), merge)
         matrix, mirnas = merged.to_numpy(), merged.index
     grid, annotations = _annotation_rows(grid, is_annotation, names, columns)

@@ -1,6 +1,7 @@
 """The tables that programs for counting small RNA reads write."""
 
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -114,6 +115,12 @@ def qiaseq(grid: Grid) -> Grid | None:
     )
 
 
+@lru_cache(maxsize=20_000)  # every sample's file lists much the same ids
+def _excerpt_name(reference_id: str) -> str:
+    """An id is name:accession:genus:species:name, and several are joined by bars."""
+    return "/".join(sorted(match.partition(":")[0] for match in reference_id.split("|")))
+
+
 def excerpt(grid: Grid) -> Grid | None:
     """One sample's mature miRNAs, with a read that fits several shared out among them.
 
@@ -128,11 +135,7 @@ def excerpt(grid: Grid) -> Grid | None:
             f"{grid.name} holds exceRpt's counts of something other than mature miRNAs. "
             "Give the files readCounts_miRNAmature_sense.txt."
         )
-    # An id is name:accession:genus:species:name, and several are joined by bars.
-    names = [
-        "/".join(sorted(match.partition(":")[0] for match in matches.split("|")))
-        for matches in grid.column(0)
-    ]
+    names = list(map(_excerpt_name, grid.column(0).tolist()))
     name = (sample.rstrip("_.-") or grid.path.parent.name) if is_named else ""
     return replace(
         grid,
