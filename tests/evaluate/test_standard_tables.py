@@ -245,6 +245,13 @@ def test_every_section_is_written_and_drawn(validations, screening):
     assert drawn == {"detection", "within_stage", "score_by_clinical", "nomogram"}
 
 
+def test_a_published_signature_has_only_the_tables_that_need_no_training():
+    formula = "0.8*hsa-miR-21-5p - 0.4137*hsa-miR-126-3p"
+    result = ms.validate(formula, cohort_of("survival", 2), covariates=CLINICAL)
+    assert [section.key for section in standard_sections(result)] == ["each_marker", "regression"]
+    assert_as_in_r(markers_of(result), "adjusted", R["survival"]["marker_adjusted"])
+
+
 def test_a_mistyped_check_is_refused(screening):
     assert screening.check("calibration") is None
     with pytest.raises(ms.InputError, match="batches"):

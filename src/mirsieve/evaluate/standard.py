@@ -174,6 +174,10 @@ class StandardTables:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Those that apply, by the name of their file."""
+        return dict(self._tables)
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {
             "markers": self.markers,
             "best_single": self.best_single.table() if self.best_single else None,

@@ -14,7 +14,7 @@ from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.bench import MOST_MISMATCHES
 from mirsieve.evaluate.detection import SPECIFICITY
-from mirsieve.evaluate.markers import concordance_key
+from mirsieve.evaluate.markers import BestSingle, concordance_key
 from mirsieve.evaluate.results import Checked
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
 from mirsieve.report.figures import standard as figures
@@ -40,9 +40,16 @@ _NO_ESTIMATE = "A dash marks what these patients cannot estimate, as when outcom
 
 def standard_sections(result: Checked) -> list[ReportSection]:
     """The sections that apply, in the order that they are read."""
-    makers = each_marker_section, detection_section, regression_section
-    makers_of_survival = prognosis_section, nomogram_section
-    sections = (make(result) for make in (*makers, *makers_of_survival, bench_section))
+    made_of = {
+        each_marker_section: {"markers"},
+        detection_section: {"detection"},
+        regression_section: {"regression"},
+        prognosis_section: {"within_stage", "score_by_clinical"},
+        nomogram_section: {"nomogram"},
+        bench_section: {"noise"},
+    }
+    tables = result.standard.tables()  # a published signature has only some
+    sections = (make(result) for make, names in made_of.items() if names & tables.keys())
     return [section for section in sections if section]
 
 
@@ -86,15 +93,19 @@ def _within_batches(result: Checked) -> str:
 def each_marker_section(result: Checked) -> ReportSection | None:
     """The table of markers, and the panel against the best of them."""
     gist, measure = "Each one's own figures", result.outcome.terms.concordance
-    if best := result.standard.best_single:
+    if best := _best_single(result):
         gist = f"Best alone: {measure} {area(best.single.value)}; together {area(best.panel.value)}"
     listing = marker_listing(result)
     return _section("each_marker", "Each marker", gist, listing, text=best_single_in_words(result))
 
 
+def _best_single(result: Checked) -> BestSingle | None:
+    return result.standard.best_single if "best_single" in result.standard.tables() else None
+
+
 def best_single_in_words(result: Checked) -> str:
     """The panel against its best single marker, claiming only what the interval shows."""
-    if (best := result.standard.best_single) is None:
+    if (best := _best_single(result)) is None:
         return ""
     marker, n_chosen = next(iter(best.chosen.items()))
     (name,) = display_names(result.cohort, [marker])
@@ -422,27 +433,28 @@ def noise_listing(result: Checked) -> Listing:
 
 def standard_methods(result: Checked) -> str:
     """Sentences for a paper's Methods on the tables that apply."""
-    standard, terms = result.standard, result.outcome.terms
+    tables, terms = result.standard.tables(), result.outcome.terms
     adjusted_for = _adjusted_for(result)
     adjusted = f", alone and adjusted for {adjusted_for}," if adjusted_for else ""
     sentences = [
         f"Each marker's {terms.effect} per standard deviation was estimated by {terms.regression}"
         f"{adjusted} with two-sided Wald tests that were not corrected for multiplicity."
     ]
-    if standard.best_single:
+    if "best_single" in tables:
         where = "within each training fold" if result.cross_validated else "before validation"
         sentences.append(f"The panel was compared with its best single marker, chosen {where}.")
-    if len(standard.detection):
+    if "detection" in tables:
         sentences.append("Rates in kinds of case or control are at one threshold.")
-    if standard.associations:
+    if "score_by_clinical" in tables:
         sentences.append(
             "The score was set against clinical variables by Kruskal-Wallis and Spearman tests."
         )
-    if standard.nomogram:
+    if "nomogram" in tables:
         sentences.append("The multivariable Cox model was drawn as a nomogram.")
-    unit = "log2 unit" if "cycles" in standard.noise else "unit"
-    sentences.append(
-        "Assay error was simulated by adding normal noise with a standard deviation of 0.25, 0.5 "
-        f"and 1 {unit} to each miRNA of the test samples."
-    )
+    if "noise" in tables:
+        unit = "log2 unit" if "cycles" in tables["noise"] else "unit"
+        sentences.append(
+            "Assay error was simulated by adding normal noise with a standard deviation of 0.25, "
+            f"0.5 and 1 {unit} to each miRNA of the test samples."
+        )
     return " ".join(sentences)
