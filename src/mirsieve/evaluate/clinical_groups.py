@@ -90,7 +90,7 @@ def _kruskal_wallis(values: Floats, codes: Ints) -> float:
 
 
 def _ranks(values: Floats) -> Floats:
-    return pd.Series(values).rank().to_numpy(np.float64)
+    return np.asarray(pd.Series(values).rank(), np.float64)
 
 
 # Survival by risk group, within each stage

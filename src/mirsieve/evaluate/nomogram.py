@@ -142,7 +142,7 @@ def _log_hazards(
 ) -> dict[str, float]:
     """What each category, or each of a few round values, adds to the log hazard."""
     if variable.levels:
-        is_present = variable.values[score.rows].any(axis=0)
+        is_present = variable.values[score.rows].sum(axis=0) > 0
         named = zip(variable.levels, variable.terms, is_present, strict=True)
         # A category that the other variables determine has no term, as their points cover it.
         effects = {level: slope_of.get(term, 0.0) for level, term, present in named if present}

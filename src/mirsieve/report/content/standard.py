@@ -6,7 +6,7 @@ Each function takes a fit or a validation, and gives None where its table does n
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -32,7 +32,7 @@ from mirsieve.report.formatting import (
     with_interval,
 )
 
-Line = Mapping[Hashable, Any]  # a row of one of the tables
+Line = Mapping[Any, Any]  # a row of one of the tables
 
 _ABBREVIATIONS = {"odds ratio": "OR", "hazard ratio": "HR"}
 _NO_ESTIMATE = "A dash marks what these patients cannot estimate, as when outcomes are separated."

@@ -105,7 +105,8 @@ def score_by_clinical(result: Checked, *, ax: Axes | None = None) -> Chart:
     """The miRNAs' score in each group of each clinical variable."""
     if not (associations := result.standard.associations):
         raise InputError("This figure is of survival. Name clinical variables with `covariates=`.")
-    boxes, names, titles = Boxes(0.3, _MOST_DOTS), [], {}
+    boxes, titles = Boxes(0.3, _MOST_DOTS), {}
+    names: list[str] = []
     for association in associations:
         titles[len(names)] = (
             f"{variable_name(association.variable)} ({p_value(association.p_value)})"
