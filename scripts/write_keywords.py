@@ -42,6 +42,7 @@ KEYWORDS = {
         ("signature",),
     ),
     "RecalibrateKeywords": ("`recalibrate`", [samples.LoadOptions, analyses.ThresholdOptions], ()),
+    "RunKeywords": ("`run`", [samples.LoadOptions, analyses.RunOptions], ()),
     "PlanKeywords": ("`plan`", [analyses.PlanOptions], ()),
     "ExploreKeywords": ("`explore`", [analyses.ExploreOptions], ()),
     "RankKeywords": ("`rank_cohort`", [analyses.RankOptions], ()),

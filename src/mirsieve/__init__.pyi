@@ -51,6 +51,8 @@ from .workflows.rank import rank as rank
 from .workflows.rank import rank_cohort as rank_cohort
 from .workflows.recalibrate import Recalibration as Recalibration
 from .workflows.recalibrate import recalibrate as recalibrate
+from .workflows.run import StudyResult as StudyResult
+from .workflows.run import run as run
 from .workflows.split import Split as Split
 from .workflows.split import split as split
 from .workflows.sweep import sweep as sweep

@@ -155,6 +155,7 @@ def _report_files(
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.rank import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
+    from mirsieve.workflows.run import StudyResult
 
     if isinstance(result, ValidationResult):
         return pages.validation_files(result, command=command, spelling=spelling)
@@ -174,6 +175,12 @@ def _report_files(
         return pages.compare_files(
             result, command=command, literature=literature, spelling=spelling
         )
+    if isinstance(result, StudyResult):
+        from mirsieve.report.study_page import study_files
+        from mirsieve.study.file import fitted_study_file
+
+        files = study_files(result, command=command, spelling=spelling)
+        return files | fitted_study_file(result.study, result.study.options("fit"), folder)
     kind = type(result).__name__
     raise InputError(f"A {kind} cannot be saved. Give what fit, predict or the like returned.")
 

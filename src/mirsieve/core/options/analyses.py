@@ -394,6 +394,7 @@ OPTION_GROUPS: dict[str, dict[str, tuple[type, ...]]] = {
     },
     "validate": {"Validation": (ValidateOptions, NewSampleOptions, SignatureOptions)},
     "benchmark": {"Benchmark": (BenchmarkOptions,)},
+    "run": {"Running": (RunOptions,)},
     "predict": {"Panel": (NewSampleOptions, SignatureOptions)},
     "recalibrate": {"Panel": (NewSampleOptions,), "Threshold": (ThresholdOptions,)},
     "plan": {"Study": (PlanOptions,)},

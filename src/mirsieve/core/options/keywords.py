@@ -161,6 +161,14 @@ class RecalibrateKeywords(LoadKeywords, total=False):
     prevalence: Prevalence | None
 
 
+class RunKeywords(LoadKeywords, total=False):
+    """The options of `run`."""
+
+    seed: int
+    jobs: int | None
+    scheduler: str | None
+
+
 class PlanKeywords(TypedDict, total=False):
     """The options of `plan`."""
 

@@ -1,15 +1,15 @@
-"""The reporting checklists TRIPOD+AI (2024) and REMARK, answered as far as a fit can.
+"""The reporting checklists TRIPOD+AI (2024), REMARK and STARD 2015, answered as far as a run can.
 
 checklist.tsv has each item under its official number, in our words. It names the ``facts`` that
-answer the item, and what is ``left`` for the authors even with all of them. A fact is a sentence,
-which is empty or absent where the run cannot give it.
+answer the item, and what is ``left`` for the authors even with all of them. A fit gives a fact as
+a sentence, and a manuscript as the places that report it. It is empty or absent where neither can.
 """
 
 from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -37,13 +37,15 @@ def fit_checklist(result: Result, *, saved: bool) -> pd.DataFrame:
     key = result.outcome.measure.key
     facts = _data_facts(result) | _panel_facts(result, saved) | _evidence_facts(result)
     guidelines = ["TRIPOD+AI", "REMARK"] if key == "c_index" else ["TRIPOD+AI"]
-    return checklist(facts | view_of(key).answers(result), guidelines)
+    facts |= view_of(key).answers(result)
+    facts |= {"title": facts["aim"], "abstract": f"{facts['data']} {facts['verdict']}"}
+    return checklist({name: [fact] for name, fact in facts.items() if fact}, guidelines)
 
 
-def checklist(facts: Mapping[str, str], guidelines: Collection[str]) -> pd.DataFrame:
+def checklist(facts: Mapping[str, Sequence[str]], guidelines: Collection[str]) -> pd.DataFrame:
     """A row for each item. It is answered only if the run has every fact that it needs.
 
-    >>> row = checklist({"gaps": "None."}, ["TRIPOD+AI"]).set_index("item").loc["11"]
+    >>> row = checklist({"gaps": ["None."]}, ["TRIPOD+AI"]).set_index("item").loc["11"]
     >>> row["status"], row["from_this_run"]
     ('in part', 'None.')
     """
@@ -62,7 +64,8 @@ def checklist(facts: Mapping[str, str], guidelines: Collection[str]) -> pd.DataF
         elif needed and not known:
             left = ""  # it would speak of an answer that is not there
         row = {name: item[name] for name in ("guideline", "item", "topic", "asks")}
-        rows.append(row | {"status": status, "from_this_run": " ".join(known), "to_add": left})
+        answer = " ".join(dict.fromkeys(sentence for fact in known for sentence in fact))
+        rows.append(row | {"status": status, "from_this_run": answer, "to_add": left})
     return pd.DataFrame(rows)
 
 
@@ -147,7 +150,9 @@ def _evidence_facts(result: Result) -> dict[str, str]:
     """Facts about how the panel was tested, and what the tests found."""
     name, parts = result.outcome.measure.name, result.methods_parts
     quality_checks = [
-        check.title.lower() for check in result.checks if check.key in _QUALITY_CHECKS
+        check.title.lower()
+        for check in result.checks
+        if check.key in _QUALITY_CHECKS and check.status != "skipped"
     ]
     warned = [check.title.lower() for check in result.checks if check.status == "warning"]
     limits = "No other cohort was tested."

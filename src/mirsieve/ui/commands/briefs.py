@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.prune import PruneResult
     from mirsieve.workflows.rank import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
+    from mirsieve.workflows.run import StudyResult
     from mirsieve.workflows.split import Split
 
 _TOP = 10
@@ -79,6 +80,35 @@ def validated(result: Checked) -> Brief:
         [*verdict.sentences, _identity(result.panel)],
         warnings=(check.finding for check in result.checks if check.status == "warning"),
         tone=verdict.tone,
+    )
+
+
+def ran(result: StudyResult) -> Brief:
+    """The study's verdict, the panel, and every cohort's warnings."""
+    verdict, analyses = result.verdict, {"Development": result.fit, **result.validations}
+    warnings = [
+        f"{name}: {decision.message}"
+        for name, cohort in result.as_read.items()
+        for decision in cohort.log
+        if not decision.sure
+    ]
+    warnings += [
+        f"{name}: {check.finding}"
+        for name, analysis in analyses.items()
+        for check in analysis.checks
+        if check.status == "warning"
+    ]
+    sentences = list(verdict.sentences)
+    if result.benchmark is not None:
+        sentences.append(f"Beside other signatures: {result.benchmark.verdict.headline}")
+        warnings += result.benchmark.warnings
+    return Brief(
+        verdict.headline,
+        [*sentences, f"Panel: {result.panel.in_brief()}."],
+        warnings=warnings,
+        tone=verdict.tone,
+        read=". ".join(f"{name}: {cohort.in_brief()}" for name, cohort in result.as_read.items()),
+        members=_members(result.fit),
     )
 
 

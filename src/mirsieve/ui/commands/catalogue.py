@@ -105,6 +105,17 @@ _COMMANDS = (
         main_options=("signature", "derived_from", "covariates"),
     ),
     Command(
+        name="run",
+        title="Write the manuscript",
+        help="Do a whole study: fit, validate and benchmark, with one report and a draft paper.",
+        function="run",
+        brief=briefs.ran,
+        writes=("report.html", "manuscript.docx", "panel.json", "summary.json", "checklist.csv"),
+        takes_study=True,
+        reports_progress=True,
+        tests_outcome=True,
+    ),
+    Command(
         name="predict",
         title="Score samples",
         help="Score new samples with a saved panel.",
