@@ -37,13 +37,15 @@ def crossed(data: Dataset, codes: Ints, rows: Ints | slice, weights: Floats) -> 
     return np.bincount(cells, weights[rows], shape[0] * shape[1]).reshape(shape).astype(np.float64)
 
 
-def batch_splits(data: Dataset, batches: Ints, seed: int) -> list[RowSplit]:
+def batch_splits(
+    data: Dataset, batches: Ints, seed: int, most: int = _MOST_FOLDS
+) -> list[RowSplit]:
     """Splits that test on whole batches. A tested patient's other samples are not trained on.
 
     A batch of one class has no pair to compare, but its calls count. Without any pair, or where
     too few would be left to learn from, there is no split.
     """
-    n_folds = min(_MOST_FOLDS, len(np.unique(batches)))
+    n_folds = min(most, len(np.unique(batches)))
     folds = assign_folds(data.outcome.strata, batches, n_folds, np.random.default_rng([seed, 4]))
     splits: list[RowSplit] = []
     for fold in range(n_folds):

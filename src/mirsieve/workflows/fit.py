@@ -14,7 +14,6 @@ from mirsieve.core.options.analyses import (
 from mirsieve.core.options.keywords import FitKeywords
 from mirsieve.core.options.schema import picked, takes
 from mirsieve.core.options.words import split_names
-from mirsieve.evaluate.batches import batch_splits, n_comparable
 from mirsieve.evaluate.checks.base import Context, Search
 from mirsieve.evaluate.checks.catalogue import run_checks
 from mirsieve.evaluate.checks.verdict import verdict_of
@@ -24,6 +23,7 @@ from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.nested import outer_design, search_and_validate
 from mirsieve.evaluate.permutation import permutation_test
 from mirsieve.evaluate.results import Result
+from mirsieve.evaluate.studies import allowing_for_studies, study_splits
 from mirsieve.evaluate.subgroups import subgroup_columns
 from mirsieve.evaluate.tables import fold_answers
 from mirsieve.panel.locking import with_fingerprints
@@ -83,10 +83,8 @@ def fit(
     recipe, searched = recipe.with_references(cohort)
     data = Dataset.of(searched).with_clinical(clinical)
     data, splits = outer_design(data, validation.folds, validation.repeats, seed)
-    study_splits = []
-    if cohort.batches_are_studies and data.batches is not None:
-        study_splits = batch_splits(data, data.batches, seed)
-    splits = study_splits if n_comparable(data, study_splits) > 1 else splits
+    whole_studies = study_splits(cohort, data, seed)
+    splits = whole_studies or splits
     data.outcome.check_threshold(data.patients, recipe)
     space = Space.of(data, recipe)
     covariates = clinical_table(cohort, split_names(validation.covariates), "covariates")
@@ -104,9 +102,11 @@ def fit(
             if validation.permutations
             else None,
             score_holdout(held_out, panel, seed) if held_out else None,
-            by_study=splits is study_splits,
+            by_study=bool(whole_studies),
         )
         judged = judge(cohort, data, folds, fold_answers(folds), seed)
+        if search.by_study:
+            judged = allowing_for_studies(judged, data)
         context = Context(judged, data, panel, folds, splits, covariates, seed, search)
         findings = run_checks(context)
         given = {name: value for name, value in options.items() if name not in vars(running)}

@@ -40,6 +40,7 @@ from mirsieve.search.dataset import codes_of, encode_patients
 from mirsieve.study.clinical import clinical_table
 from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.as_given import numeric_table, per_sample
+from mirsieve.workflows.pooled_ranking import pooled_ranking, studies_apart
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
 
 
@@ -88,6 +89,9 @@ class RankResult:
     adjustment : str
         What was done about batches and covariates, if anything. It is one of the notes.
     notes : tuple[str, ...]
+    by_study : DataFrame or None
+        Of several studies: a row for each ``mirna`` in each ``study`` that tested it, with the name
+        that it is ``measured_as`` there, its effect, ``low``, ``high`` and ``p_value``.
     """
 
     cohort: Cohort
@@ -100,6 +104,7 @@ class RankResult:
     as_stored: bool
     adjustment: str
     notes: tuple[str, ...]
+    by_study: pd.DataFrame | None = None
 
     @property
     def effect(self) -> str:
@@ -119,6 +124,9 @@ def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
     Where at least half the patients have a sample in every class, the test is paired and uses
     those patients. Otherwise batches and ``covariates`` are fitted in each miRNA's own model, on
     the samples that have them all. Up always means more RNA, on the Ct scale too.
+
+    Stacked studies are each ranked on their own values, over every miRNA that any has. The effect
+    is then their random-effects mean, and the p-value combines their tests.
 
     Parameters
     ----------
@@ -152,12 +160,18 @@ def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
         raise InputError("Values as stored are not normalised. Leave out `normalise=`.")
     outcome_of(cohort)  # refuses a cohort without one
     covariates = clinical_table(cohort, split_names(asked.covariates), "covariates")
+    remarks = []
+    if cohort.batches_are_studies:
+        rankings, remarks = _each_study(cohort, options)
+        if len(rankings) > 1:
+            return _pooled(cohort, rankings, remarks)
+        remarks.append("The studies were tested as batches, on the miRNAs that all have.")
     method = asked.normalise or _resistant_method(cohort)
     values = profiles(cohort, as_stored=asked.as_stored, method=method)
     test_each = _by_class if cohort.labels is not None else _by_number
     result = test_each(cohort, values, covariates, asked)
     notes = preparation_notes(cohort, result.values, as_stored=asked.as_stored, method=method)
-    notes += filter(None, [*result.notes, result.adjustment])
+    notes += filter(None, [*remarks, *result.notes, result.adjustment])
     if n_untested := int(result.table["p_value"].isna().sum()):
         notes.append(f"Too few differing values to test: {counted(n_untested, 'miRNA')}, put last.")
     return replace(result, notes=tuple(notes))
@@ -237,6 +251,57 @@ def rank(
         raise InputError(f"There is no scale {scale!r}. {closest(str(scale), get_args(Scale))}")
     tested = differences(values.to_numpy(), codes, classes, method, scale, paired=False)
     return ranked_table(values.columns, *tested)
+
+
+def _each_study(cohort: Cohort, options: RankKeywords) -> tuple[dict[str, RankResult], list[str]]:
+    """The ranking of each study that can be ranked alone, and what to say of the others."""
+    if len(cohort.classes) > 2:
+        return {}, ["More than two classes have no one effect that could be pooled over studies."]
+    rankings, remarks, studies = {}, [], studies_apart(cohort)
+    for name, study in studies.items():
+        try:
+            rankings[name] = rank_cohort(study, **options)
+        except InputError as error:
+            remarks.append(f"{name} cannot be ranked alone. {error}")
+    if n_repeats := len(cohort.patients) - sum(len(study.patients) for study in studies.values()):
+        remarks.append(
+            "A patient who is in several studies counts in the largest only, which leaves out "
+            f"{counted(n_repeats, 'sample')}."
+        )
+    return rankings, remarks
+
+
+def _pooled(cohort: Cohort, rankings: Mapping[str, RankResult], remarks: list[str]) -> RankResult:
+    """The studies' rankings as one."""
+    pooled, first = pooled_ranking(cohort, rankings), next(iter(rankings.values()))
+    table = ranked_table(pooled.names, pooled.tests, pooled.columns)
+    adjustment = (
+        f"Each of {len(rankings)} studies was tested alone. p and q say whether a miRNA has an "
+        "effect in these studies. Its interval is for the mean over studies like them (random "
+        "effects), so it may include no effect where they are few or disagree."
+    )
+    if len(rankings) < len(cohort.studies):
+        left_out = sorted({part.name for part in cohort.studies} - rankings.keys())
+        adjustment += f" Left out, as it cannot be ranked alone: {listed(left_out)}."
+    if pooled.in_deviations:
+        adjustment += " The studies share no unit, so differences are in standard deviations."
+    notes = [
+        " ".join([f"{name}: {ranking.test}.", *ranking.notes]) for name, ranking in rankings.items()
+    ]
+    places = table.index.get_indexer(pd.Index(pooled.by_study["mirna"]))
+    return RankResult(
+        cohort=cohort,
+        method=first.method,
+        test="Stouffer's test over the studies",
+        table=table,
+        values=pooled.values,
+        patients=cohort.patients.loc[pooled.values.index],
+        paired=all(ranking.paired for ranking in rankings.values()),
+        as_stored=first.as_stored,
+        adjustment=adjustment,
+        notes=(*notes, *remarks, adjustment),
+        by_study=pooled.by_study.iloc[places.argsort(kind="stable")].reset_index(drop=True),
+    )
 
 
 def _resistant_method(cohort: Cohort) -> Normalisation | None:

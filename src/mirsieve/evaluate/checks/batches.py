@@ -18,7 +18,7 @@ from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import Factor, examine
 from mirsieve.evaluate.evaluation import Judged, evaluate
 from mirsieve.evaluate.nested import cross_validate
-from mirsieve.evaluate.subgroups import group_figures
+from mirsieve.evaluate.studies import study_figures
 from mirsieve.outcomes.base import mean_concordance
 
 _MOST_LISTED = 8  # studies whose figures a sentence gives one by one
@@ -134,17 +134,13 @@ def check_studies(context: Context) -> Finding | None:
     cohort = context.cohort
     if not cohort.batches_are_studies or cohort.batches is None or cohort.batches.nunique() < 2:
         return None
-    studies = cohort.batches.to_numpy()[context.data.origin]
-    tested = sorted(set(studies[context.judged.stacked.rows]))
-    table = pd.DataFrame(
-        {"study": study, **group_figures(context.judged, studies == study)} for study in tested
-    )
+    table = study_figures(context.judged, context.data)
     rates = [rate for rate in ("sensitivity", "specificity") if rate in table]
     series = {context.data.outcome.measure.name: _in_order(table["value"], area)}
     series |= {rate: _in_order(table[rate], percent) for rate in rates}
     clauses = (f"the {name} was {values}" for name, values in series.items())
     line = f"Study by study, {'; '.join(clauses)}."
-    if n_untested := len(set(studies)) - len(tested):
+    if n_untested := cohort.batches.nunique() - len(table):
         line += (
             f" Too few patients would be left to learn from without {n_untested} of the studies, "
             "whose patients are in none of the figures."
@@ -152,12 +148,25 @@ def check_studies(context: Context) -> Finding | None:
     uneven = [rate for rate in rates if table[f"{rate}_low"].max() > table[f"{rate}_high"].min()]
     if uneven:
         line += " So one threshold does not suit them all: recalibrate the panel where it is used."
+    measured = table.dropna(subset="value")
+    unproven = measured["study"][measured["low"] <= context.data.outcome.measure.chance]
+    by_study = context.search is not None and context.search.by_study
+    methods = ""
+    if by_study:
+        line += " The interval above allows for the variation between studies."
+        methods = (
+            "The interval combines the uncertainty from patients with Student's interval for the "
+            "mean of the left-out studies."
+        )
     return Finding(
         "studies",
         "Each study",
-        "warning" if uneven else "note",
+        "warning" if uneven else "note" if len(unproven) or n_untested else "ok",
         line,
         in_verdict=True,
+        beats_chance=by_study and len(measured) > 1 and unproven.empty,
+        qualifier=f"it was not shown to work in {listed(unproven, 3)}" if len(unproven) else "",
+        methods=methods,
         summary=table.to_dict("records"),
         tables={"studies": table},
     )

@@ -123,6 +123,26 @@ def _on_shared(parts: Sequence[Part], leader: Part, log: Log, *, near: bool) -> 
     ]
 
 
+def columns_across(parts: Sequence[Part]) -> pd.DataFrame:
+    """Every miRNA that any study has (rows), and its column in each study or NaN.
+
+    Names are matched as `as_studies` matches them, and are the anchor's wherever it has the miRNA.
+    """
+    species = {part.name: main_species(part.values.columns) for part in parts}
+    is_mixed = len(set(species.values()) - {""}) > 1
+    anchor = _anchor_of(parts)
+    names: list[str] = []
+    across = {}
+    for part in sorted(parts, key=lambda part: (part is not anchor, part.name)):
+        columns = _columns_by_name(part, species[part.name], is_mixed)
+        matches = match_mirnas(names, sorted(columns), near=True) if names else {}
+        new = sorted(columns.keys() - {match.name for match in matches.values()} - set(names))
+        across[part.name] = {name: columns[match.name] for name, match in matches.items()}
+        across[part.name] |= {name: columns[name] for name in new}
+        names += new
+    return pd.DataFrame(across, index=names)
+
+
 def _columns_by_name(part: Part, species: str, is_mixed: bool) -> dict[str, str]:
     """A part's columns, by the names that are compared with the other parts'."""
     return {_without(species, name) if is_mixed else name: name for name in part.values.columns}

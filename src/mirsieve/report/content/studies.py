@@ -1,0 +1,138 @@
+"""The parts of a page about stacked studies: each one's figure beside that of all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from mirsieve.core.estimate import Estimate
+from mirsieve.outcomes.base import Outcome
+from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
+from mirsieve.report.figures.canvas import Chart
+from mirsieve.report.figures.forest import Row, forest
+from mirsieve.report.formatting import area, cell, display_names, fixed, percent, with_interval
+
+if TYPE_CHECKING:
+    from mirsieve.evaluate.results import Result
+    from mirsieve.workflows.rank import RankResult
+
+_MOST_ROWS = 22  # of the forest plot of a ranking
+_LISTED = 15  # miRNAs in its table
+
+
+def studies_section(result: Result) -> ReportSection | None:
+    """How a fit did in each of its studies; None unless it has several."""
+    if (check := result.check("studies")) is None:
+        return None
+    table, name = check.tables["studies"], result.outcome.measure.name
+    legend = f"The {name} in each study, with its 95% interval."
+    if result.by_study:
+        legend += (
+            " Each was left out of the search that was tested on it. The interval of all allows "
+            "for the variation between studies."
+        )
+    figure = Exhibit("studies", "Each study", partial(_study_forest, result, table), legend)
+    return ReportSection(
+        "studies",
+        "Does it work in each study?",
+        [figure, _study_listing(table, result.outcome)],
+        gist=f"{name} from {area(table['value'].min())} to {area(table['value'].max())}",
+    )
+
+
+def _study_forest(result: Result, table: pd.DataFrame, *, ax: Axes | None = None) -> Chart:
+    estimates = (Estimate(*row) for row in table[["value", "low", "high"]].to_numpy())
+    rows = list(map(Row, _distinct_parts(list(table["study"])), estimates))
+    rows.append(Row("All studies", result.performance.headline, strong=True))
+    measure = result.outcome.measure
+    return forest(rows, measure.name, reference=measure.chance, write=area, ax=ax)
+
+
+def ranked_studies_section(result: RankResult) -> ReportSection | None:
+    """Each study's effect beside the pooled one, for the top of a ranking of several studies."""
+    if result.by_study is None:
+        return None
+    studies = sorted(set(result.by_study["study"]))
+    headings = dict(zip(studies, _distinct_parts(studies), strict=True))
+    top = result.table.head(_LISTED)
+    rows = [
+        {
+            "miRNA": name,
+            **{
+                heading: fixed(row[f"{result.effect}_{study}"])
+                for study, heading in headings.items()
+            },
+            "Pooled": with_interval(Estimate(row[result.effect], row["low"], row["high"]), fixed),
+            "I²": percent(row["i2"]),
+        }
+        for name, row in zip(
+            display_names(result.cohort, top.index), top.to_dict("records"), strict=True
+        )
+    ]
+    note = (
+        "I² is the share of the variation between the studies' estimates that is beyond chance. "
+        "A dash means that a study does not measure or detect the miRNA."
+    )
+    figure = Exhibit(
+        "studies",
+        "The top of the ranking, study by study",
+        partial(_effect_forest, result, result.by_study, headings),
+        "With 95% intervals. The pooled one is for the mean over studies like these, so it is wide "
+        "where they are few or disagree.",
+    )
+    n_everywhere = int((result.table["n_studies"] == len(studies)).sum())
+    return ReportSection(
+        "studies",
+        "Do the studies agree?",
+        [figure, Listing(f"{result.effect_title} in each study", rows, note)],
+        gist=f"{n_everywhere:,} of {len(result.table):,} miRNAs are in all {len(studies)} studies",
+    )
+
+
+def _effect_forest(
+    result: RankResult, by_study: pd.DataFrame, headings: dict[str, str], *, ax: Axes | None = None
+) -> Chart:
+    figures, rows = [result.effect, "low", "high"], []
+    mirnas = list(result.table.index[: max(_MOST_ROWS // (len(headings) + 2), 1)])
+    for mirna, name in zip(mirnas, display_names(result.cohort, mirnas), strict=True):
+        rows.append(Row(name))
+        of_mirna = by_study[by_study["mirna"] == mirna]
+        for study, *numbers in of_mirna[["study", *figures]].itertuples(index=False):
+            rows.append(Row(headings[study], Estimate(*numbers)))
+        pooled = result.table[figures].loc[mirna].to_numpy()
+        rows.append(Row("Pooled", Estimate(*pooled), strong=True))
+    is_ratio = result.effect == "hazard_ratio"
+    return forest(rows, result.effect_title, reference=float(is_ratio), log=is_ratio, ax=ax)
+
+
+def _study_listing(table: pd.DataFrame, outcome: Outcome) -> Listing:
+    """The headline in each study and, of two classes, the rates at the panel's threshold."""
+    rows = []
+    for name, study in zip(
+        _distinct_parts(list(table["study"])), table.to_dict("records"), strict=True
+    ):
+        row = {"Study": name, "Patients": cell(study["n_patients"])}
+        headline = Estimate(study["value"], study["low"], study["high"])
+        row[outcome.measure.name] = with_interval(headline)
+        for rate in ("sensitivity", "specificity"):
+            if rate in study:
+                estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
+                row[rate.capitalize()] = with_interval(estimate, percent)
+        rows.append(row)
+    return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
+
+
+def _distinct_parts(paths: Sequence[str]) -> list[str]:
+    """Studies are named by their files, of which the folders and name that all share are dropped.
+
+    >>> _distinct_parts(["data/a/counts.csv", "data/b/counts.csv"])
+    ['a', 'b']
+    """
+    split = [PurePath(path).parts for path in paths]
+    shared = set.intersection(*map(set, split))
+    short = ["/".join(part for part in parts if part not in shared) for parts in split]
+    return short if all(short) and len(set(short)) == len(short) else list(paths)
