@@ -1,8 +1,12 @@
 """Panels in another laboratory: `fit` on one real cohort, then `validate` on an independent one.
 
     python benchmarks/transfer.py [--seeds N] [--no-peers]
+    python benchmarks/transfer.py --platform [--seeds N]
 
 It fails if the pair without a signal is said to hold, or the same tumours are called external.
+
+With --platform it shows what `platform=` gains or costs, in the scored pairs and in each tissue
+study left out in turn. It fails if that costs any of them more than 0.04.
 """
 
 import argparse
@@ -16,9 +20,16 @@ from tables import scored, show
 from timing import DATA
 
 import mirsieve as ms
+from mirsieve.search.dataset import Dataset
+from mirsieve.search.recipe import Recipe
+from mirsieve.search.space import Space
+from mirsieve.search.tuning import tune_on_all
 
 WITHOUT_SIGNAL = "ovarian_3y_seq_to_array"
 SAME_SAMPLES = "sarcoma_handling_SAME_SAMPLES"
+UNLIKE_CANCERS = "digestive_cancer_serum"
+MOST_HARM = 0.04
+FILES = ("expression.csv.gz", "samples.csv")
 
 
 def validated(folder, seed, platform):
@@ -46,13 +57,72 @@ def ours(folder, seeds, platform):
     return *np.mean(figures or [(np.nan, np.nan)], axis=0), verdicts
 
 
+def transfers(data):
+    """Each transfer's name, its training cohort, and the files of its test cohort."""
+    for pair in pd.read_csv(data / "pairs/pairs.csv").query("scored").name:
+        train, test = (
+            [data / "pairs" / pair / f"{part}_{file}" for file in FILES]
+            for part in ("train", "test")
+        )
+        yield pair, ms.load(*train, label="label"), test
+    for name, studies in pd.read_csv(data / "studies/studies.csv").groupby("set", sort=False):
+        if name == UNLIKE_CANCERS:
+            continue
+        files = {
+            study: [data / "studies" / name / study / file for file in FILES]
+            for study in studies.study
+        }
+        for left_out, test in files.items():
+            tables, sheets = zip(
+                *(files[study] for study in files if study != left_out), strict=True
+            )
+            cohort = ms.load(list(tables), list(sheets), label="label", batch="source")
+            yield f"{name}: {left_out}", cohort, test
+
+
+def final_panels(cohort, platform, seeds):
+    """The panels that `fit` gives, without the cross-validation that takes most of its time."""
+    recipe, searched = Recipe(platform=platform).with_references(cohort)
+    space = Space.of(Dataset.of(searched), recipe)
+    return [tune_on_all(space, seed).panel for seed in range(seeds)]
+
+
+def external_figures(cohort, test, platform, seeds):
+    """The mean AUC in the test cohort, and the mean number of miRNAs."""
+    panels = final_panels(cohort, platform, seeds)
+    return np.mean([(ms.validate(panel, test).auc, len(panel.mirnas)) for panel in panels], axis=0)
+
+
+def platform_table(data, seeds):
+    """Print the table. Returns whether `platform=` did harm."""
+    rows, scores = [], []
+    for name, cohort, files in transfers(data):
+        test, unlabelled = ms.load(*files, label="label"), ms.load(files[0])
+        given, without = (
+            external_figures(cohort, test, platform, seeds) for platform in (unlabelled, None)
+        )
+        rows.append([name, scored(*given), scored(*without), f"{given[0] - without[0]:+.3f}"])
+        scores.append((given, without))
+    given, without = np.transpose(scores, (1, 2, 0))
+    gains = given[0] - without[0]
+    means = [f"Mean of the {len(gains)}", scored(*given, 4), scored(*without, 4)]
+    show(
+        ["Tested on", "`platform=`", "Without", "Gain"],
+        [*rows, [*means, f"{gains.mean():+.4f}"], ["Worst", "", "", f"{gains.min():+.3f}"]],
+    )
+    return bool(gains.min() < -MOST_HARM)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--seeds", type=int, default=1, help="average over this many seeds")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--platform", action="store_true", help="only what platform= gains")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    if options.platform:
+        return platform_table(options.data, options.seeds)
     pairs, rows, scores, verdicts = pd.read_csv(options.data / "pairs/pairs.csv"), [], [], {}
     for pair in pairs.itertuples():
         folder = options.data / "pairs" / pair.name
