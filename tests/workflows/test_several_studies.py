@@ -1,0 +1,123 @@
+"""`fit` and `rank` on several simulated studies."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit, ndtri
+
+import mirsieve as ms
+from mirsieve.evaluate.meta_analysis import pool
+from mirsieve.evaluate.studies import between_studies
+from mirsieve.loading import together
+from mirsieve.outcomes.intervals import concordance_after_search
+
+NAMES = [f"hsa-miR-{number}" for number in range(4420, 4480)]
+MARKER, RARE = NAMES[0], NAMES[5]
+
+
+def study(seed, effect, *, lacks=(), n=30, n_normal=None, **outcome):
+    """Logs in which the first six miRNAs rise by ``effect``, with the class or with the risk."""
+    rng = np.random.default_rng(seed)
+    is_tumour = np.arange(2 * n) >= (n if n_normal is None else n_normal)
+    logs = rng.normal(np.linspace(12, 6, len(NAMES)), 1, (2 * n, len(NAMES)))
+    logs[:, :6] += effect * is_tumour[:, None]
+    ids = [f"s{seed}x{number}" for number in range(2 * n)]
+    sheet = pd.DataFrame(
+        {
+            "id": ids,
+            "tissue": np.where(is_tumour, "tumour", "normal"),
+            "days": rng.exponential(np.where(is_tumour, 300, 1500)).round() + 1,
+            "died": rng.binomial(1, 0.7, 2 * n),
+            "size": rng.normal(10 + 3 * is_tumour),
+        }
+    )
+    table = pd.DataFrame(logs, ids, NAMES).drop(columns=list(lacks))
+    return ms.load(table, sheet, scale="log", log_base="2", **(outcome or {"label": "tissue"}))
+
+
+EFFECTS = {"a": 4, "b": 2, "c": 1}
+OUTCOMES = [{}, {"time": "days", "event": "died"}, {"quantity": "size"}]
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_a_ranking_has_each_studys_own_effect_and_their_pooled_one(outcome):
+    studies = {
+        name: study(n, effect, **outcome) for n, (name, effect) in enumerate(EFFECTS.items())
+    }
+    result = ms.rank_cohort(together(studies))
+    effect, row = result.effect, result.table.loc[MARKER]
+    alone = pd.DataFrame([ms.rank_cohort(each).table.loc[MARKER] for each in studies.values()])
+    assert [row[f"{effect}_{name}"] for name in studies] == pytest.approx(list(alone[effect]))
+    forward = {"hazard_ratio": np.log, "correlation": np.arctanh}.get(effect, np.asarray)
+    value, low, high = forward(alone[[effect, "low", "high"]].to_numpy(float)).T
+    pooled = pool(value, ((high - low) / 2 / stats.norm.ppf(0.975)) ** 2)
+    ours = forward(row[[effect, "low", "high"]].to_numpy(float))
+    assert [*ours, row["i2"]] == pytest.approx(
+        [pooled.estimate, pooled.low, pooled.high, pooled.i2]
+    )
+    one_sided = stats.combine_pvalues(alone["p_value"].astype(float) / 2, method="stouffer")
+    assert row["statistic"] == pytest.approx(one_sided.statistic)
+    assert set(result.table.index[:6]) == set(NAMES[:6])
+    assert result.by_study["mirna"].iloc[0] == result.table.index[0]
+
+
+def test_a_ranking_keeps_what_some_studies_lack_in_any_order_of_them():
+    studies = {
+        "a": study(0, 2, lacks=[RARE], n=40),
+        "b": study(1, 2),
+        "c": study(2, 2, lacks=NAMES[40:]),
+    }
+    table = ms.rank_cohort(together(studies)).table
+    assert table["n_studies"].value_counts().to_dict() == {3: 39, 2: 21}
+    assert np.isnan(table.loc[RARE, "log2_fold_change_a"])
+    assert table.loc[RARE, "q_value"] < 1e-6
+    turned = ms.rank_cohort(together(dict(reversed(studies.items())))).table
+    pd.testing.assert_frame_equal(turned, table)
+
+
+def test_a_study_of_one_class_is_named_as_left_out_of_a_ranking():
+    studies = {"a": study(0, 2), "b": study(1, 2), "cases": study(2, 2, n_normal=0)}
+    result = ms.rank_cohort(together(studies))
+    assert result.adjustment.endswith("as it cannot be ranked alone: cases.")
+    assert result.table["n_studies"].max() == 2
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_a_fit_leaves_out_each_study_and_its_interval_spans_their_spread(outcome):
+    effects = (2, 2, 2, 2, 0.4, 0.4)
+    studies = {f"s{n}": study(n, effect, **outcome) for n, effect in enumerate(effects)}
+    result = ms.fit(together(studies), permutations=0, jobs=1)
+    assert (result.predictions.groupby("fold")["batch"].nunique() == 1).all()
+    values, headline = result.tables()["studies"]["value"], result.performance.headline
+    low, _ = stats.ttest_1samp(values, 0).confidence_interval()
+    assert headline.value - headline.low > values.mean() - low
+
+
+def test_two_unlike_studies_that_each_beat_chance_are_a_signal():
+    cohort = together({"a": study(0, 3, n=60), "b": study(1, 0.55, n=60)})
+    result = ms.fit(cohort, permutations=0, jobs=1)
+    assert result.auc_interval[0] < 0.5
+    assert result.verdict.status == "signal"
+    assert "may be as low as" in result.verdict.headline
+
+
+def test_a_study_in_which_the_panel_fails_is_named_in_the_headline():
+    studies = {f"s{n}": study(n, 1.5 if n else 0) for n in range(6)}
+    result = ms.fit(together(studies), permutations=0, jobs=1)
+    assert "not shown to work in s0" in result.verdict.headline
+
+
+def test_the_interval_covers_the_mean_auc_of_unlike_studies():
+    rng, n, covered = np.random.default_rng(0), 40, []
+    truth = expit(rng.normal(1.5, 0.7, 100_000)).mean()
+    for n_studies in [3, 5, 8] * 150:
+        shifts = 2**0.5 * ndtri(expit(rng.normal(1.5, 0.7, (n_studies, 1, 1))))
+        pairs = rng.normal(shifts, 1, (n_studies, n, 1)) > rng.normal(size=(n_studies, 1, n))
+        aucs = pairs.mean(axis=(1, 2))
+        by_patients = concordance_after_search(aucs.mean(), 2 / n / n_studies)
+        intervals = by_patients, between_studies(by_patients, aucs)
+        covered.append([interval.low <= truth <= interval.high for interval in intervals])
+    before, after = np.mean(covered, axis=0)
+    assert before < 0.8
+    assert after > 0.92
