@@ -54,7 +54,7 @@ def test_a_ranking_has_each_studys_own_effect_and_their_pooled_one(outcome):
     pooled = pool(value, ((high - low) / 2 / stats.norm.ppf(0.975)) ** 2)
     ours = forward(row[[effect, "low", "high"]].to_numpy(float))
     assert [*ours, row["i2"]] == pytest.approx(
-        [pooled.estimate, pooled.low, pooled.high, pooled.i2]
+        [pooled.estimate, pooled.low, pooled.high, float(pooled.i2)]
     )
     one_sided = stats.combine_pvalues(alone["p_value"].astype(float) / 2, method="stouffer")
     assert row["statistic"] == pytest.approx(one_sided.statistic)
