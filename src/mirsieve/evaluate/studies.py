@@ -6,7 +6,9 @@ for the mean over studies like these.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -70,3 +72,15 @@ def between_studies(overall: Estimate, by_study: ArrayLike, least: float = 0.0) 
     low = overall.value - math.hypot(overall.value - overall.low, reach)
     high = overall.value + math.hypot(overall.high - overall.value, reach)
     return Estimate(overall.value, max(low, least), min(high, 1.0))
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """Studies are named by their files, of which the folders and name that all share are dropped.
+
+    >>> short_names(["data/a/counts.csv", "data/b/counts.csv"])
+    ['a', 'b']
+    """
+    split = [PurePath(path).parts for path in paths]
+    shared = set.intersection(*map(set, split))
+    short = ["/".join(part for part in parts if part not in shared) for parts in split]
+    return short if all(short) and len(set(short)) == len(short) else list(paths)

@@ -78,7 +78,8 @@ def pooled_ranking(cohort: Cohort, rankings: Mapping[str, RankResult]) -> Pooled
     values = _values(cohort, rankings, own_names.loc[estimates.columns])
     if cohort.labels is not None:
         columns |= _class_columns(cohort, values, pooled.estimate, wide("auc"))
-    columns |= {"n_studies": pooled.n_studies, "i2": pooled.i2, "pooled_p_value": pooled.p_value}
+    columns |= {"n_studies": pooled.n_studies, "i2": pooled.i2}
+    columns["pooled_p_value"] = np.where(pooled.n_studies > 1, pooled.p_value, np.nan)
     columns |= {f"{effect}_{study}": row.to_numpy() for study, row in estimates.iterrows()}
     tests = _combined(wide("statistic"), wide("p_value"), wide("n_patients"))
     return PooledRanking(estimates.columns, tests, columns, by_study, values, in_deviations)
@@ -92,7 +93,9 @@ def _rows_of(
     figures = table.filter([effect, "low", "high", "auc", "statistic", "p_value"])
     if effect == "difference":
         log2_per_step = 1.0 if ranking.as_stored else ranking.cohort.units.to_log2 or 1.0
-        spreads = ranking.values[table.index].std() * log2_per_step
+        values = ranking.values[table.index]
+        within_classes = values - values.groupby(ranking.cohort.labels).transform("mean")
+        spreads = within_classes.std(ddof=2) * log2_per_step
         figures[[effect, "low", "high"]] = figures[[effect, "low", "high"]].div(spreads, axis=0)
     tested = own_names[own_names.isin(table.index)]
     who = {

@@ -280,6 +280,8 @@ def _pooled(cohort: Cohort, rankings: Mapping[str, RankResult], remarks: list[st
         "effect in these studies. Its interval is for the mean over studies like them (random "
         "effects), so it may include no effect where they are few or disagree."
     )
+    if n_lone := int((table["n_studies"][table["q_value"] <= 0.05] == 1).sum()):
+        adjustment += f" Of those with q up to 0.05, one study alone tested {n_lone:,}."
     if len(rankings) < len(cohort.studies):
         left_out = sorted({part.name for part in cohort.studies} - rankings.keys())
         adjustment += f" Left out, as it cannot be ranked alone: {listed(left_out)}."

@@ -18,10 +18,14 @@ from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import Factor, examine
 from mirsieve.evaluate.evaluation import Judged, evaluate
 from mirsieve.evaluate.nested import cross_validate
-from mirsieve.evaluate.studies import study_figures
+from mirsieve.evaluate.studies import short_names, study_figures
 from mirsieve.outcomes.base import mean_concordance
 
 _MOST_LISTED = 8  # studies whose figures a sentence gives one by one
+_STUDIES_METHOD = (
+    "The interval combines the uncertainty from patients with Student's interval for the mean of "
+    "the left-out studies."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +143,9 @@ def check_studies(context: Context) -> Finding | None:
     series = {context.data.outcome.measure.name: _in_order(table["value"], area)}
     series |= {rate: _in_order(table[rate], percent) for rate in rates}
     clauses = (f"the {name} was {values}" for name, values in series.items())
-    line = f"Study by study, {'; '.join(clauses)}."
+    names = pd.Series(short_names(list(table["study"])))
+    which = f"In {listed(names, _MOST_LISTED)}" if len(names) <= _MOST_LISTED else "Study by study"
+    line = f"{which}, {'; '.join(clauses)}."
     if n_untested := cohort.batches.nunique() - len(table):
         line += (
             f" Too few patients would be left to learn from without {n_untested} of the studies, "
@@ -148,25 +154,19 @@ def check_studies(context: Context) -> Finding | None:
     uneven = [rate for rate in rates if table[f"{rate}_low"].max() > table[f"{rate}_high"].min()]
     if uneven:
         line += " So one threshold does not suit them all: recalibrate the panel where it is used."
-    measured = table.dropna(subset="value")
-    unproven = measured["study"][measured["low"] <= context.data.outcome.measure.chance]
+    unproven = names[table["low"] <= context.data.outcome.measure.chance]
     by_study = context.search is not None and context.search.by_study
-    methods = ""
     if by_study:
-        line += " The interval above allows for the variation between studies."
-        methods = (
-            "The interval combines the uncertainty from patients with Student's interval for the "
-            "mean of the left-out studies."
-        )
+        line += " The overall interval allows for the variation between studies."
     return Finding(
         "studies",
         "Each study",
         "warning" if uneven else "note" if len(unproven) or n_untested else "ok",
         line,
         in_verdict=True,
-        beats_chance=by_study and len(measured) > 1 and unproven.empty,
+        beats_chance=by_study and table["value"].count() > 1 and unproven.empty,
         qualifier=f"it was not shown to work in {listed(unproven, 3)}" if len(unproven) else "",
-        methods=methods,
+        methods=_STUDIES_METHOD if by_study else "",
         summary=table.to_dict("records"),
         tables={"studies": table},
     )

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from mirsieve.core.estimate import Estimate
+from mirsieve.evaluate.studies import short_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
 from mirsieve.report.figures.canvas import Chart
@@ -47,7 +46,7 @@ def studies_section(result: Result) -> ReportSection | None:
 
 def _study_forest(result: Result, table: pd.DataFrame, *, ax: Axes | None = None) -> Chart:
     estimates = (Estimate(*row) for row in table[["value", "low", "high"]].to_numpy())
-    rows = list(map(Row, _distinct_parts(list(table["study"])), estimates))
+    rows = list(map(Row, short_names(list(table["study"])), estimates))
     rows.append(Row("All studies", result.performance.headline, strong=True))
     measure = result.outcome.measure
     return forest(rows, measure.name, reference=measure.chance, write=area, ax=ax)
@@ -58,7 +57,7 @@ def ranked_studies_section(result: RankResult) -> ReportSection | None:
     if result.by_study is None:
         return None
     studies = sorted(set(result.by_study["study"]))
-    headings = dict(zip(studies, _distinct_parts(studies), strict=True))
+    headings = dict(zip(studies, short_names(studies), strict=True))
     top = result.table.head(_LISTED)
     rows = [
         {
@@ -114,7 +113,7 @@ def _study_listing(table: pd.DataFrame, outcome: Outcome) -> Listing:
     """The headline in each study and, of two classes, the rates at the panel's threshold."""
     rows = []
     for name, study in zip(
-        _distinct_parts(list(table["study"])), table.to_dict("records"), strict=True
+        short_names(list(table["study"])), table.to_dict("records"), strict=True
     ):
         row = {"Study": name, "Patients": cell(study["n_patients"])}
         headline = Estimate(study["value"], study["low"], study["high"])
@@ -125,15 +124,3 @@ def _study_listing(table: pd.DataFrame, outcome: Outcome) -> Listing:
                 row[rate.capitalize()] = with_interval(estimate, percent)
         rows.append(row)
     return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
-
-
-def _distinct_parts(paths: Sequence[str]) -> list[str]:
-    """Studies are named by their files, of which the folders and name that all share are dropped.
-
-    >>> _distinct_parts(["data/a/counts.csv", "data/b/counts.csv"])
-    ['a', 'b']
-    """
-    split = [PurePath(path).parts for path in paths]
-    shared = set.intersection(*map(set, split))
-    short = ["/".join(part for part in parts if part not in shared) for parts in split]
-    return short if all(short) and len(set(short)) == len(short) else list(paths)
