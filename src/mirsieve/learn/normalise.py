@@ -294,6 +294,15 @@ class PerMillion:
             last_cycle=None,
         )
 
+    def apply(self, normaliser: Normaliser, columns: Ints, rows: Ints) -> Floats:
+        """What a ``normaliser`` by totals gives, without adding up each row again."""
+        is_left_out = np.ones(self._values.shape[1], np.bool_)
+        is_left_out[normaliser.over] = False
+        totals = self._totals[rows] - self._values[np.ix_(rows, is_left_out)].sum(axis=1)
+        table = np.column_stack([self._values[np.ix_(rows, columns)], totals])
+        over_totals = normaliser.model_copy(update={"over": np.array([len(columns)])})
+        return over_totals.apply(table, np.arange(len(columns)))
+
     def logs(self, training_rows: Ints) -> Floats:
         """Every sample's normalised logs (samples, miRNAs), in single precision."""
         values = self._values

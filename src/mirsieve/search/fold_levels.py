@@ -68,21 +68,24 @@ class FoldNormaliser:
         _gather(self.shared.T, columns, rows.astype(np.uintp), by_mirna)
         return by_mirna.T
 
-    def standardised(self, columns: Ints, rows: Ints, standardiser: Standardiser) -> Floats:
+    def standardised(
+        self, columns: Ints, rows: Ints, standardiser: Standardiser, memory: Floats | None = None
+    ) -> Floats:
         """(rows, columns), by a ``standardiser`` of those columns."""
-        if self.shared is not None:
-            return gather_standardised(self.shared, columns, rows, standardiser)
-        logs = self.logs(columns, rows, standardiser.centre)
-        return gather_standardised(
-            logs, np.arange(len(columns)), np.arange(len(rows)), standardiser
-        )
+        logs = self.shared
+        if logs is None:
+            logs = self.logs(columns, rows, standardiser.centre)
+            columns, rows = np.arange(len(columns)), np.arange(len(rows))
+        return gather_standardised(logs, columns, rows, standardiser, memory)
 
 
 def gather_standardised(
-    logs: Floats, columns: Ints, rows: Ints, standardiser: Standardiser
+    logs: Floats, columns: Ints, rows: Ints, standardiser: Standardiser, memory: Floats | None
 ) -> Floats:
-    """``standardiser.apply(logs[rows][:, columns])``, in one pass through memory."""
-    by_mirna: Floats = np.empty((len(columns), len(rows)), np.float32)
+    """``standardiser.apply(logs[rows][:, columns])`` in one pass, and in any given ``memory``."""
+    size = len(columns) * len(rows)
+    flat: Floats = np.empty(size, np.float32) if memory is None else memory[:size]
+    by_mirna = flat.reshape(len(columns), len(rows))
     fill, terms = standardiser.fill.astype(np.float32), standardiser.terms(np.float32)
     _gather_standardised(logs.T, columns, rows.astype(np.uintp), fill, terms, by_mirna)
     return by_mirna.T

@@ -144,11 +144,14 @@ def rarest_share(outcome: Outcome) -> float:
     return float(np.bincount(outcome.strata).min() / len(outcome.strata))
 
 
-def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
+def prepare(space: Space, rows: Ints, rarest: float, memory: Floats | None = None) -> PreparedFold:
     """Learn normalisation, filters and scaling from ``rows``.
 
     A marker may be present, or high, in the smallest stratum alone, so that stratum's share of the
     rows, ``rarest``, bounds both the detection asked for and the share that is winsorised.
+
+    Folds that are used one at a time may keep their `x` in the same flat ``memory``, since getting
+    fresh memory takes a tall fold longer than filling it.
     """
     data, recipe = space.data, space.recipe
     sample = _sample_of(rows, rarest)
@@ -169,9 +172,9 @@ def prepare(space: Space, rows: Ints, rarest: float) -> PreparedFold:
         )
     columns, standardiser = columns[usable], standardiser.take(usable)
     if len(sample) < len(rows):
-        x = normalisation.standardised(columns, rows, standardiser)
+        x = normalisation.standardised(columns, rows, standardiser, memory)
     else:
-        x = gather_standardised(logs, usable, np.arange(len(rows)), standardiser)
+        x = gather_standardised(logs, usable, np.arange(len(rows)), standardiser, memory)
     ranks = abundance_ranks(standardiser.centre, standardiser.spread) * data.direction_known
     quality = (
         space.platform.quality(columns, x, ranks) if space.platform else abundance_quality(ranks)

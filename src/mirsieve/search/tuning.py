@@ -50,10 +50,15 @@ class Winner:
     none_passed: bool  # no miRNA was under `p_cutoff`: the best one stood in, unless any are forced
 
     def levels(self, data: Dataset, rows: Ints) -> Floats:
-        """The markers in rows of the data, as `predict` finds them: from the panel's inputs."""
-        panel = self.panel
-        levels = panel.levels(data.values[rows].take(self.inputs, axis=1))
-        markers = self.inputs[: len(panel.markers)]
+        """The markers in rows of the data, as `predict` finds them: by the panel's normaliser."""
+        panel, markers = self.panel, self.inputs[: len(self.panel.markers)]
+        normaliser = panel.normaliser.model_copy(
+            update={"over": self.inputs[panel.normaliser.over]}
+        )
+        if normaliser.method == "total" and data.per_million:
+            levels = data.per_million.apply(normaliser, markers, rows)
+        else:
+            levels = normaliser.apply(data.values, markers, rows)
         return data.imputed(levels, rows, markers, panel.standardiser.centre)
 
     def scores(self, data: Dataset, rows: Ints) -> Floats:
@@ -83,9 +88,12 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
     ]
     unseen = [np.empty((*shape, len(rows), outcome.n_scores), np.float32) for shape in shapes]
     counts: list[list[tuple[Floats, Floats]]] = [[] for _ in shapes]
+    memory = np.empty(len(rows) * len(data.names), np.float32)
     for number in range(n_folds):
         test = folds == number
-        for model, scores in enumerate(_paths(space, rows[~test], rows[test], rarest, rng)):
+        fold = prepare(space, rows[~test], rarest, memory)
+        paths = fold.paths([data.outcome.take(fold.rows)], fold.transform(rows[test]), rng)
+        for model, (scores,) in enumerate(paths):
             unseen[model][:, :, test] = scores
             counts[model].append(data.concordance(scores, rows[test]))
 
@@ -97,7 +105,7 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
         chosen[calibrating], data.weights[rows[calibrating]], space.recipe
     )
     del unseen
-    fold = prepare(space, rows, rarest)
+    fold = prepare(space, rows, rarest, memory)
     panel, inputs = refit(fold, choice, calibration, rng)
     by_size = None if priced is None else size_price(fold, choice, priced, rng)
     return Winner(
@@ -124,15 +132,6 @@ def _to_calibrate_on(data: Dataset, rows: Ints) -> Ints:
         if np.bincount(strata[anchored], minlength=strata.max() + 1).min() >= INNER_FOLDS:
             return anchored
     return np.arange(len(rows))
-
-
-def _paths(
-    space: Space, train: Ints, test: Ints, rarest: float, rng: np.random.Generator
-) -> list[Floats]:
-    """For each model, the scores (sizes, settings, test rows, scores) of one inner fold."""
-    fold = prepare(space, train, rarest)
-    paths = fold.paths([space.data.outcome.take(train)], fold.transform(test), rng)
-    return [scores[0] for scores in paths]
 
 
 def pooled_auc(counts: list[tuple[Floats, Floats]]) -> Floats:

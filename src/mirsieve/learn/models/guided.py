@@ -35,6 +35,7 @@ GRID = (
 )
 _GUIDE_PENALTY = 1.5  # for a miRNA that explains as much as is usual on the shortlist
 _OVERFIT = 0.1  # fitted errors understate the noise by about this much per miRNA and patient
+_BLOCK = 1 << 19  # values gathered at once, few enough to stay in the cache
 _GUIDE_TOLERANCE = 1e-3  # of the guide's residual, which is far below its sampling error
 
 
@@ -55,9 +56,13 @@ class Regressions:
     def predict(self, x: Floats, weights: Floats | None = None) -> Floats:
         """Fitted targets (settings, sizes, targets, samples), or the same by other ``weights``."""
         weights = self.weights if weights is None else weights
-        rows = x.T[self.columns] - self.centre[..., None]
         stacked = weights.reshape(*weights.shape[:-3], -1, weights.shape[-1])
-        return (stacked @ rows).reshape(*weights.shape[:-1], len(x))
+        fitted = np.empty((*stacked.shape[:-1], len(x)))
+        step = max(_BLOCK // self.columns.size, 1)
+        for start in range(0, len(x), step):
+            rows = x[start : start + step].T[self.columns] - self.centre[..., None]
+            fitted[..., start : start + step] = stacked @ rows
+        return fitted.reshape(*weights.shape[:-1], len(x))
 
 
 def guided_regression(
