@@ -53,3 +53,16 @@ def test_references_that_differ_between_the_classes_or_follow_red_cells_are_name
     assert (found.status, "% with the class" in found.finding) == ("warning", True)
     found = fitted(references="hsa-mir-16-1")[1].check("assays")
     assert "haemolysis would raise hsa-mir-16-1" in found.finding
+
+
+def test_members_that_one_assay_may_confuse_are_named_in_the_verdict():
+    rng, tumour = np.random.default_rng(0), np.arange(40) % 2
+    pair = ["hsa-miR-320c", "hsa-miR-320d"]
+    others = [f"hsa-miR-{number}-5p" for number in (21, 16, 126, 143, 145, 122, 155, 223)]
+    logs = pd.DataFrame(rng.normal(10, 0.4, (40, 10)), columns=pair + others)
+    logs[pair] += 2 * tumour[:, None]
+    counts = (2**logs).round().rename(index="s{}".format)
+    cohort = ms.load(counts.assign(y=np.where(tumour, "tumour", "normal")), label="y")
+    options = {"assay": True, "permutations": 0, "repeats": 1, "folds": 2, "jobs": 1}
+    assert "hsa-miR-320c from hsa-miR-320d" in str(ms.fit(cohort, only=pair, **options).verdict)
+    assert ms.fit(cohort, only=pair[0], **options).check("alike_members") is None

@@ -33,6 +33,7 @@ from mirsieve.report.figures.levels import box_plots, marker_heat_map
 from mirsieve.report.figures.panel import permutation, size_curve, stability, weights
 from mirsieve.report.figures.quantity import errors, predicted_against_observed, score_by_grade
 from mirsieve.report.figures.ranking import effects, literature, volcano
+from mirsieve.report.figures.standard import detection, nomogram, score_by_clinical, within_stage
 from mirsieve.report.figures.survival import hazard_ratios, kaplan_meier, survival_calibration
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "confusion",
     "decision_curve",
     "depth",
+    "detection",
     "effects",
     "errors",
     "flow",
@@ -57,12 +59,14 @@ __all__ = [
     "marker_effects",
     "marker_heat_map",
     "most_expressed",
+    "nomogram",
     "pca",
     "permutation",
     "precision_recall",
     "predicted_against_observed",
     "probabilities",
     "roc",
+    "score_by_clinical",
     "score_by_grade",
     "size_curve",
     "stability",
@@ -72,4 +76,5 @@ __all__ = [
     "variation",
     "volcano",
     "weights",
+    "within_stage",
 ]

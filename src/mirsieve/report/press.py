@@ -50,7 +50,8 @@ def press() -> Iterator[Press | None]:
             spelling: Spelling | None = None,
         ) -> dict[str, bytes]:
             if result.cohort.expression.size <= _MOST_VALUES:
-                _ = result.subgroups.table  # cached now, while its compiled code is loaded
+                # These are cached now, while their compiled code is loaded.
+                _ = result.subgroups.table, result.standard.tables()
                 with suppress(EOFError, OSError):
                     pipe.send((result, command, literature, spelling))
                     report: dict[str, bytes] = pipe.recv()

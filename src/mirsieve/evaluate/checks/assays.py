@@ -5,6 +5,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.wording import listed
+from mirsieve.evaluate.bench import alike_members
 from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.learn.detection import detected, is_detected
 from mirsieve.learn.references import RELIABLE_DETECTION, as_references
@@ -50,6 +51,20 @@ def check_assays(context: Context) -> Finding | None:
         status = "note" if status == "ok" else status
         line += f" In serum or plasma, haemolysis would raise {listed(red_cell_references.index)}."
     return Finding("assays", "References", status, line, tables=tables)
+
+
+def check_alike(context: Context) -> Finding | None:
+    """Members of an assay panel whose sequences are so close that one assay may detect both."""
+    if context.search is None or not context.panel.is_assay:
+        return None
+    if (alike := alike_members(context.panel)).empty:
+        return None
+    pairs = listed(alike["first"] + " from " + alike["second"], 3)
+    line = (
+        f"An assay may not tell {pairs}, as their sequences are nearly the same. Test each assay "
+        "on the other's synthetic RNA, or fit again with one in `exclude=`."
+    )
+    return Finding("alike_members", "Alike in sequence", "note", line, in_verdict=True)
 
 
 def _members(context: Context) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from mirsieve.evaluate.checks.accuracy import (
     check_stability,
     check_target,
 )
-from mirsieve.evaluate.checks.assays import check_assays
+from mirsieve.evaluate.checks.assays import check_alike, check_assays
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.checks.batches import check_batches, check_studies
 from mirsieve.evaluate.checks.caveats import (
@@ -58,6 +58,7 @@ CHECKS: dict[str, Check] = {
     "stability": check_stability,
     "outliers": check_outliers,
     "assays": check_assays,
+    "alike_members": check_alike,
     "precursors": check_precursors,
     "privacy": check_privacy,
 }

@@ -33,6 +33,7 @@ class Exhibit:
     title: str
     draw: Callable[..., Chart]  # takes nothing, or an ``ax``
     legend: str  # whole sentences that can stand in a paper
+    wide: bool = False  # it needs both columns of a page
 
 
 @dataclass(frozen=True)

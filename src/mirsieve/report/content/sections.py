@@ -15,6 +15,7 @@ from mirsieve.core.wording import listed
 from mirsieve.evaluate.results import Checked
 from mirsieve.report.content import classes, quantity, survival
 from mirsieve.report.content.blocks import Exhibit, Listing, Number, ReportSection
+from mirsieve.report.content.standard import standard_sections
 from mirsieve.report.figures import clinical
 from mirsieve.report.figures.forest import marker_effects
 from mirsieve.report.formatting import (
@@ -90,15 +91,17 @@ def fit_sections(result: Result) -> FitSections:
     """The sections on how well a fit did."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
     shown = performance, holdout_section(result), clinical_section(result)
-    folded = *later, subgroup_section(result)
+    folded = *standard_sections(result), *later, subgroup_section(result)
     return FitSections(list(filter(None, shown)), list(filter(None, folded)))
 
 
 def validation_sections(result: ValidationResult) -> list[ReportSection]:
     """The sections on how well a panel did in another cohort, in order."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
-    optional = clinical_section(result), subgroup_section(result)
-    return [performance, marker_section(result), *later, *filter(None, optional)]
+    first = performance, clinical_section(result), marker_section(result)
+    return list(
+        filter(None, [*first, *standard_sections(result), *later, subgroup_section(result)])
+    )
 
 
 def holdout_section(result: Result) -> ReportSection | None:
@@ -192,6 +195,8 @@ def subgroup_section(result: Checked) -> ReportSection | None:
         "The same predictions, judged within each group; its patients are in brackets. The dashed "
         "line is the figure for all. Among many groups, some differ by chance."
     )
+    if "against" in table:
+        legend += " A group of one class is set against all patients of the other."
     if table["value"].isna().any():
         legend += " A dash means too few patients to measure."
     draw = partial(clinical.subgroups, result)

@@ -278,7 +278,9 @@ def prognosis_section(result: Checked) -> ReportSection | None:
         if len(strata) < len(result.standard.within_stage):
             legend += " The smallest groups are not drawn."
         draw = partial(figures.within_stage, result)
-        curves = Exhibit("within_stage", f"Survival by risk group and {columns}", draw, legend)
+        curves = Exhibit(
+            "within_stage", f"Survival by risk group and {columns}", draw, legend, wide=True
+        )
     if associations := result.standard.associations:
         legend = (
             "Boxes hold the middle half of the patients, whose number is in brackets. P values are "
@@ -349,7 +351,7 @@ def nomogram_section(result: Checked) -> ReportSection | None:
         legend += (
             " The miRNA score is the panel's score with its clinical variables at their means."
         )
-    exhibit = Exhibit("nomogram", "Nomogram", partial(figures.nomogram, result), legend)
+    exhibit = Exhibit("nomogram", "Nomogram", partial(figures.nomogram, result), legend, wide=True)
     chances = [
         {"Total points": f"{total:g}"}
         | {f"At {name}": percent(float(model.survival(total, name))) for name in model.hazards}
