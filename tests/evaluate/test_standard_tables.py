@@ -206,6 +206,13 @@ def test_a_stage_that_controls_lack_is_set_against_all_controls(screening):
     assert stages["value"].notna().all()
 
 
+def test_a_site_with_one_class_gets_no_auc(study):
+    sheet = study.sheet.assign(site=study.sheet["diagnosis"].map({"normal": "A", "tumour": "B"}))
+    result = ms.fit(ms.load(study.counts, sheet, label="diagnosis"), **QUICK)
+    sites = result.subgroups.table.query("column == 'site'")
+    assert list(sites["value"].isna()) == [True, True]
+
+
 def test_members_alike_in_sequence_are_named():
     study = Population(n_mirnas=20, effect=2.0).draw((15, 15))
     names = ["hsa-miR-320c", "hsa-miR-320d", "hsa-miR-21-5p", "hsa-miR-21-3p"]

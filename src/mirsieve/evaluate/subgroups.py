@@ -24,6 +24,7 @@ USUAL_SUBGROUPS = ("sex", "age", "site")
 NOT_KNOWN = "not known"
 _MOST_GROUPS = 8  # of one column: the largest
 _FEWEST_PATIENTS = 3  # in each of two strata, to measure anything
+_MOST_STRAY = 0.05  # of samples, in a group that is otherwise of the other class; a judgement
 _COLUMNS = ("column", "group", "n_patients", "n_last", "value", "low", "high")
 
 
@@ -48,8 +49,10 @@ class Subgroups:
         A group of one class, such as a stage of cancer, is set ``against`` all of the other class.
         """
         rows, outcome = [], self.judged.outcome
+        # A site that has one class only is a confounder, and must not look like a site that works.
+        usual = usual_columns(self.judged.cohort, *USUAL_SUBGROUPS)
         for name, values in self.columns.items():
-            is_within_class = divides_classes(values, outcome)
+            is_within_class = name not in usual and divides_classes(values, outcome)
             for group, members in groups_of(values):
                 figures: dict[str, Any] = group_figures(self.judged, members)
                 if is_within_class:
@@ -113,9 +116,12 @@ def groups_of(
 def divides_classes(values: pd.Series[Any], outcome: Outcome) -> bool:
     """Whether a column names kinds of case or kinds of control, as a stage does.
 
-    It does where no group has enough of both classes to be judged by itself.
+    It does where no group has enough of both classes to be judged by itself, and nearly every
+    sample is of its group's main class.
     """
     if len(outcome.classes) != 2:
         return False
-    sizes = (np.bincount(outcome.strata[members], minlength=2) for _, members in groups_of(values))
-    return all(size.min() < _FEWEST_PATIENTS for size in sizes)
+    groups = [outcome.strata[members] for _, members in groups_of(values)]
+    minorities = [np.bincount(classes, minlength=2).min() for classes in groups]
+    is_pure = sum(minorities) <= _MOST_STRAY * values.count()
+    return bool(is_pure and max(minorities, default=0) < _FEWEST_PATIENTS)
