@@ -95,6 +95,8 @@ _FIRST_NAME = re.compile(rf"(?<![a-z])(?:exp)?(?:{_NAME.pattern})", re.IGNORECAS
 _SHORTENED = re.compile(
     rf"-(?!1\b)[1-9]\d*[a-z]{{0,2}}(?:-[1-9](?!p))?{_ARM}(?= *(?:[,;\n]|and\b|\.?\s*$))"
 )
+# As in "risk:", "logit(p = HCC) =" or "index = logit(p) =".
+_LABEL = re.compile(r"(?m)^((?:[^=:(\n]|\([^()\n]*\))+)[=:](?:[^=\n]*=)?")
 _ITEM = re.compile(r"(?:d:?)?n+|\+n|n:?(?:d|\+?9|\((?:d|\+?9)\))")
 _EXAMPLE = "Write a sum such as 0.4 * miR-21 - 0.3 * miR-126, a ratio, or a list of names."
 
@@ -166,7 +168,7 @@ def _labelled_parts(text: str) -> list[tuple[str, int, int]]:
     """Each signature's label, and where its formula or list starts and ends."""
     labels = [
         label
-        for label in re.finditer(r"(?m)^([^=:\n]+)[=:](?:[^=\n]*=)?", text)
+        for label in _LABEL.finditer(text)
         if not names_a_mirna(label[0]) and direction_of(label[1].strip()) is None
     ]
     ends = [*(label.start() for label in labels), len(text)]

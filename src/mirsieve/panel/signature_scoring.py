@@ -190,8 +190,12 @@ class AppliedSignature:
 
     def reading_in_words(self) -> str:
         """What was understood of the signature, and how it was applied."""
-        opening = f"The signature was read as: {self.signature.formula()}."
-        return " ".join([opening, *self.signature.remarks, self.scale_in_words()])
+        signature = self.signature
+        opening = f"The signature was read as: {signature.formula()}."
+        sentences = [opening, *signature.remarks, self.scale_in_words()]
+        if self.levels.is_ct and signature.kind == "coefficients" and not signature.stated_scale:
+            sentences.append('If they were written for Ct itself, give `signature_scale="ct"`.')
+        return " ".join(sentences)
 
     def scale_in_words(self) -> str:
         """What the weights were applied to, as a sentence or two."""

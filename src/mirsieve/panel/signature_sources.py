@@ -37,6 +37,7 @@ _WEIGHT_HEADINGS = {
 }
 _SIGNATURE_HEADING = r"signatures?( name| id)?"
 _INTERCEPT = re.compile(r"\(?(intercept|constant)\)?", re.IGNORECASE)
+_FORMULA_MARK = re.compile(r"[=:\u00d7]|\d\)? ?\* ?[(\w]| \+ ")
 _FILE_NAME = re.compile(r"\.(json|txt|csv|tsv|xlsx?|md|gz|zip)(:.*)?$", re.IGNORECASE)
 
 
@@ -145,7 +146,7 @@ def _from_file(given: str) -> list[Signature]:
     if text is None or _starts_with_header(text):
         signatures = _from_tables(path, path.stem)
     else:
-        signatures = parse_signatures(text, path.name, path.stem)
+        signatures = parse_signatures(_without_title(text), path.name, path.stem)
         if len(signatures) == 1 and wanted is None:  # "Risk score" tells less than a file's name
             return [replace(signatures[0], name=path.stem)]
     chosen = [signature for signature in signatures if wanted in (None, signature.name)]
@@ -160,8 +161,14 @@ def _starts_with_header(text: str) -> bool:
     lines = [line.strip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")]
     n_before = next((number for number, line in enumerate(lines) if names_a_mirna(line)), 0)
     return n_before > 0 and not any(
-        re.search("[=:]", line) for line in lines[n_before - 1 : n_before + 1]
+        _FORMULA_MARK.search(line) for line in lines[n_before - 1 : n_before + 1]
     )
+
+
+def _without_title(text: str) -> str:
+    """Blank a first line of mere words above a formula. Lines keep their numbers."""
+    title = re.match(r"\s*(?:[^\W\d]| )+\r?(?=\n)", text)
+    return "\n" * title[0].count("\n") + text[title.end() :] if title else text
 
 
 def _from_tables(source: str | Path | pd.DataFrame, name: str) -> list[Signature]:

@@ -73,4 +73,4 @@ def _members(result: SignatureResult) -> Listing:
         weights = {"Weight": f"{member['weight']:.4g}", "Share": percent(member["weight_share"])}
         rows.append({"Member": name, "Measured as": column, **(weights if is_weighted else {})})
     note = f"A higher score is taken to mean {meaning_of_higher(result)}."
-    return Listing("Its members", rows, note if is_weighted else "")
+    return Listing(result.panel.name, rows, note if is_weighted else "")
