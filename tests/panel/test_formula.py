@@ -122,7 +122,16 @@ def test_what_is_not_understood_is_refused_with_its_place(text, place, cause):
     assert cause in str(error.value)
 
 
-NAMES = "miR-21 hsa-miR-126-3p hsa-mir-9-3 let-7a miRNA-30b-5p hsa_mir_146b miR-548f-1 miR-1".split()
+NAMES = [
+    "miR-21",
+    "hsa-miR-126-3p",
+    "hsa-mir-9-3",
+    "let-7a",
+    "miRNA-30b-5p",
+    "hsa_mir_146b",
+    "miR-548f-1",
+    "miR-1",
+]
 
 
 def printed(rng):

@@ -12,7 +12,7 @@ from mirsieve.mirnas import match_typed
 from mirsieve.ui.cli import main
 
 FORMULA = "0.4 \u00d7 miR-21-5p \u2212 0.3 \u00d7 miR-126"
-REAL = "21 126 215 16-1 16-2 199a-1".split()
+REAL = ["21", "126", "215", "16-1", "16-2", "199a-1"]
 OUTCOMES = {
     "classes": {"label": "diagnosis", "ignore": ["days", "died", "weight"]},
     "survival": {"time": "days", "event": "died", "ignore": ["diagnosis", "weight"]},
