@@ -30,7 +30,7 @@ def weights(source):
         "0.4miR-21\u22120.3miR-126",
         "0,4 x miR\u201121 \u2013 0,3 x miR\u2011126",
         "0\u00b74\u00b7miR-21 - 0\u00b73\u00b7miR-126",
-        "Risk score = (0.4 \u00d7 expression of miR-21) + (\u22120.3 \u00d7 expression of miR-126).",
+        "Risk score = (0.4 \u00d7 expression of miR-21) + (\u22120.3 \u00d7 level of miR-126).",
         "PI: [the expression level of miR-21 * 0.4] + [miR-126 expression * (-0.3)]",
         "logit(p = HCC) = (0.4) ExpmiR-21 + (-0.3) EXP(miR-126)",
         "score = logit(P) =\n  0.4 * miR-21\n  - 0.3 * miR-126\n",
@@ -122,16 +122,8 @@ def test_what_is_not_understood_is_refused_with_its_place(text, place, cause):
     assert cause in str(error.value)
 
 
-NAMES = [
-    "miR-21",
-    "hsa-miR-126-3p",
-    "hsa-mir-9-3",
-    "let-7a",
-    "miRNA-30b-5p",
-    "hsa_mir_146b",
-    "miR-548f-1",
-    "miR-1",
-]
+NAMES = ["miR-21", "hsa-miR-126-3p", "hsa-mir-9-3", "let-7a", "miRNA-30b-5p", "hsa_mir_146b"]
+NAMES += ["miR-548f-1", "miR-1"]
 
 
 def printed(rng):
@@ -221,7 +213,7 @@ def test_a_table_of_several_signatures(tmp_path):
         ]
     assert read(f"{tmp_path / 'all.csv'}:signs").kind == "directions"
     assert read(f"{tmp_path / 'all.xlsx'}:names").kind == "names"
-    with pytest.raises(InputError, match="no signature 'sign'. Closest: 'signs'"):
+    with pytest.raises(InputError, match=r"no signature 'sign'. Closest: 'signs'"):
         read(f"{tmp_path / 'all.csv'}:sign")
 
 

@@ -1,6 +1,7 @@
 """Testing a published signature on a cohort, with every check that a locked panel gets."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from mirsieve.evaluate.tables import cohort_table
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.normalise import learn_normaliser
 from mirsieve.learn.standardise import Standardiser
+from mirsieve.outcomes.calibration import StoredCalibration
 from mirsieve.panel import Panel
 from mirsieve.panel.locking import background
 from mirsieve.panel.signature import Signature
@@ -63,7 +65,7 @@ def validate_signature(
         markers=applied.members,
         random=random,
         standard=SignatureTables.of(context, logs, groups),
-        cohort_table=cohort_table(cohort, data, list(context.covariates)),
+        cohort_table=cohort_table(cohort, data, list(context.covariates.columns)),
         subgroups=Subgroups(groups, test),
         checks=findings,
         verdict=signature_verdict(test, findings),
@@ -95,6 +97,7 @@ def _panel_for_checks(applied: AppliedSignature, test: SignatureTest, logs: Floa
         training = training.model_copy(update={"class_means": ends})
     others = tuple(name for name in data.names if name not in markers)
     inputs = pd.Index(data.names).get_indexer(pd.Index([*markers, *others]))
+    calibration = outcome.calibrate(scorer.scores(z_scores), data.weights, ThresholdOptions())
     return Panel(
         label=outcome.name,
         classes=outcome.classes,
@@ -105,7 +108,7 @@ def _panel_for_checks(applied: AppliedSignature, test: SignatureTest, logs: Floa
         model="Signature",
         setting={},
         scorer=scorer,
-        calibration=outcome.calibrate(scorer.scores(z_scores), data.weights, ThresholdOptions()),
+        calibration=cast("StoredCalibration", calibration),
         standardiser=standardiser,
         baseline=others,
         normaliser=learn_normaliser(data.values[:, inputs], data.scale, data.missing),
