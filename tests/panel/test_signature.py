@@ -194,7 +194,7 @@ def test_a_fit_finds_named_mirnas_as_a_signature_does(cohort):
     panel = ms.fit(cohort, include="miR-215-5p", exclude="miR-21-5p", **quick).panel
     assert "hsa-mir-215" in panel.mirnas
     assert "hsa-mir-21" not in panel.mirnas
-    with pytest.raises(ms.InputError, match=r"no miRNA 'miR-21-3p'. It has 'hsa-mir-21'"):
+    with pytest.raises(ms.InputError, match=r"no miRNA 'miR-21-3p'. Closest: 'hsa-mir-21'"):
         ms.fit(cohort, only="miR-21-3p", **quick)
     for copy in ("hsa-mir-16-1", "hsa-mir-16-2"):  # both give miR-16-5p, so both are excluded
         with pytest.raises(ms.InputError, match="only one of"):

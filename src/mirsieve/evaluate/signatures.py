@@ -76,7 +76,7 @@ def require_direction(cohort: Cohort) -> None:
             f"A signature's one score can tell two classes apart, but {cohort.label} has "
             f"{quoted(cohort.classes)}. Make them two with `recode=` or `where=`."
         )
-    if cohort.classes and not cohort.positive_is_known:
+    if len(cohort.classes) == 2 and not cohort.positive_is_known:
         raise Question(
             "labels",
             f"Which class of {cohort.label} should a higher score of the signature mean?",

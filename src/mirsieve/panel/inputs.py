@@ -16,7 +16,7 @@ from mirsieve.core.arrays import Floats, Mask
 from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.outcomes import NumericOutcomeOptions
 from mirsieve.core.options.samples import LoadOptions
-from mirsieve.core.options.words import Scale, split_names
+from mirsieve.core.options.words import Scale
 from mirsieve.core.wording import counted, quoted
 from mirsieve.learn.normalise import ABUNDANCES
 from mirsieve.loading import described, load_cohort
@@ -257,18 +257,11 @@ def without_outcome(options: LoadOptions) -> LoadOptions:
     return replace(options, group=group, **no_outcome)
 
 
-def keeping_mapped(options: LoadOptions, names: Mapping[str, str]) -> LoadOptions:
-    """The options by which no column of a name map is set aside for not being named as a miRNA."""
-    if not names or (kept := split_names(options.keep)) == ["all"]:
-        return options
-    return replace(options, keep=(*kept, *names, *names.values()))
-
-
 def load_for_panel(
     panel: LockedModel, files: Files, options: LoadOptions, names: Mapping[str, str]
 ) -> Cohort:
     """The cohort in those files. What the panel expects settles what they leave open."""
-    trained_on, options = panel.normaliser.scale, keeping_mapped(options, names)
+    trained_on = panel.normaliser.scale
     assays = {name: name for name in panel.references if name not in (*names, *names.values())}
     expected = Expected.for_panel(trained_on, assays | dict(names))
     cohort = load_cohort(files, options, expected)

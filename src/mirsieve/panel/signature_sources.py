@@ -130,8 +130,8 @@ def _read(source: SignatureSource) -> list[Signature]:
 
 def _is_path(text: str) -> bool:
     exists = any(_is_there(path, Path.is_file) for path in (text, text.rpartition(":")[0]))
-    is_one_word = not re.search(r"\s|[=*+]", text)
-    return exists or bool(_FILE_NAME.search(text)) or (is_one_word and not names_a_mirna(text))
+    is_no_formula = not (names_a_mirna(text) or _FORMULA_MARK.search(text)) and bool(text.strip())
+    return exists or bool(_FILE_NAME.search(text)) or is_no_formula
 
 
 def _from_file(given: str) -> list[Signature]:

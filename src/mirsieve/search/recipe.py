@@ -74,7 +74,7 @@ class Recipe(ThresholdOptions, SearchOptions, OptionGroup):
         for name in typed:
             if name not in matches:
                 related = [other for other in names if stem(other) == stem(name)]
-                advice = f"It has {quoted(related)}." if related else closest(name, names)
+                advice = f"Closest: {quoted(related)}." if related else closest(name, names)
                 raise InputError(f"{mention(option)}: the table has no miRNA {name!r}. {advice}")
             columns.append(matches[name].name)
             if option == "exclude" and not matches[name].is_same:

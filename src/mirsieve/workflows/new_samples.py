@@ -12,7 +12,6 @@ from mirsieve.core.wording import quoted
 from mirsieve.loading import described, load_cohort
 from mirsieve.panel import Panel
 from mirsieve.panel.inputs import (
-    keeping_mapped,
     load_for_panel,
     new_names,
     renamed,
@@ -71,7 +70,7 @@ def load_for_signature(
     if not isinstance(cohort := expression, Cohort):
         files, chosen = described(cohort, samples, options)
         chosen = chosen if with_outcome else without_outcome(chosen)
-        cohort = load_cohort(files, keeping_mapped(chosen, pairs), Expected(names=pairs))
+        cohort = load_cohort(files, chosen, Expected(names=pairs))
     elif options.get("positive") is not None and cohort.labels is not None:
         order = ordered_classes(texts(cohort.labels), options["positive"], (), Log())
         cohort = replace(cohort, classes=order.classes, positive_is_known=order.positive_is_known)

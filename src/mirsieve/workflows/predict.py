@@ -213,6 +213,8 @@ def _predict_signature(
             test = signatures.scores_test(scores, labelled, seed=0)
             samples_judged = counted(len(scores), "labelled sample")
             remarks.append(Note(f"On {samples_judged}, the {test.headline_in_words()}."))
+        else:
+            remarks += _test_notes(None, np.zeros(0, bool))
     headline = f"Scored {counted(len(table), 'sample')}, but made no calls."
     notes = tuple(note for note in remarks if note.text)
     return Prediction(notes, signature, cohort, labelled, table, headline, test, None)

@@ -13,7 +13,7 @@ from mirsieve.core.wording import counted
 from mirsieve.evaluate.checks.base import Context, Finding
 from mirsieve.evaluate.checks.catalogue import run_checks
 from mirsieve.evaluate.checks.verdict import signature_verdict
-from mirsieve.evaluate.locked import check_splits, covariates_of
+from mirsieve.evaluate.locked import can_be_judged, check_splits, covariates_of
 from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.signature_result import SignatureResult, SignatureTables, signature_findings
 from mirsieve.evaluate.signatures import SignatureTest, among_random, as_predictor, signature_test
@@ -34,14 +34,14 @@ def validate_signature(
     signature: Signature, cohort: Cohort, chosen: ValidateOptions
 ) -> SignatureResult:
     """Judge how a signature ranks the patients of a cohort that has an outcome."""
+    if not can_be_judged(cohort, np.ones(len(cohort.patients), bool)):
+        raise InputError(
+            "These patients do not differ in their outcome, so the signature cannot be tested on "
+            "them. Give a cohort that does, or loosen `where=`."
+        )
     applied = apply_signature(signature, Levels.of(cohort))
     test = signature_test(applied, cohort, chosen.seed)
     data = test.data
-    if not test.performance.headline.known:
-        raise InputError(
-            f"These patients do not differ in {data.outcome.name}, so the signature cannot be "
-            "tested on them. Give a cohort that does, or loosen `where=`."
-        )
     logs = applied.levels.logs[:, applied.columns][data.origin]
     folds = [tested.split for tested in test.tests]
     context = Context(
