@@ -89,15 +89,18 @@ def as_predictor(values: Floats, classes: Sequence[str]) -> Floats:
     return np.column_stack([np.zeros_like(values), values] if classes else [values])
 
 
+def score_columns(predictor: Floats, classes: Sequence[str]) -> pd.DataFrame:
+    """The ``score`` that users see, or one for each of more than two classes."""
+    if len(classes) > 2:
+        return pd.DataFrame(predictor, columns=[f"score_{name}" for name in classes])
+    return pd.DataFrame({"score": predictor[:, -1] - (predictor[:, 0] if classes else 0)})
+
+
 def _pool(applied: AppliedSignature, data: Dataset, seed: int) -> MirnaPool:
     return MirnaPool(data, applied.matrix[data.origin], applied.levels.abundance, seed)
 
 
 def _judged(cohort: Cohort, data: Dataset, tests: list[Tested], seed: int) -> SignatureTest:
-    predictor, classes = np.concatenate([tested.predictor for tested in tests]), cohort.classes
-    if len(classes) > 2:
-        answers = pd.DataFrame(predictor, columns=[f"score_{name}" for name in classes])
-    else:
-        answers = pd.DataFrame({"score": predictor[:, -1] - (predictor[:, 0] if classes else 0)})
+    answers = score_columns(np.concatenate([tested.predictor for tested in tests]), cohort.classes)
     judged = judge(cohort, data, tests, answers, seed)
     return SignatureTest(**judged.record(), data=data, tests=tests)

@@ -3,11 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from mirsieve.mirnas.abundance import assay_targets, dominant_arm, typical_abundance
 from mirsieve.mirnas.mirbase import HUMAN, Entry, entries, is_whole, plain_identities
-from mirsieve.mirnas.names import are_precursors, main_species, match_names, merged_parts, stem
+from mirsieve.mirnas.names import (
+    TABLES_REMEMBERED,
+    are_precursors,
+    main_species,
+    match_names,
+    merged_parts,
+    name_index,
+    stem,
+)
 
 # "spelling" and "mirbase" (an accession or a former name) find the very same miRNA.
 How = Literal["spelling", "mirbase", "dominant arm", "merged probe", "stem"]
@@ -25,6 +34,33 @@ class Match:
     def is_same(self) -> bool:
         """Whether both name one molecule. Any other match should be reported."""
         return self.how in ("spelling", "mirbase")
+
+
+@dataclass(frozen=True, eq=False)
+class _Offered:
+    """A table's names, to be looked up through miRBase."""
+
+    entries: _Entries
+
+    @cached_property
+    def by_accessions(self) -> dict[frozenset[str], list[str]]:
+        index = defaultdict(list)
+        for name, parts in self.entries.items():
+            index[frozenset(entry.accession for entry in parts)].append(name)
+        return dict(index)
+
+    @cached_property
+    def by_product(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for name, parts in self.entries.items():
+            for accession in set(map(_product, parts)):
+                index[accession].append(name)
+        return dict(index)
+
+
+@lru_cache(maxsize=TABLES_REMEMBERED)
+def _offered(names: tuple[str, ...], species: str) -> _Offered:
+    return _Offered(_entries_by_name(list(names), species))
 
 
 def match_mirnas(
@@ -47,13 +83,13 @@ def match_mirnas(
     matches = {name: Match(other, "spelling") for name, other in spelled.items()}
     if len(matches) == len(wanted):
         return matches
-    wanted_species, available_species = main_species(wanted), main_species(available)
+    wanted_species, available_species = main_species(wanted), name_index(tuple(available)).species
     lacking = {
         name: parts
         for name, parts in _entries_by_name(wanted, wanted_species or available_species).items()
         if name not in matches
     }
-    offered = _entries_by_name(available, available_species or wanted_species)
+    offered = _offered(tuple(available), available_species or wanted_species)
     matches |= _by_accession(lacking, offered, set(spelled.values()), may_share=near)
     if near:
         matches = _by_product(lacking, offered) | matches
@@ -99,39 +135,32 @@ def _likeliest_of_stem(name: str, available: list[str]) -> str | None:
 
 
 def _by_accession(
-    lacking: _Entries, offered: _Entries, taken: set[str], *, may_share: bool
+    lacking: _Entries, offered: _Offered, taken: set[str], *, may_share: bool
 ) -> dict[str, Match]:
     """Match each name to the one offered name that has exactly its accessions."""
-    index = defaultdict(list)
-    for name, parts in offered.items():
-        index[frozenset(entry.accession for entry in parts)].append(name)
     matches = {}
     for name, parts in lacking.items():
-        same = index[frozenset(entry.accession for entry in parts)]
+        same = offered.by_accessions.get(frozenset(entry.accession for entry in parts), [])
         if len(same) == 1 and (may_share or same[0] not in taken):
             matches[name] = Match(same[0], "mirbase")
             taken.add(same[0])
     return matches
 
 
-def _by_product(lacking: _Entries, offered: _Entries) -> dict[str, Match]:
+def _by_product(lacking: _Entries, offered: _Offered) -> dict[str, Match]:
     """Match each name to an offered name whose reads are mostly of the same mature miRNA."""
-    index = defaultdict(list)
-    for name, parts in offered.items():
-        for accession in set(map(_product, parts)):
-            index[accession].append(name)
     matches = {}
     for name, parts in lacking.items():
         # Two precursors of one mature miRNA are different genes, and no match for each other.
         related = [
             other
             for entry in parts
-            for other in index[_product(entry)]
-            if "mature" in (entry.level, offered[other][0].level)
+            for other in offered.by_product.get(_product(entry), ())
+            if "mature" in (entry.level, offered.entries[other][0].level)
         ]
         if related:
-            best = _likeliest(related, offered)
-            is_merged = len(parts) > 1 or len(offered[best]) > 1
+            best = _likeliest(related, offered.entries)
+            is_merged = len(parts) > 1 or len(offered.entries[best]) > 1
             matches[name] = Match(best, "merged probe" if is_merged else "dominant arm")
     return matches
 

@@ -60,6 +60,8 @@ _CONTROL = re.compile(
     r"|too-low-aqual|not-aligned|alignment-not-unique|undetermined(?:-.*)?|unannotated|others?"
 )
 
+TABLES_REMEMBERED = 16  # whose names stay indexed, as many signatures are looked up in each
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -291,20 +293,27 @@ def match_names(wanted: Iterable[str], available: Iterable[str]) -> dict[str, st
     exact = set(available)
     if exact.issuperset(wanted):
         return {name: name for name in wanted}
-    index = _NameIndex(available, main_species(available) or main_species(wanted))
+    index = name_index(tuple(available))
+    species = index.species or main_species(wanted)
     matches = {}
     for name, identity in zip(wanted, identities(wanted), strict=True):
-        candidates = [name] if name in exact else index.candidates(name, identity)
+        candidates = [name] if name in exact else index.candidates(name, identity, species)
         if len(candidates) == 1:
             matches[name] = candidates[0]
     return matches
 
 
+@lru_cache(maxsize=TABLES_REMEMBERED)
+def name_index(names: tuple[str, ...]) -> "_NameIndex":
+    """The index of one table's names."""
+    return _NameIndex(names)
+
+
 class _NameIndex:
     """One table's names, to be looked up in any spelling."""
 
-    def __init__(self, names: list[str], default_species: str) -> None:
-        self._default_species = default_species
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.species = main_species(names)
         self._by_key: defaultdict[str, list[tuple[str, Identity]]] = defaultdict(list)
         self._by_probe: defaultdict[str, list[str]] = defaultdict(list)
         for name, identity in zip(names, identities(names), strict=True):
@@ -313,27 +322,28 @@ class _NameIndex:
             if not identity.familiar:
                 self._by_probe[_probe(name)].append(name)
 
-    def candidates(self, name: str, identity: Identity) -> list[str]:
+    def candidates(self, name: str, identity: Identity, species: str) -> list[str]:
         """The names that could be this one: by accession, else by name, else as a control."""
         names = [other for other, _ in self._by_key[identity.accession]]
         if not names:
             namesakes = self._by_key[identity.name]
-            names = [other for other, theirs in namesakes if self._agree(identity, theirs)]
+            names = [other for other, theirs in namesakes if self._agree(identity, theirs, species)]
         if not names and is_control(name):
             names = self._by_probe[_probe(name)]
         if len(names) > 1:
             names = [other for other in names if _plain(other) == _plain(name)]
         return names
 
-    def _agree(self, first: Identity, second: Identity) -> bool:
+    def _agree(self, first: Identity, second: Identity, species: str) -> bool:
         """Whether nothing tells apart two miRNAs of one name that share no accession."""
-        if (first.species or self._default_species) != (second.species or self._default_species):
+        if (first.species or species) != (second.species or species):
             return False
         if first.accession and second.accession:
             return False
         return not first.level or not second.level or first.level == second.level
 
 
+@lru_cache(maxsize=1 << 16)
 def stem(name: str) -> str:
     """The name in lower case with no species, arm or copy number.
 

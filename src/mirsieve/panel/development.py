@@ -100,7 +100,10 @@ class Development:
     @classmethod
     def _from_tables(cls, folder: Path, panel: LockedModel) -> Self | None:
         """A folder of release 0.2.0 or before has only the markers' levels."""
-        levels, predictions = _table(folder, "levels"), _table(folder, "predictions")
+        levels, predictions = (
+            _table(folder / "tables/levels.csv"),
+            _table(folder / "predictions.csv"),
+        )
         samples, training = tuple(levels.pop("sample")), panel.training
         stored = levels.replace("", np.nan).to_numpy(np.float64)
         if stored.shape != (training.n_samples, len(panel.markers)):
@@ -127,11 +130,10 @@ def _key(panel: LockedModel) -> str:
     return blake2b(" ".join([*parts, str(panel.training.n_samples)]).encode()).hexdigest()
 
 
-def _table(folder: Path, name: str) -> pd.DataFrame:
-    return pd.read_csv(folder / "tables" / f"{name}.csv", dtype=str, keep_default_na=False)
+def _table(file: Path) -> pd.DataFrame:
+    return pd.read_csv(file, dtype=str, keep_default_na=False)
 
 
 def _characteristics(folder: Path) -> pd.DataFrame | None:
-    if not (folder / "tables" / "cohort.csv").is_file():
-        return None
-    return _table(folder, "cohort").set_index("characteristic")
+    file = folder / "tables/cohort.csv"
+    return _table(file).set_index("characteristic") if file.is_file() else None

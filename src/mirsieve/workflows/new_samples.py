@@ -81,6 +81,7 @@ def load_for_signature(
         )
     if not pairs:
         return cohort
+    cohort = cohort.with_controls([*pairs, *pairs.values()])  # any that were set aside as no miRNA
     renaming = new_names(signature.mirnas, cohort.expression.columns, pairs)
     not_run = None if cohort.not_run is None else renamed(cohort.not_run, renaming)
     return replace(cohort, expression=renamed(cohort.expression, renaming), not_run=not_run)
