@@ -89,6 +89,22 @@ def test_each_markers_accuracy_and_fold_change_equal_rs(validations):
     np.testing.assert_allclose(markers_of(validations["survival"])["c_index"], R["c_index"], 1e-6)
 
 
+def test_a_fits_fold_changes_and_noise_follow_the_base_of_its_logs():
+    cohort = cohort_of("classes", 2)
+
+    def tables(values, base):
+        loaded = ms.load(values, cohort.sheet, scale="log", log_base=base, **OUTCOMES["classes"])
+        return ms.fit(loaded, only=list(values), normalise="none", **QUICK).tables()
+
+    in_log2, in_log10 = tables(cohort.expression, 2), tables(cohort.expression * np.log10(2), 10)
+    fold_changes = in_log10["markers"].set_index("mirna")["fold_change"][list(MARKERS.values())]
+    np.testing.assert_allclose(fold_changes, R["fold_change"], rtol=1e-6)
+    np.testing.assert_allclose(in_log10["noise"]["change"], in_log2["noise"]["change"], atol=0.01)
+    unknown = tables(cohort.expression, "unknown")
+    assert "fold_change" not in unknown["markers"]
+    assert "cycles" not in unknown["noise"]
+
+
 def test_a_validations_markers_keep_their_released_columns(validations):
     released = "mirna name measured_as match weight_share of against development_effect effect"
     columns = [*released.split(), "low", "high", "agrees"]

@@ -50,11 +50,15 @@ class StandardTables:
     def of(cls, context: Context, levels: Floats, groups: pd.DataFrame) -> Self:
         """``levels`` are the normalised logs of the panel's markers in each of the data's rows."""
         search, rows = context.search, np.arange(len(levels))
+        panel, units = context.panel, context.cohort.units
+        if search:  # a search knows nothing of units, so its panel has none yet
+            known = {"direction_known": units.direction_known, "log_base": units.log_base}
+            panel = panel.model_copy(update=known)
         covariates = {str(name): column.to_numpy() for name, column in context.covariates.items()}
         return cls(
             judged=Judged(**context.judged.record()),
             data=replace(context.data),  # without what the search cached on it
-            final=PanelLevels(context.panel, RowSplit(0, 0, rows[:0], rows, ()), levels),
+            final=PanelLevels(panel, RowSplit(0, 0, rows[:0], rows, ()), levels),
             folds=search.folds if search else (),
             clinical=dict(sorted({**context.data.clinical, **covariates}.items())),
             groups=groups,
