@@ -1,5 +1,5 @@
-"""The app: the same commands in a browser, served to this computer alone.
+"""The app: an editor of study files in a browser, served to this computer alone.
 
-The server works inside its folder, so every path here is relative, and is the one that a
-result's command quotes.
+A page is drawn from what is saved, and every control sends one edit. The server works inside its
+folder, so every path here is relative, and is the one that a result's command quotes.
 """

@@ -1,41 +1,39 @@
-"""An option as a control on the page, with the evidence and the errors that belong beside it."""
+"""A study's page: each option as a control, with the evidence and problems that belong by it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from mirsieve.core.decisions import Decision
-from mirsieve.core.errors import InputError
+from mirsieve.core.options.analyses import analysis_options
 from mirsieve.core.options.schema import Option
+from mirsieve.report.formatting import heading
+from mirsieve.ui.app import pickers
+from mirsieve.ui.app.reading import Problem, Reading, answers_from, without_refused
 from mirsieve.ui.app.spelling import in_words, is_placeholder, value_words
+from mirsieve.ui.app.studies import Folder, sources, studies
+from mirsieve.ui.app.tasks import WITHHELD, Task, panels, upload_title
+from mirsieve.ui.commands.catalogue import INPUT, PANEL
 
-Widget = Literal["text", "lines", "number", "tick", "one", "several"]
-Settings = Mapping[str, Sequence[str]]  # fields of the form, and the values to give them
+if TYPE_CHECKING:
+    from mirsieve.workflows.inspect import Inspection
+
+Widget = Literal["text", "lines", "tick", "one", "several", "fixed"]
 
 _WIDGETS: dict[str, Widget] = {
     "texts": "lines",
-    "number": "number",
-    "whole": "number",
+    "table": "lines",
     "flag": "tick",
     "column": "one",
     "file": "one",
     "columns": "several",
     "files": "several",
 }
-_MOST_SUGGESTIONS = 12
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """A button that fills in the form."""
-
-    text: str
-    settings: Settings
-    detail: str = ""
-    is_chosen: bool = False
+_FILTERS = ("where", "leave_out")
+_OUTCOMES = tuple(name for names in pickers.OUTCOMES.values() for name in names)
 
 
 @dataclass
@@ -43,69 +41,200 @@ class Control:
     """One option's field."""
 
     option: Option
-    values: list[str]  # as typed or picked
-    choices: dict[str, str]  # what a list offers: each value, and its words
+    value: Any  # as saved; None if it is left to mirsieve
+    choices: list[tuple[Any, str]]  # what a list offers: each value, and its words
     blank: str = ""  # what happens if it is left alone
     evidence: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    suggestions: list[Suggestion] = field(default_factory=list)
-    is_doubtful: bool = False
+    problems: list[Problem] = field(default_factory=list)
+    is_blocking: bool = False  # a problem of its stops the analysis
 
     @classmethod
-    def of(cls, option: Option, values: Iterable[str], choices: Mapping[str, str]) -> Control:
+    def of(cls, option: Option, value: Any, choices: Iterable[tuple[Any, str]]) -> Control:
         """With the option's own choices, if it has any."""
-        own = {one: value_words(option.name, one) for one in option.choices}
-        default = "" if option.default in (None, ()) else value_words(option.name, option.default)
-        if own.pop(option.default, None):
-            default += " (default)"
-        given = [value for value in values if value not in ("", option.default)]
-        return cls(option, given, own or dict(choices), default)
+        others = [choice for choice in option.choices if choice != option.default]
+        listed = [(choice, value_words(option.name, choice)) for choice in others]
+        blank = "" if option.default in (None, ()) else value_words(option.name, option.default)
+        blank += " (default)" if blank and listed else ""
+        return cls(option, None if option.is_default(value) else value, [*listed, *choices], blank)
 
     @property
     def widget(self) -> Widget:
-        """How it is drawn."""
-        return _WIDGETS.get(self.option.kind, "one" if self.choices else "text")
+        """How it is drawn. A value with a structure is shown in words, and can only be reset."""
+        widget = _WIDGETS.get(self.option.kind, "one" if self.choices else "text")
+        has_structure = any(isinstance(entry, Mapping) for entry in self.entries)
+        return "fixed" if has_structure and widget != "one" else widget
 
     @property
-    def listed(self) -> dict[str, str]:
-        """The choices and the value, which for a column needs no taste of what it holds."""
-        own = {value: value for value in self.values}
-        if self.option.kind == "column":
-            return self.choices | own
-        return self.choices | {value: value for value in own if value not in self.choices}
+    def entries(self) -> list[Any]:
+        """The value as a list."""
+        if self.option.kind in ("file", "files") and self.value:
+            paths = self.value if isinstance(self.value, list) else [self.value]
+            return [Path(path).as_posix() for path in paths]
+        return self.value if isinstance(self.value, list) else [self.value][: self.value is not None]
 
     @property
-    def needs_attention(self) -> bool:
-        """Whether the user should look here first."""
-        return self.is_doubtful or bool(self.errors)
+    def selected(self) -> Any:
+        """The value as a list of choices holds it."""
+        return self.entries[0] if self.value and self.option.kind == "file" else self.value
+
+    @property
+    def listed(self) -> list[tuple[Any, str]]:
+        """The choices, with the value among them."""
+        if self.value is None or any(value == self.selected for value, _ in self.choices):
+            return self.choices
+        return [(self.selected, self.words(self.selected)), *self.choices]
+
+    def words(self, value: Any) -> str:
+        """A value as the page shows it."""
+        if self.option.kind == "files":
+            return next((text for path, text in self.choices if path == value), str(value))
+        return value_words(self.option.name, value)
 
     def show_decision(self, decision: Decision) -> None:
-        """Its evidence and, where there is doubt, buttons to confirm or overrule it."""
-        self.evidence.append(in_words(decision.evidence))
-        if decision.chosen not in (None, (), []) and not self.values:
-            self.blank = f"{value_words(self.option.name, decision.chosen)} (auto)"
-        if not decision.sure:
-            self.is_doubtful = True
-            self._suggest([decision.chosen, *decision.alternatives])
-        elif self.option.kind in ("text", "column", "columns", "files"):
-            texts = (one for one in decision.alternatives if isinstance(one, str))
-            self.choices = {one: value_words(self.option.name, one) for one in texts} | self.choices
+        """Its evidence and, where there is doubt, answers that accept or overrule it."""
+        name, has_choice = self.option.name, decision.chosen not in (None, (), [])
+        if has_choice and self.value is None:
+            self.blank = f"{self.words(decision.chosen)} (auto)"
+        if decision.sure or self.value is not None:
+            self.evidence.append(in_words(decision.evidence))
+            if self.choices and self.option.kind == "text" and not self.option.choices:
+                known = [value for value, _ in self.choices]
+                more = (value for value in decision.alternatives if value not in known)
+                self.choices += [(value, self.words(value)) for value in more]
+            return
+        answers = answers_from((name, value) for value in (decision.chosen, *decision.alternatives))
+        self.problems.append(Problem(decision.evidence, name, answers, is_question=True))
 
-    def show_error(self, error: InputError) -> None:
-        """Its message, with its alternatives as buttons."""
-        if (message := in_words(str(error))) not in self.errors:
-            self.errors.append(message)
-            self._suggest(error.alternatives)
 
-    def _suggest(self, alternatives: Iterable[object]) -> None:
-        name = self.option.name
-        # A table that is picked in one file must not undo the pick in another.
-        kept = self.values if self.option.kind == "files" else []
-        for value in islice(alternatives, _MOST_SUGGESTIONS):
-            if value is False or value in (None, (), []) or is_placeholder(value):
-                continue
-            texts = [str(one) for one in (value if isinstance(value, list | tuple) else [value])]
-            words = "Yes, go on" if value is True else value_words(name, value)
-            suggestion = Suggestion(words, {name: [*kept, *texts]})
-            if suggestion not in self.suggestions:
-                self.suggestions.append(suggestion)
+@dataclass(frozen=True)
+class Controls:
+    """Each control of a page, in exactly one place."""
+
+    problems: list[Problem]  # in the files, with no control of their own
+    doubts: list[str]
+    attention: list[Control]
+    outcome: dict[str, Control]
+    filtering: dict[str, Control]
+    facts: dict[str, list[str]]  # by topic: decisions that no option overrules
+    decided: list[Control]
+    other_reading: list[Control]
+    main: list[Control]
+    more: dict[str, list[Control]]  # under their headings
+    failures: list[Problem]  # of the analysis, with no control of their own
+
+
+def lay_out(folder: Folder, task: Task, reading: Reading, failures: Iterable[Problem]) -> Controls:
+    """The controls of the cohort on show and of the command, after whatever was last refused."""
+    section, command = task.study.cohorts[task.cohort], task.command
+    inspection = pickers.widest(section)
+    keys = {**section.keys, **task.study.options(command.name), PANEL.name: task.panel}
+    options = INPUT | analysis_options(command.name)
+    options |= {PANEL.name: PANEL} if command.takes_panel else {}
+    controls = {
+        name: Control.of(option, keys.get(name), _choices(folder, option, inspection, reading))
+        for name, option in options.items()
+        if name not in ("samples", *WITHHELD)
+    }
+    log = reading.log or (inspection.log if inspection and not task.panel else ())
+    facts, doubts = _place_decisions(log, controls)
+    problems = _place_problems(reading.problems, controls, keys)
+    shown = [problem.text for problem in reading.problems]
+    failed = _place_problems([each for each in failures if each.text not in shown], controls, keys)
+
+    def take(names: Iterable[str]) -> dict[str, Control]:
+        return {name: controls.pop(name) for name in list(names) if name in controls}
+
+    outcome, filtering, others = take(_OUTCOMES), take(_FILTERS), take(INPUT).values()
+    settled = [control for control in others if not control.problems]
+    attention = [control for control in others if control.problems]
+    for_qpcr = ["assay", "platform"] if keys.get("assay") else []
+    main = take([PANEL.name, *for_qpcr, *command.main_options])
+    more = {title: [*take(names).values()] for title, names in command.sections().items()}
+    return Controls(
+        problems=problems,
+        doubts=doubts,
+        attention=sorted(attention, key=lambda control: not control.is_blocking),
+        outcome=outcome,
+        filtering=filtering,
+        facts=facts,
+        decided=[control for control in settled if control.evidence or control.entries],
+        other_reading=[control for control in settled if not (control.evidence or control.entries)],
+        main=[*main.values()],
+        more={title: controls for title, controls in more.items() if controls},
+        failures=failed,
+    )
+
+
+def _place_decisions(
+    log: Iterable[Decision], controls: Mapping[str, Control]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Put each decision beside its control. Returns the other sure ones by topic, and the rest."""
+    facts: dict[str, list[str]] = {}
+    doubts = []
+    for decision in log:
+        if decision.option in controls:
+            controls[decision.option].show_decision(decision)
+        elif decision.sure:
+            facts.setdefault(heading(decision.topic), []).append(in_words(decision.evidence))
+        else:
+            doubts.append(in_words(decision.evidence))
+    return facts, doubts
+
+
+def _place_problems(
+    problems: Iterable[Problem], controls: Mapping[str, Control], keys: Mapping[str, Any]
+) -> list[Problem]:
+    """Put each problem beside the control that mends it, and return those that have none."""
+    unplaced = []
+    for problem in problems:
+        usable = (
+            answer
+            for answer in problem.answers
+            if answer.options.keys() <= {*controls, *WITHHELD}
+            and not is_placeholder(list(answer.options.values()))
+        )
+        problem = without_refused(replace(problem, answers=tuple(usable)), keys)  # noqa: PLW2901
+        if problem.option in controls:
+            controls[problem.option].problems.append(problem)
+            controls[problem.option].is_blocking = True
+        else:
+            unplaced.append(problem)
+    return unplaced
+
+
+def _choices(
+    folder: Folder, option: Option, inspection: Inspection | None, reading: Reading
+) -> list[tuple[Any, str]]:
+    """What a control can be set to, where that depends on the study."""
+    if option.kind in ("file", "files"):
+        return list(_files_for(folder, option).items())
+    if option.name == "positive" and reading.cohort:
+        return [(name, name) for name in reading.cohort.classes]
+    if option.kind not in ("column", "columns"):
+        return []
+    words = [word for word in ("ids", "none") if f"'{word}'" in option.help]
+    choices: list[tuple[Any, str]] = [(word, value_words(option.name, word)) for word in words]
+    for column in inspection.columns if inspection else ():
+        # As text, the heading of these two could be taken for a rule.
+        value = {"column": column.name} if option.name in ("event", "quantity") else column.name
+        taste = pickers.described(column)[:60]
+        choices.append((value, f"{column.name} ({taste})" if taste else column.name))
+    return choices
+
+
+def _files_for(folder: Folder, option: Option) -> dict[str, str]:
+    """The files that an option is offered, with their words in a list."""
+    if option.name == PANEL.name:
+        return panels(folder)
+    uploads = (path for path in folder.uploads("other") if path.suffix != ".npz")
+    files = {path.as_posix(): upload_title(path) for path in uploads}
+    if option.name == "signature":
+        return panels(folder) | files
+    if option.name == "platform":
+        cohorts = folder.open().study.cohorts
+        for name, section in cohorts.items():
+            files |= {path: f"{name}: {Path(path).name}" for path in sources(section, "expression")}
+        for other in (other for other in studies() if other != folder):
+            tables = other.uploads("expression")
+            files |= {path.as_posix(): f"{other.name}: {path.name}" for path in tables}
+    return files

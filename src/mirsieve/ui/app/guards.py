@@ -1,8 +1,6 @@
-"""Who may talk to the server, and which paths a request may lead to."""
+"""Who may talk to the server."""
 
 import secrets
-from os.path import expanduser, realpath
-from pathlib import Path
 from urllib.parse import urlencode
 
 from flask import Flask, abort, redirect, request
@@ -12,7 +10,8 @@ LOOPBACK = "127.0.0.1"
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "img-src 'self' data:; font-src data:; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -60,13 +59,6 @@ class Guard:
             self._for_one_visit = None
             return True
         return _same(token, self._token)
-
-
-def stays_inside(text: str | Path, folder: Path = Path()) -> bool:
-    """Whether this, read as a path, lies in the folder once links are followed."""
-    if "\0" in str(text):
-        return False
-    return Path(realpath(expanduser(text))).is_relative_to(realpath(folder))  # noqa: PTH111
 
 
 def _same(given: str, secret: str) -> bool:

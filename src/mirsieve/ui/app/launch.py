@@ -11,10 +11,14 @@ from pathlib import Path
 
 from werkzeug.serving import make_server
 
+import mirsieve as ms
 from mirsieve.core.errors import InputError
 from mirsieve.ui.app.guards import LOOPBACK, Guard
-from mirsieve.ui.app.runs import DRAWING, warm_up
+from mirsieve.ui.app.reading import READING
 from mirsieve.ui.app.site import make_site
+from mirsieve.ui.app.studies import CHANGING
+from mirsieve.ui.app.uploads import discard_abandoned
+from mirsieve.ui.app.workers import give_back, take_worker
 
 _USUAL_PORT = 8421
 
@@ -33,10 +37,18 @@ def serve(
     if browser:
         address = guard.address_for_one_visit()
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    threading.Thread(target=warm_up, daemon=True).start()
+    threading.Thread(target=get_ready, daemon=True).start()
     server.serve_forever()
-    with DRAWING:  # no result is being written
-        os._exit(0)  # an ordinary exit would wait for every analysis's tasks
+    with CHANGING:  # no study is half written
+        os._exit(0)  # the workers end with this process, and leave their runs marked as lost
+
+
+def get_ready() -> None:
+    """Load the readers and start the workers, while the user is still choosing files."""
+    discard_abandoned()
+    with READING:
+        _ = ms.inspect
+    give_back(take_worker())
 
 
 def _listening(port: int | None) -> socket.socket:

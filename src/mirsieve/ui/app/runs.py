@@ -1,143 +1,168 @@
-"""Analyses at work, each on its own thread, so that it can be watched and cancelled."""
+"""Analyses at work: one in each study and two in all, each watched by a thread of the server."""
 
 from __future__ import annotations
 
-import logging
-import secrets
+import shutil
 import tempfile
 import threading
+import time
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
-import mirsieve as ms
 from mirsieve.core.errors import InputError
-from mirsieve.ui.app.records import Record, SavedResult
-from mirsieve.ui.app.spelling import as_control
-from mirsieve.ui.app.studies import Study
-from mirsieve.ui.app.tried import trying
-from mirsieve.ui.commands.analysis import Analysis, Finished
+from mirsieve.study.file import study_bytes
+from mirsieve.ui.app.reading import Problem, problems_of
+from mirsieve.ui.app.results import CHOICES_FILE, Record, SavedResult
+from mirsieve.ui.app.studies import CHANGING, Folder
+from mirsieve.ui.app.tasks import Task
+from mirsieve.ui.app.tried import Try, new_try
+from mirsieve.ui.app.workers import Job, Stage, Worker, give_back, take_worker
 from mirsieve.ui.commands.briefs import Brief
 
-_AT_ONCE = threading.Semaphore(2)
-DRAWING = threading.Lock()  # Matplotlib's settings belong to the whole process
-_READY = threading.Lock()
-IMPORTING = threading.Lock()  # two threads that import SciPy at once can each get half of it
-
-
-class _CancelledError(Exception):
-    pass
+_SLOTS = threading.Semaphore(2)
+_UNFINISHED = ".running-"  # starts the name of a result's folder until it is complete
+_OUT = "results"  # where the quoted command and script write
+_ENDED = Problem("The analysis was ended from outside, perhaps for lack of memory.")
+_RUNS: dict[str, Run] = {}  # the latest of each study in this launch, by the study's key
 
 
 @dataclass
 class Run:
     """One analysis, from the click to its folder."""
 
-    study: Study
-    analysis: Analysis
-    form: list[tuple[str, str]]
-    name: str = field(default_factory=lambda: secrets.token_hex(8))
-    stage: str = "Waiting for another analysis"
-    share: float | None = None  # of that stage
-    cancelled: bool = False
-    error: InputError | None = None
+    folder: Folder
+    task: Task
+    status: Literal["working", "done", "failed", "cancelled"] = "working"
+    stage: Stage = field(default_factory=lambda: Stage("Waiting for another analysis"))
+    problems: tuple[Problem, ...] = ()
     brief: Brief | None = None  # known before the report is drawn
-    result: SavedResult | None = None
+    began: float = field(default_factory=time.monotonic)
+    _worker: Worker | None = None
 
     @property
-    def working(self) -> bool:
-        """Whether there is anything still to wait for."""
-        return not (self.cancelled or self.error or self.result)
-
-    def start(self) -> None:
-        """Return at once."""
-        threading.Thread(target=self._work, daemon=True).start()
+    def seconds(self) -> int:
+        """Since the click."""
+        return int(time.monotonic() - self.began)
 
     def cancel(self) -> None:
-        """The work stops at its next step, and writes nothing."""
-        if self.working:
-            self.cancelled = True
+        """End the work now. Nothing is kept."""
+        with CHANGING:
+            if self.status == "working":
+                self.status = "cancelled"
+                if self._worker:
+                    self._worker.end()
 
-    def _advance(self, stage: str, done: int = 0, total: int = 0) -> None:
-        if self.cancelled:
-            raise _CancelledError
-        self.stage, self.share = stage, done / total if total else None
-
-    def _work(self) -> None:
+    def watch(self, unfinished: Path) -> None:
+        """See the work through, and clear up after it."""
         try:
-            with _AT_ONCE:
-                self._advance("Getting ready")
-                with _READY:
-                    has_stages = self.analysis.command.reports_progress
-                    self._advance("Reading the files" if has_stages else "Working")
-                with trying(self.study, self.analysis) as n_tried:
-                    analysis = _as_run(self.analysis, n_tried)
-                    finished = analysis.run(self._advance)
-                    self._advance("Writing the results")
-                self.brief = analysis.command.brief(finished.result)
-                self.result = self._keep(finished, Record.of(analysis, self.brief, self.form))
-        except _CancelledError:
-            pass
+            with _SLOTS:
+                if self.status == "working":
+                    self._work(unfinished)
         except Exception as error:
-            self.error = explained(error).with_traceback(None)  # which holds the cohort
+            self.problems = problems_of(error)
+        shutil.rmtree(unfinished, ignore_errors=True)
+        with CHANGING:
+            if self.status == "working":
+                self.status = "failed"
 
-    def _keep(self, finished: Finished, record: Record) -> SavedResult:
-        with DRAWING, tempfile.TemporaryDirectory(dir=self.study.path, prefix=".partial-") as aside:
-            folder = Path(aside, "result")
-            finished.save(folder, spelling=as_control)
-            self._advance("Finishing")
-            return self.study.keep(folder, record)
+    def _work(self, unfinished: Path) -> None:
+        self.stage = Stage("Getting ready")
+        task, attempt = self.task, new_try(self.folder, self.task)
+        study = task.study
+        if attempt.total > 1 and "fit" in task.commands:
+            study = study.with_options(
+                "fit", study.options("fit") | {"analyses_tried": attempt.total}
+            )
+        title = "The study as it stood for this result"
+        (unfinished / CHOICES_FILE).write_bytes(study_bytes(study, unfinished, title))
+        place = self.folder.next_result(task.command.name)
+        repeat = task.analysis(place / CHOICES_FILE)
+        job = Job(task.analysis(unfinished / CHOICES_FILE), unfinished, repeat.command_line(_OUT))
+        self._follow(job, attempt)
+        if self.problems or self.brief is None:
+            return
+        if replace(task).fingerprint.changes_since(task.fingerprint):
+            raise InputError("Its files were changed while it ran, so nothing was kept.")
+        record = Record(
+            command=task.command.name,
+            title=task.command.title,
+            made=datetime.now(),
+            brief=self.brief,
+            choices=task.in_words(),
+            cohort=task.cohort,
+            panel=task.panel,
+            fingerprint=task.fingerprint,
+            command_line=job.command_line,
+            python=replace(repeat, options=study.options(task.command.name)).python(_OUT),
+        )
+        with CHANGING:
+            if self.status == "working":
+                self.folder.keep(unfinished, SavedResult(place, record))
+                self.status = "done"
+
+    def _follow(self, job: Job, attempt: Try) -> None:
+        """Have a worker do the job, and take in its news."""
+        worker = take_worker()
+        with CHANGING:
+            self._worker = worker if self.status == "working" else None
+        try:
+            for news in worker.do(job) if self._worker else ():
+                if isinstance(news, Stage):
+                    self.stage = news
+                elif isinstance(news, Brief):
+                    self._show(news, attempt)
+                else:
+                    self.problems = news
+        except (EOFError, OSError):
+            worker.end()
+            self.problems = (_ENDED,)
+            return
+        with CHANGING:
+            was_ended = self._worker and self.status == "cancelled"
+            self._worker = None
+        if not was_ended:
+            give_back(worker)
+
+    def _show(self, brief: Brief, attempt: Try) -> None:
+        with CHANGING:
+            if self.status == "working":
+                attempt.count()
+                self.brief = brief
 
 
-RUNS: dict[str, Run] = {}  # of this launch, by name
+def latest_run(folder: Folder) -> Run | None:
+    """The study's latest run in this launch, as it is now: it may end while a page is drawn."""
+    with CHANGING:
+        run = _RUNS.get(folder.key)
+        return run and replace(run)
 
 
-def cancel_all(study: Study) -> None:
-    """Before the study is deleted."""
-    for run in list(RUNS.values()):
-        if run.study == study:
-            run.cancel()
+def start(folder: Folder, task: Task) -> None:
+    """Begin the task and return at once. While the study has a run at work, do nothing."""
+    task.check()
+    with CHANGING:
+        if (earlier := _RUNS.get(folder.key)) and earlier.status == "working":
+            return
+        for path in _lost(folder):
+            shutil.rmtree(path, ignore_errors=True)
+        prefix = f"{_UNFINISHED}{task.command.name}-"
+        unfinished = folder.path / Path(tempfile.mkdtemp(prefix=prefix, dir=folder.path)).name
+        run = _RUNS[folder.key] = Run(folder, task)
+    threading.Thread(target=run.watch, args=[unfinished], daemon=True).start()
 
 
-def _as_run(analysis: Analysis, n_tried: int | None) -> Analysis:
-    """With the count, and without whatever is on the page that its command does not take."""
-    command, options = analysis.command, dict(analysis.options)
-    if n_tried and n_tried > 1:
-        options["analyses_tried"] = n_tried
-    return replace(
-        analysis,
-        expression=analysis.expression if command.takes_samples else [],
-        options={name: value for name, value in options.items() if name in command.options()},
-    )
+def cancel(folder: Folder) -> None:
+    """End the study's run, if it has one at work."""
+    if run := _RUNS.get(folder.key):
+        run.cancel()
 
 
-def explained(error: Exception) -> InputError:
-    """Any failure as a message for the page. A fault of ours is also logged in full."""
-    if isinstance(error, InputError):
-        return error
-    if isinstance(error, MemoryError):
-        return InputError("There is not enough memory for this. Close other programs and retry.")
-    if isinstance(error, OSError):
-        return InputError(f"The study's folder cannot be used: {error.strerror}.")
-    logging.getLogger("mirsieve").error("An analysis failed.", exc_info=error)
-    return InputError(
-        f"This failed through a fault in mirsieve ({type(error).__name__}: {error}). The window "
-        "that started mirsieve has the details to report."
-    )
+def lost_command(folder: Folder) -> str | None:
+    """The command that was at work when an earlier launch stopped, if any was."""
+    return next((path.name.split("-")[1] for path in _lost(folder)), None)
 
 
-def warm_up() -> None:
-    """Import and compile while the user is still choosing files."""
-    with _READY:
-        with IMPORTING:
-            from threadpoolctl import threadpool_limits
-
-            from mirsieve.report import fit_page
-            from mirsieve.simulate import Population
-
-            inspect, fit = ms.inspect, ms.fit
-        # Each fit sets this limit and restores what it found, which would lift another fit's.
-        threadpool_limits(1)
-        study = Population(n_mirnas=40).draw((10, 10))
-        if cohort := inspect(study.counts, study.sheet, label="diagnosis").cohort:
-            fit(cohort, repeats=1, permutations=19)
-        fit_page.warm_up()
+def _lost(folder: Folder) -> list[Path]:
+    return [] if folder.key in _RUNS else list(folder.path.glob(f"{_UNFINISHED}*"))

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import PurePath
 
 from mirsieve.core.errors import reworded
 from mirsieve.core.options.schema import Option
 from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, PANEL
 
 _OPTIONS: dict[str, Option] = {EXPRESSION.name: EXPRESSION, PANEL.name: PANEL} | {
-    name: one for command in reversed(COMMANDS.values()) for name, one in command.options().items()
+    name: option
+    for command in reversed(COMMANDS.values())
+    for name, option in command.options().items()
 }
 # Where the word that is typed would not explain itself in a list.
 _WORDS: dict[str, dict[object, str]] = {
@@ -17,10 +20,13 @@ _WORDS: dict[str, dict[object, str]] = {
         "linear": "Linear, as RPM",
         "log": "Logs, higher is more",
         "ct": "Ct, higher is less",
+        "unsigned-log": "Logs, direction unknown",
+        "unsigned-linear": "Linear, direction unknown",
     },
     "missing": {"low": "Not detected", "impute": "Not measured"},
     "decimal": {".": "Point, as in 26.5", ",": "Comma, as in 26,5"},
     "recode": {"stage": "Early against late stage"},
+    "group": {"ids": "Linked by ids alone", "none": "All are independent"},
 }
 # Where the help speaks of ways to type a value, which a list has no need of.
 _HELP = {
@@ -30,28 +36,51 @@ _HELP = {
     "event": "The column that says who had the event, such as death or relapse.",
     "quantity": "Any column of numbers or of ordered grades.",
     "leave_out": "The ids of samples or patients, on lines of their own or with commas.",
-    "panel": "One that was found here, in any study, or a panel.json from elsewhere.",
+    "holdout": "Patients to set aside first and score once: a share such as 25%, or a group such "
+    "as site=Leeds.",
+    "panel": "One found in any study here, or a panel.json with its training_samples.npz.",
+    "signature": "Panels found here, files of signatures, or formulas as papers print them.",
 }
-_PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST)\b")
+_PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST|PATTERN|FILE|KEY)\b")
 
 
 def value_words(option: str, value: object) -> str:
-    """One of an option's values, as a list of choices shows it."""
+    """One of an option's values, as a list of choices shows it.
+
+    >>> value_words("where", {"site": ["A", "B"], "age": {"from": 40.0}})
+    'site: A, B; age: from 40'
+    """
     if isinstance(value, list | tuple):
-        return ", ".join(value_words(option, one) for one in value)
-    return _WORDS.get(option, {}).get(value, str(value))
+        return ", ".join(value_words(option, item) for item in value)
+    if isinstance(value, Mapping):
+        return "; ".join(_entry_words(key, item) for key, item in value.items() if item != [])
+    if option in _OPTIONS and _OPTIONS[option].kind in ("file", "files") and option != "panel":
+        return PurePath(str(value)).name
+    return _WORDS.get(option, {}).get(value, f"{value:g}" if type(value) is float else str(value))
+
+
+def _entry_words(key: str, value: object) -> str:
+    words = value_words("", value)
+    if key == "column":
+        return words
+    return f"{key} {words}" if key in ("from", "to", "above", "below") else f"{key}: {words}"
+
+
+def setting_words(option: str, value: object) -> str:
+    """A control's title, with a value if there is one."""
+    title = _OPTIONS[option].title if option in _OPTIONS else option.replace("_", " ")
+    if value is None or value is True or is_placeholder(value):
+        return title
+    return f"{title}: {value_words(option, value)}"
 
 
 def as_control(option: str, value: object) -> str:
-    """An option as the user sees it on the page.
+    """An option as a sentence names it.
 
     >>> as_control("max_size", None), as_control("missing", "low")
     ('“Largest panel”', '“Gaps: Not detected”')
     """
-    title = _OPTIONS[option].title if option in _OPTIONS else option.replace("_", " ")
-    if value is None or value is True or is_placeholder(value):
-        return f"“{title}”"
-    return f"“{title}: {value_words(option, value)}”"
+    return f"“{setting_words(option, value)}”"
 
 
 def help_for(option: Option) -> str:
@@ -70,6 +99,5 @@ def in_words(sentence: str) -> str:
 
 
 def choices_in_words(options: Mapping[str, object]) -> list[str]:
-    """What tells one analysis from another of the same files."""
-    chosen = (pair for pair in options.items() if pair[0] not in ("samples", "analyses_tried"))
-    return [as_control(name, value)[1:-1] for name, value in chosen]
+    """Each choice with its control's title."""
+    return [setting_words(name, value) for name, value in options.items()]

@@ -1,62 +1,103 @@
 """How many different analyses have been tried on the same measurements.
 
-The count goes by the files' content, so deleting a result or uploading the files again does not
-lower it. Only hashes are kept.
+The ledger has a folder for each content of a cohort's measurements, and in it an empty file for
+each analysis whose verdict was shown. Deleting a result, or uploading the files again, does not
+lower the count. Only hashes are kept.
 """
 
-import hashlib
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
+from __future__ import annotations
 
-from mirsieve.ui.app.studies import Study
-from mirsieve.ui.commands.analysis import Analysis
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mirsieve.study.record import CohortSection
+from mirsieve.ui.app.paths import content_of, digest, file_hash, file_of, files_under
+from mirsieve.ui.app.reading import read_for
+from mirsieve.ui.app.studies import Folder, sources
+from mirsieve.ui.app.tasks import Task
+from mirsieve.ui.commands.catalogue import COMMANDS
+
+if TYPE_CHECKING:
+    from mirsieve.study.cohort import Cohort
 
 _LEDGER = Path(".tried")
+_FOR_SHOW = ("plot", "literature", "disease")  # options that change only the report
 
 
-def n_tried(study: Study) -> int:
-    """So far."""
-    return len(list(_page(study).glob("*")))
+@dataclass(frozen=True)
+class Try:
+    """An analysis that is about to run."""
+
+    entries: list[Path]  # to make in the ledger; none if it does not count
+    total: int  # of the analyses tried, with this one
+
+    def count(self) -> None:
+        """Once its verdict can be seen."""
+        for entry in self.entries:
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            entry.touch()
 
 
-@contextmanager
-def trying(study: Study, analysis: Analysis) -> Iterator[int | None]:
-    """Count an analysis, unless it fails or was tried before. Yields the count with it."""
-    if not analysis.command.tests_outcome:
-        yield None
-        return
-    choices = {name: value for name, value in analysis.options.items() if name != "samples"}
-    tables = [Path(source).name.partition(":")[2] for source in analysis.expression]
-    asked = [analysis.command.name, analysis.panel, tables, choices, _content(study, "samples")]
-    entry = _page(study) / _digest(asked)
-    is_new = not entry.exists()
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    entry.touch()
-    try:
-        yield n_tried(study)
-    except BaseException:
-        if is_new:
-            entry.unlink(missing_ok=True)
-        raise
+def n_tried(task: Task) -> int:
+    """So far, on the measurements that the task reads."""
+    return len(_entries(task))
 
 
-def _page(study: Study) -> Path:
-    return _LEDGER / _content(study, "expression")
+def new_try(folder: Folder, task: Task) -> Try:
+    """What running the task adds to the ledger. A whole study counts as the fit that it makes."""
+    if task.command.name == "run":
+        development = task.study.names("development") or [task.cohort]
+        task = replace(task, command=COMMANDS["fit"], cohort=development[0])
+    is_repeat = any(
+        (result.record.command, result.record.fingerprint) == (task.command.name, task.fingerprint)
+        for result in folder.results()
+    )
+    if is_repeat or not task.command.tests_outcome:
+        return Try([], n_tried(task))
+    identity = _identity(task)
+    return Try([page / identity for page in _pages(task)], len(_entries(task) | {identity}))
 
 
-def _content(study: Study, shelf: str) -> str:
-    paths = (path for upload in study.uploads(shelf) for path in upload.files())
-    return _digest(sorted(_hash_of(path.absolute(), path.stat().st_mtime_ns) for path in paths))
+def _entries(task: Task) -> set[str]:
+    return {entry.name for page in _pages(task) for entry in page.glob("*")}
 
 
-@lru_cache(maxsize=2**16)
-def _hash_of(path: Path, _changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _pages(task: Task) -> list[Path]:
+    return [_LEDGER / _measurements(task.study.cohorts[name]) for name in task.cohorts]
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+def _measurements(section: CohortSection) -> str:
+    uploads = map(file_of, sources(section, "expression"))
+    return digest(sorted(file_hash(path) for upload in uploads for path in files_under(upload)))
+
+
+def _identity(task: Task) -> str:
+    """It goes by the cohorts as read, so that confirming a guess makes no new analysis."""
+    cohorts = [
+        [
+            _described(read_for(task, name).cohort),
+            sorted(map(content_of, sources(task.study.cohorts[name], "samples"))),
+        ]
+        for name in task.cohorts
+    ]
+    options = [
+        {name: value for name, value in (files | choices).items() if name not in _FOR_SHOW}
+        for files, choices in task.options()
+    ]
+    return digest([task.command.name, task.fingerprint.panel, cohorts, options])
+
+
+def _described(cohort: Cohort | None) -> object:
+    """All of a cohort that can change a result, as plain data."""
+    if cohort is None:
+        return None
+    by_sample = (cohort.labels, cohort.patients, cohort.batches)
+    numeric = vars(cohort.numeric).values() if cohort.numeric else ()
+    return [
+        hashlib.sha256(cohort.expression.to_numpy().tobytes()).hexdigest(),
+        [None if values is None else values.factorize()[0].tolist() for values in by_sample],
+        [part.tolist() for part in numeric if hasattr(part, "tolist")],
+        [cohort.scale, cohort.missing, cohort.options.reference_names],
+    ]

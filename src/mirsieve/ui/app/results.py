@@ -11,13 +11,23 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from mirsieve.ui.app.guards import stays_inside
-from mirsieve.ui.app.spelling import choices_in_words
-from mirsieve.ui.commands.analysis import Analysis
+from mirsieve.ui.app.paths import stays_inside
 from mirsieve.ui.commands.briefs import Brief
 
-_RECORD = "analysis.json"
-_OUT = "results"  # where the quoted command and script write
+RECORD_FILE = "analysis.json"
+CHOICES_FILE = "choices.toml"  # the study file as it stood when the analysis began
+
+
+class Fingerprint(BaseModel, frozen=True):
+    """Hashes of all that a result rests on. No path is part of them."""
+
+    files: str
+    choices: str
+    panel: str
+
+    def changes_since(self, earlier: Fingerprint) -> list[str]:
+        """The names of the parts that differ."""
+        return [part for part, hashed in self if hashed != getattr(earlier, part)]
 
 
 class Record(BaseModel):
@@ -28,28 +38,15 @@ class Record(BaseModel):
     made: datetime
     brief: Brief
     choices: list[str]  # in words
-    form: list[tuple[str, str]]  # the controls as they stood, to set them so again
+    cohort: str  # on show when it was asked for
+    panel: str | None
+    fingerprint: Fingerprint
     command_line: str
     python: str
 
-    @classmethod
-    def of(cls, analysis: Analysis, brief: Brief, form: list[tuple[str, str]]) -> Record:
-        """For an analysis that has just finished."""
-        panel = {"panel": analysis.panel} if analysis.panel else {}
-        return cls(
-            command=analysis.command.name,
-            title=analysis.command.title,
-            made=datetime.now(),
-            brief=brief,
-            choices=choices_in_words({**panel, **analysis.options}),
-            form=form,
-            command_line=analysis.command_line(_OUT),
-            python=analysis.python(_OUT),
-        )
-
     def write(self, folder: Path) -> None:
         """Beside the result's other files."""
-        (folder / _RECORD).write_text(self.model_dump_json(indent=1), encoding="utf-8")
+        (folder / RECORD_FILE).write_text(self.model_dump_json(indent=1), encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ class SavedResult:
         if path.is_symlink():
             return None
         try:
-            return cls(path, Record.model_validate_json((path / _RECORD).read_bytes()))
+            return cls(path, Record.model_validate_json((path / RECORD_FILE).read_bytes()))
         except (OSError, ValueError):
             return None
 
@@ -80,14 +77,15 @@ class SavedResult:
         return self.name.partition("-")[0]
 
     @property
-    def has_panel(self) -> bool:
-        """Whether there is a panel in it to use on other samples."""
-        return (self.path / "panel.json").is_file()
+    def panel(self) -> str | None:
+        """The folder of the panel that it made, if it made one."""
+        folders = (self.path, self.path / "fit")  # the second is a whole study's
+        return next((path.as_posix() for path in folders if (path / "panel.json").is_file()), None)
 
     def files(self) -> dict[str, Path]:
         """By their names within the folder, those at the top first. Nothing else is served."""
-        found = (path for path in self.path.rglob("[!.]*") if path.is_file())
-        inside = (path for path in found if stays_inside(path, self.path))
+        visible = (path for path in self.path.rglob("[!.]*") if path.is_file())
+        inside = (path for path in visible if stays_inside(path, self.path))
         ordered = sorted(inside, key=lambda path: (len(path.parts), path))
         return {path.relative_to(self.path).as_posix(): path for path in ordered}
 

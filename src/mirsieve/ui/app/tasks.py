@@ -1,0 +1,199 @@
+"""What the button would run, what that rests on, and whether a result still rests on the same."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mirsieve.core.errors import InputError
+from mirsieve.core.options.analyses import analysis_options
+from mirsieve.core.options.schema import Option
+from mirsieve.core.wording import listed
+from mirsieve.study.record import Study
+from mirsieve.ui.app.paths import COHORT_OPTIONS, content_of, digest, named_files
+from mirsieve.ui.app.results import Fingerprint, SavedResult
+from mirsieve.ui.app.spelling import choices_in_words
+from mirsieve.ui.app.studies import Draft, Folder, sources, studies
+from mirsieve.ui.commands.analysis import Analysis
+from mirsieve.ui.commands.catalogue import COMMANDS, Command
+
+# A browser must not make the server reach another host, lower the count of analyses, or silence
+# the evidence that it overruled.
+WITHHELD = ("scheduler", "jobs", "analyses_tried", "ignored_repeats")
+_PARTS_OF_A_RUN = ("fit", "validate", "benchmark")
+
+
+@dataclass(frozen=True)
+class Task:
+    """A command, on the cohort on show, with the study's options for it."""
+
+    study: Study
+    command: Command
+    cohort: str
+    panel: str | None
+
+    @classmethod
+    def of(cls, draft: Draft) -> Task:
+        """As the page stands. A panel that is gone, or is another now, counts as not chosen."""
+        settings = draft.settings
+        command = COMMANDS.get(settings.command, COMMANDS["fit"])
+        is_there = settings.panel and content_of(settings.panel) == settings.panel_content
+        panel = settings.panel if is_there and command.takes_panel else None
+        return cls(draft.study, command, settings.cohort, panel)
+
+    @property
+    def cohorts(self) -> list[str]:
+        """Those that it reads. As on the command line, development cohorts train together."""
+        if not self.command.takes_samples:
+            return []
+        if self.command.takes_study:
+            return list(self.study.cohorts)
+        development = self.study.names("development")
+        is_stacked = self.cohort in development and not self.command.takes_panel
+        return development if is_stacked else [self.cohort]
+
+    @property
+    def commands(self) -> list[str]:
+        """Those whose options it follows."""
+        parts = _PARTS_OF_A_RUN if self.command.name == "run" else ()
+        return [self.command.name, *(name for name in parts if name in COMMANDS)]
+
+    def check(self) -> None:
+        """Refuse what cannot even be started."""
+        if self.command.takes_panel and self.panel is None:
+            raise InputError("Choose a panel, or upload its panel.json.", option="panel")
+        for name in self.cohorts:
+            if not sources(self.study.cohorts[name], "expression"):
+                raise InputError(f"Add a file of measurements to the cohort {name!r} first.")
+        if self.command.name == "fit" and self.study.cohorts[self.cohort].role == "validation":
+            raise InputError(
+                f"The cohort {self.cohort!r} is kept for validation. Open another cohort to find "
+                "a panel, or change what this one is used for."
+            )
+
+    def analysis(self, study_file: Path) -> Analysis:
+        """The command, given a copy of the study file."""
+        if not self.command.takes_samples:
+            return Analysis(self.command, [], self.panel, self.study.options(self.command.name))
+        picks_one = len(self.cohorts) == 1 < len(self.study.cohorts)
+        address = study_file.as_posix() + (f":{self.cohort}" if picks_one else "")
+        return Analysis(self.command, [address], self.panel, {})
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """Of the files' content, the choices and the panel."""
+        cohorts = [
+            files_and_choices(self.study.cohorts[name].keys, COHORT_OPTIONS)
+            for name in self.cohorts
+        ]
+        parts = [*cohorts, *self.options()]
+        roles = [self.study.cohorts[name].role for name in self.cohorts]
+        return Fingerprint(
+            files=digest([files for files, _ in parts]),
+            choices=digest([[choices for _, choices in parts], self.command.takes_study and roles]),
+            panel=content_of(self.panel) if self.panel else "",
+        )
+
+    @property
+    def stamp(self) -> str:
+        """Tells whether a page shows this very task."""
+        return digest([self.command.name, self.cohorts, dict(self.fingerprint)])
+
+    def options(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """For each of its `commands`, the content of the files it names, and its other options."""
+        return [
+            files_and_choices(self.study.options(name), analysis_options(name))
+            for name in self.commands
+        ]
+
+    def in_words(self) -> list[str]:
+        """What tells it from another analysis in the study."""
+        words = [f"Cohort: {listed(self.cohorts)}"] if len(self.study.cohorts) > 1 else []
+        words = words if self.cohorts else []
+        keys = self.study.cohorts[self.cohort].options if len(self.cohorts) == 1 else {}
+        panel = {"panel": self.panel} if self.panel else {}
+        return words + choices_in_words(panel | keys | self.study.options(self.command.name))
+
+
+def files_and_choices(
+    keys: Mapping[str, Any], options: Mapping[str, Option]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A section's files by their content, and those of its other keys that can change a result."""
+    files = {
+        # Among several files, a name may be a sample's.
+        key: [(content_of(path), len(paths) > 1 and Path(path).name) for path in paths]
+        for key, paths in named_files(keys, options).items()
+    }
+    choices = {
+        name: value
+        for name, value in keys.items()
+        if name in options and name not in (*files, *WITHHELD)
+        if not options[name].is_default(value)
+    }
+    return files, choices
+
+
+def why_outdated(result: SavedResult, study: Study) -> str:
+    """What has changed since the result was made; empty if it still holds."""
+    record = result.record
+    if record.command not in COMMANDS:
+        return ""
+    if record.cohort not in study.cohorts:
+        return "Its cohort was removed."
+    task = Task(study, COMMANDS[record.command], record.cohort, record.panel)
+    return describe_changes(task.fingerprint.changes_since(record.fingerprint))
+
+
+def describe_changes(parts: list[str]) -> str:
+    """A sentence on the parts of a fingerprint that differ.
+
+    >>> describe_changes(["files", "choices"]), describe_changes(["panel"])
+    ('The files and choices have changed since.', 'The panel has changed since.')
+    """
+    verb = "has" if parts == ["panel"] else "have"
+    return f"The {listed(parts)} {verb} changed since." if parts else ""
+
+
+def latest_result(results: list[SavedResult], task: Task) -> SavedResult | None:
+    """The result of this very task or, failing that, the command's last one on this cohort."""
+    results = [result for result in results if result.record.command == task.command.name]
+    current = [result for result in results if result.record.fingerprint == task.fingerprint]
+    earlier = [result for result in results if result.record.cohort in (task.cohort, *task.cohorts)]
+    return next(iter(current or earlier), None)
+
+
+def panels(folder: Folder) -> dict[str, str]:
+    """The panels on offer, each with its words in a list: this study's first, the latest first."""
+    others = [other for other in studies() if other != folder]
+    made = {
+        result.panel: f"{owner.name}, analysis {result.number}: {result.record.brief.headline}"
+        for owner in (folder, *others)
+        for result in owner.results()
+        if result.panel
+    }
+    uploaded = (path for path in folder.uploads("other") if path.suffix.casefold() == ".json")
+    return made | {path.as_posix(): upload_title(path) for path in uploaded}
+
+
+def upload_title(path: Path) -> str:
+    """A file's name, with the number of its upload if it was not the first.
+
+    >>> upload_title(Path("a/other/panel.json")), upload_title(Path("a/other-2/panel.json"))
+    ('panel.json', 'panel.json (upload 2)')
+    """
+    number = path.parent.name.partition("-")[2]
+    return f"{path.name} (upload {number})" if number else path.name
+
+
+def results_using(panel: str) -> list[str]:
+    """The results, in any study, that were made with a panel at or under this path."""
+    return [
+        f"analysis {result.number} of {folder.name}"
+        for folder in studies()
+        for result in folder.results()
+        if result.record.panel and Path(result.record.panel).is_relative_to(panel)
+        if not result.path.is_relative_to(panel)
+    ]
