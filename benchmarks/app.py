@@ -10,8 +10,8 @@ from timing import DATA
 from mirsieve.core.writing import csv_bytes
 from mirsieve.simulate import Population
 from mirsieve.ui.app.guards import Guard
-from mirsieve.ui.app.runs import warm_up
 from mirsieve.ui.app.site import make_site
+from mirsieve.ui.app.workers import warm_up
 
 KIRC = DATA / "cohorts" / "kirc_stage"
 

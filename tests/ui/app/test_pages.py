@@ -4,15 +4,16 @@ import re
 from contextlib import suppress
 
 import pandas as pd
+from mirsieve.ui.app.choices import read_choices
 from werkzeug.datastructures import MultiDict
 
 from mirsieve.core.errors import InputError
-from mirsieve.ui.app.choices import WITHHELD, read_choices
+from mirsieve.core.options import analyses
 from mirsieve.ui.app.guards import Guard
-from mirsieve.ui.app.pages import analyses
 from mirsieve.ui.app.runs import RUNS, Run
 from mirsieve.ui.app.site import make_site
 from mirsieve.ui.app.studies import new_study
+from mirsieve.ui.app.tasks import WITHHELD
 from mirsieve.ui.app.tried import n_tried, trying
 from mirsieve.ui.commands.catalogue import COMMANDS
 

@@ -6,6 +6,7 @@ Headings and values arrive as data, so no character in them has a meaning.
 from __future__ import annotations
 
 import shutil
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -38,6 +39,7 @@ from mirsieve.ui.app.studies import (
 from mirsieve.ui.app.tasks import WITHHELD, Task, panels
 from mirsieve.ui.commands.catalogue import COMMANDS, INPUT
 
+_ONE_AT_A_TIME = threading.Lock()
 # What was said of one set of files need not be true of another.
 _ABOUT_THE_JOIN = ("partial_join", "accept", "id_match")
 _ABOUT_FILES = {
@@ -61,15 +63,16 @@ class Edit(BaseModel):
 
 def apply(folder: Folder, edit: Edit) -> list[str]:
     """Make the edit and save the study. Returns notes on what else it changed."""
-    draft = folder.open()
     if edit.action not in _ACTIONS:
         raise InputError(f"There is no edit {edit.action!r}.")
-    if edit.cohort is not None:
-        _show_cohort(folder, draft, Edit(action="cohort", value=edit.cohort))
-    if edit.command in COMMANDS:
-        draft.settings.command = edit.command
-    _ACTIONS[edit.action](folder, draft, edit)
-    folder.save(draft)
+    with _ONE_AT_A_TIME:
+        draft = folder.open()
+        if edit.cohort is not None:
+            _show_cohort(folder, draft, Edit(action="cohort", value=edit.cohort))
+        if edit.command is not None and edit.command in COMMANDS:
+            draft.settings.command = edit.command
+        _ACTIONS[edit.action](folder, draft, edit)
+        folder.save(draft)
     return draft.notes
 
 

@@ -12,8 +12,8 @@ from mirsieve.study import limits
 from mirsieve.ui.app import runs, uploads
 from mirsieve.ui.app.editing import Edit, apply
 from mirsieve.ui.app.migration import migrate_studies
-from mirsieve.ui.app.reading import forget
-from mirsieve.ui.app.studies import CHANGING, SHELVES, Folder, new_study, studies
+from mirsieve.ui.app.reading import READING, forget
+from mirsieve.ui.app.studies import SHELVES, Folder, new_study, studies
 from mirsieve.ui.app.tasks import results_using, why_outdated
 from mirsieve.ui.commands.catalogue import EXPRESSION_FILE, LABEL, SAMPLES_FILE, simulated_demo
 
@@ -82,19 +82,19 @@ def create() -> ResponseReturnValue:
 @pages.post("/demo")
 def demo() -> ResponseReturnValue:
     """A study of the simulated cohort."""
-    upload, files = uuid4(), simulated_demo().files
+    with READING:
+        upload, files = uuid4(), simulated_demo().files
     for shelf, name in (("expression", EXPRESSION_FILE), ("samples", SAMPLES_FILE)):
         uploads.receive(upload, shelf, name, len(files[name]), io.BytesIO(files[name]))
     return _study_of("simulated-demo", upload, Edit(action="set", name="label", value=LABEL))
 
 
 def _study_of(title: str, upload: UUID, *choices: Edit) -> ResponseReturnValue:
-    with CHANGING:
-        if not uploads.gathered(upload, "expression").is_dir():
-            raise InputError("Choose a file of measurements first.")
-        folder = new_study(title)
-        for edit in (Edit(action="add_files", upload=upload), *choices):
-            apply(folder, edit)
+    if not uploads.gathered(upload, "expression").is_dir():
+        raise InputError("Choose a file of measurements first.")
+    folder = new_study(title)
+    for edit in (Edit(action="add_files", upload=upload), *choices):
+        apply(folder, edit)
     uploads.discard(upload)
     return {"address": url_for("editor.show", key=folder.key)}, 201
 

@@ -6,7 +6,7 @@ export function morph(old, fresh) {
     if (old.data !== fresh.data) old.data = fresh.data;
     return;
   }
-  const { value, checked } = fresh;
+  const { value, checked, selectedIndex } = fresh;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
@@ -14,7 +14,9 @@ export function morph(old, fresh) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
   morphChildren(old, fresh);
-  if (old.matches("input:not([type=file]), select, textarea") && old.value !== value) old.value = value;
+  if (old.matches(":not([data-edit]), [type=file]") || old.isUnsaved) return; // the user's, not the study's
+  if (old.matches("select")) old.selectedIndex = selectedIndex;
+  else if (old.matches("input, textarea") && old.value !== value) old.value = value;
   if (old.matches("input")) old.checked = checked;
 }
 

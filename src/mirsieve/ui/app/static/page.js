@@ -17,15 +17,16 @@ export function say(text, { delay = 0, failed = false } = {}) {
 
 export const complain = (error) => say(error.message, { failed: true });
 
-/** The server's response, or an Error whose message is fit to show. */
-export async function request(address, options = {}) {
-  const response = await fetch(address, { headers: { Accept: "application/json" }, ...options })
-    .catch(() => {
-      throw new Error("mirsieve does not answer. If it was stopped, start it again: your studies are kept.");
-    });
-  if (response.ok) return response;
+/** The server's response, or an Error whose message is fit to show. A refused edit is a response. */
+export async function request(address, { json, ...options } = {}) {
+  const headers = { Accept: "application/json", ...(json && { "Content-Type": "application/json" }) };
+  const sending = json && { method: "POST", body: JSON.stringify(json) };
+  const response = await fetch(address, { headers, ...sending, ...options }).catch(() => {
+    throw new Error("mirsieve does not answer. If it was stopped, start it again: your studies are kept.");
+  });
+  if (response.ok || response.status === 422) return response;
   const reply = await response.json().catch(() => ({ error: response.statusText }));
-  throw new Error(reply.error);
+  throw Object.assign(new Error(reply.error), { status: response.status });
 }
 
 export const ask = async (address, options) => (await request(address, options)).json();
@@ -33,12 +34,12 @@ export const ask = async (address, options) => (await request(address, options))
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a[data-busy]");
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) say(link.dataset.busy, { delay: 200 });
-  const { delete: address, confirm: question, then } = event.target.closest("[data-delete]")?.dataset ?? {};
-  if (address && confirm(question)) {
-    await ask(address, { method: "DELETE" }).then(() => location.assign(then ?? location.href), complain);
-  }
+  const data = event.target.closest("[data-delete], [data-post]")?.dataset;
+  if (!data || (data.confirm && !confirm(data.confirm))) return;
+  const sent = data.post ? request(data.post, { json: JSON.parse(data.edit) }) : request(data.delete, { method: "DELETE" });
+  await sent.then(() => location.assign(data.then ?? location.href), complain);
 });
-document.addEventListener("submit", ({ target }) => target.dataset.busy && say(target.dataset.busy));
-addEventListener("pageshow", () => say(""));
+// A page that the browser kept from before may no longer be true.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 // A file dropped beside its place would replace the page.
 for (const kind of ["dragover", "drop"]) addEventListener(kind, (event) => event.preventDefault());

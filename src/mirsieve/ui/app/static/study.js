@@ -1,19 +1,21 @@
-// A study's page. The form is all the state there is: each change asks the server to draw it anew.
+// A study's page. It holds no choices: a control sends its edit, and the server answers with the page.
 
 import { morph } from "./morph.js";
 import { ask, complain, request, say } from "./page.js";
 import { picked, upload } from "./uploads.js";
 
-const form = document.getElementById("bench");
-const study = location.pathname;
-const POLL_MILLISECONDS = 120;
-let settings = {}; // what buttons have asked for, until the page shows it
-let drawing = Promise.resolve();
-let isWatching = false;
+const editor = document.getElementById("editor");
+const { address } = editor.dataset;
+const POLL_MILLISECONDS = { working: 120, idle: 1500 };
+const byId = (id) => document.getElementById(id);
+let queue = Promise.resolve(); // of requests, which are made one after another
+let nQueued = 0;
+let wasRefused = false; // the last of them
 let released = Promise.resolve();
+let wake = () => {};
 
 // Leaving a field redraws the page, which must not move a button from under a click half made.
-form.addEventListener("pointerdown", ({ target }) => {
+editor.addEventListener("pointerdown", ({ target }) => {
   if (!target.closest("button, a, summary, label")) return;
   released = new Promise((resume) => {
     for (const end of ["pointerup", "pointercancel", "contextmenu"]) {
@@ -22,133 +24,165 @@ form.addEventListener("pointerdown", ({ target }) => {
   });
 });
 
-function fields() {
-  const all = new URLSearchParams(new FormData(form));
-  for (const [name, values] of Object.entries(settings)) {
-    all.delete(name);
-    for (const value of values) all.append(name, value);
-  }
-  // Merged classes belong to one column. A blank class says something; other blanks do not.
-  const says = ([name, value]) => (name.startsWith("class:") ? !settings.label : value);
-  return new URLSearchParams([...all].filter(says));
-}
-
-async function draw() {
-  for (;;) {
-    const asked = String(fields());
-    const text = await (await request(`${study}?${asked}`)).text();
-    await released;
-    if (asked !== String(fields())) continue; // the user went on meanwhile
-    settings = {};
-    return morph(form, new DOMParser().parseFromString(text, "text/html").getElementById("bench"));
-  }
-}
-
-function redraw(changes = {}) {
-  Object.assign(settings, changes);
-  const mine = (drawing = drawing.then(async () => {
-    form.ariaBusy = "true";
+/** In its turn, make a request whose answer is the page, and show that. */
+function redraw(makeRequest = () => request(address), source = null) {
+  nQueued++;
+  editor.ariaBusy = "true";
+  return (queue = queue.then(async () => {
     say("Reading…", { delay: 350 });
     try {
-      await draw();
-      history.replaceState(null, "", `?${fields()}`);
+      const response = await makeRequest();
+      if (response) await show(response, source);
       say("");
-      watch();
     } catch (error) {
+      wasRefused = true;
       complain(error);
     }
-    form.ariaBusy = mine === drawing ? null : "true";
+    editor.ariaBusy = --nQueued ? "true" : null;
   }));
-  return mine;
 }
 
-/** After the user's own change, why the last analysis stopped no longer holds. */
-const choose = (changes) => redraw(document.getElementById("working") ? changes : { ...changes, run: [] });
+async function show(response, source) {
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("editor");
+  if (!fresh) return location.reload();
+  wasRefused = !response.ok;
+  await released;
+  if (source && source.isUnsaved === source.sent) source.isUnsaved = 0;
+  fresh.ariaBusy = "true";
+  morph(editor, fresh);
+  if (wasRefused) showWhy();
+  wake();
+}
 
-async function watch() {
-  const address = document.getElementById("working")?.dataset.run;
-  if (!address || isWatching) return;
-  isWatching = true;
-  try {
-    for (let run; (run = await ask(address)).working; ) {
-      const [stage, bar] = document.getElementById("working")?.children ?? [];
-      if (stage && stage.textContent !== `${run.stage}…`) stage.textContent = `${run.stage}…`;
-      if (run.share === null) bar?.removeAttribute("value");
-      else bar?.setAttribute("value", run.share);
-      if (run.has_verdict && !form.querySelector("[data-early]")) await redraw();
-      await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
-    }
-    await redraw();
-    showOutcome();
-  } catch (error) {
-    complain(error);
-  }
-  isWatching = false;
-  if (document.getElementById("working")?.dataset.run !== address) watch();
+/** Send an edit of the cohort and the command that are on show now. */
+function send(edit, source, files) {
+  const { cohort, command } = editor.dataset;
+  if (source) source.sent = source.isUnsaved;
+  return redraw(async () => {
+    const id = files && (await upload(files));
+    return request(`${address}/edits`, { json: { cohort, command, upload: id, ...edit } });
+  }, source);
+}
+
+function showWhy() {
+  const failed = editor.querySelector(".failed") ?? editor.querySelector(".error, .question");
+  const tab = failed?.closest(".tab");
+  if (tab) editor.querySelector(`[name=outcome][value=${tab.id.replace("tab-", "")}]`).checked = true;
+  failed?.scrollIntoView({ block: "center" });
+  failed?.querySelector("input, select, textarea, button")?.focus({ preventScroll: true });
 }
 
 /** Go to the result or to what stopped it, unless the user has moved on to another control. */
 function showOutcome() {
   if (document.activeElement.matches("input, select, textarea")) return;
-  const problem = form.querySelector(".failed, .error, .question");
-  const ended = form.querySelector("#not-run, #failure") ? problem : form.querySelector("#cancelled, #latest");
+  if (editor.querySelector("#not-run, #failure.failed")) return showWhy();
+  const ended = byId("cancelled") ? byId("start") : byId("latest");
   ended?.scrollIntoView({ block: "nearest" });
-  const control = ended?.querySelector("input, select, textarea");
-  (control ?? (ended?.id === "latest" ? ended : document.getElementById("start")))?.focus({ preventScroll: true });
+  ended?.focus({ preventScroll: true });
 }
 
-form.addEventListener("change", async ({ target }) => {
-  const changes = {};
+/** What a field's new state adds to its edit. */
+function editOf(field) {
+  const edit = JSON.parse(field.dataset.edit);
+  if (field.type === "checkbox") return "value" in edit ? { ...edit, on: field.checked } : { ...edit, value: field.checked };
+  if (!field.matches("select")) return { ...edit, value: field.value };
+  const question = field.selectedOptions[0].dataset.ask;
+  if (question) {
+    const text = prompt(question);
+    return text && { ...edit, action: "type", value: text };
+  }
+  const chosen = JSON.parse(field.value), into = field.dataset.field ?? "value";
+  return into === "*" ? { ...edit, ...chosen } : { ...edit, [into]: chosen };
+}
+
+// Until its edit has been answered, a field keeps what the user gave it.
+editor.addEventListener("input", ({ target }) => (target.isUnsaved = (target.isUnsaved ?? 0) + 1));
+
+editor.addEventListener("change", ({ target }) => {
+  if (!target.dataset.edit) return;
   if (target.type === "file") {
-    const { shelf, for: option } = target.dataset;
-    try {
-      const path = await upload(study, shelf, picked(target));
-      if (option && path) changes[option] = [path];
-    } catch (error) {
-      await redraw();
-      return complain(error);
-    }
+    const files = picked(target);
+    return files.length && send(JSON.parse(target.dataset.edit), null, { [target.dataset.shelf]: files });
   }
-  const question = target.selectedOptions?.[0]?.dataset.ask;
-  if (question) changes[target.name] = [prompt(question) ?? ""];
-  if (target.name === "label") Object.assign(changes, { label: changes.label ?? [target.value], recode: [] });
-  if (/^(label|recode|class:.*)$/s.test(target.name)) changes.positive = [];
-  const made = document.getElementById("latest")?.dataset.panel;
-  if (target.name === "analysis" && made) changes.panel = [made];
-  choose(changes);
+  const edit = editOf(target);
+  if (edit) return send(edit, target);
+  target.isUnsaved = 0;
+  redraw();
 });
 
-form.addEventListener("click", async ({ target }) => {
+function start() {
+  const followsAnEdit = nQueued > 0;
+  redraw(() => {
+    if (byId("working") || (followsAnEdit && wasRefused)) return null;
+    return request(`${address}/run`, { json: { stamp: editor.dataset.stamp } });
+  }).then(() => wasRefused || byId("working") || showOutcome());
+}
+
+function addSignature() {
+  const [name, text] = [byId("signature-name"), byId("signature-text")];
+  if (!text.value.trim()) return text.focus();
+  const file = { name: `${name.value.trim().replaceAll("/", "-") || "signature"}.txt`, file: new Blob([text.value]) };
+  send({ action: "attach", name: "signature" }, null, { other: [file] }).then(() => {
+    if (!wasRefused) name.value = text.value = "";
+  });
+}
+
+editor.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("button");
-  if (button?.dataset.set) choose(JSON.parse(button.dataset.set));
-  if (button?.id === "cancel") ask(button.parentElement.dataset.run, { method: "DELETE" }).catch(complain);
-  if (button?.dataset.remove && confirm(button.dataset.confirm)) {
-    await ask(button.dataset.remove, { method: "DELETE" }).then(() => choose({}), complain);
+  // The second click of a double click would land on whatever has taken the button's place.
+  if (!button || detail > 1) return;
+  if (button.dataset.confirm && !confirm(button.dataset.confirm)) return;
+  if (button.dataset.edit) {
+    const edit = JSON.parse(button.dataset.edit);
+    send(edit).then(() => edit.action === "preview" && byId("pointing")?.scrollIntoView({ block: "nearest" }));
   }
+  if (button.id === "start") start();
+  if (button.id === "cancel") ask(`${address}/run`, { method: "DELETE" }).catch(complain);
+  if (button.id === "show-why") showWhy();
+  if (button.id === "add-signature") addSignature();
 });
 
-// Enter in a field settles that field. Only the button starts an analysis, since each is counted.
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.matches("input:not([type=file])")) return;
-  event.preventDefault();
-  event.target.dispatchEvent(new Event("change", { bubbles: true }));
-});
+function showProgress({ stage, share, seconds }) {
+  if (!byId("working")) return;
+  if (byId("stage").textContent !== stage) byId("stage").textContent = stage;
+  byId("elapsed").textContent = seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const bar = editor.querySelector("progress");
+  if (share === null) bar.removeAttribute("value");
+  else bar.value = share;
+}
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const button = document.getElementById("start");
-  if (!button || button.disabled) return;
-  button.disabled = true;
-  try {
-    const { run } = await ask(`${study}/runs`, { method: "POST", body: fields() });
-    await redraw({ run: [run] });
-    const cancel = document.getElementById("cancel");
-    if (cancel) cancel.focus({ preventScroll: true });
-    else showOutcome();
-  } catch (error) {
-    complain(error);
+/** Nothing on the page can be vouched for while the server is away, or once the study is gone. */
+function showLoss(error) {
+  const lost = byId("working") && error.status !== 404 ? " The analysis that was running is lost." : "";
+  if (editor.inert) return;
+  byId("working")?.remove();
+  editor.inert = true;
+  editor.dataset.version = "";
+  say((error.status === 404 ? "This study has been deleted." : error.message) + lost, { failed: true });
+}
+
+/** Keep the page true, whatever changes it: a run, another tab, or an editor of text. */
+async function watch() {
+  for (;;) {
+    try {
+      const shown = editor.dataset.version;
+      const { version, progress } = await ask(`${address}/state`);
+      editor.inert = false;
+      if (version !== shown && shown === editor.dataset.version && !nQueued) {
+        const wasWorking = byId("working");
+        await redraw();
+        if (wasWorking && !byId("working")) showOutcome();
+      }
+      if (progress) showProgress(progress);
+    } catch (error) {
+      showLoss(error);
+    }
+    await new Promise((resume) => {
+      wake = resume;
+      setTimeout(resume, POLL_MILLISECONDS[byId("working") ? "working" : "idle"]);
+    });
   }
-  button.disabled = false;
-});
+}
 
+addEventListener("focus", () => wake());
 watch();

@@ -2,7 +2,8 @@
 
 import { ask, say } from "./page.js";
 
-const isVisible = ({ name }) => !name.split("/").some((part) => part.startsWith("."));
+// Within a folder, hidden files are the system's own; but R saves its workspace as .RData.
+const isVisible = ({ name }) => !name.split("/").slice(1).some((part) => /^\.(?!rdata$)/i.test(part));
 
 export function picked(input) {
   const files = [...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
@@ -11,11 +12,11 @@ export function picked(input) {
 }
 
 export async function dropped(transfer) {
-  const found = [...transfer.items].filter((item) => item.kind === "file").map((item) => {
+  const entries = [...transfer.items].filter((item) => item.kind === "file").map((item) => {
     const entry = item.webkitGetAsEntry(), file = item.getAsFile();
     return entry?.isDirectory ? within(entry) : { name: file.name, file };
   });
-  return (await Promise.all(found)).flat().filter(isVisible);
+  return (await Promise.all(entries)).flat().filter(isVisible);
 }
 
 async function within(entry) {
@@ -29,8 +30,9 @@ async function within(entry) {
   return (await Promise.all(children.map(within))).flat();
 }
 
-/** Send files to a shelf of a study, one by one. Returns the path of the last. */
-export async function upload(study, shelf, files) {
+/** Send files, given by shelf, and return the upload's id. No study has them until it is given that. */
+export async function upload(shelves) {
+  const files = Object.entries(shelves).flatMap(([shelf, some]) => some.map((file) => ({ shelf, ...file })));
   const { mostBytes, mostFiles } = document.body.dataset;
   if (files.length > mostFiles || files.reduce((sum, { file }) => sum + file.size, 0) > mostBytes) {
     throw new Error(
@@ -38,11 +40,20 @@ export async function upload(study, shelf, files) {
         `${Number(mostFiles).toLocaleString("en")} files. Keep only the samples and miRNAs that you need.`,
     );
   }
-  let reply;
-  for (const [at, { name, file }] of files.entries()) {
-    say(files.length > 1 ? `Copying file ${at + 1} of ${files.length}…` : `Copying ${name}…`);
-    reply = await ask(`${study}/files/${shelf}?${new URLSearchParams({ name })}`, { method: "PUT", body: file });
+  const id = crypto.randomUUID();
+  const discard = () => fetch(`/uploads/${id}`, { method: "DELETE", keepalive: true }).catch(() => {});
+  addEventListener("pagehide", discard);
+  try {
+    for (const [index, { shelf, name, file }] of files.entries()) {
+      say(files.length > 1 ? `Copying file ${index + 1} of ${files.length}…` : `Copying ${name}…`);
+      await ask(`/uploads/${id}/${shelf}?${new URLSearchParams({ name })}`, { method: "PUT", body: file });
+    }
+  } catch (error) {
+    discard();
+    throw error;
+  } finally {
+    removeEventListener("pagehide", discard);
   }
   say("Reading the files…");
-  return reply?.path;
+  return id;
 }
