@@ -11,8 +11,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import pytest
+
+PATIENCE = 20_000  # milliseconds; the first analysis may have to compile
 
 
 @dataclass
@@ -30,6 +33,7 @@ class Server:
     port: int
     token: str
     folder: Path
+    pid: int
 
     @property
     def home(self):
@@ -47,35 +51,61 @@ class Server:
         """As one of the app's own pages would, but for the headers changed; None drops one."""
         headers = self.credentials | {key.replace("_", "-"): text for key, text in changed.items()}
         if isinstance(body, dict):
-            body = urlencode(body, doseq=True)
-            headers["Content-Type"] = "application/x-www-form-urlencoded"
+            body, headers["Content-Type"] = json.dumps(body), "application/json"
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as line:
             line.request(method, path, body, {key: text for key, text in headers.items() if text})
             reply = line.getresponse()
             return Reply(reply.status, reply.headers, reply.read().decode(errors="replace"))
 
-    def upload(self, study, shelf, name, content):
-        return self.ask("PUT", f"{study}/files/{shelf}?{urlencode({'name': name})}", content)
+    def put(self, upload, shelf, name, content):
+        return self.ask("PUT", f"/uploads/{upload}/{shelf}?{urlencode({'name': name})}", content)
 
-    def new_study(self, title, expression=None, samples=None):
+    def upload(self, **shelves):
+        """The id of an upload of a file, or of a list of them, for each shelf."""
+        upload = str(uuid4())
+        for shelf, paths in shelves.items():
+            for path in paths if isinstance(paths, list) else filter(None, [paths]):
+                assert self.put(upload, shelf, path.name, path.read_bytes()).status == 200
+        return upload
+
+    def new_study(self, title, expression, samples=None, **options):
         """Its address."""
-        study = self.ask("POST", "/studies", {"title": title}).json()["address"]
-        for shelf, path in (("expression", expression), ("samples", samples)):
-            if path:
-                assert self.upload(study, shelf, path.name, path.read_bytes()).status == 200
-        return study
+        upload = self.upload(expression=expression, samples=samples)
+        reply = self.ask("POST", "/studies", {"action": "create", "name": title, "upload": upload})
+        self.choose(reply.json()["address"], **options)
+        return reply.json()["address"]
 
-    def run(self, study, **form):
+    def edit(self, study, action, **edit):
+        return self.ask("POST", f"{study}/edits", {"action": action, **edit})
+
+    def choose(self, study, analysis=None, **options):
+        if analysis:
+            assert self.edit(study, "command", value=analysis).status == 200
+        for name, value in options.items():
+            assert self.edit(study, "set", name=name, value=value).status == 200
+
+    def start(self, study):
+        stamp = re.search(r'data-stamp="(\w+)"', self.ask("GET", study).text)[1]
+        return self.ask("POST", f"{study}/run", {"stamp": stamp})
+
+    def run(self, study, **options):
         """The study's page once the analysis has ended."""
-        run = self.ask("POST", f"{study}/runs", form).json()["run"]
-        while self.ask("GET", f"/runs/{run}").json()["working"]:
+        self.choose(study, **options)
+        page = self.start(study).text
+        while 'id="working"' in page:
+            time.sleep(0.15)
+            page = self.ask("GET", study).text
+        return page
+
+    def wait_for_stage(self, study, words):
+        while words not in self.ask("GET", f"{study}/state").json()["progress"]["stage"]:
+            assert 'id="working"' in self.ask("GET", study).text
             time.sleep(0.05)
-        return self.ask("GET", f"{study}?{urlencode(form | {'run': run}, doseq=True)}").text
 
 
 @contextmanager
-def _started(folder):
-    words = ["app", "--no-browser", "--port", "0", "--folder", str(folder)]
+def _started(folder, port=0):
+    words = ["app", "--no-browser", "--port", str(port), "--folder", str(folder)]
     with subprocess.Popen(
         [sys.executable, "-m", "mirsieve", *words],
         stdout=subprocess.PIPE,
@@ -86,7 +116,7 @@ def _started(folder):
         try:
             lines = (re.search(r":(\d+)/\?token=(\S+)", line) for line in process.stdout)
             port, token = next(filter(None, lines)).groups()
-            yield Server(int(port), token, folder)
+            yield Server(int(port), token, folder, process.pid)
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0
         finally:
@@ -103,13 +133,24 @@ def started():
 def server(tmp_path_factory):
     with _started(tmp_path_factory.mktemp("app") / "studies") as running:
         yield running
-        # Ctrl-C must end it in the middle of long work too.
-        study = running.ask("POST", "/demo").headers["Location"].partition("?")[0]
-        form = {"label": "diagnosis", "repeats": 1, "permutations": 20_000}
-        run = running.ask("POST", f"{study}/runs", form).json()["run"]
-        while not running.ask("GET", f"/runs/{run}").json()["stage"].startswith("Shuffl"):
-            assert running.ask("GET", f"/runs/{run}").json()["working"]
-            time.sleep(0.05)
+
+
+@pytest.fixture
+def page(browser, server):
+    """Signed in. It must ask nothing of any other address, and no script of its may fail."""
+    context, faults, requests = browser.new_context(), [], []
+    context.set_default_timeout(PATIENCE)
+    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=PATIENCE)
+    page = context.new_page()
+    page.confirmed = []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("dialog", lambda dialog: (page.confirmed.append(dialog.message), dialog.accept()))
+    page.goto(server.address)
+    yield page
+    context.close()
+    assert faults == []
+    assert [url for url in requests if not url.startswith(("http://127.0.0.1:", "data:"))] == []
 
 
 @pytest.fixture
@@ -120,8 +161,9 @@ def files(truth, tmp_path, request):
     marker = study.counts[truth.markers[0]].rank(pct=True)
     sheet = study.sheet.assign(
         grade=is_tumour.map({False: "none", True: "low"}).mask(is_tumour & (marker > 0.5), "high"),
+        site=["ABC"[row % 3] for row in range(len(marker))],
         os_days=(100 + 900 * marker).round(),
-        vital_status=["dead" if at % 3 else "alive" for at in range(len(marker))],
+        vital_status=["dead" if row % 4 else "alive" for row in range(len(marker))],
     )
     paths = tmp_path / "counts.csv", tmp_path / "sheet.csv"
     study.counts.T.to_csv(paths[0])

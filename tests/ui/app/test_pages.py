@@ -1,85 +1,140 @@
-"""What a study's page holds, without a browser."""
+"""What a study's page holds, without a browser; and that it always agrees with the command line."""
 
+import json
+import random
 import re
-from contextlib import suppress
+from html import unescape
+from html.parser import HTMLParser
 
 import pandas as pd
-from mirsieve.ui.app.choices import read_choices
-from werkzeug.datastructures import MultiDict
+import pytest
 
-from mirsieve.core.errors import InputError
-from mirsieve.core.options import analyses
-from mirsieve.ui.app.guards import Guard
-from mirsieve.ui.app.runs import RUNS, Run
-from mirsieve.ui.app.site import make_site
-from mirsieve.ui.app.studies import new_study
+import mirsieve as ms
 from mirsieve.ui.app.tasks import WITHHELD
-from mirsieve.ui.app.tried import n_tried, trying
+from mirsieve.ui.cli import main
 from mirsieve.ui.commands.catalogue import COMMANDS
 
 
+def text_of(page, element):
+    return " ".join(unescape(re.search(rf'id="{element}">([^<]*)', page)[1]).split())
+
+
 def test_every_option_of_every_command_has_one_control_and_no_flag_is_named(server, files):
-    study = server.new_study("controls", *files)
+    study = server.new_study("controls", *files, label="diagnosis")
     for command in COMMANDS.values():
-        found = set()
-        for outcome in ("classes", "survival", "quantity"):
-            address = f"{study}?analysis={command.name}&outcome={outcome}&label=diagnosis"
-            page = server.ask("GET", address).text
-            names = re.findall(r'id="control-(\w+)"', page)
-            assert len(names) == len(set(names))
-            assert not re.search(r"\s--[a-z]|`[a-z_]+=", page)
-            found |= set(names)
-        assert set(command.options()) - found <= {"samples", *WITHHELD}
-
-
-def test_a_sample_that_stops_the_reading_can_be_left_out(server, files):
-    pd.read_csv(files[0], index_col=0).assign(S001=0).to_csv(files[0])
-    study = server.new_study("empty sample", *files)
-    page = server.ask("GET", study).text
-    assert re.search(r'<section id="filters">.*role="alert">[^<]*S001', page, re.DOTALL)
-    page = server.ask("GET", f"{study}?leave_out=S001").text
-    assert 'id="preview"' in page
-    assert 'role="alert"' not in page
+        page = server.edit(study, "command", value=command.name).text
+        names = re.findall(r'id="control-(\w+)"', page)
+        assert len(names) == len(set(names))
+        assert not re.search(r"\s--[a-z]|`[a-z_]+=", page)
+        assert set(command.options()) - set(names) <= {"samples", *WITHHELD}
 
 
 def test_merged_classes_outlast_a_choice_that_makes_the_files_unreadable(server, files):
-    study = server.new_study("unreadable", *files)
-    page = server.ask("GET", f"{study}?label=grade&class:low=cancer&id_column=absent").text
+    study = server.new_study("unreadable", *files, label="grade")
+    server.edit(study, "merge", name="low", value="high")
+    page = server.edit(study, "set", name="id_column", value="absent").text
     assert 'id="preview"' not in page
-    assert 'name="class:low" value="cancer"' in page
+    assert 'value="high" placeholder="left out" aria-label="Class of low"' in page
 
 
-def test_a_run_that_ends_while_its_page_is_drawn_is_still_watched(tmp_path, monkeypatch):
-    def end_meanwhile(_study):
-        run.error = InputError("Mend `only=`.")
-        return 0
-
-    monkeypatch.chdir(tmp_path)
-    study, guard = new_study("a"), Guard(1)
-    run = Run(study, read_choices(study, MultiDict()).analysis, [])
-    monkeypatch.setitem(RUNS, run.name, run)
-    monkeypatch.setattr(analyses, "n_tried", end_meanwhile)
-    client = make_site(guard).test_client()
-    client.get(f"/?{guard.address().partition('?')[2]}")
-    first, second = (client.get(f"/studies/a?run={run.name}").text for _ in range(2))
-    assert 'id="working"' in first
-    assert "Mend “Only these”." in second
+def test_a_page_cannot_run_choices_that_it_did_not_show(server, files):
+    study = server.new_study("two-tabs", *files, label="diagnosis")
+    stamp = re.search(r'data-stamp="(\w+)"', server.ask("GET", study).text)[1]
+    server.choose(study, label="sex")
+    reply = server.ask("POST", f"{study}/run", {"stamp": stamp})
+    assert (reply.status, "changed elsewhere" in reply.text) == (422, True)
 
 
-def test_an_analysis_counts_once_for_the_same_content_and_not_if_it_fails(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    first, copy, other = studies = [new_study(name) for name in "abc"]
-    for study, content in zip(studies, ["same", "same", "other"], strict=True):
-        (study.path / "measurements").mkdir()
-        (study.path / "measurements" / f"{study.name}.csv").write_text(content)
+class Edits(HTMLParser):
+    """Every edit that a page's buttons, lists and boxes can send."""
 
-    def count(study, fails=False, **form):
-        analysis = read_choices(study, MultiDict(form)).analysis
-        with suppress(ZeroDivisionError), trying(study, analysis) as number:
-            return number / 0 if fails else number
+    def __init__(self, page):
+        super().__init__()
+        self.edits, self.list = [], None
+        self.feed(page)
 
-    assert [count(first), count(first), count(first, seed="1"), count(copy)] == [1, 1, 2, 2]
-    count(first, fails=True, seed="2")
-    count(first, fails=True, seed="1")
-    assert count(first, analysis="explore") is None
-    assert (n_tried(copy), n_tried(other)) == (2, 0)
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        edit = json.loads(attributes.get("data-edit", "null"))
+        if tag == "select":
+            self.list = edit, attributes.get("data-field", "value")
+        elif tag == "option" and self.list:
+            (edit, field), value = self.list, json.loads(attributes["value"])
+            self.edits.append(edit | ((value or {}) if field == "*" else {field: value}))
+        elif edit and attributes.get("type") == "checkbox":
+            is_on = "checked" not in attributes
+            self.edits.append(edit | {"on" if "value" in edit else "value": is_on})
+        elif edit and tag == "button":
+            self.edits.append(edit)
+        elif edit and edit["action"] == "merge":
+            self.edits += [edit | {"value": name} for name in ("", "cases", "others")]
+        elif edit and edit["action"] == "filter":
+            self.edits += [edit | {"value": limit} for limit in ("", "60", "sixty")]
+
+    def handle_endtag(self, tag):
+        if tag == "select":
+            self.list = None
+
+
+def random_edit(page, rng):
+    """Each action is as likely as another, and the options that matter most come most often."""
+    usual = ("label", "recode", "group", "positive", "scale", "time", "event", "quantity")
+    by_action = {}
+    for edit in Edits(page).edits:
+        if edit["action"] in ("set", "tick") and edit["name"] not in usual and rng.random() > 0.1:
+            continue
+        if edit["action"] not in ("command", "panel", "remove_file", "remove_cohort", "role"):
+            by_action.setdefault(edit["action"], []).append(edit)
+    return rng.choice(by_action[rng.choice(sorted(by_action))])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_after_any_actions_the_page_agrees_with_the_command_line(
+    server, files, truth, seed, tmp_path, monkeypatch, capsys
+):
+    rng, name = random.Random(seed), f"walk-{seed}"
+    study = server.new_study(name, *files, label="grade")
+    other = truth.draw((12, 12), seed=seed)
+    other.counts.to_csv(tmp_path / "other.csv")
+    other.sheet.to_csv(tmp_path / "other sheet.csv")
+    upload = server.upload(expression=tmp_path / "other.csv", samples=tmp_path / "other sheet.csv")
+    server.edit(study, "add_cohort", name="other", value="validation", upload=upload)
+    server.edit(study, "cohort", value="main")
+    monkeypatch.chdir(server.folder)
+    page, seen = server.ask("GET", study).text, set()
+
+    for step in range(40):
+        chance = rng.random()
+        if chance < 0.06:  # another sheet takes the place of the cohort's
+            for edit in Edits(page).edits:
+                if edit["action"] == "remove_file" and edit["name"] == "samples":
+                    server.edit(study, **edit)
+            is_main = 'data-cohort="main"' in page
+            sheet = pd.read_csv(files[1] if is_main else tmp_path / "other sheet.csv")
+            sheet.sample(frac=0.95, random_state=step).to_csv(tmp_path / "new.csv", index=False)
+            edit = {"action": "add_files", "upload": server.upload(samples=tmp_path / "new.csv")}
+        elif chance < 0.12:
+            ids = rng.choice(["", "S003", "S004, S009"])
+            edit = {"action": "type", "name": "leave_out", "value": ids}
+        else:
+            edit = random_edit(page, rng)
+        reply = server.edit(study, **edit, command="prune")
+        assert reply.status in (200, 422), edit
+        page = server.run(study) if chance > 0.75 else server.ask("GET", study).text
+        assert "fault in mirsieve" not in page, edit
+
+        cohort = re.search(r'data-cohort="(\w+)"', page)[1]
+        out = tmp_path / str(step)
+        status = main(["prune", f"{name}/study.toml:{cohort}", "--out", str(out)])
+        printed = " ".join(capsys.readouterr().out.split())
+        is_read = 'id="preview"' in page
+        assert is_read == (status == 0), edit
+        if is_read:
+            assert f"Read {text_of(page, 'in-brief')}." in printed, edit
+            assert text_of(page, "in-brief") == ms.load(f"{name}/study.toml:{cohort}").in_brief()
+        shown = re.search(r'href="[^"]*/results/([\w-]+)/">See the results', page)
+        if shown:  # as current, so the command line must make the same now
+            kept = server.folder / name / shown[1] / "pruning.csv"
+            assert kept.read_bytes() == (out / "pruning.csv").read_bytes(), edit
+        seen.add("current" if shown else "outdated" if 'id="outdated"' in page else "none")
+    assert {"current", "outdated"} <= seen

@@ -70,7 +70,9 @@ class Control:
         if self.option.kind in ("file", "files") and self.value:
             paths = self.value if isinstance(self.value, list) else [self.value]
             return [Path(path).as_posix() for path in paths]
-        return self.value if isinstance(self.value, list) else [self.value][: self.value is not None]
+        return (
+            self.value if isinstance(self.value, list) else [self.value][: self.value is not None]
+        )
 
     @property
     def selected(self) -> Any:
@@ -193,7 +195,7 @@ def _place_problems(
             if answer.options.keys() <= {*controls, *WITHHELD}
             and not is_placeholder(list(answer.options.values()))
         )
-        problem = without_refused(replace(problem, answers=tuple(usable)), keys)  # noqa: PLW2901
+        problem = without_refused(replace(problem, answers=tuple(usable)), keys)
         if problem.option in controls:
             controls[problem.option].problems.append(problem)
             controls[problem.option].is_blocking = True

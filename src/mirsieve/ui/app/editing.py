@@ -77,7 +77,7 @@ def apply(folder: Folder, edit: Edit) -> list[str]:
 
 
 def _put(draft: Draft, name: str, value: Any) -> None:
-    """Give a key a value, or with None take it out, and drop the keys that rested on the old one."""
+    """Give a key a value, or with None take it out; and drop the keys that rested on it."""
     option, command = _option(draft, name), draft.settings.command
     if value in ("", [], {}) or (value is False) or option.is_default(value):
         value = None
@@ -345,7 +345,9 @@ def _delete_unused(folder: Folder, draft: Draft, paths: Iterable[Path]) -> None:
     """Delete the study's own copies of these files, unless a cohort still names them."""
     folder.save(draft)
     cohorts = draft.study.cohorts.values()
-    used = {file_of(path) for cohort in cohorts for key in _ABOUT_FILES for path in sources(cohort, key)}
+    used = {
+        file_of(path) for cohort in cohorts for key in _ABOUT_FILES for path in sources(cohort, key)
+    }
     copies = [upload for key in _ABOUT_FILES for upload in folder.uploads(key)]
     for path in set(paths) - used:
         if any(map(path.is_relative_to, copies)):

@@ -112,7 +112,9 @@ def _with_roles(layout: Layout, roles: list[str], header_row: int | None, key: s
         role: [number for number, other in enumerate(roles, start=1) if other == role]
         for role in _ROLES[key]
     }
-    keys: dict[str, Any] = {role: places[role] for role in ("skip", *_NAMING_ROLES) if places.get(role)}
+    keys: dict[str, Any] = {
+        role: places[role] for role in ("skip", *_NAMING_ROLES) if places.get(role)
+    }
     if key == "expression":
         has_mirnas, has_samples, has_values = (role in keys for role in _NAMING_ROLES)
         if has_mirnas and has_samples:

@@ -23,6 +23,7 @@ from mirsieve.ui.commands.catalogue import COMMANDS, Command
 # A browser must not make the server reach another host, lower the count of analyses, or silence
 # the evidence that it overruled.
 WITHHELD = ("scheduler", "jobs", "analyses_tried", "ignored_repeats")
+_WHOLE_STUDY = ("benchmark", "run")
 _PARTS_OF_A_RUN = ("fit", "validate", "benchmark")
 
 
@@ -49,7 +50,7 @@ class Task:
         """Those that it reads. As on the command line, development cohorts train together."""
         if not self.command.takes_samples:
             return []
-        if self.command.takes_study:
+        if self.command.name in _WHOLE_STUDY:
             return list(self.study.cohorts)
         development = self.study.names("development")
         is_stacked = self.cohort in development and not self.command.takes_panel
@@ -93,7 +94,9 @@ class Task:
         roles = [self.study.cohorts[name].role for name in self.cohorts]
         return Fingerprint(
             files=digest([files for files, _ in parts]),
-            choices=digest([[choices for _, choices in parts], self.command.takes_study and roles]),
+            choices=digest(
+                [[choices for _, choices in parts], self.command.name in _WHOLE_STUDY and roles]
+            ),
             panel=content_of(self.panel) if self.panel else "",
         )
 

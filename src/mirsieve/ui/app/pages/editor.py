@@ -90,7 +90,10 @@ def state(key: str) -> ResponseReturnValue:
 def _version(folder: Folder, run: Run | None) -> str:
     """Changes whenever anything that the page shows may have."""
     with CHANGING:
-        paths = [*folder.path.glob("[!.]*"), *(other.path for other in studies() if other != folder)]
+        paths = [
+            *folder.path.glob("[!.]*"),
+            *(other.path for other in studies() if other != folder),
+        ]
         for upload in (upload for shelf in SHELVES for upload in folder.uploads(shelf)):
             paths += files_under(upload)
         times = [(path.name, path.stat().st_mtime_ns) for path in paths if path.exists()]
@@ -137,7 +140,8 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
         run=run,
         lost=COMMANDS.get(runs.lost_command(folder) or ""),
         result=result,
-        changes=result and describe_changes(task.fingerprint.changes_since(result.record.fingerprint)),
+        changes=result
+        and describe_changes(task.fingerprint.changes_since(result.record.fingerprint)),
         history=[(earlier, why_outdated(earlier, draft.study)) for earlier in results],
         panel_is_gone=task.command.takes_panel and draft.settings.panel and not task.panel,
         n_tried=n_tried(task),
