@@ -82,17 +82,23 @@ def validation_claim(name: str, validation: ValidationResult) -> str:
 
 
 def signature_claims(benchmark: Benchmark) -> list[str]:
-    """Which signatures the reference is shown to beat or trail, by their paired differences."""
-    names_by_relation: dict[str, list[str]] = {}
+    """Which signatures the reference is shown to beat or trail, where, and any cohort against it."""
+    names_by_finding: dict[tuple[tuple[str, ...], str, str], list[str]] = {}
     for difference in benchmark.paired:
+        name = "the panel" if difference.signature == PANEL else difference.signature
         if (gap := difference.summary.estimate).known:
             relation = "did better than" if gap.high < 0 else "was not shown to differ from"
             relation = "did worse than" if gap.low > 0 else relation
-            name = "the panel" if difference.signature == PANEL else difference.signature
-            names_by_relation.setdefault(relation, []).append(name)
+            behind = [cohort for cohort, each in difference.by_cohort.items() if each.low > 0]
+            but = f", but did worse in {called(*behind)}" if behind and gap.low <= 0 else ""
+            names_by_finding.setdefault((difference.independent, relation, but), []).append(name)
     reference = benchmark.reference
-    subject = "The panel" if reference == PANEL else f"The signature {reference}"
-    claims = [f"{subject} {how} {listed(names, 8)}." for how, names in names_by_relation.items()]
+    subject = "the panel" if reference == PANEL else f"the signature {reference}"
+    claims = [
+        f"{'Over' if len(cohorts) > 1 else 'In'} {called(*cohorts)}, {subject} {relation} "
+        f"{listed(names, 8)}{but}."
+        for (cohorts, relation, but), names in names_by_finding.items()
+    ]
     if benchmark.results[PANEL].conclusion == "like random":
         claims.append("The panel was not shown to outperform random signatures.")
     return claims

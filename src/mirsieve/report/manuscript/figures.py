@@ -141,10 +141,10 @@ def calibration_figure(result: StudyResult) -> Figure | None:
     for name, judged in _whole_cohorts(result).items():
         exhibits = _exhibits(judged)
         if plot := exhibits.get("calibration") or exhibits.get("survival_calibration"):
-            plots.append(replace(plot, title=name))
+            plots.append(replace(plot, title="Development" if judged is result.fit else name))
     if not plots:
         return None
-    title = f"Calibration in {listed(plot.title for plot in plots[:_MOST_PLOTS])}"
+    title = f"Calibration: {listed(plot.title for plot in plots[:_MOST_PLOTS])}"
     return figure_of(title, plots[:_MOST_PLOTS], supplementary=True)
 
 

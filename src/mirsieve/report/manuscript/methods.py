@@ -9,8 +9,7 @@ from mirsieve.core.wording import counted, listed
 from mirsieve.learn.models.guided import GUIDED_LDA
 from mirsieve.outcomes.intervals import INFLATION, UPWARD_INFLATION
 from mirsieve.report.content.standard import standard_methods
-from mirsieve.report.figures.classes import performance_of
-from mirsieve.report.formatting import headcount, percent
+from mirsieve.report.formatting import headcount
 from mirsieve.report.manuscript.draft import Draft, ForAuthors, Text
 from mirsieve.report.manuscript.wording import (
     aim,
@@ -36,7 +35,7 @@ _QUALITY = {
     "outliers": "outlying profiles",
 }
 # The checks whose methods have a place of their own below.
-_DESCRIBED_APART = ("permutation", "covariates")
+_DESCRIBED_APART = ("permutation", "covariates", "studies")
 
 
 def write_methods(draft: Draft, result: StudyResult) -> None:
@@ -153,6 +152,7 @@ def _development(draft: Draft, result: StudyResult) -> None:
         f"Performance was estimated by {design} with all samples of a patient in one fold.",
         "Filtering, selection, tuning and calibration were repeated within each training set, and "
         "each sample was scored by a panel developed without it.",
+        "Each cohort was treated as a batch." if fit.cohort.batches_are_studies else "",
         *_permutations(fit),
         *_methods_of_checks(fit),
         f"The final panel came from the same procedure in {headcount(fit.cohort)}.",
@@ -260,11 +260,16 @@ def _intervals(result: StudyResult) -> Iterator[Text]:
     )
     if fit.outcome.measure.key == "r2":
         yield "Cross-validated CIs were widened because training sets overlap."
-        return
-    yield (
-        f"The cross-validated {fit.outcome.measure.name} is the mean over test folds. Its CI is "
-        f"Newcombe's score interval, with {widened}"
-    )
+    else:
+        yield (
+            f"The cross-validated {fit.outcome.measure.name} is the mean over test folds. Its CI is "
+            f"Newcombe's score interval, with {widened}"
+        )
+    if fit.by_study:
+        yield (
+            "To allow for variation between cohorts, the overall CI was further widened by "
+            "Student's interval for the mean of the left-out cohorts."
+        )
     if not fit.outcome.classes:
         return
     if result.validations or fit.holdout:
@@ -274,7 +279,6 @@ def _intervals(result: StudyResult) -> Iterator[Text]:
         )
     yield "Proportions have Wilson CIs, which were also widened after cross-validation."
     if len(fit.outcome.classes) == 2:
-        prevalence = percent(performance_of(fit).prevalence[1])
-        yield f"Predictive values assume a prevalence of {prevalence}."
+        yield "Predictive values are for the prevalence that is given with them."
         if not fit.recipe.prevalence:
             yield ForAuthors("that is this study's own mix; say what it is in the intended use.")

@@ -46,7 +46,7 @@ def write_results(draft: Draft, result: StudyResult) -> None:
         draft.write(f"{shown} compares each marker's effect with its effect in development.")
     write_clinical_results(draft, result)
     if result.benchmark is not None:
-        write_signature_results(draft, result.benchmark)
+        write_signature_results(draft, result.benchmark, fit)
     _data_checks(draft, result)
 
 
@@ -189,7 +189,7 @@ def _stability(fit: Result) -> str:
     return (
         f"Of its {counted(len(frequencies), 'marker')}, {n_often or 'none'} "
         f"{'was' if n_often < 2 else 'were'} selected in at least half of the cross-validation's "
-        "training sets."
+        f"{fit.n_folds * fit.n_repeats} training sets."
     )
 
 

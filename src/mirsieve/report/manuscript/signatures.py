@@ -8,7 +8,7 @@ from mirsieve.core.wording import listed
 from mirsieve.evaluate.benchmark.verdict import best_first
 from mirsieve.evaluate.random_signatures import LEVEL, N_RANDOM
 from mirsieve.report.content.benchmark import cohort_listing, forest_exhibit, pooled_listing
-from mirsieve.report.formatting import NONE, area, percent, signed
+from mirsieve.report.formatting import NONE, area, fixed, percent, signed
 from mirsieve.report.manuscript.claims import signature_claims
 from mirsieve.report.manuscript.draft import Draft, ForAuthors, Table
 from mirsieve.report.manuscript.wording import (
@@ -24,14 +24,16 @@ from mirsieve.workflows.run import PANEL
 if TYPE_CHECKING:
     from mirsieve.evaluate.benchmark.result import Benchmark
     from mirsieve.evaluate.benchmark.summary import AcrossCohorts
+    from mirsieve.evaluate.results import Result
 
 _MOST_DESCRIBED = 3  # signatures in the text, the best first; the table has them all
 
 
-def write_signature_results(draft: Draft, benchmark: Benchmark) -> None:
+def write_signature_results(draft: Draft, benchmark: Benchmark, fit: Result) -> None:
     """Each signature's figure, its difference from the panel, and what that shows."""
+    has_signal = fit.verdict.status != "no evidence"
     rivals = [each for each in best_first(list(benchmark.results.values())) if each.name != PANEL]
-    shown = [draft.cite(_signature_table(benchmark))]
+    shown = [draft.cite(_signature_table(benchmark, fit.by_study))]
     figure = figure_of("The panel and other signatures in each cohort", [forest_exhibit(benchmark)])
     shown.append(draft.cite(figure))
     if any(len(each.independent) > 1 for each in benchmark.results.values()):
@@ -43,7 +45,7 @@ def write_signature_results(draft: Draft, benchmark: Benchmark) -> None:
         f"patients ({', '.join(shown)}).",
         *(_figures(benchmark, rival) for rival in rivals[:_MOST_DESCRIBED]),
         *(_difference(benchmark, rival) for rival in rivals[:_MOST_DESCRIBED]),
-        *signature_claims(benchmark),
+        *(signature_claims(benchmark) if has_signal else ()),
         *(_among_random(each) for each in (benchmark.results[PANEL], *rivals[:_MOST_DESCRIBED])),
     )
     if benchmark.warnings:
@@ -93,7 +95,7 @@ def _among_random(signature: AcrossCohorts) -> str:
     )
 
 
-def _signature_table(benchmark: Benchmark) -> Table:
+def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
     """Each signature in each cohort, with the cells of the benchmark's own report."""
     measure, reference = benchmark.measure.name, benchmark.reference
     columns = {
@@ -107,15 +109,20 @@ def _signature_table(benchmark: Benchmark) -> Table:
     rows = []
     for name, signature in benchmark.results.items():
         rows.append(["This study's panel" if name == PANEL else name])
-        for row in cohort_listing(benchmark, signature).rows:
+        for reported in cohort_listing(benchmark, signature).rows:
+            card = signature.scored[reported["Cohort"]]
+            row = {**reported, "p among random": fixed(card.among_random.p, 3)}
             cohort, *cells = (row.get(key, NONE) for key in columns)
             marks = "*" * (cohort in signature.set_aside)
-            marks += "†" * signature.scored[cohort].cross_validated
+            marks += "†" * (card.account.scoring in ("out of fold", "cross-validated"))
             rows.append([f"{cohort}{marks}", *cells])
+    left_out = ""
+    if by_study:
+        left_out = "; a cohort that was left out whole is here treated as a test of a fixed panel"
     note = (
         f"P is the place among {N_RANDOM:,} random signatures of the same size. Weight absent is "
         "the share carried by members that the cohort did not measure. *Not pooled: the signature "
         "was derived there, most of it was not measured, or the cohort shares patients with "
-        "another. †Cross-validated. CI, confidence interval."
+        f"another. †Cross-validated{left_out}. CI, confidence interval."
     )
     return Table("The panel beside other signatures", list(columns.values()), rows, note)

@@ -190,6 +190,8 @@ def _performance(judged: Judged) -> dict[str, str]:
     for key, (title, write) in _METRICS.items():
         estimate = metrics.get(key)
         cells[title] = with_interval(estimate, write) if isinstance(estimate, Estimate) else NONE
+        if key == "npv" and estimate is not None:
+            cells["Prevalence assumed"] = percent(performance_of(judged).prevalence[1])
     return cells
 
 

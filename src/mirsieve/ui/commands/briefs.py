@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -199,11 +200,16 @@ def ranked(result: RankResult) -> Brief:
         [shown[name], with_interval(Estimate(*effect), "{:.2f}".format, named=False), f"{q:.2g}"]
         for name, *effect, q in best.itertuples()
     ]
+    headings = ["miRNA", f"{result.effect_title} (95% interval)", "q"]
+    if result.by_study is not None:
+        headings += ["Studies", "I²"]
+        for row, n_studies, i2 in zip(rows, table["n_studies"], table["i2"], strict=False):
+            row += [str(n_studies), "" if math.isnan(i2) else percent(i2)]
     return _brief(
         result.cohort,
         f"{result.test}: q < 0.05 for {n_found:,} of {counted(len(table), 'miRNA')}.",
         filter(None, [result.adjustment]),
-        table=[["miRNA", f"{result.effect_title} (95% interval)", "q"], *rows],
+        table=[headings, *rows],
     )
 
 
