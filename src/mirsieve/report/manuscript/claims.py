@@ -82,7 +82,7 @@ def validation_claim(name: str, validation: ValidationResult) -> str:
 
 
 def signature_claims(benchmark: Benchmark) -> list[str]:
-    """Which signatures the reference is shown to beat or trail, where, and any cohort against it."""
+    """Which signatures the reference is shown to beat or trail, where, and any exception."""
     names_by_finding: dict[tuple[tuple[str, ...], str, str], list[str]] = {}
     for difference in benchmark.paired:
         name = "the panel" if difference.signature == PANEL else difference.signature

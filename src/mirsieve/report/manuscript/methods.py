@@ -262,8 +262,8 @@ def _intervals(result: StudyResult) -> Iterator[Text]:
         yield "Cross-validated CIs were widened because training sets overlap."
     else:
         yield (
-            f"The cross-validated {fit.outcome.measure.name} is the mean over test folds. Its CI is "
-            f"Newcombe's score interval, with {widened}"
+            f"The cross-validated {fit.outcome.measure.name} is the mean over test folds. Its CI "
+            f"is Newcombe's score interval, with {widened}"
         )
     if fit.by_study:
         yield (
