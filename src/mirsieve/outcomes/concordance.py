@@ -166,8 +166,11 @@ def concordance(scores: Floats, lifetimes: Lifetimes) -> tuple[Floats, float]:
     >>> concordance(np.array([[9.0, 1, 2, 3]]), lifetimes)
     (array([3.]), 4.0)
     """
-    # Each pair is counted from both of its rows, hence the halves.
-    wins = _concordant_weights(scores, lifetimes) @ lifetimes.weights / 2
+    sets, candidates = lifetimes.risk_sets, scores.reshape(-1, scores.shape[-1])
+    ordered = np.ascontiguousarray(candidates.take(sets.order, axis=1), np.float64)
+    wins = _count_wins(ordered, lifetimes.weights[sets.order], sets.events, sets.after, sets.end)
+    wins = wins.reshape(scores.shape[:-1])
+    # Each pair is counted from both of its rows, hence the half.
     pairs = comparable_weights(lifetimes).sum(axis=0) @ lifetimes.weights / 2
     return np.where(np.isfinite(scores.sum(axis=-1)), wins, np.nan), float(pairs)
 
@@ -242,6 +245,24 @@ def _count_concordant(
                 later_credits[j] += credit * weight
             credits[candidate, i] += won
     return credits
+
+
+@compiled
+def _count_wins(scores: Floats, weights: Floats, events: Ints, after: Ints, end: Ints) -> Floats:
+    """As `_count_concordant` but only the totals, which is much quicker as nothing is stored."""
+    wins = np.zeros(len(scores))
+    for candidate in range(len(scores)):
+        for event in range(len(events)):
+            i, later = events[event], slice(after[event], end[event])
+            score, twice_won = scores[candidate, i], 0.0
+            later_scores, later_weights = scores[candidate, later], weights[later]
+            for j in range(len(later_scores)):
+                other, weight = later_scores[j], later_weights[j]
+                twice_won += (weight if score > other else 0.0) + (
+                    weight if score >= other else 0.0
+                )
+            wins[candidate] += weights[i] * twice_won / 2
+    return wins
 
 
 def tie_codes(*keys: NDArray[Any]) -> Ints:

@@ -26,9 +26,7 @@ def benchmark_files(
 ) -> dict[str, bytes]:
     """report.html, summary.json and predictions.csv, with the figures and tables."""
     forest = content.forest_exhibit(result)
-    sections = [content.comparison_section(result)]
-    if added_value := content.added_value_section(result):
-        sections.append(added_value)
+    sections = content.benchmark_sections(result)
     charts = {name: exhibit.draw() for name, exhibit in exhibits_of(sections).items()}
     charts |= {forest.name: forest.draw(), "pooled": pooled_forest(result)}
     page = page_files(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -57,12 +56,14 @@ def named_entries(given: object, scale: SignatureScale | None) -> dict[str, Entr
 
 
 def _read(source: Any, scale: SignatureScale | None) -> Mapping[str, Entry]:
+    if isinstance(source, FittedPanel):
+        return {"panel": source}
     if isinstance(source, Result):
         return {"panel": FittedPanel(source.panel, source.predictions)}
     if isinstance(source, Panel):
         return {"panel": FittedPanel(source)}
     if is_panel_path(source):
-        path = Path(os.path.abspath(source))
+        path = Path(source).resolve()
         panel, folder = Panel.load(source), path if path.is_dir() else path.parent
         name = folder.name if path.is_dir() or path.name == "panel.json" else path.stem
         return {name or "panel": FittedPanel(panel, _out_of_fold(panel, folder))}
@@ -100,7 +101,7 @@ def derivations(
     signatures: Sequence[str],
     cohorts: Sequence[str],
 ) -> dict[str, set[str]]:
-    """For each signature the cohorts it was derived from, as a mapping or SIGNATURE=COHORT,COHORT."""
+    """The cohorts that each signature came from, given as a mapping or as SIGNATURE=COHORT."""
     derived: dict[str, set[str]] = {name: set() for name in signatures}
     for signature, named in _derivation_pairs(given, signatures):
         if signature not in derived:
@@ -110,9 +111,8 @@ def derivations(
         if isinstance(named, str):
             named = [named] if named in cohorts else [part.strip() for part in named.split(",")]
         if unknown := [name for name in named if name not in cohorts]:
-            raise InputError(
-                f"`derived_from=` names no cohort {unknown[0]!r}. {closest(str(unknown[0]), cohorts)}"
-            )
+            nearest = closest(str(unknown[0]), cohorts)
+            raise InputError(f"`derived_from=` names no cohort {unknown[0]!r}. {nearest}")
         derived[signature].update(named)
     return derived
 
@@ -179,7 +179,7 @@ def with_one_outcome(cohorts: Mapping[str, Cohort], *, needs_positive: bool) -> 
 
 
 def class_order(classes: Sequence[str], wanted: Sequence[str]) -> tuple[int, ...] | None:
-    """Where each of the ``wanted`` is among the ``classes``; None unless they are the same names."""
+    """Where each of the ``wanted`` is among the ``classes``; None unless the names are equal."""
     position_of = {text_key(name): position for position, name in enumerate(classes)}
     if set(position_of) != set(map(text_key, wanted)):
         return None

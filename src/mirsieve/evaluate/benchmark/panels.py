@@ -161,7 +161,7 @@ def _scorecard(
     tests: list[Tested],
     account: Account,
 ) -> Scorecard | NotScored:
-    """Judge the scores, and place them among random signatures unless they hold more than miRNAs."""
+    """Judge the scores and, if they come from miRNAs alone, place them among random ones."""
     if not fitted.panel.clinical:
         return Scorecard.of(tested_in, tests, account, _place(fitted, used, tested_in, tests))
     warning = (

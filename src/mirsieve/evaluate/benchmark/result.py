@@ -185,7 +185,7 @@ class Benchmark:
             f"{' of the best rising line through the scores' if self.measure.key == 'r2' else ''}, "
             "with 95% intervals and the patient as the independent unit.",
             *(sentence for scoring, sentence in _SCORINGS.items() if scoring in scorings),
-            f"In each cohort, each was set against {N_RANDOM:,} random signatures of its size, with "
+            f"In each cohort, each was set against {N_RANDOM:,} random signatures of its size, "
             "each member drawn from about 50 miRNAs of like abundance. These were given its own "
             "weights or, where it was judged out of fold, ridge weights learned in the same folds.",
         ]

@@ -21,13 +21,14 @@ from mirsieve.outcomes.intervals import inflation
 from mirsieve.outcomes.predictions import Predictions
 from mirsieve.search.splits import RowSplit
 
+# From the best to the worst.
 Conclusion = Literal[
     "holds",
-    "like random",
+    "in one cohort",
     "informative if refitted",
+    "not above random",
     "above chance on average",
     "in some cohorts",
-    "in one cohort",
     "not shown",
     "not tested",
 ]
@@ -139,6 +140,10 @@ class AcrossCohorts:
         back = _r_squared if cards[0].outcome.measure.key == "r2" else expit
         return Summary.of([transformed(card) for card in cards], back)
 
+    def is_fair_in(self, cohort: str) -> bool:
+        """Whether its figure there is honest: independent, or else from out-of-fold predictions."""
+        return cohort in self.independent or self.scored[cohort].account.scoring == "out of fold"
+
     @property
     def n_above_chance(self) -> int:
         """The independent cohorts in which its whole interval is."""
@@ -175,10 +180,10 @@ class AcrossCohorts:
                 return "above chance on average"
             return "in some cohorts" if self.n_above_chance else "not shown"
         if self.n_placed and 2 * self.n_beats_random <= self.n_placed:
-            return "like random"
-        if len(self.independent) == 1:
-            return "in one cohort"
-        return "informative if refitted" if self.is_refitted else "holds"
+            return "not above random"
+        if self.is_refitted:
+            return "informative if refitted"
+        return "holds" if len(self.independent) > 1 else "in one cohort"
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,8 +195,10 @@ class Difference:
     signature, against : str
     by_cohort : mapping of str to Estimate
     n_patients : mapping of str to int
+    fair : tuple of str
+        The cohorts in which neither is flattered by having been derived there.
     independent : tuple of str
-        The cohorts that are pooled for both.
+        Those of them that are pooled for both.
     summary : Summary
         Over those, on the scale of the differences themselves.
     """
@@ -200,6 +207,7 @@ class Difference:
     against: str
     by_cohort: Mapping[str, Estimate]
     n_patients: Mapping[str, int]
+    fair: tuple[str, ...]
     independent: tuple[str, ...]
     summary: Summary
 
@@ -219,7 +227,8 @@ class Difference:
         if len(independent) > 1:
             terms = [(gaps[name].value, _half_width(gaps[name]) / Z) for name in independent]
             summary = Summary.of(terms, lambda gap: min(max(gap, -1.0), 1.0))
-        return cls(first.name, second.name, gaps, n_patients, tuple(independent), summary)
+        fair = tuple(name for name in gaps if first.is_fair_in(name) and second.is_fair_in(name))
+        return cls(first.name, second.name, gaps, n_patients, fair, tuple(independent), summary)
 
 
 def _half_width(estimate: Estimate) -> float:

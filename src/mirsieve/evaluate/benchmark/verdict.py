@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from mirsieve.core.wording import area, counted, listed, percent, with_interval
 from mirsieve.evaluate.benchmark.scorecard import NotScored, Scorecard
 from mirsieve.evaluate.benchmark.summary import AcrossCohorts, Conclusion, Difference
 from mirsieve.evaluate.checks.verdict import Verdict
-from mirsieve.evaluate.random_signatures import LEVEL
 from mirsieve.outcomes.calibration import Measure
 
 _FEW_COHORTS = 3  # up to this many, the variation between cohorts is barely estimated
 _MUCH_ABSENT = 0.25  # of a signature's weight: judged enough to change its figure
 _MOST_NAMES = 4
 
-# In words, and from the best to the worst.
-CONCLUSIONS: dict[Conclusion, str] = {
-    "holds": "Holds",
-    "in one cohort": "Works in its one independent cohort",
-    "informative if refitted": "Informative, with weights refitted in each cohort",
-    "like random": "Above chance, but not shown to beat random signatures",
-    "above chance on average": "Above chance on average, but not in every cohort",
-    "in some cohorts": "Above chance in some cohorts only",
-    "not shown": "Not shown to beat chance",
-    "not tested": "Not tested in an independent cohort",
-}
+_BEST_FIRST: tuple[Conclusion, ...] = get_args(Conclusion)
 
 
 def best_first(signatures: Sequence[AcrossCohorts]) -> list[AcrossCohorts]:
@@ -34,9 +25,7 @@ def best_first(signatures: Sequence[AcrossCohorts]) -> list[AcrossCohorts]:
 
     def rank(signature: AcrossCohorts) -> tuple[int, float]:
         estimate = signature.summary.estimate
-        return list(CONCLUSIONS).index(
-            signature.conclusion
-        ), -estimate.value if estimate.known else 0
+        return _BEST_FIRST.index(signature.conclusion), -estimate.value if estimate.known else 0
 
     return sorted(signatures, key=rank)
 
@@ -50,11 +39,11 @@ def benchmark_verdict(
 ) -> Verdict[str]:
     """Describe the best signature and the ``reference``, which the others were compared with."""
     ranked = best_first(signatures)
-    described = list(dict.fromkeys([ranked[0], reference]))
+    described = [each for each in dict.fromkeys([ranked[0], reference]) if each.scored]
     sentences = [_figures(signature, measure) for signature in described]
     sentences.append(_head_to_head(reference, differences))
     sentences += [_added_value(signature, covariates) for signature in described]
-    sentences += _limits(signatures, described)
+    sentences += [_next_cohort(ranked[0], measure), _cautions(signatures)]
     status, headline = _headline(ranked)
     return Verdict(status, headline, tuple(filter(None, sentences)))
 
@@ -67,50 +56,60 @@ def _headline(ranked: Sequence[AcrossCohorts]) -> tuple[str, str]:
     if best.conclusion == "holds":
         rest = len(ranked) - len(names)
         others = f"; {counted(rest, 'other is', 'others are')} not shown to" if rest else ""
-        return "holds", f"{subject} hold{ending} across the independent cohorts tested{others}."
-    if best.conclusion == "in one cohort":
-        return "inconclusive", (
-            f"{subject} work{ending} in one independent cohort, which cannot show what happens in "
-            "others."
-        )
-    if best.conclusion == "not tested":
-        return "inconclusive", f"{none} tested here in an independent cohort."
+        return "holds", f"{subject} hold{ending} in the independent cohorts tested{others}."
     if best.conclusion == "not shown":
         return "no evidence", f"{none} shown to beat chance in an independent cohort."
-    if len(best.results) == 1:
-        return "inconclusive", f"{none} shown to beat random signatures in this cohort."
-    return "inconclusive", f"{none} shown to hold across these cohorts."
+    headlines = {
+        "in one cohort": f"{subject} work{ending} in one cohort, which says little of others.",
+        "informative if refitted": (
+            f"The miRNAs of {subject} are informative with refitted weights, but no fixed formula "
+            "is shown to work."
+        ),
+        "not tested": f"{none} tested here in an independent cohort.",
+    }
+    failed = "beat random signatures" if len(best.results) == 1 else "hold across these cohorts"
+    return "inconclusive", headlines.get(best.conclusion, f"{none} shown to {failed}.")
 
 
 def _figures(signature: AcrossCohorts, measure: Measure) -> str:
     """Its pooled figure, and in how many cohorts it beats chance and random signatures."""
     summary, n_cohorts = signature.summary, len(signature.independent)
-    if not n_cohorts:
-        return f"{signature.name} has no figure from an independent cohort."
-    subject = signature.name
+    subject = f"{measure.name} of {signature.name}"
     if signature.is_refitted:
         subject += ", with weights fitted by cross-validation,"
-    figure = with_interval(summary.estimate)
-    if n_cohorts == 1:
-        [(cohort, card)] = signature.independent.items()
-        place = card.among_random.in_words() if signature.n_placed else ""
-        return f"In {cohort}, the {measure.name} of {subject} is {figure}. {place}".strip()
-    text = f"Over {n_cohorts} cohorts, the pooled {measure.name} of {subject} is {figure}"
-    if summary.prediction.known:
-        low, high = map(area, summary.prediction.limits)
-        text += f", with I² of {percent(summary.i2)}; a new cohort may give {low} to {high}"
-    text += f". It beats chance in {signature.n_above_chance} of the {n_cohorts}"
-    if signature.n_placed:
-        text += f", and random signatures in {signature.n_beats_random} of {signature.n_placed}"
-    return f"{text}."
+    if n_cohorts > 1:
+        text = (
+            f"Over {n_cohorts} cohorts, the pooled {subject} is {with_interval(summary.estimate)}, "
+            f"with I² of {percent(summary.i2)}. It beats chance in {signature.n_above_chance} of "
+            f"the {n_cohorts}"
+        )
+        if signature.n_placed:
+            text += f", and random signatures in {signature.n_beats_random} of {signature.n_placed}"
+        text += "."
+    else:
+        cohort, card = next(iter((signature.independent or signature.scored).items()))
+        unseen = "out-of-fold " if card.account.scoring == "out of fold" else ""
+        text = f"In {cohort}, the {unseen}{subject} is {with_interval(card.figure)}."
+        if not math.isnan(card.among_random.p):
+            text += f" {card.among_random.in_words()}"
+    if signature.set_aside:
+        reasons = (f"{cohort} ({why})" for cohort, why in signature.set_aside.items())
+        text += f" Not counted as independent: {listed(reasons)}."
+    return text
 
 
 def _head_to_head(reference: AcrossCohorts, differences: Sequence[Difference]) -> str:
+    """One is ahead if the pooled difference shows it, or every fair cohort does."""
     groups = defaultdict(list)
     for difference in differences:
-        if (gap := difference.summary.estimate).known:
-            relation = "ahead of" if gap.high < 0 else "not shown to differ from"
-            groups["behind" if gap.low > 0 else relation].append(difference.signature)
+        if not (gaps := [difference.by_cohort[name] for name in difference.fair]):
+            continue
+        pooled, relation = difference.summary.estimate, "not shown to differ overall from"
+        if pooled.high < 0 or all(gap.high < 0 for gap in gaps):
+            relation = "ahead of"
+        elif pooled.low > 0 or all(gap.low > 0 for gap in gaps):
+            relation = "behind"
+        groups[relation].append(difference.signature)
     clauses = [f"{relation} {listed(groups[relation], _MOST_NAMES)}" for relation in sorted(groups)]
     return f"On the same patients, {reference.name} is {'; '.join(clauses)}." if clauses else ""
 
@@ -129,28 +128,35 @@ def _added_value(signature: AcrossCohorts, covariates: Sequence[str]) -> str:
     return f"{signature.name} adds to {names}{where}."
 
 
-def _limits(signatures: Sequence[AcrossCohorts], described: Sequence[AcrossCohorts]) -> list[str]:
-    """What was not pooled, and how little few cohorts or one winner among many can show."""
-    sentences = [
-        f"For {signature.name}, not pooled: "
-        f"{listed(f'{cohort} ({why})' for cohort, why in signature.set_aside.items())}."
-        for signature in described
-        if signature.set_aside
-    ]
-    n_cohorts = max(len(signature.independent) for signature in described)
-    if 1 < n_cohorts <= _FEW_COHORTS:
-        consequence = "the pooled and prediction intervals are wide and I² is a rough guess"
-        if n_cohorts == 2:
-            consequence = "the pooled interval is wide and nothing is predicted of a new cohort"
-        sentences.append(
-            f"{n_cohorts} cohorts show little of how cohorts differ, so {consequence}."
+def _next_cohort(best: AcrossCohorts, measure: Measure) -> str:
+    """What may be expected of the best signature elsewhere, and how little few cohorts show."""
+    n_cohorts, prediction = len(best.independent), best.summary.prediction
+    if n_cohorts < 2:
+        return ""
+    expected = "nothing is predicted of a new one"
+    if prediction.known:
+        low, high = map(area, prediction.limits)
+        expected = f"in a new one, {best.name} may give {low} to {high}"
+        expected += "" if prediction.low > measure.chance else ", which includes chance"
+    if n_cohorts <= _FEW_COHORTS:
+        return f"Only {n_cohorts} cohorts show little of how much cohorts differ: {expected}."
+    return f"Judging by how these cohorts differ, {expected}."
+
+
+def _cautions(signatures: Sequence[AcrossCohorts]) -> str:
+    """What the figures take on trust, and what trying many signatures does to the best."""
+    cautions = []
+    scorings = {card.account.scoring for each in signatures for card in each.independent.values()}
+    if scorings & {"as published", "cross-validated"}:
+        cautions.append(
+            "A published signature is taken to be independent of any cohort that `derived_from=` "
+            "does not name."
         )
     if len(signatures) > 2:
-        sentences.append(
-            f"Nothing is adjusted for trying {len(signatures)} signatures: the best of them is "
-            f"flattered, and 1 in {1 / LEVEL:.0f} worthless ones beats the random ones in a cohort."
+        cautions.append(
+            f"Nothing is adjusted for trying {len(signatures)} signatures, so the best is flattered."
         )
-    return sentences
+    return " ".join(cautions)
 
 
 def signature_warnings(signatures: Sequence[AcrossCohorts]) -> list[str]:

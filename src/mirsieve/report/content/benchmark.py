@@ -7,8 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mirsieve.evaluate.benchmark.scorecard import NotScored, Scorecard
-from mirsieve.evaluate.benchmark.summary import AcrossCohorts
-from mirsieve.evaluate.benchmark.verdict import CONCLUSIONS
+from mirsieve.evaluate.benchmark.summary import AcrossCohorts, Conclusion
 from mirsieve.evaluate.random_signatures import LEVEL, N_RANDOM
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
 from mirsieve.report.figures import benchmark as figures
@@ -25,6 +24,23 @@ from mirsieve.report.formatting import (
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.benchmark.result import Benchmark
+
+CONCLUSIONS: dict[Conclusion, str] = {
+    "holds": "Holds in these cohorts",
+    "in one cohort": "Works in one cohort",
+    "informative if refitted": "Informative if refitted",
+    "not above random": "Not shown to beat random",
+    "above chance on average": "Above chance on average",
+    "in some cohorts": "Above chance in some",
+    "not shown": "Not shown to beat chance",
+    "not tested": "No independent cohort",
+}
+
+
+def benchmark_sections(result: Benchmark) -> list[ReportSection]:
+    """What follows the forest plot: the comparison, and any test of added value."""
+    added_value = added_value_section(result)
+    return [comparison_section(result), *([added_value] if added_value else [])]
 
 
 def forest_exhibit(result: Benchmark) -> Exhibit:
@@ -48,14 +64,16 @@ def grid_exhibit(result: Benchmark) -> Exhibit:
 def comparison_section(result: Benchmark) -> ReportSection:
     """The grid and the summaries over cohorts; with several signatures, their differences."""
     blocks: list[Exhibit | Listing] = [grid_exhibit(result)]
-    if any(difference.summary.estimate.known for difference in result.paired):
+    if any(difference.by_cohort for difference in result.paired):
         legend = (
-            "Paired on the same patients, and pooled over the cohorts that are independent of both, "
-            f"with 95% intervals. Left of the dashed line, {result.reference} is ahead."
+            "Paired on the same patients, with 95% intervals. A pooled difference is over the "
+            f"cohorts independent of both. Left of the dashed line, {result.reference} is ahead."
         )
         draw = partial(figures.difference_forest, result)
         blocks.append(Exhibit("differences", f"Against {result.reference}", draw, legend))
-    return ReportSection("comparison", "Head to head", [*blocks, pooled_listing(result)])
+    if len(result.cohorts) > 1:
+        blocks.append(pooled_listing(result))
+    return ReportSection("comparison", "Head to head", blocks)
 
 
 def pooled_listing(result: Benchmark) -> Listing:

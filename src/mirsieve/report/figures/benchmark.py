@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mirsieve.evaluate.benchmark.result import Benchmark
 
 _MOST_IN_FOREST = 3  # signatures, each with a line for every cohort
+_MOST_ROWS = 24  # of differences by cohort
 _SIZE = 8.0
 _NARROWEST_CELL = 0.45  # inches that hold a figure and its mark at that size
 
@@ -36,9 +37,10 @@ def signature_forest(
     result: Benchmark, signatures: Sequence[str] = (), *, ax: Axes | None = None
 ) -> Chart:
     """The ``signatures`` in each cohort and pooled; by default the reference and the best."""
-    names = [result.reference, *(across.name for across in ranked(result) if across.scored)]
+    scored = [across.name for across in ranked(result) if across.scored]
+    names = sorted(scored, key=lambda name: name != result.reference)
     rows = []
-    for name in signatures or list(dict.fromkeys(names))[:_MOST_IN_FOREST]:
+    for name in signatures or names[:_MOST_IN_FOREST]:
         across = result.results[name]
         rows.append(Row(name))
         for cohort in result.cohorts:
@@ -66,9 +68,26 @@ def pooled_forest(result: Benchmark, *, ax: Axes | None = None) -> Chart:
 
 @styled()
 def difference_forest(result: Benchmark, *, ax: Axes | None = None) -> Chart:
-    """Each signature's figure less the reference's, over the cohorts independent of both."""
-    gap_of = {difference.signature: difference.summary.estimate for difference in result.paired}
-    rows = [Row(each.name, gap_of[each.name]) for each in ranked(result) if each.name in gap_of]
+    """Each signature's figure less the reference's: by cohort or, of many, only pooled."""
+    by_name = {difference.signature: difference for difference in result.paired}
+    differences = [by_name[each.name] for each in ranked(result) if each.name in by_name]
+    differences = [difference for difference in differences if difference.by_cohort]
+    n_rows = len(differences) * (len(result.cohorts) + 2)
+    has_pooled = any(difference.independent for difference in differences)
+    rows = []
+    for difference in differences:
+        name, gaps = difference.signature, difference.by_cohort
+        if len(result.cohorts) == 1:
+            rows.append(Row(name, next(iter(gaps.values()))))
+        elif n_rows > _MOST_ROWS and has_pooled:
+            rows.append(Row(name, difference.summary.estimate))
+        else:
+            rows.append(Row(name))
+            for cohort, gap in gaps.items():
+                is_pooled = cohort in difference.independent
+                rows.append(Row(cohort if is_pooled else f"{cohort} (not pooled)", gap))
+            if len(difference.independent) > 1:
+                rows.append(Row("Pooled", difference.summary.estimate, strong=True))
     title = f"{heading(result.measure.name)} less that of {result.reference}"
     return forest(rows or [Row(result.reference, UNKNOWN)], title, reference=0, write=signed, ax=ax)
 
