@@ -347,7 +347,8 @@ def test_the_command_and_the_study_file_give_the_same(study_file, weights, tmp_p
     assert "<b>x" not in (out / "report.html").read_text()
     assert {"forest.svg", "grid.svg"} <= {path.name for path in (out / "figures").iterdir()}
 
-    section = f'\n[benchmark]\nsignature = ["theirs.csv", "list.txt"]\nderived_from = {{ "{name}" = ["a"] }}'
+    section = '\n[benchmark]\nsignature = ["theirs.csv", "list.txt"]\n'
+    section += f'derived_from = {{ "{name}" = ["a"] }}'
     study_file.write_text(study_file.read_text() + section)
     summary = json.loads((out / "summary.json").read_text())
     assert ms.benchmark(None, study_file).summary()["pooled"] == summary["pooled"]

@@ -169,13 +169,27 @@ def _labelled_parts(text: str) -> list[tuple[str, int, int]]:
     labels = [
         label
         for label in _LABEL.finditer(text)
-        if not names_a_mirna(label[0]) and direction_of(label[1].strip()) is None
+        if not names_a_mirna(label[0]) and not _heads_a_list(label)
     ]
     ends = [*(label.start() for label in labels), len(text)]
     parts = [
         (label[1].strip(), label.end(), end) for label, end in zip(labels, ends[1:], strict=True)
     ]
     return [("", 0, ends[0]), *parts] if text[: ends[0]].strip() or not parts else parts
+
+
+def _heads_a_list(label: re.Match[str]) -> bool:
+    """Whether it gives the direction of the names after it: "risk" may also name a formula."""
+    if direction_of(label[1].strip()) is None:
+        return False
+    after = _kinds(list(_tokens(label.string[: _end_of_next_line(label)], label.end())))
+    return set(after) <= set("nd:,\n")
+
+
+def _end_of_next_line(label: re.Match[str]) -> int:
+    """Where the first line with anything on it after a label ends."""
+    rest = label.string[label.end() :]
+    return len(label.string) - len(rest.lstrip()) + len(rest.lstrip().partition("\n")[0])
 
 
 def _tokens(text: str, position: int) -> Iterator[_Token]:

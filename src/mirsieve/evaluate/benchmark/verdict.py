@@ -153,9 +153,7 @@ def _cautions(signatures: Sequence[AcrossCohorts]) -> str:
             "does not name."
         )
     if len(signatures) > 2:
-        cautions.append(
-            f"Nothing is adjusted for trying {len(signatures)} signatures, so the best is flattered."
-        )
+        cautions.append(f"The best of {len(signatures)} is flattered by being picked as the best.")
     return " ".join(cautions)
 
 
