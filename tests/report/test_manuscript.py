@@ -43,6 +43,7 @@ def cohort(
     return (
         f'[cohorts.{json.dumps(name)}]\nrole = "{role}"\nexpression = "{seed}.csv"\n'
         f'samples = "{seed}_sheet.csv"\nscale = "{"log" if log else "counts"}"\n{keys}\n'
+        'columns = { size = "disease", months = "disease" }\n'
     )
 
 
@@ -178,6 +179,19 @@ def test_the_study_is_judged_by_its_least_favourable_cohort(tmp_path):
     assert result.verdict.headline == "The panel holds in good; it fails in bad."
     abstract = text_of(result).partition("We searched for a small panel")[0]
     assert "failed to validate in the bad cohort" in abstract
+
+
+def test_a_failure_elsewhere_outweighs_an_inconclusive_fit(tmp_path):
+    def with_unexplained_column(sheet):
+        return sheet.assign(reading=9 * sheet["size"])
+
+    swapped = {"tumour": "normal", "normal": "tumour"}
+    bad = cohort(tmp_path, "bad", 3, role="validation", edit=lambda sheet: sheet.replace(swapped))
+    first = cohort(tmp_path, "a", 1, edit=with_unexplained_column)
+    result = ms.run(study(tmp_path, first, bad, QUICK), jobs=1)
+    assert result.fit.verdict.status in ("inconclusive", "confounded")
+    assert result.verdict.status == "fails"
+    assert result.fit.verdict.headline in str(result.verdict)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ _CLAUSES = {
 
 
 def study_verdict(fit: Result, validations: Mapping[str, ValidationResult]) -> Verdict[str]:
-    """The fit's status unless that is signal; and then the least favourable validation's."""
+    """The least favourable status of the fit and its validations. No evidence is the least."""
     development = f"In development, the {fit.headline_in_words()}."
     if not validations:
         alone = "No other cohort was tested."
@@ -28,7 +28,13 @@ def study_verdict(fit: Result, validations: Mapping[str, ValidationResult]) -> V
         for name, result in validations.items()
     ]
     if fit.verdict.status != "signal":
-        return Verdict(fit.verdict.status, fit.verdict.headline, (development, *elsewhere))
+        status: str = fit.verdict.status
+        headline = fit.verdict.headline
+        failed = [name for name, result in validations.items() if result.verdict.status == "fails"]
+        if failed and status != "no evidence":
+            status, headline = "fails", f"The panel fails in {listed(failed, 4)}."
+            development += f" {fit.verdict.headline}"
+        return Verdict(status, headline, (development, *elsewhere))
     statuses = [result.verdict.status for result in validations.values()]
     sentences = (f"{development} {fit.verdict.headline}", *elsewhere)
     return Verdict(max(statuses, key=list(_CLAUSES).index), _headline(fit, validations), sentences)

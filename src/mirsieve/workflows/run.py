@@ -57,8 +57,7 @@ class StudyResult:
     benchmark : Benchmark or None
         The panel beside the signatures that the study lists, if it lists any.
     verdict : Verdict
-        Its ``status`` is the fit's, unless that is signal and there are validations; then it is
-        the least favourable of theirs.
+        Its ``status`` is the least favourable of the fit's and the validations'.
     as_read : dict of str to Cohort
         Each cohort by itself, the development ones first.
     study : Study

@@ -46,7 +46,8 @@ three <- function(transform) each(function(v) {
   c(statistic = test$F, p_value = test$P)
 })
 moderated <- eBayes(lmFit(t(x[kept, ]), model.matrix(~ two + stage + age + run, s)))
-score <- x[kept, 1] / sqrt(mean((x[kept, 1] - mean(x[kept, 1]))^2))
+# Per SD of all patients, so that the crude and adjusted ratios have one unit.
+score <- x[kept, 1] / sqrt(mean((x[, 1] - mean(x[, 1]))^2))
 jsonlite::write_json(list(
   x = x, sheet = sheet, cox = cox(Surv(months, died) ~ z + stage + age),
   cox_in_runs = cox(Surv(months, died) ~ z + stage + age + strata(run)),

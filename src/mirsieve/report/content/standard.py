@@ -162,7 +162,7 @@ def _marker_notes(result: Checked) -> Iterator[str]:
     if "fold_change" in table:
         yield f"A fold change is of geometric means{contrast}."
     elif "difference" in table:
-        yield f"A difference is of means{contrast}; these values' units give no fold change."
+        yield f"A difference is of means{contrast}, in the values' own units."
     if not result.cross_validated:
         yield f"The {outcome.terms.concordance} is below 0.5 if a marker went the other way here."
     yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_within_batches(result)}"
@@ -424,9 +424,7 @@ def noise_listing(result: Checked) -> Listing:
         "Simulated: normal noise with this standard deviation is added to each miRNA of each test "
         "sample, on top of the noise that it has. "
     )
-    note += (
-        "A cycle is a doubling." if unit == "cycles" else "A unit is a cycle if values are log2."
-    )
+    note += "A PCR cycle is one log2 unit." if unit == "cycles" else "A log2 unit is a PCR cycle."
     return Listing("With noise in the assay", rows, note)
 
 
