@@ -41,7 +41,9 @@ def test_a_type_checker_sees_the_very_keywords_that_a_function_takes(name):
 def test_what_a_function_returns_is_exported(name):
     returned = inspect.signature(FUNCTIONS[name]).return_annotation
     text = returned if isinstance(returned, str) else inspect.formatannotation(returned)
-    assert re.split(r"\[", text)[0].rpartition(".")[2] in {*ms.__all__, "DataFrame", "list"}
+    for kind in text.split(" | "):
+        outermost = re.split(r"\[", kind)[0].rpartition(".")[2]
+        assert outermost in {*ms.__all__, "DataFrame", "list", "dict"}
 
 
 def test_help_gives_each_option_its_type_and_default():

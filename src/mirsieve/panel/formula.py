@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.options.words import SignatureScale
+from mirsieve.mirnas import entries
 from mirsieve.panel.signature import Signature
 
 _MOST_CHARACTERS = 100_000
@@ -21,7 +22,7 @@ _MOST_NESTING = 30  # brackets and signs within one another; far below Python's 
 _VARIANTS = {
     "-": "\u2010\u2011\u2012\u2013\u2014\u2015\ufe63\uff0d\u00ad",
     "\u00d7": "\u2217\u22c5\u2219\u2022\u2715\u2716\u2a2f\uff0a",
-    " ": "\u00a0\u2002\u2003\u2005\u2009\u200a\u200b\u202f\u3000\ufeff\r",
+    " ": "\u00a0\u2002\u2003\u2005\u2009\u200a\u200b\u202f\u3000\ufeff\r\"'\u201c\u201d",
     "+": "\uff0b",
     "=": "\uff1d",
     "/": "\u2215\u2044\u00f7",
@@ -39,11 +40,12 @@ _CLOSING = {"(": ")", "[": "]", "{": "}"}
 
 # A star before a number multiplies; any other is the old mark of a precursor's minor product.
 _ARM = r"(?:[-\u2212._][35]p)?(?:\*(?!\s*[(\[]?\s*[-\u2212]?\.?\d|\s*\(\s*[-\u2212]))?"
+_LETTER = r"(?:(?!x[\d(])[a-z])"  # an x before a number multiplies
 # A copy number follows the same separator as the miRNA's number, and starts no coefficient.
 _NAME = re.compile(
     r"MI(?:MAT)?\d{7}|(?:[a-z]{3,4}[-\u2212._]|hsa ?|mmu ?|rno ?)??(?:micro-?rna|mirna|mir|let)"
     r"(?P<separator>[-\u2212._ ]?)(?:(?:bart|bhrf|ul|us|k|h)(?=\d))?"
-    r"[1-9]\d*(?:[a-z]{1,2}(?![a-z]))?"
+    rf"[1-9]\d*(?:{_LETTER}{{1,2}}(?!{_LETTER}))?"
     rf"(?:(?:-|(?<=\w)(?! )(?P=separator))[1-9]\d?(?![\dp]|[.,\u00b7]\d+(?![\dp])))?{_ARM}",
     re.IGNORECASE,
 )
@@ -61,7 +63,7 @@ _SCALES: dict[SignatureScale, str] = {
     "ln": r"ln",
     "ct": r"(?:\u0394 ?|delta[- ]?|d){0,2}c[tq]",
     "standardised": r"z(?:[- ]?scores?)?|standardi[sz]ed",
-    "linear": r"linear",
+    "linear": r"linear|2(?:\^|\*\*)?[-\u2212](?:\u0394|d)c[tq]",  # pasting flattens the power
 }
 _FILLERS = (
     r"expression|expr|levels?|values?|of|the|relative|normali[sz]ed|ratio|abundance|intercept"
@@ -74,8 +76,8 @@ _DIRECTIONS = {
 _WORD_END = r"(?:_|(?![a-z])|(?=(?:hsa|has|mir|let)))"
 # Each kind of token is one character, so that a regular expression can describe a list.
 _TOKENS = {
-    " ": rf"[ \t]+|(?:{_FILLERS}){_WORD_END}|\.(?=\s*$)",
-    "e": rf"exp{_WORD_END}",  # "expression" in most papers, but the exponential in some
+    " ": rf"[ \t]+|(?:{_FILLERS}){_WORD_END}|[.,;](?=\s*$)",
+    "e": rf"e(?:xp)?{_WORD_END}",  # "expression" in most papers, but the exponential in some
     "s": rf"(?:{'|'.join(_SCALES.values())}){_WORD_END}",
     "d": "|".join(_DIRECTIONS.values()),
     "*": rf"[\u00d7*\u00b7]|x{_WORD_END}",
@@ -90,13 +92,14 @@ _TOKENS = {
     "\n": r"\n",
 }
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _TOKENS.items()}
-_FIRST_NAME = re.compile(rf"(?<![a-z])(?:exp)?(?:{_NAME.pattern})", re.IGNORECASE)
+_FIRST_NAME = re.compile(rf"(?<![a-z])(?:exp|e|x)?(?:{_NAME.pattern})", re.IGNORECASE)
 # As in "miR-218-5p, -142-3p and -150", where the first name's beginning holds for all.
 _SHORTENED = re.compile(
     rf"-(?!1\b)[1-9]\d*[a-z]{{0,2}}(?:-[1-9](?!p))?{_ARM}(?= *(?:[,;\n]|and\b|\.?\s*$))"
 )
-# As in "risk:", "logit(p = HCC) =" or "index = logit(p) =".
-_LABEL = re.compile(r"(?m)^((?:[^=:(\n]|\([^()\n]*\))+)[=:](?:[^=\n]*=)?")
+# As in "risk:", "logit(p = HCC) =", "ln(p/(1-p)) =" or "index = logit(p) =".
+_LABEL = re.compile(r"(?m)^((?:[^=:(\n]|\((?:[^()\n]|\([^()\n]*\))*\))+)[=:](?:[^=\n]*=)?")
+_BULLET = re.compile(rf"(?im)^ *(?:[-*\u00d7]|\d+[.)])[ \t]+(?=(?:{_NAME.pattern})[^*\u00d7\n]*$)")
 _ITEM = re.compile(r"(?:d:?)?n+|\+n|n:?(?:d|\+?9|\((?:d|\+?9)\))")
 _EXAMPLE = "Write a sum such as 0.4 * miR-21 - 0.3 * miR-126, a ratio, or a list of names."
 
@@ -124,7 +127,7 @@ def parse_signatures(text: str, source: str, name: str) -> list[Signature]:
     """
     if len(text) > _MOST_CHARACTERS:
         raise InputError(f"{source} is over {_MOST_CHARACTERS:,} characters, and so no signature.")
-    plain = re.sub(r"(?m)^ *#.*", lambda comment: " " * len(comment[0]), text.translate(_PLAIN))
+    plain = _without_marks(text.translate(_PLAIN))
     try:
         return [
             _signature(label or name, list(_tokens(plain[:end], start)), end)
@@ -156,6 +159,17 @@ def direction_of(word: str) -> float | None:
     return next(signs, None)
 
 
+def _without_marks(text: str) -> str:
+    """Blank comments, and a list's bullets or numbers if every line that names a miRNA has one."""
+
+    def blank(mark: re.Match[str]) -> str:
+        return " " * len(mark[0])
+
+    text = re.sub(r"(?m)^ *#.*", blank, text)
+    lines = [line for line in text.splitlines() if names_a_mirna(line)]
+    return _BULLET.sub(blank, text) if len(lines) > 1 and all(map(_BULLET.match, lines)) else text
+
+
 def _place(text: str, start: int) -> str:
     line_start = text.rfind("\n", 0, start) + 1
     rest = text[start:].partition("\n")[0].rstrip()[:30]
@@ -182,14 +196,8 @@ def _heads_a_list(label: re.Match[str]) -> bool:
     """Whether it gives the direction of the names after it: "risk" may also name a formula."""
     if direction_of(label[1].strip()) is None:
         return False
-    after = _kinds(list(_tokens(label.string[: _end_of_next_line(label)], label.end())))
-    return set(after) <= set("nd:,\n")
-
-
-def _end_of_next_line(label: re.Match[str]) -> int:
-    """Where the first line with anything on it after a label ends."""
-    rest = label.string[label.end() :]
-    return len(label.string) - len(rest.lstrip()) + len(rest.lstrip().partition("\n")[0])
+    next_line = label.string[label.end() :].lstrip().partition("\n")[0]
+    return not re.search(r"[=/+\u00d7]|\d[.\u00b7]\d|\d ?\*|\s[-\u2212]\s", next_line)
 
 
 def _tokens(text: str, position: int) -> Iterator[_Token]:
@@ -220,10 +228,20 @@ def _signature(name: str, tokens: list[_Token], end: int) -> Signature:
         raise _Misprint(tokens[0].start if tokens else end, f"it names no miRNA. {_EXAMPLE}")
     if items := _list_items(tokens):
         return _from_list(name, items)
-    parser = _Parser([*(token for token in tokens if token.kind != "\n"), _Token("$", "", end)])
-    total = parser.whole()
+    tokens = [token for token in tokens if token.kind != "\n"]
+    _refuse_joined_intercept(tokens[-1])
+    total = _Parser([*tokens, _Token("$", "", end)]).whole()
     weights = tuple(total.weights.values())
     return Signature(name, tuple(total.weights), weights, total.constant, total.scale)
+
+
+def _refuse_joined_intercept(last: _Token) -> None:
+    """A formula that ends in "miR-126-2" subtracts 2, unless miRBase knows such a copy."""
+    name = member_name(last.text)
+    shorter = re.sub(r"-\d+$", "", name)
+    if last.kind == "n" and shorter != name and list(entries([shorter, name])) == [shorter]:
+        problem = f"miRBase has no {name}. To subtract a number, put spaces around the minus."
+        raise _Misprint(last.start, problem)
 
 
 def _number(token: _Token) -> float:
@@ -252,9 +270,10 @@ def _split(tokens: list[_Token], separators: str) -> list[list[_Token]]:
 
 def _list_items(tokens: list[_Token]) -> list[list[_Token]] | None:
     """The items of a list, each some names or one name with its weight; None for a formula."""
-    items = []
-    for line in _split(tokens, "\n"):
-        if re.fullmatch(r"n,(?:d|\+?9)", _kinds(line)):  # a row of a table without a header
+    items, lines = [], _split(tokens, "\n")
+    for line in lines:
+        is_table_row = len(lines) > 1 and re.fullmatch(r"n,(?:d|\+?9)", _kinds(line))
+        if is_table_row:
             items.append([line[0], *line[2:]])
         else:
             items += _split(line, ",")
@@ -272,6 +291,9 @@ def _list_items(tokens: list[_Token]) -> list[list[_Token]] | None:
 
 def _from_list(name: str, items: list[list[_Token]]) -> Signature:
     """A heading such as "up:" holds for the names after it, until the next."""
+    if all(_kinds(item) == "n+9" and item[2].start > item[1].start + 1 for item in items):
+        problem = "this may be a dash or a sign. Write miR-21: 0.4 or miR-21: -0.4."
+        raise _Misprint(items[0][1].start, problem)
     members: list[tuple[_Token, float | None]] = []
     heading = None
     for item in items:
@@ -362,10 +384,7 @@ class _Parser:
             is_implied = self._next.kind != "*"
             start = (self._next if is_implied else self._ahead.pop()).start
             factor = self._quotient()
-            if product.weights and factor.weights:
-                raise _Misprint(start, "miRNAs are multiplied. Is a plus or a minus missing?")
-            if is_implied and not product.weights and not factor.weights:
-                raise _Misprint(start, "two numbers stand together. Is an operator missing?")
+            _check_factors(product, factor, start, is_implied=is_implied)
             product = (
                 product.times(factor.constant)
                 if product.weights
@@ -418,6 +437,17 @@ class _Parser:
             raise _Misprint(opening.start, "this bracket is not closed.")
         self._ahead.pop()
         return inside
+
+
+def _check_factors(first: _Sum, second: _Sum, start: int, *, is_implied: bool) -> None:
+    """Refuse a product that no paper means: it comes of a lost sign or power, or a citation."""
+    if first.weights and second.weights:
+        raise _Misprint(start, "miRNAs are multiplied. Is a plus or a minus missing?")
+    if not first.weights and not second.weights:
+        raise _Misprint(start, "two numbers stand together. Is an operator or a power missing?")
+    is_coefficient = first.is_one_mirna and not second.constant.is_integer()
+    if is_implied and not second.weights and not is_coefficient:
+        raise _Misprint(start, "a number follows without an operator. Is it a citation?")
 
 
 def _on_scale(operand: _Sum, word: _Token) -> _Sum:
