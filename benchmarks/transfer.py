@@ -1,16 +1,18 @@
 """Panels in another laboratory: `fit` on one real cohort, then `validate` on an independent one.
 
     python benchmarks/transfer.py [--seeds N] [--no-peers]
-    python benchmarks/transfer.py --platform [--seeds N]
+    python benchmarks/transfer.py --platform [--others] [--seeds N]
 
 It fails if the pair without a signal is said to hold, or the same tumours are called external.
 
 With --platform it shows what `platform=` gains or costs, in the scored pairs and in each tissue
-study left out in turn. It fails if that costs any of them more than 0.04.
+study left out in turn; with --others, in transfers that had no part in choosing its rule. It fails
+if `platform=` costs any of them more than 0.04.
 """
 
 import argparse
 import warnings
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +30,11 @@ from mirsieve.search.tuning import tune_on_all
 WITHOUT_SIGNAL = "ovarian_3y_seq_to_array"
 SAME_SAMPLES = "sarcoma_handling_SAME_SAMPLES"
 UNLIKE_CANCERS = "digestive_cancer_serum"
+PAIRS_OF_STUDIES = {
+    "breast_er_seq_to_array": ("tcga", "gse19536"),
+    "oesophagus_seq_to_array": ("tcga", "gse43732"),
+    "escc_array_to_array": ("gse43732", "gse13937"),
+}
 MOST_HARM = 0.04
 FILES = ("expression.csv.gz", "samples.csv")
 
@@ -57,27 +64,44 @@ def ours(folder, seeds, platform):
     return *np.mean(figures or [(np.nan, np.nan)], axis=0), verdicts
 
 
-def transfers(data):
-    """Each transfer's name, its training cohort, and the files of its test cohort."""
+def pair_files(data):
+    """Each scored pair's name, and the files of its training and its test cohort."""
     for pair in pd.read_csv(data / "pairs/pairs.csv").query("scored").name:
-        train, test = (
-            [data / "pairs" / pair / f"{part}_{file}" for file in FILES]
-            for part in ("train", "test")
-        )
-        yield pair, ms.load(*train, label="label"), test
+        folder = data / "pairs" / pair
+        yield pair, *([folder / f"{part}_{file}" for file in FILES] for part in ("train", "test"))
+
+
+def study_files(data):
+    """Each set of tissue studies: its name, and the files of each study."""
     for name, studies in pd.read_csv(data / "studies/studies.csv").groupby("set", sort=False):
-        if name == UNLIKE_CANCERS:
-            continue
-        files = {
-            study: [data / "studies" / name / study / file for file in FILES]
-            for study in studies.study
-        }
+        if name != UNLIKE_CANCERS:
+            folder = data / "studies" / name
+            yield name, {study: [folder / study / f for f in FILES] for study in studies.study}
+
+
+def transfers(data):
+    """Those on which the rule was chosen: a name, a training cohort, and a test cohort's files."""
+    for pair, train, test in pair_files(data):
+        yield pair, ms.load(*train, label="label"), test
+    for name, files in study_files(data):
         for left_out, test in files.items():
             tables, sheets = zip(
                 *(files[study] for study in files if study != left_out), strict=True
             )
             cohort = ms.load(list(tables), list(sheets), label="label", batch="source")
             yield f"{name}: {left_out}", cohort, test
+
+
+def other_transfers(data):
+    """The pairs reversed, and one study to another. The rule was not chosen on these."""
+    for pair, train, test in pair_files(data):
+        if pair not in PAIRS_OF_STUDIES:
+            yield f"{pair}, reversed", ms.load(*test, label="label"), train
+    for name, files in study_files(data):
+        for train, test in permutations(files, 2):
+            if (train, test) not in PAIRS_OF_STUDIES.values():
+                cohort = ms.load(*files[train], label="label")
+                yield f"{name}: {train} to {test}", cohort, files[test]
 
 
 def final_panels(cohort, platform, seeds):
@@ -93,10 +117,10 @@ def external_figures(cohort, test, platform, seeds):
     return np.mean([(ms.validate(panel, test).auc, len(panel.mirnas)) for panel in panels], axis=0)
 
 
-def platform_table(data, seeds):
+def platform_table(cases, seeds):
     """Print the table. Returns whether `platform=` did harm."""
     rows, scores = [], []
-    for name, cohort, files in transfers(data):
+    for name, cohort, files in cases:
         test, unlabelled = ms.load(*files, label="label"), ms.load(files[0])
         given, without = (
             external_figures(cohort, test, platform, seeds) for platform in (unlabelled, None)
@@ -119,10 +143,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=1, help="average over this many seeds")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--platform", action="store_true", help="only what platform= gains")
+    parser.add_argument("--others", action="store_true", help="in the other transfers")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     if options.platform:
-        return platform_table(options.data, options.seeds)
+        cases = other_transfers if options.others else transfers
+        return platform_table(cases(options.data), options.seeds)
     pairs, rows, scores, verdicts = pd.read_csv(options.data / "pairs/pairs.csv"), [], [], {}
     for pair in pairs.itertuples():
         folder = options.data / "pairs" / pair.name

@@ -23,6 +23,7 @@ from mirsieve.report.content.sections import (
     validation_sections,
     view_of,
 )
+from mirsieve.report.content.studies import ranked_studies_section
 from mirsieve.report.figures.canvas import Chart, styled
 from mirsieve.report.figures.forest import both_cohorts
 from mirsieve.report.figures.ranking import FALSE_DISCOVERY_RATE, effects
@@ -123,15 +124,18 @@ def rank_files(
         figures["box_plots"] = plot.box_plots(result, mirnas)
     else:
         figures["effects"] = effects(result, mirnas)
+    if studies := ranked_studies_section(result):
+        figures |= {name: exhibit.draw() for name, exhibit in exhibits_of([studies]).items()}
     return {"ranking.csv": csv_bytes(result.table)} | page_files(
         "rank.html",
         result,
         figures,
-        {},
+        {} if result.by_study is None else {"by_study": result.by_study},
         command,
         literature,
         spelling=spelling,
         mirnas=mirnas,
+        studies=studies,
         as_heat_map="box_plots" in figures and not figures["box_plots"].in_strips,
         rate=FALSE_DISCOVERY_RATE,
     )

@@ -34,6 +34,7 @@ from mirsieve.report.figures.panel import permutation, size_curve, stability, we
 from mirsieve.report.figures.quantity import errors, predicted_against_observed, score_by_grade
 from mirsieve.report.figures.ranking import effects, literature, volcano
 from mirsieve.report.figures.standard import detection, nomogram, score_by_clinical, within_stage
+from mirsieve.report.figures.studies import each_study, effects_by_study
 from mirsieve.report.figures.survival import hazard_ratios, kaplan_meier, survival_calibration
 
 __all__ = [
@@ -47,7 +48,9 @@ __all__ = [
     "decision_curve",
     "depth",
     "detection",
+    "each_study",
     "effects",
+    "effects_by_study",
     "errors",
     "flow",
     "hazard_ratios",

@@ -19,7 +19,7 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted
 from mirsieve.core.writing import csv_bytes
 from mirsieve.report import formatting
-from mirsieve.report.content.classes import by_class, by_study
+from mirsieve.report.content.classes import by_class
 from mirsieve.report.figures import ranking
 from mirsieve.report.figures.canvas import Chart, Drawing, as_drawing
 from mirsieve.report.formatting import display_names, headcount
@@ -223,5 +223,5 @@ def _environment() -> Environment:
     )
     environment.globals |= {writer.__name__: writer for writer in writers}
     environment.globals |= {"tabulate": tabulate, "version": __version__}
-    environment.globals |= {"class_listing": by_class, "study_listing": by_study}
+    environment.globals |= {"class_listing": by_class}
     return environment

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING, cast
 
-from mirsieve.core.estimate import Estimate
 from mirsieve.core.wording import listed
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.results import Result
@@ -17,9 +14,6 @@ from mirsieve.report.figures import classes as figures
 from mirsieve.report.formatting import area, cell, fixed, percent, ratio, significant, with_interval
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from mirsieve.outcomes.base import Outcome
     from mirsieve.outcomes.classes.performance import Performance
 
 
@@ -242,35 +236,6 @@ def by_class(performance: Performance) -> Listing:
         "its calls that are right."
     )
     return Listing("Each class against the rest", rows, note if performance.has_calls else "")
-
-
-def by_study(table: pd.DataFrame, outcome: Outcome) -> Listing:
-    """The headline in each study and, of two classes, the rates at the panel's threshold."""
-    rows = []
-    for name, study in zip(
-        _distinct_parts(list(table["study"])), table.to_dict("records"), strict=True
-    ):
-        row = {"Study": name, "Patients": cell(study["n_patients"])}
-        headline = Estimate(study["value"], study["low"], study["high"])
-        row[outcome.measure.name] = with_interval(headline)
-        for rate in ("sensitivity", "specificity"):
-            if rate in study:
-                estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
-                row[rate.capitalize()] = with_interval(estimate, percent)
-        rows.append(row)
-    return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")
-
-
-def _distinct_parts(paths: Sequence[str]) -> list[str]:
-    """Studies are named by their files, of which the folders and name that all share are dropped.
-
-    >>> _distinct_parts(["data/a/counts.csv", "data/b/counts.csv"])
-    ['a', 'b']
-    """
-    split = [PurePath(path).parts for path in paths]
-    shared = set.intersection(*map(set, split))
-    short = ["/".join(part for part in parts if part not in shared) for parts in split]
-    return short if all(short) and len(set(short)) == len(short) else list(paths)
 
 
 def answers(result: Result) -> dict[str, str]:

@@ -16,6 +16,7 @@ from mirsieve.evaluate.results import Checked
 from mirsieve.report.content import classes, quantity, survival
 from mirsieve.report.content.blocks import Exhibit, Listing, Number, ReportSection
 from mirsieve.report.content.standard import standard_sections
+from mirsieve.report.content.studies import studies_section
 from mirsieve.report.figures import clinical
 from mirsieve.report.figures.forest import marker_effects
 from mirsieve.report.formatting import (
@@ -79,7 +80,7 @@ def view_of(measure: str) -> View:
 class FitSections:
     """A fit's sections: those that answer what was asked, and those to look up."""
 
-    shown: list[ReportSection]  # its performance, then any holdout and clinical variables
+    shown: list[ReportSection]  # its performance, then any studies, holdout and clinical variables
     folded: list[ReportSection]
 
     def in_order(self) -> list[ReportSection]:
@@ -90,7 +91,7 @@ class FitSections:
 def fit_sections(result: Result) -> FitSections:
     """The sections on how well a fit did."""
     performance, *later = view_of(result.outcome.measure.key).sections(result)
-    shown = performance, holdout_section(result), clinical_section(result)
+    shown = performance, studies_section(result), holdout_section(result), clinical_section(result)
     folded = *standard_sections(result), *later, subgroup_section(result)
     return FitSections(list(filter(None, shown)), list(filter(None, folded)))
 

@@ -6,22 +6,19 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from mirsieve.core.estimate import Estimate
 from mirsieve.evaluate.studies import short_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
-from mirsieve.report.figures.canvas import Chart
-from mirsieve.report.figures.forest import Row, forest
+from mirsieve.report.figures.studies import each_study, effects_by_study
 from mirsieve.report.formatting import area, cell, display_names, fixed, percent, with_interval
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
     from mirsieve.workflows.rank import RankResult
 
-_MOST_ROWS = 22  # of the forest plot of a ranking
-_LISTED = 15  # miRNAs in its table
+_LISTED = 15  # miRNAs in the table of a ranking
 
 
 def studies_section(result: Result) -> ReportSection | None:
@@ -35,21 +32,13 @@ def studies_section(result: Result) -> ReportSection | None:
             " Each was left out of the search that was tested on it. The interval of all allows "
             "for the variation between studies."
         )
-    figure = Exhibit("studies", "Each study", partial(_study_forest, result, table), legend)
+    figure = Exhibit("each_study", f"The {name} by study", partial(each_study, result), legend)
     return ReportSection(
         "studies",
         "Does it work in each study?",
         [figure, _study_listing(table, result.outcome)],
         gist=f"{name} from {area(table['value'].min())} to {area(table['value'].max())}",
     )
-
-
-def _study_forest(result: Result, table: pd.DataFrame, *, ax: Axes | None = None) -> Chart:
-    estimates = (Estimate(*row) for row in table[["value", "low", "high"]].to_numpy())
-    rows = list(map(Row, short_names(list(table["study"])), estimates))
-    rows.append(Row("All studies", result.performance.headline, strong=True))
-    measure = result.outcome.measure
-    return forest(rows, measure.name, reference=measure.chance, write=area, ax=ax)
 
 
 def ranked_studies_section(result: RankResult) -> ReportSection | None:
@@ -75,12 +64,13 @@ def ranked_studies_section(result: RankResult) -> ReportSection | None:
     ]
     note = (
         "I² is the share of the variation between the studies' estimates that is beyond chance. "
-        "A dash means that a study does not measure or detect the miRNA."
+        "A dash means that a study does not measure or detect the miRNA. Where one study alone "
+        "does, the interval is that study's, and says nothing of others."
     )
     figure = Exhibit(
-        "studies",
+        "effects_by_study",
         "The top of the ranking, study by study",
-        partial(_effect_forest, result, result.by_study, headings),
+        partial(effects_by_study, result),
         "With 95% intervals. The pooled one is for the mean over studies like these, so it is wide "
         "where they are few or disagree.",
     )
@@ -91,22 +81,6 @@ def ranked_studies_section(result: RankResult) -> ReportSection | None:
         [figure, Listing(f"{result.effect_title} in each study", rows, note)],
         gist=f"{n_everywhere:,} of {len(result.table):,} miRNAs are in all {len(studies)} studies",
     )
-
-
-def _effect_forest(
-    result: RankResult, by_study: pd.DataFrame, headings: dict[str, str], *, ax: Axes | None = None
-) -> Chart:
-    figures, rows = [result.effect, "low", "high"], []
-    mirnas = list(result.table.index[: max(_MOST_ROWS // (len(headings) + 2), 1)])
-    for mirna, name in zip(mirnas, display_names(result.cohort, mirnas), strict=True):
-        rows.append(Row(name))
-        of_mirna = by_study[by_study["mirna"] == mirna]
-        for study, *numbers in of_mirna[["study", *figures]].itertuples(index=False):
-            rows.append(Row(headings[study], Estimate(*numbers)))
-        pooled = result.table[figures].loc[mirna].to_numpy()
-        rows.append(Row("Pooled", Estimate(*pooled), strong=True))
-    is_ratio = result.effect == "hazard_ratio"
-    return forest(rows, result.effect_title, reference=float(is_ratio), log=is_ratio, ax=ax)
 
 
 def _study_listing(table: pd.DataFrame, outcome: Outcome) -> Listing:
