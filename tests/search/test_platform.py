@@ -40,8 +40,10 @@ def test_a_probe_that_reads_something_else_counts_for_less(data, other):
     dead, rng = TRUTH.markers[:8], np.random.default_rng(0)
     table = other.counts.assign(**{name: rng.permutation(other.counts[name]) for name in dead})
     fold = prepare(Space.of(data, Recipe(platform=table)), np.arange(120), 0.5)
-    quality = pd.Series(fold.quality, [data.names[at] for at in fold.columns])
-    assert quality[dead].mean() < 0.4 * quality[TRUTH.markers[8:]].mean()
+    factors = fold.space.platform.reliability(fold.columns, fold.x)
+    factors = pd.Series(factors, [data.names[at] for at in fold.columns])
+    assert factors[dead].max() < factors[TRUTH.markers[8:]].median()
+    assert factors.max() <= 3 * factors.min()
     warned, unaware = (
         len(set(panel_for(data, platform=own, max_size=6).mirnas) & set(dead))
         for own in (table, None)

@@ -136,8 +136,8 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
         yield (
             f"Candidates were limited to the {len(platform.columns):,} miRNAs detected in half of "
             f"{counted(platform.n_samples, 'sample')} from the intended platform, and favoured by "
-            "their abundance there and by how well their correlations with other miRNAs agreed "
-            "between the two tables. No outcome of those samples was read."
+            "how well their correlations with other miRNAs agreed between the two tables. "
+            "No outcome of those samples was read."
         )
     if panel.clinical:
         yield (

@@ -12,10 +12,9 @@ from mirsieve.learn.standardise import fills
 USUAL_DETECTION = 0.3  # the share of samples in which a candidate must be detected
 _LEAST_PRESENT = 0.5  # of a miRNA whose missing values are imputed
 _DOUBLINGS = 19  # from one read in a million to a sample's most abundant miRNA
-# The next three were set by trial on the benchmark data.
+# The next two were set by trial on the benchmark data.
 _WORST = 0.1  # the quality of the least abundant miRNA
 _AMPLE = 0.3  # the most abundant share, among which more is no better
-_HALF_QUALITY_RANK = 150  # the rank at which a miRNA counts half on another platform
 
 
 def is_detected(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask:
@@ -120,11 +119,3 @@ def abundance_quality(ranks: Floats) -> Floats:
     """Quality by rank, from 1 down to 0.1, since faint miRNAs are the first lost in noise."""
     quality: Floats = np.interp(ranks / len(ranks), [_AMPLE, 1], [1, _WORST])
     return quality
-
-
-def transfer_quality(ranks: Floats) -> Floats:
-    """Quality for a platform transfer, where background may pass for detection.
-
-    It goes by the rank itself, which no number of faint probes changes.
-    """
-    return 1 / (1 + (ranks / _HALF_QUALITY_RANK) ** 2)

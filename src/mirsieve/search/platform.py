@@ -10,7 +10,7 @@ import numpy as np
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted, quoted
-from mirsieve.learn.detection import abundance_ranks, detected, transfer_quality
+from mirsieve.learn.detection import detected
 from mirsieve.learn.normalise import normalised_levels
 from mirsieve.loading import load
 from mirsieve.mirnas import match_mirnas, typical_abundance
@@ -22,6 +22,7 @@ from mirsieve.study.files.records import Source
 
 DETECTION = 0.5  # the share of its samples in which the platform must find a miRNA
 _ANCHORS = 200  # the most abundant miRNAs, with which correlations are compared
+_LEAST_RELIABILITY = 0.5  # set by trial on the benchmark data; near 0, some transfers lost 0.1
 _FEWEST_SAMPLES = 3  # to show that a miRNA varies
 
 
@@ -30,7 +31,6 @@ class Platform:
     """The training table's miRNAs that the other table measures, and how it measures them."""
 
     columns: Ints  # of the training table, rising
-    ranks: Floats  # (columns,) in abundance there
     anchors: Ints  # of the training table
     correlations: Floats  # (columns, anchors)
     n_samples: int
@@ -59,11 +59,9 @@ class Platform:
                 option="platform",
             )
         columns, logs = np.array(list(shared)), logs[:, list(shared.values())]
-        levels = logs.mean(axis=0)
-        abundant = np.sort(np.argsort(-levels, kind="stable")[:_ANCHORS])
+        abundant = np.sort(np.argsort(-logs.mean(axis=0), kind="stable")[:_ANCHORS])
         return cls(
             columns=columns,
-            ranks=abundance_ranks(levels, logs.std(axis=0)) * other.units.direction_known,
             anchors=columns[abundant],
             correlations=_correlations(logs, abundant),
             n_samples=len(logs),
@@ -71,27 +69,25 @@ class Platform:
             fingerprints=_fingerprints(other),
         )
 
-    def quality(self, columns: Ints, x: Floats, ranks: Floats) -> Floats:
-        """How well each of a fold's ``columns`` would transfer, from its training rows ``x``.
+    def reliability(self, columns: Ints, x: Floats) -> Floats:
+        """A factor on the quality of each of a fold's ``columns``, from its training rows ``x``.
 
         A miRNA that is the same thing on both platforms correlates alike with the others, whereas
-        a dead probe or the wrong arm does not. The square of that agreement multiplies its quality
-        by abundance, at the lower of its ``ranks`` here and its rank there.
+        a dead probe or the wrong arm does not. Agreement is the cosine of its two sets of
+        correlations. A good marker that goes with few others also agrees little, so the factor
+        spans only 0.5 to 1.5.
         """
         known = np.flatnonzero(np.isin(columns, self.columns))
-        quality = np.ones(len(columns))
-        if not len(known):
-            return quality
-        there = self.columns.searchsorted(columns[known])
-        _, here, anchors = np.intersect1d(columns[known], self.anchors, return_indices=True)
-        ours, theirs = _correlations(x[:, known], here), self.correlations[there][:, anchors]
-        lengths = np.sqrt(np.vecdot(ours, ours) * np.vecdot(theirs, theirs)) + 1e-9
-        # Agreement within its own error of 0 says little, so it is lifted by that error.
-        error = 1 / np.sqrt(max(min(self.n_samples, len(anchors)), 1))
-        agreement = np.maximum(np.vecdot(ours, theirs) / lengths, 0) + error
-        lower = np.maximum(ranks[known], self.ranks[there])
-        quality[known] = transfer_quality(lower) * agreement**2
-        return quality
+        agreement = np.ones(len(columns))
+        if len(known):
+            there = self.columns.searchsorted(columns[known])
+            _, here, anchors = np.intersect1d(columns[known], self.anchors, return_indices=True)
+            ours, theirs = _correlations(x[:, known], here), self.correlations[there][:, anchors]
+            lengths = np.sqrt(np.vecdot(ours, ours) * np.vecdot(theirs, theirs)) + 1e-9
+            # Agreement within its own error of 0 says little, so it is lifted by that error.
+            error = 1 / np.sqrt(max(min(self.n_samples, len(anchors)), 1))
+            agreement[known] = np.maximum(np.vecdot(ours, theirs) / lengths, 0) + error
+        return _LEAST_RELIABILITY + np.minimum(agreement, 1)
 
 
 def _fingerprints(other: Cohort) -> tuple[ProfileCodes, ...]:

@@ -176,9 +176,9 @@ def prepare(space: Space, rows: Ints, rarest: float, memory: Floats | None = Non
     else:
         x = gather_standardised(logs, usable, np.arange(len(rows)), standardiser, memory)
     ranks = abundance_ranks(standardiser.centre, standardiser.spread) * data.direction_known
-    quality = (
-        space.platform.quality(columns, x, ranks) if space.platform else abundance_quality(ranks)
-    )
+    quality = abundance_quality(ranks)
+    if space.platform:
+        quality *= space.platform.reliability(columns, x)
     quality[: len(space.forced)] = quality.max()
     variables = learn_variables(data.clinical_of(rows))
     x = _with_clinical(x, variables, data, rows)

@@ -65,7 +65,7 @@ class SearchOptions:
     )
     platform: Any = option(
         "Other platform",
-        "A table from where the panel will be used. Only miRNAs that it measures well are chosen, "
+        "A table from where the panel will be used. Only miRNAs that it detects are chosen, "
         "and none of its labels is read.",
         "file",
         in_python="It may also be a DataFrame or a Cohort.",
