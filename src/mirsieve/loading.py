@@ -113,6 +113,7 @@ class CohortQuestionsError(OpenQuestionsError):
     """The questions of several cohorts, each led by the name of the cohort that it is about."""
 
     def __init__(self, questions: Sequence[tuple[str, Question]], study: Study | None) -> None:
+        self.cohorts = [name for name, _ in questions]
         super().__init__(
             [
                 Question(question.topic, f"Cohort {name!r}: {question.text}", question.answers)

@@ -230,5 +230,6 @@ def _refuse_empty(samples: Samples, measured: Measured, kept: list[int]) -> None
         names = sorted(samples.ids[row] for row in rows)
         raise InputError(
             f"{measured.origins[rows[0]]} has nothing measured in {counted(len(rows), 'sample')}: "
-            f"{quoted(names)}. Remove {'it' if len(rows) == 1 else 'them'}, or use `leave_out=`."
+            f"{quoted(names)}. Remove {'it' if len(rows) == 1 else 'them'}, or use `leave_out=`.",
+            alternatives=[names],
         )
