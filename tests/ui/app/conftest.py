@@ -15,7 +15,7 @@ from uuid import uuid4
 
 import pytest
 
-PATIENCE = 20_000  # milliseconds; the first analysis may have to compile
+PATIENCE = 120_000  # milliseconds; the machine may be busy, and the first analysis may compile
 
 
 @dataclass

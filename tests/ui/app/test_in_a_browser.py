@@ -18,18 +18,19 @@ from mirsieve.study.file import read_study
 from mirsieve.ui.cli import main
 
 expect = pytest.importorskip("playwright.sync_api").expect
-QUICK = {"label": "diagnosis", "permutations": 19, "repeats": 1}
-ENDLESS = {"label": "diagnosis", "permutations": 200_000, "repeats": 1}
+QUICK = {"label": "diagnosis", "columns": {"grade": "disease"}, "permutations": 19, "repeats": 1}
+ENDLESS = QUICK | {"permutations": 200_000}
 A_FLAG_OR_KEYWORD = re.compile(r"(?<!\S)--[a-z]|`[a-z_]+=")
 
 
 def give(page, expression, samples=None, title=""):
+    page.wait_for_selector("main:not([inert]) #gathering")
     page.get_by_label("Measurements: choose files").set_input_files(expression)
     if samples:
         page.get_by_label("Sample sheet: choose files").set_input_files(samples)
     page.locator("[name=title]").fill(title)
     page.get_by_role("button", name="Read my files").click()
-    page.wait_for_selector("#editor")
+    settled(page)
 
 
 def settled(page):
@@ -88,6 +89,9 @@ def test_from_files_to_the_panel_that_the_command_line_and_python_find(
     page.click("#more summary")
     page.get_by_label("Shuffles").fill("19")
     page.get_by_label("Repeats", exact=True).fill("1")
+    assert "may only reflect grade" in run(page)
+    page.locator("#asked-grade button", has_text="Describes the outcome").click()
+    expect(page.locator("#outdated")).to_be_visible()
     assert "tumour from normal" in run(page)
 
     page.reload()
@@ -97,10 +101,10 @@ def test_from_files_to_the_panel_that_the_command_line_and_python_find(
     with page.expect_download() as download:
         page.get_by_role("link", name="Download all files").click()
     archive = zipfile.ZipFile(download.value.path())
-    panel = archive.read("1-fit/panel.json")
-    assert "1-fit/training_samples.npz" in archive.namelist()
+    panel = archive.read("2-fit/panel.json")
+    assert "2-fit/training_samples.npz" in archive.namelist()
 
-    options = "--label diagnosis --max-size 4 --permutations 19 --repeats 1"
+    options = "--label diagnosis --columns grade=disease --max-size 4 --permutations 19 --repeats 1"
     typed = ["fit", str(files[0]), "--samples", str(files[1]), *options.split()]
     assert main([*typed, "--out", str(tmp_path / "typed")]) == 0
     assert (tmp_path / "typed/panel.json").read_bytes() == panel
@@ -123,8 +127,8 @@ def test_what_is_left_out_and_blanked_is_what_runs(page, server, files):
     counts.assign(S005=0).to_csv(files[0])
     page.goto(server.home + server.new_study("blanked", *files, permutations=0, repeats=1))
     expect(page.locator("#control-leave_out [role=alert]")).to_contain_text("S005")
-    enter(page, "Leave out", "S005")
-    pick(page, "#option-label", "grade").click("#merging summary")
+    page.get_by_role("button", name="Leave out: S005").click()
+    pick(settled(page), "#option-label", "grade").click("#merging summary")
     enter(page, "Class of low", "")
     sizes = sheet.drop("S005")["grade"].value_counts().drop("low")
     header = page.inner_text("#in-brief")
@@ -176,7 +180,20 @@ def test_a_later_study_of_the_same_name_is_another(page, server, files, truth, t
     assert (server.folder / "namesake/1-fit/panel.json").exists()
 
 
-def test_a_guess_of_patients_can_be_accepted_and_overruling_it_shows(page, server, files):
+def test_a_doubtful_guess_of_patients_can_be_accepted(page, server, files):
+    counts = pd.read_csv(files[0], index_col=0)
+    sheet = pd.read_csv(files[1], index_col=0).drop_duplicates("patient")[:40]
+    ids = [f"{day}_{person}" for day in ("Day2", "Day9") for person in range(20)]
+    counts[sheet.index].set_axis(ids, axis=1).to_csv(files[0])
+    sheet[["diagnosis"]].set_axis(ids).to_csv(files[1], index_label="sample")
+    page.goto(server.home + server.new_study("doubtful", *files, label="diagnosis"))
+    answers = page.locator("#attention #control-group button")
+    assert [words.split(",")[0] for words in answers.all_inner_texts()] == ["Yes", "No"]
+    answers.first.click()
+    expect(page.locator("#in-brief")).to_contain_text("40 samples of 20 patients")
+
+
+def test_overruling_the_evidence_of_patients_shows_in_the_verdict(page, server, files):
     counts = pd.read_csv(files[0], index_col=0).iloc[:, :40]
     people = np.repeat(range(20), 2)
     rng = np.random.default_rng(0)
@@ -184,10 +201,7 @@ def test_a_guess_of_patients_can_be_accepted_and_overruling_it_shows(page, serve
     pd.DataFrame(twice.round().astype(int), counts.index, counts.columns).to_csv(files[0])
     sheet = {"code": [f"K{person}" for person in people], "diagnosis": np.repeat(["a", "b"], 20)}
     pd.DataFrame(sheet, index=counts.columns.rename("sample")).to_csv(files[1])
-    page.goto(server.home + server.new_study("patients", *files, **QUICK))
-    answers = page.locator("#attention #control-group button")
-    assert answers.count() >= 2
-    answers.first.click()
+    page.goto(server.home + server.new_study("patients", *files, **QUICK | {"columns": None}))
     expect(page.locator("#in-brief")).to_contain_text("40 samples of 20 patients")
     pick(page, "#option-group", "All are independent")
     assert re.search("independent.*'code'|'code'.*independent", run(page), re.DOTALL)

@@ -26,7 +26,7 @@ def test_every_option_of_every_command_has_one_control_and_no_flag_is_named(serv
         names = re.findall(r'id="control-(\w+)"', page)
         assert len(names) == len(set(names))
         assert not re.search(r"\s--[a-z]|`[a-z_]+=", page)
-        assert set(command.options()) - set(names) <= {"samples", *WITHHELD}
+        assert set(command.options()) - set(names) <= {"samples", "derived_from", *WITHHELD}
 
 
 def test_merged_classes_outlast_a_choice_that_makes_the_files_unreadable(server, files):
@@ -126,12 +126,16 @@ def test_after_any_actions_the_page_agrees_with_the_command_line(
         cohort = re.search(r'data-cohort="(\w+)"', page)[1]
         out = tmp_path / str(step)
         status = main(["prune", f"{name}/study.toml:{cohort}", "--out", str(out)])
-        printed = " ".join(capsys.readouterr().out.split())
-        is_read = 'id="preview"' in page
-        assert is_read == (status == 0), edit
-        if is_read:
-            assert f"Read {text_of(page, 'in-brief')}." in printed, edit
+        printed, refusal = (" ".join(text.split()) for text in capsys.readouterr())
+        if 'id="preview"' not in page:
+            with pytest.raises(ms.InputError):
+                ms.load(f"{name}/study.toml:{cohort}")
+        else:
             assert text_of(page, "in-brief") == ms.load(f"{name}/study.toml:{cohort}").in_brief()
+            if status == 0:
+                assert f"Read {text_of(page, 'in-brief')}." in printed, edit
+            else:  # it is read, but cannot be pruned
+                assert refusal[:40] in unescape(server.run(study)), edit
         shown = re.search(r'href="[^"]*/results/([\w-]+)/">See the results', page)
         if shown:  # as current, so the command line must make the same now
             kept = server.folder / name / shown[1] / "pruning.csv"

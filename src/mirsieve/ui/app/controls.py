@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, cast
 
 from mirsieve.core.decisions import Decision
-from mirsieve.core.options.analyses import analysis_options
+from mirsieve.core.errors import mentioned
+from mirsieve.core.options.analyses import option_sections
+from mirsieve.core.options.samples import parse_roles
 from mirsieve.core.options.schema import Option
+from mirsieve.core.options.words import Rules
 from mirsieve.report.formatting import heading
-from mirsieve.ui.app import pickers
+from mirsieve.ui.app import panels, pickers
+from mirsieve.ui.app.paths import upload_title
 from mirsieve.ui.app.reading import Problem, Reading, answers_from, without_refused
 from mirsieve.ui.app.spelling import in_words, is_placeholder, value_words
-from mirsieve.ui.app.studies import Folder, sources, studies
-from mirsieve.ui.app.tasks import WITHHELD, Task, panels, upload_title
-from mirsieve.ui.commands.catalogue import INPUT, PANEL
+from mirsieve.ui.app.studies import STUDY_FILE, Folder, studies
+from mirsieve.ui.app.tasks import WITHHELD, Task
+from mirsieve.ui.commands.briefs import Brief
+from mirsieve.ui.commands.catalogue import COMMANDS, INPUT, PANEL
 
-if TYPE_CHECKING:
-    from mirsieve.workflows.inspect import Inspection
-
-Widget = Literal["text", "lines", "tick", "one", "several", "fixed"]
+Widget = Literal["text", "lines", "tick", "one", "several", "fixed", "roles", "signatures"]
 
 _WIDGETS: dict[str, Widget] = {
     "texts": "lines",
@@ -30,7 +32,12 @@ _WIDGETS: dict[str, Widget] = {
     "column": "one",
     "file": "one",
     "columns": "several",
-    "files": "several",
+}
+_OWN_WIDGETS: dict[str, Widget] = {
+    "columns": "roles",
+    "signature": "signatures",
+    "layout": "fixed",  # by pointing at the cells
+    "sheet_layout": "fixed",
 }
 _FILTERS = ("where", "leave_out")
 _OUTCOMES = tuple(name for names in pickers.OUTCOMES.values() for name in names)
@@ -60,6 +67,8 @@ class Control:
     @property
     def widget(self) -> Widget:
         """How it is drawn. A value with a structure is shown in words, and can only be reset."""
+        if self.option.name in _OWN_WIDGETS:
+            return _OWN_WIDGETS[self.option.name]
         widget = _WIDGETS.get(self.option.kind, "one" if self.choices else "text")
         has_structure = any(isinstance(entry, Mapping) for entry in self.entries)
         return "fixed" if has_structure and widget != "one" else widget
@@ -88,8 +97,6 @@ class Control:
 
     def words(self, value: Any) -> str:
         """A value as the page shows it."""
-        if self.option.kind == "files":
-            return next((text for path, text in self.choices if path == value), str(value))
         return value_words(self.option.name, value)
 
     def show_decision(self, decision: Decision) -> None:
@@ -122,6 +129,7 @@ class Controls:
     other_reading: list[Control]
     main: list[Control]
     more: dict[str, list[Control]]  # under their headings
+    about_the_cohort: list[Problem]  # its name or role
     failures: list[Problem]  # of the analysis, with no control of their own
 
 
@@ -129,13 +137,13 @@ def lay_out(folder: Folder, task: Task, reading: Reading, failures: Iterable[Pro
     """The controls of the cohort on show and of the command, after whatever was last refused."""
     section, command = task.study.cohorts[task.cohort], task.command
     inspection = pickers.widest(section)
-    keys = {**section.keys, **task.study.options(command.name), PANEL.name: task.panel}
-    options = INPUT | analysis_options(command.name)
+    keys = task.chosen | {PANEL.name: task.panel}
+    options = INPUT | task.declared
     options |= {PANEL.name: PANEL} if command.takes_panel else {}
     controls = {
-        name: Control.of(option, keys.get(name), _choices(folder, option, inspection, reading))
+        name: Control.of(option, keys.get(name), _choices(folder, task, option, reading))
         for name, option in options.items()
-        if name not in ("samples", *WITHHELD)
+        if name not in ("samples", "derived_from", *WITHHELD)  # the second is by each signature
     }
     log = reading.log or (inspection.log if inspection and not task.panel else ())
     facts, doubts = _place_decisions(log, controls)
@@ -149,9 +157,12 @@ def lay_out(folder: Folder, task: Task, reading: Reading, failures: Iterable[Pro
     outcome, filtering, others = take(_OUTCOMES), take(_FILTERS), take(INPUT).values()
     settled = [control for control in others if not control.problems]
     attention = [control for control in others if control.problems]
-    for_qpcr = ["assay", "platform"] if keys.get("assay") else []
-    main = take([PANEL.name, *for_qpcr, *command.main_options])
-    more = {title: [*take(names).values()] for title, names in command.sections().items()}
+    main = take(_main_options(task))
+    more: dict[str, list[Control]] = {}
+    for name in task.commands:
+        for title, declared in option_sections(name).items():
+            own = (option for option in declared if task.homes[option] == name)
+            more.setdefault(title, []).extend(take(own).values())
     return Controls(
         problems=problems,
         doubts=doubts,
@@ -163,8 +174,25 @@ def lay_out(folder: Folder, task: Task, reading: Reading, failures: Iterable[Pro
         other_reading=[control for control in settled if not (control.evidence or control.entries)],
         main=[*main.values()],
         more={title: controls for title, controls in more.items() if controls},
-        failures=failed,
+        about_the_cohort=[problem for problem in failed if problem.option == "cohort"],
+        failures=[problem for problem in failed if problem.option != "cohort"],
     )
+
+
+def roles_asked(brief: Brief, task: Task) -> list[str]:
+    """The columns whose role a verdict asks for, and that have been given none since."""
+    mentions = mentioned(" ".join([*brief.sentences, *brief.warnings]))
+    asked = [parse_roles(cast("Rules", rules)) for name, rules in mentions if name == "columns"]
+    given = [parse_roles(task.study.cohorts[name].keys.get("columns", ())) for name in task.cohorts]
+    return sorted(set().union(*asked).difference(*given))
+
+
+def _main_options(task: Task) -> list[str]:
+    """Those that are not folded away."""
+    names = [name for command in task.commands for name in COMMANDS[command].main_options]
+    if task.chosen.get("assay") or task.chosen.get("platform"):
+        names = ["assay", "platform", *names]
+    return [PANEL.name, *names]
 
 
 def _place_decisions(
@@ -176,6 +204,8 @@ def _place_decisions(
     for decision in log:
         if decision.option in controls:
             controls[decision.option].show_decision(decision)
+        elif decision.sure and decision.topic in controls.keys() & INPUT:  # one heading for both
+            controls[decision.topic].evidence.append(in_words(decision.evidence))
         elif decision.sure:
             facts.setdefault(heading(decision.topic), []).append(in_words(decision.evidence))
         else:
@@ -196,7 +226,7 @@ def _place_problems(
             and not is_placeholder(list(answer.options.values()))
         )
         problem = without_refused(replace(problem, answers=tuple(usable)), keys)
-        if problem.option in controls:
+        if problem.option in controls and not problem.cohort:
             controls[problem.option].problems.append(problem)
             controls[problem.option].is_blocking = True
         else:
@@ -204,18 +234,21 @@ def _place_problems(
     return unplaced
 
 
-def _choices(
-    folder: Folder, option: Option, inspection: Inspection | None, reading: Reading
-) -> list[tuple[Any, str]]:
+def _choices(folder: Folder, task: Task, option: Option, reading: Reading) -> list[tuple[Any, str]]:
     """What a control can be set to, where that depends on the study."""
     if option.kind in ("file", "files"):
-        return list(_files_for(folder, option).items())
+        return list(_files_for(folder, task, option).items())
+    if option.name == "reference":
+        return [(entry.name, entry.name) for entry in panels.compared(task.study)]
+    if option.name == "columns":
+        return [(name, name) for name in pickers.headings(task.study.cohorts[task.cohort])]
     if option.name == "positive" and reading.cohort:
         return [(name, name) for name in reading.cohort.classes]
     if option.kind not in ("column", "columns"):
         return []
     words = [word for word in ("ids", "none") if f"'{word}'" in option.help]
     choices: list[tuple[Any, str]] = [(word, value_words(option.name, word)) for word in words]
+    inspection = pickers.widest(task.study.cohorts[task.cohort])
     for column in inspection.columns if inspection else ():
         # As text, the heading of these two could be taken for a rule.
         value = {"column": column.name} if option.name in ("event", "quantity") else column.name
@@ -224,18 +257,18 @@ def _choices(
     return choices
 
 
-def _files_for(folder: Folder, option: Option) -> dict[str, str]:
+def _files_for(folder: Folder, task: Task, option: Option) -> dict[str, str]:
     """The files that an option is offered, with their words in a list."""
-    if option.name == PANEL.name:
-        return panels(folder)
-    uploads = (path for path in folder.uploads("other") if path.suffix != ".npz")
+    if option.name in (PANEL.name, "signature"):
+        needs_panel = task.command.name in ("recalibrate", "plan")
+        return panels.on_offer(folder, with_signatures=not needs_panel)
+    uploads = (path for path in folder.uploads("other") if path.suffix not in (".npz", ".json"))
     files = {path.as_posix(): upload_title(path) for path in uploads}
-    if option.name == "signature":
-        return panels(folder) | files
     if option.name == "platform":
-        cohorts = folder.open().study.cohorts
-        for name, section in cohorts.items():
-            files |= {path: f"{name}: {Path(path).name}" for path in sources(section, "expression")}
+        others = (
+            name for name in task.study.cohorts if name not in task.study.names("development")
+        )
+        files |= {f"{folder.name}/{STUDY_FILE}:{name}": f"The cohort {name}" for name in others}
         for other in (other for other in studies() if other != folder):
             tables = other.uploads("expression")
             files |= {path.as_posix(): f"{other.name}: {path.name}" for path in tables}

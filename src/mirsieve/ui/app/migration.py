@@ -65,7 +65,8 @@ def _migrate(folder: Folder) -> None:
         files = [picked.get(path, path.as_posix()) for path in folder.uploads(key)]
         keys[key] = files or empty_cohort(folder).keys.get(key)
 
-    draft = new_draft(CohortSection(keys={key: value for key, value in keys.items() if value}))
+    given = {key: value for key, value in keys.items() if value}
+    draft = new_draft(folder, CohortSection(keys=given))
     for task in (result.task for result in results):
         name = task.command.name
         draft.study = draft.study.with_options(name, task.study.options(name))
@@ -73,10 +74,10 @@ def _migrate(folder: Folder) -> None:
         if task.panel:
             draft.settings.panel, draft.settings.panel_content = task.panel, content_of(task.panel)
     try:
-        folder.save(draft)
-    except InputError:  # a choice names a study that has been deleted
+        draft.save()
+    except InputError:  # a choice that this release would refuse
         files = {key: keys[key] for key in ("expression", "samples") if keys[key]}
-        folder.save(new_draft(CohortSection(keys=files)))
+        new_draft(folder, CohortSection(keys=files)).save()
 
 
 def _old_result(path: Path) -> _OldResult:

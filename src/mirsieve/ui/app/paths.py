@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from os.path import expanduser, isfile, realpath
+from os.path import expanduser, isfile, lexists, realpath
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from mirsieve.core.errors import InputError, mention
 from mirsieve.core.options.analyses import analysis_options
 from mirsieve.core.options.layout import Layout, layouts_of
 from mirsieve.core.options.schema import Option
-from mirsieve.study.file import study_address
+from mirsieve.study.file import cohort_named, study_address
 from mirsieve.study.record import Study
 from mirsieve.ui.commands.catalogue import EXPRESSION, INPUT
 
@@ -33,7 +33,7 @@ def check_paths(study: Study) -> None:
     sections += [(study.options(name), analysis_options(name)) for name in study.analyses]
     for keys, options in sections:
         for name, paths in named_files(keys, options).items():
-            if not all(map(_is_in_a_study, paths)):
+            if not all(cohort_named(study, path) or _is_in_a_study(path) for path in paths):
                 raise InputError("That file is not here. Choose or upload one.", option=name)
     for cohort in study.cohorts.values():
         # The library takes these for a file if there is one, and else for ids.
@@ -61,12 +61,11 @@ def _entries(value: Any) -> list[Any]:
 
 
 def _is_in_a_study(source: str) -> bool:
-    """And no study file itself, which could name any other file."""
-    study = Path(source).parts[:1]
-    is_marked = bool(study) and stays_inside(study[0]) and isfile(Path(study[0], MARK))  # noqa: PTH113
-    is_inside = is_marked and all(
-        stays_inside(path, Path(study[0])) for path in (source, file_of(source))
-    )
+    """Or in one that has been deleted. It is no study file, which could name any other file."""
+    study = Path(*Path(source).parts[:1])
+    if not stays_inside(study) or (lexists(study) and not isfile(study / MARK)):  # noqa: PTH113
+        return False
+    is_inside = all(stays_inside(path, study) for path in (source, file_of(source)))
     return is_inside and study_address(source) is None
 
 
@@ -87,6 +86,16 @@ def _is_beside_the_table(name: str) -> bool:
 def file_of(source: str) -> Path:
     """The file in ``book.xlsx:sheet``. No upload has a colon in its name."""
     return Path(source.partition(":")[0])
+
+
+def upload_title(path: Path, name: str = "") -> str:
+    """A file's name or another, with the number of its upload if that was not the first.
+
+    >>> upload_title(Path("a/other/panel.json")), upload_title(Path("a/other-2/panel.json"))
+    ('panel.json', 'panel.json (upload 2)')
+    """
+    number = path.parent.name.partition("-")[2]
+    return (name or path.name) + (f" (upload {number})" if number else "")
 
 
 def files_under(path: Path) -> list[Path]:

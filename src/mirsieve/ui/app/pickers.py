@@ -29,6 +29,7 @@ OUTCOMES = {
     "survival": ("time", "event", "time_unit"),
     "quantity": ("quantity",),
 }
+_NAMING_THE_OUTCOME = (*OUTCOMES["classes"], "time", "event", "quantity")  # units may differ
 _MOST_PROPOSALS = 4
 _MOST_CODES = 5  # a column with more different numbers holds amounts, not codes for classes
 
@@ -77,6 +78,12 @@ def _filtered(section: CohortSection) -> Inspection | None:
     return inspection if inspection and inspection.n_samples else widest(section)
 
 
+def headings(section: CohortSection) -> list[str]:
+    """Of the cohort's sheet."""
+    inspection = widest(section)
+    return [column.name for column in inspection.columns] if inspection else []
+
+
 def outcome_kind(section: CohortSection) -> str:
     """Which of the `OUTCOMES` the cohort has; classes if it has none."""
     kinds = (kind for kind, names in OUTCOMES.items() if section.keys.keys() & set(names))
@@ -89,20 +96,20 @@ def proposals(section: CohortSection, chosen: Reading) -> dict[str, list[Proposa
     offers: dict[str, list[Proposal]] = {kind: [] for kind in OUTCOMES}
     if inspection is None:
         return offers
-    headings = [column.name for column in inspection.columns]
+    columns = headings(section)
     for label in inspection.candidates:
         is_chosen, counts = keys.get("label") == label.column, label.counts
         if is_chosen and chosen.cohort and (labels := chosen.cohort.labels) is not None:
             counts = {name: int((labels == name).sum()) for name in chosen.cohort.classes}
         options = {"label": label.column} | ({"recode": label.recode} if label.recode else {})
         offers["classes"].append(Proposal(label.column, tally(counts), options, is_chosen))
-    event = status_rule(keys["event"], headings).column if "event" in keys else None
+    event = status_rule(keys["event"], columns).column if "event" in keys else None
     for pair in inspection.follow_ups:
         events = "" if pair.n_events is None else f"{counted(pair.n_events, 'event')} in "
         detail = f"{events}{counted(pair.n_known, 'sample')}, timed by {listed(pair.time)}"
         survival = {"time": list(pair.time), "event": {"column": pair.event}}
         offers["survival"].append(Proposal(pair.event, detail, survival, event == pair.event))
-    quantity = quantity_rule(keys["quantity"], headings).column if "quantity" in keys else None
+    quantity = quantity_rule(keys["quantity"], columns).column if "quantity" in keys else None
     for column in sorted(filter(is_number, inspection.columns), key=lambda each: each.n_missing):
         n_known = counted(inspection.n_samples - column.n_missing, "sample")
         detail, amount = f"{described(column)}, in {n_known}", {"column": column.name}
@@ -172,7 +179,7 @@ def new_filters(section: CohortSection) -> dict[str, list[tuple[Any, str]]]:
         if column.span and is_number(column):
             span = {"from": column.span[0], "to": column.span[1]}
             choices = [(span, f"{column.name}: a range within {described(column)}")]
-        elif len(column.counts) > 1:
+        elif len(column.counts) > 1 and max(column.counts.values()) > 1:  # else they are ids
             choices = [([value], f"{value} ({n:,})") for value, n in column.counts.items()]
         if choices:
             offers[column.name] = choices
@@ -185,8 +192,7 @@ def outcome_like(path: str, section: CohortSection) -> dict[str, Any]:
         return {}
     with READING:
         panel = ms.Panel.load(path)
-    headings = [column.name for column in inspection.columns]
-    named = find_column(panel.label, headings)
+    named = find_column(panel.label, headings(section))
     if not panel.classes:
         if panel.calibration.measure.key != "c_index":
             return {"quantity": {"column": named}} if named else {}
@@ -201,6 +207,16 @@ def outcome_like(path: str, section: CohortSection) -> dict[str, Any]:
         return {"label": named}
     training = next(iter(read_study(fitted).cohorts.values()))
     return {"label": named, "recode": training.keys.get("recode")}
+
+
+def same_outcome(other: CohortSection, section: CohortSection) -> dict[str, Any]:
+    """Another cohort's keys for its outcome, if they give this one the same classes or kind."""
+    keys = {name: other.keys[name] for name in _NAMING_THE_OUTCOME if name in other.keys}
+    if not keys:
+        return {}
+    theirs, ours = read(other).inspection, read(replace(section, keys={**section.keys, **keys}))
+    is_same = theirs and ours.inspection and theirs.classes.keys() == ours.inspection.classes.keys()
+    return keys if is_same else {}
 
 
 def described(column: SheetColumn) -> str:

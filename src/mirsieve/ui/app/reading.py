@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 OUTCOME_KEYS = frozenset(dependents_of(["label"]))
 # The library keeps opened files without a lock, and two threads can each import half of SciPy.
 READING = threading.RLock()
-_PLACE = re.compile(r"^\S+\.toml, line \d+: ")  # nobody sees the file's lines here
+_PLACE = re.compile(r"\S+\.toml, line \d+: ")  # nobody sees the study file here
+_COHORT = re.compile(r"^\S+\.toml, cohort ")
 _MOST_ANSWERS = 12
 
 
@@ -41,6 +42,7 @@ class Problem:
     option: str | None = None
     answers: tuple[Answer, ...] = ()
     is_question: bool = False
+    cohort: str | None = None  # whose keys the answers are, if not those of the one on show
 
 
 @dataclass(frozen=True)
@@ -112,11 +114,14 @@ class _Reader:
         return Reading(inspection.cohort, problems, inspection.log, inspection)
 
     def _load_for_panel(self, options: Mapping[str, Any], path: str, names: str | None) -> Cohort:
+        from mirsieve.loading import load_cohort
         from mirsieve.panel.inputs import load_for_panel, without_outcome
-        from mirsieve.workflows.new_samples import as_panel, name_map
+        from mirsieve.workflows.new_samples import name_map, panel_or_signature
 
-        panel, chosen = as_panel(path), LoadOptions(**options)
+        panel, chosen = panel_or_signature(path), LoadOptions(**options)
         chosen = chosen if chosen.outcome_columns else without_outcome(chosen)
+        if isinstance(panel, ms.Signature):
+            return load_cohort(self.files, chosen)
         return load_for_panel(panel, self.files, chosen, name_map(panel, names, chosen.aliases))
 
 
@@ -135,7 +140,9 @@ def _cached_reader(tables: tuple[str, ...], sheets: tuple[str, ...], _contents: 
 def problems_of(error: Exception) -> tuple[Problem, ...]:
     """Any failure as something to show. A fault of ours is also logged in full."""
     if isinstance(error, OpenQuestionsError):
-        return tuple(map(_as_problem, error.questions))
+        cohorts = getattr(error, "cohorts", [None] * len(error.questions))
+        asked = zip(error.questions, cohorts, strict=True)
+        return tuple(replace(_as_problem(question), cohort=name) for question, name in asked)
     if isinstance(error, InputError):
         return (_as_problem(error),)
     if isinstance(error, MemoryError):
@@ -155,7 +162,8 @@ def _as_problem(error: InputError) -> Problem:
         return Problem(error.text, error.option, error.answers, is_question=True)
     settings = [(error.option or "", value) for value in error.alternatives]
     settings += [pair for pair in mentioned(str(error)) if pair not in settings]
-    return Problem(_PLACE.sub("", str(error)), error.option, answers_from(settings))
+    text = _COHORT.sub("Cohort ", _PLACE.sub("", str(error)))
+    return Problem(text, error.option, answers_from(settings))
 
 
 def answers_from(settings: Iterable[tuple[str, object]]) -> tuple[Answer, ...]:
@@ -170,6 +178,8 @@ def answers_from(settings: Iterable[tuple[str, object]]) -> tuple[Answer, ...]:
 
 def without_refused(problem: Problem, keys: Mapping[str, Any]) -> Problem:
     """The problem without any answer that says what the keys say already."""
+    if problem.cohort:  # a question, so nothing was refused
+        return problem
 
     def changes_something(answer: Answer) -> bool:
         return any(keys.get(name) not in (new, [new]) for name, new in answer.options.items())

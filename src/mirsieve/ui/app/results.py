@@ -40,6 +40,7 @@ class Record(BaseModel):
     choices: list[str]  # in words
     cohort: str  # on show when it was asked for
     panel: str | None
+    also_used: list[str] = []  # the files that its options name, such as other panels
     fingerprint: Fingerprint
     command_line: str
     python: str
@@ -79,8 +80,7 @@ class SavedResult:
     @property
     def panel(self) -> str | None:
         """The folder of the panel that it made, if it made one."""
-        folders = (self.path, self.path / "fit")  # the second is a whole study's
-        return next((path.as_posix() for path in folders if (path / "panel.json").is_file()), None)
+        return self.path.as_posix() if (self.path / "panel.json").is_file() else None
 
     def files(self) -> dict[str, Path]:
         """By their names within the folder, those at the top first. Nothing else is served."""

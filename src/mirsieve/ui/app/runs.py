@@ -93,6 +93,7 @@ class Run:
             choices=task.in_words(),
             cohort=task.cohort,
             panel=task.panel,
+            also_used=task.named_files,
             fingerprint=task.fingerprint,
             command_line=job.command_line,
             python=replace(repeat, options=study.options(task.command.name)).python(_OUT),
@@ -141,7 +142,6 @@ def latest_run(folder: Folder) -> Run | None:
 
 def start(folder: Folder, task: Task) -> None:
     """Begin the task and return at once. While the study has a run at work, do nothing."""
-    task.check()
     with CHANGING:
         if (earlier := _RUNS.get(folder.key)) and earlier.status == "working":
             return

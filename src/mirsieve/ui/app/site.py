@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, NotFound
 
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.samples import parse_roles
 from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, listed
 from mirsieve.mirnas import proper_names
@@ -16,14 +17,13 @@ from mirsieve.report.formatting import cell
 from mirsieve.study import limits
 from mirsieve.ui.app.guards import Guard
 from mirsieve.ui.app.pages import editor, results, studies
-from mirsieve.ui.app.paths import file_of, files_under
-from mirsieve.ui.app.spelling import help_for, in_words, setting_words
+from mirsieve.ui.app.paths import file_of, files_under, upload_title
+from mirsieve.ui.app.spelling import ROLE_WORDS, help_for, in_words, setting_words
 from mirsieve.ui.app.studies import sources
-from mirsieve.ui.app.tasks import upload_title
 
 _LARGEST_FORM = 2**20  # bytes; an upload has its own limit
 _FOR_TEMPLATES = (
-    *(counted, listed, proper_names, help_for, setting_words),
+    *(counted, listed, proper_names, parse_roles, help_for, setting_words),
     *(sources, file_of, files_under, upload_title),
 )
 
@@ -38,8 +38,9 @@ def make_site(guard: Guard) -> Flask:
     guard.protect(site)
     site.jinja_env.undefined = StrictUndefined
     site.jinja_env.globals |= {function.__name__: function for function in _FOR_TEMPLATES}
-    site.jinja_env.globals |= {"limits": limits, "release": __version__}
+    site.jinja_env.globals |= {"limits": limits, "release": __version__, "ROLE_WORDS": ROLE_WORDS}
     site.jinja_env.filters |= {"in_words": in_words, "cell": cell}
+    site.jinja_env.filters["file_name"] = lambda source: file_of(source).name
     for pages in (studies.pages, editor.pages, results.pages):
         site.register_blueprint(pages)
     site.add_url_rule("/report.css", view_func=_report_style)

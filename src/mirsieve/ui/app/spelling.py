@@ -3,9 +3,12 @@
 import re
 from collections.abc import Mapping
 from pathlib import PurePath
+from typing import cast
 
 from mirsieve.core.errors import reworded
+from mirsieve.core.options.samples import parse_roles
 from mirsieve.core.options.schema import Option
+from mirsieve.core.options.words import Rules
 from mirsieve.ui.commands.catalogue import COMMANDS, EXPRESSION, PANEL
 
 _OPTIONS: dict[str, Option] = {EXPRESSION.name: EXPRESSION, PANEL.name: PANEL} | {
@@ -26,7 +29,13 @@ _WORDS: dict[str, dict[object, str]] = {
     "missing": {"low": "Not detected", "impute": "Not measured"},
     "decimal": {".": "Point, as in 26.5", ",": "Comma, as in 26,5"},
     "recode": {"stage": "Early against late stage"},
+    "candidates": {"mirnas": "miRNAs", "small-rnas": "Small RNAs", "all": "All columns"},
     "group": {"ids": "Linked by ids alone", "none": "All are independent"},
+}
+ROLE_WORDS = {
+    "disease": "Describes the outcome",
+    "handling": "Handling of samples",
+    "patient": "Trait of the patient",
 }
 # Where the help speaks of ways to type a value, which a list has no need of.
 _HELP = {
@@ -38,8 +47,13 @@ _HELP = {
     "leave_out": "The ids of samples or patients, on lines of their own or with commas.",
     "holdout": "Patients to set aside first and score once: a share such as 25%, or a group such "
     "as site=Leeds.",
-    "panel": "One found in any study here, or a panel.json with its training_samples.npz.",
-    "signature": "Panels found here, files of signatures, or formulas as papers print them.",
+    "columns": "For a column that goes with the outcome. Handling, or a trait such as age, can "
+    "confound a panel; a column that describes the outcome cannot.",
+    "layout": "Where the table's names and values lie.",
+    "sheet_layout": "Where the sheet's header and ids lie.",
+    "panel": "One found in any study here, or an uploaded panel.json with its "
+    "training_samples.npz.",
+    "signature": "Panels found here, and published signatures to set beside them.",
 }
 _PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST|PATTERN|FILE|KEY)\b")
 
@@ -55,7 +69,7 @@ def value_words(option: str, value: object) -> str:
     if isinstance(value, Mapping):
         return "; ".join(_entry_words(key, item) for key, item in value.items() if item != [])
     if option in _OPTIONS and _OPTIONS[option].kind in ("file", "files") and option != "panel":
-        return PurePath(str(value)).name
+        return PurePath(str(value)).name.rpartition(":")[2]
     return _WORDS.get(option, {}).get(value, f"{value:g}" if type(value) is float else str(value))
 
 
@@ -71,6 +85,9 @@ def setting_words(option: str, value: object) -> str:
     title = _OPTIONS[option].title if option in _OPTIONS else option.replace("_", " ")
     if value is None or value is True or is_placeholder(value):
         return title
+    if option == "columns":
+        roles = parse_roles(cast("Rules", value)).items()
+        return "; ".join(f"{column}: {ROLE_WORDS[role]}" for column, role in roles)
     return f"{title}: {value_words(option, value)}"
 
 
@@ -78,7 +95,7 @@ def as_control(option: str, value: object) -> str:
     """An option as a sentence names it.
 
     >>> as_control("max_size", None), as_control("missing", "low")
-    ('“Largest panel”', '“Gaps: Not detected”')
+    ('“Largest panel”', '“Missing values: Not detected”')
     """
     return f"“{setting_words(option, value)}”"
 

@@ -6,9 +6,9 @@ import re
 import secrets
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from mirsieve.core.errors import InputError
 from mirsieve.study.file import read_study, study_bytes
 from mirsieve.study.files.inputs import listed_inputs
 from mirsieve.study.record import CohortSection, Study
@@ -26,7 +27,12 @@ STUDY_FILE, SETTINGS_FILE = "study.toml", "app.json"
 FIRST_COHORT = "main"
 NO_TABLE = "FILE"  # a study file must name a table, so this stands in until there is one
 # The folder that each kind of upload goes to, by the option that it serves.
-SHELVES = {"expression": "measurements", "samples": "sheets", "other": "other"}
+SHELVES = {
+    "expression": "measurements",
+    "samples": "sheets",
+    "signatures": "signatures",
+    "other": "other",
+}
 CHANGING = threading.RLock()  # held while any study is changed
 
 
@@ -40,13 +46,14 @@ class Settings(BaseModel):
     panel: str | None = None
     panel_content: str | None = None  # so that another panel at that path is not taken for it
     preview: tuple[str, int, str] | None = None  # whose cells are shown: key, input and table
-    merges: dict[str, dict[str, Any]] = {}  # of earlier labels, by cohort and column
+    merges: dict[str, dict[str, dict[str, Any]]] = {}  # of earlier labels, by cohort and column
 
 
 @dataclass
 class Draft:
     """A study's saved choices, to read or to change."""
 
+    folder: Folder
     study: Study
     settings: Settings
     notes: list[str] = field(default_factory=list)  # on what an edit changed besides
@@ -55,6 +62,43 @@ class Draft:
     def section(self) -> CohortSection:
         """The cohort on show."""
         return self.study.cohorts[self.settings.cohort]
+
+    def show(self, cohort: str) -> None:
+        """Make this the cohort on show."""
+        if cohort not in self.study.cohorts:
+            raise InputError(f"The cohort {cohort!r} has been removed or renamed.")
+        if cohort != self.settings.cohort:
+            self.settings.cohort, self.settings.preview = cohort, None
+
+    def change_keys(self, changes: Mapping[str, Any]) -> None:
+        """Change keys of the cohort on show. None takes a key out."""
+        section = self.section
+        comments = {name: text for name, text in section.comments.items() if name not in changes}
+        section = replace(section, keys=_changed(section.keys, changes), comments=comments)
+        self.study = self.study.with_cohort(self.settings.cohort, section)
+
+    def change_options(self, command: str, changes: Mapping[str, Any]) -> None:
+        """Change options of a command. None takes an option out."""
+        options = _changed(self.study.options(command), changes)
+        self.study = self.study.with_options(command, options)
+
+    def save(self) -> None:
+        """Write the choices, unless they could not be read back or name a file outside."""
+        place = self.folder.path
+        trial = place / ".unchecked.toml"
+        with CHANGING:
+            try:
+                trial.write_bytes(study_bytes(self.study, place))
+                check_paths(read_study(trial))
+                trial.replace(place / STUDY_FILE)
+                trial.write_text(self.settings.model_dump_json(indent=1), encoding="utf-8")
+                trial.replace(place / SETTINGS_FILE)
+            finally:
+                trial.unlink(missing_ok=True)
+
+
+def _changed(keys: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in {**keys, **changes}.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -89,20 +133,7 @@ class Folder:
         check_paths(study)
         if settings.cohort not in study.cohorts:
             settings.cohort = next(iter(study.cohorts))
-        return Draft(study, settings)
-
-    def save(self, draft: Draft) -> None:
-        """Write the choices, unless they could not be read back or name a file outside."""
-        trial = self.path / ".unchecked.toml"
-        with CHANGING:
-            try:
-                trial.write_bytes(study_bytes(draft.study, self.path))
-                check_paths(read_study(trial))
-                trial.replace(self.path / STUDY_FILE)
-                trial.write_text(draft.settings.model_dump_json(indent=1), encoding="utf-8")
-                trial.replace(self.path / SETTINGS_FILE)
-            finally:
-                trial.unlink(missing_ok=True)
+        return Draft(self, study, settings)
 
     def shelve(self, upload: Path, shelf: str) -> list[str]:
         """Move one upload in, and return its paths. It has a folder of its own, so none is lost."""
@@ -162,13 +193,13 @@ def new_study(title: str) -> Folder:
                 break
         Path(name, MARK).write_text("0")
         folder = Folder(name)
-        folder.save(new_draft(empty_cohort(folder)))
+        new_draft(folder, empty_cohort(folder)).save()
     return folder
 
 
-def new_draft(section: CohortSection) -> Draft:
+def new_draft(folder: Folder, section: CohortSection) -> Draft:
     """The choices of a new study of one cohort."""
-    return Draft(Study(cohorts={FIRST_COHORT: section}), Settings(id=secrets.token_hex(4)))
+    return Draft(folder, Study(cohorts={FIRST_COHORT: section}), Settings(id=secrets.token_hex(4)))
 
 
 def empty_cohort(folder: Folder) -> CohortSection:

@@ -12,19 +12,19 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.analyses import analysis_options
 from mirsieve.core.options.schema import Option
 from mirsieve.core.wording import listed
+from mirsieve.study.file import cohort_named
 from mirsieve.study.record import Study
 from mirsieve.ui.app.paths import COHORT_OPTIONS, content_of, digest, named_files
 from mirsieve.ui.app.results import Fingerprint, SavedResult
 from mirsieve.ui.app.spelling import choices_in_words
-from mirsieve.ui.app.studies import Draft, Folder, sources, studies
+from mirsieve.ui.app.studies import Draft, sources, studies
 from mirsieve.ui.commands.analysis import Analysis
 from mirsieve.ui.commands.catalogue import COMMANDS, Command
 
 # A browser must not make the server reach another host, lower the count of analyses, or silence
 # the evidence that it overruled.
 WITHHELD = ("scheduler", "jobs", "analyses_tried", "ignored_repeats")
-_WHOLE_STUDY = ("benchmark", "run")
-_PARTS_OF_A_RUN = ("fit", "validate", "benchmark")
+_PARTS_OF_A_RUN = ("fit", "benchmark", "validate")
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Task:
         """Those that it reads. As on the command line, development cohorts train together."""
         if not self.command.takes_samples:
             return []
-        if self.command.name in _WHOLE_STUDY:
+        if self.command.takes_study:
             return list(self.study.cohorts)
         development = self.study.names("development")
         is_stacked = self.cohort in development and not self.command.takes_panel
@@ -59,13 +59,45 @@ class Task:
     @property
     def commands(self) -> list[str]:
         """Those whose options it follows."""
-        parts = _PARTS_OF_A_RUN if self.command.name == "run" else ()
-        return [self.command.name, *(name for name in parts if name in COMMANDS)]
+        return [self.command.name, *(_PARTS_OF_A_RUN if self.command.name == "run" else ())]
+
+    @property
+    def homes(self) -> dict[str, str]:
+        """For each option on its page, the command that keeps it: the first that has the name."""
+        return {name: home for home in self.commands[::-1] for name in analysis_options(home)}
+
+    @property
+    def declared(self) -> dict[str, Option]:
+        """Those options by name."""
+        return {name: analysis_options(home)[name] for name, home in self.homes.items()}
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The saved keys of the cohort on show, and the saved values of those options."""
+        options = {
+            name: value
+            for command in self.commands
+            for name, value in self.study.options(command).items()
+            if self.homes.get(name) == command
+        }
+        return {**self.study.cohorts[self.cohort].keys, **options}
+
+    @property
+    def named_files(self) -> list[str]:
+        """The files that its commands' options name."""
+        return [
+            path
+            for name in self.commands
+            for paths in named_files(self.study.options(name), analysis_options(name)).values()
+            for path in paths
+        ]
 
     def check(self) -> None:
         """Refuse what cannot even be started."""
         if self.command.takes_panel and self.panel is None:
             raise InputError("Choose a panel, or upload its panel.json.", option="panel")
+        if self.command.name == "benchmark" and "signature" not in self.chosen:
+            raise InputError("Add a panel or a signature to test.", option="signature")
         for name in self.cohorts:
             if not sources(self.study.cohorts[name], "expression"):
                 raise InputError(f"Add a file of measurements to the cohort {name!r} first.")
@@ -91,12 +123,12 @@ class Task:
             for name in self.cohorts
         ]
         parts = [*cohorts, *self.options()]
-        roles = [self.study.cohorts[name].role for name in self.cohorts]
+        # With several cohorts, a result prints their names.
+        names = self.cohorts if len(self.cohorts) > 1 else []
+        roles = [self.study.cohorts[name].role for name in names]
         return Fingerprint(
             files=digest([files for files, _ in parts]),
-            choices=digest(
-                [[choices for _, choices in parts], self.command.name in _WHOLE_STUDY and roles]
-            ),
+            choices=digest([[choices for _, choices in parts], names, roles]),
             panel=content_of(self.panel) if self.panel else "",
         )
 
@@ -107,18 +139,23 @@ class Task:
 
     def options(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """For each of its `commands`, the content of the files it names, and its other options."""
-        return [
-            files_and_choices(self.study.options(name), analysis_options(name))
-            for name in self.commands
-        ]
+        parts = []
+        for command in self.commands:
+            options = self.study.options(command)
+            if name := cohort_named(self.study, options.get("platform")):
+                del options["platform"]
+                parts.append(files_and_choices(self.study.cohorts[name].keys, COHORT_OPTIONS))
+            parts.append(files_and_choices(options, analysis_options(command)))
+        return parts
 
     def in_words(self) -> list[str]:
         """What tells it from another analysis in the study."""
-        words = [f"Cohort: {listed(self.cohorts)}"] if len(self.study.cohorts) > 1 else []
-        words = words if self.cohorts else []
+        is_among_several = self.cohorts and len(self.study.cohorts) > 1
+        words = [f"Cohort: {listed(self.cohorts)}"] if is_among_several else []
         keys = self.study.cohorts[self.cohort].options if len(self.cohorts) == 1 else {}
         panel = {"panel": self.panel} if self.panel else {}
-        return words + choices_in_words(panel | keys | self.study.options(self.command.name))
+        options = {name: value for name, value in self.chosen.items() if name in self.homes}
+        return words + choices_in_words(panel | keys | options)
 
 
 def files_and_choices(
@@ -144,10 +181,14 @@ def why_outdated(result: SavedResult, study: Study) -> str:
     record = result.record
     if record.command not in COMMANDS:
         return ""
-    if record.cohort not in study.cohorts:
-        return "Its cohort was removed."
-    task = Task(study, COMMANDS[record.command], record.cohort, record.panel)
-    return describe_changes(task.fingerprint.changes_since(record.fingerprint))
+
+    def changes(cohort: str) -> list[str]:
+        task = Task(study, COMMANDS[record.command], cohort, record.panel)
+        return task.fingerprint.changes_since(record.fingerprint)
+
+    if record.cohort in study.cohorts:
+        return describe_changes(changes(record.cohort))
+    return "Its cohort was renamed or removed." if all(map(changes, study.cohorts)) else ""
 
 
 def describe_changes(parts: list[str]) -> str:
@@ -168,35 +209,15 @@ def latest_result(results: list[SavedResult], task: Task) -> SavedResult | None:
     return next(iter(current or earlier), None)
 
 
-def panels(folder: Folder) -> dict[str, str]:
-    """The panels on offer, each with its words in a list: this study's first, the latest first."""
-    others = [other for other in studies() if other != folder]
-    made = {
-        result.panel: f"{owner.name}, analysis {result.number}: {result.record.brief.headline}"
-        for owner in (folder, *others)
-        for result in owner.results()
-        if result.panel
-    }
-    uploaded = (path for path in folder.uploads("other") if path.suffix.casefold() == ".json")
-    return made | {path.as_posix(): upload_title(path) for path in uploaded}
-
-
-def upload_title(path: Path) -> str:
-    """A file's name, with the number of its upload if it was not the first.
-
-    >>> upload_title(Path("a/other/panel.json")), upload_title(Path("a/other-2/panel.json"))
-    ('panel.json', 'panel.json (upload 2)')
-    """
-    number = path.parent.name.partition("-")[2]
-    return f"{path.name} (upload {number})" if number else path.name
-
-
-def results_using(panel: str) -> list[str]:
-    """The results, in any study, that were made with a panel at or under this path."""
+def results_using(place: str) -> list[str]:
+    """The other results, in any study, that were made with a panel or table under this path."""
     return [
         f"analysis {result.number} of {folder.name}"
         for folder in studies()
         for result in folder.results()
-        if result.record.panel and Path(result.record.panel).is_relative_to(panel)
-        if not result.path.is_relative_to(panel)
+        if not result.path.is_relative_to(place)
+        if any(
+            Path(used).is_relative_to(place)
+            for used in filter(None, (result.record.panel, *result.record.also_used))
+        )
     ]

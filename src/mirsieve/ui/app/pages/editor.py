@@ -7,8 +7,8 @@ from flask import Blueprint, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from mirsieve.core.errors import InputError
-from mirsieve.ui.app import pickers, runs, uploads
-from mirsieve.ui.app.controls import lay_out
+from mirsieve.ui.app import panels, pickers, runs, uploads
+from mirsieve.ui.app.controls import lay_out, roles_asked
 from mirsieve.ui.app.editing import Edit, apply
 from mirsieve.ui.app.pages.studies import study_at
 from mirsieve.ui.app.paths import digest, files_under
@@ -65,6 +65,11 @@ def start(key: str) -> ResponseReturnValue:
         task = Task.of(folder.open())
         if request.get_json().get("stamp") != task.stamp:
             raise InputError("The study was changed elsewhere. Look it over, and press again.")
+        task.check()
+        if unsettled := [name for name in task.cohorts if read_for(task, name).problems]:
+            if task.cohort not in unsettled:  # its page says why
+                apply(folder, Edit(action="cohort", value=unsettled[0]))
+            return _page(folder), _REFUSED
         runs.start(folder, task)
     except InputError as error:
         return _page(folder, problems_of(error)), _REFUSED
@@ -133,8 +138,10 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
         readings=readings,
         reading=reading,
         controls=lay_out(folder, task, reading, failures),
-        has_failed=bool(failures),
         pickers=pickers,
+        compared=panels.compared(task.study) if "signature" in task.homes else [],
+        formula=task.panel and panels.understood(task.panel),
+        roles_asked=roles_asked(result.record.brief, task) if result else [],
         preview=preview,
         notes=notes,
         run=run,
@@ -149,6 +156,7 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
 
 
 def _about_the_study(problem: Problem, task: Task) -> Problem:
-    """Without a control or answers, unless those are the command's own."""
-    is_the_commands = any(problem.option in names for names in task.command.sections().values())
-    return problem if is_the_commands else replace(problem, option=None, answers=())
+    """Without a control or answers, unless those are the command's own or a named cohort's."""
+    if problem.cohort or problem.option in task.homes:
+        return problem
+    return replace(problem, option=None, answers=())

@@ -1,6 +1,6 @@
 // Gathering the files of a new study or cohort.
 
-import { ask, request, say } from "./page.js";
+import { ask, ready, request, say } from "./page.js";
 import { dropped, picked, upload } from "./uploads.js";
 
 const form = document.getElementById("gathering");
@@ -80,3 +80,4 @@ document.getElementById("demo")?.addEventListener("click", ({ target }) => {
   say("Simulating a cohort…");
   leaveAfter(async () => (await ask(target.dataset.address, { method: "POST" })).address);
 });
+ready();

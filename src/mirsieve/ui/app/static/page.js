@@ -15,6 +15,9 @@ export function say(text, { delay = 0, failed = false } = {}) {
   else show();
 }
 
+/** A page with a script of its own is inert until then: what was done sooner would be lost. */
+export const ready = () => (document.getElementById("app").inert = false);
+
 export const complain = (error) => say(error.message, { failed: true });
 
 /** The server's response, or an Error whose message is fit to show. A refused edit is a response. */

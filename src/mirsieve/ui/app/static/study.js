@@ -1,7 +1,7 @@
 // A study's page. It holds no choices: a control sends its edit, and the server answers with the page.
 
 import { morph } from "./morph.js";
-import { ask, complain, request, say } from "./page.js";
+import { ask, complain, ready, request, say } from "./page.js";
 import { picked, upload } from "./uploads.js";
 
 const editor = document.getElementById("editor");
@@ -122,7 +122,7 @@ function addSignature() {
   const [name, text] = [byId("signature-name"), byId("signature-text")];
   if (!text.value.trim()) return text.focus();
   const file = { name: `${name.value.trim().replaceAll("/", "-") || "signature"}.txt`, file: new Blob([text.value]) };
-  send({ action: "attach", name: "signature" }, null, { other: [file] }).then(() => {
+  send({ action: "attach", name: byId("add-signature").dataset.option }, null, { other: [file] }).then(() => {
     if (!wasRefused) name.value = text.value = "";
   });
 }
@@ -185,4 +185,6 @@ async function watch() {
 }
 
 addEventListener("focus", () => wake());
+editor.ariaBusy = null;
+ready();
 watch();
