@@ -33,8 +33,7 @@ from mirsieve.study.files.records import (
     NotExpressionError,
     ReadHints,
 )
-from mirsieve.study.tables.layout import read_member
-from mirsieve.study.tables.stacking import stack
+from mirsieve.study.tables.layout import read_member, stacked_members
 
 _MOST_ANSWERS = 8
 
@@ -91,7 +90,7 @@ def _names(candidates: list[Candidate]) -> list[str]:
 
 
 def _share_of_mirnas(candidate: Candidate) -> float:
-    return mirna_share(list(candidate.table.values.columns))
+    return mirna_share(candidate.table.values.columns.to_numpy())
 
 
 def _read_all(search: TableSearch) -> list[Candidate]:
@@ -143,11 +142,12 @@ def _with_parts_stacked(search: TableSearch, candidates: list[Candidate]) -> lis
         return candidates
     kinds = _by_kind(parts) if all(part.table.per_sample for part in parts) else [parts]
     rest = [candidate for candidate in candidates if candidate not in parts]
-    return _without_versions([*rest, *map(_stacked, kinds)], search.evidence)
+    return _without_versions([*rest, *(_stacked(search, kind) for kind in kinds)], search.evidence)
 
 
-def _stacked(parts: list[Candidate]) -> Candidate:
-    return Candidate(_names(parts), stack([part.table for part in parts]), parts[0].draft)
+def _stacked(search: TableSearch, parts: list[Candidate]) -> Candidate:
+    table = stacked_members(search.opened, [part.table for part in parts])
+    return Candidate(_names(parts), table, parts[0].draft)
 
 
 def _narrowed(
@@ -253,10 +253,11 @@ def _without_versions(candidates: list[Candidate], evidence: list[str]) -> list[
 def _by_kind(parts: list[Candidate]) -> list[list[Candidate]]:
     """Samples' files apart by kind, where each sample has several: counts and RPM, say."""
     kinds: defaultdict[tuple[object, ...], list[Candidate]] = defaultdict(list)
+    in_first = set(parts[0].table.values.columns)
     for part in parts:
         if part.draft.layout.shape == "long":
             return [parts]
-        shares_mirnas = part.table.values.columns.isin(parts[0].table.values.columns).any()
+        shares_mirnas = not in_first.isdisjoint(part.table.values.columns.to_numpy())
         kinds[*_derivation_rank(part), shares_mirnas].append(part)
     sizes = set(map(len, kinds.values()))
     return list(kinds.values()) if len(sizes) == 1 and min(sizes) > 1 else [parts]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+import numpy as np
+
 from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided
 from mirsieve.core.options.layout import Layout
@@ -17,6 +19,7 @@ from mirsieve.guess.layout.headings import names_measure
 from mirsieve.guess.layout.sheets import guess_sheets
 from mirsieve.guess.layout.table import draft_layout, with_header_row, with_names_file
 from mirsieve.guess.samples.join import id_columns, joins
+from mirsieve.guess.statistics import evenly_spaced
 from mirsieve.study.cells.columns import find_column
 from mirsieve.study.files.grid import Grid, without_ignored
 from mirsieve.study.files.header import DIGITS, with_found_header
@@ -217,7 +220,8 @@ def _draft_all(search: TableSearch, singles: SingleTables) -> list[str]:
 
 def _signature(grid: Grid) -> Hashable:
     """What tables of one layout share. A sample's file may head its one column with the id."""
-    producer = producer_of(grid) if grid.samples is None else None
+    some_rows = np.append(evenly_spaced(grid.rows, 40), grid.rows[-1])
+    producer = producer_of(replace(grid, rows=some_rows)) if grid.samples is None else None
     is_headed_by_id = len(grid.header) == 2 and not names_measure(grid.header[1])
     header = grid.header[:-1] if is_headed_by_id or producer else grid.header
     return grid.format, producer, len(grid.header), *header
@@ -285,9 +289,10 @@ def _with_sheet_beside(
     """A workbook or R file may hold the sample sheet next to the values."""
     if len(opened.names) == 1 or layout.sheet_tables is not None:
         return layout
-    table = read_input(opened, layout, hints, Log())
     unread = _unread_tables(opened, layout)
-    if len(opened.names) - len(unread) > 1 or _has_outcome(table, options):
+    if len(opened.names) - len(unread) > 1:
+        return layout
+    if _has_outcome(table := read_input(opened, layout, hints, Log()), options):
         return layout
     names = [name for name in unread if _is_sheet_of(table, opened.only([name]), hints, options)]
     if not names:

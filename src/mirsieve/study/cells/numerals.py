@@ -7,6 +7,7 @@ spares its cost per column and keeps a stray word from slowing more than its own
 import io
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,8 @@ from mirsieve.study.cells.text import GAPS, NO_CT, NOT_DETECTED, is_gap
 
 SEPARATOR = "\x1f"
 _BLOCK_CELLS = 100_000  # large enough to hide the cost of a call to pandas
+_FEW_BYTES = 50_000  # up to here, as in one sample's file, that call outweighs the parsing
+_PLAIN_DECIMALS = f"0123456789.-{SEPARATOR}".encode()
 _ENOUGH_CELLS = 10  # so many whole measurements among decimal ones do not come by chance
 # From 3.1 pandas reads every digit by default.
 _ALL_DIGITS: dict[str, Any] = (
@@ -143,9 +146,12 @@ def _evident_mark(text: str, delimiter: str) -> DecimalMark | None:
         return None
     start = text[: text.rfind(SEPARATOR, 0, 20_000) + 1]
     for part in (start, text):
-        proofs = {proof.start(): mark for mark in _OTHER if (proof := _PROOFS[mark].search(part))}
-        if proofs:
-            return proofs[min(proofs)]
+        # Whichever proof comes first counts.
+        dot = _PROOFS["."].search(part)
+        if _PROOFS[","].search(part, 0, dot.start() + 1 if dot else len(part)):
+            return ","
+        if dot:
+            return "."
         if (
             part.count(".") > 1000
             and _likely_mark([start], delimiter)[0] == "."
@@ -220,6 +226,9 @@ def _parse_column(text: str, decimal: DecimalMark, gaps: tuple[str, ...]) -> Flo
     data = text.encode(errors="replace")
     if (counts := _parse_counts(data)) is not None:
         return counts
+    if decimal == "." and len(data) < _FEW_BYTES and not data.translate(None, _PLAIN_DECIMALS):
+        with suppress(ValueError):  # for a blank cell, say
+            return np.array(data[1:-1].split(SEPARATOR.encode()), dtype=np.float64)
     column = pd.read_csv(
         io.BytesIO(data),
         sep="\0",

@@ -48,7 +48,7 @@ class TextCells:
     """Delimited text. A row stays one string until its cells are asked for."""
 
     lines: list[str]  # cells joined by SEPARATOR
-    line_numbers: list[int]
+    line_numbers: Ints
     widths: Ints
     delimiter: str
 
@@ -68,7 +68,11 @@ class TextCells:
             return cells
         reach = max(wanted) + 1
         if reach <= _NEAR and (self.widths[rows] >= reach).all():
-            parts = (self.lines[row].split(SEPARATOR, reach) for row in rows.tolist())
+            lines = map(self.lines.__getitem__, rows.tolist())
+            if len(wanted) == 1:
+                cells[:, 0] = [line.split(SEPARATOR, reach)[reach - 1].strip() for line in lines]
+                return cells
+            parts = (line.split(SEPARATOR, reach) for line in lines)
             cells.reshape(-1)[:] = [part[column].strip() for part in parts for column in wanted]
             return cells
         cells.reshape(-1)[:] = self._from_both_ends(rows, wanted)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,7 @@ _HUMP = re.compile(r"[A-Z](?<=[a-z][a-z\d].)")
 _WORD = re.compile(r"[^\W_]+")
 
 
+@lru_cache(maxsize=4096)  # the files of a folder share their headings
 def heading_words(name: str) -> str:
     """A header in lower-case words.
 

@@ -4,10 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
+from mirsieve.core.arrays import Ints
 from mirsieve.core.errors import InputError
 from mirsieve.study import limits
 from mirsieve.study.cells.numerals import SEPARATOR
@@ -17,7 +18,6 @@ _MOST_TITLE_LINES = 200  # the first mark of a section is looked for no further 
 _MARK = re.compile(r'"?\[([\w ]+)\]"?[\s,;"]*')
 _LONG_LINE = 1000  # from here, translate and NumPy outrun replace and count
 _QUOTED = re.compile(r'"[^"]*"')
-_CONTENT = re.compile(r"[^\s\x1a]")  # SEPARATOR is white space, and DOS ends a file with 1A
 
 
 def split_lines(name: str, text: str) -> list[str]:
@@ -31,6 +31,29 @@ def split_lines(name: str, text: str) -> list[str]:
 def split_cells(name: str, lines: list[str], first_line: int = 1) -> TextCells:
     """Split lines into cells, leaving out blank rows. Empties ``lines`` to save memory."""
     delimiter = _find_delimiter(lines)
+    is_plain = delimiter != " " and not [line for line in lines if '"' in line]
+    if is_plain and max(map(len, lines), default=0) <= _LONG_LINE:
+        rows = [line.rstrip("\r").replace(delimiter, SEPARATOR) for line in lines]
+        numbers = np.arange(len(lines)) + first_line
+        widths = np.array([row.count(SEPARATOR) for row in rows], dtype=np.intp) + 1
+        lines.clear()
+    else:
+        rows, numbers = _split_one_by_one(name, lines, first_line, delimiter)
+        widths = np.array([_count(row, SEPARATOR) for row in rows], dtype=np.intp) + 1
+    # SEPARATOR is white space, and DOS ends a file with 1A.
+    is_filled = np.array([row.lstrip() not in ("", "\x1a") for row in rows], dtype=bool)
+    widths = widths[is_filled]
+    limits.check(name, int(widths.max(initial=0)), 2 * limits.MAX_FEATURES, "columns")
+    limits.check(name, int(widths.sum()), limits.MAX_CELLS, "cells")
+    return TextCells(
+        list(compress(rows, is_filled.tolist())), numbers[is_filled], widths, delimiter
+    )
+
+
+def _split_one_by_one(
+    name: str, lines: list[str], first_line: int, delimiter: str
+) -> tuple[list[str], Ints]:
+    """The rows, and the line on which each starts: a quoted cell may run over several."""
     last_line = first_line + len(lines) - 1
 
     def consumed() -> Iterator[str]:
@@ -38,26 +61,18 @@ def split_cells(name: str, lines: list[str], first_line: int = 1) -> TextCells:
         while lines:
             yield lines.pop().rstrip("\r")
 
-    rows, numbers, widths = [], [], []
-    size = 0
+    rows, numbers = [], []
     source = consumed()
     for line in source:
-        number = last_line - len(lines)
+        numbers.append(last_line - len(lines))
         try:
-            row = _split(line, source, delimiter)
+            rows.append(_split(line, source, delimiter))
         except csv.Error as error:
             raise InputError(
-                f"{name}, line {number:,}: a quotation mark is out of place or never closed, in "
-                f"{line[:60]!r}. Correct it, or fetch the file again if it was cut off."
+                f"{name}, line {numbers[-1]:,}: a quotation mark is out of place or never closed, "
+                f"in {line[:60]!r}. Correct it, or fetch the file again if it was cut off."
             ) from error
-        if _CONTENT.search(row):
-            rows.append(row)
-            numbers.append(number)
-            widths.append(_count(row, SEPARATOR) + 1)
-            size += widths[-1]
-            limits.check(name, widths[-1], 2 * limits.MAX_FEATURES, "columns")
-            limits.check(name, size, limits.MAX_CELLS, "cells")
-    return TextCells(rows, numbers, np.array(widths, dtype=np.intp), delimiter)
+    return rows, np.array(numbers, dtype=np.intp)
 
 
 def _find_delimiter(lines: list[str]) -> str:

@@ -102,7 +102,7 @@ def row_numbers(cells: Cells) -> Ints:
     if isinstance(cells, SomeColumns):
         return row_numbers(cells.cells)
     if isinstance(cells, TextCells):
-        return np.asarray(cells.line_numbers, dtype=np.intp)
+        return cells.line_numbers
     return cast("TypedCells", cells).frame.index.to_numpy(np.intp)
 
 
@@ -171,7 +171,10 @@ def _recurs(row: list[str], under: list[list[str]]) -> bool:
 def _without_repeats(cells: Cells, rows: Ints, header: list[str]) -> Ints:
     """Tables that were pasted one under another each bring their header."""
     named = max(range(len(header)), key=lambda position: bool(header[position]))
-    is_repeat = cells.text(rows, np.array([named]))[:, 0] == header[named]
+    heading = header[named]
+    if isinstance(cells, TextCells) and len([line for line in cells.lines if heading in line]) < 2:
+        return rows  # the usual case, seen without splitting any line
+    is_repeat = cells.text(rows, np.array([named]))[:, 0] == heading
     is_repeat[is_repeat] = [cells.row(row) == header for row in rows[is_repeat]]
     return rows.compress(~is_repeat)
 

@@ -166,7 +166,7 @@ def _meaning_of_gaps(grid: Grid, numbers: Numbers, values: pd.DataFrame) -> Miss
         return grid.missing
     if numbers.no_ct or numbers.not_detected:
         return "low"
-    if values.iloc[0].isna().all() and values.isna().to_numpy().all():  # the first row is quick
+    if np.isnan(numbers.values[0]).all() and values.isna().to_numpy().all():  # one row is quick
         raise NoTableError(f"{grid.name} has names but no values. Give the table that holds them.")
     return None
 

@@ -101,7 +101,7 @@ def read_input(
 ) -> ExpressionTable:
     """The one table that a file, folder, archive or DataFrame holds, or that its tables make."""
     tables = _read_parts(opened, layout, hints, log, number)
-    table = stack([tables[name] for name in opened.names if name in tables])
+    table = stacked_members(opened, [tables[name] for name in opened.names if name in tables])
     if len(tables) > 1:
         table = replace(table, source=replace(table.source, name=opened.name, sha256=opened.sha256))
     sheet_names = matching(opened, layout.sheet_tables or ())
@@ -121,12 +121,12 @@ def _read_parts(
     parts = [part.completed(**shared) for part in layout.parts or (layout,)]
     if len(opened.names) > 1 and any(part.tables is None for part in parts):
         raise Undecided("layout")
+    checking, lax = (replace(hints, checks_names=checks) for checks in (True, False))
     tables = {}
     for part in parts:
         names = chosen_tables(opened, part)
         for name in names:
-            its_hints = replace(hints, checks_names=name == names[0])
-            tables[name] = read_member(opened, name, part, its_hints)
+            tables[name] = read_member(opened, name, part, checking if name == names[0] else lax)
         for text, answers in _unexplained(opened.grid(names[0]), part, hints):
             log.ask("layout", text, [layout_answer(*answer, hints, number) for answer in answers])
     return tables
@@ -139,6 +139,14 @@ def read_member(opened: Opened, name: str, layout: Layout, hints: ReadHints) -> 
     if key not in opened.tables:
         table = read_table(opened.grid(name), of_table, hints, opened.folder)
         opened.tables[key] = replace(table, source=opened.source(table.source))
+    return opened.tables[key]
+
+
+def stacked_members(opened: Opened, tables: list[ExpressionTable]) -> ExpressionTable:
+    """Tables that `read_member` gave, put together once however often that is asked for."""
+    key = tuple(map(id, tables))  # the input keeps them, so their ids are never reused
+    if key not in opened.tables:
+        opened.tables[key] = stack(tables)
     return opened.tables[key]
 
 

@@ -118,11 +118,11 @@ def _aligned(tables: Sequence[ExpressionTable]) -> tuple[pd.DataFrame, Mask]:
 
 
 def _check_alike(tables: Sequence[ExpressionTable]) -> None:
-    first = tables[0]
+    first, in_first = tables[0], set(tables[0].values.columns)
     longest = max((table.values.columns for table in tables), key=len)
     for table in tables:
         mirnas = table.values.columns
-        if mirnas.has_duplicates or not mirnas.isin(first.values.columns).any():
+        if mirnas.has_duplicates or in_first.isdisjoint(mirnas.to_numpy()):
             raise InputError(
                 f"{table.source.name} ({quoted(mirnas, 2)}) cannot be matched by name with the "
                 "other files: it repeats names or shares none. Give files made with the same "

@@ -69,7 +69,7 @@ def samples_in_rows(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     grid.check_words(numbers, columns, hints.missing_words)
 
     id_name = grid.header[id_columns[0]] if len(id_columns) == 1 else ""
-    index = pd.Index([unguarded(name) for name in ids.tolist()], name=id_name or None)
+    index = _unguarded_index(ids.tolist()).rename(id_name or None)
     values = pd.DataFrame(numbers.values, index, header[columns], copy=False)
     headings = [name or "row_name" for name in header[is_annotation]]
     annotations = text_frame(grid.text(np.flatnonzero(is_annotation)), headings)
@@ -92,7 +92,9 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     is_annotation = _as_options_say(is_annotation, names.tolist(), hints) & ~is_id_row
     is_other = is_id_row | is_skipped | is_annotation
     is_mirna = ~is_other & (names != "")
-    check_size(grid, len(columns), len(set(names[is_mirna])))
+    mirna_names = names[is_mirna].tolist()
+    n_mirnas = len(set(mirna_names))
+    check_size(grid, len(columns), n_mirnas)
     grid = grid.reaching(columns[-1])
     if is_skipped.any():
         grid = grid.noting(set_aside("row", names[is_skipped]))
@@ -102,9 +104,9 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     numbers = body.numbers(columns, hints.decimal)
     body.check_words(numbers, columns, hints.missing_words)
 
-    mirnas = pd.Index([unguarded(name) for name in names[is_mirna].tolist()])
+    mirnas = _unguarded_index(mirna_names)
     matrix = numbers.values
-    if merge is not None and mirnas.has_duplicates:
+    if merge is not None and n_mirnas < len(mirnas):
         merged = combined(pd.DataFrame(matrix, mirnas), merge)
         matrix, mirnas = merged.to_numpy(), merged.index
     grid, annotations = _annotation_rows(grid, is_annotation, names, columns)
@@ -119,10 +121,16 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     return Contents(grid, numbers, values, annotations, has_ids=len(ids) == 1 or any(ids))
 
 
+def _unguarded_index(names: list[str]) -> pd.Index:
+    return pd.Index(list(map(unguarded, names)) if "'" in "".join(names) else names)
+
+
 def _annotation_rows(
     grid: Grid, is_annotation: Mask, names: Texts, columns: Ints
 ) -> tuple[Grid, pd.DataFrame]:
     """The rows that describe the samples. A first one that never varies also gives the units."""
+    if not is_annotation.any():
+        return grid, pd.DataFrame(np.empty((len(columns), 0), dtype=object), columns=pd.Index([]))
     cells = grid.keeping(is_annotation).text(columns)
     if is_annotation[0] and len(set(cells[0])) == 1:
         grid = grid.captioned(cells[0][0])
