@@ -3,7 +3,8 @@
     python benchmarks/typed_signatures.py [--data DIR] [--lists 100] [--seed 0]
 
 The reference values were computed apart from mirsieve, with each miRNA standardised. The random
-lists are of five miRNAs that most patients detect, each given to `ms.validate` as names alone.
+lists are of five miRNAs that most patients detect, each given to `ms.validate` as names alone
+and to `ms.fit` as ``only``.
 """
 
 import argparse
@@ -43,10 +44,12 @@ def published(data):
 def random_lists(cohort, n_lists, seed):
     rng = np.random.default_rng(seed)
     detected = cohort.expression.columns[(cohort.expression > 0).mean() > 0.9]
-    lists = (rng.choice(detected, 5, replace=False).tolist() for _ in range(n_lists))
+    lists = [rng.choice(detected, 5, replace=False).tolist() for _ in range(n_lists)]
     results = [ms.validate(names, cohort) for names in lists]
     n_above_chance = sum(result.c_index_interval[0] > 0.5 for result in results)
-    return n_lists, n_above_chance, sum(result.verdict.status == "holds" for result in results)
+    n_hold = sum(result.verdict.status == "holds" for result in results)
+    n_signal = sum(ms.fit(cohort, only=names, jobs=1).verdict.status == "signal" for names in lists)
+    return n_lists, n_above_chance, n_hold, n_signal
 
 
 def main():
@@ -58,7 +61,7 @@ def main():
     header = ["Signature", "Cohort", "Reference", "mirsieve", "Random p", "Verdict"]
     show(header, published(options.data))
     counts = random_lists(load(options.data / KIDNEY), options.lists, options.seed)
-    show(["Random lists in KIRC", "Beat chance", "Said to hold"], [counts])
+    show(["Random lists in KIRC", "Beat chance", "Said to hold", "Called a signal"], [counts])
 
 
 if __name__ == "__main__":

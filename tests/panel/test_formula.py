@@ -202,6 +202,9 @@ def test_damaged_formulas_are_refused_or_read_back_the_same():
         "\ufeffRisk score = 0.4 \u00d7 miR-21 \u2212 0.3 \u00d7 miR-126\n",
         "Our signature\n0.4 \u00d7 miR-21 \u2212 0.3 \u00d7 miR-126\n",
         "miR-21,0.4\nmiR-126,-0.3\n",
+        "miRNA,Coefficient (SE)\nmiR-21,0.4 (0.1)**\nmiR-126,\u2212 0.3 (0.1)\nmiR-9,0\n",
+        f"miRNA,HR (95% CI)\nmiR-21,{math.exp(0.4)} (1.2-1.9)\nmiR-126,{math.exp(-0.3)} [0.5-1]\n",
+        "signature,formula\ntheirs,0.4 * miR-21 - 0.3 * miR-126\n",
     ],
 )
 def test_files(tmp_path, content):
@@ -241,6 +244,11 @@ def test_a_table_of_several_signatures(tmp_path):
         ({"mirna": [A, A], "coefficient": [0.4, 1]}, "twice"),
         ({"mirna": [A, B], "coefficient": [0, 0]}, "not all 0"),
         ({"mirna": [A, B], "HR": [2, -1]}, "above 0"),
+        ({"mirna": [A, B], "coefficient": ["0.4", "-"]}, "all or none"),
+        ({"mirna": [A, B], "direction": [1, 0]}, "a direction is"),
+        ({"mirna": [A, B], "weight": [0.4, 0.3], "direction": ["up", "down"]}, "opposite"),
+        ({"mirna": [A, B], "logFC": [2, -1], "B": [9, 7]}, "no column headed coefficient"),
+        ({"model": list("aab"), "mirna": [A, B, "miR-9"], "coef": [1, 2, 3]}, "into groups"),
     ],
 )
 def test_tables_that_are_refused(columns, cause):
@@ -248,9 +256,16 @@ def test_tables_that_are_refused(columns, cause):
         read(pd.DataFrame(columns))
 
 
+def test_a_worksheet_without_a_header(tmp_path):
+    file = tmp_path / "theirs.xlsx"
+    pd.DataFrame([(A, 0.4), (B, -0.3)]).to_excel(file, index=False, header=False)
+    assert weights(file) == {A: 0.4, B: -0.3}
+
+
 def test_python_objects_and_missing_files():
     assert weights({A: 0.4, B: -0.3}) == {A: 0.4, B: -0.3}
-    assert read([A, B]).kind == "names"
+    for names in ([A, B], pd.Index([A, B]), pd.Series([A, B])):
+        assert read(names).formula() == f"{A}, {B}"
     for missing in ("miR-21 signature.txt", "results"):
         with pytest.raises(InputError, match="does not exist"):
             read(missing)

@@ -124,7 +124,18 @@ def test_a_list_no_better_than_random_ones_does_not_hold(tables):
     result = ms.validate("hsa-mir-3120, hsa-mir-3121", everything_moves)
     assert result.auc > 0.8
     assert result.verdict.status == "inconclusive"
-    assert "not random signatures" in result.verdict.headline
+    assert "not shown to beat random" in result.verdict.headline
+
+
+def test_a_fit_to_a_named_list_is_set_against_random_lists(tables, cohort):
+    counts, sheet = tables
+    shifts = np.outer(sheet["diagnosis"] == "tumour", np.resize([0.7, -0.7], counts.shape[1]))
+    levels = np.log2(counts + 1) + shifts
+    quick = {"permutations": 0, "repeats": 1, "jobs": 1}
+    ordinary = ms.fit(loaded((levels, sheet), scale="log"), only="mir-3120,mir-3121", **quick)
+    assert ordinary.auc > 0.8
+    assert "not shown to beat random" in ordinary.verdict.headline
+    assert ms.fit(cohort, only="miR-21-5p,miR-126", **quick).verdict.status == "signal"
 
 
 def test_the_order_of_rows_columns_and_terms_changes_nothing(tables, cohort):

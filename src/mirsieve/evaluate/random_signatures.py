@@ -129,9 +129,10 @@ class MirnaPool:
         """(twins, members): for each member another miRNA of its band, and none twice.
 
         The members themselves may be drawn, which makes the p-value exact for a signature that is
-        itself random. No twins are drawn if they would have to be mostly the signature itself.
+        itself random. None is drawn from a table too small to fill a band, whose miRNAs were
+        themselves chosen as candidates, or if they would be mostly the signature itself.
         """
-        if 2 * len(columns) > len(self.abundance):
+        if len(self.abundance) < max(2 * len(columns), _BAND):
             return np.empty((0, len(columns)), np.intp)
         twins = np.empty((self.n_random, len(columns)), np.intp)
         for number, band in enumerate(self._bands):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.base import Finding, Status
 from mirsieve.evaluate.checks.external import lacks_much
+from mirsieve.evaluate.checks.random_lists import random_finding
 from mirsieve.evaluate.evaluation import Judged, flat_tables
 from mirsieve.evaluate.random_signatures import AmongRandom
 from mirsieve.evaluate.results import Checked
@@ -93,7 +93,7 @@ def signature_findings(
         _reading(applied),
         _coverage(applied),
         _reversal(applied, judged),
-        _among_random(random, judged),
+        random_finding(random, judged),
         _independence(),
     )
     return tuple(filter(None, findings))
@@ -160,28 +160,6 @@ def meaning_of_higher(judged: Judged) -> str:
     if outcome.classes:
         return outcome.classes[-1]
     return "shorter survival" if outcome.measure.key == "c_index" else f"a higher {outcome.name}"
-
-
-def _among_random(random: AmongRandom, judged: Judged) -> Finding:
-    key, title = "random", "Random signatures"
-    if math.isnan(random.p):
-        return Finding(key, title, "skipped", random.in_words(), in_verdict=True)
-    treated = "cross-validated in the same folds" if judged.cross_validated else "given its weights"
-    beats_chance = judged.performance.headline.low > judged.outcome.measure.chance
-    is_ordinary = beats_chance and not random.beats
-    return Finding(
-        key,
-        title,
-        "ok" if random.beats else "note",
-        random.in_words(),
-        in_verdict=True,
-        leaves_open="the signature beats chance here, but not random signatures" * is_ordinary,
-        methods=(
-            f"It was compared with {len(random.random):,} random signatures of the same size and "
-            f"like abundance, {treated}."
-        ),
-        summary={"p_value": random.p, "n_random": len(random.random)},
-    )
 
 
 def _independence() -> Finding:

@@ -18,7 +18,7 @@ from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import RowSplit
 from mirsieve.study.cohort import Cohort
 
-FOLDS, REPEATS = 5, 3  # for names alone
+FOLDS, REPEATS = 5, 3  # for names alone, and for what a signature adds to clinical variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,10 +54,14 @@ def scores_test(scores: Floats, cohort: Cohort, seed: int) -> SignatureTest:
     """Judge one fixed score for each of the cohort's samples."""
     require_direction(cohort)
     data = with_usable_batches(Dataset.of(cohort))
-    rows = np.arange(len(data.origin))
     predictor = as_predictor(scores[data.origin], cohort.classes)
-    tested = Tested(RowSplit(0, 0, rows[:0], rows, ()), predictor, None, None)
-    return _judged(cohort, data, [tested], seed)
+    return _judged(cohort, data, [one_test(predictor)], seed)
+
+
+def one_test(predictor: Floats, rows: Ints | None = None) -> Tested:
+    """Scores of these ``rows``, or of all, from weights that learned from none of them."""
+    rows = np.arange(len(predictor)) if rows is None else rows
+    return Tested(RowSplit(0, 0, rows[:0], rows, ()), predictor, None, None)
 
 
 def among_random(applied: AppliedSignature, test: SignatureTest, seed: int) -> AmongRandom:

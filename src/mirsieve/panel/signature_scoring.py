@@ -4,6 +4,7 @@ No outcome is read here, and no weight is fitted.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -163,11 +164,8 @@ class AppliedSignature:
         """Which members are absent and how much that matters; empty if none is."""
         if not (absent := self.absent):
             return ""
-        share = "" if self.weights is None else f", with {percent(self.absent_share)} of the weight"
-        sentence = (
-            f"Left out as not measured here: {listed(absent, 12)} ({len(absent)} of "
-            f"{counted(len(self.members), 'miRNA')}{share})."
-        )
+        share = None if self.weights is None else self.absent_share
+        sentence = left_out_in_words(absent, len(self.members), share)
         if unknown := [name for name in absent if not entries([name])]:
             sentence += f" miRBase has no such entry as {listed(unknown, 12, 'or')}."
         return sentence
@@ -224,6 +222,15 @@ class AppliedSignature:
         if levels.units.log_base is None:
             return f"{levels.description} (taken as log2)"
         return f"{log} of {levels.description.replace('own logs', 'levels')}"
+
+
+def left_out_in_words(absent: Sequence[str], n_members: int, share: float | None) -> str:
+    """Name the absent members, with their ``share`` of the weight if there are weights."""
+    weight = "" if share is None else f", with {percent(share)} of the weight"
+    return (
+        f"Left out as not measured here: {listed(absent, 12)} ({len(absent)} of "
+        f"{counted(n_members, 'miRNA')}{weight})."
+    )
 
 
 def apply_signature(signature: Signature, levels: Levels) -> AppliedSignature:

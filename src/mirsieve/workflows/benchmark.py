@@ -102,7 +102,7 @@ def benchmark(
     entries = named_entries(
         chosen.signature if signatures is None else signatures, chosen.signature_scale
     )
-    reference = _reference(entries, chosen.reference)
+    _check_names(entries, chosen.reference)
     has_signs = any(isinstance(entry, Signature) and entry.weights for entry in entries.values())
     loaded = with_one_outcome(_loaded(cohorts, samples, options), needs_positive=has_signs)
     derived = derivations(chosen.derived_from, list(entries), list(loaded))
@@ -118,6 +118,7 @@ def benchmark(
             results[name] = AcrossCohorts(name, by_cohort, set_aside)
             if progress is not None:
                 progress("Scoring signatures", len(results), len(entries))
+        reference = chosen.reference or _usual_reference(entries, results)
         others = [across for name, across in results.items() if name != reference]
         paired = tuple(Difference.of(across, results[reference]) for across in others)
     warnings = signature_warnings(list(results.values()))
@@ -174,14 +175,18 @@ def _loaded(cohorts: Any, samples: Inputs | None, options: Mapping[str, Any]) ->
     return load_each(cohorts, **loading)
 
 
-def _reference(entries: Mapping[str, Entry], named: str | None) -> str:
-    """The one that the others are compared with: as named, else the first panel, else the first."""
+def _check_names(entries: Mapping[str, Entry], named: str | None) -> None:
     if not entries:
         raise InputError("There is nothing to test. Give panels or signatures with `signature=`.")
     if named is not None and named not in entries:
         raise InputError(f"`reference=` names no signature {named!r}. {closest(named, entries)}")
-    panels = (name for name, entry in entries.items() if isinstance(entry, FittedPanel))
-    return named or next(panels, next(iter(entries)))
+
+
+def _usual_reference(entries: Mapping[str, Entry], results: Mapping[str, AcrossCohorts]) -> str:
+    """The first panel or else the first signature, of those that most cohorts could score."""
+    panels = [name for name, entry in entries.items() if isinstance(entry, FittedPanel)]
+    scored_panels = [name for name in panels if results[name].scored]
+    return max(scored_panels or entries, key=lambda name: len(results[name].scored))
 
 
 def _prepared(

@@ -15,14 +15,16 @@ import pandas as pd
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.decisions import Question
 from mirsieve.core.errors import InputError
-from mirsieve.core.wording import counted, listed, percent
+from mirsieve.core.wording import counted, listed
 from mirsieve.evaluate.benchmark.scorecard import Account, BenchmarkCohort, NotScored, Scorecard
 from mirsieve.evaluate.evaluation import Tested
 from mirsieve.evaluate.locked import can_be_judged
 from mirsieve.evaluate.overlap import Overlap, find_overlap
 from mirsieve.evaluate.random_signatures import NOT_PLACED, AmongRandom
+from mirsieve.evaluate.signatures import as_predictor, one_test
 from mirsieve.mirnas import proper_names
 from mirsieve.panel import Panel
+from mirsieve.panel.signature_scoring import left_out_in_words
 from mirsieve.panel.transfer import Applied, applied, equation_applies, weight_shares
 from mirsieve.search.splits import RowSplit
 
@@ -81,7 +83,7 @@ def _locked(
     """The panel on the samples to ``keep``, none of whose patients is known to have trained it."""
     panel, kept = fitted.panel, tested_in.take(keep)
     scores = used.scored.scores[keep][kept.data.origin]
-    tests = [kept.whole(fitted.in_order(used.panel.calibration.predictor(scores)))]
+    tests = [one_test(fitted.in_order(used.panel.calibration.predictor(scores)))]
     sentences = ["The panel's equation was applied as it was locked."]
     if used.panel is not panel:
         sentences = ["Each marker was standardised in this cohort, and kept its locked weight."]
@@ -89,10 +91,7 @@ def _locked(
     absent = tuple(compress(proper_names(panel.markers).values(), ~is_measured))
     share = float(weight_shares(panel)[~is_measured].sum())
     if absent:
-        sentences.append(
-            f"Left out as not measured here: {listed(absent, 12)} ({len(absent)} of "
-            f"{counted(len(is_measured), 'miRNA')}, with {percent(share)} of the weight)."
-        )
+        sentences.append(left_out_in_words(absent, len(is_measured), share))
     if n_unscored := int((~used.scored.has_score).sum()):
         sentences.append(f"Too little was measured to score {counted(n_unscored, 'sample')}.")
     independence = overlap.in_words(left_out=True)
@@ -150,8 +149,7 @@ def _predictor(panel: Panel, predictions: pd.DataFrame) -> Floats:
     if len(panel.classes) > 2:
         scores = predictions[[f"score_{name}" for name in panel.classes]].to_numpy(np.float64)
         return scores + np.log(panel.calibration.mix)
-    scores = predictions[["score"]].to_numpy(np.float64)
-    return np.hstack([np.zeros_like(scores), scores]) if panel.classes else scores
+    return as_predictor(predictions["score"].to_numpy(np.float64), panel.classes)
 
 
 def _scorecard(

@@ -16,13 +16,14 @@ from mirsieve.core.arrays import plain
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import UNKNOWN, Estimate
 from mirsieve.core.wording import closest, counted
-from mirsieve.evaluate.benchmark.scorecard import FOLDS, REPEATS, NotScored, Scorecard
+from mirsieve.evaluate.benchmark.scorecard import NotScored, Scorecard
 from mirsieve.evaluate.benchmark.summary import AcrossCohorts, Difference, Summary, transformed
 from mirsieve.evaluate.benchmark.verdict import benchmark_verdict
 from mirsieve.evaluate.checks.verdict import Verdict
 from mirsieve.evaluate.evaluation import flat_tables
 from mirsieve.evaluate.methods import Provenance
 from mirsieve.evaluate.random_signatures import N_RANDOM
+from mirsieve.evaluate.signatures import FOLDS, REPEATS
 from mirsieve.outcomes.calibration import Measure
 from mirsieve.panel import Panel
 from mirsieve.panel.signature import Signature

@@ -21,6 +21,7 @@ from mirsieve.core.options.words import SignatureScale
 from mirsieve.evaluate.checks.covariates import SplitScores, fold_pair
 from mirsieve.evaluate.evaluation import Judged, Tested, difference, judge, with_usable_batches
 from mirsieve.evaluate.random_signatures import AmongRandom, MirnaPool
+from mirsieve.evaluate.signatures import FOLDS, REPEATS, as_predictor, one_test, score_columns
 from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.learn.clinical import Clinical
 from mirsieve.outcomes.added_value import AddedValue, added_value
@@ -31,8 +32,6 @@ from mirsieve.search.splits import FEWEST_PATIENTS, RowSplit, repeated_splits
 from mirsieve.study.cohort import Cohort
 
 Scoring = Literal["as published", "cross-validated", "locked", "out of fold"]
-
-FOLDS, REPEATS = 5, 3  # for names alone and for clinical variables, as in a validation
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +85,6 @@ class BenchmarkCohort:
         if keep.all():
             return self
         return replace(self, cohort=self.cohort.take(keep), covariates=self.covariates[keep])
-
-    def whole(self, predictor: Floats) -> Tested:
-        """Scores of all the data's rows, from weights that learned from none of them."""
-        rows = np.arange(len(predictor))
-        return Tested(RowSplit(0, 0, rows[:0], rows, ()), predictor, None, None)
 
 
 @dataclass(frozen=True)
@@ -148,7 +142,7 @@ class Scorecard(Judged):
     ) -> Scorecard | NotScored:
         """Judge the scores, and set them against the clinical variables."""
         cohort, data = tested_in.cohort, tested_in.data
-        answers = _score_columns(np.concatenate([test.predictor for test in tests]), cohort.classes)
+        answers = score_columns(np.concatenate([test.predictor for test in tests]), cohort.classes)
         judged = judge(cohort, data, tests, answers, tested_in.seed)
         if not judged.performance.headline.known:
             return NotScored("No two of the patients who could be scored differ in the outcome.")
@@ -217,19 +211,11 @@ def score_signature(signature: Signature, tested_in: BenchmarkCohort) -> Scoreca
             "A signature's one score can tell only two classes apart. Make them two with "
             "`recode=` or `where=`."
         )
-    # Of two classes, the score is the last one's and the other's is zero.
-    is_scored = np.arange(data.outcome.n_scores) == data.outcome.n_scores - 1
-    weights = np.outer(applied.weights, is_scored)
-    predictor = pool.levels[:, applied.columns] @ weights + signature.intercept * is_scored
+    assert applied.scores is not None
+    weights = as_predictor(applied.weights, data.outcome.classes)
+    predictor = as_predictor(applied.scores[data.origin], data.outcome.classes)
     place = pool.place_fixed(applied.columns, weights, predictor)
-    return Scorecard.of(tested_in, [tested_in.whole(predictor)], account, place)
-
-
-def _score_columns(predictor: Floats, classes: Sequence[str]) -> pd.DataFrame:
-    """One score, of the positive class if there are two; of more classes, one for each."""
-    if len(classes) > 2:
-        return pd.DataFrame(predictor, columns=[f"score_{name}" for name in classes])
-    return pd.DataFrame({"score": predictor[:, -1] - (predictor[:, 0] if classes else 0)})
+    return Scorecard.of(tested_in, [one_test(predictor)], account, place)
 
 
 def _gain(tested_in: BenchmarkCohort, scores: Floats) -> Estimate:

@@ -14,12 +14,12 @@ from scipy.special import expit, logit
 from mirsieve.core.arrays import Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z
 from mirsieve.evaluate.benchmark.scorecard import NotScored, Scorecard
-from mirsieve.evaluate.evaluation import Tested, predictions_of
+from mirsieve.evaluate.evaluation import predictions_of
 from mirsieve.evaluate.meta_analysis import pool
 from mirsieve.evaluate.random_signatures import correlations
+from mirsieve.evaluate.signatures import one_test
 from mirsieve.outcomes.intervals import inflation
 from mirsieve.outcomes.predictions import Predictions
-from mirsieve.search.splits import RowSplit
 
 # From the best to the worst.
 Conclusion = Literal[
@@ -245,10 +245,9 @@ def _paired(first: Scorecard, second: Scorecard) -> tuple[Estimate, int]:
     if len(rows) < 2:
         return UNKNOWN, 0
     partners = second.samples.get_indexer(first.samples[rows])
-    split = RowSplit(0, 0, rows[:0], rows, ())
 
     def as_one_test(card: Scorecard, of_card: Ints) -> Predictions:
-        tested = Tested(split, card.mean_scores(of_card), None, None)
+        tested = one_test(card.mean_scores(of_card), rows)
         has_folds = first.cross_validated or second.cross_validated
         return replace(predictions_of(first.data, [tested]), after_search=has_folds)
 

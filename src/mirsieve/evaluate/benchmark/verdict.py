@@ -41,6 +41,7 @@ def benchmark_verdict(
     ranked = best_first(signatures)
     described = [each for each in dict.fromkeys([ranked[0], reference]) if each.scored]
     sentences = [_figures(signature, measure) for signature in described]
+    sentences.insert(1, _wide_interval(ranked[0], measure))
     sentences.append(_head_to_head(reference, differences))
     sentences += [_added_value(signature, covariates) for signature in described]
     sentences += [_next_cohort(ranked[0], measure), _cautions(signatures)]
@@ -96,6 +97,17 @@ def _figures(signature: AcrossCohorts, measure: Measure) -> str:
         reasons = (f"{cohort} ({why})" for cohort, why in signature.set_aside.items())
         text += f" Not counted as independent: {listed(reasons)}."
     return text
+
+
+def _wide_interval(best: AcrossCohorts, measure: Measure) -> str:
+    """For a signature that beats chance in every cohort, but not with its pooled interval."""
+    n_cohorts = len(best.independent)
+    if 1 < n_cohorts == best.n_above_chance and not best.summary.estimate.low > measure.chance:
+        return (
+            "The pooled interval is about cohorts at large, and still includes chance: "
+            "the claim is for these alone."
+        )
+    return ""
 
 
 def _head_to_head(reference: AcrossCohorts, differences: Sequence[Difference]) -> str:
@@ -182,6 +194,6 @@ def _warnings(result: Scorecard | NotScored) -> Iterator[str]:
     chance = result.outcome.measure.chance
     if chance > 0 and result.figure.high < chance and not result.cross_validated:
         yield (
-            "Clearly worse than chance. Check that a higher score should mean "
+            "Worse than chance. Check that a higher score should mean "
             f"{result.cohort.classes[-1] if result.cohort.classes else 'a higher risk'}."
         )

@@ -30,6 +30,7 @@ from mirsieve.evaluate.checks.measurement import (
     check_outliers,
     check_spike_ins,
 )
+from mirsieve.evaluate.checks.random_lists import check_random
 from mirsieve.evaluate.checks.technical import check_technical
 
 Check = Callable[[Context], Finding | None]  # None where the check does not apply
@@ -44,6 +45,7 @@ CHECKS: dict[str, Check] = {
     "holdout": check_holdout,
     "repeats": check_repeats,
     "named": check_named,
+    "random": check_random,
     "censoring": check_censoring,
     "covariates": check_covariates,
     "missing_codes": check_missing_codes,
