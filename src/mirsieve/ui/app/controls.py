@@ -39,6 +39,7 @@ _OWN_WIDGETS: dict[str, Widget] = {
     "layout": "fixed",  # by pointing at the cells
     "sheet_layout": "fixed",
 }
+_LISTED_BY_DECISION = ("positive", "sheet_table")  # its alternatives are all that there is
 _FILTERS = ("where", "leave_out")
 _OUTCOMES = tuple(name for names in pickers.OUTCOMES.values() for name in names)
 
@@ -69,6 +70,8 @@ class Control:
         """How it is drawn. A value with a structure is shown in words, and can only be reset."""
         if self.option.name in _OWN_WIDGETS:
             return _OWN_WIDGETS[self.option.name]
+        if self.option.name in _LISTED_BY_DECISION and self.choices and len(self.entries) < 2:
+            return "one"
         widget = _WIDGETS.get(self.option.kind, "one" if self.choices else "text")
         has_structure = any(isinstance(entry, Mapping) for entry in self.entries)
         return "fixed" if has_structure and widget != "one" else widget
@@ -106,7 +109,7 @@ class Control:
             self.blank = f"{self.words(decision.chosen)} (auto)"
         if decision.sure or self.value is not None:
             self.evidence.append(in_words(decision.evidence))
-            if self.choices and self.option.kind == "text" and not self.option.choices:
+            if name in _LISTED_BY_DECISION:
                 known = [value for value, _ in self.choices]
                 more = (value for value in decision.alternatives if value not in known)
                 self.choices += [(value, self.words(value)) for value in more]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from mirsieve.core.errors import InputError
-from mirsieve.study.file import study_bytes
+from mirsieve.study.file import cohort_named, study_bytes
 from mirsieve.ui.app.reading import Problem, problems_of
 from mirsieve.ui.app.results import CHOICES_FILE, Record, SavedResult
 from mirsieve.ui.app.studies import CHANGING, Folder
@@ -85,6 +85,9 @@ class Run:
             return
         if replace(task).fingerprint.changes_since(task.fingerprint):
             raise InputError("Its files were changed while it ran, so nothing was kept.")
+        options = study.options(task.command.name)
+        if name := cohort_named(study, options.get("platform")):
+            options["platform"] = f"{(place / CHOICES_FILE).as_posix()}:{name}"
         record = Record(
             command=task.command.name,
             title=task.command.title,
@@ -96,7 +99,7 @@ class Run:
             also_used=task.named_files,
             fingerprint=task.fingerprint,
             command_line=job.command_line,
-            python=replace(repeat, options=study.options(task.command.name)).python(_OUT),
+            python=replace(repeat, options=options).python(_OUT),
         )
         with CHANGING:
             if self.status == "working":

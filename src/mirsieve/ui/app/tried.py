@@ -42,14 +42,12 @@ class Try:
 
 def n_tried(task: Task) -> int:
     """So far, on the measurements that the task reads."""
-    return len(_entries(task))
+    return len(_entries(_as_counted(task)))
 
 
 def new_try(folder: Folder, task: Task) -> Try:
-    """What running the task adds to the ledger. A whole study counts as the fit that it makes."""
-    if task.command.name == "run":
-        development = task.study.names("development") or [task.cohort]
-        task = replace(task, command=COMMANDS["fit"], cohort=development[0])
+    """What running the task adds to the ledger."""
+    task = _as_counted(task)
     is_repeat = any(
         (result.record.command, result.record.fingerprint) == (task.command.name, task.fingerprint)
         for result in folder.results()
@@ -58,6 +56,14 @@ def new_try(folder: Folder, task: Task) -> Try:
         return Try([], n_tried(task))
     identity = _identity(task)
     return Try([page / identity for page in _pages(task)], len(_entries(task) | {identity}))
+
+
+def _as_counted(task: Task) -> Task:
+    """A whole study counts as the fit that it makes."""
+    if task.command.name != "run":
+        return task
+    development = task.study.names("development") or [task.cohort]
+    return replace(task, command=COMMANDS["fit"], cohort=development[0])
 
 
 def _entries(task: Task) -> set[str]:

@@ -102,6 +102,7 @@ def warm_up() -> None:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to act on
+    multiprocessing.current_process().daemon = False  # joblib gives a daemon only one core
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     warm_up()
     with suppress(EOFError):

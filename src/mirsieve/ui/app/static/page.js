@@ -39,7 +39,7 @@ document.addEventListener("click", async (event) => {
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) say(link.dataset.busy, { delay: 200 });
   const data = event.target.closest("[data-delete], [data-post]")?.dataset;
   if (!data || (data.confirm && !confirm(data.confirm))) return;
-  const sent = data.post ? request(data.post, { json: JSON.parse(data.edit) }) : request(data.delete, { method: "DELETE" });
+  const sent = data.post ? request(data.post, { json: JSON.parse(data.json) }) : request(data.delete, { method: "DELETE" });
   await sent.then(() => location.assign(data.then ?? location.href), complain);
 });
 // A page that the browser kept from before may no longer be true.

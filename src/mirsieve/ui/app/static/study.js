@@ -123,7 +123,9 @@ function addSignature() {
   if (!text.value.trim()) return text.focus();
   const file = { name: `${name.value.trim().replaceAll("/", "-") || "signature"}.txt`, file: new Blob([text.value]) };
   send({ action: "attach", name: byId("add-signature").dataset.option }, null, { other: [file] }).then(() => {
-    if (!wasRefused) name.value = text.value = "";
+    if (wasRefused) return;
+    name.value = text.value = "";
+    byId("typing").open = false;
   });
 }
 
@@ -134,7 +136,8 @@ editor.addEventListener("click", ({ target, detail }) => {
   if (button.dataset.confirm && !confirm(button.dataset.confirm)) return;
   if (button.dataset.edit) {
     const edit = JSON.parse(button.dataset.edit);
-    send(edit).then(() => edit.action === "preview" && byId("pointing")?.scrollIntoView({ block: "nearest" }));
+    const opened = { preview: "pointing", command: "analysis" }[edit.action];
+    send(edit).then(() => byId(opened)?.scrollIntoView({ block: "nearest" }));
   }
   if (button.id === "start") start();
   if (button.id === "cancel") ask(`${address}/run`, { method: "DELETE" }).catch(complain);
