@@ -16,12 +16,15 @@ NAMES = [f"hsa-miR-{number}" for number in range(4420, 4480)]
 MARKER, RARE = NAMES[0], NAMES[5]
 
 
-def study(seed, effect, *, lacks=(), n=30, n_normal=None, **outcome):
-    """Logs in which the first six miRNAs rise by ``effect``, with the class or with the risk."""
+def study(seed, effect, *, lacks=(), n=30, n_normal=None, shift=0, shuffled=False, **outcome):
+    """Logs in which the first six miRNAs rise by ``effect``, with the class or with the risk.
+
+    In the whole study they are higher by ``shift``, and the quantity by ten times that.
+    """
     rng = np.random.default_rng(seed)
     is_tumour = np.arange(2 * n) >= (n if n_normal is None else n_normal)
     logs = rng.normal(np.linspace(12, 6, len(NAMES)), 1, (2 * n, len(NAMES)))
-    logs[:, :6] += effect * is_tumour[:, None]
+    logs[:, :6] += effect * is_tumour[:, None] + shift
     ids = [f"s{seed}x{number}" for number in range(2 * n)]
     sheet = pd.DataFrame(
         {
@@ -29,16 +32,19 @@ def study(seed, effect, *, lacks=(), n=30, n_normal=None, **outcome):
             "tissue": np.where(is_tumour, "tumour", "normal"),
             "days": rng.exponential(np.where(is_tumour, 300, 1500)).round() + 1,
             "died": rng.binomial(1, 0.7, 2 * n),
-            "size": rng.normal(10 + 3 * is_tumour),
+            "size": rng.normal(10 + 3 * is_tumour + 10 * shift),
         }
     )
     outcome = outcome or {"label": "tissue"}
     sheet = sheet[["id", *outcome.values()]]
+    if shuffled:
+        sheet = sheet.assign(id=rng.permutation(ids))
     table = pd.DataFrame(logs, ids, NAMES).drop(columns=list(lacks))
     return ms.load(table, sheet, scale="log", log_base="2", **outcome)
 
 
 EFFECTS = {"a": 4, "b": 2, "c": 1}
+OESOPHAGEAL = ("gse43732", "tcga", "gse13937")
 OUTCOMES = [{}, {"time": "days", "event": "died"}, {"quantity": "size"}]
 
 
@@ -94,6 +100,65 @@ def test_a_fit_leaves_out_each_study_and_its_interval_spans_their_spread(outcome
     values, headline = result.tables()["studies"]["value"], result.performance.headline
     low, _ = stats.ttest_1samp(values, 0).confidence_interval()
     assert headline.value - headline.low > values.mean() - low
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_a_left_out_studys_outcomes_do_not_reach_its_scores(outcome):
+    others = {"b": study(1, 2, shift=12, **outcome), "c": study(2, 1, **outcome)}
+    scores = []
+    for shuffled in (False, True):
+        cohort = together({"a": study(0, 2, n=40, shuffled=shuffled, **outcome), **others})
+        assert cohort.units.anchor == "a"
+        predictions = ms.fit(cohort, permutations=0, jobs=1).predictions
+        scores.append(predictions.set_index("sample").query("batch == 'a'")["score"].sort_index())
+    pd.testing.assert_series_equal(*scores)
+
+
+def test_the_first_studys_r_squared_is_about_its_own_mean_like_the_others():
+    shifts = {"a": 0.3, "b": 0, "c": 0}
+    studies = {
+        name: study(n, 3, shift=shift, quantity="size")
+        for n, (name, shift) in enumerate(shifts.items())
+    }
+    result = ms.fit(together(studies), permutations=0, jobs=1)
+    assert result.tables()["studies"]["value"].gt(0.3).tolist() == [True] * 3
+
+
+def test_a_markers_direction_is_that_within_studies():
+    """The study with most tumours is the lowest, so that tumours are lower over all."""
+    studies = {
+        "a": study(0, 0.9, n=100, n_normal=180, shift=2),
+        "b": study(1, 0.9, n=100, n_normal=20),
+    }
+    cohort = together(studies)
+    assert cohort.expression[MARKER].groupby(cohort.labels).mean().idxmax() == "normal"
+    panel = ms.fit(cohort, only=NAMES[:6], permutations=0, jobs=1).tables()["panel"]
+    assert set(panel["direction"]) == {"up"}
+    assert panel["log_fold_change"].mean() == pytest.approx(0.9, abs=0.2)
+
+
+def test_the_pages_show_each_study_and_the_rates_allow_for_them(tmp_path):
+    cohort = together({name: study(n, 1 / (n + 1)) for n, name in enumerate(["one", "two", "six"])})
+    result = ms.fit(cohort, permutations=0, jobs=1)
+    rates, sensitivity = result.tables()["studies"]["sensitivity"], result.performance.sensitivity
+    assert sensitivity.low < stats.ttest_1samp(rates, 0).confidence_interval().low
+    for name, made in {"each_study": result, "effects_by_study": ms.rank_cohort(cohort)}.items():
+        ms.save(made, tmp_path / name)
+        assert "six" in (tmp_path / name / "figures" / f"{name}.svg").read_text()
+        assert 'id="studies"' in (tmp_path / name / "report.html").read_text()
+    assert len(pd.read_csv(tmp_path / "effects_by_study/tables/by_study.csv")) == 3 * len(NAMES)
+
+
+@pytest.mark.real_data
+def test_mir_375_in_the_oesophageal_studies_equals_metafor(data):
+    """Frozen from ``metafor::rma(effect, sei = width / 2 / qnorm(0.975), test = "adhoc")``."""
+    folders = [data / "studies/oesophagus_tumour_normal" / name for name in OESOPHAGEAL]
+    files = ([folder / name for folder in folders] for name in ("expression.csv.gz", "samples.csv"))
+    row = ms.rank_cohort(ms.load(*files, label="label", batch="source")).table.loc["hsa-miR-375"]
+    alone = [row[f"log2_fold_change_{name}"] for name in OESOPHAGEAL]
+    assert alone == pytest.approx([-6.5, -3.8, -1.1], abs=0.05)
+    pooled = row[["log2_fold_change", "low", "high", "i2", "pooled_p_value"]]
+    assert list(pooled) == pytest.approx([-3.8360499, -10.857502, 3.1854025, 0.9901226, 0.1431197])
 
 
 def test_two_unlike_studies_that_each_beat_chance_are_a_signal():

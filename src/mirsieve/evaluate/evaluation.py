@@ -91,7 +91,7 @@ def predictions_of(data: Dataset, tests: Sequence[Tested]) -> Predictions:
         strata=data.outcome.strata[rows],
         patients=data.patients[rows],
         weights=data.weights[rows] / np.bincount(rows)[rows],
-        batches=np.zeros_like(rows) if data.batches is None else data.batches[rows],
+        batches=np.zeros_like(rows) if data.batches is None else data.batches[rows] + 1,
         folds=number,
         repeats=np.unique([tested.split.repeat for tested in tests], return_inverse=True)[1][
             number
@@ -149,7 +149,7 @@ class Judged:
 
     def headline_in_words(self) -> str:
         """Such as ``AUC within batches was 0.75 (95% interval 0.70 to 0.79)``."""
-        within = " within batches" if self.within_batches else ""
+        within = f" within {self.cohort.batch_words[1]}" if self.within_batches else ""
         return f"{self.outcome.measure.name}{within} was {with_interval(self.performance.headline)}"
 
     def calls_in_words(self) -> str:

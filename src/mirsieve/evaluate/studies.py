@@ -6,7 +6,6 @@ for the mean over studies like these.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -38,17 +37,25 @@ def study_figures(judged: Judged, data: Dataset) -> pd.DataFrame:
     """`group_figures` for each ``study`` that was tested, in order of name."""
     studies = np.asarray(judged.cohort.batches)[data.origin]
     tested = sorted(set(studies[judged.stacked.rows]))
+    names = study_names(judged.cohort)
     return pd.DataFrame(
-        {"study": study, **group_figures(judged, studies == study)} for study in tested
+        {"study": names[study], **group_figures(judged, studies == study)} for study in tested
     )
 
 
 def allowing_for_studies(judged: Judged, data: Dataset) -> Judged:
-    """The same record, with the headline's interval widened by `between_studies`."""
+    """The same record, with `between_studies` on the headline, sensitivity and specificity."""
     measure, performance = judged.outcome.measure, judged.performance
     least = 0.0 if measure.chance > 0 else -math.inf  # R squared has no floor
-    values = study_figures(judged, data)["value"].dropna()
-    widened = {measure.key: between_studies(performance.headline, values, least)}
+    figures = study_figures(judged, data)
+    widened: dict[str, object] = {
+        measure.key: between_studies(performance.headline, figures["value"].dropna(), least)
+    }
+    if {"specificity", "sensitivity"} <= set(figures):
+        widened["class_accuracy"] = tuple(
+            between_studies(performance.metrics()[rate], figures[rate].dropna())
+            for rate in ("specificity", "sensitivity")
+        )
     # Each outcome's record of metrics is a dataclass, which holds its headline under that key.
     return replace(judged, performance=replace(performance, **widened))  # type: ignore[type-var]
 
@@ -74,13 +81,11 @@ def between_studies(overall: Estimate, by_study: ArrayLike, least: float = 0.0) 
     return Estimate(overall.value, max(low, least), min(high, 1.0))
 
 
-def short_names(paths: Sequence[str]) -> list[str]:
-    """Studies are named by their files, of which the folders and name that all share are dropped.
-
-    >>> short_names(["data/a/counts.csv", "data/b/counts.csv"])
-    ['a', 'b']
-    """
+def study_names(cohort: Cohort) -> dict[str, str]:
+    """Each study's name for a reader: that of its file, less the parts that all share."""
+    paths = [part.name for part in cohort.studies]
     split = [PurePath(path).parts for path in paths]
     shared = set.intersection(*map(set, split))
     short = ["/".join(part for part in parts if part not in shared) for parts in split]
-    return short if all(short) and len(set(short)) == len(short) else list(paths)
+    are_distinct = all(short) and len(set(short)) == len(short)
+    return dict(zip(paths, short if are_distinct else paths, strict=True))

@@ -26,7 +26,7 @@ class Predictions:
     strata: Ints
     patients: Ints
     weights: Floats  # over all repeats, a patient's rows of one stratum add up to 1
-    batches: Ints
+    batches: Ints  # from 1, so that even one batch alone shows as such; 0 without batches
     folds: Ints  # numbered through all repeats
     repeats: Ints
     calibrations: tuple[Calibration, ...]  # each fold's; empty for a model that has none

@@ -7,7 +7,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.options.words import Scale
-from mirsieve.learn.balance import patients_per_stratum
+from mirsieve.learn.balance import patients_per_stratum, without_batch_effects
 from mirsieve.learn.detection import is_detected
 from mirsieve.learn.standardise import Standardiser
 from mirsieve.outcomes.base import Outcome
@@ -40,13 +40,23 @@ class TrainingTable(Protocol):
 
 
 def background(
-    levels: Floats, standardiser: Standardiser, outcome: Outcome, weights: Floats, patients: Ints
+    levels: Floats,
+    standardiser: Standardiser,
+    outcome: Outcome,
+    weights: Floats,
+    patients: Ints,
+    batches: Ints | None = None,
 ) -> Background:
-    """Summarise training samples' normalised logs (samples, markers)."""
+    """Summarise training samples' normalised logs (samples, markers).
+
+    The classes' means are compared within ``batches``, across which a direction may be reversed.
+    """
     filled = np.where(np.isnan(levels), standardiser.fill, levels)
     deviations = np.maximum(filled.std(axis=0), standardiser.spread)
     usual = np.quantile(distances(levels, standardiser.centre, deviations), 0.99)
     sizes = patients_per_stratum(outcome.strata, patients, len(outcome.stratum_names))
+    if batches is not None:
+        filled = without_batch_effects(filled, outcome.targets(weights), batches, weights)
     return Background(
         n_samples=len(levels),
         n_patients=len(np.unique(patients)),

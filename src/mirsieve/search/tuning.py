@@ -161,8 +161,9 @@ def refit(
     n_mirnas = len(markers) + len(over) * bool(space.n_references)
     standardiser = fold.standardiser.take(chosen)
     levels = fold.normalisation.logs(markers, fold.rows, standardiser.centre).astype(np.float64)
+    batches = None if data.batches is None else data.batches[fold.rows]
     remembered = background(
-        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows]
+        levels, standardiser, outcome, data.weights[fold.rows], data.patients[fold.rows], batches
     )
     if space.platform:
         remembered = remembered.model_copy(update={"fingerprints": space.platform.fingerprints})

@@ -58,9 +58,10 @@ class Cohort:
     def in_brief(self) -> str:
         """Samples, patients, miRNAs and classes in a line."""
         n_samples, n_mirnas = self.expression.shape
+        shared = f" in all {len(self.studies)} studies" if len(self.studies) > 1 else ""
         parts = [
             f"{counted(n_samples, 'sample')} of {counted(self.patients.nunique(), 'patient')}",
-            f"{counted(n_mirnas, 'miRNA')} ({self.scale})",
+            f"{counted(n_mirnas, 'miRNA')}{shared} ({self.scale})",
         ]
         if self.labels is not None:
             sizes = (f"{name} {(self.labels == name).sum():,}" for name in self.classes)
@@ -80,6 +81,11 @@ class Cohort:
     def batches_are_studies(self) -> bool:
         """Whether each batch is one of several studies, which were stacked."""
         return bool(self.studies)
+
+    @property
+    def batch_words(self) -> tuple[str, str]:
+        """What a reader calls one of its batches, and several."""
+        return ("study", "studies") if self.batches_are_studies else ("batch", "batches")
 
     def each_study(self) -> dict[str, Cohort]:
         """The stacked studies by name, each with its own values and all of its own miRNAs."""

@@ -18,6 +18,7 @@ from scipy.special import ndtr, ndtri
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import Z
 from mirsieve.evaluate.meta_analysis import pool
+from mirsieve.evaluate.studies import study_names
 from mirsieve.learn.univariate import Evidence, evidence
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.studies import columns_across
@@ -47,8 +48,13 @@ class PooledRanking:
 
 
 def studies_apart(cohort: Cohort) -> dict[str, Cohort]:
-    """Each study with its own values. A patient who is in several stays in the largest only."""
-    studies, seen = cohort.each_study(), set[str]()
+    """Each study by its short name, with its own values.
+
+    A patient who is in several stays in the largest only.
+    """
+    short_name = study_names(cohort)
+    studies = {short_name[name]: study for name, study in cohort.each_study().items()}
+    seen: set[str] = set()
     for name in sorted(studies, key=lambda name: -len(studies[name].patients)):
         studies[name] = studies[name].take(~studies[name].patients.isin(seen).to_numpy())
         seen |= set(studies[name].patients)
@@ -60,7 +66,7 @@ def pooled_ranking(cohort: Cohort, rankings: Mapping[str, RankResult]) -> Pooled
     effects = {ranking.effect for ranking in rankings.values()}
     in_deviations = "difference" in effects
     effect = "difference" if in_deviations else effects.pop()
-    own_names = columns_across(cohort.studies)
+    own_names = columns_across(cohort.studies).rename(columns=study_names(cohort))
     by_study = pd.concat(
         _rows_of(study, ranking, own_names[study], effect) for study, ranking in rankings.items()
     )

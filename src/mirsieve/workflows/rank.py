@@ -21,6 +21,7 @@ from mirsieve.core.options.keywords import RankKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
 from mirsieve.core.wording import closest, counted, listed
+from mirsieve.evaluate.studies import study_names
 from mirsieve.guess.statistics import thinned
 from mirsieve.guess.values.ranges import possible_scales
 from mirsieve.learn.adjustment import Design, evidence_left, indicators
@@ -281,9 +282,8 @@ def _pooled(cohort: Cohort, rankings: Mapping[str, RankResult], remarks: list[st
         "effects), so it may include no effect where they are few or disagree."
     )
     if n_lone := int((table["n_studies"][table["q_value"] <= 0.05] == 1).sum()):
-        adjustment += f" Of those with q up to 0.05, one study alone tested {n_lone:,}."
-    if len(rankings) < len(cohort.studies):
-        left_out = sorted({part.name for part in cohort.studies} - rankings.keys())
+        adjustment += f" Of those with q up to 0.05, {n_lone:,} rest on one study alone."
+    if left_out := sorted(study_names(cohort).values() - rankings.keys()):
         adjustment += f" Left out, as it cannot be ranked alone: {listed(left_out)}."
     if pooled.in_deviations:
         adjustment += " The studies share no unit, so differences are in standard deviations."

@@ -48,11 +48,8 @@ def check_permutation(context: Context) -> Finding | None:
         )
     elif passed is None:
         status, line = "note", f"{line} It takes 19 or more to reach p = {ALPHA}."
-    above_chance = context.performance.headline.low > context.data.outcome.measure.chance
-    if passed and not above_chance:
-        line += " The test points to a signal, but the interval still includes chance."
-    elif passed is False and above_chance:
-        line += " The interval lies above chance, but the test does not confirm it."
+    if passed is not None:
+        line += _disagreement(context, passed=passed, by_study=context.search.by_study)
     figures = ("n_permutations", "n_distinct", "too_few", "observed")
     return Finding(
         "permutation",
@@ -71,6 +68,18 @@ def check_permutation(context: Context) -> Finding | None:
         summary={name: getattr(test, name) for name in figures},
         tables={"permutations": pd.DataFrame({"best_auc": test.null})},
     )
+
+
+def _disagreement(context: Context, *, passed: bool, by_study: bool) -> str:
+    """A sentence to add where the permutation test and the interval disagree."""
+    above_chance = context.performance.headline.low > context.data.outcome.measure.chance
+    if passed == above_chance:
+        return ""
+    if above_chance:
+        return " The interval lies above chance, but the test does not confirm it."
+    if by_study:  # the test's folds mix the studies
+        return " That shows a signal within these studies, but not that it carries to another."
+    return " The test points to a signal, but the interval still includes chance."
 
 
 def check_holdout(context: Context) -> Finding | None:

@@ -18,13 +18,13 @@ from mirsieve.evaluate.checks.base import Context, Finding, Status
 from mirsieve.evaluate.checks.factors import Factor, examine
 from mirsieve.evaluate.evaluation import Judged, evaluate
 from mirsieve.evaluate.nested import cross_validate
-from mirsieve.evaluate.studies import short_names, study_figures
+from mirsieve.evaluate.studies import study_figures, study_names
 from mirsieve.outcomes.base import mean_concordance
 
 _MOST_LISTED = 8  # studies whose figures a sentence gives one by one
 _STUDIES_METHOD = (
-    "The interval combines the uncertainty from patients with Student's interval for the mean of "
-    "the left-out studies."
+    "The intervals of the main figure, and of any sensitivity and specificity, combine the "
+    "uncertainty from patients with Student's interval for the mean of the left-out studies."
 )
 
 
@@ -56,8 +56,8 @@ def check_batches(context: Context) -> Finding | None:
         alone = _concordance_of_mix(context.judged)
         factor = replace(factor, auc_alone=alone, best_alone=alone)
     parts = [
-        f"Batch alone predicts {outcome.terms.noun} with {outcome.terms.concordance} "
-        f"{area(factor.auc_alone)}."
+        f"{cohort.batch_words[0].capitalize()} alone predicts {outcome.terms.noun} with "
+        f"{outcome.terms.concordance} {area(factor.auc_alone)}."
     ]
     if by_study:  # the outer folds have held whole batches out already
         held_out = context.performance.headline.value
@@ -127,8 +127,9 @@ def _status_and_opening(batches: Batches, context: Context) -> tuple[Status, str
     status: Status = "note" if factor.follows_outcome() else "ok"
     if batches.auc_held_out is not None and batches.auc_held_out < context.performance.headline.low:
         status = "warning"
+    one, several = context.cohort.batch_words
     return status, (
-        f"Samples were compared within each of {len(factor.counts):,} batches; ignoring batch, "
+        f"Samples were compared within each of {len(factor.counts):,} {several}; ignoring {one}, "
         f"the {outcome.terms.concordance} is {area(factor.auc_across)}."
     )
 
@@ -136,32 +137,32 @@ def _status_and_opening(batches: Batches, context: Context) -> tuple[Status, str
 def check_studies(context: Context) -> Finding | None:
     """Each stacked study's figures. It warns where two studies' rates clearly differ."""
     cohort = context.cohort
-    if not cohort.batches_are_studies or cohort.batches is None or cohort.batches.nunique() < 2:
+    n_studies = pd.Series(cohort.batches).nunique() if cohort.batches_are_studies else 1
+    if n_studies < 2:
         return None
     table = study_figures(context.judged, context.data)
-    rates = [rate for rate in ("sensitivity", "specificity") if rate in table]
-    series = {context.data.outcome.measure.name: _in_order(table["value"], area)}
-    series |= {rate: _in_order(table[rate], percent) for rate in rates}
-    clauses = (f"the {name} was {values}" for name, values in series.items())
-    names = pd.Series(short_names(list(table["study"])))
-    which = f"In {listed(names, _MOST_LISTED)}" if len(names) <= _MOST_LISTED else "Study by study"
-    line = f"{which}, {'; '.join(clauses)}."
-    if n_untested := cohort.batches.nunique() - len(table):
+    rates = table.filter(["sensitivity", "specificity"]).columns.tolist()
+    measure = context.data.outcome.measure
+    line = _figures_in_words(table, measure.name, rates)
+    if n_untested := n_studies - len(table):
         line += (
             f" Too few patients would be left to learn from without {n_untested} of the studies, "
             "whose patients are in none of the figures."
         )
-    uneven = [rate for rate in rates if table[f"{rate}_low"].max() > table[f"{rate}_high"].min()]
+    uneven = any(table[f"{rate}_low"].max() > table[f"{rate}_high"].min() for rate in rates)
     if uneven:
         line += " So one threshold does not suit them all: recalibrate the panel where it is used."
-    unproven = names[table["low"] <= context.data.outcome.measure.chance]
+    unproven = table.loc[table["low"] <= measure.chance, "study"]
     by_study = context.search is not None and context.search.by_study
     if by_study:
         line += " The overall interval allows for the variation between studies."
+    if anchor := cohort.units.anchor:
+        line += f" The panel is for samples measured as in {study_names(cohort)[anchor]}."
+    status: Status = "note" if len(unproven) + n_untested else "ok"
     return Finding(
         "studies",
         "Each study",
-        "warning" if uneven else "note" if len(unproven) or n_untested else "ok",
+        "warning" if uneven else status,
         line,
         in_verdict=True,
         beats_chance=by_study and table["value"].count() > 1 and unproven.empty,
@@ -170,6 +171,16 @@ def check_studies(context: Context) -> Finding | None:
         summary=table.to_dict("records"),
         tables={"studies": table},
     )
+
+
+def _figures_in_words(table: pd.DataFrame, measure: str, rates: list[str]) -> str:
+    """Such as ``In a and b, the AUC was 0.82 and 0.97; the sensitivity was 79% and 52%.``"""
+    series = {measure: _in_order(table["value"], area)}
+    series |= {rate: _in_order(table[rate], percent) for rate in rates}
+    clauses = (f"the {name} was {values}" for name, values in series.items())
+    names = table["study"]
+    which = f"In {listed(names, _MOST_LISTED)}" if len(names) <= _MOST_LISTED else "Study by study"
+    return f"{which}, {'; '.join(clauses)}."
 
 
 def _in_order(values: pd.Series[float], write: Callable[[float], str]) -> str:

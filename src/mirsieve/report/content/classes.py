@@ -58,7 +58,7 @@ def numbers(judged: Judged) -> list[Number]:
             f"Sensitivity ({performance.classes[1]})": performance.sensitivity,
             f"Specificity ({performance.classes[0]})": performance.specificity,
         }
-    title = "AUC within batches" if judged.within_batches else "AUC"
+    title = f"AUC within {judged.cohort.batch_words[1]}" if judged.within_batches else "AUC"
     return [Number(title, performance.auc), *(Number(*rate, percent) for rate in rates.items())]
 
 
@@ -93,13 +93,14 @@ def _roc(judged: Judged) -> Exhibit:
         if performance.has_calls:
             legend += " The dot is what the panel's threshold achieved."
     legend += " The diagonal is chance."
+    batch, batches = judged.cohort.batch_words
     if performance.roc_within_batches:
         legend += (
-            " The solid curve uses one threshold for all batches, as the calls do; the dashed one "
-            "compares samples within a batch only."
+            f" The solid curve uses one threshold for all {batches}, as the calls do; the dashed "
+            f"one compares samples within a {batch} only."
         )
     elif judged.within_batches:
-        legend += " Curves compare samples within a batch only, unlike the calls."
+        legend += f" Curves compare samples within a {batch} only, unlike the calls."
     if judged.cross_validated:
         pooled = area((performance.roc_within_batches or performance.roc).area)
         legend += f" The AUC is the mean over folds; pooled as drawn, their area is {pooled}."

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mirsieve.core.estimate import Estimate
-from mirsieve.evaluate.studies import short_names
 from mirsieve.outcomes.base import Outcome
 from mirsieve.report.content.blocks import Exhibit, Listing, ReportSection
 from mirsieve.report.figures.studies import each_study, effects_by_study
@@ -46,15 +45,11 @@ def ranked_studies_section(result: RankResult) -> ReportSection | None:
     if result.by_study is None:
         return None
     studies = sorted(set(result.by_study["study"]))
-    headings = dict(zip(studies, short_names(studies), strict=True))
     top = result.table.head(_LISTED)
     rows = [
         {
             "miRNA": name,
-            **{
-                heading: fixed(row[f"{result.effect}_{study}"])
-                for study, heading in headings.items()
-            },
+            **{study: fixed(row[f"{result.effect}_{study}"]) for study in studies},
             "Pooled": with_interval(Estimate(row[result.effect], row["low"], row["high"]), fixed),
             "I²": percent(row["i2"]),
         }
@@ -84,17 +79,16 @@ def ranked_studies_section(result: RankResult) -> ReportSection | None:
 
 
 def _study_listing(table: pd.DataFrame, outcome: Outcome) -> Listing:
-    """The headline in each study and, of two classes, the rates at the panel's threshold."""
+    """Each study's rates at the panel's threshold or, where there are none, its headline."""
+    rates = [rate for rate in ("sensitivity", "specificity") if rate in table]
     rows = []
-    for name, study in zip(
-        short_names(list(table["study"])), table.to_dict("records"), strict=True
-    ):
-        row = {"Study": name, "Patients": cell(study["n_patients"])}
-        headline = Estimate(study["value"], study["low"], study["high"])
-        row[outcome.measure.name] = with_interval(headline)
-        for rate in ("sensitivity", "specificity"):
-            if rate in study:
-                estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
-                row[rate.capitalize()] = with_interval(estimate, percent)
+    for study in table.to_dict("records"):
+        row = {"Study": study["study"], "Patients": cell(study["n_patients"])}
+        if not rates:
+            headline = Estimate(study["value"], study["low"], study["high"])
+            row[outcome.measure.name] = with_interval(headline)
+        for rate in rates:
+            estimate = Estimate(study[rate], study[f"{rate}_low"], study[f"{rate}_high"])
+            row[rate.capitalize()] = with_interval(estimate, percent)
         rows.append(row)
     return Listing("Each study", rows, "With 95% intervals. A dash means too few patients.")

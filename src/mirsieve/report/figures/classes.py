@@ -146,7 +146,9 @@ def roc(result: HasPerformance, *, ax: Axes | None = None) -> Chart:
             axes.text(0.98, 0.04, auc, ha="right", weight="bold")
             return figure
         dashed = axes.plot(within.false_positive_rate, within.sensitivity, "--", c=INK, lw=1.1)
-        names = [f"Within batches, {auc}", f"Ignoring batch, AUC {area(performance.roc.area)}"]
+        cohort = getattr(result, "cohort", None)
+        one, several = cohort.batch_words if cohort else ("batch", "batches")
+        names = [f"Within {several}, {auc}", f"Ignoring {one}, AUC {area(performance.roc.area)}"]
         corner_legend(axes, [*dashed, *curve], names)
         return figure
     lines, aucs = (

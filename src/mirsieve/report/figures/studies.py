@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 
 from mirsieve.core.errors import InputError
 from mirsieve.core.estimate import Estimate
-from mirsieve.evaluate.studies import short_names
 from mirsieve.report.figures.canvas import Chart, styled
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.formatting import area, display_names, heading
@@ -28,7 +27,7 @@ def each_study(result: Result, *, ax: Axes | None = None) -> Chart:
         raise InputError(_ONE_STUDY)
     table, measure = check.tables["studies"], result.outcome.measure
     estimates = (Estimate(*row) for row in table[["value", "low", "high"]].to_numpy())
-    rows = list(map(Row, short_names(list(table["study"])), estimates))
+    rows = list(map(Row, table["study"], estimates))
     rows.append(Row("All studies", result.performance.headline, strong=True))
     return forest(rows, heading(measure.name), reference=measure.chance, write=area, ax=ax)
 
@@ -38,15 +37,13 @@ def effects_by_study(result: RankResult, *, ax: Axes | None = None) -> Chart:
     """The effects of the top miRNAs in each study that tested them, and pooled."""
     if (by_study := result.by_study) is None:
         raise InputError(_ONE_STUDY)
-    studies = sorted(set(by_study["study"]))
-    short_name = dict(zip(studies, short_names(studies), strict=True))
     figures, rows = [result.effect, "low", "high"], []
-    mirnas = list(result.table.index[: max(_MOST_ROWS // (len(studies) + 2), 1)])
+    mirnas = list(result.table.index[: max(_MOST_ROWS // (by_study["study"].nunique() + 2), 1)])
     for mirna, name in zip(mirnas, display_names(result.cohort, mirnas), strict=True):
         of_mirna = by_study.loc[by_study["mirna"] == mirna, ["study", *figures]]
         rows.append(Row(name))
         for study, *numbers in of_mirna.itertuples(index=False):
-            rows.append(Row(short_name[study], Estimate(*numbers)))
+            rows.append(Row(study, Estimate(*numbers)))
         if len(of_mirna) > 1:
             pooled = result.table[figures].loc[mirna].to_numpy()
             rows.append(Row("Pooled", Estimate(*pooled), strong=True))

@@ -247,7 +247,8 @@ def _on_platform_of(anchor: Part, parts: Sequence[Part], log: Log) -> list[Part]
             f"platforms need {_FEWEST_SAMPLES} each to be put on one. Leave that table out."
         )
 
-    target, moved = _logs(anchor), []
+    anchor_means, anchor_spreads = _means_and_spreads(_logs(anchor))
+    moved = []
     for part in parts:
         values, not_run = part.values, part.not_run
         if part is not anchor:
@@ -257,8 +258,9 @@ def _on_platform_of(anchor: Part, parts: Sequence[Part], log: Log) -> list[Part]
                 logs = logs.fillna(logs.min() - 1).mask(not_run)
             elif gaps == ("impute", "low"):
                 not_run = logs.isna()
-            scores = (logs - logs.mean()) / logs.std().where(lambda spread: spread > 1e-9, np.inf)
-            values = _as_stored(scores * target.std().fillna(0) + target.mean(), anchor)
+            means, spreads = _means_and_spreads(logs)
+            scores = (logs - means) / spreads.where(spreads > 1e-9, np.inf)
+            values = _as_stored(scores * anchor_spreads.fillna(0) + anchor_means, anchor)
         moved.append(
             replace(
                 anchor,
@@ -281,6 +283,12 @@ def _on_platform_of(anchor: Part, parts: Sequence[Part], log: Log) -> list[Part]
     return moved
 
 
+def _means_and_spreads(logs: pd.DataFrame) -> tuple["pd.Series[float]", "pd.Series[float]"]:
+    """Of each miRNA. Its values are sorted first, so that the order of rows changes no digit."""
+    ordered = pd.DataFrame(np.sort(np.asfortranarray(logs), axis=0), columns=logs.columns)
+    return ordered.mean(), ordered.std()
+
+
 def _logs(part: Part) -> pd.DataFrame:
     """Logs on which higher is more, free of the amount loaded."""
     values = part.values
@@ -289,7 +297,7 @@ def _logs(part: Part) -> pd.DataFrame:
     if part.scale == "ct":
         logs = -values
     else:
-        totals = values.sum(axis=1)
+        totals = values.sort_index(axis=1).sum(axis=1)
         depth = totals / totals.median() if values.shape[1] >= ENOUGH_MIRNAS else totals * 0 + 1
         logs = (values.div(depth.where(depth > 0), axis=0) + _one_read(part)).transform(np.log2)
     if values.shape[1] < ENOUGH_MIRNAS:
