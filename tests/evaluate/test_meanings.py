@@ -96,7 +96,7 @@ def test_the_oesophageal_studies(data):
     cohort = ms.load(list(tables), list(sheets), label="label", batch="source")
     result = ms.fit(cohort, permutations=0, jobs=1)
     assert_true_of_each_study(result)
-    assert "ignoring batch, the AUC is 0.8" in str(result.verdict)
+    assert "ignoring study, the AUC is 0.8" in str(result.verdict)
     assert "AUC 0.71" in str(result.verdict)
     assert result.verdict.status == "signal"
     assert "better than giving everyone the mix of classes" in str(result.verdict)
