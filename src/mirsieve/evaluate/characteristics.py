@@ -29,8 +29,7 @@ def characteristics(cohorts: Mapping[str, Cohort], named: Sequence[str]) -> pd.D
         groups = np.split(np.arange(ends[-1]), ends[:-1])
         # Typed again, so that the cohorts share one spelling of each category.
         together = as_written(pd.concat(values, ignore_index=True))
-        for title, cells in characteristic_rows(name, together, groups):
-            level = title.removeprefix(name).removeprefix(": ").removeprefix(", ")
+        for level, cells in characteristic_rows(together, groups):
             rows[name, level] = dict(zip(by_cohort, cells, strict=True))
     index = pd.MultiIndex.from_tuples(list(rows), names=["characteristic", "level"])
     return pd.DataFrame(list(rows.values()), index, list(cohorts)).fillna("")

@@ -16,7 +16,6 @@ from mirsieve.core.version import __version__
 from mirsieve.core.wording import counted, listed, with_interval
 from mirsieve.evaluate.checks.base import Context, Finding, Search
 from mirsieve.learn.balance import patients_per_stratum
-from mirsieve.learn.models.guided import GUIDED_LDA
 from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.search.tuning import INNER_FOLDS
@@ -25,6 +24,13 @@ from mirsieve.study.files.records import Source
 from mirsieve.study.values.units import SCALE_WORDS
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba")
+# Our own models, by title, which a reader of a paper could not look up.
+_GUIDED = "whose miRNAs were added one at a time to reproduce a ridge regression on many"
+_DESCRIPTIONS = {
+    "Guided LDA": f"a linear discriminant {_GUIDED} (favouring abundant miRNAs, and weights that "
+    "are insensitive to a sample's overall level)",
+    "Guided regression": f"a linear regression {_GUIDED} (favouring abundant miRNAs)",
+}
 
 
 @dataclass(frozen=True)
@@ -120,7 +126,8 @@ def _preparation(context: Context, search: Search) -> Iterator[str]:
     if panel.is_assay:
         steps[0] += f" ({_named(panel.references)})"
     if context.cohort.scale in ("counts", "linear"):
-        steps.append("log2-transformed")
+        is_mean_of_logs = panel.normaliser.method in ("reference", "global-mean")
+        steps.insert(0 if is_mean_of_logs else 1, "log2-transformed")
     if panel.standardiser.limits:
         steps.append("winsorised")
     yield f"Values were {listed([*steps, 'standardised'])}."
@@ -187,14 +194,8 @@ def _named(mirnas: Names) -> str:
 def _search(search: Search) -> Iterator[str]:
     """Which models were tried, and how their size and setting were chosen."""
     space, recipe, models = search.space, search.space.recipe, search.space.models
-    titles = [model.title for model in models]
-    yield f"The {'model was' if len(models) == 1 else 'candidates were'} {listed(titles, 30)}."
-    if GUIDED_LDA.title in titles:
-        yield (
-            "Guided LDA is a linear discriminant whose miRNAs are added one at a time to reproduce "
-            "a ridge regression on many, favouring abundant miRNAs and weights that a shift in a "
-            "sample's overall level moves little."
-        )
+    described = (_DESCRIPTIONS.get(model.title, model.title) for model in models)
+    yield f"The {'model was' if len(models) == 1 else 'candidates were'} {listed(described, 30)}."
     if not split_names(recipe.only) and not all(model.selects for model in models):
         order = "greedy forward selection"
         if (method := recipe.selection or "welch") != "forward":

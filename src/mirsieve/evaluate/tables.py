@@ -18,6 +18,7 @@ from mirsieve.search.tuning import Winner
 from mirsieve.study.clinical import known_column, typed, usual_columns
 from mirsieve.study.cohort import Cohort
 
+MEDIAN, OTHERS, MISSING = "median (quartiles)", "all others", "not known"  # levels in a table
 _ROWS = 256  # normalised at a time, which bounds memory
 _MOST_LEVELS = 8  # of a characteristic that are listed; the rest are "all others"
 _FEWEST_NUMBERS = 6  # fewer distinct numbers are codes
@@ -79,20 +80,18 @@ def cohort_table(cohort: Cohort, data: Dataset, covariates: Sequence[str]) -> pd
     for column in dict.fromkeys(
         [*usual_columns(cohort, "age", "sex", "stage", "grade", "smoking"), *covariates]
     ):
-        lines |= characteristic_rows(
-            column,
-            typed(cast("pd.Series", known_column(cohort, column)).iloc[data.origin]),
-            patients,
-        )
+        values = typed(cast("pd.Series", known_column(cohort, column)).iloc[data.origin])
+        for level, cells in characteristic_rows(values, patients):
+            lines[f"{column}{',' if level == MEDIAN else ':'} {level}"] = cells
     whole = "All classes" if "All" in data.outcome.stratum_names else "All"
     table = pd.DataFrame.from_dict(lines, orient="index", columns=[*names, whole])
     return table.rename_axis("characteristic")
 
 
 def characteristic_rows(
-    name: str, values: pd.Series[Any], groups: Sequence[Ints]
+    values: pd.Series[Any], groups: Sequence[Ints]
 ) -> Iterator[tuple[str, list[str]]]:
-    """The rows for one characteristic: each one's title, and its text for each of the groups."""
+    """The rows for one characteristic: each one's level, and its text for each of the groups."""
 
     def shares(has: pd.Series[bool]) -> list[str]:
         marks = has.to_numpy()
@@ -100,16 +99,16 @@ def characteristic_rows(
 
     numeric = values.dtype.kind == "f"
     if numeric and values.nunique() >= _FEWEST_NUMBERS:
-        yield f"{name}, median (quartiles)", [_quartiles(values.iloc[rows]) for rows in groups]
+        yield MEDIAN, [_quartiles(values.iloc[rows]) for rows in groups]
     else:
         tally = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
         shown = sorted(tally.index[:_MOST_LEVELS])
         for level in shown:
-            yield f"{name}: {level:g}" if numeric else f"{name}: {level}", shares(values == level)
+            yield f"{level:g}" if numeric else str(level), shares(values == level)
         if len(shown) < len(tally):
-            yield f"{name}: all others", shares(values.notna() & ~values.isin(shown))
+            yield OTHERS, shares(values.notna() & ~values.isin(shown))
     if values.isna().any():
-        yield f"{name}: not known", shares(values.isna())
+        yield MISSING, shares(values.isna())
 
 
 def _quartiles(values: pd.Series[float]) -> str:

@@ -84,14 +84,29 @@ def significant(value: float | None, digits: int = 2) -> str:
     return f"{fixed(float(mantissa), 1)}\N{MULTIPLICATION SIGN}10{power}"
 
 
+def p_cell(p: float) -> str:
+    """A p-value in a column headed P. Below 0.001, a large-sample test is not exact.
+
+    >>> p_cell(0.0004), p_cell(0.0496), p_cell(0.5)
+    ('<0.001', '0.0496', '0.50')
+    """
+    if p < 0.001:
+        return "<0.001"
+    if 0.0495 <= p < 0.05:  # which would round to the other side of 0.05
+        return fixed(math.floor(p * 1e4) / 1e4, 4)
+    return fixed(p, 3 if p < 0.1 else 2)
+
+
 def p_value(p: float) -> str:
-    """``p = 0.025``; below 0.0001 only that bound, as a large-sample test is not exact there."""
-    return "p < 0.0001" if p < 1e-4 else f"p = {fixed(p, 4) if p < 1e-3 else significant(p)}"
+    """The same in a sentence: ``p = 0.025``, or ``p < 0.001``."""
+    return "p < 0.001" if p < 0.001 else f"p = {p_cell(p)}"
 
 
 def ratio(value: float | None) -> str:
     """An effect of any size: two decimals where those say enough."""
-    return fixed(value) if value is not None and 0.1 <= abs(value) < 100 else significant(value)
+    if value is None or not 0.001 <= abs(value) < 100:
+        return significant(value)
+    return fixed(value, 2 if abs(value) >= 0.0995 else 3 if abs(value) >= 0.00995 else 4)
 
 
 def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> str:
@@ -99,6 +114,13 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = area) -> s
     if not estimate.known:
         return NONE
     return wording.with_interval(estimate, write, named=False)
+
+
+def with_ci(estimate: Estimate, write: Callable[[float], str] = area) -> str:
+    """``0.74 (95% CI 0.68 to 0.80)``, for a sentence of a paper."""
+    if not estimate.known:
+        return "not estimable"
+    return f"{write(estimate.value)} (95% CI {write(estimate.low)} to {write(estimate.high)})"
 
 
 def cell(value: object) -> str:
@@ -158,6 +180,12 @@ def headcount(cohort: Cohort) -> str:
     if n_samples == n_patients:
         return counted(n_patients, "patient")
     return f"{counted(n_samples, 'sample')} of {counted(n_patients, 'patient')}"
+
+
+def is_paired(cohort: Cohort) -> bool:
+    """Whether any patient gave samples of two classes."""
+    labels = cohort.labels
+    return labels is not None and bool(labels.groupby(cohort.patients).nunique().max() > 1)
 
 
 def level_unit(cohort: Cohort) -> str:

@@ -73,7 +73,7 @@ def page_files(
         figures={name: drawing.inline for name, drawing in drawings.items()},
         tables=tables,
         fates=_count_fates(result.cohort.rows),
-        is_paired=_is_paired(result.cohort),
+        is_paired=formatting.is_paired(result.cohort),
         command=command,
         spelling=spelling,
         interface=_INTERFACES.get(spelling, "app"),
@@ -143,12 +143,6 @@ def _with_proper_names(table: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
         table = table.copy()
         table.insert(list(table).index("mirna") + 1, "mirbase_name", names)
     return table
-
-
-def _is_paired(cohort: Cohort) -> bool:
-    """Whether any patient gave samples of two classes."""
-    labels = cohort.labels
-    return labels is not None and bool(labels.groupby(cohort.patients).nunique().max() > 1)
 
 
 def _count_fates(rows: pd.DataFrame) -> pd.DataFrame:

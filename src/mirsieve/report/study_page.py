@@ -24,7 +24,8 @@ from mirsieve.report.content.paper import main_panels, search_exhibits
 from mirsieve.report.content.sections import fit_sections, validation_sections, view_of
 from mirsieve.report.figures.canvas import print_files, styled
 from mirsieve.report.fit_page import panel_files
-from mirsieve.report.formatting import display_names, headcount, with_interval
+from mirsieve.report.formatting import cell, display_names, with_interval
+from mirsieve.report.manuscript.claims import signature_claims
 from mirsieve.report.manuscript.draft import Draft, Figure, Table
 from mirsieve.report.manuscript.figures import cohort_plots
 from mirsieve.report.manuscript.paper import manuscript
@@ -65,6 +66,7 @@ def study_files(
         spelling=spelling,
         subject=view_of(fit.outcome.measure.key).subject(fit),
         overview=_overview(result),
+        against_others=signature_claims(result.benchmark) if result.benchmark else [],
         markers=display_names(fit.cohort, fit.panel.markers),
         references=display_names(fit.cohort, fit.panel.references),
         plots=plots,
@@ -156,13 +158,13 @@ def _overview(result: StudyResult) -> Listing:
     """Each cohort's headline."""
     rows = [
         {
-            "Cohort": f"{name} ({result.role(name)})",
-            "Analysed": headcount(judged.cohort),
+            "Cohort": name + "*" * judged.cross_validated,
+            "Patients": cell(judged.n_patients),
             judged.outcome.measure.name: with_interval(judged.performance.headline),
         }
         for name, judged in result.judged.items()
     ]
-    return Listing("How well", rows, "With 95% intervals. Development is cross-validated.")
+    return Listing("How well", rows, "With 95% intervals. *Development, cross-validated.")
 
 
 def _listing(table: Table) -> Listing:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Unpack
@@ -161,7 +162,8 @@ def run(
     """Fit on a study's development cohorts, validate in the others, and benchmark its signatures.
 
     The options of each step are those under ``[fit]``, ``[validate]`` and ``[benchmark]`` in the
-    file. Every cohort and signature is read before anything is fitted.
+    file. Unless ``[validate]`` names its own, a validation has the fit's covariates and subgroups
+    if its sheet does. Every cohort and signature is read before anything is fitted.
 
     Parameters
     ----------
@@ -205,9 +207,8 @@ def run(
     validations = {}
     for name in written.names("validation"):
         try:
-            validations[name] = validate(
-                fitted.panel, as_read[name], **written.options("validate") | seed
-            )
+            chosen = _inherited(fit_options, as_read[name]) | written.options("validate") | seed
+            validations[name] = validate(fitted.panel, as_read[name], **chosen)
         except InputError as error:
             raise _in_cohort(written, name, error) from error
     compared = None
@@ -259,6 +260,16 @@ def _fit_options(study: Study, cohorts: Mapping[str, Cohort]) -> dict[str, Any]:
     if (name := cohort_named(study, options.get("platform"))) is not None:
         options["platform"] = cohorts[name]
     return options
+
+
+def _inherited(fit_options: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:
+    """The fit's covariates and subgroups, each for a cohort that can supply all of them."""
+    inherited = {}
+    for option in fit_options.keys() & {"covariates", "subgroups"}:
+        with suppress(InputError):
+            clinical_table(cohort, split_names(fit_options[option]), option)
+            inherited[option] = fit_options[option]
+    return inherited
 
 
 def _refuse_unsuited(study: Study, name: str, cohort: Cohort, development: Cohort) -> None:

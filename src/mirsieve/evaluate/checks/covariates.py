@@ -162,8 +162,8 @@ def _methods(comparison: Covariates, context: Context) -> str:
     return (
         f"Added value was judged by a score test of the miRNAs' score in {regression} on {names}, "
         f"among the {counted(comparison.added.n_patients, 'patient')} with every covariate, with "
-        f"a robust variance{widened}. Its size is the change in accuracy of that regression with "
-        "and without the miRNAs, on the same folds."
+        f"a robust variance{widened}. It was quantified as the change in that regression's "
+        "cross-validated accuracy when the miRNAs were added."
     )
 
 

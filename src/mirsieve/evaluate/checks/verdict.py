@@ -52,11 +52,14 @@ class Verdict(Generic[Status_co]):
         The conclusion, in one sentence.
     sentences : tuple of str
         The figures and findings behind it.
+    reason : str
+        If it is inconclusive or confounded, the headline's clause that says why.
     """
 
     status: Status_co  # a `Conclusion` of a fit, or a `Replication` of a validation
     headline: str
     sentences: tuple[str, ...]
+    reason: str = ""
 
     @property
     def tone(self) -> Tone:
@@ -71,7 +74,7 @@ def verdict_of(
     judged: Judged, panel: Panel, findings: Sequence[Finding], *, by_study: bool = False
 ) -> Verdict[Conclusion]:
     """Of a fit: weigh the cross-validated interval against what the checks found."""
-    status, headline = _conclusion(judged, panel, findings)
+    status, words = _conclusion(judged, panel, findings)
     whom = "whole studies" if by_study else "patients"
     sentences = [
         f"On {whom} left out of the search, the {judged.headline_in_words()}, "
@@ -82,13 +85,20 @@ def verdict_of(
     is_open = status == "inconclusive" and any(finding.leaves_open for finding in findings)
     if status in _ADVICE and not is_open:
         sentences.append(_ADVICE[status])
-    return Verdict(status, headline, tuple(sentences))
+    return _verdict(status, words, sentences)
+
+
+def _verdict(status: Status_co, words: str, sentences: Sequence[str]) -> Verdict[Status_co]:
+    """``words`` are the reason for a status that is left open, and otherwise the headline."""
+    if status in ("inconclusive", "confounded"):
+        return Verdict(status, f"{status.capitalize()}: {words}.", tuple(sentences), words)
+    return Verdict(status, words, tuple(sentences))
 
 
 def _conclusion(
     judged: Judged, panel: Panel, findings: Sequence[Finding]
 ) -> tuple[Conclusion, str]:
-    """A fit's status and headline. The gravest objection is looked for first."""
+    """A fit's status, and its words for `_verdict`. The gravest objection is looked for first."""
     outcome = judged.outcome
     task = f"{outcome.terms.verb} {outcome.terms.aim}"
     above_chance = judged.performance.headline.low > outcome.measure.chance
@@ -97,14 +107,14 @@ def _conclusion(
     if not above_chance and True not in votes:
         return "no evidence", f"No evidence that these miRNAs {task}."
     if confounding := _confounding(findings):
-        return "confounded", f"Confounded: {confounding}."
+        return "confounded", confounding
     if not above_chance or False in votes:
-        return "inconclusive", f"Inconclusive: these miRNAs may or may not {task}."
+        return "inconclusive", f"these miRNAs may or may not {task}"
     if reasons := [finding.leaves_open for finding in findings if finding.leaves_open]:
-        return "inconclusive", f"Inconclusive: {reasons[0]}."
+        return "inconclusive", reasons[0]
     claim = _claim(judged)
     if reasons := [finding.qualifier for finding in findings if finding.mirnas_unproven]:
-        return "inconclusive", f"Inconclusive: the model {claim}, but {reasons[0]}."
+        return "inconclusive", f"the model {claim}, but {reasons[0]}"
     subject = f"a panel of {counted(len(panel.mirnas), 'miRNA')}"
     if panel.clinical:
         subject += f" with {listed((variable.name for variable in panel.clinical), 3)}"
@@ -176,7 +186,7 @@ def validation_verdict(
     subject = "the panel" if has_calls else "the panel's ranking"
     verb, aim = outcome.terms.verb, outcome.terms.aim
     if reasons := _reasons_to_withhold(status, findings):
-        status, line = "inconclusive", f"Inconclusive: {reasons[0]}."
+        status, line = "inconclusive", reasons[0]
     elif status == "holds":
         line = _qualified(f"{subject} holds in this cohort: it {verb}s {aim}", findings)
     elif status == "weaker":
@@ -185,12 +195,12 @@ def validation_verdict(
     elif status == "fails":
         line = f"The panel fails in this cohort: it does not {verb} {aim} usefully."
     elif headline.low > outcome.measure.chance:
-        line = "Inconclusive: the panel beats chance here, but may not do so by much."
+        line = "the panel beats chance here, but may not do so by much"
     else:
-        line = "Inconclusive: this cohort does not show whether the panel holds."
+        line = "this cohort does not show whether the panel holds"
     with_calls = has_calls and status in ("holds", "weaker")
     evidence = _evidence(judged, findings, with_calls=with_calls)
-    return Verdict(status, line, (*_beside_development(judged, panel), *evidence))
+    return _verdict(status, line, (*_beside_development(judged, panel), *evidence))
 
 
 def signature_verdict(judged: Judged, findings: Sequence[Finding]) -> Verdict[Replication]:
@@ -202,21 +212,21 @@ def signature_verdict(judged: Judged, findings: Sequence[Finding]) -> Verdict[Re
     if status != "holds" and headline.high < measure.useful:
         status = "fails"
     if reasons := _reasons_to_withhold(status, findings):
-        status, line = "inconclusive", f"Inconclusive: {reasons[0]}."
+        status, line = "inconclusive", reasons[0]
     elif status == "holds":
         scorer = "a cross-validated score of these miRNAs" if judged.cross_validated else subject
         line = _qualified(f"{scorer} {_claim(judged)} in this cohort", findings)
     elif status == "fails":
         line = f"The signature fails in this cohort: it does not {verb} {aim} usefully."
     else:
-        line = f"Inconclusive: this cohort does not show whether {subject} can {verb} {aim}."
+        line = f"this cohort does not show whether {subject} can {verb} {aim}"
     how = ", with weights cross-validated here" if judged.cross_validated else ""
     sentences = [
         f"On {counted(judged.n_patients, 'patient')}{how}, the {judged.headline_in_words()}, "
         f"where {measure.chance:g} is chance.",
         *_evidence(judged, findings, with_calls=False),
     ]
-    return Verdict(status, line, tuple(sentences))
+    return _verdict(status, line, sentences)
 
 
 def _reasons_to_withhold(status: Replication, findings: Sequence[Finding]) -> list[str]:

@@ -8,7 +8,6 @@ a sentence, and a manuscript as the places that report it. It is empty or absent
 from __future__ import annotations
 
 import csv
-import re
 from collections.abc import Collection, Mapping, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -84,9 +83,6 @@ def _data_facts(result: Result) -> dict[str, str]:
     if reasons:
         left_out = f"Samples left out: {listed(reasons, 8)}."
     sources = [f"{source.name} ({source.format})" for source in cohort.sources]
-    described = listed(
-        dict.fromkeys(re.split("[:,]", row)[0] for row in result.cohort_table.index), 20
-    )
     stages = "; ".join(box.title for box in flow_boxes(result))
     return {
         "balance": "" if cohort.classes else "The outcome is not a class, so this does not apply.",
@@ -96,7 +92,7 @@ def _data_facts(result: Result) -> dict[str, str]:
         "exclusions": left_out,
         "gaps": _missing_values_in_words(result),
         "flow": f"{stages}. See figures/flow.svg.",
-        "characteristics": f"tables/cohort.csv gives: {described}.",
+        "characteristics": "See tables/cohort.csv.",
     }
 
 

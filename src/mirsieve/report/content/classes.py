@@ -122,7 +122,7 @@ def _probability_exhibits(judged: Judged) -> list[Exhibit]:
     performance = _performance(judged)
     is_binary = len(performance.classes) == 2
     is_rare = is_binary and performance.prevalence[1] < figures.RARE
-    calibrated = "Patients are binned by probability; on the diagonal, it means what it says."
+    calibrated = "Patients are grouped by predicted probability; the diagonal is ideal."
     if is_rare:
         calibrated += " Axes are logarithmic, and a share of 0 is drawn at the foot."
     calibrated += f" {_calibration_in_words(performance)}"
@@ -162,7 +162,7 @@ def _calibration_in_words(performance: Performance) -> str:
         )
     brier = with_interval(performance.brier, significant)
     baseline = significant(performance.brier_of_prevalence)
-    return f"{text}The Brier score is {brier}, against {baseline} from the mix of classes alone."
+    return f"{text}The Brier score is {brier}, against {baseline} from prevalence alone."
 
 
 def _rate_listings(performance: Performance) -> list[Listing]:
@@ -276,9 +276,10 @@ def _threshold_in_words(result: Result) -> tuple[str, str]:
     rule = f"{positive} from a probability of {cut}, a threshold set on training samples {aim}"
     odds = significant(calibration.prevalence[0] / calibration.prevalence[1], 5)
     least = significant(calibration.threshold, 5)
+    factor = "" if odds == "1" else f"{odds} \N{MULTIPLICATION SIGN} "
     score = (
         f"A sample is called {positive} if its score is {least} or "
-        f"more. Its probability is 1 / (1 + {odds} \N{MULTIPLICATION SIGN} "
+        f"more. Its probability is 1 / (1 + {factor}"
         f"exp(\N{MINUS SIGN}score)) at a prevalence of {percent(calibration.prevalence[1])}."
     )
     return rule, score

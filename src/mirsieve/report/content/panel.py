@@ -155,9 +155,9 @@ def _number(weight: float) -> str:
 
 def _terms(panel: Panel, cohort: Cohort) -> str:
     """What the equation's terms stand for, in sentences."""
-    text = f"Each miRNA stands for {_level(panel, cohort)}, as in tables/levels.csv."
+    text = f"Each miRNA stands for {_level(panel, cohort)}."
     if panel.standardiser.limits:
-        text += " It is first brought within its lowest and highest value."
+        text += " It is first truncated to its lowest and highest value."
     if any(variable.categories for variable in panel.clinical):
         text += " A category counts as 1 where it holds, and otherwise as 0."
     return text
@@ -166,15 +166,16 @@ def _terms(panel: Panel, cohort: Cohort) -> str:
 def _level(panel: Panel, cohort: Cohort) -> str:
     """How a miRNA's value is normalised before it enters the equation, in words."""
     normaliser = panel.normaliser
-    scale, method, added = normaliser.scale, normaliser.method, f"{normaliser.pseudocount:g}"
+    scale, method = normaliser.scale, normaliser.method
+    added = f" + {normaliser.pseudocount:g}" if normaliser.pseudocount else ""
     logs = {"ct": "minus its Ct", "log": "its value in the table"}
-    value = logs.get(scale, f"log2(its value + {added})")
-    over = f"the {counted(len(normaliser.over), 'miRNA')} that panel.json lists"
+    value = logs.get(scale, f"log2(its value{added})")
+    over = f"the {counted(len(normaliser.over), 'miRNA')} listed in the panel's file"
     if method == "none":
         return value
     if method in ("reference", "global-mean"):
         names = listed(display_names(cohort, panel.references), 30) or over
         return f"{value}, less the mean of the same for {names}"
     if method == "total":
-        return f"log2(its level per million + {added}), where the million is of {over}"
+        return f"log2(its level per million{added}), where the million is of {over}"
     return f"its log level after {method.replace('-', ' ')} normalisation over {over}"

@@ -35,7 +35,7 @@ def flow_boxes(result: Result) -> list[Box]:
     cohort, view = result.cohort, view_of(result.outcome.measure.key)
     n_read = int((cohort.rows["kind"] == "sample").sum())
     measured = counted(cohort.expression.shape[1], "miRNA")
-    kept_whole = "studies" if result.by_study else "patients"
+    kept_whole = "study" if result.by_study else "patient"
     repeats = f", {result.n_repeats} times over" if result.n_repeats > 1 else ""
     final = [f"{result.panel.model}, fitted to all who were analysed"]
     if result.holdout:
@@ -45,7 +45,7 @@ def flow_boxes(result: Result) -> list[Box]:
         *_exclusion_boxes(cohort),
         *_holdout_boxes(result),
         Box(f"Analysed: {headcount(cohort)}", [view.outcome_summary(result)]),
-        Box("Nested cross-validation", [f"{result.n_folds} folds of whole {kept_whole}{repeats}"]),
+        Box("Nested cross-validation", [f"{result.n_folds} folds, split by {kept_whole}{repeats}"]),
         Box(f"Final panel: {counted(len(result.panel.mirnas), 'miRNA')}", final),
     ]
 
@@ -108,7 +108,7 @@ def _members_exhibit(result: Result) -> Exhibit:
     panel = result.panel
     if panel.linear_form() and len(panel.classes) <= 2:
         n_terms = len(panel.markers) + len(panel.clinical_terms)
-        legend = "The change in score for one standard deviation (SD), with the rest held equal."
+        legend = "The change in score for one standard deviation (SD), with the others fixed."
         if n_terms > MOST_WEIGHTS:
             legend += f" The {MOST_WEIGHTS} largest of {n_terms} are shown."
         return Exhibit("weights", "Weights of the final panel", partial(weights, result), legend)

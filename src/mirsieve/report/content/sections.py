@@ -147,17 +147,17 @@ def _clinical_exhibits(result: Checked, names: str) -> list[Exhibit]:
     outcome, exhibits = result.outcome, []
     if both := clinical.curves_of(result).get("both"):
         legend = (
-            f"Clinical is {names}. All three models were tested on the same patients. "
-            "Each is named with its AUC; curves pool any folds."
+            f"The clinical model includes {names}. All three models were tested on the same "
+            "patients; each is labelled with its AUC (95% interval)."
         )
         if len(both.classes) > 2:
             legend += " Curves are means over the classes."
         if both.when:
-            legend += " They are for the event by that time, weighted for censoring."
+            legend += " Curves are weighted for censoring."
         draw = partial(clinical.clinical_roc, result)
         exhibits.append(Exhibit("clinical_roc", f"ROC curves{both.when}", draw, legend))
     if both and both.benefit:
-        legend = "The miRNAs add to decisions where the line of both lies above the clinical one."
+        legend = "The miRNAs add net benefit where the combined model lies above the clinical one."
         draw = partial(clinical.clinical_decision_curve, result)
         title = f"Decision curves{both.when}"
         exhibits.append(Exhibit("clinical_decision_curve", title, draw, legend))
@@ -193,8 +193,8 @@ def subgroup_section(result: Checked) -> ReportSection | None:
         }
         rows.append(row | rates)
     legend = (
-        "The same predictions, judged within each group; its patients are in brackets. The dashed "
-        "line is the figure for all. Among many groups, some differ by chance."
+        "The same predictions within each group, with 95% intervals; numbers of patients are in "
+        "brackets. The dashed line is the overall estimate. Some groups may differ by chance."
     )
     if "against" in table:
         legend += " A group of one class is set against all patients of the other."

@@ -5,7 +5,6 @@ Each function takes a fit or a validation, and gives None where its table does n
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -25,17 +24,24 @@ from mirsieve.report.formatting import (
     display_names,
     fixed,
     heading,
+    is_paired,
+    p_cell,
     percent,
     ratio,
     signed,
     significant,
+    with_ci,
     with_interval,
 )
 
 Line = Mapping[Any, Any]  # a row of one of the tables
 
 _ABBREVIATIONS = {"odds ratio": "OR", "hazard ratio": "HR"}
-_NO_ESTIMATE = "A dash marks what these patients cannot estimate, as when outcomes are separated."
+_RANK_TESTS = (
+    "P values are from the Kruskal-Wallis test or, for a continuous variable, from Spearman's "
+    "correlation with its undivided values."
+)
+_NO_ESTIMATE = "A dash means not estimable, as when outcomes are completely separated."
 
 
 def standard_sections(result: Checked) -> list[ReportSection]:
@@ -65,26 +71,16 @@ def _estimate(line: Line, name: str, write: Callable[[float], str] = ratio) -> s
     return with_interval(Estimate(line[name], line[f"{name}_low"], line[f"{name}_high"]), write)
 
 
-def _p(p_value: float) -> str:
-    """A p-value in a column headed P.
-
-    >>> _p(0.0004), _p(0.0496), _p(0.5)
-    ('<0.001', '0.0496', '0.50')
-    """
-    if p_value < 0.001:
-        return "<0.001"
-    if 0.0495 <= p_value < 0.05:  # which would round to the other side of 0.05
-        return fixed(math.floor(p_value * 1e4) / 1e4, 4)
-    return fixed(p_value, 3 if p_value < 0.1 else 2)
-
-
 def _effect_name(result: Checked) -> str:
     effect = result.outcome.terms.effect
     return _ABBREVIATIONS.get(effect, effect)
 
 
-def _within_batches(result: Checked) -> str:
-    return " All compare patients within batches." if result.within_batches else ""
+def _design_note(result: Checked) -> str:
+    """What a table's regressions allow for, and what they do not."""
+    strata = "cohort" if result.cohort.batches_are_studies else "batch"
+    note = f" All regressions are stratified by {strata}." if result.within_batches else ""
+    return note + " Pairing within patients is not modelled." * is_paired(result.cohort)
 
 
 # Each marker
@@ -111,17 +107,17 @@ def best_single_in_words(result: Checked) -> str:
     (name,) = display_names(result.cohort, [marker])
     which = f"chosen in development ({name})"
     if result.cross_validated:
-        which = f"chosen within each training fold ({name} in {n_chosen} of "
-        which += f"{sum(best.chosen.values())})"
-    conclusion = "The panel was not shown to do better than one marker."
+        n_folds = sum(best.chosen.values())
+        which = f"chosen within each training set ({name} in {n_chosen} of {n_folds})"
+    conclusion = "The panel was not shown to outperform a single marker."
     if best.gain.low > 0:
-        conclusion = "The panel did better than one marker."
+        conclusion = "The panel outperformed the single marker."
     elif best.gain.high < 0:
-        conclusion = "The single marker did better than the panel."
+        conclusion = "The single marker outperformed the panel."
     return (
-        f"The {result.outcome.terms.concordance} was {with_interval(best.panel)} for the miRNAs "
-        f"together and {with_interval(best.single)} for the best single one, {which}, a "
-        f"difference of {with_interval(best.gain, signed)}. {conclusion}"
+        f"The {result.outcome.terms.concordance} of the best single marker, {which}, was "
+        f"{with_ci(best.single)}, against {area(best.panel.value)} for the miRNAs together, a "
+        f"difference of {with_ci(best.gain, signed)}. {conclusion}"
     )
 
 
@@ -132,16 +128,16 @@ def marker_listing(result: Checked) -> Listing:
     for line in table.to_dict("records"):
         row = {"Marker": line["name"]}
         if len(result.outcome.classes) > 2:
-            row["Contrast"] = f"{line['of']} against {line['against']}"
+            row["Contrast"] = f"{line['of']} versus {line['against']}"
         if "fold_change" in line:
             row["Fold change"] = ratio(line["fold_change"])
         elif "difference" in line:
             row["Difference"] = fixed(line["difference"], sign="+")
         row[measure] = _estimate(line, concordance_key(result.outcome), area)
-        row |= {f"Crude {effect} (95% CI)": _estimate(line, "crude"), "P": _p(line["crude_p"])}
+        row |= {f"Crude {effect} (95% CI)": _estimate(line, "crude"), "P": p_cell(line["crude_p"])}
         if table["adjusted"].notna().any():
             row[f"Adjusted {effect} (95% CI)"] = _estimate(line, "adjusted")
-            row["P, adjusted model"] = _p(line["adjusted_p"])
+            row["P, adjusted model"] = p_cell(line["adjusted_p"])
         rows.append(row)
     return Listing("Each marker alone", rows, " ".join(_marker_notes(result)))
 
@@ -157,20 +153,24 @@ def _marker_notes(result: Checked) -> Iterator[str]:
     table, outcome = result.standard.markers, result.outcome
     if table["picked_here"].any():
         which = "These markers" if table["picked_here"].all() else "Markers not named beforehand"
-        yield f"{which} were picked on the same patients, which flatters every figure here."
-    contrast = f", {' against '.join(outcome.classes[::-1])}" if len(outcome.classes) == 2 else ""
+        yield f"{which} were picked on the same patients, so their estimates are optimistic."
+    contrast = f", {' versus '.join(outcome.classes[::-1])}" if len(outcome.classes) == 2 else ""
+    if len(outcome.classes) > 2:
+        yield "Each marker is given for the two classes in which it differed most in development."
     if "fold_change" in table:
-        yield f"A fold change is of geometric means{contrast}."
+        yield f"Fold changes are ratios of geometric means{contrast}."
     elif "difference" in table:
-        yield f"A difference is of means{contrast}, in the values' own units."
-    if not result.cross_validated:
-        yield f"The {outcome.terms.concordance} is below 0.5 if a marker went the other way here."
-    yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_within_batches(result)}"
+        yield f"Differences are between means{contrast}, in the values' own units."
+    yield (
+        f"Each {outcome.terms.concordance} takes the marker in its direction in development"
+        + ("." if result.cross_validated else ", so one below 0.5 means a reversal.")
+    )
+    yield f"{heading(outcome.terms.effect)}s are per standard deviation.{_design_note(result)}"
     adjusted_for = _adjusted_for(result)
     if table["adjusted"].notna().any():
-        yield f"Adjusted ones hold {adjusted_for} equal."
+        yield f"Adjustment is for {adjusted_for}."
     elif adjusted_for:
-        yield f"None could be adjusted for {adjusted_for}: outcomes are separated, or too few."
+        yield f"Adjustment for {adjusted_for} failed: outcomes were separated, or too few."
     if table["crude"].isna().any() or 0 < table["adjusted"].count() < len(table):
         yield _NO_ESTIMATE
 
@@ -242,21 +242,21 @@ def regression_listing(result: Checked) -> Listing | None:
         name = figures.variable_name(line["variable"]) + (line["level"] and f": {line['level']}")
         is_reference = line["level"] and line["level"] == line["reference"]
         row = {"Variable": name, "Patients": cell(line["n_patients"])}
-        row[f"Of them {classes[1]}" if classes else "Events"] = cell(line["n_events"])
+        row[heading(classes[1]) if classes else "Events"] = cell(line["n_events"])
         for model, key, p in ("Uni", "crude", "P"), ("Multi", "adjusted", "P, multivariable"):
             row[f"{model}variable {effect} (95% CI)"] = (
                 "Reference" if is_reference else _estimate(line, key)
             )
-            row[p] = "" if is_reference else _p(line[f"{key}_p"])
+            row[p] = "" if is_reference else p_cell(line[f"{key}_p"])
         rows.append(row)
     n_complete = counted(int(table["adjusted_n_patients"].iloc[0]), "patient")
     note = (
-        f"A number's {result.outcome.terms.effect} is per unit. The multivariable model has the "
-        f"{n_complete} for whom every variable is known.{_within_batches(result)} P values are "
-        "Wald's; whether the miRNAs add is judged by a robust score test."
+        f"For a continuous variable, the {result.outcome.terms.effect} is per unit. The "
+        f"multivariable model includes the {n_complete} with complete data.{_design_note(result)} "
+        "P values are from Wald tests; added value is judged by a robust score test."
     )
     if result.cross_validated:
-        note += " The score is out of fold, and its interval and P value allow for the search."
+        note += " The score is cross-validated, and its CI and P value are widened accordingly."
     if any(NONE in row.values() for row in rows):
         note += f" {_NO_ESTIMATE}"
     title = f"Univariable and multivariable {result.outcome.terms.regression}"
@@ -272,8 +272,8 @@ def prognosis_section(result: Checked) -> ReportSection | None:
     if strata := figures.drawn_strata(result):
         columns = listed(dict.fromkeys(stratum.column for stratum in strata))
         legend = (
-            f"Kaplan-Meier estimates with 95% bands, within groups by {columns}. Patients keep the "
-            "risk group that they have in the whole cohort; no cut point was chosen anew."
+            f"Kaplan-Meier estimates with 95% bands, by {columns}. Risk groups are those of the "
+            "whole cohort; no new cut point was chosen."
         )
         if len(strata) < len(result.standard.within_stage):
             legend += " The smallest groups are not drawn."
@@ -283,8 +283,7 @@ def prognosis_section(result: Checked) -> ReportSection | None:
         )
     if associations := result.standard.associations:
         legend = (
-            "Boxes hold the middle half of the patients, whose number is in brackets. P values are "
-            "from the Kruskal-Wallis test or, for a measurement, Spearman's."
+            "Boxes show medians and quartiles; numbers of patients are in brackets. " + _RANK_TESTS
         )
         draw = partial(figures.score_by_clinical, result)
         boxes = Exhibit("score_by_clinical", "The score by clinical variable", draw, legend)
@@ -303,12 +302,14 @@ def stage_listing(result: Checked) -> Listing | None:
             "Low risk": f"{line['events_low']:,}/{line['n_low']:,}",
             "High risk": f"{line['events_high']:,}/{line['n_high']:,}",
             "HR (95% CI)": _estimate(line, "hazard_ratio"),
-            "P": _p(line["log_rank_p"]),
+            "P": p_cell(line["log_rank_p"]),
         }
         for line in lines
     ]
-    note = "Events/patients, the hazard ratio of high against low risk, and the log-rank test."
-    return Listing("Risk groups within each group", rows, note) if rows else None
+    note = "Counts are events/patients. HRs are for high versus low risk; P is by log-rank test."
+    if result.cross_validated:
+        note += " CIs and P values are widened for cross-validation."
+    return Listing("High versus low risk within clinical groups", rows, note) if rows else None
 
 
 def score_listing(result: Checked) -> Listing | None:
@@ -322,13 +323,10 @@ def score_listing(result: Checked) -> Listing | None:
                     "Group": figures.stratum_name(line["variable"], line["group"]),
                     "Patients": cell(line["n_patients"]),
                     "Score, median (quartiles)": with_interval(quartiles, fixed),
-                    "P": "" if number else _p(line["p_value"]),
+                    "P": "" if number else p_cell(line["p_value"]),
                 }
             )
-    note = (
-        "The miRNA score is in standard deviations. P values are from the Kruskal-Wallis test or, "
-        "for a measurement before it is split, Spearman's."
-    )
+    note = f"The miRNA score is in standard deviations. {_RANK_TESTS}"
     return Listing("The score against each clinical variable", rows, note) if rows else None
 
 
@@ -371,7 +369,7 @@ def nomogram_listing(result: Checked) -> Listing | None:
         for scale in model.scales
         for number, (value, points) in enumerate(scale.points.items())
     ]
-    return Listing("The nomogram's points", rows, "Between two numbers, interpolate.")
+    return Listing("Points of the nomogram", rows, "Interpolate between the values of a number.")
 
 
 # The bench
@@ -418,11 +416,11 @@ def noise_listing(result: Checked) -> Listing:
             ),
         }
         if "calls_changed" in line:
-            row["Calls that change"] = percent(line["calls_changed"])
+            row["Reclassified"] = percent(line["calls_changed"])
         rows.append(row)
     note = (
-        "Simulated: normal noise with this standard deviation is added to each miRNA of each test "
-        "sample, on top of the noise that it has. "
+        "Simulated Gaussian error with this standard deviation was added to each miRNA of each "
+        "test sample. "
     )
     note += "A PCR cycle is one log2 unit." if unit == "cycles" else "A log2 unit is a PCR cycle."
     return Listing("With noise in the assay", rows, note)
@@ -438,16 +436,16 @@ def standard_methods(result: Checked) -> str:
     adjusted = f", alone and adjusted for {adjusted_for}," if adjusted_for else ""
     sentences = [
         f"Each marker's {terms.effect} per standard deviation was estimated by {terms.regression}"
-        f"{adjusted} with two-sided Wald tests that were not corrected for multiplicity."
+        f"{adjusted} with two-sided Wald tests."
     ]
     if "best_single" in tables:
-        where = "within each training fold" if result.cross_validated else "before validation"
+        where = "within each training set" if result.cross_validated else "before validation"
         sentences.append(f"The panel was compared with its best single marker, chosen {where}.")
     if "detection" in tables:
-        sentences.append("Rates in kinds of case or control are at one threshold.")
+        sentences.append("Sensitivity and specificity in clinical groups used one threshold.")
     if "score_by_clinical" in tables:
         sentences.append(
-            "The score was set against clinical variables by Kruskal-Wallis and Spearman tests."
+            "The score was related to clinical variables by Kruskal-Wallis and Spearman tests."
         )
     if "nomogram" in tables:
         sentences.append("The multivariable Cox model was drawn as a nomogram.")

@@ -72,7 +72,7 @@ def sections(judged: Judged) -> list[ReportSection]:
     if any(horizon.by_risk for horizon in prognosis.horizons):
         legend = (
             "Patients are grouped by predicted survival. Points are each group's Kaplan-Meier "
-            "estimate, with its 95% interval; on the diagonal, a prediction means what it says."
+            "estimate, with its 95% interval; the diagonal is ideal."
         )
         draw = partial(survival_calibration, judged)
         blocks.insert(0, Exhibit("survival_calibration", "Calibration", draw, legend))

@@ -250,17 +250,24 @@ def _key_width(key: Sequence[str], n_columns: int) -> float:
 
 
 @styled()
-def composite(plots: Sequence[Callable[..., object]]) -> Chart:
-    """The plots in two columns, lettered from A. Each is called with the ``ax`` to draw on."""
+def composite(plots: Sequence[Callable[..., object]], titles: Sequence[str] = ()) -> Chart:
+    """The plots in two columns, lettered from A. Each is called with the ``ax`` to draw on.
+
+    Any ``titles`` stand beside the letters.
+    """
+    heading = _LETTER + 0.08 * bool(titles)
     n_rows = math.ceil(len(plots) / 2)
     height = n_rows * _ROW
     figure = Chart(figsize=(PAGE_WIDTH, height), dpi=100)
     for number, plot in enumerate(plots):
         row, column = divmod(number, 2)
         x, top = column / 2, 1 - row / n_rows
-        place = x + 0.008, top - 1 / n_rows, 0.484, (_ROW - _LETTER) / height
+        place = x + 0.008, top - 1 / n_rows, 0.484, (_ROW - heading) / height
         plot(ax=figure.add_axes(place))
         figure.text(x + 0.008, top - 0.17 / height, ascii_uppercase[number], size=12, weight="bold")
+        if titles:
+            title = shortened(titles[number], PAGE_WIDTH / 2 - 0.5, bold=True)
+            figure.text(x + 0.045, top - 0.17 / height, title, weight="bold")
     return figure
 
 

@@ -286,7 +286,7 @@ def calibration(result: HasPerformance, *, ax: Axes | None = None) -> Chart:
     curves, lines = _curves(result)
     name = "the class" if lines else shortened(curves[0].name, 1.3)
     key = lines.key() if lines else []
-    figure, axes = square(f"Predicted probability of {name}", "Observed share", key, ax=ax)
+    figure, axes = square(f"Predicted probability of {name}", "Observed proportion", key, ax=ax)
     axes.plot([1e-9, 1], [1e-9, 1], **CHANCE)
     if lines:
         points = {
@@ -358,7 +358,7 @@ def without_a_test(axes: Axes, benefit: NetBenefit) -> list[Line2D]:
 def decision_curve(result: HasPerformance, *, ax: Axes | None = None) -> Chart:
     """The net benefit of acting on the panel, by the probability at which one would act."""
     curves, lines = _curves(result)
-    key = [*lines.key(), "act on none"] if lines else ["panel", "act on all", "act on none"]
+    key = [*lines.key(), "treat none"] if lines else ["panel", "treat all", "treat none"]
     figure, axes = decision_axes(max(curve.prevalence for curve in curves), key, ax)
     benefits = {curve.name: (curve.decision.thresholds, curve.decision.panel) for curve in curves}
     if lines:

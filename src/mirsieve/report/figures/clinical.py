@@ -92,7 +92,7 @@ def clinical_decision_curve(result: Checked, *, ax: Axes | None = None) -> Chart
     benefits = {key: model.benefit for key, model in models.items() if model.benefit}
     if "both" not in benefits:
         raise InputError("This figure needs probabilities of two classes, or of survival.")
-    key = [*(_MODELS[name] for name in benefits), "act on all", "act on none"]
+    key = [*(_MODELS[name] for name in benefits), "treat all", "treat none"]
     figure, axes = decision_axes(models["both"].prevalence, key, ax)
     lines = [
         axes.plot(benefit.thresholds, benefit.panel, **_STYLES[name])[0]

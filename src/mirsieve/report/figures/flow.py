@@ -20,7 +20,7 @@ Outline = list[tuple[float, float]]
 
 @dataclass(frozen=True)
 class Box:
-    """A stage of the study or, if ``aside``, what left it after the stage before."""
+    """A stage of the study or, if ``aside``, what branches off after the stage before."""
 
     title: str
     details: Sequence[str] = ()
@@ -42,7 +42,7 @@ def flow_diagram(boxes: Sequence[Box]) -> Chart:
         if box.aside:
             y = (top + bottom) / 2
             arrows += [
-                [(_SPINE, y), (left, y)],
+                [(_SPINE, last_stage), (_SPINE, y), (left, y)],
                 [(left - 0.06, y - 0.035), (left, y), (left - 0.06, y + 0.035)],
             ]
         else:

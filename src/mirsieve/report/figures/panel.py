@@ -131,7 +131,7 @@ def stability(result: Result, *, ax: Axes | None = None) -> Chart:
     names, in_panel = display_names(result.cohort, table.index), table["in_panel"].to_numpy()
     size = 8.0 if len(names) <= 25 else 7.0
     room, key = min(text_width(names, size), 1.7), ["in the panel", "not in it"]
-    title = f"Share of the {result.stability.n_panels} outer folds' panels"
+    title = f"Selected, of {result.stability.n_panels} training sets"
     height = size / 52 * (len(names) + 0.5)
     figure, axes = chart(title, height=height, left=room + 0.12, right=0.24, key=key, ax=ax)
     axes.set_xlim(0, 1)

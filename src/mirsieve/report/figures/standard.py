@@ -16,7 +16,7 @@ from mirsieve.evaluate.clinical_groups import Stratum
 from mirsieve.evaluate.nomogram import FULL_SCALE, Nomogram, round_values
 from mirsieve.evaluate.results import Checked
 from mirsieve.report.figures.boxes import Boxes
-from mirsieve.report.figures.canvas import PAGE_WIDTH, Chart, chart, composite, styled, width_of
+from mirsieve.report.figures.canvas import PAGE_WIDTH, Chart, chart, composite, styled
 from mirsieve.report.figures.forest import Row, forest
 from mirsieve.report.figures.marks import name_rows
 from mirsieve.report.figures.style import BLUE, INK, MUTED, RULE, shortened, text_width
@@ -86,18 +86,12 @@ def within_stage(result: Checked) -> Chart:
     """Survival in the low- and high-risk groups, with a plot for each stage."""
     if not (strata := drawn_strata(result)):
         raise InputError("This figure is of survival. Name a column of stages with `subgroups=`.")
-    return composite([partial(_stratum_curves, result, stratum) for stratum in strata])
-
-
-def _stratum_curves(result: Checked, stratum: Stratum, *, ax: Axes) -> None:
-    risk = stratum.risk
-    prognosis = replace(prognosis_of(result), groups=risk.groups, log_rank_p=risk.log_rank_p)
-    title = shortened(stratum_name(stratum.column, stratum.group), width_of(ax) - 0.8, bold=True)
-    place = ax.get_position()
-    inch_across, inch_up = 1 / np.array(ax.figure.bbox.size) * ax.figure.dpi
-    ax.figure.text(place.x0 + 0.25 * inch_across, place.y1 - 0.04 * inch_up, title, weight="bold")
-    ax.set_position((place.x0, place.y0, place.width, place.height - 0.06 * inch_up))
-    kaplan_meier(replace(result, performance=prognosis), ax=ax)
+    plots = []
+    for stratum in strata:
+        groups, p = stratum.risk.groups, stratum.risk.log_rank_p
+        prognosis = replace(prognosis_of(result), groups=groups, log_rank_p=p)
+        plots.append(partial(kaplan_meier, replace(result, performance=prognosis)))
+    return composite(plots, [stratum_name(stratum.column, stratum.group) for stratum in strata])
 
 
 @styled()

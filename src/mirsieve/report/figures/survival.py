@@ -45,7 +45,7 @@ def kaplan_meier(judged: HasPerformance, *, ax: Axes | None = None) -> Chart:
     key = [f"{group.name} risk" for group in prognosis.groups]
     bottom = _AT_RISK + _LINE * (len(key) + 0.6)
     figure, axes = chart(
-        "", "Share free of the event", height=2.3, left=0.66, bottom=bottom, key=key, ax=ax
+        "", "Survival probability", height=2.3, left=0.66, bottom=bottom, key=key, ax=ax
     )
     end = 1.02 * longest / axis.length or 1.0
     ticks = np.asarray(MaxNLocator(6, steps=[1, 2, 3, 5, 10]).tick_values(0, end))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mirsieve.core.wording import counted, listed
+from mirsieve.core.wording import listed
 from mirsieve.report.figures.clinical import covariates_of
 from mirsieve.report.manuscript.draft import ForAuthors, Text
-from mirsieve.report.manuscript.wording import aim, called, for_journal, sentence_case
+from mirsieve.report.manuscript.wording import aim, called, panel_in_words, sentence_case
 from mirsieve.workflows.run import PANEL
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _PAST = {"distinguish": "distinguished", "predict": "predicted"}
 # What a check's warning is about. Any other goes by the check's own title.
 _CONCERNS = {
     "batches": "batch effects",
-    "technical": "differences in sample handling",
+    "technical": "confounding by other recorded variables",
     "level": "differences in overall signal",
     "gaps": "missing values that follow the outcome",
     "studies": "differences between the cohorts",
@@ -50,7 +50,7 @@ def title(result: StudyResult) -> list[Text]:
     if result.validations:
         is_external = all(validation.external for validation in result.validations.values())
         tested = "external evaluation" if is_external else "evaluation"
-    size = counted(len(fit.panel.mirnas), "microRNA")
+    size = panel_in_words(fit.panel, "microRNA")
     return [f"Development and {tested} of a panel of {size} to {verb} {target}", population]
 
 
@@ -60,16 +60,21 @@ def development_claim(fit: Result) -> str:
     if fit.verdict.status == "no evidence":
         return f"There was no evidence that miRNA levels {verb} {target} in these data."
     if fit.verdict.status != "signal":
-        return f"The result in development was {fit.verdict.status}: {_reason(fit)}"
+        return f"The result in development was {fit.verdict.status}: {fit.verdict.reason}."
     claim = f"the panel {_PAST[verb]} {target} better than chance in cross-validation"
+    if fit.by_study and fit.performance.headline.low <= fit.outcome.measure.chance:
+        claim = (
+            f"the panel {_PAST[verb]} {target} better than chance in each left-out cohort, "
+            "although these were too few or too unlike to estimate its mean performance in others"
+        )
     return _qualified(claim, fit)
 
 
-def validation_claim(name: str, validation: ValidationResult) -> str:
-    """What one other cohort shows. Without calls, it shows only how patients are ranked."""
-    status, name = validation.verdict.status, called(name)
+def validation_claim(validation: ValidationResult, *names: str) -> str:
+    """What a validation shows of the cohorts named. Without calls, only how patients are ranked."""
+    status, name = validation.verdict.status, called(*names)
     if status == "inconclusive":
-        return f"The result in {name} was inconclusive: {_reason(validation)}"
+        return f"The result in {name} was inconclusive: {validation.verdict.reason}."
     if status == "fails":
         return f"The panel failed to validate in {name}."
     what = "performance" if validation.stacked.calls is not None else "discrimination"
@@ -87,10 +92,14 @@ def signature_claims(benchmark: Benchmark) -> list[str]:
     for difference in benchmark.paired:
         name = "the panel" if difference.signature == PANEL else difference.signature
         if (gap := difference.summary.estimate).known:
-            relation = "did better than" if gap.high < 0 else "was not shown to differ from"
-            relation = "did worse than" if gap.low > 0 else relation
+            relation = "performed better than" if gap.high < 0 else "was not shown to differ from"
+            relation = "performed worse than" if gap.low > 0 else relation
             behind = [cohort for cohort, each in difference.by_cohort.items() if each.low > 0]
-            but = f", but did worse in {called(*behind)}" if behind and gap.low <= 0 else ""
+            but = ""
+            if behind and gap.low <= 0:
+                but = f"; it performed worse in {called(*behind)}"
+                if not set(behind) & set(difference.independent):
+                    but += ", where the comparison was not independent"
             names_by_finding.setdefault((difference.independent, relation, but), []).append(name)
     reference = benchmark.reference
     subject = "the panel" if reference == PANEL else f"the signature {reference}"
@@ -107,7 +116,10 @@ def signature_claims(benchmark: Benchmark) -> list[str]:
 def conclusions(result: StudyResult) -> list[str]:
     """Every claim of the study, and what is still needed before the panel could be used."""
     claims = [development_claim(result.fit)]
-    claims += [validation_claim(*cohort) for cohort in result.validations.items()]
+    alike: dict[str, list[str]] = {}  # the cohorts of which the same is claimed
+    for name, validation in result.validations.items():
+        alike.setdefault(validation_claim(validation, ""), []).append(name)
+    claims += [validation_claim(result.validations[names[0]], *names) for names in alike.values()]
     if result.fit.verdict.status == "no evidence":
         return [*claims, "The selected miRNAs should not be regarded as biomarkers."]
     if result.benchmark is not None:
@@ -159,15 +171,11 @@ def limitations(result: StudyResult) -> list[str]:
         )
     if any(check.key == "technical" and check.status == "skipped" for check in result.fit.checks):
         sentences.append("Batches were not recorded, so their effects could not be excluded.")
-    if not any(part.check("covariates") for part in (result.fit, *result.validations.values())):
-        sentences.append("The panel was not compared with clinical variables.")
+    parts = analyses(result)
+    if unadjusted := [place for place, part in parts.items() if not part.check("covariates")]:
+        where = f" in {listed(unadjusted, 30)}" if len(unadjusted) < len(parts) else ""
+        sentences.append(f"The panel was not compared with clinical variables{where}.")
     return sentences
-
-
-def _reason(result: Checked) -> str:
-    """The verdict's own reason: its headline without the status that opens it."""
-    opening = f"{result.verdict.status.capitalize()}: "
-    return for_journal(result.verdict.headline.removeprefix(opening))
 
 
 def added_value_claim(result: Checked) -> str:
@@ -183,9 +191,13 @@ def added_value_claim(result: Checked) -> str:
 def _qualified(claim: str, result: Checked) -> str:
     """A favourable claim with the conditions and qualifiers that its verdict has."""
     conditions = [check.condition for check in result.checks if check.condition]
-    qualifiers = [
-        added_value_claim(result) if check.key == "covariates" else check.qualifier
-        for check in result.checks
-        if check.qualifier
-    ]
+    qualifiers = [_qualifier(check, result) for check in result.checks if check.qualifier]
     return sentence_case("; ".join([", ".join([*conditions, claim]), *qualifiers])) + "."
+
+
+def _qualifier(check: Finding, result: Checked) -> str:
+    if check.key == "covariates":
+        return added_value_claim(result)
+    if check.key == "class_calls":
+        return f"most samples classified as {listed(check.summary, 8, 'or')} were of another class"
+    return check.qualifier

@@ -15,8 +15,8 @@ from mirsieve.report.figures.flow import Box, flow_diagram
 from mirsieve.report.figures.survival import kaplan_meier, prognosis_of
 from mirsieve.report.formatting import headcount
 from mirsieve.report.manuscript.draft import Figure
-from mirsieve.report.manuscript.tables import sample_flow
-from mirsieve.report.manuscript.wording import figure_of, for_journal, is_survival
+from mirsieve.report.manuscript.tables import each_cohort, sample_flow
+from mirsieve.report.manuscript.wording import called, figure_of, for_journal, is_survival
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.evaluation import Judged
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.run import StudyResult
 
 _MOST_PLOTS = 4  # in one figure, which then still fits a page with its legend
+_FEWEST_SETS = 5  # as in one repeat of the default cross-validation
 
 
 def flow_figure(result: StudyResult) -> Figure:
@@ -38,7 +39,7 @@ def flow_figure(result: StudyResult) -> Figure:
         for reason, n in flows[name][1].items()
     ]
     boxes += [Box("Not used for development", excluded, aside=True)] if excluded else []
-    folds = f"{fit.n_folds} folds of whole {'cohorts' if fit.by_study else 'patients'}"
+    folds = f"{fit.n_folds} folds, split by {'cohort' if fit.by_study else 'patient'}"
     boxes += [
         Box(f"Analysed: {headcount(fit.cohort)}", [outcome_summary(fit)]),
         Box("Nested cross-validation", [folds]),
@@ -51,7 +52,7 @@ def flow_figure(result: StudyResult) -> Figure:
         if name in flows:
             n_measured, reasons = flows[name]
             details[:0] = [f"{n_measured:,} samples measured, {sum(reasons.values()):,} excluded"]
-        boxes.append(Box(f"Tested in {name}", details))
+        boxes.append(Box(f"Tested in {name}", details, aside=True))
     legend = "The flow begins with the samples for which miRNA data were available."
     return Figure("Flow of samples and patients", partial(flow_diagram, boxes), legend)
 
@@ -66,7 +67,9 @@ def outcome_summary(judged: Judged) -> str:
 def cohort_plots(result: StudyResult) -> list[Exhibit]:
     """The cohorts together: their ROC curves, Kaplan-Meier curves or predictions, and a forest."""
     fit, judged = result.fit, result.judged
-    if fit.outcome.classes:
+    if len(fit.outcome.classes) > 2 and len(judged) == 1:
+        plots = [_exhibits(fit)["roc"]]  # which has a curve for each class
+    elif fit.outcome.classes:
         plots = [_rocs(result)]
     elif is_survival(fit):
         plots = [
@@ -97,9 +100,7 @@ def _whole_cohorts(result: StudyResult) -> dict[str, Judged]:
 
 
 def _rocs(result: StudyResult) -> Exhibit:
-    judged = dict(result.judged)
-    if len(result.study.names("development")) > 1:  # each is drawn by itself
-        judged = {name: cohort for name, cohort in judged.items() if cohort is not result.fit}
+    judged = each_cohort(result)
     judged = {name: cohort for name, cohort in judged.items() if cohort.performance.headline.known}
     judged = judged or _whole_cohorts(result)
     legend = (
@@ -128,7 +129,7 @@ def performance_figure(result: StudyResult) -> Figure:
         if len(_whole_cohorts(result)) > 1:
             closing += " Elsewhere the final panel's own cut point was used."
     what = "Survival by risk group" if is_survival(fit) else "Performance of the panel"
-    return figure_of(what, plots or [search_exhibits(fit)["size_curve"]], closing)
+    return figure_of(what, plots or [search_exhibits(fit)["size_curve"]], closing, titled=True)
 
 
 def _exhibits(judged: Judged) -> dict[str, Exhibit]:
@@ -138,14 +139,14 @@ def _exhibits(judged: Judged) -> dict[str, Exhibit]:
 def calibration_figure(result: StudyResult) -> Figure | None:
     """Calibration in each cohort where the panel's predictions apply."""
     plots = []
-    for name, judged in _whole_cohorts(result).items():
+    for name, judged in each_cohort(result).items():
         exhibits = _exhibits(judged)
         if plot := exhibits.get("calibration") or exhibits.get("survival_calibration"):
-            plots.append(replace(plot, title="Development" if judged is result.fit else name))
+            plots.append(replace(plot, title=name))
     if not plots:
         return None
-    title = f"Calibration: {listed(plot.title for plot in plots[:_MOST_PLOTS])}"
-    return figure_of(title, plots[:_MOST_PLOTS], supplementary=True)
+    title = f"Calibration in {called(*(plot.title for plot in plots[:_MOST_PLOTS]))}"
+    return figure_of(title, plots[:_MOST_PLOTS], supplementary=True, titled=True)
 
 
 def subgroup_figure(fit: Result) -> Figure | None:
@@ -156,11 +157,16 @@ def subgroup_figure(fit: Result) -> Figure | None:
     return figure_of("Cross-validated performance in subgroups", plots, supplementary=True)
 
 
+def has_stability(fit: Result) -> bool:
+    """Whether there were enough training sets to say how often a miRNA is selected."""
+    return fit.check("stability") is not None and fit.n_folds * fit.n_repeats >= _FEWEST_SETS
+
+
 def panel_figure(fit: Result) -> Figure:
     """The panel's members, and how often the cross-validation chose each."""
     plots = [main_panels(fit)[0]]
-    if fit.check("stability") is not None:
-        legend = "The share of the cross-validation's training sets in which it was selected."
+    if has_stability(fit):
+        legend = "The miRNAs selected most often are shown."
         plots.append(replace(search_exhibits(fit)["stability"], legend=legend))
     return figure_of("The final panel", plots)
 
@@ -178,4 +184,4 @@ def replication_figure(result: StudyResult) -> Figure:
         "rings are from development, where selection inflates the effects."
     )
     title = f"Effects of the markers in {listed(list(result.validations)[:_MOST_PLOTS])}"
-    return figure_of(title, plots[:_MOST_PLOTS], legend, supplementary=True)
+    return figure_of(title, plots[:_MOST_PLOTS], legend, supplementary=True, titled=True)

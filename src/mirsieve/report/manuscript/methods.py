@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from mirsieve.core.wording import counted, listed
-from mirsieve.learn.models.guided import GUIDED_LDA
 from mirsieve.outcomes.intervals import INFLATION, UPWARD_INFLATION
 from mirsieve.report.content.standard import standard_methods
 from mirsieve.report.formatting import headcount
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 # The checks of data quality, by what each looks for.
 _QUALITY = {
     "batches": "batch effects",
-    "technical": "recorded differences in sample handling",
+    "technical": "confounding by recorded variables",
     "level": "differences in overall signal",
     "gaps": "outcome-related missing values",
     "spike_ins": "differences in spike-in controls",
@@ -140,7 +139,7 @@ def _development(draft: Draft, result: StudyResult) -> None:
     fit = result.fit
     draft.subsection("Panel development and internal validation")
     draft.write(
-        _search(fit),
+        fit.methods_parts["search"],
         for_journal(fit.methods_parts["outcome"]),
         reports="search balance output" + " assumptions" * is_survival(fit),
     )
@@ -158,16 +157,6 @@ def _development(draft: Draft, result: StudyResult) -> None:
         f"The final panel came from the same procedure in {headcount(fit.cohort)}.",
         _analyses_tried(fit),
         reports="validation scoring" + " clusters" * (fit.cohort.batches is not None),
-    )
-
-
-def _search(fit: Result) -> str:
-    """The fit's own account of the search, with our models described rather than named."""
-    text, guided = for_journal(fit.methods_parts["search"]), GUIDED_LDA.title
-    return text.replace(f"{guided}. {guided} is ", "").replace(
-        "Guided regression",
-        "a linear regression whose miRNAs were added one at a time to reproduce a ridge regression "
-        "on many, favouring abundant miRNAs",
     )
 
 
@@ -233,7 +222,7 @@ def _statistics(draft: Draft, result: StudyResult) -> None:
     compared = (analysis.check("covariates") for analysis in (fit, *result.validations.values()))
     if fit.verdict.status != "no evidence":
         added_value = next((check.methods for check in compared if check), "")
-        draft.write(for_journal(added_value), for_journal(standard_methods(fit)), _pairing(fit))
+        draft.write(for_journal(added_value), for_journal(standard_methods(fit)))
     versions, digest = fit.provenance.versions, fit.panel.sha256
     draft.write(
         "No adjustment was made for multiple comparisons.",
@@ -242,13 +231,6 @@ def _statistics(draft: Draft, result: StudyResult) -> None:
         f"The file of the final panel has the SHA-256 digest {digest}." if digest else "",
         reports="software",
     )
-
-
-def _pairing(fit: Result) -> str:
-    labels = fit.cohort.labels
-    if labels is None or labels.groupby(fit.cohort.patients).nunique().max() == 1:
-        return ""
-    return "The logistic regressions were not conditional on the patient."
 
 
 def _intervals(result: StudyResult) -> Iterator[Text]:

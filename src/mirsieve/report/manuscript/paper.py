@@ -11,8 +11,20 @@ from mirsieve.report.formatting import headcount
 from mirsieve.report.manuscript import claims
 from mirsieve.report.manuscript.draft import Draft, ForAuthors, Table
 from mirsieve.report.manuscript.methods import write_methods
-from mirsieve.report.manuscript.results import headline, write_results
-from mirsieve.report.manuscript.wording import aim, called, is_survival, measure_in_full
+from mirsieve.report.manuscript.results import (
+    headline,
+    headline_by_cohort,
+    holdout_headline,
+    write_results,
+)
+from mirsieve.report.manuscript.standard import adjusted_effect
+from mirsieve.report.manuscript.wording import (
+    aim,
+    called,
+    is_survival,
+    measure_in_full,
+    panel_in_words,
+)
 
 if TYPE_CHECKING:
     from mirsieve.workflows.run import StudyResult
@@ -51,17 +63,32 @@ def _abstract(draft: Draft, result: StudyResult) -> None:
         f"In {called(name)} ({headcount(validation.cohort)}), {headline(validation)}."
         for name, validation in result.validations.items()
     ]
+    size = ""
+    if fit.verdict.status != "no evidence":
+        size = f"The final panel comprised {panel_in_words(fit.panel)}."
+    validated = f", and the final panel in {called(*result.validations)}" if tested else ""
     draft.section("Abstract")
     draft.write(
+        "Background:",
         ForAuthors("add the background, design and setting. Check every statement of this draft."),
-        f"We searched for a panel of microRNAs (miRNAs) to {verb} {target} in "
-        f"{headcount(fit.cohort)}.",
-        f"Performance was measured by {measure_in_full(fit)}.",
-        f"In nested cross-validation, {headline(fit)}.",
-        *tested,
-        *claims.conclusions(result),
         reports="abstract",
     )
+    draft.write(
+        f"Methods: We searched for a panel of microRNAs (miRNAs) to {verb} {target} in "
+        f"{headcount(fit.cohort)}.",
+        f"The search was tested by nested cross-validation{validated}.",
+        f"Performance was measured by {measure_in_full(fit)}.",
+    )
+    draft.write(
+        "Results:",
+        size,
+        f"In cross-validation, {headline(fit)}.",
+        headline_by_cohort(result),
+        adjusted_effect(fit) if size else "",
+        holdout_headline(fit),
+        *tested,
+    )
+    draft.write("Conclusions:", *claims.conclusions(result))
 
 
 def _checklist(draft: Draft, result: StudyResult) -> pd.DataFrame:
@@ -81,7 +108,7 @@ def _checklist_table(items: pd.DataFrame) -> Table:
     for guideline, part in items.groupby("guideline", sort=False):
         rows.append([str(guideline)])
         for item in part.to_dict("records"):
-            to_add = item["to_add"] or ("" if item["reported_in"] else "All of it.")
+            to_add = item["to_add"] or ("" if item["reported_in"] else "Add it, if it applies.")
             rows.append([item["item"], item["asks"], item["reported_in"], to_add])
     note = "The items are paraphrased under their official numbers; submit the official forms."
     if "STARD 2015" in set(items["guideline"]):

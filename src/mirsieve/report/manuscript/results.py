@@ -10,7 +10,15 @@ from mirsieve.report.content.sections import view_of
 from mirsieve.report.content.standard import marker_listing
 from mirsieve.report.figures.classes import performance_of
 from mirsieve.report.figures.survival import prognosis_of
-from mirsieve.report.formatting import display_names, fixed, headcount, p_value, percent, ratio
+from mirsieve.report.formatting import (
+    display_names,
+    fixed,
+    headcount,
+    p_value,
+    percent,
+    ratio,
+    with_ci,
+)
 from mirsieve.report.manuscript import figures, tables
 from mirsieve.report.manuscript.claims import (
     concerns,
@@ -21,7 +29,13 @@ from mirsieve.report.manuscript.claims import (
 from mirsieve.report.manuscript.draft import Draft, ForAuthors
 from mirsieve.report.manuscript.signatures import write_signature_results
 from mirsieve.report.manuscript.standard import write_clinical_results, write_marker_results
-from mirsieve.report.manuscript.wording import called, for_journal, is_survival, table_of, with_ci
+from mirsieve.report.manuscript.wording import (
+    called,
+    for_journal,
+    is_survival,
+    sentence_case,
+    table_of,
+)
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.evaluation import Judged
@@ -58,6 +72,24 @@ def headline(judged: Judged) -> str:
     return f"the {judged.outcome.measure.name}{within} was {with_ci(judged.performance.headline)}"
 
 
+def holdout_headline(fit: Result) -> str:
+    """A sentence with the final panel's headline in any held-out patients."""
+    if (held := fit.holdout) is None:
+        return ""
+    return f"In the {counted(held.n_patients, 'held-out patient')}, {headline(held)}."
+
+
+def headline_by_cohort(result: StudyResult) -> str:
+    """A sentence with the headline in each of several development cohorts; otherwise nothing."""
+    by_cohort = [
+        f"{with_ci(judged.performance.headline)} in {name}"
+        for name, judged in result.judged.items()
+        if judged.cross_validated and judged is not result.fit
+    ]
+    how = "each cohort left out in turn" if result.fit.by_study else "the same predictions"
+    return f"With {how}, it was {listed(by_cohort, 30)}." if by_cohort else ""
+
+
 def _participants(draft: Draft, result: StudyResult) -> None:
     def described(judged: Judged) -> str:
         return f"{headcount(judged.cohort)} ({figures.outcome_summary(judged)})"
@@ -66,19 +98,22 @@ def _participants(draft: Draft, result: StudyResult) -> None:
     if result.fit.holdout:
         tested.insert(0, f"{described(result.fit.holdout)} who had been held out")
     n_excluded = sum(sum(tables.sample_flow(result, name)[1].values()) for name in result.as_read)
-    excluded = "No sample with miRNA data was excluded"
+    if result.fit.holdout:
+        n_excluded -= len(result.fit.holdout.cohort.patients)
+    flow = draft.cite(figures.flow_figure(result), "flow exclusions")
+    excluded = f"No sample with miRNA data was excluded ({flow})."
     if n_excluded:
-        excluded = f"Of the samples with miRNA data, {n_excluded:,} did not enter their analysis"
-    flow = draft.cite(figures.flow_figure(result), "flow")
-    reasons = draft.cite(tables.flow_table(result), "flow exclusions")
+        reasons = draft.cite(tables.flow_table(result), "flow exclusions")
+        excluded = f"We excluded {counted(n_excluded, 'sample')} ({flow}, {reasons})."
     facts = "characteristics data" + " cohorts" * bool(tested)
     first_table = draft.cite(tables.characteristics_table(result), facts)
     draft.subsection("Participants")
     draft.write(
         f"Development used {described(result.fit)}.",
         f"The final panel was tested on {listed(tested, 30)}." if tested else "",
-        f"{excluded} ({flow}, {reasons}).",
+        excluded,
         f"{first_table} describes the patients.",
+        "" if len(result.characteristics) else ForAuthors("add their age, sex and stage to it."),
         ForAuthors("add those who were screened but never assayed, and any adverse events."),
         reports="numbers follow_up",
     )
@@ -91,26 +126,28 @@ def _development(draft: Draft, result: StudyResult) -> str:
     table = draft.cite(tables.performance_table(result), "performance precision univariable")
     shown = f"{table}, {draft.cite(figures.performance_figure(result), 'univariable')}"
     test = "" if fit.permutation_p is None else f"; permutation {p_value(fit.permutation_p)}"
-    by_study = [
-        f"{with_ci(judged.performance.headline)} in {name}"
-        for name, judged in result.judged.items()
-        if judged.cross_validated and judged is not fit
+    by_study = headline_by_cohort(result)
+    details = [
+        f"In {name}, {clause}." if by_study else f"{sentence_case(clause)}."
+        for name, judged in tables.each_cohort(result).items()
+        if judged.cross_validated
+        for clause in _beside_headline(judged)
     ]
-    left_out = "each cohort left out in turn" if fit.by_study else "the same predictions"
     draft.subsection("Performance in development")
     draft.write(
         f"In nested cross-validation, {headline(fit)}{test} ({shown}).",
-        f"With {left_out}, it was {listed(by_study, 30)}." if by_study else "",
+        by_study,
         development_claim(fit),
-        *(_beside_headline(fit) if has_signal else ()),
+        *(details if has_signal else ()),
         reports="verdict" + " clusters" * bool(by_study) + " assumptions" * is_survival(fit),
     )
-    if fit.holdout:
-        draft.write(f"In the {headcount(fit.holdout.cohort)} held out, {headline(fit.holdout)}.")
+    draft.write(holdout_headline(fit))
     further = []
+    if has_signal and (classes := tables.class_table(result)):
+        further.append(f"{draft.cite(classes, 'performance')} gives the results for each class.")
     if counts := tables.cross_tabulation(result):
         label = draft.cite(counts, "cross_tabulation")
-        further.append(f"{label} sets the classifications against the reference standard.")
+        further.append(f"{label} cross-tabulates the classifications with the reference standard.")
     if has_signal and (calibration := figures.calibration_figure(result)):
         further.append(f"{draft.cite(calibration)} shows calibration.")
     if has_signal and (subgroups := figures.subgroup_figure(fit)):
@@ -120,22 +157,23 @@ def _development(draft: Draft, result: StudyResult) -> str:
 
 
 def _beside_headline(judged: Judged) -> Iterator[str]:
-    """What a reader expects after the AUC or C-index: rates or hazard ratios, and calibration."""
+    """Clauses on what follows the AUC or C-index: rates or hazard ratios, and calibration."""
     if is_survival(judged):
         yield from _hazards(judged)
-    elif len(judged.outcome.classes) == 2 and judged.stacked.calls is not None:
+        return
+    classes = judged.outcome.classes
+    if len(classes) == 2 and judged.stacked.calls is not None:
         rates = performance_of(judged)
         yield (
-            f"At the panel's threshold, sensitivity was {with_ci(rates.sensitivity, percent)} and "
-            f"specificity {with_ci(rates.specificity, percent)}."
+            f"sensitivity was {with_ci(rates.sensitivity, percent)} and specificity "
+            f"{with_ci(rates.specificity, percent)} at the panel's threshold"
         )
-    else:
-        numbers = view_of(judged.outcome.measure.key).numbers(judged)
-        for number in numbers[1:]:
-            if number.estimate.known and len(judged.outcome.classes) != 2:
-                yield f"{number.title} was {with_ci(number.estimate, number.write)}."
-    if slope := judged.performance.metrics().get("calibration_slope"):
-        yield f"The calibration slope was {with_ci(slope, fixed)}."
+    elif len(classes) != 2:
+        for number in view_of(judged.outcome.measure.key).numbers(judged)[1:]:
+            if number.estimate.known:
+                yield f"the {number.title.lower()} was {with_ci(number.estimate, number.write)}"
+    if (slope := judged.performance.metrics().get("calibration_slope")) and slope.known:
+        yield f"the calibration slope was {with_ci(slope, fixed)}"
 
 
 def _hazards(judged: Judged) -> Iterator[str]:
@@ -149,12 +187,12 @@ def _hazards(judged: Judged) -> Iterator[str]:
             f"low-risk group (log-rank {p_value(prognosis.log_rank_p)})"
         )
     per_sd = with_ci(prognosis.hazard_ratio, ratio)
-    yield f"The hazard ratio was {per_sd} per standard deviation of the score{groups}."
+    yield f"the hazard ratio was {per_sd} per standard deviation (SD) of the score{groups}"
     p = prognosis.proportional_hazards_p
     if p < 0.05:
-        yield f"Hazards were not proportional ({p_value(p)}), so each ratio is an average."
+        yield f"hazards were not proportional ({p_value(p)}), so each ratio is an average"
     elif p >= 0.05:  # and not NaN
-        yield f"There was no evidence against proportional hazards ({p_value(p)})."
+        yield f"there was no evidence against proportional hazards ({p_value(p)})"
 
 
 def _panel(draft: Draft, fit: Result) -> None:
@@ -168,17 +206,17 @@ def _panel(draft: Draft, fit: Result) -> None:
     size = counted(len(panel.mirnas), "miRNA")
     if fit.verdict.status == "no evidence":
         draft.write(
-            f"The search returned {size} ({members}). It does so even from random data, and these "
+            f"The search returned {size} ({members}). A search does so even in random data; they "
             "are listed only for completeness.",
             reports="members",
         )
         return
-    stability, equation = fit.check("stability"), tables.equation_table(fit)
+    equation = tables.equation_table(fit)
     draft.subsection("The panel")
     draft.write(
-        f"The final panel held {size}: {members} ({draft.cite(figures.panel_figure(fit))}).",
+        f"The final panel comprised {size}: {members} ({draft.cite(figures.panel_figure(fit))}).",
         f"Its equation is given in {draft.cite(equation, 'model needs')}." if equation else "",
-        _stability(fit) if stability else "",
+        _stability(fit) if figures.has_stability(fit) else "",
         reports="members",
     )
 
@@ -217,11 +255,11 @@ def _validation(draft: Draft, name: str, validation: ValidationResult, shown: st
     draft.write(
         f"In {called(name)}{how}, {headline(validation)} ({shown}).",
         secondary,
-        validation_claim(name, validation),
-        *(_beside_headline(validation) if is_favourable else ()),
+        validation_claim(validation, name),
+        *(f"{sentence_case(clause)}." for clause in _beside_headline(validation) if is_favourable),
         lacking,
-        f"Of {counted(len(markers) - len(absent), 'marker')} measured, "
-        f"{int(markers['agrees'].sum())} changed in the same direction as in development.",
+        f"The direction of association was as in development for {int(markers['agrees'].sum())} "
+        f"of the {counted(len(markers) - len(absent), 'marker')} measured.",
         overlap,
         f"{draft.cite(each_marker)} gives each marker's association." if is_favourable else "",
         reports="verdict",

@@ -8,7 +8,7 @@ from mirsieve.core.wording import listed
 from mirsieve.evaluate.benchmark.verdict import best_first
 from mirsieve.evaluate.random_signatures import LEVEL, N_RANDOM
 from mirsieve.report.content.benchmark import cohort_listing, forest_exhibit, pooled_listing
-from mirsieve.report.formatting import NONE, area, fixed, percent, signed
+from mirsieve.report.formatting import NONE, area, fixed, percent, signed, with_ci
 from mirsieve.report.manuscript.claims import signature_claims
 from mirsieve.report.manuscript.draft import Draft, ForAuthors, Table
 from mirsieve.report.manuscript.wording import (
@@ -17,7 +17,6 @@ from mirsieve.report.manuscript.wording import (
     for_journal,
     sentence_case,
     table_of,
-    with_ci,
 )
 from mirsieve.workflows.run import PANEL
 
@@ -102,8 +101,8 @@ def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
         "Cohort": "Cohort",
         "Patients": "Patients",
         sentence_case(measure): f"{measure} (95% CI)",
-        f"Less {reference}": f"Minus {reference} (95% CI)",
-        "p among random": "P, random",
+        f"Less {reference}": f"Difference from {reference} (95% CI)",
+        "p among random": "P",
         "Weight absent": "Weight absent",
     }
     rows = []
@@ -118,9 +117,9 @@ def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
             rows.append([f"{cohort}{marks}", *cells])
     left_out = ""
     if by_study:
-        left_out = "; a cohort that was left out whole is here treated as a test of a fixed panel"
+        left_out = "; here a left-out cohort is a test of a fixed panel, so its CI is not widened"
     note = (
-        f"P is the place among {N_RANDOM:,} random signatures of the same size. Weight absent is "
+        f"P compares a signature with {N_RANDOM:,} random ones of the same size. Weight absent is "
         "the share carried by members that the cohort did not measure. *Not pooled: the signature "
         "was derived there, most of it was not measured, or the cohort shares patients with "
         f"another. †Cross-validated{left_out}. CI, confidence interval."

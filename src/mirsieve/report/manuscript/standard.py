@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mirsieve.core.wording import listed
@@ -12,15 +11,13 @@ from mirsieve.report.content import standard
 from mirsieve.report.content.blocks import Listing, ReportSection, exhibits_of
 from mirsieve.report.content.sections import clinical_section
 from mirsieve.report.figures.clinical import covariates_of
-from mirsieve.report.formatting import area, fixed, p_value, ratio, signed
+from mirsieve.report.formatting import area, fixed, p_value, ratio, signed, with_ci
 from mirsieve.report.manuscript.claims import added_value_claim, analyses
 from mirsieve.report.manuscript.draft import Draft
 from mirsieve.report.manuscript.wording import (
     figure_of,
     sentence_case,
     table_of,
-    with_ci,
-    with_named_intervals,
 )
 
 if TYPE_CHECKING:
@@ -33,20 +30,18 @@ _FAVOURABLE = ("signal", "holds", "weaker")  # the statuses on which a further c
 def write_marker_results(draft: Draft, fit: Result) -> None:
     """Each marker alone, the best of them against the panel, and what noise would cost."""
     listing = standard.marker_listing(fit)
-    oriented = f"Each {fit.outcome.terms.concordance} is in the marker's own direction."
-    listing = replace(listing, note=f"{listing.note} {oriented}")
     table = table_of(listing, "Association of each marker with the outcome, in development")
     draft.write(
         f"{draft.cite(table)} gives each marker's association with the outcome.",
-        with_named_intervals(standard.best_single_in_words(fit)),
+        standard.best_single_in_words(fit),
     )
     sentences = []
     if noise := standard.noise_listing(fit):
         table = table_of(noise, "Performance with simulated assay error", supplementary=True)
         without, *_, noisiest = fit.standard.noise[concordance_key(fit.outcome)]
+        unit = "PCR cycle" if "cycles" in fit.standard.noise else "unit"
         sentences.append(
-            "With simulated assay error of one cycle (a doubling), the "
-            f"{fit.outcome.terms.concordance} went "
+            f"With simulated assay error (SD one {unit}), the {fit.outcome.terms.concordance} went "
             f"from {fixed(without, 3)} to {fixed(noisiest, 3)} ({draft.cite(table)})."
         )
     alike = fit.standard.alike.to_dict("records")
@@ -75,25 +70,32 @@ def write_clinical_results(draft: Draft, result: StudyResult) -> None:
         draft.write(*sentences)
 
 
+def adjusted_effect(analysis: Checked, place: str = "development") -> str:
+    """A sentence on the score's effect beside the clinical variables; nothing without any."""
+    if analysis.check("covariates") is None:
+        return ""
+    models, effect = covariates_of(analysis), analysis.outcome.terms.effect
+    names, added = listed(models.names, 30), models.added
+    if added.reason:
+        return f"In {place}, adjustment for {names} was not possible: {added.reason}."
+    if not added.effect.known:
+        return f"In {place}, the score test adjusted for {names} gave {p_value(added.p_value)}."
+    return (
+        f"In {place}, after adjustment for {names}, the {effect} per standard deviation of the "
+        f"miRNA score was {with_ci(added.effect, fixed if effect == 'slope' else ratio)}; score "
+        f"test {p_value(added.p_value)}."
+    )
+
+
 def _added_value(draft: Draft, place: str, analysis: Checked) -> Iterator[str]:
     if (section := clinical_section(analysis)) is None:
         return
-    models, terms = covariates_of(analysis), analysis.outcome.terms
-    names, added, shown = listed(models.names, 30), models.added, ""
+    models = covariates_of(analysis)
+    names, added = listed(models.names, 30), models.added
+    yield adjusted_effect(analysis, place)
     if listing := standard.regression_listing(analysis):
         table = table_of(listing, f"{listing.title} in {place}")
-        shown = f" ({draft.cite(table, 'multivariable')})"
-    if added.reason:
-        yield f"In {place}, adjustment for {names} was not possible: {added.reason}{shown}."
-    elif added.effect.known:
-        effect = with_ci(added.effect, fixed if terms.effect == "slope" else ratio)
-        yield (
-            f"In {place}, after adjustment for {names}, the {terms.effect} was {effect} per "
-            f"standard deviation of the miRNA score; score test {p_value(added.p_value)}{shown}."
-        )
-    else:
-        test = p_value(added.p_value)
-        yield f"In {place}, the score test adjusted for {names} gave {test}{shown}."
+        yield f"{draft.cite(table, 'multivariable')} gives the regression models."
     plots, drawn = list(exhibits_of([section]).values())[:2], ""
     if plots:
         title = f"Clinical variables and miRNAs, alone and together, in {place}"
@@ -103,7 +105,7 @@ def _added_value(draft: Draft, place: str, analysis: Checked) -> Iterator[str]:
         f"and {area(models.both.value)} with the miRNAs, a change of "
         f"{with_ci(models.gain, signed)}{drawn}."
     )
-    if not added.adds or analysis.verdict.status in _FAVOURABLE:
+    if not added.adds and analysis.verdict.status not in _FAVOURABLE:  # else its claim said so
         yield f"{sentence_case(added_value_claim(analysis))}."
 
 
@@ -125,7 +127,7 @@ def _cite_all(draft: Draft, section: ReportSection, place: str, reports: str = "
     """Cite a section's first block in the paper itself, and the rest in its supplement."""
     labels = []
     for position, block in enumerate(section.blocks):
-        title, is_extra = f"{block.title}, in {place}", position > 0 or place != "development"
+        title, is_extra = f"{block.title} in {place}", position > 0 or place != "development"
         if isinstance(block, Listing):
             labels.append(draft.cite(table_of(block, title, supplementary=is_extra), reports))
         else:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from mirsieve.core.estimate import Estimate
+from mirsieve.evaluate.tables import MEDIAN, MISSING, OTHERS
+from mirsieve.report.content.classes import by_class
 from mirsieve.report.content.panel import equation_of
 from mirsieve.report.content.paper import exclusions
 from mirsieve.report.content.sections import view_of
@@ -47,7 +49,7 @@ _METRICS: dict[str, tuple[str, Callable[[float], str]]] = {
     "calibration_intercept": ("Calibration intercept", fixed),
     "brier": ("Brier score", significant),
 }
-_LEVELS = {"median (quartiles)": "Median (IQR)", "not known": "Missing", "all others": "Other"}
+_LEVELS = {MEDIAN: "Median (IQR)", MISSING: "Missing", OTHERS: "Other"}
 
 
 def _side_by_side(columns: Mapping[str, Mapping[str, str]], blank: str = NONE) -> list[list[str]]:
@@ -56,6 +58,15 @@ def _side_by_side(columns: Mapping[str, Mapping[str, str]], blank: str = NONE) -
         title for cells in columns.values() for title, text in cells.items() if text != NONE
     )
     return [[title, *(cells.get(title, blank) for cells in columns.values())] for title in titles]
+
+
+def each_cohort(result: StudyResult) -> dict[str, Judged]:
+    """Each cohort's record, without that of several development cohorts together.
+
+    Rates and calibration over cohorts with different mixes of patients describe none of them.
+    """
+    apart = {name: judged for name, judged in result.judged.items() if name in result.analysed}
+    return apart if any(judged.cross_validated for judged in apart.values()) else result.judged
 
 
 def _headings(result: StudyResult, names: Mapping[str, object]) -> list[str]:
@@ -76,16 +87,16 @@ def characteristics_table(result: StudyResult) -> Table:
         rows.append([heading(name)])
         for (_, level), *cells in levels.itertuples():
             rows.append([_LEVELS.get(level, level), *(text or NONE for text in cells)])
-    note = "No clinical characteristics were recorded."
+    note = ""
     if len(result.characteristics):
         note = (
             "Characteristics are numbers (%) of patients, or the median and interquartile range "
             "(IQR)."
         )
     if any(NONE in row for row in rows):
-        note += " A dash means not recorded."
+        note += " A dash means not available."
     headings = ["Characteristic", *_headings(result, counts)]
-    return Table("Characteristics of the cohorts", headings, rows, note)
+    return Table("Characteristics of the cohorts", headings, rows, note.strip())
 
 
 def _counts(cohort: Cohort) -> dict[str, str]:
@@ -120,7 +131,7 @@ def flow_table(result: StudyResult) -> Table:
     columns = {name: sample_flow(result, name) for name in result.as_read}
     measured = {name: {"Samples measured": cell(flow[0])} for name, flow in columns.items()}
     excluded = {
-        name: {f"Excluded: {for_journal(reason)}": cell(n) for reason, n in flow[1].items()}
+        name: {f"Not used: {for_journal(reason)}": cell(n) for reason, n in flow[1].items()}
         for name, flow in columns.items()
     }
     analysed = {
@@ -148,21 +159,26 @@ def sample_flow(result: StudyResult, name: str) -> tuple[int, dict[str, int]]:
 
 def performance_table(result: StudyResult) -> Table:
     """Every cohort's estimates with their intervals."""
-    fit = result.fit
+    fit, measure = result.fit, result.fit.outcome.measure.name
     columns = {name: _performance(judged) for name, judged in result.judged.items()}
+    apart = each_cohort(result)
+    for name in columns.keys() - apart.keys():
+        columns[name] = {title: columns[name][title] for title in ("Patients", measure)}
     headings = [
         f"{name} ({'cross-validated' if judged.cross_validated else result.role(name)})"
         for name, judged in result.judged.items()
     ]
     rows = _side_by_side(columns)
     notes = ["Values in brackets are 95% confidence intervals."]
+    if len(apart) < len(columns):
+        notes.append(f"Only the {measure} is given for the development cohorts together.")
     if others := [name for name, judged in result.judged.items() if judged.stacked.calls is None]:
         notes.append(
             f"Only the ranking of patients could be assessed in {called(*others)}, as the "
             "panel's threshold and calibration do not carry over to another platform."
         )
     if any(NONE in row for row in rows):
-        notes.append("A dash means not estimable.")
+        notes.append("A dash means not estimated.")
     if is_survival(fit):
         notes.append(
             "AUC, time-dependent area under the curve; HR, hazard ratio; SD, standard deviation."
@@ -195,10 +211,26 @@ def _performance(judged: Judged) -> dict[str, str]:
     return cells
 
 
+def class_table(result: StudyResult) -> Table | None:
+    """Of more than two classes, each against the rest in each cohort."""
+    if len(result.fit.outcome.classes) <= 2:
+        return None
+    listings = {
+        name: by_class(performance_of(judged, calls=False))
+        for name, judged in each_cohort(result).items()
+    }
+    headings = list(dict.fromkeys(key for each in listings.values() for key in each.rows[0]))
+    rows = []
+    for name, listing in listings.items():
+        rows += [[name], *([row.get(key, NONE) for key in headings] for row in listing.rows)]
+    note = "Values in brackets are 95% confidence intervals. Predictive values are positive ones."
+    return Table("Performance for each class versus the rest", headings, rows, note)
+
+
 def cross_tabulation(result: StudyResult) -> Table | None:
     """The panel's calls against the true classes, wherever it made calls."""
     classes, rows = result.fit.outcome.classes, []
-    for name, judged in result.judged.items():
+    for name, judged in each_cohort(result).items():
         if classes and (performance := performance_of(judged, calls=False)).has_calls:
             rows.append([name])
             for true_class, counts in zip(classes, performance.confusion, strict=True):
@@ -222,7 +254,6 @@ def equation_table(fit: Result) -> Table | None:
         [sentence_case(term), *(significant(value, 5) for value in values)]
         for term, *values in table.itertuples()
     ]
-    terms = equation.terms.replace(", as in tables/levels.csv", "")
     reading = view_of(fit.outcome.measure.key).answers(fit)["score"]
-    note = f"The score is the sum of each term times its weight. {terms} {reading}"
+    note = f"The score is the sum of each term times its weight. {equation.terms} {reading}"
     return Table("Equation of the final panel", headings, rows, note, supplementary=True)

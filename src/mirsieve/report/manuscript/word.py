@@ -31,12 +31,15 @@ if TYPE_CHECKING:
     from docx.text.paragraph import Paragraph
     from docx.text.run import Run
 
+Lines = list[str]  # of one cell
+
 _PAGE, _MARGIN = (Mm(210), Mm(297)), Mm(20)  # A4
 _WIDTH, _TALLEST = 170 / 25.4, 7.5  # inches: between the margins; of a figure above its legend
 _FONT = "Arial"  # as wide as the figures' font, so that `text_width` measures cells too
-_CELL_SIZE, _CELL_PADDING, _INDENT = 8.5, 0.17, 0.12  # points, then inches
-# Where Arial is lacking, its usual stand-in is so much wider: on average, and for the worst word.
-_USUAL_EXCESS, _WORST_EXCESS = 1.12, 1.3
+_CELL_SIZE, _CELL_PADDING, _INDENT = 8.5, 0.09, 0.12  # points, then inches
+_CELL_MARGIN = "55"  # twentieths of a point on each side, within that padding
+# Room to spare: for a cell on one line, and so that no word breaks in a wider stand-in for Arial.
+_USUAL_EXCESS, _WORST_EXCESS = 1.04, 1.25
 _INTERVAL = re.compile(r"\(\S+ to \S+\)")
 _MOST_UNBROKEN = 32  # rows of a table that is kept on one page
 # For each style: its size, whether it is bold, and the space before and after it, in points.
@@ -152,16 +155,21 @@ def _add_table(document: Document, label: str, table: Table) -> None:
     _add_text(caption, f"{label}. {table.title}", bold=True)
     grid = document.add_table(0, len(table.headings))
     grid.autofit = False
-    for column, width in zip(grid.columns, _column_widths(table), strict=True):
+    margins = _element("w:tblCellMar")
+    margins.extend(_element(f"w:{side}", w=_CELL_MARGIN, type="dxa") for side in ("left", "right"))
+    grid._tbl.tblPr.insert_element_before(margins, "w:tblLook")
+    widths = _column_widths(table)
+    for column, width in zip(grid.columns, widths, strict=True):
         column.width = Inches(width)
     is_short = len(table.rows) <= _MOST_UNBROKEN and not table.is_prose
+    headings, *rows = _as_laid_out(table, widths)
     header = grid.add_row()
-    _fill_row(header, table.headings, table, bold=True, keep=True, rules=("top", "bottom"))
+    _fill_row(header, headings, table, bold=True, keep=True, rules=("top", "bottom"))
     header._tr.get_or_add_trPr().append(_element("w:tblHeader"))
     is_indented = False
-    for number, cells in enumerate(table.rows, 1):
-        row, is_last = grid.add_row(), number == len(table.rows)
-        is_heading = len(cells) == 1 < len(table.headings)
+    for number, cells in enumerate(rows, 1):
+        row, is_last = grid.add_row(), number == len(rows)
+        is_heading = len(cells) == 1 < len(headings)
         if is_heading:
             row.cells[0].merge(row.cells[-1])
         keep = bool(table.note) if is_last else is_short or is_heading
@@ -169,26 +177,42 @@ def _add_table(document: Document, label: str, table: Table) -> None:
         if is_indented and not is_heading and not table.is_prose:
             row.cells[0].paragraphs[0].paragraph_format.left_indent = Inches(_INDENT)
         is_indented |= is_heading
-    _add_text(document.add_paragraph(style="Table Note"), table.note)
+    note = document.add_paragraph(style="Table Note")
+    note.paragraph_format.keep_together = True
+    _add_text(note, table.note)
+
+
+def _as_laid_out(table: Table, widths: Sequence[float]) -> list[list[Lines]]:
+    """The lines of each cell, from the headings down.
+
+    In a column too narrow for one of its intervals, all go below their estimates.
+    """
+    rows = [table.headings, *table.rows]
+    laid_out = [[[text] for text in row] for row in rows]
+    for column in range(1, 0 if table.is_prose else len(widths)):
+        cells = [row[column] for row in laid_out if len(row) > 1]
+        for part in cells[:1], cells[1:]:
+            if _needed([lines[0] for lines in part]) > widths[column]:
+                for lines in part:
+                    estimate, bracket, interval = lines[0].partition(" (")
+                    lines[:] = [f"{estimate} ", f"({interval}"] if bracket else [estimate]
+    return laid_out
 
 
 def _fill_row(
-    row: _Row, texts: Sequence[str], table: Table, *, bold: bool, keep: bool, rules: Sequence[str]
+    row: _Row, cells: Sequence[Lines], table: Table, *, bold: bool, keep: bool, rules: Sequence[str]
 ) -> None:
     """Write a row's cells. With ``keep``, it stays on the same page as what follows it."""
     row._tr.get_or_add_trPr().append(_element("w:cantSplit"))
-    for position, (cell, text) in enumerate(zip(row.cells, texts, strict=False)):
+    for position, (cell, lines) in enumerate(zip(row.cells, cells, strict=False)):
         paragraph = cell.paragraphs[0]
         paragraph._p.style = "TableText"  # by its id, since a look-up by name takes a millisecond
         paragraph.paragraph_format.keep_with_next = keep
         if position and not table.is_prose:
             paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
-        before, bracket, after = text.partition(" (")
-        if bracket and position and not table.is_prose and Inches(_needed([text])) > cell.width:
-            # An interval goes below its estimate, rather than being split.
-            _add_text(paragraph, f"{before} ", bold=bold).add_break()
-            text = f"({after}"
-        _add_text(paragraph, text, bold=bold)
+        for line in lines[:-1]:
+            _add_text(paragraph, line, bold=bold).add_break()
+        _add_text(paragraph, lines[-1], bold=bold)
         if rules:
             borders = _element("w:tcBorders")
             borders.extend(_element(f"w:{side}", val="single", sz="6") for side in rules)

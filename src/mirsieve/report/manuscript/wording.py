@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mirsieve.core.errors import mentioned
-from mirsieve.core.estimate import Estimate
-from mirsieve.core.wording import listed
+from mirsieve.core.wording import counted, listed
 from mirsieve.report.content.blocks import Exhibit, Listing
 from mirsieve.report.figures.canvas import composite
-from mirsieve.report.formatting import NONE, area
+from mirsieve.report.formatting import NONE
 from mirsieve.report.manuscript.draft import Figure, Table
 from mirsieve.study.cells.text import heading_words
 
@@ -19,10 +18,10 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from mirsieve.evaluate.evaluation import Judged
+    from mirsieve.panel import Panel
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z0-9`])")
 _CONFIDENCE = re.compile(r"95%\s(?:interval|band)")
-_BARE_INTERVAL = re.compile(r"(?<=\d )\((?=[+\N{MINUS SIGN}-]?[\d.]+ to )")
 # By the name of the event's column. The Methods ask the authors to confirm the name.
 _ENDPOINTS = {
     **dict.fromkeys(("os", "overall", "died", "dead", "death", "vital"), "overall survival"),
@@ -42,13 +41,6 @@ _ABBREVIATIONS = {
 _ONLY_QUALIFIERS = {"status", "event", "survival", "ind", "indicator"}
 
 
-def with_ci(estimate: Estimate, write: Callable[[float], str] = area) -> str:
-    """``0.75 (95% CI 0.70 to 0.79)``, with the digits that the report has."""
-    if not estimate.known:
-        return "not estimable"
-    return f"{write(estimate.value)} (95% CI {write(estimate.low)} to {write(estimate.high)})"
-
-
 def for_journal(text: str) -> str:
     """The report's sentences with "95% CI", and without those that advise on an option.
 
@@ -57,15 +49,6 @@ def for_journal(text: str) -> str:
     """
     kept = (sentence for sentence in _SENTENCE_END.split(text) if not mentioned(sentence))
     return _CONFIDENCE.sub("95% CI", " ".join(kept))
-
-
-def with_named_intervals(text: str) -> str:
-    """`for_journal`, of sentences whose bare ranges in brackets are all confidence intervals.
-
-    >>> with_named_intervals("A gain of +0.06 (+0.01 to +0.11).")
-    'A gain of +0.06 (95% CI +0.01 to +0.11).'
-    """
-    return _BARE_INTERVAL.sub("(95% CI ", for_journal(text))
 
 
 def sentence_case(text: str) -> str:
@@ -109,10 +92,17 @@ def aim(judged: Judged) -> tuple[str, str]:
     return "predict", endpoint(name) if is_survival(judged) else name
 
 
+def panel_in_words(panel: Panel, noun: str = "miRNA") -> str:
+    """``7 miRNAs``, or ``7 miRNAs with age and stage``."""
+    clinical = listed((variable.name for variable in panel.clinical), 30)
+    return counted(len(panel.mirnas), noun) + (f" with {clinical}" if clinical else "")
+
+
 def measure_in_full(judged: Judged) -> str:
     """The headline measure, as it is named when first used."""
+    averaged = ", averaged over each class versus the rest" * (len(judged.outcome.classes) > 2)
     return {
-        "auc": "the area under the receiver operating characteristic (ROC) curve (AUC)",
+        "auc": f"the area under the receiver operating characteristic (ROC) curve (AUC){averaged}",
         "c_index": "Harrell's concordance index (C-index)",
         "r2": "the proportion of variance explained (R squared)",
     }[judged.outcome.measure.key]
@@ -133,16 +123,27 @@ def table_of(listing: Listing, title: str, *, supplementary: bool = False) -> Ta
 
 
 def figure_of(
-    title: str, plots: Sequence[Exhibit], closing: str = "", *, supplementary: bool = False
+    title: str,
+    plots: Sequence[Exhibit],
+    closing: str = "",
+    *,
+    supplementary: bool = False,
+    titled: bool = False,
 ) -> Figure:
-    """One or more of the report's figures as one, lettered from A, with their legends."""
+    """One or more of the report's figures as one, lettered from A, with their legends.
+
+    If ``titled``, each plot's title stands above it, and not in the legend.
+    """
     if len(plots) == 1:
         legend = f"{for_journal(plots[0].legend)} {closing}"
         return Figure(title, plots[0].draw, legend.strip(), supplementary)
+    letters_by_legend: dict[str, list[str]] = {}
+    for number, plot in enumerate(plots):
+        legend = plot.legend if titled else f"{plot.title}. {plot.legend}"
+        letters_by_legend.setdefault(for_journal(legend), []).append(chr(ord("A") + number))
     legends = [
-        f"({chr(ord('A') + number)}) {plot.title}. {for_journal(plot.legend)}".strip()
-        for number, plot in enumerate(plots)
+        f"({', '.join(letters)}) {text}" for text, letters in letters_by_legend.items() if text
     ]
-    draws = [plot.draw for plot in plots]
-    legend = " ".join([*legends, closing]).strip()
-    return Figure(title, lambda: composite(draws), legend, supplementary)
+    titles = [plot.title for plot in plots] if titled else []
+    draw = partial(composite, [plot.draw for plot in plots], titles)
+    return Figure(title, draw, " ".join([*legends, closing]).strip(), supplementary)
