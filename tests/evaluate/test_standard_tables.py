@@ -177,7 +177,7 @@ def test_noise_lowers_the_auc_as_it_must_for_normal_markers():
     assert noise["calls_changed"].iloc[0] == 0
     assert (np.diff(noise["calls_changed"]) > 0).all()
     assert result.standard.best_single.single.value == pytest.approx(ndtr(0.5**0.5), abs=0.03)
-    assert "The panel did better" in best_single_in_words(result)
+    assert "The panel outperformed" in best_single_in_words(result)
 
 
 def test_the_best_single_marker_of_noise_is_not_flattered():
@@ -220,6 +220,16 @@ def test_a_stage_that_controls_lack_is_set_against_all_controls(screening):
     assert list(stages["against"]) == ["control"] * 3
     np.testing.assert_allclose(stages["value"], screening.standard.detection["auc"][:3])
     assert stages["value"].notna().all()
+
+
+def test_substages_are_counted_under_their_stage(study):
+    stages = np.resize(["Stage IA", "Stage IB", "Stage II", "Stage IIC1"], len(study.sheet))
+    sheet = study.sheet.assign(stage=stages)
+    sheet["stage"] = sheet["stage"].where(sheet["diagnosis"] == "tumour")
+    result = ms.fit(ms.load(study.counts, sheet, label="diagnosis"), subgroups="stage", **QUICK)
+    counted = result.tables()["detection"].set_index("group")["n_patients"].to_dict()
+    is_first = sheet["stage"].isin(["Stage IA", "Stage IB"])
+    assert counted == {"Stage I": is_first.sum(), "Stage II": sheet["stage"][~is_first].count()}
 
 
 def test_a_site_with_one_class_gets_no_auc(study):

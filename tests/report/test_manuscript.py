@@ -123,6 +123,14 @@ def test_the_manuscript_and_the_report_have_the_same_numbers(whole):
         assert printed.replace("(", "(95% CI ") in text
 
 
+def test_rates_are_given_by_cohort_and_never_over_several(whole):
+    text, tables = read_word(str(whole / "manuscript.docx"))
+    performance = {row[0]: row[1:] for table in tables if table[0][0] == "Measure" for row in table}
+    assert performance["Measure"][0].startswith("Development cohorts")
+    assert ["%" in cell for cell in performance["Sensitivity"]] == [False, True, True, True, False]
+    assert "In Leeds, sensitivity was" in text
+
+
 def test_table_1_has_a_column_for_each_cohort(whole):
     headings, *rows = read_word(str(whole / "manuscript.docx"))[1][0]
     assert [heading.split()[0] for heading in headings[1:]] == ["Leeds", "York", "Hull", "array"]
@@ -152,7 +160,7 @@ def test_exhibits_are_numbered_as_cited_and_the_words_are_a_journals(whole):
 def test_one_checklist_says_where_each_item_is_reported(whole):
     items = pd.read_csv(whole / "checklist.csv").set_index(["guideline", "item"])
     assert len(items.loc["STARD 2015"]) == 34
-    assert items.loc[("STARD 2015", "19"), "reported_in"] == "Figure 1. Table S1."
+    assert items.loc[("STARD 2015", "19"), "reported_in"] == "Figure 1."
     assert items.loc[("TRIPOD+AI", "20c"), "reported_in"] == "Table 1."
     assert items.loc[("STARD 2015", "13a"), "status"] == "for the authors"
 
@@ -209,12 +217,35 @@ def test_other_outcomes_with_a_holdout(tmp_path, keys, words, guidelines):
     assert words in text_of(result)
     assert set(items["guideline"]) == guidelines
     assert result.table["role"].tolist() == ["development", "holdout", "validation"]
+    assert "No sample with miRNA data was excluded" in text_of(result)
+    assert "held-out patients, the" in text_of(result).partition("Conclusions:")[0]
+    assert result.validations["b"].check("covariates").summary["names"] == ("age", "sex")
     tables = [exhibit for exhibit in draft.exhibits if isinstance(exhibit, Table)]
     assert all(len(row) in (1, len(table.headings)) for table in tables for row in table.rows)
 
 
+def test_a_cohort_without_the_covariates_is_said_not_to_be_adjusted(tmp_path):
+    second = cohort(
+        tmp_path, "b", 2, role="validation", edit=lambda sheet: sheet.drop(columns="age")
+    )
+    path = study(tmp_path, cohort(tmp_path, "a", 1), second, QUICK, 'covariates = ["age"]\n')
+    assert "not compared with clinical variables in the b cohort" in text_of(ms.run(path, jobs=1))
+
+
+def test_several_classes_have_a_table_of_each_classs_rates(tmp_path):
+    def three(sheet):
+        is_x = (sheet["diagnosis"] == "tumour") & (np.arange(len(sheet)) % 2 == 0)
+        return sheet.assign(diagnosis=sheet["diagnosis"].mask(is_x, "x"))
+
+    result = ms.run(study(tmp_path, cohort(tmp_path, "a", 1, edit=three), QUICK), jobs=1)
+    tables = [exhibit for exhibit in manuscript(result)[0].exhibits if isinstance(exhibit, Table)]
+    (table,) = (table for table in tables if "Predictive value" in table.headings)
+    assert [row[0] for row in table.rows] == ["a", "normal", "tumour", "x"]
+    assert "averaged over each class versus the rest" in text_of(result)
+
+
 def test_users_text_stays_text(tmp_path):
-    name = '<w:fldSimple w:instr="AUTHOR"/> & {PAGE} ../x'
+    name = '=1+1 <w:fldSimple w:instr="AUTHOR"/> & {PAGE} ../x'
     label = "<b>case</b> \x13 DATE \x15 $x$"
 
     def renamed(sheet):
@@ -233,6 +264,7 @@ def test_users_text_stays_text(tmp_path):
     with zipfile.ZipFile(out / "manuscript.docx") as archive:
         xml = archive.read("word/document.xml").decode()
     assert not re.search("<w:(fldSimple|fldChar|instrText|hyperlink)|[\x13\x15\u202e]", xml)
+    assert pd.read_csv(out / "tables/cohorts.csv")["cohort"][1] == f"'{name}"
     assert "<b>case" not in (out / "report.html").read_text(encoding="utf-8")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -19,6 +20,17 @@ from mirsieve.outcomes.survival.outcome import Survival
 from mirsieve.outcomes.survival.prognosis import RiskGroups, first_rows, risk_groups
 
 _FEWEST_FOR_TEST = 5  # patients
+_SUBSTAGE = re.compile(r"((?:stage\W*)?(?:IV|I{1,3}|[1-4]))[abc][1-3]?", re.IGNORECASE)
+
+
+def main_stages(stages: pd.Series[Any]) -> pd.Series[Any]:
+    """Each substage as its stage, by which papers give their results. Other values stay.
+
+    >>> main_stages(pd.Series(["Stage IIIA", "Stage III", "Stage IA2", "T1a"])).tolist()
+    ['Stage III', 'Stage III', 'Stage I', 'T1a']
+    """
+    matches = {stage: _SUBSTAGE.fullmatch(str(stage)) for stage in stages.dropna().unique()}
+    return stages.replace({stage: match[1] for stage, match in matches.items() if match})
 
 
 # The score against each clinical variable

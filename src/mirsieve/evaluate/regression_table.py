@@ -105,10 +105,14 @@ def regression_table(data: Dataset, score: Predictions, clinical: Clinical) -> p
 
 
 def _headcount(data: Dataset, members: Mask) -> dict[str, int]:
-    """The patients among ``members``, and those with the event or in the positive class."""
+    """The patients among ``members``, and those with and without the event or positive class.
+
+    A patient who gave samples of both classes counts in both.
+    """
     outcome = data.outcome
     has_event = outcome.events if isinstance(outcome, Survival) else outcome.codes == 1
     return {
         "n_patients": len(np.unique(data.patients[members])),
         "n_events": len(np.unique(data.patients[members & has_event])),
+        "n_others": len(np.unique(data.patients[members & ~has_event])),
     }

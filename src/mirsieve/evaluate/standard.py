@@ -13,7 +13,13 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.evaluate.bench import alike_members, noise_table
 from mirsieve.evaluate.checks.base import Context
-from mirsieve.evaluate.clinical_groups import Association, Stratum, associations, strata
+from mirsieve.evaluate.clinical_groups import (
+    Association,
+    Stratum,
+    associations,
+    main_stages,
+    strata,
+)
 from mirsieve.evaluate.detection import detection_table
 from mirsieve.evaluate.evaluation import Judged, flat_tables, predictions_of
 from mirsieve.evaluate.locked import ExternalTest
@@ -114,14 +120,16 @@ class StandardTables:
 
     @cached_property
     def _stage(self) -> pd.DataFrame:
-        """The column of stages, if any: one that the user named, or else the sheet's plainest."""
+        """The main stages, if any: from a column that the user named, or the sheet's plainest."""
         named = [name for name in (*self.groups, *self.clinical) if "stage" in name.casefold()]
-        return self._from_sheet(*(named or usual_columns(self.judged.cohort, "stage"))[:1])
+        stage = self._from_sheet(*(named or usual_columns(self.judged.cohort, "stage"))[:1])
+        return stage.assign(**{name: main_stages(stage[name]) for name in stage})
 
     @cached_property
     def _named_groups(self) -> pd.DataFrame:
-        """The columns of subgroups other than the usual sex, age and site."""
-        return self.groups.drop(columns=usual_columns(self.judged.cohort, *USUAL_SUBGROUPS))
+        """The columns of subgroups other than the stage, and the usual sex, age and site."""
+        usual = usual_columns(self.judged.cohort, *USUAL_SUBGROUPS)
+        return self.groups.drop(columns=[*usual, *self._stage], errors="ignore")
 
     @cached_property
     def detection(self) -> pd.DataFrame:

@@ -238,11 +238,13 @@ def regression_listing(result: Checked) -> Listing | None:
     if (table := result.standard.regression).empty:
         return None
     effect, classes, rows = _effect_name(result), result.outcome.classes, []
+    counts = {"Patients": "n_patients", "Events": "n_events"}
+    if classes:
+        counts = {f"{classes[0]}, n": "n_others", f"{classes[1]}, n": "n_events"}
     for line in table.to_dict("records"):
         name = figures.variable_name(line["variable"]) + (line["level"] and f": {line['level']}")
         is_reference = line["level"] and line["level"] == line["reference"]
-        row = {"Variable": name, "Patients": cell(line["n_patients"])}
-        row[heading(classes[1]) if classes else "Events"] = cell(line["n_events"])
+        row = {"Variable": name} | {title: cell(line[key]) for title, key in counts.items()}
         for model, key, p in ("Uni", "crude", "P"), ("Multi", "adjusted", "P, multivariable"):
             row[f"{model}variable {effect} (95% CI)"] = (
                 "Reference" if is_reference else _estimate(line, key)

@@ -44,7 +44,7 @@ def detection(result: Checked, *, ax: Axes | None = None) -> Chart:
         for line in part.to_dict("records"):
             estimate = Estimate(line["value"], line["low"], line["high"])
             rows.append(Row(f"{line['group']} ({line['n_patients']:,})", estimate))
-    figure = forest(rows, "Called rightly", reference=1, write=percent, ax=ax)
+    figure = forest(rows, "Correctly classified", reference=1, write=percent, ax=ax)
     (ax or figure.axes[0]).set(
         xlim=(-0.02, 1.03), xticks=[0, 0.5, 1], xticklabels=["0%", "50%", "100%"]
     )
