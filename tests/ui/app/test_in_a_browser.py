@@ -1,5 +1,6 @@
 """The app as its user meets it, in Chromium."""
 
+import copy
 import json
 import re
 import shlex
@@ -14,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import mirsieve as ms
 from mirsieve.study.file import read_study
 from mirsieve.ui.cli import main
 
@@ -461,6 +463,101 @@ def test_a_folder_is_added_and_one_file_taken_out_and_text_stays_text(page, file
     assert settled(page).inner_text("#in-brief").startswith("8 samples")
     assert f"{markup} 4" in propose(page, markup).inner_text("#in-brief")
     assert page.locator("main img, main i").count() == 0
+
+
+def add_cohort(page, truth, folder, name, role, seed, **renamed):
+    new = truth.draw((15, 15), seed=seed)
+    new.counts.add_prefix(name, axis=0).to_csv(folder / f"{name}.csv")
+    sheet = new.sheet.drop(columns="patient").add_prefix(name, axis=0).replace(renamed)
+    sheet.to_csv(folder / f"{name} sheet.csv")
+    page.get_by_role("link", name="+ Add a cohort").click()
+    page.check(f"[name=role][value={role}]")
+    give(page, folder / f"{name}.csv", folder / f"{name} sheet.csv")
+
+
+def paste(page, name, formula):
+    page.locator("#typing").evaluate("part => part.open = true")
+    page.get_by_label("Name of the signature").fill(name)
+    page.get_by_label("Formula or list of miRNAs").fill(formula)
+    page.get_by_role("button", name="Add this signature").click()
+    return settled(page)
+
+
+@pytest.fixture
+def real_names(truth):
+    """The population with names that a formula can hold."""
+    renamed = copy.copy(truth)
+    renamed.mirnas = [name.replace("sim-", "hsa-") for name in truth.mirnas]
+    renamed.markers = [name.replace("sim-", "") for name in truth.markers]
+    return renamed
+
+
+def test_several_cohorts_go_from_a_question_between_them_to_a_manuscript(
+    page, server, real_names, tmp_path
+):
+    files = another_cohort(real_names, tmp_path)
+    options = {"label": "diagnosis", "permutations": 19, "repeats": 1, "max_size": 3}
+    page.goto(server.home + server.new_study("paper", *files, **options))
+    add_cohort(page, real_names, tmp_path, "leeds", "development", 1, normal="x", tumour="y")
+    page.click("#cohort-main")
+    enter(settled(page), "Name of the cohort", "york").click("#start")
+    expect(page.locator("#control-label [role=alert]")).to_contain_text("Choose what to predict")
+    expect(page.locator("#cohort-leeds")).to_have_attribute("aria-pressed", "true")
+    propose(page, "diagnosis").click("#cohort-york")
+    pick(settled(page), "#option-analysis", "Rank the").click("#start")
+    page.locator("#failure .answers button").first.click()
+    expect(page.locator("#in-brief")).to_contain_text("normal 15, tumour 15")
+    run(page)
+    ranking = pd.read_csv(server.folder / "paper/1-rank/ranking.csv")
+    assert all(any(name in column for column in ranking) for name in ("york", "leeds"))
+
+    add_cohort(page, real_names, tmp_path, "oslo", "validation", 2)
+    assert page.inner_text("#in-brief").endswith("diagnosis: normal 15, tumour 15")
+    pick(page, "#option-analysis", "Write the manuscript")
+    paste(page, "Theirs", f"2 × {real_names.markers[0]} − 0.5 × miR-1-5p")  # noqa: RUF001
+    assert "oslo" in run(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the manuscript").click()
+    paper = zipfile.ZipFile(download.value.path()).read("word/document.xml").decode()
+    assert all(name in paper for name in ("york", "leeds", "oslo", "Theirs"))
+    assert "max_size = 3" in (server.folder / "paper/2-run/choices.toml").read_text()
+    assert "2 different analyses" in page.inner_text("#history")
+
+
+def test_signatures_are_pasted_or_uploaded_and_benchmarked_as_on_the_command_line(
+    page, server, real_names, tmp_path, monkeypatch
+):
+    files, (first, second, *_) = another_cohort(real_names, tmp_path), real_names.markers
+    page.goto(server.home + server.new_study("rivals", *files, label="diagnosis"))
+    add_cohort(page, real_names, tmp_path, "oslo", "validation", 2)
+    paste(page, "Mine", f"{first} + 2 * age")
+    expect(page.locator("#control-panel [role=alert]")).to_contain_text("'age'")
+    paste(page, "Mine", f"{first} / {second}")
+    assert (
+        page.inner_text("#formula")
+        == ms.read_signatures(f"{first} / {second}")["signature"].formula()
+    )
+    assert "random" in run(page)
+
+    pick(page, "#option-analysis", "Benchmark")
+    table = f"signature,mirna,coefficient\nA,{first},2\nA,{second},1\nB,{second},3\nC,{first},2"
+    (tmp_path / "table.csv").write_text(table)
+    page.get_by_label("Signatures: upload").set_input_files(tmp_path / "table.csv")
+    for name in "AC":
+        page.get_by_label(f"{name} was derived from main").check()
+    settled(page).get_by_role("button", name="Remove C", exact=True).click()
+    pick(settled(page), "#option-signature", "Signature: Mine")
+    enter(page, "Name of the cohort", "bergen")
+    assert page.locator(".compared b").all_inner_texts() == ["A", "B", "Mine"]
+    assert "Out of date" not in page.inner_text("#result-1")  # its cohort was only renamed
+    run(page)
+    monkeypatch.chdir(server.folder)
+    assert read_study("rivals/study.toml").options("benchmark")["derived_from"] == {"A": ["main"]}
+    assert main(["benchmark", "rivals/study.toml", "--out", str(tmp_path / "typed")]) == 0
+    made = Path("rivals/2-benchmark/predictions.csv").read_bytes()
+    assert made == (tmp_path / "typed/predictions.csv").read_bytes()
+    page.get_by_role("button", name="Remove B", exact=True).click()
+    expect(page.locator("#outdated")).to_be_visible()
 
 
 def test_a_double_click_makes_one_demo(page, server):

@@ -45,6 +45,33 @@ def test_a_page_cannot_run_choices_that_it_did_not_show(server, files):
     assert (reply.status, "changed elsewhere" in reply.text) == (422, True)
 
 
+def test_a_cohort_serves_as_the_other_platform_under_any_name(server, files):
+    study = server.new_study("platforms", *files, label="diagnosis", permutations=0, repeats=1)
+    upload = server.upload(expression=files[0])
+    server.edit(study, "add_cohort", name="array", value="validation", upload=upload)
+    server.edit(study, "cohort", value="main")
+    assert "Read the report" in server.run(study, platform="platforms/study.toml:array")
+    server.edit(study, "rename_cohort", cohort="array", value="chip")
+    assert 'platform = "chip"' in (server.folder / "platforms/study.toml").read_text()
+    assert "Out of date" not in server.ask("GET", study).text
+    assert "Out of date" in server.edit(study, "set", name="scale", value="linear").text
+    assert server.edit(study, "remove_cohort").status == 200
+    assert "platform" not in (server.folder / "platforms/study.toml").read_text()
+
+
+def test_a_study_outlasts_another_whose_panel_it_names(server, files):
+    lender = server.new_study("lender", *files, label="diagnosis", permutations=0, repeats=1)
+    server.run(lender)
+    study = server.new_study("borrower", *files, label="diagnosis", analysis="benchmark")
+    server.edit(study, "signature", value="lender/1-fit")
+    server.run(study)
+    assert "was used by analysis 1 of borrower" in server.ask("GET", "/").text
+    server.ask("DELETE", lender)
+    page = server.ask("GET", study).text
+    assert ("It has been deleted" in page, "Out of date" in page) == (True, True)
+    assert server.edit(study, "signature", value="lender/1-fit", on=False).status == 200
+
+
 class Edits(HTMLParser):
     """Every edit that a page's buttons, lists and boxes can send."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, cast
 
-from mirsieve.core.decisions import Decision
+from mirsieve.core.decisions import Answer, Decision
 from mirsieve.core.errors import mentioned
 from mirsieve.core.options.analyses import option_sections
 from mirsieve.core.options.samples import parse_roles
@@ -107,14 +107,17 @@ class Control:
         name, has_choice = self.option.name, decision.chosen not in (None, (), [])
         if has_choice and self.value is None:
             self.blank = f"{self.words(decision.chosen)} (auto)"
-        if decision.sure or self.value is not None:
+        if name in _LISTED_BY_DECISION:
+            known = [value for value, _ in self.choices]
+            more = (value for value in decision.alternatives if value not in known)
+            self.choices += [(value, self.words(value)) for value in more]
+        if decision.sure or (has_choice and self.value is not None):
             self.evidence.append(in_words(decision.evidence))
-            if name in _LISTED_BY_DECISION:
-                known = [value for value, _ in self.choices]
-                more = (value for value in decision.alternatives if value not in known)
-                self.choices += [(value, self.words(value)) for value in more]
             return
-        answers = answers_from((name, value) for value in (decision.chosen, *decision.alternatives))
+        answers: tuple[Answer, ...] = ()
+        if has_choice:
+            accept = Answer(f"Accept: {self.words(decision.chosen)}", {name: decision.chosen})
+            answers = (accept, *answers_from((name, value) for value in decision.alternatives))
         self.problems.append(Problem(decision.evidence, name, answers, is_question=True))
 
 

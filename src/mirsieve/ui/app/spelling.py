@@ -55,6 +55,7 @@ _HELP = {
     "training_samples.npz.",
     "signature": "Panels found here, and published signatures to set beside them.",
 }
+_COMMAND = re.compile(f"`({'|'.join(COMMANDS)})`")
 _PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST|PATTERN|FILE|KEY)\b")
 
 
@@ -111,8 +112,12 @@ def is_placeholder(value: object) -> bool:
 
 
 def in_words(sentence: str) -> str:
-    """A message of the library, naming controls where it named keywords."""
-    return reworded(sentence, as_control)
+    """A message of the library, naming controls and buttons where it named keywords and commands.
+
+    >>> in_words("Test it with `validate`, or raise `max_size=`.")
+    'Test it with “Validate a panel”, or raise “Largest panel”.'
+    """
+    return _COMMAND.sub(lambda name: f"“{COMMANDS[name[1]].title}”", reworded(sentence, as_control))
 
 
 def choices_in_words(options: Mapping[str, object]) -> list[str]:

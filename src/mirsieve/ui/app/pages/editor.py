@@ -66,14 +66,23 @@ def start(key: str) -> ResponseReturnValue:
         if request.get_json().get("stamp") != task.stamp:
             raise InputError("The study was changed elsewhere. Look it over, and press again.")
         task.check()
-        if unsettled := [name for name in task.cohorts if read_for(task, name).problems]:
-            if task.cohort not in unsettled:  # its page says why
-                apply(folder, Edit(action="cohort", value=unsettled[0]))
-            return _page(folder), _REFUSED
+        for name in sorted(task.cohorts, key=lambda name: name != task.cohort):
+            if stops := _what_stops(task, name):
+                if name != task.cohort:
+                    apply(folder, Edit(action="cohort", value=name))
+                return _page(folder, stops), _REFUSED
         runs.start(folder, task)
     except InputError as error:
         return _page(folder, problems_of(error)), _REFUSED
     return _page(folder)
+
+
+def _what_stops(task: Task, name: str) -> tuple[Problem, ...]:
+    """Why the task cannot use this cohort yet."""
+    reading = read_for(task, name)
+    if reading.cohort and task.command.tests_outcome and not reading.cohort.outcome_columns:
+        return (Problem("Choose what to predict first.", "label"),)
+    return reading.problems
 
 
 @pages.delete("/run")
