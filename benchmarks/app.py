@@ -1,17 +1,25 @@
-"""How long the app takes to answer, on a small, a real and a large study."""
+"""How long the app takes to answer on a small, a real and a large study, and to cancel a fit.
 
+CPU time is the server's. A fit runs in another process, so only its wall time is shown.
+"""
+
+import json
 import os
+import re
 import tempfile
 import time
 from contextlib import contextmanager
+from multiprocessing import active_children
+from multiprocessing.connection import wait
+from uuid import uuid4
 
 from timing import DATA
 
 from mirsieve.core.writing import csv_bytes
 from mirsieve.simulate import Population
 from mirsieve.ui.app.guards import Guard
+from mirsieve.ui.app.launch import get_ready
 from mirsieve.ui.app.site import make_site
-from mirsieve.ui.app.workers import warm_up
 
 KIRC = DATA / "cohorts" / "kirc_stage"
 
@@ -29,30 +37,67 @@ def timed(step):
     print(f"  {step:<32}{time.perf_counter() - wall:7.3f} s{time.process_time() - cpu:8.3f} s CPU")
 
 
-def session(client, expression, samples):
-    study = client.post("/studies", data={"title": "timed"}).json["address"]
+class Session:
+    """One study, driven as its page would drive it."""
 
-    def wait(run, until):
-        while not until(client.get(f"/runs/{run}").json):
+    def __init__(self, client, expression, samples):
+        self.client, upload = client, str(uuid4())
+        for shelf, content in (("expression", expression), ("samples", samples)):
+            client.put(f"/uploads/{upload}/{shelf}?name={shelf}.csv", data=content)
+        self.address = client.post("/studies", json={"upload": upload}).json["address"]
+
+    def page(self):
+        return self.client.get(self.address).text
+
+    def edit(self, action, **edit):
+        reply = self.client.post(f"{self.address}/edits", json={"action": action, **edit})
+        assert reply.status_code == 200
+        return reply.text
+
+    def start(self):
+        stamp = re.search(r'data-stamp="(\w+)"', self.page())[1]
+        assert self.client.post(f"{self.address}/run", json={"stamp": stamp}).status_code == 200
+
+    def wait_for_stage(self, words):
+        while words not in self.client.get(f"{self.address}/state").json["progress"]["stage"]:
             time.sleep(0.12)
 
+
+def edits(client, expression, samples):
     with timed("Upload"):
-        client.put(f"{study}/files/expression?name=expression.csv", data=expression)
-        client.put(f"{study}/files/samples?name=samples.csv", data=samples)
+        session = Session(client, expression, samples)
     with timed("First page, reading the files"):
-        client.get(study)
+        session.page()
     with timed("Choosing the outcome"):
-        client.get(f"{study}?label=label")
+        page = session.edit("answer", value={"label": "label"})
     with timed("Changing an analysis option"):
-        client.get(f"{study}?label=label&max_size=10")
+        session.edit("type", name="max_size", value="10")
+    offered = re.findall(r"""<option value='({"name": "\w+", "value": \[.*?)'""", page)
+    with timed("Adding a filter"):
+        session.edit("filter", **json.loads(offered[-1]))
+    with timed("Showing the cells"):
+        session.edit("preview", name="expression", part=0)
+    with timed("Asking whether it has changed"):
+        client.get(f"{session.address}/state")
+
+
+def fit_and_cancel(client, expression, samples):
+    session = Session(client, expression, samples)
+    session.edit("answer", value={"label": "label"})
     with timed("Default fit, to the verdict"):
-        run = client.post(f"{study}/runs", data={"label": "label"}).json["run"]
-        wait(run, lambda state: state["has_verdict"] or not state["working"])
+        session.start()
+        session.wait_for_stage("Writing")
     with timed("Then its report"):
-        wait(run, lambda state: not state["working"])
-    with timed("Result page and its zip"):
-        assert client.get(f"{study}/results/1-fit").status_code == 200
-        client.get(f"{study}/results/1-fit/all")
+        while 'id="working"' in session.page():
+            time.sleep(0.12)
+    session.edit("set", name="permutations", value=200_000)
+    for _ in range(3):
+        session.start()
+        session.wait_for_stage("Shuffl")
+        workers = [process.sentinel for process in active_children()]
+        with timed("Cancel, until its process ends"):
+            client.delete(f"{session.address}/run")
+            wait(workers)
 
 
 def main():
@@ -67,10 +112,13 @@ def main():
         client = make_site(guard).test_client()
         client.get(f"/?{guard.address().partition('?')[2]}")
         client.environ_base["HTTP_ORIGIN"] = "http://localhost"
-        warm_up()
+        get_ready()
+        Session(client, *simulated(20, 30)).page()  # compiles the templates
         for name, files in studies.items():
             print(name)
-            session(client, *files)
+            edits(client, *files)
+        print("Simulated, 120 x 600")
+        fit_and_cancel(client, *studies["Simulated, 120 x 600"])
 
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ _HELP = {
     "training_samples.npz.",
     "signature": "Panels found here, and published signatures to set beside them.",
 }
-_COMMAND = re.compile(f"`({'|'.join(COMMANDS)})`")
+_TITLES = {name: command.title for name, command in COMMANDS.items()}
+_TITLES["inspect"] = "What was understood"
+_COMMAND = re.compile(f"`({'|'.join(_TITLES)})`")
 _PLACEHOLDER = re.compile(r"\b(NAME|COLUMN|CLASS|VALUE|LOWEST|PATTERN|FILE|KEY)\b")
 
 
@@ -117,7 +119,7 @@ def in_words(sentence: str) -> str:
     >>> in_words("Test it with `validate`, or raise `max_size=`.")
     'Test it with “Validate a panel”, or raise “Largest panel”.'
     """
-    return _COMMAND.sub(lambda name: f"“{COMMANDS[name[1]].title}”", reworded(sentence, as_control))
+    return _COMMAND.sub(lambda name: f"“{_TITLES[name[1]]}”", reworded(sentence, as_control))
 
 
 def choices_in_words(options: Mapping[str, object]) -> list[str]:
