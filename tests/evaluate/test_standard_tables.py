@@ -228,8 +228,9 @@ def test_substages_are_counted_under_their_stage(study):
     sheet["stage"] = sheet["stage"].where(sheet["diagnosis"] == "tumour")
     result = ms.fit(ms.load(study.counts, sheet, label="diagnosis"), subgroups="stage", **QUICK)
     counted = result.tables()["detection"].set_index("group")["n_patients"].to_dict()
-    is_first = sheet["stage"].isin(["Stage IA", "Stage IB"])
-    assert counted == {"Stage I": is_first.sum(), "Stage II": sheet["stage"][~is_first].count()}
+    patients = result.cohort.patients.groupby(sheet["stage"].str.rstrip("ABC1")).nunique()
+    assert counted == patients.to_dict()
+    assert list(counted) == ["Stage I", "Stage II"]
 
 
 def test_a_site_with_one_class_gets_no_auc(study):
