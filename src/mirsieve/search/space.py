@@ -124,14 +124,17 @@ class Space:
         )
 
     def thinned(self) -> Space:
-        """Enough candidates to tell how well the best does: about every doubling of size, and
-        the middle setting of a slow model.
+        """Enough candidates to tell how well the best does: about every doubling of size or, for
+        a slow model, every fourfold size at its middle setting.
         """
         models = tuple(
             replace(model, grid=(model.grid[(len(model.grid) - 1) // 2],)) if model.slow else model
             for model in self.models
         )
-        sizes = tuple(_spaced(sizes[0], sizes[-1], 2) for sizes in self.sizes)
+        sizes = tuple(
+            _spaced(sizes[0], sizes[-1], 4 if model.slow else 2)
+            for model, sizes in zip(models, self.sizes, strict=True)
+        )
         return replace(self, models=models, sizes=sizes)
 
 

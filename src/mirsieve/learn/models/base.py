@@ -50,7 +50,7 @@ class Model:
     selects: bool = False  # is given every miRNA and picks at most ``size`` of them itself
     every_size: bool = False  # its path is cheap enough to search all sizes, not a sample of them
     single_precision: bool = False  # takes a fold's values as they are kept, without a copy
-    slow: bool = False  # each setting is solved apart, so a permutation test tries the middle one
+    slow: bool = False  # it iterates for each candidate, so a permutation test tries fewer
     # The paths of several trainings on the same ``x``, stacked, where that is quicker than each.
     paths: Paths | None = None
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.learn.models.base import Training
+from mirsieve.learn.newton import dot
 
 _N_PENALTIES = 100  # as in glmnet
 _MOST_HALVINGS = 12  # of a step of the path that passed over a wanted size
@@ -45,8 +46,9 @@ class Lasso:
 
     def __init__(self, training: Training, l1_ratio: float) -> None:
         self._l1_ratio, self._n_forced = float(l1_ratio), int(training.n_forced)
-        self._columns = _distinct(training.x, self._n_forced)
-        self._x = np.ascontiguousarray(training.x.T[self._columns], dtype=np.float64)
+        by_mirna = np.ascontiguousarray(training.x.T, np.result_type(training.x, np.float32))
+        self._columns = _distinct(by_mirna, self._n_forced)
+        self._x = by_mirna if len(self._columns) == len(by_mirna) else by_mirna[self._columns]
         self._weights = training.weights / training.weights.sum()
         outputs = [1] if training.n_classes == 2 else range(training.n_classes)
         self._targets = np.array([training.y == label for label in outputs], dtype=np.float64)
@@ -107,13 +109,20 @@ class Lasso:
         return SparseFit(self._columns[used], weights, intercepts - intercepts.mean())
 
 
-def _distinct(x: Floats, n_forced: int) -> Ints:
-    """The forced columns, and the others that repeat no earlier one."""
-    # Whole-number arithmetic on the bit patterns gives equal columns exactly equal fingerprints.
-    bits = np.asarray(x, dtype=np.float64).view(np.uint64)
-    mixers = np.random.default_rng(0).integers(1 << 63, size=len(x), dtype=np.uint64) | np.uint64(1)
-    fingerprints = np.einsum("i,ij->j", mixers, bits ^ (bits >> np.uint64(32)))
-    return np.union1d(np.arange(n_forced), np.unique(fingerprints, return_index=True)[1])
+def _distinct(by_mirna: Floats, n_forced: int) -> Ints:
+    """The forced miRNAs, and the others that repeat no earlier one."""
+    fingerprints = np.empty(len(by_mirna))
+    _mix(by_mirna, np.random.default_rng(0).random(by_mirna.shape[1]), fingerprints)
+    is_kept = np.arange(len(by_mirna)) < n_forced
+    is_kept[np.unique(fingerprints, return_index=True)[1]] = True
+    return np.flatnonzero(is_kept)
+
+
+@compiled
+def _mix(by_mirna: Floats, mixers: Floats, fingerprints: Floats) -> None:
+    """Unlike a matrix product, this rounds every miRNA's sum alike, so copies get the same one."""
+    for j in range(len(by_mirna)):
+        fingerprints[j] = dot(by_mirna[j], mixers)
 
 
 @compiled
@@ -235,20 +244,12 @@ def _any_missed(
     for k in range(len(fit)):
         _linearise(targets, weights, odds, k, residuals, curvatures)
         for j in range(n_forced, len(x)):
-            slope = _dot(x[j], residuals)
+            slope = dot(x[j], residuals)
             left_out = fit[k, j] == 0 and abs(slopes[k, j]) <= bar
             if left_out and abs(slope) > l1:
                 missed, slope = True, np.inf
             slopes[k, j] = slope
     return missed
-
-
-@compiled
-def _dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
 
 
 @compiled
@@ -316,11 +317,11 @@ def _improve(
             if sweep and value == 0:
                 continue
             threshold, ridge = (0.0, _FORCED_RIDGE) if j < n_forced else (l1, l2)
-            slope = _dot(x[j], residuals)
+            slope = dot(x[j], residuals)
             if value == 0 and abs(slope) <= threshold:
                 continue
             if not sweep:  # moving the intercept with each miRNA saves many sweeps
-                means[member] = _dot(x[j], curvatures) / mass
+                means[member] = dot(x[j], curvatures) / mass
                 spreads[member] = _weighted_squares(x[j], means[member], curvatures)
             stiffness = spreads[member] / _RELAXATION
             pull, mean = slope + stiffness * value, means[member]

@@ -108,6 +108,8 @@ def _sparse_model(title: str, l1_ratio: float) -> Model:
         grid=({"l1_ratio": l1_ratio},),  # the panel's size does the regularising
         defaults={"l1_ratio": l1_ratio},
         selects=True,
+        single_precision=True,
+        slow=True,
     )
 
 
