@@ -7,11 +7,12 @@ import numpy as np
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.evaluate.shuffles import Exchanger, Shuffler
+from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.outcomes.base import Outcome, mean_concordance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Space
-from mirsieve.search.splits import assign_folds
+from mirsieve.search.splits import assign_folds, folds_needed
 from mirsieve.search.tuning import INNER_FOLDS
 from mirsieve.search.workers import n_workers, run_tasks
 
@@ -103,8 +104,10 @@ def _shuffler(data: Dataset) -> Shuffler | Exchanger:
 
 
 def _counts_over_folds(space: Space, folds: Ints, sources: Ints, seed: int) -> list[Floats]:
-    """What `_count` gives for every labelling in ``sources``, summed over all the folds."""
-    tests = folds == np.unique(folds)[:, None]
+    """What `_count` gives for every labelling in ``sources``, summed over the folds."""
+    # No shuffle changes the strata's sizes, so real and shuffled labels still meet the same folds.
+    smallest = patients_per_stratum(space.data.outcome.strata, space.data.patients).min()
+    tests = folds == np.unique(folds)[: folds_needed(INNER_FOLDS, int(smallest)), None]
     groups = [tests] if len(folds) <= _POOLED_UP_TO else list(tests[:, None])
     # Blocks of shuffles do not depend on the number of workers, and so neither does the result.
     together = min(_TOGETHER, 1 + _MOST_SCORES // (len(folds) * space.data.outcome.n_scores))

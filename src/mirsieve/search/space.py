@@ -128,7 +128,13 @@ class Space:
         a slow model, every fourfold size at its middle setting.
         """
         models = tuple(
-            replace(model, grid=(model.grid[(len(model.grid) - 1) // 2],)) if model.slow else model
+            replace(
+                model,
+                path=model.rough_path or model.path,
+                grid=(model.grid[(len(model.grid) - 1) // 2],),
+            )
+            if model.slow
+            else model
             for model in self.models
         )
         sizes = tuple(

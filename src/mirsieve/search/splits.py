@@ -1,5 +1,6 @@
 """Stratified splits that keep each patient's samples together."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from mirsieve.learn.balance import patients_per_stratum
 from mirsieve.search.dataset import Dataset
 
 FEWEST_PATIENTS = 4  # in each stratum: one to test on, and three for inner folds
+# Test patients of the smallest stratum that give an AUC to about 0.01, and that of a difference
+# between two panels far better.
+_ENOUGH_PATIENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,15 @@ def assign_folds(
         fold_of[patient] = np.argmin(crowding + 1e-9 * held.sum(axis=1))
         held[fold_of[patient]] += has_stratum[patient]
     return fold_of[patient_of]
+
+
+def folds_needed(n_folds: int, n_in_smallest: int) -> int:
+    """How many of its folds a very large study needs to compare candidates; else all of them.
+
+    >>> [folds_needed(5, n_in_smallest) for n_in_smallest in (200, 2000, 8000)]
+    [5, 3, 2]
+    """
+    return min(max(math.ceil(n_folds * _ENOUGH_PATIENTS / n_in_smallest), 2), n_folds)
 
 
 def holdout_rows(strata: Ints, patients: Ints, fraction: float, seed: int) -> Mask:

@@ -20,7 +20,7 @@ from mirsieve.panel.locking import background
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import PreparedFold, prepare, rarest_share
 from mirsieve.search.space import Choice, Space
-from mirsieve.search.splits import assign_folds
+from mirsieve.search.splits import assign_folds, folds_needed
 
 SIZES = (3, 5, 10, 20, 50)  # at which `size_price` tests
 INNER_FOLDS = 5
@@ -44,7 +44,8 @@ class Winner:
     inputs: Ints  # the data's columns that are the panel's inputs
     choice: Choice
     aucs: tuple[Floats, ...]  # for each model, the inner AUC of (sizes, settings)
-    unseen: Floats  # (training rows, scores): the chosen candidate's inner out-of-fold scores
+    inner_tests: Ints  # the training rows that inner folds tested: all, but in a very large study
+    unseen: Floats  # (those rows, scores): the chosen candidate's inner out-of-fold scores
     counts: list[tuple[Floats, Floats]]  # the chosen model's `concordance` in each inner fold
     by_size: SizePrice | None  # where the search was given rows to price
     none_passed: bool  # no miRNA was under `p_cutoff`: the best one stood in, unless any are forced
@@ -67,11 +68,19 @@ class Winner:
 
 
 def tune_on_all(space: Space, seed: int) -> Winner:
-    """The search that gives the final panel."""
-    return tune(space, np.arange(len(space.data.patients)), np.random.default_rng([seed, 0]))
+    """The search that gives the final panel, whose threshold deserves every patient."""
+    rows = np.arange(len(space.data.patients))
+    return tune(space, rows, np.random.default_rng([seed, 0]), every_fold=True)
 
 
-def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None = None) -> Winner:
+def tune(
+    space: Space,
+    rows: Ints,
+    rng: np.random.Generator,
+    priced: Ints | None = None,
+    *,
+    every_fold: bool = False,
+) -> Winner:
     """Find the best panel, looking at nothing but these ``rows`` of the data.
 
     Once it is found, other sizes are tested on any ``priced`` rows.
@@ -81,6 +90,7 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
     stratum_sizes = patients_per_stratum(outcome.strata, patients)
     n_folds, rarest = min(INNER_FOLDS, int(stratum_sizes.min())), rarest_share(outcome)
     folds = assign_folds(outcome.strata, patients, n_folds, rng, batches)
+    n_tested = n_folds if every_fold else folds_needed(n_folds, int(stratum_sizes.min()))
 
     shapes = [
         (len(sizes), len(model.grid))
@@ -89,7 +99,7 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
     unseen = [np.empty((*shape, len(rows), outcome.n_scores), np.float32) for shape in shapes]
     counts: list[list[tuple[Floats, Floats]]] = [[] for _ in shapes]
     memory = np.empty(len(rows) * len(data.names), np.float32)
-    for number in range(n_folds):
+    for number in range(n_tested):
         test = folds == number
         fold = prepare(space, rows[~test], rarest, memory)
         paths = fold.paths([data.outcome.take(fold.rows)], fold.transform(rows[test]), rng)
@@ -99,10 +109,11 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
 
     aucs = tuple(pooled_auc(by_fold) for by_fold in counts)
     choice = space.choose(space.sizes, aucs, int(stratum_sizes.sum()), outcome.n_contrasts)
-    chosen = unseen[choice.model][choice.size, choice.setting].astype(np.float64)
-    calibrating = _to_calibrate_on(data, rows)
-    calibration = outcome.take(calibrating).calibrate(
-        chosen[calibrating], data.weights[rows[calibrating]], space.recipe
+    inner_tests = rows[folds < n_tested]
+    chosen = unseen[choice.model][choice.size, choice.setting, folds < n_tested].astype(np.float64)
+    calibrating = _to_calibrate_on(data, inner_tests)
+    calibration = data.outcome.take(inner_tests[calibrating]).calibrate(
+        chosen[calibrating], data.weights[inner_tests[calibrating]], space.recipe
     )
     del unseen
     fold = prepare(space, rows, rarest, memory)
@@ -113,6 +124,7 @@ def tune(space: Space, rows: Ints, rng: np.random.Generator, priced: Ints | None
         inputs,
         choice,
         aucs,
+        inner_tests,
         chosen,
         counts[choice.model],
         by_size,

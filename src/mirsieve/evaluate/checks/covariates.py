@@ -185,7 +185,11 @@ def _unseen_scores(context: Context) -> list[SplitScores]:
             SplitScores(split, scores[split.train], scores[split.test]) for split in context.splits
         ]
     return [
-        SplitScores(fold.split, reported(fold.winner.unseen), reported(fold.scores))
+        SplitScores(
+            replace(fold.split, train=fold.winner.inner_tests),
+            reported(fold.winner.unseen),
+            reported(fold.scores),
+        )
         for fold in context.search.folds
     ]
 

@@ -12,6 +12,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.learn.models.scorers import Scorer
 
 Setting = Mapping[str, float]
+Path = Callable[["Training", Floats, Ints, Sequence[Setting]], Floats]
 Paths = Callable[[Sequence["Training"], Floats, Ints, Sequence[Setting]], Floats]
 
 
@@ -43,7 +44,7 @@ class Model:
     """
 
     title: str
-    path: Callable[[Training, Floats, Ints, Sequence[Setting]], Floats]
+    path: Path
     fit: Callable[[Training, int, Setting], tuple[Ints, Scorer]]
     grid: tuple[Setting, ...]  # searched on standardised values; strongest regularisation first
     defaults: Setting  # scikit-learn's; a setting may leave any of these out
@@ -51,6 +52,7 @@ class Model:
     every_size: bool = False  # its path is cheap enough to search all sizes, not a sample of them
     single_precision: bool = False  # takes a fold's values as they are kept, without a copy
     slow: bool = False  # it iterates for each candidate, so a permutation test tries fewer
+    rough_path: Path | None = None  # quicker and less exact, which suffices for that test
     # The paths of several trainings on the same ``x``, stacked, where that is quicker than each.
     paths: Paths | None = None
 

@@ -18,10 +18,10 @@ from mirsieve.learn.models.base import Model, Setting, Training
 from mirsieve.learn.models.scorers import Scorer
 
 _LEAST_SHARE = 1e-3  # added to each class's share of the votes, so that its log is finite
-_WORD = 32  # ranks that are marked in one integer
-# The first 32 powers of two all leave different remainders by 37, so a remainder names its bit.
-_BIT_BY_REMAINDER = np.zeros(37, np.intp)
-_BIT_BY_REMAINDER[(1 << np.arange(_WORD)) % 37] = np.arange(_WORD)
+_WORD = 64  # ranks that are marked in one integer
+# A de Bruijn sequence: times each power of two it has other leading bits, which so name that power.
+_DE_BRUIJN = 0x03F79D71B4CB0A89
+_BIT_BY_LEAD = np.argsort([(_DE_BRUIJN << bit) >> 58 & 63 for bit in range(_WORD)])
 
 
 class _Tree(NamedTuple):
@@ -37,8 +37,8 @@ class _Sorted(NamedTuple):
     """Arrays of (miRNAs, samples)."""
 
     values: Floats  # rising
-    rows: NDArray[np.uint32]  # the sample that each of those values belongs to
-    ranks: NDArray[np.uint32]  # by sample: where its value is
+    rows: NDArray[np.unsignedinteger]  # the sample that each of those values belongs to
+    ranks: NDArray[np.unsignedinteger]  # by sample: where its value is
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,10 @@ class _Forest:
     holds_samples: bool = False
 
     def scores(self, x: Floats) -> Floats:
-        x, votes = np.ascontiguousarray(x, np.float64), np.zeros((len(x), self.shape[1]))
+        by_mirna = np.ascontiguousarray(x.T, np.float64)
+        votes = np.zeros((len(x), self.shape[1]))
         for tree in self.trees:
-            _vote(*tree, x, votes)
+            _vote(*tree, by_mirna, votes)
         return np.log(votes / len(self.trees) + _LEAST_SHARE)
 
 
@@ -63,12 +64,19 @@ def random_forest(n_trees: int, n_inner_trees: int) -> Model:
 
 def _fit(n_trees: int, training: Training, size: int, setting: Setting) -> tuple[Ints, Scorer]:
     by_mirna = np.ascontiguousarray(training.x[:, :size].T, np.float64)
-    rows = by_mirna.argsort(axis=1).astype(np.uint32)
-    table = _Sorted(np.sort(by_mirna), rows, rows.argsort(axis=1).astype(np.uint32))
+    # Short integers keep the tables in the cache.
+    rows = by_mirna.argsort(axis=1).astype(np.uint16 if len(training.y) < 1 << 16 else np.uint32)
+    ranks = np.empty_like(rows)
+    np.put_along_axis(ranks, rows, np.arange(len(training.y), dtype=rows.dtype)[None], axis=1)
+    table = _Sorted(np.sort(by_mirna), rows, ranks)
     y, shares = training.y.astype(np.uintp), training.weights / training.weights.sum()
     bootstraps = np.random.default_rng(0).multinomial(len(y), shares, n_trees).astype(np.float64)
     trees = [
-        _Tree(*_grow(table, y, training.n_classes, draws, np.flatnonzero(draws), seed))
+        _Tree(
+            *_grow(
+                table, y, training.n_classes, draws, np.flatnonzero(draws).astype(np.uintp), seed
+            )
+        )
         for seed, draws in enumerate(bootstraps)
     ]
     return np.arange(size), cast("Scorer", _Forest(trees, (size, training.n_classes)))
@@ -110,7 +118,9 @@ def _grow(
             mirna = untried[pick]
             untried[pick], untried[tried] = untried[tried], mirna
             _sort_ranks(table, mirna, members, marks, ranks)
-            purity, rank, threshold = _best_split(table, mirna, ranks, y, draws, node_counts, below)
+            purity, rank, threshold = _best_split(
+                table, mirna, ranks, y, draws, node_counts, below, best_purity
+            )
             if purity > best_purity:
                 best_purity, best_rank, mirnas[node], thresholds[node] = (
                     purity,
@@ -129,23 +139,30 @@ def _grow(
 @compiled
 def _sort_ranks(table: _Sorted, mirna: int, members: Ints, marks: Ints, ranks: Ints) -> None:
     """Put the members' ``ranks`` in rising order: mark a bit for each, then read the bits off."""
-    for row in members:
-        rank = table.ranks[mirna, row]
+    for position in range(len(members)):
+        rank = table.ranks[mirna, members[position]]
         marks[rank // _WORD] |= 1 << (rank % _WORD)
     n_read = 0
     for word in range(len(marks)):
         bits, marks[word] = marks[word], 0
         while bits:
             lowest = bits & -bits
-            ranks[n_read] = word * _WORD + _BIT_BY_REMAINDER[lowest % 37]
+            ranks[n_read] = word * _WORD + _BIT_BY_LEAD[(lowest * _DE_BRUIJN) >> 58 & 63]
             bits, n_read = bits - lowest, n_read + 1
 
 
 @compiled
 def _best_split(
-    table: _Sorted, mirna: int, ranks: Ints, y: Ints, draws: Floats, counts: Floats, below: Floats
+    table: _Sorted,
+    mirna: int,
+    ranks: Ints,
+    y: Ints,
+    draws: Floats,
+    counts: Floats,
+    below: Floats,
+    to_beat: float,
 ) -> tuple[float, int, float]:
-    """The highest purity, the last rank below that split, and its threshold; 0 if all values tie.
+    """The highest purity, the last rank below that split, and its threshold, if above ``to_beat``.
 
     Purity is each side's sum of squared class counts over its size, and rises as Gini's falls.
     """
@@ -155,7 +172,7 @@ def _best_split(
         below[code] = 0.0
         n_above += counts[code]
         squares_above += counts[code] ** 2
-    best_purity, best = 0.0, 0
+    best_purity, best = to_beat, 0
     for position in range(len(ranks) - 1):
         row = rows[mirna, ranks[position]]
         code, moved = y[row], draws[row]
@@ -190,13 +207,18 @@ def _partition(members: Ints, ranks: Ints, last_rank: int) -> int:
 
 @compiled
 def _vote(
-    mirnas: Ints, thresholds: Floats, children: Ints, counts: Floats, x: Floats, votes: Floats
+    mirnas: Ints,
+    thresholds: Floats,
+    children: Ints,
+    counts: Floats,
+    by_mirna: Floats,
+    votes: Floats,
 ) -> None:
     """Add to each sample's ``votes`` the classes' shares of the leaf that it falls in."""
-    for sample in range(len(x)):
+    for sample in range(len(votes)):
         node, total = 0, 0.0
         while children[node]:
-            node = children[node] + (x[sample, mirnas[node]] > thresholds[node])
+            node = children[node] + (by_mirna[mirnas[node], sample] > thresholds[node])
         for code in range(counts.shape[1]):
             total += counts[node, code]
         for code in range(counts.shape[1]):

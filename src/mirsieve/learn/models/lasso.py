@@ -13,14 +13,25 @@ from mirsieve.core.arrays import Floats, Ints, compiled
 from mirsieve.learn.models.base import Training
 from mirsieve.learn.newton import dot
 
-_N_PENALTIES = 100  # as in glmnet
-_MOST_HALVINGS = 12  # of a step of the path that passed over a wanted size
-_TOLERANCE = 1e-9  # the most that one coordinate may still gain in mean loss
 _FORCED_RIDGE = 1e-6  # keeps the fit finite when the forced miRNAs alone separate the classes
 # miRNAs rise and fall together, so full moves by each in turn overshoot. Part moves settle sooner.
 _RELAXATION = 0.6
 _MOST_ROUNDS = 5_000
 _MOST_SWEEPS = 100
+_HALVES = np.array([-0.5, 0.5])  # turn one output into the scores of two classes
+
+
+@dataclass(frozen=True)
+class Precision:
+    """How closely the path is followed."""
+
+    n_penalties: int
+    most_halvings: int  # of a step of the path that passed over a wanted size
+    tolerance: float  # the most that one coordinate may still gain in mean loss
+
+
+FINE = Precision(100, 12, 1e-9)  # as many penalties as in glmnet
+ROUGH = Precision(30, 0, 1e-6)
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,8 @@ class Lasso:
     array([0])
     """
 
-    def __init__(self, training: Training, l1_ratio: float) -> None:
+    def __init__(self, training: Training, l1_ratio: float, precision: Precision = FINE) -> None:
+        self._precision = precision
         self._l1_ratio, self._n_forced = float(l1_ratio), int(training.n_forced)
         by_mirna = np.ascontiguousarray(training.x.T, np.result_type(training.x, np.float32))
         self._columns = _distinct(by_mirna, self._n_forced)
@@ -67,7 +79,7 @@ class Lasso:
         highest = max(np.abs(slopes).max(), 1e-12) / self._l1_ratio
         lowest = 0.01 if len(self._x) > len(self._weights) else 0.001
         # The margin keeps rounding from letting a miRNA in at the very first penalty.
-        penalties = 1.001 * highest * lowest ** np.linspace(0, 1, _N_PENALTIES)
+        penalties = 1.001 * highest * lowest ** np.linspace(0, 1, self._precision.n_penalties)
         fits, counts, _ = self._follow(penalties, null[0], max(sizes))
         stalled = len(fits) < len(penalties)
         by_size: list[SparseFit | None] = []
@@ -84,7 +96,7 @@ class Lasso:
 
     def _between(self, fit: Floats, above: float, below: float, size: int) -> SparseFit:
         """Look for a fit of exactly ``size`` where one step of the path passed over it."""
-        for _ in range(_MOST_HALVINGS):
+        for _ in range(self._precision.most_halvings):
             middle = (above + below) / 2
             fits, counts, _ = self._follow(np.array([middle]), fit, size)
             if not len(fits) or counts[0] > size:
@@ -97,15 +109,16 @@ class Lasso:
 
     def _follow(self, penalties: Floats, start: Floats, most: int) -> tuple[Floats, Ints, Floats]:
         problem = self._x, self._targets, self._weights, self._n_forced, self._l1_ratio
-        return _descend(*problem, np.array(penalties, dtype=np.float64), start, int(most))
+        penalties = np.array(penalties, dtype=np.float64)
+        return _descend(*problem, penalties, start, int(most), self._precision.tolerance)
 
     def _sparse(self, fit: Floats) -> SparseFit:
-        used = np.count_nonzero(fit[:, :-1], axis=0) > 0
+        used = fit[:, :-1].any(axis=0)
         used[: self._n_forced] = True
         used[0] |= not used.any()  # a panel needs a member, even if it has no weight
         weights, intercepts = fit[:, :-1][:, used].T, fit[:, -1]
         if len(fit) == 1:
-            weights, intercepts = weights * [-0.5, 0.5], intercepts * [-0.5, 0.5]
+            return SparseFit(self._columns[used], weights * _HALVES, intercepts * _HALVES)
         return SparseFit(self._columns[used], weights, intercepts - intercepts.mean())
 
 
@@ -135,6 +148,7 @@ def _descend(
     penalties: Floats,
     start: Floats,
     most: int,
+    tolerance: float,
 ) -> tuple[Floats, Ints, Floats]:
     """Fit falling penalties in turn, until one uses over ``most`` miRNAs or fails to converge.
 
@@ -155,7 +169,18 @@ def _descend(
         while True:
             members, n_members = _active_set(fit, slopes, n_forced, bar)
             if not _converge(
-                x, targets, weights, members, n_members, n_forced, l1, l2, fit, scores, odds
+                x,
+                targets,
+                weights,
+                members,
+                n_members,
+                n_forced,
+                l1,
+                l2,
+                fit,
+                scores,
+                odds,
+                tolerance,
             ):
                 return fits[:step], counts[:step], slopes
             if not _any_missed(x, targets, weights, odds, n_forced, l1, bar, fit, slopes):
@@ -209,6 +234,7 @@ def _converge(
     fit: Floats,
     scores: Floats,
     odds: Floats,
+    tolerance: float,
 ) -> bool:
     """Improve each output in turn, on its active set, and say whether the fit settled."""
     residuals, curvatures = np.empty(len(weights)), np.empty(len(weights))
@@ -217,9 +243,11 @@ def _converge(
         for k in range(len(fit)):
             _linearise(targets, weights, odds, k, residuals, curvatures)
             active = members[k, : n_members[k]]
-            gain += _improve(x, active, n_forced, l1, l2, residuals, curvatures, fit[k], scores[k])
+            gain += _improve(
+                x, active, n_forced, l1, l2, residuals, curvatures, fit[k], scores[k], tolerance
+            )
             _exponentiate(scores[k], odds[k])
-        if gain < _TOLERANCE * len(fit):
+        if gain < tolerance * len(fit):
             return True
     return False
 
@@ -300,6 +328,7 @@ def _improve(
     curvatures: Floats,
     fit: Floats,
     scores: Floats,
+    tolerance: float,
 ) -> float:
     """One damped Newton step for one output. Returns the most that one coordinate gained."""
     n, size = len(scores), len(members)
@@ -332,7 +361,7 @@ def _improve(
             shift -= change * mean
             gain = max(gain, spreads[member] * change**2)
         greatest = max(greatest, gain)
-        if gain < max(_TOLERANCE, greatest / 1000):
+        if gain < max(tolerance, greatest / 1000):
             break
     _take_step(x, members, moves, shift, fit, scores)
     return float(greatest)

@@ -14,7 +14,7 @@ from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.errors import InputError
 from mirsieve.core.wording import counted
 from mirsieve.learn.models.base import Model, Setting, Training, fractions, positives
-from mirsieve.learn.models.lasso import Lasso
+from mirsieve.learn.models.lasso import FINE, ROUGH, Lasso, Precision
 from mirsieve.learn.models.scorers import Linear
 from mirsieve.learn.newton import fit_logistic
 
@@ -76,11 +76,17 @@ def _l1_ratios(settings: Sequence[Setting], default: float) -> list[float]:
 
 
 def _sparse_path(
-    training: Training, test: Floats, sizes: Ints, settings: Sequence[Setting], *, l1_ratio: float
+    training: Training,
+    test: Floats,
+    sizes: Ints,
+    settings: Sequence[Setting],
+    *,
+    l1_ratio: float,
+    precision: Precision = FINE,
 ) -> Floats:
     scores = np.full((len(sizes), len(settings), len(test), training.n_classes), np.nan)
     for setting, ratio in enumerate(_l1_ratios(settings, l1_ratio)):
-        for position, fit in enumerate(Lasso(training, ratio).fits(sizes)):
+        for position, fit in enumerate(Lasso(training, ratio, precision).fits(sizes)):
             if fit is not None:
                 scores[position, setting] = test[:, fit.columns] @ fit.weights + fit.intercepts
     return scores
@@ -110,6 +116,7 @@ def _sparse_model(title: str, l1_ratio: float) -> Model:
         selects=True,
         single_precision=True,
         slow=True,
+        rough_path=partial(_sparse_path, l1_ratio=l1_ratio, precision=ROUGH),
     )
 
 

@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 from mirsieve.core.arrays import Floats
 from mirsieve.core.records import Cube, Matrix, Record, Vector
 
-_BLOCK = 1 << 20  # kernel values held at once
+_BLOCK = 1 << 15  # kernel values held at once, few enough to stay in the cache
 
 
 class _Scorer(Record):
