@@ -62,7 +62,7 @@ def test_a_result_is_current_unless_its_files_were_replaced(old):
     assert "tumour from normal" in first.partition('id="latest"')[2].partition("</section>")[0]
     assert outdated.findall(first) == ["2"]  # made before the outcome and the filter were chosen
     assert outdated.findall(second) == ["1"]
-    assert "The files and choices have changed" in second
+    assert "The choices have changed since. The files may have changed" in second
     assert "Scored 24 samples" in second.partition('id="latest"')[2].partition("</section>")[0]
 
 

@@ -235,6 +235,8 @@ def _place_problems(
         if problem.option in controls and not problem.cohort:
             controls[problem.option].problems.append(problem)
             controls[problem.option].is_blocking = True
+            if problem.is_question:  # what was said rests on a provisional answer
+                controls[problem.option].evidence.clear()
         else:
             unplaced.append(problem)
     return unplaced

@@ -16,7 +16,7 @@ from typing import Any
 from mirsieve.core.errors import InputError
 from mirsieve.study.record import CohortSection, Study
 from mirsieve.ui.app.paths import content_of, file_of, files_under
-from mirsieve.ui.app.results import RECORD_FILE
+from mirsieve.ui.app.results import RECORD_FILE, UNKNOWN
 from mirsieve.ui.app.studies import (
     CHANGING,
     FIRST_COHORT,
@@ -121,9 +121,9 @@ def _complete_record(result: _OldResult) -> None:
     inputs = [*sources(section, "expression"), *sources(section, "samples")]
     fingerprint = dict(task.fingerprint)
     if not all(_is_as_it_was(source, result.path.parent, made) for source in inputs):
-        fingerprint["files"] = "unknown"
+        fingerprint["files"] = UNKNOWN
     if task.panel and _panel_is_later(task.panel, made):
-        fingerprint["panel"] = "unknown"
+        fingerprint["panel"] = UNKNOWN
     added = {"cohort": FIRST_COHORT, "panel": task.panel, "fingerprint": fingerprint}
     partial = result.path.with_name(".migrating")
     partial.write_text(json.dumps(result.record | added, indent=1), encoding="utf-8")

@@ -170,7 +170,10 @@ def filters(section: CohortSection) -> list[Filter]:
 
 
 def new_filters(section: CohortSection) -> dict[str, list[tuple[Any, str]]]:
-    """For each column without a filter, the filters that it could start with, and their words."""
+    """For each column without a filter, the filters that it could start with, and their words.
+
+    Columns of many values come last.
+    """
     inspection, offers = read(section).inspection or _filtered(section), {}
     for column in inspection.columns if inspection else ():
         if column.name in filters_of(section):
@@ -183,7 +186,7 @@ def new_filters(section: CohortSection) -> dict[str, list[tuple[Any, str]]]:
             choices = [([value], f"{value} ({n:,})") for value, n in column.counts.items()]
         if choices:
             offers[column.name] = choices
-    return offers
+    return dict(sorted(offers.items(), key=lambda offer: len(offer[1]) > _MOST_CODES))
 
 
 def outcome_like(path: str, section: CohortSection) -> dict[str, Any]:

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from mirsieve.core.wording import listed
 from mirsieve.ui.app.paths import stays_inside
 from mirsieve.ui.commands.briefs import Brief
 
 RECORD_FILE = "analysis.json"
 CHOICES_FILE = "choices.toml"  # the study file as it stood when the analysis began
+UNKNOWN = "unknown"  # for a hash that release 0.2.0 did not keep
 
 
 class Fingerprint(BaseModel, frozen=True):
@@ -28,6 +30,21 @@ class Fingerprint(BaseModel, frozen=True):
     def changes_since(self, earlier: Fingerprint) -> list[str]:
         """The names of the parts that differ."""
         return [part for part, hashed in self if hashed != getattr(earlier, part)]
+
+    def in_words_since(self, earlier: Fingerprint) -> str:
+        """A sentence on what differs; empty if nothing does.
+
+        >>> now = Fingerprint(files="a", choices="b", panel="")
+        >>> now.in_words_since(Fingerprint(files=UNKNOWN, choices="c", panel=""))
+        'The choices have changed since. The files may have changed since.'
+        """
+        changed = self.changes_since(earlier)
+        unsure = [part for part in changed if getattr(earlier, part) == UNKNOWN]
+        sure = [part for part in changed if part not in unsure]
+        verbs = ((sure, "has" if sure == ["panel"] else "have"), (unsure, "may have"))
+        return " ".join(
+            f"The {listed(parts)} {verb} changed since." for parts, verb in verbs if parts
+        )
 
 
 class Record(BaseModel):

@@ -182,23 +182,13 @@ def why_outdated(result: SavedResult, study: Study) -> str:
     if record.command not in COMMANDS:
         return ""
 
-    def changes(cohort: str) -> list[str]:
+    def changes(cohort: str) -> str:
         task = Task(study, COMMANDS[record.command], cohort, record.panel)
-        return task.fingerprint.changes_since(record.fingerprint)
+        return task.fingerprint.in_words_since(record.fingerprint)
 
     if record.cohort in study.cohorts:
-        return describe_changes(changes(record.cohort))
+        return changes(record.cohort)
     return "Its cohort was renamed or removed." if all(map(changes, study.cohorts)) else ""
-
-
-def describe_changes(parts: list[str]) -> str:
-    """A sentence on the parts of a fingerprint that differ.
-
-    >>> describe_changes(["files", "choices"]), describe_changes(["panel"])
-    ('The files and choices have changed since.', 'The panel has changed since.')
-    """
-    verb = "has" if parts == ["panel"] else "have"
-    return f"The {listed(parts)} {verb} changed since." if parts else ""
 
 
 def latest_result(results: list[SavedResult], task: Task) -> SavedResult | None:

@@ -71,7 +71,8 @@ def _entries(task: Task) -> set[str]:
 
 
 def _pages(task: Task) -> list[Path]:
-    return [_LEDGER / _measurements(task.study.cohorts[name]) for name in task.cohorts]
+    names = task.cohorts or [task.cohort]
+    return [_LEDGER / _measurements(task.study.cohorts[name]) for name in names]
 
 
 def _measurements(section: CohortSection) -> str:

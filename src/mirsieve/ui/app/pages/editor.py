@@ -16,7 +16,7 @@ from mirsieve.ui.app.preview import preview_of
 from mirsieve.ui.app.reading import Problem, problems_of, read_for
 from mirsieve.ui.app.runs import Run
 from mirsieve.ui.app.studies import CHANGING, SHELVES, STUDY_FILE, Folder, studies
-from mirsieve.ui.app.tasks import Task, describe_changes, latest_result, why_outdated
+from mirsieve.ui.app.tasks import Task, latest_result, why_outdated
 from mirsieve.ui.app.tried import n_tried
 from mirsieve.ui.commands.catalogue import COMMANDS
 
@@ -156,8 +156,7 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
         run=run,
         lost=COMMANDS.get(runs.lost_command(folder) or ""),
         result=result,
-        changes=result
-        and describe_changes(task.fingerprint.changes_since(result.record.fingerprint)),
+        changes=result and task.fingerprint.in_words_since(result.record.fingerprint),
         history=[(earlier, why_outdated(earlier, draft.study)) for earlier in results],
         panel_is_gone=task.command.takes_panel and draft.settings.panel and not task.panel,
         n_tried=n_tried(task),
