@@ -99,7 +99,7 @@ def test_the_oesophageal_studies(data):
     assert "ignoring study, the AUC is 0.8" in str(result.verdict)
     assert "AUC 0.71" in str(result.verdict)
     assert result.verdict.status == "signal"
-    assert "better than giving everyone the mix of classes" in str(result.verdict)
+    assert "better than giving everyone the mix of classes" in result.check("brier").finding
 
 
 def test_probabilities_no_better_than_the_mix_are_said_to_be_so():

@@ -14,10 +14,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from mirsieve.core.estimate import Estimate
+from mirsieve.core.estimate import Estimate, posterior
 from mirsieve.evaluate.batches import batch_splits, n_comparable
 from mirsieve.evaluate.evaluation import Judged
 from mirsieve.evaluate.subgroups import group_figures
+from mirsieve.outcomes.classes.performance import Performance
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.splits import RowSplit
 from mirsieve.study.cohort import Cohort
@@ -44,20 +45,32 @@ def study_figures(judged: Judged, data: Dataset) -> pd.DataFrame:
 
 
 def allowing_for_studies(judged: Judged, data: Dataset) -> Judged:
-    """The same record, with `between_studies` on the headline, sensitivity and specificity."""
+    """The same record, with `between_studies` on the headline and on two classes' rates."""
     measure, performance = judged.outcome.measure, judged.performance
     least = 0.0 if measure.chance > 0 else -math.inf  # R squared has no floor
     figures = study_figures(judged, data)
-    widened: dict[str, object] = {
-        measure.key: between_studies(performance.headline, figures["value"].dropna(), least)
-    }
-    if {"specificity", "sensitivity"} <= set(figures):
-        widened["class_accuracy"] = tuple(
-            between_studies(performance.metrics()[rate], figures[rate].dropna())
-            for rate in ("specificity", "sensitivity")
-        )
+    if isinstance(performance, Performance) and {"sensitivity", "specificity"} <= set(figures):
+        performance = _with_wider_rates(performance, figures)
+    widened = {measure.key: between_studies(performance.headline, figures["value"].dropna(), least)}
     # Each outcome's record of metrics is a dataclass, which holds its headline under that key.
     return replace(judged, performance=replace(performance, **widened))  # type: ignore[type-var]
+
+
+def _with_wider_rates(performance: Performance, figures: pd.DataFrame) -> Performance:
+    """Sensitivity and specificity allowing for the studies, and what follows from those two."""
+    sensitivity = between_studies(performance.sensitivity, figures["sensitivity"].dropna())
+    specificity = between_studies(performance.specificity, figures["specificity"].dropna())
+    balanced = (figures["sensitivity"] + figures["specificity"]).dropna() / 2
+    negative_share, positive_share = performance.prevalence
+    return replace(
+        performance,
+        class_accuracy=(specificity, sensitivity),
+        predictive_values=(
+            posterior(negative_share, specificity, sensitivity.complement()),
+            posterior(positive_share, sensitivity, specificity.complement()),
+        ),
+        balanced_accuracy=between_studies(performance.balanced_accuracy, balanced),
+    )
 
 
 def between_studies(overall: Estimate, by_study: ArrayLike, least: float = 0.0) -> Estimate:

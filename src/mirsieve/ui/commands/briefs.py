@@ -194,10 +194,15 @@ def ranked(result: RankResult) -> Brief:
     from mirsieve.mirnas import proper_names
 
     table = result.table
-    shown, n_found = proper_names(list(table.index)), int((table["q_value"] < 0.05).sum())
+    shown = proper_names(list(result.cohort.expression.columns))
+    n_found = int((table["q_value"] < 0.05).sum())
     best = table.head(_TOP)[[result.effect, "low", "high", "q_value"]]
     rows = [
-        [shown[name], with_interval(Estimate(*effect), "{:.2f}".format, named=False), f"{q:.2g}"]
+        [
+            shown.get(name, name),
+            with_interval(Estimate(*effect), "{:.2f}".format, named=False),
+            f"{q:.2g}",
+        ]
         for name, *effect, q in best.itertuples()
     ]
     headings = ["miRNA", f"{result.effect_title} (95% interval)", "q"]
