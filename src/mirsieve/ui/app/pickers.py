@@ -72,9 +72,19 @@ def widest(section: CohortSection) -> Inspection | None:
     return None
 
 
+def completed(section: CohortSection) -> CohortSection:
+    """The section with all that was guessed for it, which is read in half the time."""
+    inspection = widest(section)
+    guessed = inspection.study.cohorts[inspection.name].options if inspection else {}
+    return replace(section, keys={**section.keys, **guessed})
+
+
 def _filtered(section: CohortSection) -> Inspection | None:
     """The cohort with its filters, before any outcome."""
-    inspection = read(section, OUTCOME_KEYS).inspection
+    if not section.keys.get("where"):
+        return widest(section)
+    has_outcome = OUTCOME_KEYS & section.keys.keys()  # without one, it has just been read so
+    inspection = read(completed(section) if has_outcome else section, OUTCOME_KEYS).inspection
     return inspection if inspection and inspection.n_samples else widest(section)
 
 

@@ -10,7 +10,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.layout import Layout, layouts_of
 from mirsieve.study.files.header import row_numbers
 from mirsieve.study.record import CohortSection
-from mirsieve.ui.app.pickers import widest
+from mirsieve.ui.app.pickers import completed
 from mirsieve.ui.app.reading import READING, files_of
 from mirsieve.ui.app.studies import sources
 
@@ -26,7 +26,7 @@ _ROLES = {
     "expression": {
         "mirna_column": "miRNA names",
         "sample_column": "Sample ids",
-        "value_column": "The only values",
+        "value_column": "Values to read",
         "skip": "Skip",
     },
     "samples": {"id_column": "Sample ids", "skip": "Skip"},
@@ -89,7 +89,8 @@ def pointed(section: CohortSection, target: Target, what: str, place: Any) -> di
     elif what == "table":
         layout = Layout(tables=(shown.target[2],))
     elif what == "header_row":
-        layout = Layout(tables=layout.tables, header_row=int(place), producer="none")
+        producer = "none" if key == "samples" else None  # a sheet's would move the header again
+        layout = Layout(tables=layout.tables, header_row=int(place), producer=producer)
     elif what == "id_column":
         names = _id_columns(section)
         names[index] = shown.rows.get(shown.header_row or 1, [""] * place)[place - 1]
@@ -154,18 +155,12 @@ def _given(section: CohortSection, target: Target) -> Layout:
     return layouts_of(section.keys.get(_LAYOUT_KEYS[key]), len(sources(section, key)))[index]
 
 
-def _completed(section: CohortSection) -> CohortSection:
-    inspection = widest(section)
-    guessed = inspection.study.cohorts[inspection.name].options if inspection else {}
-    return replace(section, keys={**section.keys, **guessed})
-
-
 def _guessed(section: CohortSection, target: Target) -> Layout:
-    return _given(_completed(section), target)
+    return _given(completed(section), target)
 
 
 def _id_columns(section: CohortSection) -> list[str]:
     """The column of ids in each sheet; blank where it is not known."""
-    names = _completed(section).keys.get("id_column") or ""
+    names = completed(section).keys.get("id_column") or ""
     n_sheets = len(sources(section, "samples"))
     return [names] * n_sheets if isinstance(names, str) else [*names, *[""] * n_sheets][:n_sheets]
