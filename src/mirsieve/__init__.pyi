@@ -46,9 +46,9 @@ from .workflows.predict import predict as predict
 from .workflows.prune import PruneResult as PruneResult
 from .workflows.prune import prune as prune
 from .workflows.prune import prune_cohort as prune_cohort
-from .workflows.rank import RankResult as RankResult
 from .workflows.rank import rank as rank
 from .workflows.rank import rank_cohort as rank_cohort
+from .workflows.rank_result import RankResult as RankResult
 from .workflows.recalibrate import Recalibration as Recalibration
 from .workflows.recalibrate import recalibrate as recalibrate
 from .workflows.run import StudyResult as StudyResult

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
     from mirsieve.workflows.literature import Literature
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
 
 

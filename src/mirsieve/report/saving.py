@@ -89,7 +89,7 @@ def _refuse_unused(result: object, **options: object) -> None:
     """Raise if an option was given for a kind of result that would ignore it."""
     from mirsieve.evaluate.results import Result
     from mirsieve.workflows.compare import Comparison
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
     from mirsieve.workflows.split import Split
 
     uses: dict[str, tuple[tuple[type, ...], str]] = {
@@ -153,7 +153,7 @@ def _report_files(
     from mirsieve.report.signature_page import signature_files
     from mirsieve.workflows.compare import Comparison
     from mirsieve.workflows.explore import Exploration
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
     from mirsieve.workflows.run import StudyResult
 

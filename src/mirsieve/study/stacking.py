@@ -152,7 +152,8 @@ def _links(pairs: Sequence[tuple[int, int]], patients: Sequence[str]) -> list[Li
     for first, second in pairs:
         keys = next((keys for keys in links if keys[second] is None), None)
         if keys is None:
-            links.append(keys := [None] * len(patients))
+            links.append([None] * len(patients))
+            keys = links[-1]
         keys[first] = keys[second] = patients[first]
     return [Link("", keys) for keys in links]
 

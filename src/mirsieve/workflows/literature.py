@@ -16,7 +16,7 @@ from mirsieve.outcomes.ranking import contrast_of
 from mirsieve.panel import Panel
 from mirsieve.study.mircancer import DIRECTIONS, LiteratureTable, read_literature
 from mirsieve.workflows.compare import Comparison
-from mirsieve.workflows.rank import RankResult
+from mirsieve.workflows.rank_result import RankResult
 
 __all__ = ["Literature", "LiteratureTable", "literature", "read_literature"]
 

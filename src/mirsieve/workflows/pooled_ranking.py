@@ -8,8 +8,7 @@ has. So the order comes from the studies' tests combined, which rewards agreeing
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,14 +16,13 @@ from scipy.special import ndtr, ndtri
 
 from mirsieve.core.arrays import Floats
 from mirsieve.core.estimate import Z
+from mirsieve.core.wording import listed
 from mirsieve.evaluate.meta_analysis import pool
 from mirsieve.evaluate.studies import study_names
 from mirsieve.learn.univariate import Evidence, evidence
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.studies import columns_across
-
-if TYPE_CHECKING:
-    from mirsieve.workflows.rank import RankResult
+from mirsieve.workflows.rank_result import RankResult, ranked_table
 
 _LEAST_P = 1e-300  # a smaller p-value, or 0, has no finite z
 _Transform = Callable[[Any], Any]
@@ -33,18 +31,6 @@ _SCALES: dict[str, tuple[_Transform, _Transform]] = {
     "hazard_ratio": (np.log, lambda log: np.exp(np.clip(log, -700, 700))),
     "correlation": (np.arctanh, np.tanh),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class PooledRanking:
-    """What a `RankResult` of several studies is made of."""
-
-    names: pd.Index
-    tests: Evidence
-    columns: dict[str, Any]  # of the table, each in the order of ``names``
-    by_study: pd.DataFrame  # a row for each miRNA in each study that tested it
-    values: pd.DataFrame
-    in_deviations: bool  # whether effects are in standard deviations, for want of a common unit
 
 
 def studies_apart(cohort: Cohort) -> dict[str, Cohort]:
@@ -61,18 +47,46 @@ def studies_apart(cohort: Cohort) -> dict[str, Cohort]:
     return {name: study for name, study in studies.items() if len(study.patients)}
 
 
-def pooled_ranking(cohort: Cohort, rankings: Mapping[str, RankResult]) -> PooledRanking:
+def pooled_ranking(
+    cohort: Cohort, rankings: Mapping[str, RankResult], remarks: list[str]
+) -> RankResult:
     """Pool the ``rankings`` of a cohort's studies, over every miRNA that any of them tested."""
     effects = {ranking.effect for ranking in rankings.values()}
-    in_deviations = "difference" in effects
-    effect = "difference" if in_deviations else effects.pop()
+    effect = "difference" if "difference" in effects else effects.pop()
     own_names = columns_across(cohort.studies).rename(columns=study_names(cohort))
     by_study = pd.concat(
         _rows_of(study, ranking, own_names[study], effect) for study, ranking in rankings.items()
     )
+    values = _values(cohort, rankings, own_names.loc[sorted(set(by_study["mirna"]))])
+    table = _pooled_table(cohort, by_study, values, effect)
+    adjustment = _how_pooled(cohort, rankings, table, effect)
+    notes = [
+        " ".join([f"{name}: {ranking.test}.", *ranking.notes]) for name, ranking in rankings.items()
+    ]
+    places = table.index.get_indexer(pd.Index(by_study["mirna"]))
+    first = next(iter(rankings.values()))
+    return RankResult(
+        cohort=cohort,
+        method=first.method,
+        test="Stouffer's test over the studies",
+        table=table,
+        values=values,
+        patients=cohort.patients.loc[values.index],
+        paired=all(ranking.paired for ranking in rankings.values()),
+        as_stored=first.as_stored,
+        adjustment=adjustment,
+        notes=(*notes, *remarks, adjustment),
+        by_study=by_study.iloc[places.argsort(kind="stable")].reset_index(drop=True),
+    )
+
+
+def _pooled_table(
+    cohort: Cohort, by_study: pd.DataFrame, values: pd.DataFrame, effect: str
+) -> pd.DataFrame:
+    """Each miRNA's random-effects mean, its combined test, and each study's own effect."""
 
     def wide(column: str) -> pd.DataFrame:
-        """(studies, miRNAs)"""
+        """(studies, miRNAs), both in order of name."""
         return by_study.pivot(index="study", columns="mirna", values=column)
 
     estimates = wide(effect)
@@ -81,14 +95,31 @@ def pooled_ranking(cohort: Cohort, rankings: Mapping[str, RankResult]) -> Pooled
     with np.errstate(invalid="ignore"):  # a miRNA that one class lacks has no finite ratio
         pooled = pool(forward(estimates.to_numpy()), ((high - low) / (2 * Z)) ** 2)
     columns = {effect: back(pooled.estimate), "low": back(pooled.low), "high": back(pooled.high)}
-    values = _values(cohort, rankings, own_names.loc[estimates.columns])
     if cohort.labels is not None:
-        columns |= _class_columns(cohort, values, pooled.estimate, wide("auc"))
+        columns |= _class_columns(cohort, values[estimates.columns], pooled.estimate, wide("auc"))
     columns |= {"n_studies": pooled.n_studies, "i2": pooled.i2}
     columns["pooled_p_value"] = np.where(pooled.n_studies > 1, pooled.p_value, np.nan)
     columns |= {f"{effect}_{study}": row.to_numpy() for study, row in estimates.iterrows()}
     tests = _combined(wide("statistic"), wide("p_value"), wide("n_patients"))
-    return PooledRanking(estimates.columns, tests, columns, by_study, values, in_deviations)
+    return ranked_table(estimates.columns, tests, columns)
+
+
+def _how_pooled(
+    cohort: Cohort, rankings: Mapping[str, RankResult], table: pd.DataFrame, effect: str
+) -> str:
+    """A few sentences on what the pooled figures mean, and on which studies they rest."""
+    text = (
+        f"Each of {len(rankings)} studies was tested alone. p and q say whether a miRNA has an "
+        "effect in these studies. Its interval is for the mean over studies like them (random "
+        "effects), so it may include no effect where they are few or disagree."
+    )
+    if n_lone := int((table["n_studies"][table["q_value"] <= 0.05] == 1).sum()):
+        text += f" Of those with q up to 0.05, one study alone is behind {n_lone:,}."
+    if left_out := sorted(study_names(cohort).values() - rankings.keys()):
+        text += f" Left out, as it cannot be ranked alone: {listed(left_out)}."
+    if effect == "difference":
+        text += " The studies share no unit, so differences are in standard deviations."
+    return text
 
 
 def _rows_of(
@@ -110,7 +141,7 @@ def _rows_of(
         "measured_as": tested.to_numpy(),
         "n_patients": ranking.patients.nunique(),
     }
-    return pd.concat([pd.DataFrame(who), figures.loc[tested].reset_index(drop=True)], axis=1)
+    return pd.DataFrame(who).join(figures, on="measured_as")
 
 
 def _combined(statistics: pd.DataFrame, p_values: pd.DataFrame, sizes: pd.DataFrame) -> Evidence:

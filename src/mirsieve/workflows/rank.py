@@ -6,7 +6,6 @@ table as it is given.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack, cast, get_args
 
@@ -21,18 +20,16 @@ from mirsieve.core.options.keywords import RankKeywords
 from mirsieve.core.options.schema import takes
 from mirsieve.core.options.words import FEW_MIRNAS, Normalisation, Ranking, Scale, split_names
 from mirsieve.core.wording import closest, counted, listed
-from mirsieve.evaluate.studies import study_names
 from mirsieve.guess.statistics import thinned
 from mirsieve.guess.values.ranges import possible_scales
 from mirsieve.learn.adjustment import Design, evidence_left, indicators
 from mirsieve.learn.normalise import ABUNDANCES
-from mirsieve.learn.univariate import Evidence, evidence, q_values
+from mirsieve.learn.univariate import evidence
 from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.outcomes.classes.screening import name_of_test
 from mirsieve.outcomes.ranking import (
     adjusted_differences,
     associations,
-    best_first,
     differences,
     paired_patients,
     require_testable,
@@ -43,79 +40,11 @@ from mirsieve.study.cohort import Cohort
 from mirsieve.workflows.as_given import numeric_table, per_sample
 from mirsieve.workflows.pooled_ranking import pooled_ranking, studies_apart
 from mirsieve.workflows.profiles import per_patient, preparation_notes, profiles
-
-
-def ranked_table(names: pd.Index, tests: Evidence, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """A row for each miRNA, with its q-value; the clearest comes first."""
-    order = best_first(tests, names.to_numpy(dtype=str))
-    statistic = np.where(tests.strength < 0, np.nan, tests.statistic)
-    whole = {
-        "statistic": statistic,
-        "p_value": tests.p_value,
-        "q_value": q_values(tests.p_value),
-        **columns,
-    }
-    return pd.DataFrame(
-        {key: column[order] for key, column in whole.items()}, names[order].rename("mirna")
-    )
-
+from mirsieve.workflows.rank_result import RankResult, ranked_table
 
 _LEAST_LEFT = 2  # patients' worth of evidence in the smallest class, after adjusting
 _FEWEST_COMPLETE = 5  # samples with every covariate: one more than a model of two terms needs
 _ENOUGH_TO_JUDGE = 5_000  # values, to tell logs from abundances
-_EFFECTS = {
-    "log2_fold_change": "log2 fold change",
-    "difference": "Difference of means",
-    "hazard_ratio": "Hazard ratio per SD",
-    "correlation": "Correlation",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class RankResult:
-    """A ranking, with the values that were tested.
-
-    Attributes
-    ----------
-    cohort : Cohort
-    method, test : str
-        The test as an option, and by name: "Welch's t-test".
-    table : DataFrame
-        As `rank` returns it, with the column `effect` in place of the fold change.
-    values : DataFrame
-        The rows tested x miRNAs: normalised logs, unless ``as_stored``.
-    patients : Series
-        The patient of each of those rows.
-    paired, as_stored : bool
-    adjustment : str
-        What was done about batches and covariates, if anything. It is one of the notes.
-    notes : tuple[str, ...]
-    by_study : DataFrame or None
-        Of several studies: a row for each ``mirna`` in each ``study`` that tested it, with the name
-        that it is ``measured_as`` there, its effect, ``low``, ``high`` and ``p_value``.
-    """
-
-    cohort: Cohort
-    method: Ranking
-    test: str
-    table: pd.DataFrame
-    values: pd.DataFrame
-    patients: pd.Series[str]
-    paired: bool
-    as_stored: bool
-    adjustment: str
-    notes: tuple[str, ...]
-    by_study: pd.DataFrame | None = None
-
-    @property
-    def effect(self) -> str:
-        """The column that ``low`` and ``high`` bound. It is a fold change only if one is known."""
-        return next(name for name in _EFFECTS if name in self.table)
-
-    @property
-    def effect_title(self) -> str:
-        """That column's heading for a reader."""
-        return _EFFECTS[self.effect]
 
 
 @takes(RankOptions)
@@ -161,11 +90,11 @@ def rank_cohort(cohort: Cohort, **options: Unpack[RankKeywords]) -> RankResult:
         raise InputError("Values as stored are not normalised. Leave out `normalise=`.")
     outcome_of(cohort)  # refuses a cohort without one
     covariates = clinical_table(cohort, split_names(asked.covariates), "covariates")
-    remarks = []
+    remarks: list[str] = []
     if cohort.batches_are_studies:
         rankings, remarks = _each_study(cohort, options)
         if len(rankings) > 1:
-            return _pooled(cohort, rankings, remarks)
+            return pooled_ranking(cohort, rankings, remarks)
         remarks.append("The studies were tested as batches, on the miRNAs that all have.")
     method = asked.normalise or _resistant_method(cohort)
     values = profiles(cohort, as_stored=asked.as_stored, method=method)
@@ -270,40 +199,6 @@ def _each_study(cohort: Cohort, options: RankKeywords) -> tuple[dict[str, RankRe
             f"{counted(n_repeats, 'sample')}."
         )
     return rankings, remarks
-
-
-def _pooled(cohort: Cohort, rankings: Mapping[str, RankResult], remarks: list[str]) -> RankResult:
-    """The studies' rankings as one."""
-    pooled, first = pooled_ranking(cohort, rankings), next(iter(rankings.values()))
-    table = ranked_table(pooled.names, pooled.tests, pooled.columns)
-    adjustment = (
-        f"Each of {len(rankings)} studies was tested alone. p and q say whether a miRNA has an "
-        "effect in these studies. Its interval is for the mean over studies like them (random "
-        "effects), so it may include no effect where they are few or disagree."
-    )
-    if n_lone := int((table["n_studies"][table["q_value"] <= 0.05] == 1).sum()):
-        adjustment += f" Of those with q up to 0.05, {n_lone:,} rest on one study alone."
-    if left_out := sorted(study_names(cohort).values() - rankings.keys()):
-        adjustment += f" Left out, as it cannot be ranked alone: {listed(left_out)}."
-    if pooled.in_deviations:
-        adjustment += " The studies share no unit, so differences are in standard deviations."
-    notes = [
-        " ".join([f"{name}: {ranking.test}.", *ranking.notes]) for name, ranking in rankings.items()
-    ]
-    places = table.index.get_indexer(pd.Index(pooled.by_study["mirna"]))
-    return RankResult(
-        cohort=cohort,
-        method=first.method,
-        test="Stouffer's test over the studies",
-        table=table,
-        values=pooled.values,
-        patients=cohort.patients.loc[pooled.values.index],
-        paired=all(ranking.paired for ranking in rankings.values()),
-        as_stored=first.as_stored,
-        adjustment=adjustment,
-        notes=(*notes, *remarks, adjustment),
-        by_study=pooled.by_study.iloc[places.argsort(kind="stable")].reset_index(drop=True),
-    )
 
 
 def _resistant_method(cohort: Cohort) -> Normalisation | None:

@@ -15,7 +15,7 @@ from mirsieve.report.formatting import area, cell, display_names, fixed, percent
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
 
 _LISTED = 15  # miRNAs in the table of a ranking
 

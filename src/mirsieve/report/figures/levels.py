@@ -20,7 +20,7 @@ from mirsieve.report.figures.style import DEVIATION, text_width
 from mirsieve.report.formatting import display_names, level_unit
 
 if TYPE_CHECKING:
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
 
 SCORE_THIRDS = ("low score", "middle", "high score")
 MOST_IN_A_CELL = 20  # markers that fit in one plot of the main figure

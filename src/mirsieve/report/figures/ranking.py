@@ -22,7 +22,7 @@ from mirsieve.report.formatting import display_names
 
 if TYPE_CHECKING:
     from mirsieve.workflows.literature import Literature
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
 
 
 FALSE_DISCOVERY_RATE = 0.05

@@ -14,7 +14,7 @@ from mirsieve.report.formatting import area, display_names, heading
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
 
 _MOST_ROWS = 16  # of a ranking's plot, which then is about as tall as the volcano
 _ONE_STUDY = "This plot needs several studies. List them as the cohorts of a study file."

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mirsieve.workflows.plan import Plan
     from mirsieve.workflows.predict import Prediction
     from mirsieve.workflows.prune import PruneResult
-    from mirsieve.workflows.rank import RankResult
+    from mirsieve.workflows.rank_result import RankResult
     from mirsieve.workflows.recalibrate import Recalibration
     from mirsieve.workflows.run import StudyResult
     from mirsieve.workflows.split import Split
