@@ -10,7 +10,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import brentq
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.core.estimate import UNKNOWN, Estimate, Z, proportion
@@ -49,8 +48,16 @@ def score_limits(value: float, scale: float, per_pair: float = 0.0) -> tuple[flo
         return (true - value) ** 2 - Z**2 * concordance_variance(true, scale, per_pair)
 
     inside = min(max(value, _EDGE), 1 - _EDGE)
-    low = 0.0 if value <= _EDGE else brentq(excess, 0.0, inside)
-    return low, 1.0 if value >= 1 - _EDGE else brentq(excess, inside, 1.0)
+    low = 0.0 if value <= _EDGE else _root(excess, inside, 0.0)
+    return low, 1.0 if value >= 1 - _EDGE else _root(excess, inside, 1.0)
+
+
+def _root(function: Callable[[float], float], negative: float, positive: float) -> float:
+    """Bisect between points with these signs. Importing scipy.optimize would slow every command."""
+    while abs(positive - negative) > 1e-13:
+        middle = (negative + positive) / 2
+        negative, positive = (middle, positive) if function(middle) < 0 else (negative, middle)
+    return positive
 
 
 def concordance_after_search(value: float, scale: float, per_pair: float = 0.0) -> Estimate:

@@ -22,7 +22,6 @@ from mirsieve.report.figures.canvas import Chart, as_drawing, print_files, style
 from mirsieve.report.figures.levels import SCORE_THIRDS, box_plots, is_heat_map
 from mirsieve.report.figures.panel import permutation
 from mirsieve.report.rendering import compile_templates, page_files, spelling_for
-from mirsieve.report.workbook.sheets import workbook_bytes
 
 if TYPE_CHECKING:
     from mirsieve.evaluate.results import Result
@@ -103,6 +102,9 @@ def panel_files(result: Result) -> dict[str, bytes]:
     files = {}
     with suppress(InputError):  # a scikit-learn classifier has no file
         files["panel.json"] = result.panel.to_json().encode()
-    if result.cohort.units.direction_known and (book := workbook_bytes(result.panel)):
-        files["panel.xlsx"] = book
+    if result.panel.is_assay and result.cohort.units.direction_known:
+        from mirsieve.report.workbook.sheets import workbook_bytes  # slow to import
+
+        if book := workbook_bytes(result.panel):
+            files["panel.xlsx"] = book
     return files

@@ -77,7 +77,8 @@ def save(
     if literature is not None or mirnas is not None or format is not None:
         _refuse_unused(result, literature=literature, mirnas=mirnas, format=format)
     mirnas = () if mirnas is None else mirnas
-    files = _table_files(result, format or "csv")
+    # Whatever has a verdict has a report, and need not wait for the other kinds to be imported.
+    files = None if hasattr(result, "verdict") else _table_files(result, format or "csv")
     if files is None:
         files = _report_files(result, folder, literature, mirnas, command, spelling, press)
     # Saved folders hold a manifest named after the result's class, so those names must stay.
