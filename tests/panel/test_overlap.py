@@ -106,6 +106,17 @@ def test_a_recalibrated_panel_remembers_both_cohorts(lab, fits, tmp_path):
     assert answers == [False, False, None]
 
 
+def test_patients_who_trained_a_panel_do_not_flatter_its_recalibration(lab, fits):
+    panel, trained_on, others = fits["classes"].panel, lab.cohort(), renamed(*lab.cohort(seed=1))
+    mixed = ms.recalibrate(panel, *map(pd.concat, zip(trained_on, others, strict=True)), **LABEL)
+    assert set(mixed.predictions["sample"]) == set(others[0].index)
+    assert mixed.panel.recalibration == ms.recalibrate(panel, *others, **LABEL).panel.recalibration
+    again = ms.recalibrate(panel, *trained_on, **LABEL)
+    assert "flatters" in " ".join(again.warnings)
+    with pytest.raises(ms.InputError, match="does not say what its AUC was"):
+        ms.plan(again.panel)
+
+
 @pytest.mark.parametrize("damage", ["gone", "cut off"])
 def test_a_folder_without_profiles_still_knows_ids_and_markers(lab, fits, tmp_path, damage):
     ms.save(fits["classes"], tmp_path / "fit")

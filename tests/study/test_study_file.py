@@ -167,6 +167,30 @@ def test_a_file_saved_on_windows_reads_the_same(run):
         ms.load("study.toml:others")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_typed_on_windows_is_read_anywhere(run, encoding):
+    Path("data").mkdir()
+    shutil.move("counts.csv", "data/new.csv")
+    text = HAND_WRITTEN.replace('"counts.csv"', "'data\\new.csv'  # Z\xfcrich")
+    Path("study.toml").write_text(text, encoding=encoding, newline="\r\n")
+    assert ms.load("study.toml").sources[0].name == "new.csv"
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("\u201ccounts.csv\u201d", "straight quotes"),
+        ('\xa0"counts.csv"', "no-break"),
+        (r'"C:\data\counts.csv"', "Windows path"),
+        (r'"data\new.csv"', "backslash"),
+    ],
+)
+def test_what_word_processors_and_windows_do_to_a_path_is_named(run, typed, cause):
+    Path("study.toml").write_text(HAND_WRITTEN.replace('"counts.csv"', typed), encoding="utf-8")
+    with pytest.raises(ms.InputError, match=cause):
+        ms.load("study.toml")
+
+
 def test_any_heading_survives_the_file(run, study):
     heading = 'Group "A" = \\1, # (n\xe9e)'
     study.sheet.rename(columns={"diagnosis": heading}).to_csv("samples.csv")

@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,6 +20,7 @@ from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.options.schema import Option, options_of
 from mirsieve.core.options.words import File
 from mirsieve.core.wording import closest, quoted
+from mirsieve.study.files.inputs import plain_text
 from mirsieve.study.record import CohortSection, Role, Section, Study
 
 FORMAT_VERSION = 1
@@ -82,10 +84,7 @@ def read_study(path: File) -> Study:
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text needs quotes, and a Windows path needs "
-            "'single quotes' or forward slashes."
-        ) from error
+        raise InputError(f"{path} is not valid TOML: {error}. {_advice(text, error)}") from error
     source = _Source(path, *_lines_and_comments(text))
 
     source.refuse_unknown((), content, ["format", "cohorts", *OPTION_GROUPS])
@@ -116,11 +115,24 @@ def _text_of(path: Path) -> str:
     try:
         if path.stat().st_size > _LARGEST:
             raise InputError(f"{path} is over {_LARGEST:,} bytes, which no study file is.")
-        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8. Save it again with that encoding.") from error
+    return plain_text(path)
+
+
+def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line at fault, and what is likely to be wrong with it."""
+    number = re.search(r"at line (\d+)", str(error))  # tomllib gives it only in its message
+    line = text.split("\n")[int(number[1]) - 1 if number else -1].strip()
+    causes = {
+        "\u201c\u201d\u201e\u2018\u2019": "Type straight quotes in place of the curly ones.",
+        "\xa0": "Type an ordinary space in place of the no-break one.",
+        "`": "Delete the fence around the copied text.",
+        "\\": "A Windows path needs 'single quotes' or forward slashes.",
+    }
+    usual = "Text needs quotes, true and false are in lower case, and a key stands only once."
+    cause = next((causes[marks] for marks in causes if set(marks) & set(line)), usual)
+    return f"The line is: {line[:100]}\n{cause}"
 
 
 def _cohort(source: _Source, name: str, table: object) -> CohortSection:
@@ -179,12 +191,23 @@ class _Source:
                 raise error.at(places) from None
         folder = self.path.parent
         return {
-            "keys": _with_paths(table, options, lambda path: os.path.normpath(folder / path)),
+            "keys": _with_paths(table, options, partial(_beside, folder)),
             "comments": {
                 key: comment for key in table if (comment := self.comments.get((*header, key)))
             },
             "places": places,
         }
+
+
+def _beside(folder: Path, written: str) -> str:
+    """A path from the study file's folder. Backslashes part folders, whatever system typed them."""
+    if re.search(r"[\b\t\n\f\r]", written):
+        raise InputError(
+            f"In the path {written!r}, double quotes have made a control character of a backslash. "
+            "Use 'single quotes' or forward slashes."
+        )
+    path = Path(written.replace("\\", "/"))
+    return os.path.normpath(folder / (path.expanduser() if path.parts[:1] == ("~",) else path))
 
 
 def _check_type(option: Option, value: object) -> None:

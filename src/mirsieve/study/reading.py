@@ -11,7 +11,6 @@ from mirsieve.core.decisions import Log
 from mirsieve.core.errors import InputError, Undecided, mention
 from mirsieve.core.options.samples import LoadOptions, as_list
 from mirsieve.core.wording import counted, quoted
-from mirsieve.study import tcga
 from mirsieve.study.audit import audit
 from mirsieve.study.cells.columns import (
     Texts,
@@ -97,9 +96,6 @@ def make_cohort(
     measured: Measured, samples: Samples, options: LoadOptions, expected: Expected, log: Log
 ) -> Cohort:
     """Make a cohort of the samples that are used, with their outcome, patients and batches."""
-    has_other_types = not all(map(tcga.is_primary, samples.barcodes))
-    if has_other_types and options.outcome_columns and options.leave_out_types is None:
-        raise Undecided("leave_out_types")
     grouping = patients_of(samples, options, copies_among(measured, samples.unique_ids, log))
     reasons = select(samples, grouping.names, options)
     for _, loss in reasons.partial_joins(options):

@@ -30,6 +30,8 @@ _DEPENDS_ON: dict[str, tuple[str, ...]] = {
     "event": (*_CLASSES, "quantity"),
     "scale": ("log_base", "missing", "undetected"),
     "group": ("same_patient", "ignored_repeats"),
+    "where": ("ignored_repeats",),
+    "leave_out": ("ignored_repeats",),
     "id_column": ("id_match", "id_through"),
     "id_pattern": ("id_match", "id_through"),
     "samples": ("id_column", "id_match", "id_through", "sheet_table", "sheet_layout"),

@@ -1,6 +1,7 @@
 """Recalibrating a panel for another platform or laboratory, with a few labelled samples."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -20,7 +21,7 @@ from mirsieve.core.wording import counted, with_interval
 from mirsieve.evaluate.checks.external import coverage
 from mirsieve.evaluate.evaluation import Judged, Tested, flat_tables, judge
 from mirsieve.evaluate.locked import LockedTest, marker_table
-from mirsieve.evaluate.overlap import find_overlap
+from mirsieve.evaluate.overlap import Overlap, find_overlap
 from mirsieve.outcomes.base import Evaluation, mean_concordance
 from mirsieve.panel import Panel
 from mirsieve.panel.clinical import clinical_values
@@ -28,7 +29,7 @@ from mirsieve.panel.development import Development
 from mirsieve.panel.inputs import whole_table
 from mirsieve.panel.locking import background, with_fingerprints
 from mirsieve.panel.notes import Note, Noted, track_record_notes
-from mirsieve.panel.scoring import prediction_table
+from mirsieve.panel.scoring import Scored, prediction_table
 from mirsieve.panel.track_record import Trial
 from mirsieve.panel.transfer import Applied, applied, equation_applies
 from mirsieve.search.dataset import Dataset
@@ -145,7 +146,9 @@ def recalibrate(
     # Against its references, an assay panel's markers are in doublings on any platform.
     keep_weights = old.is_assay and cohort.scale != "log"
     used = applied(old, cohort, pairs, keep_weights=keep_weights)
-    test = LockedTest.of(old, cohort, used.scored, seed=0)
+    overlap = find_overlap(old, cohort, used.scored)
+    test = _test_on_new_patients(old, cohort, used.scored, overlap)
+    is_flattered = bool(overlap.sure[test.rows].any())
     data, scores = test.data, used.scored.scores[test.rows]
     wanted = old.calibration.wanted(picked(Recipe, options), old.classes)
     data.outcome.require(data.patients, FEWEST_TO_RECALIBRATE)
@@ -155,7 +158,7 @@ def recalibrate(
     new = _with_new_background(
         used.panel.model_copy(update={"calibration": calibration}), used, test, pairs
     )
-    known = used.scored.levels[used.scored.has_score]
+    known = used.scored.levels[np.sort(test.rows)]
     new = new.developed_on(Development.recalibrated(old.development(), test.cohort, known))
 
     # How the new panel does on these patients, and how the old one did.
@@ -163,15 +166,18 @@ def recalibrate(
     tested = replace(Tested.of_cohort(calibration, scores, calibrated=True), calls=calls)
     answers = prediction_table(new, scores, pd.RangeIndex(len(scores))).join(held_out_calls)
     judged = judge(test.cohort, data, [tested], answers, seed=0)
-    trial = Trial(
-        n_patients=judged.n_patients,
-        rates=Trial.rates_among(judged.performance.metrics()),
-        **Trial.entries(data.outcome.measure.key, judged.performance.headline),
-    )
+    trial = Trial(n_patients=judged.n_patients)
+    if not is_flattered:
+        trial = Trial(
+            n_patients=judged.n_patients,
+            rates=Trial.rates_among(judged.performance.metrics()),
+            **Trial.entries(data.outcome.measure.key, judged.performance.headline),
+        )
     markers = marker_table(old, used, data, used.scored.levels[test.rows], seed=0)
     before, as_locked = test.performance, UNKNOWN
     if used.as_locked is not None and equation_applies(old, cohort):
-        before = LockedTest.of(old, cohort, used.as_locked.scored, seed=0).performance
+        same_samples = np.isin(np.arange(len(cohort.patients)), test.rows)
+        before = LockedTest.of(old, cohort, used.as_locked.scored, 0, same_samples).performance
         as_locked = before.headline
     carried = not used.scored.calibrated
     transfer = ""
@@ -180,7 +186,11 @@ def recalibrate(
     figures = _figures_note(judged, transfer, as_locked)
     return Recalibration(
         **judged.record(),
-        remarks=(figures, *_remarks(old, used, cohort, judged.performance, markers)),
+        remarks=(
+            figures,
+            *_overlap_notes(int(overlap.sure.sum()), is_flattered),
+            *_remarks(old, used, judged.performance, markers),
+        ),
         panel=new.model_copy(update={"recalibration": trial}),
         original=old,
         before=before,
@@ -189,6 +199,18 @@ def recalibrate(
         methods=_methods(old, test, markers, transfer),
         headline=f"Recalibrated the panel on {counted(judged.n_patients, 'patient')}.",
     )
+
+
+def _test_on_new_patients(
+    old: Panel, cohort: Cohort, scored: Scored, overlap: Overlap
+) -> LockedTest:
+    """Without the patients who trained the panel, unless too few would be left to recalibrate."""
+    if overlap.sure.any():
+        with suppress(InputError):
+            test = LockedTest.of(old, cohort, scored, 0, ~overlap.sure)
+            test.data.outcome.require(test.data.patients, FEWEST_TO_RECALIBRATE)
+            return test
+    return LockedTest.of(old, cohort, scored, seed=0)
 
 
 def _cross_validated_calls(
@@ -255,10 +277,22 @@ def _methods(old: Panel, test: LockedTest, markers: pd.DataFrame, transfer: str)
     return " ".join(filter(None, parts))
 
 
+def _overlap_notes(n_shared: int, are_used: bool) -> Iterator[Note]:
+    shared = f"{counted(n_shared, 'sample')} of patients who trained the panel"
+    if are_used:
+        yield Note(
+            f"It took {shared}, since the others are too few. That flatters these figures, so the "
+            "new panel does not keep them, and makes its answers too sure. Validate it on others.",
+            warns=True,
+        )
+    elif n_shared:
+        yield Note(f"Left out {shared}.")
+
+
 def _remarks(
-    old: Panel, used: Applied, cohort: Cohort, performance: Evaluation, markers: pd.DataFrame
+    old: Panel, used: Applied, performance: Evaluation, markers: pd.DataFrame
 ) -> Iterator[Note]:
-    """Notes on another platform, absent markers, patients seen in training and weak evidence."""
+    """Notes on another platform, absent markers and weak evidence."""
     if cause := used.scored.other_platform:
         yield Note(
             f"The table counts as another platform, since {cause}. The new panel reads this "
@@ -266,12 +300,6 @@ def _remarks(
         )
     if (measured := coverage(markers)).in_verdict:
         yield Note(measured.finding, warns=measured.status == "warning")
-    if n_shared := int(find_overlap(old, cohort, used.scored).sure.sum()):
-        yield Note(
-            f"{counted(n_shared, 'sample')} of these come from patients who trained the panel, "
-            "which makes its new answers too sure. Use other samples if you can.",
-            warns=True,
-        )
     if not performance.headline.low > old.calibration.measure.chance:
         yield Note("These patients do not show that the panel does better than chance.", warns=True)
     yield from (note for note in track_record_notes(old) if note.warns)

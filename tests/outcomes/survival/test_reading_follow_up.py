@@ -42,7 +42,7 @@ def questions(columns, **options):
 )
 def test_events_are_read_in_their_usual_spellings(event, censored):
     status = [event if died else censored for died in DIED]
-    found = load({"days": DAYS, "status": status}, time="days", event="status").numeric
+    found = load({"days": DAYS, "OS_status": status}, time="days", event="OS_status").numeric
     assert found.events.tolist() == DIED.tolist()
     assert (found.times.tolist(), found.unit) == (DAYS.tolist(), "days")
 
@@ -70,9 +70,21 @@ def test_a_status_whose_events_come_after_the_censored_is_asked_about():
     assert question.alternatives == ("status=0", "status=1")
 
 
-def test_a_bare_status_needs_the_times_to_bear_it_out():
+@pytest.mark.parametrize("heading", ["status", "Status2", "indicator"])
+def test_codes_under_a_bare_status_are_asked_about_whatever_the_times(heading):
+    # Here 1 may as well be the living, who were enrolled last.
+    (question,) = questions({"days": DAYS, heading: DIED * 1}, time="days", event=heading)
+    assert question.alternatives == (f"{heading}=1", f"{heading}=0")
+
+
+@pytest.mark.parametrize("heading", ["status (0=dead, 1=alive)", "alive (1) or died (0)"])
+def test_a_legend_in_the_heading_puts_its_answer_first(heading):
+    (question,) = questions({"days": DAYS, heading: DIED * 1}, time="days", event=heading)
+    assert question.answers[0].meaning == "Event: 0; censored: 1"
+
+
+def test_a_heading_that_names_the_endpoint_settles_codes():
     days, codes = np.arange(1, 13) * 100, np.array([1, 0, 0, 1] * 3)
-    assert questions({"days": days, "status": codes}, time="days", event="status")
     for heading in ("died", "OS_status"):
         assert load({"days": days, heading: codes}, time="days", event=heading).numeric.events[0]
 

@@ -146,14 +146,70 @@ def test_words_that_do_not_recur_link_nobody(counts):
 
 @pytest.mark.parametrize(
     ("ids", "n_people"),
-    [(VISITS, 10), ([f"{kind}_P{n}x" for kind in ("serum", "urine") for n in range(8)], 8)],
+    [
+        (VISITS, 10),
+        ([f"{kind}_P{n}x" for kind in ("serum", "urine") for n in range(8)], 8),
+        ([f"{kind}_HP{n:02}" for kind in ("Biopsy", "Bile") for n in range(8)], 8),
+    ],
 )
 def test_numbers_that_recur_after_visits_are_asked_about(counts, ids, n_people):
-    yes, no = question_of(counts(ids)).answers
-    assert load(counts(ids), **yes.options).patients.nunique() == n_people
-    declined = load(counts(ids), **no.options)
+    given = counts(ids), sheet_of(ids)
+    yes, no = question_of(*given, label="y").answers
+    assert load(*given, label="y", **yes.options).patients.nunique() == n_people
+    declined = load(*given, label="y", **no.options)
     assert declined.patients.is_unique
     assert declined.ignored_repeats is None
+    assert load(counts(ids)).patients.nunique() == n_people  # with no outcome, the safe reading
+
+
+@pytest.mark.parametrize(
+    ("ids", "n_people"),
+    [
+        (
+            [
+                f"{who}_{kind}"
+                for who in ("ann", "bo", "cy", "di", "ed")
+                for kind in ("bile", "skin")
+            ],
+            5,
+        ),
+        (
+            [f"AML{n}-d{day}" for n in range(5) for day in (0, 29)]
+            + ["AML4-d43", *(f"line{letter}" for letter in "abcdefghijklmno")],
+            20,
+        ),
+        (
+            [f"Tissue_HP0{n}_{kind}" for n in range(5) for kind in "TN"]
+            + [f"Plasma_HP0{n}_T" for n in range(4)],
+            5,
+        ),
+    ],
+)
+def test_people_are_found_by_name_among_others_and_across_materials(counts, ids, n_people):
+    assert load(counts(ids)).patients.nunique() == n_people
+
+
+def test_a_saved_study_chooses_sample_types_again_when_it_is_edited(counts, tmp_path):
+    counts(BARCODES).to_csv(tmp_path / "counts.csv")
+    sheet_of([name[:12] for name in BARCODES[::3]]).to_csv(tmp_path / "sheet.csv", index=False)
+    given = tmp_path / "counts.csv", tmp_path / "sheet.csv"
+    study = tmp_path / "study.toml"
+    inspect(*given, label="y", where="sample_type=normal").save(study)
+    assert set(load(study).expression.index.str[-3:]) == {"11A"}
+    study.write_text(study.read_text().replace("\nwhere =", "\n# where ="))
+    assert set(load(study).expression.index.str[-3:]) == {"01A"}
+
+
+@pytest.mark.parametrize("column", ["Comment[ENA_RUN]", "Scan Name"])
+def test_a_sheet_with_a_row_for_each_file_joins_on_any_of_its_ids(counts, column):
+    rows = [
+        (f"donor {90 - n}", Y[n], f"ERR{5000 + n}", f"{IDS[n]}_L001_R{read}_001.fastq.gz")
+        for n in range(20)
+        for read in (1, 2)
+    ]
+    sdrf = pd.DataFrame(rows, columns=["Source Name", "y", "Comment[ENA_RUN]", "Scan Name"])
+    ids = IDS if column == "Scan Name" else sdrf[column].unique().tolist()
+    assert load(counts(ids), sdrf, label="y").labels.tolist() == Y
 
 
 def test_overruled_repeats_are_recorded_for_the_samples_in_use(counts):

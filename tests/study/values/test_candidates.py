@@ -78,9 +78,11 @@ def test_an_array_for_many_species_is_cut_to_the_samples_own(species):
     ]
 
 
-def test_where_no_species_stands_out_the_user_is_asked_to_look():
+def test_where_no_species_stands_out_the_user_is_asked():
     table = array_of(("hsa", "mmu"))
-    assert [one.sure for one in load(table).log if one.option == "species"] == [False]
+    with pytest.raises(InputError, match="Whose are the samples") as asked:
+        load(table)
+    assert asked.value.alternatives == ("hsa", "mmu")
     assert load(table, species="mmu").expression.columns[0].startswith("mmu")
     with pytest.raises(InputError, match="no miRNA is of 'mouse'"):
         load(table, species="mouse")

@@ -156,10 +156,8 @@ def _narrowed(
     """Those that have the outcome or join the sheet, if any does. Asks if several are left."""
     meant = [candidate for candidate in candidates if is_meant(candidate.table)] or candidates
     if len(meant) > 1:
-        _ask_which(search, meant)
-    else:
-        evidence = f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet."
-        search.evidence.append(evidence)
+        return _ask_which(search, meant)
+    search.evidence.append(f"Only {quoted(meant[0].names, 2)} has the outcome or joins the sheet.")
     return meant
 
 
@@ -174,16 +172,35 @@ def _check_none_lost(search: TableSearch, names: list[str]) -> None:
             raise error
 
 
-def _ask_which(search: TableSearch, candidates: list[Candidate]) -> None:
+def _ask_which(search: TableSearch, candidates: list[Candidate]) -> list[Candidate]:
+    """Ask, and return the candidates with that of the first answer first."""
     offered = candidates[:_MOST_ANSWERS]
     choices = [_choice(search, candidate.names) for candidate in offered]
-    if len({candidate.table.source.format for candidate in candidates}) == 1:
-        choices.append(_choice(search, _names(candidates), "Read them all, as one table"))
     tables = [candidate.table for candidate in offered]
     sizes = ", ".join(
         "{} ({:,} x {:,})".format(table.source.name, *table.values.shape) for table in tables
     )
-    search.questions.append((f"{len(candidates)} tables fit: {sizes}. Which is meant?", choices))
+    text = f"{len(candidates)} tables fit: {sizes}. Which is meant?"
+    if len({candidate.table.source.format for candidate in candidates}) == 1:
+        if _hold_other_samples(candidates):
+            meaning = "All: each holds other samples, and the column 'source' will name its table"
+            choices.insert(0, _choice(search, _names(candidates), meaning))
+            candidates = [_stacked(search, candidates), *candidates]
+        else:
+            choices.append(_choice(search, _names(candidates), "Read them all, as one table"))
+    search.questions.append((text, choices))
+    return candidates
+
+
+def _hold_other_samples(candidates: list[Candidate]) -> bool:
+    """Whether wide tables share miRNAs and no sample, as with a worksheet for each class."""
+    tables = [candidate.table.values for candidate in candidates]
+    ids = [name for table in tables for name in set(table.index)]
+    return (
+        all(len(one.names) == 1 and one.draft.layout.shape == "wide" for one in candidates)
+        and len(set(ids)) == len(ids)
+        and all(table.columns.isin(tables[0].columns).mean() > 0.5 for table in tables)
+    )
 
 
 def _account_for_fault(search: TableSearch, name: str, candidates: list[Candidate]) -> None:

@@ -28,8 +28,8 @@ _NO_SAMPLE = re.compile(
     r"(ntc|nrt|blank|std|standard|(neg|pos)(ative|itive)? (ctrl|control))( \d+)?"
 )
 # With the truth values that Excel writes in German, French, Spanish and Italian.
-_YES = frozenset("true yes y x 1 checked wahr ja vrai oui verdadero vero".split())  # noqa: SIM905
-_NO = frozenset("false no n 0 unchecked falsch nein faux non falso".split())  # noqa: SIM905
+_YES = ("true", "yes", "y", "1", "checked", "wahr", "ja", "vrai", "oui", "verdadero", "vero", "x")
+_NO = ("false", "no", "n", "0", "unchecked", "falsch", "nein", "faux", "non", "falso", "falso")
 MARKS = _REJECTING | _ACCEPTING | {"task"}
 
 
@@ -192,7 +192,7 @@ def guess_marked_wells(draft: Draft) -> None:
             [(f"Those with {rule}", {"skip_where": [*rules, rule]}) for rule in unclear[:4]],
         )
     elif rules:
-        draft.decide(f"Wells with {quoted(rules)} are omitted, or controls.", skip_where=rules)
+        draft.decide(f"Any well with {quoted(rules)} is omitted, or a control.", skip_where=rules)
 
 
 def _marks_in(keys: set[str], tally: Counter[str]) -> tuple[list[str], list[str]]:
@@ -202,7 +202,11 @@ def _marks_in(keys: set[str], tally: Counter[str]) -> tuple[list[str], list[str]
         return [word for word in words if _NO_SAMPLE.fullmatch(heading_words(word))], []
     yes, no = ([word for word in words if word.casefold() in answers] for answers in (_YES, _NO))
     unknown = [word for word in words if word not in yes + no]
+    said = set(map(str.casefold, words))
     rejects = bool(keys & _REJECTING)
-    if rejects and (tally[""] or no):
+    # A plate that is added later may mark a well where none of these does.
+    yes = yes or [opposite for opposite, word in zip(_YES, _NO, strict=False) if word in said]
+    no = no or [opposite for word, opposite in zip(_YES, _NO, strict=False) if word in said]
+    if rejects and (tally[""] or said.intersection(_NO)):
         return yes + unknown, []  # remarks, such as "bubble"
     return yes if rejects else no, unknown if len(words) > 1 else []

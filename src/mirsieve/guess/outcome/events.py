@@ -31,8 +31,9 @@ from mirsieve.study.outcomes.endpoints import (
     coded_statuses,
     field_name,
     is_abbreviation,
+    legend_in,
+    names_endpoint_status,
     names_event,
-    names_status,
     worded_statuses,
 )
 from mirsieve.study.outcomes.reading import (
@@ -121,7 +122,7 @@ def _guess_meanings(
             f"what {listed(map(repr, unclear), 8)} means" if meanings else "which is the event"
         )
         text = f"{column!r} holds {_tally(statuses, values)}, and nothing shows {subject}."
-        readings = _readings(meanings, _shortest_first(unclear, statuses, times))
+        readings = _readings(meanings, _likeliest_event_first(unclear, statuses, times))
         return _ask(column, text, readings, gaps, log)
     if gaps and "censored" not in meanings.values():
         text = (
@@ -176,10 +177,11 @@ def _by_times(
             return {value: coded[value] == (lead > 0) for value in coded}, evidence
         if EVENT_WORDS & set(heading_words(name).split()) and lead < -0.5:
             return {}, ""
-    # A bare "status" needs the times to bear the usual coding out, and "OS_status" not to deny it.
-    limit = -_ONE_SIDED_5_PERCENT if heading_words(column) == "status" else _ONE_SIDED_5_PERCENT
-    if names_status(column) and _rank_sum_z(_time_followed(times), is_yes, is_no) < limit:
-        return coded | worded, "1 or yes is the event, as is usual for a status and fits the times"
+    # Under a bare "status" either coding is usual, and times cannot tell which: the censored may
+    # have been followed for longer or for less.
+    is_denied = _rank_sum_z(_time_followed(times), is_yes, is_no) > _ONE_SIDED_5_PERCENT
+    if names_endpoint_status(column) and not is_denied:
+        return coded | worded, "1 or yes is the event, as in cBioPortal's and R's fields so named"
     return {}, ""
 
 
@@ -203,13 +205,15 @@ def _rank_sum_z(times: Floats, events: Mask, censored: Mask) -> float:
     return float(excess / np.sqrt(variance)) if variance else 0.0
 
 
-def _shortest_first(
+def _likeliest_event_first(
     values: list[str], statuses: "pd.Series[str]", times: pd.DataFrame
 ) -> list[list[str]]:
-    """The spellings of each status. That with the shortest times is likeliest to be the event."""
+    """The spellings of each status, in order of any legend in the heading, then of their times."""
     mean_time = pd.Series(_time_followed(times), statuses.index).groupby(statuses).mean()
     spellings: dict[str, list[str]] = {}
-    for value in sorted(values, key=lambda value: np.nan_to_num(mean_time[value], nan=np.inf)):
+    is_event = legend_in(str(statuses.name))
+    by_time = sorted(values, key=lambda value: np.nan_to_num(mean_time[value], nan=np.inf))
+    for value in sorted(by_time, key=lambda value: -is_event.get(value, 0.5)):
         spellings.setdefault(text_key(value), []).append(value)
     return list(spellings.values())
 

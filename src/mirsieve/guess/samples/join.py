@@ -16,6 +16,7 @@ from mirsieve.core.errors import InputError
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import counted, listed, quoted
 from mirsieve.guess.samples.classes import guess_derived
+from mirsieve.guess.statistics import FEWEST_TO_JUDGE
 from mirsieve.study.cells.columns import (
     Texts,
     distinct,
@@ -310,6 +311,8 @@ def _candidate_columns(table: SampleTable, rule: JoinRule) -> dict[str, set[str]
 def id_columns(rows: pd.DataFrame) -> dict[str, set[str]]:
     """The columns that could hold ids, with their values. An age or a count could not."""
     columns = {}
+    # A sheet may have a row for each of a sample's files, as an SDRF does.
+    n_samples = max(rows.iloc[:, :1].nunique().sum(), FEWEST_TO_JUDGE)
     for position, name in enumerate(rows.columns):
         values = texts(rows[name])
         known = distinct(values)
@@ -317,7 +320,8 @@ def id_columns(rows: pd.DataFrame) -> dict[str, set[str]]:
             is_key = len(known) == len(values) and all(map(str.isdigit, known))
             looks_like_ids = is_key and (position == 0 or not _numbers_the_rows(name, known))
         else:
-            looks_like_ids = position == 0 or 2 * len(known) > len(values) - values.count(None)
+            looks_like_ids = position == 0 or len(known) >= n_samples
+            looks_like_ids |= 2 * len(known) > len(values) - values.count(None)
         if known and (looks_like_ids or _is_id_heading(name)):
             columns[name] = known
     return columns

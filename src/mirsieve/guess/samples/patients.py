@@ -4,7 +4,8 @@ The evidence is looked at in this order, and the first that links any samples en
 
 1. TCGA barcodes, and a column whose whole heading means a patient.
 2. Marks in the samples' names, shared rows of a sheet, and similar profiles, all together.
-3. Numbers that recur after the names of visits or materials. These are asked about.
+
+Without the first, a person's code may also recur after several words. That is asked about.
 
 A false link costs a little precision, while a missed one inflates the accuracy. What is
 found becomes ``group``, a column or a pattern, or else the lists of ``same_patient``.
@@ -22,7 +23,6 @@ from mirsieve.guess.samples.similar_profiles import Repeats, find_repeats
 from mirsieve.study.cells.columns import Texts, distinct, find_column, repeats, text_keys
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.samples.ids import (
-    FEWEST_PEOPLE,
     FILE_TAIL,
     MOST_PER_PERSON,
     REPLICATE,
@@ -55,9 +55,11 @@ _RUN = re.compile(
 )
 _NUMBERED = re.compile(r"(.*\d)[\W_]+(?:[a-c1-3]|[rtv]\d)", re.IGNORECASE)
 _RENAMED = re.compile(r"(.+)(?:\.[1-9]\d{0,2}|#\d+)")  # by R or pandas, or by us
+_FEWEST_RECURRING = 4  # codes; fewer are as likely to count the replicates of an experiment
 _OCCASION_FIRST = re.compile(
     r"((?:(?:day|week|month|visit|time)[\W_]?\d+|\d+ ?h)[\W_]+"
-    r"|(?:base(?:line)?|pre|post|before|after|serum|plasma|blood|urine|saliva|csf)(?![a-z])[\W_]*)"
+    r"|(?:base(?:line)?|pre|post|before|after|serum|plasma|blood|urine|saliva|csf)(?![a-z])[\W_]*"
+    r"|[^\W\d_]+[\W_]+(?!s\d)(?=[a-z]+\d+$))"  # any word, before a code such as HP01
     r"(.*\d.*)",
     re.IGNORECASE,
 )
@@ -90,10 +92,9 @@ def guess_patients(
         text = f"Samples are linked by {links.by_column.evidence}."
         log.add("patients", text, option="group", chosen=links.column, always=True)
     if links.others:
-        return _written_down(samples, links, options, log)
-    if measured is not None and not links.every and not any(samples.barcodes):
-        return _ask_about_occasions(samples, options, log)
-    return options
+        options = _written_down(samples, links, options, log)
+    is_stated = links.column or options.same_patient or any(samples.barcodes)
+    return options if measured is None or is_stated else _with_recurring(samples, options, log)
 
 
 def note_ignored_repeats(
@@ -291,25 +292,35 @@ def _pattern_for(ids: Sequence[str], patients: Sequence[str]) -> str | None:
 # 3. What only the user knows
 
 
-def _ask_about_occasions(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
-    """``Day2_3`` and ``Day9_3`` may be one person, or the third of each day's."""
+def _with_recurring(samples: Samples, options: LoadOptions, log: Log) -> LoadOptions:
+    """``Day2_3`` and ``Day9_3`` may be one person, or the third of each day's.
+
+    That is asked if there is an outcome. Without one they are linked, which is the safe reading.
+    """
+    so_far = options.group if options.group and "(" in options.group else "^(.+)$"
+    people = {re.sub(so_far, r"\1", name) for name in samples.ids}
     starts_by_rest = defaultdict(set)
-    for split in filter(None, map(_OCCASION_FIRST.fullmatch, samples.ids)):
-        starts_by_rest[split[2]].add(split[1])
+    for split in filter(None, map(_OCCASION_FIRST.fullmatch, people)):
+        if not REPLICATE.fullmatch(split[2]):
+            starts_by_rest[split[2]].add(split[1])
     recurring = {rest: starts for rest, starts in starts_by_rest.items() if len(starts) > 1}
-    if len(recurring) < FEWEST_PEOPLE:
+    if len(recurring) < _FEWEST_RECURRING:
         return options
     starts = sorted(set().union(*recurring.values()), key=lambda start: (-len(start), start))
-    pattern = f"^(?:{'|'.join(map(re.escape, starts))})?(.+)$"
+    pattern = f"^(?:{'|'.join(map(re.escape, starts))})?{so_far.removeprefix('^')}"
     n_people = len({re.sub(pattern, r"\1", name) for name in samples.ids})
     rest = min(recurring)
     example = listed((repr(start + rest) for start in sorted(recurring[rest])), 4)
-    log.ask(
-        "patients",
-        f"Are {example} samples of one person? The ids suggest it, and the profiles do not tell.",
-        [
-            Answer(f"Yes, there are {n_people:,} people", {"group": pattern}),
-            Answer("No, each sample is another person's", {"group": options.group}),
-        ],
-    )
+    if options.outcome_columns:
+        log.ask(
+            "patients",
+            f"Are {example} one person? The ids suggest it, and the profiles do not tell.",
+            [
+                Answer(f"Yes, there are {n_people:,} people", {"group": pattern}),
+                Answer(f"No, there are {len(people):,}", {"group": options.group}),
+            ],
+        )
+    else:
+        text = f"To be safe, {example} are taken as one person, and so are the like."
+        log.add("patients", text, option="group", chosen=pattern, sure=False)
     return replace(options, group=pattern)

@@ -5,14 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mirsieve.core.decisions import Log
-from mirsieve.core.options.outcomes import quantity_rule, status_rule
 from mirsieve.core.options.samples import LoadOptions
 from mirsieve.core.wording import quoted
 from mirsieve.guess.samples.classes import guess_positive
 from mirsieve.guess.samples.join import pattern_that_joins
 from mirsieve.guess.samples.patients import guess_patients, note_ignored_repeats
-from mirsieve.study import tcga
-from mirsieve.study.cells.columns import Texts, distinct, find_column, text_keys, texts
+from mirsieve.study.cells.columns import Texts, distinct, find_column, texts
 from mirsieve.study.reading import batch_names
 from mirsieve.study.samples.join import Samples
 from mirsieve.study.samples.labels import names_controls
@@ -36,9 +34,6 @@ def guess_samples(
 
     reasons = select(samples, patients, options)
     _ask_about_lost_samples(reasons, options, log)
-    if options.outcome_columns:
-        options = _guess_types(reasons, options, log)
-        reasons.leave_out_types(options)
     if options.numeric_columns:
         options = _guess_matched_normals(reasons, patients, options, log)
         reasons = select(samples, patients, options)
@@ -63,39 +58,11 @@ def _ask_about_lost_samples(reasons: Reasons, options: LoadOptions, log: Log) ->
             log.ask("join", loss, [answer, GO_ON_WITHOUT])
 
 
-def _outcome(reasons: Reasons, options: LoadOptions) -> tuple[Texts, str]:
-    """The label, status or quantity of the samples in use, and its column."""
-    headings = reasons.samples.sheet.columns  # only they show that an equals sign is a heading's
-    option, spec = "label", options.outcome_columns[-1]
-    if options.event is not None:
-        option, spec = "event", status_rule(options.event, headings).column
-    elif options.quantity is not None:
-        option, spec = "quantity", quantity_rule(options.quantity, headings).column
-    values, column = reasons.samples.values_of(spec, option)
-    return text_keys(reasons.of_kept(values)), column or spec
-
-
-def _guess_types(reasons: Reasons, options: LoadOptions, log: Log) -> LoadOptions:
-    """With TCGA barcodes, an outcome that is the patient's is predicted from primary tumours."""
-    barcodes = reasons.samples.barcodes
-    if options.leave_out_types is not None or all(map(tcga.is_primary, barcodes)):
-        return options
-    outcomes, column = _outcome(reasons, options)
-    types: list[str] = []
-    if not any(map(tcga.is_type_column, reasons.filtered)):
-        flags = tcga.not_primary(barcodes, outcomes, column)
-        types = sorted({code[1] for code, flag in zip(barcodes, flags, strict=True) if flag})
-    if types:
-        evidence = f"Samples of type {', '.join(types)} only repeat their patient's {column!r}."
-        log.add("samples", evidence, option="leave_out_types", chosen=types, alternatives=("none",))
-    return replace(options, leave_out_types=types or "none")
-
-
 def _guess_matched_normals(
     reasons: Reasons, patients: Sequence[str], options: LoadOptions, log: Log
 ) -> LoadOptions:
     """A patient's survival or quantity, copied to their normal tissue, does not describe that."""
-    outcomes, outcome = _outcome(reasons, options)
+    outcomes, outcome = reasons.outcomes(options)
     rows_by_patient = defaultdict(list)
     for row, value in enumerate(outcomes):
         if value is not None:

@@ -31,6 +31,7 @@ from mirsieve.study.values.features import (
     host_species,
     named_features,
 )
+from mirsieve.study.values.units import Expected
 
 
 class _SpeciesChoice(NamedTuple):
@@ -42,7 +43,7 @@ class _SpeciesChoice(NamedTuple):
 
 
 def with_candidates(
-    table: ExpressionTable, stated: ValueOptions, log: Log
+    table: ExpressionTable, stated: ValueOptions, expected: Expected, log: Log
 ) -> tuple[ValueOptions, pd.DataFrame]:
     """The options with the kind and species of the candidates; and those columns."""
     frame = named_features(table.values, table.source.name, stated, Log())[1]
@@ -53,10 +54,11 @@ def with_candidates(
     if stated.species is None:
         prefix, why, rivals = _species(frame)
         stated = replace(stated, species=prefix)
-        if prefix != "all":
-            log.add(
-                "miRNAs", why, option="species", chosen=prefix, alternatives=rivals, sure=not rivals
-            )
+        if rivals and not expected.each_alone:  # a panel finds its own miRNAs, whosever they are
+            text = f"{table.source.name} has probes for several species. Whose are the samples?"
+            log.ask("miRNAs", text, [Answer(name, {"species": name}) for name in (prefix, *rivals)])
+        elif prefix != "all":
+            log.add("miRNAs", why, option="species", chosen=prefix)
     return stated, candidates_of(frame, stated, Log())
 
 

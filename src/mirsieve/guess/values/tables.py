@@ -37,7 +37,7 @@ def guess_values(tables: Tables, options: LoadOptions, expected: Expected, log: 
         tables.expression, options_of_each(options, len(tables.expression)), strict=True
     ):
         table.record(log, named=not is_alone)
-        stated, frame = with_candidates(table, given, log)
+        stated, frame = with_candidates(table, given, expected, log)
         guessed.append(stated)
         evidence.append(scale_evidence(frame, table.source.name, table.scale, table.captions))
     if not is_alone and isinstance(options.scale, str):

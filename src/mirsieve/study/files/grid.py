@@ -219,15 +219,19 @@ class Grid:
             advice += f" If {quoted(words)} stands for a missing value, give {missing}."
         return InputError(f"{fault} {advice}")
 
-    def reaching(self, column: int) -> "Grid":
-        """Take rows that end before ``column`` to end in blanks, unless cells seem to be lost."""
-        is_short = self.cells.widths[self.rows] <= column
+    def reaching(self, columns: Ints) -> "Grid":
+        """Take rows that end within ``columns`` to end in blanks, unless cells seem to be lost."""
+        widths = self.cells.widths[self.rows]
+        is_short = widths <= columns[-1]
         if not is_short.any():
             return self
         is_cut_off = self.lacks_final_newline and is_short[-1] and is_short.sum() == 1
         # A writer that keeps blanks at the end of some rows does not trim them from others.
-        keeps_blanks = (self.column(column)[~is_short] == "").any()
-        if is_cut_off or keeps_blanks or self.format == SPACED:
+        keeps_blanks = (self.column(columns[-1])[~is_short] == "").any()
+        # A table's only gap seldom falls at the end of a row. Sooner, values have moved left.
+        is_alone = is_short.sum() == 1 and widths[is_short][0] > columns[0]
+        is_shifted = is_alone and not any("" in self.cells.row(row) for row in self.rows)
+        if is_cut_off or keeps_blanks or is_shifted or self.format == SPACED:
             self.check_width(is_short)
         evidence = (
             f"Took the cells missing at the end of {counted(is_short.sum(), 'row')} as blank, "

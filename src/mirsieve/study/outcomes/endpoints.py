@@ -118,6 +118,23 @@ def names_status(heading: str) -> bool:
     return bool(words) and words <= EVENT_WORDS | _STATUS_WORDS
 
 
+def names_endpoint_status(heading: str) -> bool:
+    """Whether a heading is that of one kind of survival's status, as ``DFS_status`` is."""
+    fields = _DEATH.abbreviations | _RELAPSE.abbreviations | {"fustat"}
+    return names_status(heading) and not fields.isdisjoint(_heading(heading))
+
+
+def legend_in(heading: str) -> dict[str, bool]:
+    """Whether each code is an event, where a heading lists as many statuses as codes.
+
+    >>> legend_in("status (0=dead, 1=alive)"), legend_in("alive (1) or died (2)")
+    ({'0': True, '1': False}, {'1': False, '2': True})
+    """
+    words = heading_words(heading).split()
+    codes, meanings = list(filter(str.isdigit, words)), worded_statuses(words)
+    return dict(zip(codes, meanings.values(), strict=True)) if len(codes) == len(meanings) else {}
+
+
 def is_abbreviation(heading: str) -> bool:
     """Whether a heading is only the short name of a kind of survival, such as ``DFS``."""
     return _heading(heading) <= _DEATH.abbreviations | _RELAPSE.abbreviations
@@ -226,7 +243,8 @@ def _counted_pair(
     if len(times) > 1 and known.nunique() == 1:
         known = events.dropna()
     values = _values(sheet, status)
-    is_clear = bool(worded_statuses(values)) or (names_status(status) and "2" not in values)
+    is_named = names_event(status) or names_endpoint_status(status)
+    is_clear = bool(worded_statuses(values)) or (is_named and "2" not in values)
     is_clear |= len(times) > 1 and bool(events[is_timed[0]].mean() > 0.9)
     return FollowUpColumns(times, status, int(known.sum()) if is_clear else None, len(known))
 

@@ -28,9 +28,10 @@ _VISIT = re.compile(
     r"(.*\d)[\W_]*(?:[tn]|tumou?r|normal|pre|post|(?:visit|day|week)[\W_]?\d+)",
     re.IGNORECASE,
 )
-# A numbered person, an ending that holds a letter, and perhaps the sequencer's sample number.
-_PERSON_AND_ENDING = re.compile(r"(.*?\d[a-z]?)[\W_]+(?!S\d+$)(\d*[^\W\d_]\D*?\d*)(?:_S\d+)?", re.I)
-
+# A numbered or named person, an ending that holds a letter, and perhaps the sequencer's number.
+_PERSON_AND_ENDING = re.compile(
+    r"(.*?\d[a-z]?|[^\W\d_]+(?=\D+$))[\W_]+(?!S\d+$)(\d*[^\W\d_]\D*?\d*)(?:_S\d+)?", re.IGNORECASE
+)
 # Fewer sets than this, or larger ones, are as likely to be the arms or plates of an experiment.
 FEWEST_PEOPLE, MOST_PER_PERSON = 5, 12
 
@@ -66,12 +67,17 @@ def people_in_ids(names: Texts) -> Texts | None:
     """
     bare = [without_file_marks(name or "") for name in names]
     splits = [_PERSON_AND_ENDING.fullmatch(name) for name in bare]
-    endings = _tissues_or_visits({(split[1], split[2]) for split in splits if split})
-    if 2 * sum(split[2] in endings for split in splits if split) <= len(names):
-        endings = set()  # unknown words show a design only where most names follow it
+    pairs = {(split[1], split[2]) for split in splits if split}
+    endings = _tissues_or_visits(pairs)
+    # Unknown words show a design where most names follow it, or many people have several of them.
+    n_endings = Counter(start for start, ending in pairs if ending in endings)
+    is_usual = 2 * sum(split[2] in endings for split in splits if split) > len(names)
+    if not is_usual and sum(n > 1 for n in n_endings.values()) < FEWEST_PEOPLE:
+        endings, n_endings = set(), Counter()
     people: Texts = []
     for name, split in zip(bare, splits, strict=True):
-        match = _VISIT.fullmatch(name) or (split if split and split[2] in endings else None)
+        is_person = split and (split[2] in endings or n_endings[split[1]] > 1)
+        match = _VISIT.fullmatch(name) or (split if is_person else None)
         people.append(match[1] if match else None)
     return people if could_be_people(people) else None
 

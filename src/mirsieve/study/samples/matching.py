@@ -119,7 +119,8 @@ def _match_spellings(ids: Collection[str], others: Collection[str]) -> dict[str,
                 theirs.get(_spelling(text)) for text in (bare, without_replicate_marks(bare))
             )
             fitting = next(filter(None, stripped), files.get(key, []))
-        if len(names) == len(fitting) == 1:
+        are_its_files = len(set(map(without_file_marks, fitting))) == 1
+        if len(names) == 1 and are_its_files:
             matches[names[0]] = fitting
     return matches
 

@@ -4,6 +4,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from os import PathLike
 from os.path import isfile
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.errors import InputError
+from mirsieve.core.options.outcomes import quantity_rule, status_rule
 from mirsieve.core.options.samples import Condition, LoadOptions
 from mirsieve.core.options.words import DecimalMark, File, split_names
 from mirsieve.core.wording import closest, counted, listed, quoted
@@ -100,12 +102,35 @@ class Reasons:
         self.filtered.add(column)
 
     def leave_out_types(self, options: LoadOptions) -> None:
-        """Leave out the samples whose barcodes have certain types."""
+        """Leave out the samples whose barcodes have certain types.
+
+        Unless the options list them, they are those that only repeat their patient's outcome.
+        """
         types = [kind.zfill(2) for kind in split_names(options.leave_out_types or ())]
+        if options.leave_out_types is None and options.outcome_columns:
+            types = self._types_beside_primary(options)
         reason = "its type is in `leave_out_types=`"
         if options.outcome_columns and set(types).isdisjoint(tcga.PRIMARY):
             reason = f"not a primary tumour, which is what {options.outcome_columns[-1]} describes"
         self.drop((len(code) > 1 and code[1] in types for code in self.samples.barcodes), reason)
+
+    def _types_beside_primary(self, options: LoadOptions) -> list[str]:
+        barcodes = self.samples.barcodes
+        if all(map(tcga.is_primary, barcodes)) or any(map(tcga.is_type_column, self.filtered)):
+            return []
+        flags = tcga.not_primary(barcodes, *self.outcomes(options))
+        return [code[1] for code in compress(barcodes, flags)]
+
+    def outcomes(self, options: LoadOptions) -> tuple[Texts, str]:
+        """The label, status or quantity of the samples in use, and its column."""
+        headings = self.samples.sheet.columns  # only they show that an equals sign is a heading's
+        option, spec = "label", options.outcome_columns[-1]
+        if options.event is not None:
+            option, spec = "event", status_rule(options.event, headings).column
+        elif options.quantity is not None:
+            option, spec = "quantity", quantity_rule(options.quantity, headings).column
+        values, column = self.samples.values_of(spec, option)
+        return text_keys(self.of_kept(values)), column or spec
 
     def of_kept(self, values: Texts) -> Texts:
         """The values of the samples in use, and None for the others."""

@@ -34,7 +34,7 @@ def read_long(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
     ids, mirnas = well_names(grid, layout)
     is_named = (ids != "") & (mirnas != "")
     grid, is_used = _wells_in_use(grid, layout, ids, is_named)
-    grid = grid.keeping(is_used).reaching(value_columns[-1])
+    grid = grid.keeping(is_used).reaching(value_columns)
     numbers = grid.numbers(value_columns, hints.decimal)
     grid.check_words(numbers, value_columns, hints.missing_words)
     measure = grid.header[value_columns[0]]

@@ -159,11 +159,11 @@ def _joined_plates(whole: ExpressionTable, tables: Sequence[ExpressionTable]) ->
                     "miRNA. Give a sample the same name on each of its plates."
                 )
         plates = _file_names(tables)
-        if plates is None or len(ids) == len(tables) or "plate" in whole.annotations:
+        column = "plate" if whole.source.format == LONG_TABLE else "source"
+        if plates is None or len(ids) == len(tables) or column in whole.annotations:
             return whole
-        return replace(
-            whole, annotations=whole.annotations.assign(plate=np.take(plates, plate_of_row))
-        )
+        annotations = whole.annotations.assign(**{column: np.take(plates, plate_of_row)})
+        return replace(whole, annotations=annotations)
 
     return _merged_rows(whole, rows)
 

@@ -64,7 +64,7 @@ def samples_in_rows(grid: Grid, layout: Layout, hints: ReadHints) -> Contents:
         grid = grid.noting(set_aside("column", header[is_skipped]))
     columns = np.flatnonzero(is_mirna)
     check_size(grid, len(grid.rows), len(columns))
-    grid = grid.reaching(columns[-1])
+    grid = grid.reaching(columns)
     numbers = grid.numbers(columns, hints.decimal)
     grid.check_words(numbers, columns, hints.missing_words)
 
@@ -95,7 +95,7 @@ def samples_in_columns(grid: Grid, layout: Layout, hints: ReadHints) -> Contents
     mirna_names = names[is_mirna].tolist()
     n_mirnas = len(set(mirna_names))
     check_size(grid, len(columns), n_mirnas)
-    grid = grid.reaching(columns[-1])
+    grid = grid.reaching(columns)
     if is_skipped.any():
         grid = grid.noting(set_aside("row", names[is_skipped]))
     if n_unnamed := int((~is_other & ~is_mirna).sum()):
