@@ -117,7 +117,7 @@ def _text_of(path: Path) -> str:
             raise InputError(f"{path} is over {_LARGEST:,} bytes, which no study file is.")
     except OSError as error:
         raise InputError(f"Cannot read the study file {path}: {error.strerror}.") from error
-    return plain_text(path)
+    return re.sub(r"\r\n?", "\n", plain_text(path))
 
 
 def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:

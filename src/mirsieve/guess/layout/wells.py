@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,8 @@ _TASKS = frozenset(("task", "content", "sample type"))
 _NO_SAMPLE = re.compile(
     r"(ntc|nrt|blank|std|standard|(neg|pos)(ative|itive)? (ctrl|control))( \d+)?"
 )
-# With the truth values that Excel writes in German, French, Spanish and Italian.
+# With the truth values that Excel writes in German, French, Spanish and Italian. Each
+# stands at the same place as its opposite.
 _YES = ("true", "yes", "y", "1", "checked", "wahr", "ja", "vrai", "oui", "verdadero", "vero", "x")
 _NO = ("false", "no", "n", "0", "unchecked", "falsch", "nein", "faux", "non", "falso", "falso")
 MARKS = _REJECTING | _ACCEPTING | {"task"}
@@ -200,13 +201,16 @@ def _marks_in(keys: set[str], tally: Counter[str]) -> tuple[list[str], list[str]
     words = sorted(filter(None, tally), key=tally.__getitem__)
     if keys & _TASKS:
         return [word for word in words if _NO_SAMPLE.fullmatch(heading_words(word))], []
-    yes, no = ([word for word in words if word.casefold() in answers] for answers in (_YES, _NO))
+    yes, no = (_said_or_implied(words, *sides) for sides in ((_YES, _NO), (_NO, _YES)))
     unknown = [word for word in words if word not in yes + no]
-    said = set(map(str.casefold, words))
     rejects = bool(keys & _REJECTING)
-    # A plate that is added later may mark a well where none of these does.
-    yes = yes or [opposite for opposite, word in zip(_YES, _NO, strict=False) if word in said]
-    no = no or [opposite for word, opposite in zip(_YES, _NO, strict=False) if word in said]
-    if rejects and (tally[""] or said.intersection(_NO)):
+    if rejects and (tally[""] or set(no) & set(words)):
         return yes + unknown, []  # remarks, such as "bubble"
     return yes if rejects else no, unknown if len(words) > 1 else []
+
+
+def _said_or_implied(words: list[str], side: Sequence[str], opposites: Sequence[str]) -> list[str]:
+    """The words that are of this side; or else those that a plate added later would use for it."""
+    folded = set(map(str.casefold, words))
+    implied = [word for word, opposite in zip(side, opposites, strict=False) if opposite in folded]
+    return [word for word in words if word.casefold() in side] or implied

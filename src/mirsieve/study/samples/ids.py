@@ -67,19 +67,26 @@ def people_in_ids(names: Texts) -> Texts | None:
     """
     bare = [without_file_marks(name or "") for name in names]
     splits = [_PERSON_AND_ENDING.fullmatch(name) for name in bare]
-    pairs = {(split[1], split[2]) for split in splits if split}
-    endings = _tissues_or_visits(pairs)
-    # Unknown words show a design where most names follow it, or many people have several of them.
-    n_endings = Counter(start for start, ending in pairs if ending in endings)
-    is_usual = 2 * sum(split[2] in endings for split in splits if split) > len(names)
-    if not is_usual and sum(n > 1 for n in n_endings.values()) < FEWEST_PEOPLE:
-        endings, n_endings = set(), Counter()
+    in_design = _in_design([(split[1], split[2]) for split in splits if split], len(names))
     people: Texts = []
     for name, split in zip(bare, splits, strict=True):
-        is_person = split and (split[2] in endings or n_endings[split[1]] > 1)
-        match = _VISIT.fullmatch(name) or (split if is_person else None)
+        match = _VISIT.fullmatch(name) or (split if split and split.groups() in in_design else None)
         people.append(match[1] if match else None)
     return people if could_be_people(people) else None
+
+
+def _in_design(pairs: list[tuple[str, str]], n_names: int) -> set[tuple[str, str]]:
+    """The (start, ending) pairs that are a person and a tissue or visit, whatever the words.
+
+    That shows where most names have a shared ending, or where many people have several.
+    """
+    endings = _tissues_or_visits(set(pairs))
+    n_endings = Counter(start for start, ending in set(pairs) if ending in endings)
+    repeated = {start for start, n in n_endings.items() if n > 1}
+    is_usual = 2 * sum(ending in endings for _, ending in pairs) > n_names
+    if not is_usual and len(repeated) < FEWEST_PEOPLE:
+        return set()
+    return {(start, ending) for start, ending in pairs if ending in endings or start in repeated}
 
 
 def _tissues_or_visits(pairs: set[tuple[str, str]]) -> set[str]:
