@@ -12,7 +12,7 @@ import pandas as pd
 
 from mirsieve.core.arrays import Floats, Ints
 from mirsieve.learn.detection import detected
-from mirsieve.learn.normalise import normalised_levels
+from mirsieve.learn.normalise import normalised_levels, usual_method
 from mirsieve.panel import Panel
 from mirsieve.search.dataset import Dataset
 
@@ -39,6 +39,10 @@ def usual_levels(data: Dataset, panel: Panel) -> Levels:
     columns = np.union1d(np.flatnonzero(detected(data.values, data.scale, data.missing)), markers)
     references = [column_of[name] for name in panel.references if name in column_of]
     columns = columns.astype(np.intp)
+    by_totals = not references and usual_method(data.values, data.scale) == "total"
+    if by_totals and data.per_million:  # a search has these already
+        every_row = np.arange(len(data.values))
+        return Levels(columns, data.per_million.logs(every_row)[:, columns])
     logs = normalised_levels(
         data.values, columns, data.scale, data.missing, references=references, not_run=data.not_run
     )

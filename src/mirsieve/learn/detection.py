@@ -110,9 +110,13 @@ def abundance_ranks(levels: Floats, spreads: Floats) -> Floats:
     less than the usual spread, as when each miRNA was centred.
     """
     n = len(levels)
-    if n < FEW_MIRNAS or levels.var() <= np.vecdot(spreads, spreads) / n:
+    deviations = levels - levels.sum() / max(n, 1)
+    if n < FEW_MIRNAS or deviations @ deviations <= spreads @ spreads:
         return np.zeros(n)
-    return n - np.sort(levels).searchsorted(levels, side="right").astype(np.float64)
+    order, ranks = levels.argsort(), np.empty(n)
+    rising = levels[order]
+    ranks[order] = n - rising.searchsorted(rising, side="right")
+    return ranks
 
 
 def abundance_quality(ranks: Floats) -> Floats:

@@ -10,6 +10,7 @@ from statistics import median
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from mirsieve.core.arrays import Floats, Ints, Mask
@@ -254,6 +255,13 @@ def normalised_levels(
     return logs
 
 
+def _as_bits(table: Mask) -> NDArray[np.uint64]:
+    """(words, rows): each row's entries, 64 to a word."""
+    packed = np.zeros((len(table), 8 * math.ceil(table.shape[1] / 64)), np.uint8)
+    packed[:, : math.ceil(table.shape[1] / 8)] = np.packbits(table, axis=1)
+    return np.ascontiguousarray(packed.view(np.uint64).T)
+
+
 class PerMillion:
     """A quicker way to normalise by totals, for a table with no missing or negative value.
 
@@ -264,18 +272,21 @@ class PerMillion:
     def __init__(self, values: Floats, scale: Scale, missing: Missing) -> None:
         self._scale, self._missing = scale, missing
         self._values, self._totals = values, values.sum(axis=1)
-        self._seen = np.packbits(is_detected(values, scale).T, axis=1)
+        self._has_any = values.any(axis=0)
+        self._seen = _as_bits(is_detected(values, scale).T)
         step = max(_BLOCK // values.shape[1], 1)
         self._blocks = [slice(start, start + step) for start in range(0, len(values), step)]
         limits = (_detection_limits(values[block], self._totals[block]) for block in self._blocks)
         self._limits = np.concatenate(list(limits))
+        # Mostly every sample gives the same pseudocount, and then so does every fold.
+        self._extremes = {_one_read(limit) for limit in np.sort(self._limits)[[0, -1], None]}
         self._logs: dict[float, Floats] = {}
 
     def detected(self, rows: Ints, share: float) -> Mask:
         """The miRNAs that are detected in ``share`` of the ``rows``."""
         chosen = np.zeros(len(self._values), np.bool_)
         chosen[rows] = True
-        counts = np.bitwise_count(self._seen & np.packbits(chosen)).sum(axis=1, dtype=np.int32)
+        counts = np.bitwise_count(self._seen & _as_bits(chosen[None])).sum(axis=0, dtype=np.int32)
         enough: Mask = counts >= max(share * len(rows), 1)
         return enough
 
@@ -296,7 +307,7 @@ class PerMillion:
 
     def apply(self, normaliser: Normaliser, columns: Ints, rows: Ints) -> Floats:
         """What a ``normaliser`` by totals gives, without adding up each row again."""
-        is_left_out = np.ones(self._values.shape[1], np.bool_)
+        is_left_out = self._has_any.copy()
         is_left_out[normaliser.over] = False
         totals = self._totals[rows] - self._values[np.ix_(rows, is_left_out)].sum(axis=1)
         table = np.column_stack([self._values[np.ix_(rows, columns)], totals])
@@ -316,4 +327,6 @@ class PerMillion:
         return self._logs[pseudocount]
 
     def _pseudocount(self, rows: Ints) -> float:
+        if len(self._extremes) == 1:
+            return min(self._extremes)
         return _one_read(self._limits[rows[_across_depths(self._totals[rows])]])

@@ -79,24 +79,27 @@ def learn_standardiser(logs: Floats, missing: Missing, tail: float) -> tuple[Sta
     n, n_mirnas = logs.shape
     fill, low, high, centre, variance, signature = np.empty((6, n_mirnas))
     cut, step = int(tail * n), max(_BLOCK // n, 1)
-    mixer, ones = np.sqrt(np.arange(2, n + 2, dtype=logs.dtype)), np.ones(n, logs.dtype)
+    mixer, ones = np.sqrt(np.arange(2, n + 2, dtype=logs.dtype)), np.ones(n - 2 * cut, logs.dtype)
     for start in range(0, n_mirnas, step):
         part = slice(start, start + step)
         block = logs[:, part].T.copy()
-        fill[part] = fills(block.T, missing)
-        if np.isnan(block.min()):
-            np.copyto(block, fill[part, None], where=np.isnan(block))
         signature[part] = np.vecdot(block, mixer)
+        if has_gaps := np.isnan(signature[part]).any():
+            fill[part] = fills(block.T, missing)
+            np.copyto(block, fill[part, None], where=np.isnan(block))
+            signature[part] = np.vecdot(block, mixer)
         block.sort(axis=1)
-        lowest, highest = block[:, cut, None].copy(), block[:, n - 1 - cut, None].copy()
-        block[:, :cut], block[:, n - cut :] = lowest, highest
-        # About its own lowest value, a constant miRNA has exactly no variance.
-        block -= lowest
-        above = np.vecdot(block, ones) / n
-        block -= above[:, None]
-        low[part], high[part] = lowest[:, 0], highest[:, 0]
-        variance[part] = np.vecdot(block, block) / n
-        centre[part] = low[part] + above
+        if not has_gaps:  # a low fill needs only the lowest level
+            fill[part] = fills(block.T[: 1 if missing == "low" else n], missing)
+        low[part], high[part] = block[:, cut], block[:, n - 1 - cut]
+        # About its own median, a constant miRNA has exactly no variance.
+        middle = block[:, n // 2].copy()
+        block -= middle[:, None]
+        # Each tail counts as so many copies of its limit.
+        inner, below, above = block[:, cut : n - cut], low[part] - middle, high[part] - middle
+        offset = (np.vecdot(inner, ones) + cut * (below + above)) / n
+        variance[part] = (np.vecdot(inner, inner) + cut * (below**2 + above**2)) / n - offset**2
+        centre[part] = middle + offset
     varies = np.flatnonzero(np.sqrt(variance) > _CONSTANT * (1 + np.abs(centre)))
     # Copies of a column agree in all three numbers, and other columns all but never do.
     checksums = signature + np.pi * centre + np.e * variance

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mirsieve.core.arrays import Floats, Ints, Mask
 from mirsieve.core.options.words import Missing, Scale
@@ -21,7 +22,7 @@ from mirsieve.outcomes.catalogue import outcome_of
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.units import not_run_in
 
-_BLOCK = 1 << 20  # values hashed at once
+_BLOCK = 1 << 17  # values handled at once, few enough to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +78,12 @@ class Dataset:
         not_run: Mask | None = None,
     ) -> Dataset:
         """Sort arrays that are in any order."""
-        rows = np.lexsort((digests(values), outcome.codes, patients))
+        # Only a patient's own samples need their values to put them in order.
+        has_repeats = len(np.unique(patients)) < len(patients)
+        rows = np.lexsort((digests(values) if has_repeats else patients, outcome.codes, patients))
         columns = sorted(range(len(names)), key=names.__getitem__)
         return cls(
-            values=np.ascontiguousarray(values[np.ix_(rows, np.array(columns))]),
+            values=_rearranged(values, rows, columns),
             names=tuple(names[column] for column in columns),
             outcome=outcome.take(rows),
             patients=patients[rows],
@@ -89,7 +92,7 @@ class Dataset:
             scale=scale,
             missing=missing,
             undetected=undetected,
-            not_run=None if not_run is None else not_run[np.ix_(rows, np.array(columns))],
+            not_run=None if not_run is None else _rearranged(not_run, rows, columns),
         )
 
     def with_clinical(self, table: pd.DataFrame) -> Dataset:
@@ -134,6 +137,15 @@ class Dataset:
         """Wins and pairs of ``scores`` (..., rows, scores), within any batches."""
         batches = None if self.batches is None else self.batches[rows]
         return self.outcome.take(rows).concordance(scores, self.weights[rows], batches)
+
+
+def _rearranged(table: NDArray[Any], rows: Ints, columns: list[int]) -> NDArray[Any]:
+    """``table[rows][:, columns]`` in C order, a block at a time to spare a second copy."""
+    arranged = np.empty(table.shape, table.dtype)
+    step = max(_BLOCK // len(columns), 1)
+    for start in range(0, len(rows), step):
+        arranged[start : start + step] = table[rows[start : start + step]].take(columns, axis=1)
+    return arranged
 
 
 def encode_patients(cohort: Cohort) -> Ints:

@@ -92,25 +92,24 @@ def tune(
     folds = assign_folds(outcome.strata, patients, n_folds, rng, batches)
     n_tested = n_folds if every_fold else folds_needed(n_folds, int(stratum_sizes.min()))
 
-    shapes = [
-        (len(sizes), len(model.grid))
-        for model, sizes in zip(space.models, space.sizes, strict=True)
-    ]
-    unseen = [np.empty((*shape, len(rows), outcome.n_scores), np.float32) for shape in shapes]
-    counts: list[list[tuple[Floats, Floats]]] = [[] for _ in shapes]
+    # For each model and inner fold: every candidate's scores, and its concordance.
+    unseen: list[list[Floats]] = [[] for _ in space.models]
+    counts: list[list[tuple[Floats, Floats]]] = [[] for _ in space.models]
     memory = np.empty(len(rows) * len(data.names), np.float32)
     for number in range(n_tested):
         test = folds == number
         fold = prepare(space, rows[~test], rarest, memory)
         paths = fold.paths([data.outcome.take(fold.rows)], fold.transform(rows[test]), rng)
         for model, (scores,) in enumerate(paths):
-            unseen[model][:, :, test] = scores
+            unseen[model].append(scores.astype(np.float32))
             counts[model].append(data.concordance(scores, rows[test]))
 
     aucs = tuple(pooled_auc(by_fold) for by_fold in counts)
     choice = space.choose(space.sizes, aucs, int(stratum_sizes.sum()), outcome.n_contrasts)
     inner_tests = rows[folds < n_tested]
-    chosen = unseen[choice.model][choice.size, choice.setting, folds < n_tested].astype(np.float64)
+    chosen = np.empty((len(inner_tests), outcome.n_scores))
+    for number, scores in enumerate(unseen[choice.model]):
+        chosen[folds[folds < n_tested] == number] = scores[choice.size, choice.setting]
     calibrating = _to_calibrate_on(data, inner_tests)
     calibration = data.outcome.take(inner_tests[calibrating]).calibrate(
         chosen[calibrating], data.weights[inner_tests[calibrating]], space.recipe
@@ -166,7 +165,8 @@ def refit(
     chosen = positions[offered][used][fold.n_clinical :]
     normaliser = fold.normalisation.normaliser()
     markers, over = fold.columns[chosen], normaliser.over
-    inputs = np.concatenate([markers, over[~np.isin(over, markers)]])
+    is_other = np.bincount(markers, minlength=len(data.names)) == 0
+    inputs = np.concatenate([markers, over[is_other[over]]])
     position = np.zeros(len(data.names), np.intp)
     position[inputs] = np.arange(len(inputs))
     names = tuple(map(data.names.__getitem__, inputs.tolist()))
