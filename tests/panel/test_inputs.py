@@ -1,5 +1,7 @@
 """Tables that a panel must not score as if they were like its training data."""
 
+from importlib.resources import files
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +43,26 @@ def test_differences_of_ct_are_never_scored_backwards(study, new, trained_on):
     np.testing.assert_allclose(
         panel.predict(differences, scale="ct")["score"], panel.predict(cts, scale="ct")["score"]
     )
+
+
+@pytest.mark.parametrize("called", ["ct", "linear"])
+def test_values_like_the_training_tables_are_read_as_it_was(truth, called):
+    study, new = truth.draw((30, 30)), truth.draw((10, 10), seed=1)
+    # Named in the order of real abundance, so that the table clearly rises with RNA.
+    real = pd.read_csv(files("mirsieve.mirnas") / "data/abundance.tsv", sep="\t", header=None)
+    mature = real[real[0].str.startswith("MIMAT")].nlargest(600, 1)[0].iloc[::5]
+    names = dict(zip(study.counts.mean().nlargest(120).index, mature, strict=True))
+
+    def logs(drawn):
+        return np.log2(drawn.counts + 1).rename(columns=names)
+
+    assert ms.load(logs(new)).scale == "log"
+    panel = quick_fit(logs(study), study.sheet, scale=called).panel
+    pd.testing.assert_frame_equal(panel.predict(logs(new)), panel.predict(logs(new), scale=called))
+
+    truly = 38 - logs(study) if called == "ct" else 2 ** logs(study) / 7.3
+    with pytest.raises(ms.InputError, match="but the table holds log"):
+        quick_fit(truly, study.sheet, scale=called).panel.predict(logs(new))
 
 
 def test_whole_cts_do_not_pass_for_counts(assay, new):

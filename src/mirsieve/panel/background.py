@@ -22,7 +22,6 @@ _TAIL = 0.02  # of the training samples lie beyond each end of a usual range
 # Half the narrowest usual range: of a level in logs, and of a stretch as a share.
 _TOLERANCE = np.array([0.25, 0.08])
 _SELECTED = 2.0  # standard errors by which the highest twentieth of equal levels is too high
-_BEYOND = 0.75  # of the usual range's width: five deviations out, if the samples are normal
 
 
 class Pattern(Record):
@@ -107,10 +106,6 @@ class TypicalProfile(Record):
         lines, (low, high) = _level_and_stretch(levels, self.typical), self.usual
         widths: Floats = (np.maximum(low - lines, lines - high) / (high - low)).max(axis=1)
         return widths
-
-    def on_other_scale(self, levels: Floats) -> Mask:
-        """The samples that lie so far outside the usual ranges that each shows it alone."""
-        return self.excess(levels) > _BEYOND
 
 
 def _level_and_stretch(levels: Floats, typical: Floats) -> Floats:

@@ -22,7 +22,7 @@ from mirsieve.core.writing import write_files
 from mirsieve.mirnas import proper_names
 from mirsieve.panel.development import Development
 from mirsieve.panel.file import read_content
-from mirsieve.panel.inputs import as_cohort
+from mirsieve.panel.loading import as_cohort
 from mirsieve.panel.model import LockedModel
 from mirsieve.panel.scoring import score_cohort
 from mirsieve.study.cohort import Cohort

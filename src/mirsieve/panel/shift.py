@@ -15,6 +15,7 @@ from mirsieve.panel.model import LockedModel
 _FEWEST_IN_BATCH = 5  # samples, for anything to be said of a table as a whole
 _LEAST_SHIFT = 0.7  # training deviations, as a root mean square over the markers
 _CHANCE = 3.0  # standard errors
+_BEYOND = 0.75  # of the usual range's width: five deviations out, if the samples are normal
 _STEPS = 200  # at most, of `_nearest_mix`
 
 
@@ -36,14 +37,8 @@ def find_shift(
     )
     if training.pattern is not None:
         far |= scored & training.pattern.outliers(levels, training.class_means)
-    rescaled, unusual = np.zeros((2, len(levels)), bool)
-    if training.typical_profile is not None:
-        # The standard error of a median, for a miRNA that varies as the markers do.
-        error = math.sqrt(math.pi / 2 / training.n_patients) * np.median(training.deviations)
-        profile = training.typical_profile.allowing_for(float(error))
-        profile_levels = _levels_of(panel, profile.mirnas, table, read)
-        rescaled = scored & profile.on_other_scale(profile_levels)
-        unusual = profile.excess(profile_levels) > 0
+    excess = scale_excess(panel, table, read)
+    rescaled, unusual = scored & (excess > _BEYOND), excess > 0
     cause = None
     if scored.sum() >= _FEWEST_IN_BATCH:
         if unusual[scored].mean() > 0.5:
@@ -51,6 +46,17 @@ def find_shift(
         elif _lies_beyond_classes(panel, levels[scored]):
             cause = "its markers lie beyond their range in the training data"
     return Shift(far, rescaled, cause)
+
+
+def scale_excess(panel: LockedModel, table: pd.DataFrame, read: Readings) -> Floats:
+    """How far each sample's scale lies outside training's usual range; NaN if nothing shows it."""
+    training = panel.training
+    if training.typical_profile is None:
+        return np.full(len(table), np.nan)
+    # The standard error of a median, for a miRNA that varies as the markers do.
+    error = math.sqrt(math.pi / 2 / training.n_patients) * np.median(training.deviations)
+    profile = training.typical_profile.allowing_for(float(error))
+    return profile.excess(_levels_of(panel, profile.mirnas, table, read))
 
 
 def _levels_of(

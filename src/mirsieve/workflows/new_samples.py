@@ -11,12 +11,8 @@ from mirsieve.core.options.words import File, SignatureScale
 from mirsieve.core.wording import quoted
 from mirsieve.loading import described, load_cohort
 from mirsieve.panel import Panel
-from mirsieve.panel.inputs import (
-    load_for_panel,
-    new_names,
-    renamed,
-    without_outcome,
-)
+from mirsieve.panel.inputs import new_names, renamed
+from mirsieve.panel.loading import load_for_panel, without_outcome
 from mirsieve.panel.signature import Signature
 from mirsieve.panel.signature_sources import SignatureSource, is_panel_path, read_signatures
 from mirsieve.study.cells.columns import text_key, texts

@@ -115,7 +115,7 @@ class _Reader:
 
     def _load_for_panel(self, options: Mapping[str, Any], path: str, names: str | None) -> Cohort:
         from mirsieve.loading import load_cohort
-        from mirsieve.panel.inputs import load_for_panel, without_outcome
+        from mirsieve.panel.loading import load_for_panel, without_outcome
         from mirsieve.workflows.new_samples import name_map, panel_or_signature
 
         panel, chosen = panel_or_signature(path), LoadOptions(**options)
