@@ -19,6 +19,8 @@ test: $(VENV)/.tools
 
 # At the lowest and the highest versions that pyproject.toml allows under $(PYTHON).
 test-lowest: RESOLUTION := lowest-direct
+# scikit-learn 1.6's own estimator checks do not start without it.
+test-lowest: export SCIPY_ARRAY_API := 1
 test-highest: RESOLUTION := highest
 test-lowest test-highest: test-%: $(VENV)/.tools
 	$(BIN)/uv venv -q --clear --python $(PYTHON) $(VENV)/$*
