@@ -11,6 +11,7 @@ import io
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import docx
@@ -147,16 +148,18 @@ def main(folder):
     rows = []
     for name, text in STUDIES.items():
         (folder / f"{name}.toml").write_text(text)
+        start = time.process_time()
         result, out = ms.run(folder / f"{name}.toml", jobs=1), folder / name
         ms.save(result, out, force=True)
+        seconds = f"{time.process_time() - start:.1f}"
         profile = f"-env:UserInstallation={(folder / 'office').resolve().as_uri()}"
         convert = ["soffice", profile, "--convert-to", "pdf", "--outdir", out]
         subprocess.run([*convert, out / "manuscript.docx"], capture_output=True, check=True)
         counts = 0, 0
         if result.fit.verdict.status != "no evidence":
             counts = compared_with_r(out, [kidney_sheet] if name == "kidney" else [])
-        rows.append([name, result.verdict.headline, *counts])
-    show(["Study", "Verdict", "Numbers checked", "Unlike R's"], rows)
+        rows.append([name, result.verdict.headline, *counts, seconds])
+    show(["Study", "Verdict", "Numbers checked", "Unlike R's", "CPU seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -222,6 +222,24 @@ def test_a_stage_that_controls_lack_is_set_against_all_controls(screening):
     assert stages["value"].notna().all()
 
 
+def test_a_fold_change_is_taken_within_batches():
+    study = Population(n_mirnas=20, effect=2.0).draw((40, 40))
+    is_tumour = study.sheet["diagnosis"] == "tumour"
+    sheet = study.sheet.assign(
+        run=np.where(is_tumour ^ (np.arange(len(is_tumour)) % 4 == 0), *"ab")
+    )
+    plain = np.log2(study.counts + 1)
+    shifted = plain.add(2.0 * (sheet["run"] == "a"), axis=0)
+    changes = []
+    for values in plain, shifted:
+        cohort = ms.load(values, sheet, label="diagnosis", batch="run", scale="log", log_base="2")
+        result = ms.fit(
+            cohort, only=list(study.counts.sum().nlargest(2).index), normalise="none", **QUICK
+        )
+        changes.append(result.standard.markers["log_fold_change"].sort_index())
+    np.testing.assert_allclose(*changes, atol=1e-4)
+
+
 def test_substages_are_counted_under_their_stage(study):
     stages = np.resize(["Stage IA", "Stage IB", "Stage II", "Stage IIC1"], len(study.sheet))
     sheet = study.sheet.assign(stage=stages)

@@ -103,6 +103,9 @@ def test_the_saved_panel_validates_alike_and_knows_who_trained_it(whole):
     summary = json.loads((whole / "summary.json").read_text())
     alone = ms.validate(whole, f"{whole / 'study.toml'}:Hull", seed=3)
     assert alone.auc == summary["validations"]["Hull"]["auc"]
+    scores = pd.read_csv(whole / "tables/validation_1_Hull/predictions.csv")["score"]
+    np.testing.assert_allclose(scores, alone.predictions["score"])
+    assert len(pd.read_csv(whole / "tables/benchmark/predictions.csv"))
     assert ms.validate(whole, f"{whole / 'study.toml'}:Leeds").external is False
     assert ms.benchmark(whole, whole / "study.toml").table["scoring"][0] == "out of fold"
     assert len(ms.predict(whole, f"{whole / 'study.toml'}:Hull").table) == 56

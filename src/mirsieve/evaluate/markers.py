@@ -19,6 +19,7 @@ from mirsieve.mirnas import proper_names
 from mirsieve.outcomes.added_value import by_levels, with_gaps
 from mirsieve.outcomes.base import Outcome, mean_concordance
 from mirsieve.outcomes.predictions import Predictions
+from mirsieve.outcomes.quantity.agreement import least_squares
 from mirsieve.outcomes.regression import (
     Coefficient,
     concordance_estimate,
@@ -144,12 +145,18 @@ def most_different_groups(panel: Panel, data: Dataset) -> Ints:
 def _fold_change(
     final: PanelLevels, data: Dataset, marker: int, first: int, last: int
 ) -> dict[str, Any]:
-    """The ratio of two classes' geometric means; a mere difference where the units allow none."""
+    """The ratio of two classes' geometric means; a mere difference where the units allow none.
+
+    Like the odds ratios, it compares samples within any batches.
+    """
     classes, to_log2 = data.outcome.classes, final.panel.units.to_log2
     if not classes:
         return {}
-    means = data.outcome.marker_means(final.filled[:, [marker]], data.weights)[:, 0]
-    difference = means[last] - means[first] if final.measured[marker] else np.nan
+    rows, difference = np.flatnonzero(np.isin(data.outcome.strata, (first, last))), np.nan
+    if final.measured[marker]:
+        is_last = (data.outcome.strata[rows, None] == last).astype(np.float64)
+        levels, batches = final.filled[rows, marker], batches_of(data)[rows]
+        difference = least_squares(is_last, levels, data.weights[rows], batches)[0][0]
     contrast = {"of": classes[last], "against": classes[first]}
     if to_log2 is None:
         return {**contrast, "difference": difference}

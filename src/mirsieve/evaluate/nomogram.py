@@ -97,10 +97,32 @@ def nomogram(
     if not np.isfinite([fit.errors for fit in fits]).all():
         return None
     slopes = np.mean([fit.coefficients for fit in fits], axis=0)
+    scales, per_point, least = _scales(score, variables, slopes, design.names)
 
+    above_least = terms @ slopes - least
+    times = np.array([horizon.time for horizon in horizons])
+    baselines = [baseline_hazard(above_least[rows], repeat, times) for rows, repeat in repeats]
+    hazards = zip(horizons, np.mean(baselines, axis=0).tolist(), strict=True)
+    return Nomogram(
+        scales=scales,
+        log_hazard_per_point=per_point,
+        hazards={horizon.name: hazard for horizon, hazard in hazards if hazard > 0},
+        totals=round_values(max(above_least.min(), 0) / per_point, above_least.max() / per_point),
+        n_patients=len(np.unique(score.patients)),
+        left_out=left_out,
+    )
+
+
+def _scales(
+    score: Predictions, variables: Sequence[VariableTerms], slopes: Floats, terms: Sequence[str]
+) -> tuple[tuple[Scale, ...], float, float]:
+    """Each variable's line, the log hazard of one point, and the log hazard of no points.
+
+    ``slopes`` are the score's and then those of the clinical ``terms``.
+    """
     ticks = round_values(score.scores.min(), score.scores.max())
     log_hazards = {SCORE_AXIS: {f"{tick:g}": slopes[0] * tick for tick in ticks}}
-    slope_of = dict(zip(design.names, slopes[1:].tolist(), strict=True))
+    slope_of = dict(zip(terms, slopes[1:].tolist(), strict=True))
     for variable in variables:
         log_hazards[variable.name] = _log_hazards(variable, score, slope_of)
     least = {name: min(line.values()) for name, line in log_hazards.items()}
@@ -109,19 +131,7 @@ def nomogram(
         Scale(name, {value: (log - least[name]) / per_point for value, log in line.items()})
         for name, line in log_hazards.items()
     )
-
-    above_least = terms @ slopes - sum(least.values())
-    times = np.array([horizon.time for horizon in horizons])
-    baselines = [baseline_hazard(above_least[rows], repeat, times) for rows, repeat in repeats]
-    hazards = zip(horizons, np.mean(baselines, axis=0).tolist(), strict=True)
-    return Nomogram(
-        scales=scales,
-        log_hazard_per_point=float(per_point),
-        hazards={horizon.name: hazard for horizon, hazard in hazards if hazard > 0},
-        totals=round_values(max(above_least.min(), 0) / per_point, above_least.max() / per_point),
-        n_patients=len(np.unique(score.patients)),
-        left_out=left_out,
-    )
+    return scales, float(per_point), sum(least.values())
 
 
 def _without_eventless(data: Dataset, clinical: Clinical) -> tuple[Clinical, tuple[str, ...]]:

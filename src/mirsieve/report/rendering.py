@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 _BLANK_LINES = re.compile(r"(?<=>)\n{2,}")
 _LONGEST_UNBROKEN = 24  # characters of an option, which is otherwise broken at its hyphens
 _MIRNA_COLUMNS = {"mirna", "stand_in"}
-# Tables that get no file in tables/, since predictions.csv or summary.json holds all that they do.
-_IN_OTHER_FILES = {"predictions", "checks", "covariates", "level"}
+# Tables that get no file in tables/ or its folders, since summary.json holds all that they do.
+_IN_SUMMARY = {"checks", "covariates", "level"}
 
 _MOST_LONE_FILES = 3  # files of one sample each; any more are counted together
 
@@ -87,7 +87,7 @@ def page_files(
         **{
             f"tables/{name}.csv": csv_bytes(_with_proper_names(table, result.cohort))
             for name, table in tables.items()
-            if name not in _IN_OTHER_FILES
+            if name != "predictions" and name.rpartition("/")[2] not in _IN_SUMMARY
         },
     }
 

@@ -107,9 +107,11 @@ def _tables(result: StudyResult) -> dict[str, pd.DataFrame]:
     for name, folder in _folders(result).items():
         validation = result.validations[name]
         cohort_tables = validation.tables() | {"input_rows": validation.cohort.rows}
+        cohort_tables["predictions"] = validation.predictions
         tables |= {f"{folder}/{key}": table for key, table in cohort_tables.items()}
     if result.benchmark is not None:
-        tables |= {f"benchmark/{key}": table for key, table in result.benchmark.tables().items()}
+        compared = result.benchmark.tables() | {"predictions": result.benchmark.predictions}
+        tables |= {f"benchmark/{key}": table for key, table in compared.items()}
     return tables
 
 

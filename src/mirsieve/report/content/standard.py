@@ -79,7 +79,7 @@ def _effect_name(result: Checked) -> str:
 def _design_note(result: Checked) -> str:
     """What a table's regressions allow for, and what they do not."""
     strata = "cohort" if result.cohort.batches_are_studies else "batch"
-    note = f" All regressions are stratified by {strata}." if result.within_batches else ""
+    note = f" All estimates are stratified by {strata}." if result.within_batches else ""
     return note + " Pairing within patients is not modelled." * is_paired(result.cohort)
 
 
@@ -116,8 +116,8 @@ def best_single_in_words(result: Checked) -> str:
         conclusion = "The single marker outperformed the panel."
     return (
         f"The {result.outcome.terms.concordance} of the best single marker, {which}, was "
-        f"{with_ci(best.single)}, against {area(best.panel.value)} for the miRNAs together, a "
-        f"difference of {with_ci(best.gain, signed)}. {conclusion}"
+        f"{with_ci(best.single)}, against {area(best.panel.value)} for the miRNAs together; the "
+        f"gain from combining them was {with_ci(best.gain, signed)}. {conclusion}"
     )
 
 
@@ -366,8 +366,11 @@ def nomogram_listing(result: Checked) -> Listing | None:
     if (model := result.standard.nomogram) is None:
         return None
     rows = [
-        {"Variable": "" if number else figures.variable_name(scale.variable), "Value": value}
-        | {"Points": fixed(points, 0)}
+        {
+            "Variable": "" if number else figures.variable_name(scale.variable),
+            "Value": figures.with_minus(value),
+            "Points": fixed(points, 0),
+        }
         for scale in model.scales
         for number, (value, points) in enumerate(scale.points.items())
     ]

@@ -153,6 +153,11 @@ def nomogram(result: Checked) -> Chart:
     return figure
 
 
+def with_minus(value: str) -> str:
+    """A marked value of a nomogram, with a true minus sign if it is negative."""
+    return MINUS + value[1:] if value.startswith("-") else value
+
+
 def _chance_marks(model: Nomogram, horizon: str) -> dict[str, float]:
     """The total points of each round chance of survival, among the totals that are drawn."""
     totals = model.total_for(_CHANCES, horizon)
@@ -172,8 +177,7 @@ def _draw_scale(axes: Axes, places: Mapping[str, float], y: float, colour: str) 
     segments = [[(places[ends[0]], y), (places[ends[1]], y)]]
     taken: dict[int, list[tuple[float, float]]] = {-1: [], 1: []}  # by side; above is -1
     for mark in dict.fromkeys([*ends, *places]):
-        x, text = places[mark], shortened(mark, 0.8, _SMALL)
-        text = MINUS + text[1:] if text.startswith("-") else text
+        x, text = places[mark], with_minus(shortened(mark, 0.8, _SMALL))
         half = (text_width([text], _SMALL) + _GAP) / 2
         for side, labels in taken.items():
             if all(abs(x - other) >= half + other_half for other, other_half in labels):

@@ -113,7 +113,7 @@ def _participants(draft: Draft, result: StudyResult) -> None:
         f"The final panel was tested on {listed(tested, 30)}." if tested else "",
         excluded,
         f"{first_table} describes the patients.",
-        "" if len(result.characteristics) else ForAuthors("add their age, sex and stage to it."),
+        "" if len(result.characteristics) else ForAuthors("add age, sex and stage to it."),
         ForAuthors("add those who were screened but never assayed, and any adverse events."),
         reports="numbers follow_up",
     )
@@ -172,8 +172,14 @@ def _beside_headline(judged: Judged) -> Iterator[str]:
         for number in view_of(judged.outcome.measure.key).numbers(judged)[1:]:
             if number.estimate.known:
                 yield f"the {number.title.lower()} was {with_ci(number.estimate, number.write)}"
-    if (slope := judged.performance.metrics().get("calibration_slope")) and slope.known:
-        yield f"the calibration slope was {with_ci(slope, fixed)}"
+    metrics = judged.performance.metrics()
+    calibration = [
+        f"{term} was {with_ci(estimate, fixed)}"
+        for term in ("slope", "intercept")
+        if (estimate := metrics.get(f"calibration_{term}")) and estimate.known
+    ]
+    if calibration:
+        yield f"the calibration {' and the '.join(calibration)}"
 
 
 def _hazards(judged: Judged) -> Iterator[str]:

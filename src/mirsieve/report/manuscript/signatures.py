@@ -8,7 +8,7 @@ from mirsieve.core.wording import listed
 from mirsieve.evaluate.benchmark.verdict import best_first
 from mirsieve.evaluate.random_signatures import LEVEL, N_RANDOM
 from mirsieve.report.content.benchmark import cohort_listing, forest_exhibit, pooled_listing
-from mirsieve.report.formatting import NONE, area, fixed, percent, signed, with_ci
+from mirsieve.report.formatting import NONE, area, p_cell, percent, signed, with_ci
 from mirsieve.report.manuscript.claims import signature_claims
 from mirsieve.report.manuscript.draft import Draft, ForAuthors, Table
 from mirsieve.report.manuscript.wording import (
@@ -88,7 +88,7 @@ def _among_random(signature: AcrossCohorts) -> str:
         return ""
     subject = "The panel" if signature.name == PANEL else f"The signature {signature.name}"
     return (
-        f"{subject} did better than random signatures of its size (p < {LEVEL:g}) in "
+        f"{subject} outperformed random signatures of its size (p < {LEVEL:g}) in "
         f"{signature.n_beats_random} of {signature.n_placed} independent "
         f"cohort{'s' if signature.n_placed > 1 else ''}."
     )
@@ -102,7 +102,7 @@ def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
         "Patients": "Patients",
         sentence_case(measure): f"{measure} (95% CI)",
         f"Less {reference}": f"Difference from {reference} (95% CI)",
-        "p among random": "P",
+        "p among random": "P versus random",
         "Weight absent": "Weight absent",
     }
     rows = []
@@ -110,7 +110,7 @@ def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
         rows.append(["This study's panel" if name == PANEL else name])
         for reported in cohort_listing(benchmark, signature).rows:
             card = signature.scored[reported["Cohort"]]
-            row = {**reported, "p among random": fixed(card.among_random.p, 3)}
+            row = {**reported, "p among random": p_cell(card.among_random.p)}
             cohort, *cells = (row.get(key, NONE) for key in columns)
             marks = "*" * (cohort in signature.set_aside)
             marks += "†" * (card.account.scoring in ("out of fold", "cross-validated"))
@@ -119,7 +119,7 @@ def _signature_table(benchmark: Benchmark, by_study: bool) -> Table:
     if by_study:
         left_out = "; here a left-out cohort is a test of a fixed panel, so its CI is not widened"
     note = (
-        f"P compares a signature with {N_RANDOM:,} random ones of the same size. Weight absent is "
+        f"P compares each with {N_RANDOM:,} random ones of the same size. Weight absent is "
         "the share carried by members that the cohort did not measure. *Not pooled: the signature "
         "was derived there, most of it was not measured, or the cohort shares patients with "
         f"another. †Cross-validated{left_out}. CI, confidence interval."

@@ -151,7 +151,6 @@ def _add_table(document: Document, label: str, table: Table) -> None:
     """A table with three rules, as journals set it. Its headings repeat on each page."""
     caption = document.add_paragraph(style="Caption")
     caption.paragraph_format.keep_with_next = True
-    caption.paragraph_format.page_break_before = table.is_prose
     _add_text(caption, f"{label}. {table.title}", bold=True)
     grid = document.add_table(0, len(table.headings))
     grid.autofit = False
