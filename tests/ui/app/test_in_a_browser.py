@@ -2,12 +2,16 @@
 
 import copy
 import json
+import os
 import re
 import shlex
 import shutil
+import signal
+import sys
 import threading
 import time
 import zipfile
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -22,6 +26,7 @@ from mirsieve.ui.cli import main
 expect = pytest.importorskip("playwright.sync_api").expect
 QUICK = {"label": "diagnosis", "columns": {"grade": "disease"}, "permutations": 19, "repeats": 1}
 ENDLESS = QUICK | {"permutations": 200_000}
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="workers are found through /proc")
 A_FLAG_OR_KEYWORD = re.compile(r"(?<!\S)--[a-z]|`[a-z_]+=")
 
 
@@ -293,32 +298,60 @@ def test_no_file_is_lost_replaced_or_half_there(page, server, files, tmp_path):
     assert sorted((server.folder / "runs").rglob("*")) == before
 
 
+def children(pid):
+    listings = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for listing in listings for child in listing.read_text().split()]
+
+
+def workers(server):
+    """They are copies of a process that the server starts."""
+    return [worker for child in children(server.pid) for worker in children(child)]
+
+
 def cpu_seconds(pid):
-    """Of all that descends from a process."""
-    total = 0
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in listing.read_text().split():
-            fields = Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()
-            total += (int(fields[11]) + int(fields[12])) / 100 + cpu_seconds(child)
-    return total
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / 100
 
 
-def start_and_cancel(page):
+def falls_idle(server):
+    """Whether, long before an endless fit could end, half a second passes without any work."""
+    for _ in range(40):
+        with suppress(OSError):  # a process ended while it was looked at
+            before = {pid: cpu_seconds(pid) for pid in workers(server)}
+            time.sleep(0.5)
+            if before and before == {pid: cpu_seconds(pid) for pid in workers(server)}:
+                return True
+    return False
+
+
+@contextmanager
+def paused(server):
+    """So that a short analysis cannot end before it is cancelled."""
+    pids = workers(server)
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in set(pids) & set(workers(server)):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGCONT)
+
+
+def start_and_cancel(page, stage="Shuffl"):
     page.dblclick("#start")
-    expect(page.locator("#stage")).to_contain_text("Shuffl")
+    expect(page.locator("#stage")).to_contain_text(stage)
     expect(page.locator("#elapsed")).to_contain_text(re.compile(r"\d s"))
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#cancelled")).to_be_visible()
 
 
+@ON_LINUX
 def test_cancelling_frees_the_processor_and_the_slot_for_a_fit(page, server, files):
     page.goto(server.home + server.new_study("cancelled", *files, **ENDLESS))
     for _ in range(3):  # more than there are slots
         start_and_cancel(page)
-    time.sleep(0.5)
-    before = cpu_seconds(server.pid)
-    time.sleep(0.5)
-    assert cpu_seconds(server.pid) - before < 0.05
+    assert falls_idle(server)
     page.click("#more summary")
     assert "tumour from normal" in run(enter(page, "Shuffles", "19"))
     assert page.locator(".tried").count() == 0
@@ -326,13 +359,15 @@ def test_cancelling_frees_the_processor_and_the_slot_for_a_fit(page, server, fil
     assert sorted(folders) == ["1-fit", "measurements", "sheets"]
 
 
+@ON_LINUX
 def test_the_count_takes_in_a_rerun_and_nothing_cancelled_failed_or_unchanged(page, server, files):
     study = server.new_study("fishing", *files, **QUICK, analysis="fit")
     server.run(study, analysis="rank")
     assert server.ask("DELETE", f"{study}/results/1-rank/").status == 200
-    server.choose(study, analysis="fit", permutations=1999)
+    server.choose(study, analysis="fit", permutations=39)
     page.goto(server.home + study)
-    start_and_cancel(page)
+    with paused(server):
+        start_and_cancel(page, "Getting ready")
     assert page.locator(".tried").count() == 0
     run(page)
     assert "2 different analyses" in page.inner_text("#history")
@@ -500,7 +535,11 @@ def test_several_cohorts_go_from_a_question_between_them_to_a_manuscript(
     page.goto(server.home + server.new_study("paper", *files, **options))
     add_cohort(page, real_names, tmp_path, "leeds", "development", 1, normal="x", tumour="y")
     page.click("#cohort-main")
-    enter(settled(page), "Name of the cohort", "york").click("#start")
+    settled(page).get_by_label("Name of the cohort").fill("york")
+    page.click("#cohort-leeds")  # while the new name is on its way
+    expect(settled(page).locator("#cohort-leeds")).to_have_attribute("aria-pressed", "true")
+    page.click("#cohort-york")
+    settled(page).click("#start")
     expect(page.locator("#control-label [role=alert]")).to_contain_text("Choose what to predict")
     expect(page.locator("#cohort-leeds")).to_have_attribute("aria-pressed", "true")
     propose(page, "diagnosis").click("#cohort-york")

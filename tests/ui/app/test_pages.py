@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import mirsieve as ms
+from mirsieve.study.file import read_study
 from mirsieve.ui.app.tasks import WITHHELD
 from mirsieve.ui.cli import main
 from mirsieve.ui.commands.catalogue import COMMANDS
@@ -110,7 +111,7 @@ def random_edit(page, rng):
     for edit in Edits(page).edits:
         if edit["action"] in ("set", "tick") and edit["name"] not in usual and rng.random() > 0.1:
             continue
-        if edit["action"] not in ("command", "panel", "remove_file", "remove_cohort", "role"):
+        if edit["action"] not in ("remove_file", "remove_cohort"):
             by_action.setdefault(edit["action"], []).append(edit)
     return rng.choice(by_action[rng.choice(sorted(by_action))])
 
@@ -147,22 +148,25 @@ def test_after_any_actions_the_page_agrees_with_the_command_line(
             edit = random_edit(page, rng)
         reply = server.edit(study, **edit, command="prune")
         assert reply.status in (200, 422), edit
+        server.choose(study, analysis="prune")
         page = server.run(study) if chance > 0.75 else server.ask("GET", study).text
         assert "fault in mirsieve" not in page, edit
 
         cohort = re.search(r'data-cohort="(\w+)"', page)[1]
-        out = tmp_path / str(step)
-        status = main(["prune", f"{name}/study.toml:{cohort}", "--out", str(out)])
+        out, alone = tmp_path / str(step), f"{name}/study.toml:{cohort}"
+        is_stacked = read_study(f"{name}/study.toml").names("development") == ["main", "other"]
+        status = main(["prune", f"{name}/study.toml" if is_stacked else alone, "--out", str(out)])
         printed, refusal = (" ".join(text.split()) for text in capsys.readouterr())
         if 'id="preview"' not in page:
             with pytest.raises(ms.InputError):
-                ms.load(f"{name}/study.toml:{cohort}")
+                ms.load(alone)
         else:
-            assert text_of(page, "in-brief") == ms.load(f"{name}/study.toml:{cohort}").in_brief()
-            if status == 0:
+            assert text_of(page, "in-brief") == ms.load(alone).in_brief(), edit
+            if status != 0:  # it is read, but cannot be pruned
+                page = server.run(study)
+                assert 'role="alert"' in page if is_stacked else refusal[:40] in unescape(page)
+            elif not is_stacked:
                 assert f"Read {text_of(page, 'in-brief')}." in printed, edit
-            else:  # it is read, but cannot be pruned
-                assert refusal[:40] in unescape(server.run(study)), edit
         shown = re.search(r'href="[^"]*/results/([\w-]+)/">See the results', page)
         if shown:  # as current, so the command line must make the same now
             kept = server.folder / name / shown[1] / "pruning.csv"

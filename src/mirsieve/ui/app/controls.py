@@ -1,27 +1,22 @@
-"""A study's page: each option as a control, with the evidence and problems that belong by it."""
+"""An option as a control: its widget, its choices, and the evidence and problems beside it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from mirsieve.core.decisions import Answer, Decision
-from mirsieve.core.errors import mentioned
-from mirsieve.core.options.analyses import option_sections
-from mirsieve.core.options.samples import parse_roles
 from mirsieve.core.options.schema import Option
-from mirsieve.core.options.words import Rules
-from mirsieve.report.formatting import heading
+from mirsieve.study.record import CohortSection
 from mirsieve.ui.app import panels, pickers
 from mirsieve.ui.app.paths import upload_title
-from mirsieve.ui.app.reading import Problem, Reading, answers_from, without_refused
-from mirsieve.ui.app.spelling import in_words, is_placeholder, value_words
+from mirsieve.ui.app.reading import Problem, Reading, answers_from
+from mirsieve.ui.app.spelling import in_words, value_words
 from mirsieve.ui.app.studies import STUDY_FILE, Folder, studies
 from mirsieve.ui.app.tasks import WITHHELD, Task
-from mirsieve.ui.commands.briefs import Brief
-from mirsieve.ui.commands.catalogue import COMMANDS, INPUT, PANEL
+from mirsieve.ui.commands.catalogue import INPUT, PANEL
 
 Widget = Literal["text", "lines", "tick", "one", "several", "fixed", "roles", "signatures"]
 
@@ -40,8 +35,6 @@ _OWN_WIDGETS: dict[str, Widget] = {
     "sheet_layout": "fixed",
 }
 _LISTED_BY_DECISION = ("positive", "sheet_table")  # its alternatives are all that there is
-_FILTERS = ("where", "leave_out")
-_OUTCOMES = tuple(name for names in pickers.OUTCOMES.values() for name in names)
 
 
 @dataclass
@@ -121,125 +114,15 @@ class Control:
         self.problems.append(Problem(decision.evidence, name, answers, is_question=True))
 
 
-@dataclass(frozen=True)
-class Controls:
-    """Each control of a page, in exactly one place."""
-
-    problems: list[Problem]  # in the files, with no control of their own
-    doubts: list[str]
-    attention: list[Control]
-    outcome: dict[str, Control]
-    filtering: dict[str, Control]
-    facts: dict[str, list[str]]  # by topic: decisions that no option overrules
-    decided: list[Control]
-    other_reading: list[Control]
-    main: list[Control]
-    more: dict[str, list[Control]]  # under their headings
-    about_the_cohort: list[Problem]  # its name or role
-    failures: list[Problem]  # of the analysis, with no control of their own
-
-
-def lay_out(folder: Folder, task: Task, reading: Reading, failures: Iterable[Problem]) -> Controls:
-    """The controls of the cohort on show and of the command, after whatever was last refused."""
-    section, command = task.study.cohorts[task.cohort], task.command
-    inspection = pickers.widest(section)
-    keys = task.chosen | {PANEL.name: task.panel}
-    options = INPUT | task.declared
-    options |= {PANEL.name: PANEL} if command.takes_panel else {}
-    controls = {
-        name: Control.of(option, keys.get(name), _choices(folder, task, option, reading))
+def controls_of(folder: Folder, task: Task, reading: Reading) -> dict[str, Control]:
+    """A control for each option of the cohort on show and of the command."""
+    options = INPUT | task.declared | ({PANEL.name: PANEL} if task.command.takes_panel else {})
+    values = task.chosen | {PANEL.name: task.panel}
+    return {
+        name: Control.of(option, values.get(name), _choices(folder, task, option, reading))
         for name, option in options.items()
         if name not in ("samples", "derived_from", *WITHHELD)  # the second is by each signature
     }
-    log = reading.log or (inspection.log if inspection and not task.panel else ())
-    facts, doubts = _place_decisions(log, controls)
-    problems = _place_problems(reading.problems, controls, keys)
-    shown = [problem.text for problem in reading.problems]
-    failed = _place_problems([each for each in failures if each.text not in shown], controls, keys)
-
-    def take(names: Iterable[str]) -> dict[str, Control]:
-        return {name: controls.pop(name) for name in list(names) if name in controls}
-
-    outcome, filtering, others = take(_OUTCOMES), take(_FILTERS), take(INPUT).values()
-    settled = [control for control in others if not control.problems]
-    attention = [control for control in others if control.problems]
-    main = take(_main_options(task))
-    more: dict[str, list[Control]] = {}
-    for name in task.commands:
-        for title, declared in option_sections(name).items():
-            own = (option for option in declared if task.homes[option] == name)
-            more.setdefault(title, []).extend(take(own).values())
-    return Controls(
-        problems=problems,
-        doubts=doubts,
-        attention=sorted(attention, key=lambda control: not control.is_blocking),
-        outcome=outcome,
-        filtering=filtering,
-        facts=facts,
-        decided=[control for control in settled if control.evidence or control.entries],
-        other_reading=[control for control in settled if not (control.evidence or control.entries)],
-        main=[*main.values()],
-        more={title: controls for title, controls in more.items() if controls},
-        about_the_cohort=[problem for problem in failed if problem.option == "cohort"],
-        failures=[problem for problem in failed if problem.option != "cohort"],
-    )
-
-
-def roles_asked(brief: Brief, task: Task) -> list[str]:
-    """The columns whose role a verdict asks for, and that have been given none since."""
-    mentions = mentioned(" ".join([*brief.sentences, *brief.warnings]))
-    asked = [parse_roles(cast("Rules", rules)) for name, rules in mentions if name == "columns"]
-    given = [parse_roles(task.study.cohorts[name].keys.get("columns", ())) for name in task.cohorts]
-    return sorted(set().union(*asked).difference(*given))
-
-
-def _main_options(task: Task) -> list[str]:
-    """Those that are not folded away."""
-    names = [name for command in task.commands for name in COMMANDS[command].main_options]
-    if task.chosen.get("assay") or task.chosen.get("platform"):
-        names = ["assay", "platform", *names]
-    return [PANEL.name, *names]
-
-
-def _place_decisions(
-    log: Iterable[Decision], controls: Mapping[str, Control]
-) -> tuple[dict[str, list[str]], list[str]]:
-    """Put each decision beside its control. Returns the other sure ones by topic, and the rest."""
-    facts: dict[str, list[str]] = {}
-    doubts = []
-    for decision in log:
-        if decision.option in controls:
-            controls[decision.option].show_decision(decision)
-        elif decision.sure and decision.topic in controls.keys() & INPUT:  # one heading for both
-            controls[decision.topic].evidence.append(in_words(decision.evidence))
-        elif decision.sure:
-            facts.setdefault(heading(decision.topic), []).append(in_words(decision.evidence))
-        else:
-            doubts.append(in_words(decision.evidence))
-    return facts, doubts
-
-
-def _place_problems(
-    problems: Iterable[Problem], controls: Mapping[str, Control], keys: Mapping[str, Any]
-) -> list[Problem]:
-    """Put each problem beside the control that mends it, and return those that have none."""
-    unplaced = []
-    for problem in problems:
-        usable = (
-            answer
-            for answer in problem.answers
-            if answer.options.keys() <= {*controls, *WITHHELD}
-            and not is_placeholder(list(answer.options.values()))
-        )
-        problem = without_refused(replace(problem, answers=tuple(usable)), keys)
-        if problem.option in controls and not problem.cohort:
-            controls[problem.option].problems.append(problem)
-            controls[problem.option].is_blocking = True
-            if problem.is_question:  # what was said rests on a provisional answer
-                controls[problem.option].evidence.clear()
-        else:
-            unplaced.append(problem)
-    return unplaced
 
 
 def _choices(folder: Folder, task: Task, option: Option, reading: Reading) -> list[tuple[Any, str]]:
@@ -252,11 +135,15 @@ def _choices(folder: Folder, task: Task, option: Option, reading: Reading) -> li
         return [(name, name) for name in pickers.headings(task.study.cohorts[task.cohort])]
     if option.name == "positive" and reading.cohort:
         return [(name, name) for name in reading.cohort.classes]
-    if option.kind not in ("column", "columns"):
-        return []
+    is_column = option.kind in ("column", "columns")
+    return _columns_for(task.study.cohorts[task.cohort], option) if is_column else []
+
+
+def _columns_for(section: CohortSection, option: Option) -> list[tuple[Any, str]]:
+    """The sheet's columns with a taste of each, after any word that stands for no column."""
     words = [word for word in ("ids", "none") if f"'{word}'" in option.help]
     choices: list[tuple[Any, str]] = [(word, value_words(option.name, word)) for word in words]
-    inspection = pickers.widest(task.study.cohorts[task.cohort])
+    inspection = pickers.widest(section)
     for column in inspection.columns if inspection else ():
         # As text, the heading of these two could be taken for a rule.
         value = {"column": column.name} if option.name in ("event", "quantity") else column.name

@@ -55,18 +55,15 @@ def _migrate(folder: Folder) -> None:
     """The study takes all of its files, and for each command the choices of its last result."""
     paths = folder.path.glob(f"[!.]*/{RECORD_FILE}")
     results = sorted(map(_old_result, paths), key=lambda result: result.record["made"])
-    keys = dict(empty_cohort(folder).keys)
+    keys: dict[str, Any] = {}
     for result in results:
         _complete_record(result)
         if result.task.cohorts:
             keys = dict(result.task.study.cohorts[FIRST_COHORT].keys)
-    for key in ("expression", "samples"):
-        picked = {file_of(source): source for source in sources(CohortSection(keys=keys), key)}
-        files = [picked.get(path, path.as_posix()) for path in folder.uploads(key)]
-        keys[key] = files or empty_cohort(folder).keys.get(key)
+    files = _all_files(folder, CohortSection(keys=keys))
+    keys = {name: value for name, value in keys.items() if name != "samples"} | files
 
-    given = {key: value for key, value in keys.items() if value}
-    draft = new_draft(folder, CohortSection(keys=given))
+    draft = new_draft(folder, CohortSection(keys=keys))
     for task in (result.task for result in results):
         name = task.command.name
         draft.study = draft.study.with_options(name, task.study.options(name))
@@ -76,8 +73,17 @@ def _migrate(folder: Folder) -> None:
     try:
         draft.save()
     except InputError:  # a choice that this release would refuse
-        files = {key: keys[key] for key in ("expression", "samples") if keys[key]}
         new_draft(folder, CohortSection(keys=files)).save()
+
+
+def _all_files(folder: Folder, last_run: CohortSection) -> dict[str, Any]:
+    """The keys that name every upload, and in it any table that the last run picked."""
+    files = dict(empty_cohort(folder).keys)
+    for key in ("expression", "samples"):
+        picked = {file_of(source): source for source in sources(last_run, key)}
+        if uploads := folder.uploads(key):
+            files[key] = [picked.get(path, path.as_posix()) for path in uploads]
+    return files
 
 
 def _old_result(path: Path) -> _OldResult:

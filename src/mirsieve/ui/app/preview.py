@@ -32,6 +32,14 @@ _ROLES = {
     "samples": {"id_column": "Sample ids", "skip": "Skip"},
 }
 _NAMING_ROLES = ("mirna_column", "sample_column", "value_column")
+# What follows from having columns of just these roles.
+_SHAPES: dict[tuple[str, ...], dict[str, str]] = {
+    ("mirna_column",): {"shape": "wide", "samples_in": "columns"},
+    ("sample_column",): {"shape": "wide", "samples_in": "rows"},
+    ("mirna_column", "value_column"): {"shape": "per_sample"},
+    ("mirna_column", "sample_column"): {"shape": "long"},
+    _NAMING_ROLES: {"shape": "long"},
+}
 
 
 @dataclass(frozen=True)
@@ -117,13 +125,7 @@ def _with_roles(layout: Layout, roles: list[str], header_row: int | None, key: s
         role: places[role] for role in ("skip", *_NAMING_ROLES) if places.get(role)
     }
     if key == "expression":
-        has_mirnas, has_samples, has_values = (role in keys for role in _NAMING_ROLES)
-        if has_mirnas and has_samples:
-            keys["shape"] = "long"
-        elif has_mirnas and has_values:
-            keys["shape"] = "per_sample"
-        elif (has_mirnas or has_samples) and not has_values:
-            keys |= {"shape": "wide", "samples_in": "columns" if has_mirnas else "rows"}
+        keys |= _SHAPES.get(tuple(role for role in _NAMING_ROLES if role in keys), {})
     return replace(
         Layout.of(keys),
         tables=layout.tables,

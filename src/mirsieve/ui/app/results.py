@@ -47,7 +47,7 @@ class Fingerprint(BaseModel, frozen=True):
         )
 
 
-class Record(BaseModel):
+class ResultRecord(BaseModel):
     """What was asked for, and what it came to."""
 
     command: str
@@ -72,7 +72,7 @@ class SavedResult:
     """An ordinary result folder."""
 
     path: Path
-    record: Record
+    record: ResultRecord
 
     @classmethod
     def at(cls, path: Path) -> SavedResult | None:
@@ -80,7 +80,7 @@ class SavedResult:
         if path.is_symlink():
             return None
         try:
-            return cls(path, Record.model_validate_json((path / RECORD_FILE).read_bytes()))
+            return cls(path, ResultRecord.model_validate_json((path / RECORD_FILE).read_bytes()))
         except (OSError, ValueError):
             return None
 

@@ -14,7 +14,7 @@ from typing import Literal
 from mirsieve.core.errors import InputError
 from mirsieve.study.file import cohort_named, study_bytes
 from mirsieve.ui.app.reading import Problem, problems_of
-from mirsieve.ui.app.results import CHOICES_FILE, Record, SavedResult
+from mirsieve.ui.app.results import CHOICES_FILE, ResultRecord, SavedResult
 from mirsieve.ui.app.studies import CHANGING, Folder
 from mirsieve.ui.app.tasks import Task
 from mirsieve.ui.app.tried import Try, new_try
@@ -88,7 +88,7 @@ class Run:
         options = study.options(task.command.name)
         if name := cohort_named(study, options.get("platform")):
             options["platform"] = f"{(place / CHOICES_FILE).as_posix()}:{name}"
-        record = Record(
+        record = ResultRecord(
             command=task.command.name,
             title=task.command.title,
             made=datetime.now(),

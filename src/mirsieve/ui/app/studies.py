@@ -50,7 +50,7 @@ class Settings(BaseModel):
 
 
 @dataclass
-class Draft:
+class StudyDraft:
     """A study's saved choices, to read or to change."""
 
     folder: Folder
@@ -126,14 +126,14 @@ class Folder:
         """As last saved."""
         return Settings.model_validate_json((self.path / SETTINGS_FILE).read_bytes())
 
-    def open(self) -> Draft:
+    def open(self) -> StudyDraft:
         """The saved choices. Raises `InputError` if a hand has spoilt the study file."""
         with CHANGING:
             study, settings = read_study(self.path / STUDY_FILE), self.settings()
         check_paths(study)
         if settings.cohort not in study.cohorts:
             settings.cohort = next(iter(study.cohorts))
-        return Draft(self, study, settings)
+        return StudyDraft(self, study, settings)
 
     def shelve(self, upload: Path, shelf: str) -> list[str]:
         """Move one upload in, and return its paths. It has a folder of its own, so none is lost."""
@@ -197,9 +197,11 @@ def new_study(title: str) -> Folder:
     return folder
 
 
-def new_draft(folder: Folder, section: CohortSection) -> Draft:
+def new_draft(folder: Folder, section: CohortSection) -> StudyDraft:
     """The choices of a new study of one cohort."""
-    return Draft(folder, Study(cohorts={FIRST_COHORT: section}), Settings(id=secrets.token_hex(4)))
+    return StudyDraft(
+        folder, Study(cohorts={FIRST_COHORT: section}), Settings(id=secrets.token_hex(4))
+    )
 
 
 def empty_cohort(folder: Folder) -> CohortSection:

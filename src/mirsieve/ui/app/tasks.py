@@ -15,9 +15,9 @@ from mirsieve.core.wording import listed
 from mirsieve.study.file import cohort_named
 from mirsieve.study.record import Study
 from mirsieve.ui.app.paths import COHORT_OPTIONS, content_of, digest, named_files
-from mirsieve.ui.app.results import Fingerprint, SavedResult
+from mirsieve.ui.app.results import Fingerprint, ResultRecord, SavedResult
 from mirsieve.ui.app.spelling import choices_in_words
-from mirsieve.ui.app.studies import Draft, sources, studies
+from mirsieve.ui.app.studies import StudyDraft, sources, studies
 from mirsieve.ui.commands.analysis import Analysis
 from mirsieve.ui.commands.catalogue import COMMANDS, Command
 
@@ -37,7 +37,7 @@ class Task:
     panel: str | None
 
     @classmethod
-    def of(cls, draft: Draft) -> Task:
+    def of(cls, draft: StudyDraft) -> Task:
         """As the page stands. A panel that is gone, or is another now, counts as not chosen."""
         settings = draft.settings
         command = COMMANDS.get(settings.command, COMMANDS["fit"])
@@ -179,8 +179,6 @@ def files_and_choices(
 def why_outdated(result: SavedResult, study: Study) -> str:
     """What has changed since the result was made; empty if it still holds."""
     record = result.record
-    if record.command not in COMMANDS:
-        return ""
 
     def changes(cohort: str) -> str:
         task = Task(study, COMMANDS[record.command], cohort, record.panel)
@@ -189,6 +187,17 @@ def why_outdated(result: SavedResult, study: Study) -> str:
     if record.cohort in study.cohorts:
         return changes(record.cohort)
     return "Its cohort was renamed or removed." if all(map(changes, study.cohorts)) else ""
+
+
+def current_results(results: list[SavedResult], study: Study, cohort: str) -> list[SavedResult]:
+    """Those that still hold, and rest on this cohort."""
+
+    def rests_on_it(record: ResultRecord) -> bool:
+        made_on = record.cohort if record.cohort in study.cohorts else cohort
+        return cohort in Task(study, COMMANDS[record.command], made_on, record.panel).cohorts
+
+    current = (result for result in results if not why_outdated(result, study))
+    return [result for result in current if rests_on_it(result.record)]
 
 
 def latest_result(results: list[SavedResult], task: Task) -> SavedResult | None:

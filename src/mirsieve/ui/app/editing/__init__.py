@@ -9,13 +9,13 @@ from collections.abc import Callable
 from mirsieve.core.errors import InputError
 from mirsieve.ui.app.editing import analysis, cohorts, files, options, samples
 from mirsieve.ui.app.editing.edit import Edit
-from mirsieve.ui.app.studies import Draft, Folder
+from mirsieve.ui.app.studies import Folder, StudyDraft
 from mirsieve.ui.commands.catalogue import COMMANDS
 
 __all__ = ["Edit", "apply"]
 
 _ONE_AT_A_TIME = threading.Lock()
-_ACTIONS: dict[str, Callable[[Draft, Edit], None]] = {
+_ACTIONS: dict[str, Callable[[StudyDraft, Edit], None]] = {
     "set": options.set_value,
     "type": options.type_value,
     "tick": options.tick,

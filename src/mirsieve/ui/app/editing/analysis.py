@@ -8,12 +8,12 @@ from mirsieve.ui.app.editing.edit import Edit
 from mirsieve.ui.app.editing.options import toggled
 from mirsieve.ui.app.paths import content_of
 from mirsieve.ui.app.reading import OUTCOME_KEYS
-from mirsieve.ui.app.studies import Draft
+from mirsieve.ui.app.studies import StudyDraft
 from mirsieve.ui.app.tasks import Task
 from mirsieve.ui.commands.catalogue import COMMANDS
 
 
-def choose_command(draft: Draft, edit: Edit) -> None:
+def choose_command(draft: StudyDraft, edit: Edit) -> None:
     """The study's latest panel is taken only where none was ever chosen."""
     if edit.value not in COMMANDS:
         raise InputError(f"There is no analysis {edit.value!r}.")
@@ -24,7 +24,7 @@ def choose_command(draft: Draft, edit: Edit) -> None:
     start_from_the_panel(draft)
 
 
-def choose_panel(draft: Draft, edit: Edit) -> None:
+def choose_panel(draft: StudyDraft, edit: Edit) -> None:
     """Or a signature."""
     if edit.value and edit.value not in panels.on_offer(draft.folder):
         raise InputError("That panel is not here. Choose or upload one.", option="panel")
@@ -33,7 +33,7 @@ def choose_panel(draft: Draft, edit: Edit) -> None:
     start_from_the_panel(draft)
 
 
-def use_panel(draft: Draft, edit: Edit) -> None:
+def use_panel(draft: StudyDraft, edit: Edit) -> None:
     """From a result: choose its panel and a command, and a validation cohort if there is one."""
     if draft.section.role != "validation":
         draft.show(next(iter(draft.study.names("validation")), draft.settings.cohort))
@@ -41,7 +41,7 @@ def use_panel(draft: Draft, edit: Edit) -> None:
     choose_command(draft, Edit(value=edit.name))
 
 
-def start_from_the_panel(draft: Draft) -> None:
+def start_from_the_panel(draft: StudyDraft) -> None:
     """Give a cohort that has no outcome yet the panel's own, if it has those columns."""
     task = Task.of(draft)
     needs_outcome = task.command.name in ("validate", "recalibrate")
@@ -50,7 +50,7 @@ def start_from_the_panel(draft: Draft) -> None:
             draft.change_keys(pickers.outcome_like(task.panel, draft.section))
 
 
-def tick_signature(draft: Draft, edit: Edit) -> None:
+def tick_signature(draft: StudyDraft, edit: Edit) -> None:
     """Add a panel or signature to the benchmark, or take it out with all that was said of it."""
     if edit.value is None:
         return
@@ -66,7 +66,7 @@ def tick_signature(draft: Draft, edit: Edit) -> None:
     draft.change_options("benchmark", {"derived_from": derived or None, "reference": reference})
 
 
-def tick_derivation(draft: Draft, edit: Edit) -> None:
+def tick_derivation(draft: StudyDraft, edit: Edit) -> None:
     """Say that a signature was derived from a cohort, or that it was not."""
     derived = {entry.name: entry.derived_from for entry in panels.compared(draft.study)}
     if edit.name in derived and edit.value in draft.study.cohorts:
@@ -74,7 +74,7 @@ def tick_derivation(draft: Draft, edit: Edit) -> None:
         set_derivations(draft, derived)
 
 
-def set_derivations(draft: Draft, derived: dict[str, list[str]]) -> None:
+def set_derivations(draft: StudyDraft, derived: dict[str, list[str]]) -> None:
     """Save the cohorts that each signature came from."""
     given = {name: cohorts for name, cohorts in derived.items() if cohorts}
     draft.change_options("benchmark", {"derived_from": given or None})

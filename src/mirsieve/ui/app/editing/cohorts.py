@@ -10,26 +10,26 @@ from mirsieve.ui.app.editing.analysis import choose_command, set_derivations
 from mirsieve.ui.app.editing.edit import Edit
 from mirsieve.ui.app.paths import file_of
 from mirsieve.ui.app.reading import OUTCOME_KEYS
-from mirsieve.ui.app.studies import Draft, empty_cohort, numbered, plain_name, sources
+from mirsieve.ui.app.studies import StudyDraft, empty_cohort, numbered, plain_name, sources
 
 # A cohort of this role does not suit that command, so it opens with another.
 _COMMAND_INSTEAD = {("validation", "fit"): "validate", ("development", "validate"): "fit"}
 
 
-def open_cohort(draft: Draft, edit: Edit) -> None:
+def open_cohort(draft: StudyDraft, edit: Edit) -> None:
     """Show a cohort, and with it the analysis that its role calls for."""
     draft.show(edit.value)
     command = draft.settings.command
     choose_command(draft, Edit(value=_COMMAND_INSTEAD.get((draft.section.role, command), command)))
 
 
-def set_role(draft: Draft, edit: Edit) -> None:
+def set_role(draft: StudyDraft, edit: Edit) -> None:
     """Development or validation."""
     draft.change_keys({"role": "validation" if edit.value == "validation" else None})
     open_cohort(draft, Edit(value=draft.settings.cohort))
 
 
-def add(draft: Draft, edit: Edit) -> None:
+def add(draft: StudyDraft, edit: Edit) -> None:
     """A cohort of an upload's files. Of another's choices it takes the outcome, and no filter."""
     first = next(iter(draft.study.cohorts.values()))
     names = numbered(plain_name(edit.name) or "cohort")
@@ -42,7 +42,7 @@ def add(draft: Draft, edit: Edit) -> None:
         draft.change_keys(pickers.same_outcome(first, draft.section))
 
 
-def rename(draft: Draft, edit: Edit) -> None:
+def rename(draft: StudyDraft, edit: Edit) -> None:
     """Reports and the manuscript print the name."""
     old, new = draft.settings.cohort, plain_name(str(edit.value))
     if not new or (new != old and new in draft.study.cohorts):
@@ -50,7 +50,7 @@ def rename(draft: Draft, edit: Edit) -> None:
     _replace_cohort(draft, new)
 
 
-def remove(draft: Draft, _: Edit) -> None:
+def remove(draft: StudyDraft, _: Edit) -> None:
     """With the study's copies of its files."""
     if len(draft.study.cohorts) == 1:
         raise InputError("A study needs one cohort. Delete the study instead.", option="cohort")
@@ -59,7 +59,7 @@ def remove(draft: Draft, _: Edit) -> None:
     files.delete_unused(draft, map(file_of, paths))
 
 
-def _replace_cohort(draft: Draft, new: str | None) -> None:
+def _replace_cohort(draft: StudyDraft, new: str | None) -> None:
     """Give the cohort on show another name, or with None remove it, wherever it is named."""
     study, old = draft.study, draft.settings.cohort
     names = {name: name for name in study.cohorts if name != old} | ({old: new} if new else {})

@@ -15,7 +15,7 @@ from mirsieve.ui.app.editing.edit import Edit
 from mirsieve.ui.app.editing.options import option_named, put
 from mirsieve.ui.app.paths import file_of, files_under
 from mirsieve.ui.app.spelling import as_control
-from mirsieve.ui.app.studies import Draft, empty_cohort, sources
+from mirsieve.ui.app.studies import StudyDraft, empty_cohort, sources
 
 # What was said of one set of files need not be true of another.
 _ABOUT_THE_JOIN = ("partial_join", "accept", "id_match")
@@ -25,19 +25,19 @@ _ABOUT_FILES = {
 }
 
 
-def show_cells(draft: Draft, edit: Edit) -> None:
+def show_cells(draft: StudyDraft, edit: Edit) -> None:
     """Show the cells of one input, or with no name hide them."""
     is_input = edit.name in _ABOUT_FILES
     draft.settings.preview = (edit.name, int(edit.part), edit.value or "") if is_input else None
 
 
-def point(draft: Draft, edit: Edit) -> None:
+def point(draft: StudyDraft, edit: Edit) -> None:
     """Say what a row or a column of the table on show is."""
     if target := draft.settings.preview:
         draft.change_keys(preview.pointed(draft.section, target, edit.name, edit.value))
 
 
-def add(draft: Draft, edit: Edit) -> None:
+def add(draft: StudyDraft, edit: Edit) -> None:
     """Take in an upload's measurements and sheets."""
     for key in _ABOUT_FILES:
         if edit.upload and (gathered := uploads.gathered(edit.upload, key)).is_dir():
@@ -46,7 +46,7 @@ def add(draft: Draft, edit: Edit) -> None:
     start_from_the_panel(draft)
 
 
-def remove(draft: Draft, edit: Edit) -> None:
+def remove(draft: StudyDraft, edit: Edit) -> None:
     """Remove one of the cohort's inputs, or one file inside it."""
     key, path = edit.name, Path(str(edit.value))
     inputs = sources(draft.section, key) if key in _ABOUT_FILES else []
@@ -58,7 +58,7 @@ def remove(draft: Draft, edit: Edit) -> None:
     delete_unused(draft, [path])
 
 
-def _set_files(draft: Draft, key: str, paths: list[str]) -> None:
+def _set_files(draft: StudyDraft, key: str, paths: list[str]) -> None:
     void = [name for name in (*_ABOUT_FILES[key], *_ABOUT_THE_JOIN) if name in draft.section.keys]
     if void:
         controls = listed(as_control(name, None) for name in dict.fromkeys(void))
@@ -68,7 +68,7 @@ def _set_files(draft: Draft, key: str, paths: list[str]) -> None:
     draft.settings.preview = None
 
 
-def delete_unused(draft: Draft, paths: Iterable[Path]) -> None:
+def delete_unused(draft: StudyDraft, paths: Iterable[Path]) -> None:
     """Delete the study's own copies of these files, unless a cohort still names them."""
     draft.save()
     cohorts = draft.study.cohorts.values()
@@ -83,7 +83,7 @@ def delete_unused(draft: Draft, paths: Iterable[Path]) -> None:
                 path.parent.rmdir()
 
 
-def attach(draft: Draft, edit: Edit) -> None:
+def attach(draft: StudyDraft, edit: Edit) -> None:
     """Take in an upload of panels or signatures, or of the file that an option names."""
     if not (edit.upload and (gathered := uploads.gathered(edit.upload, "other")).is_dir()):
         raise InputError("No file arrived.", option=edit.name)

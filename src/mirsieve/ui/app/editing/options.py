@@ -7,12 +7,12 @@ from mirsieve.core.options.schema import Option
 from mirsieve.core.options.words import split_names
 from mirsieve.study.record import dependents_of
 from mirsieve.ui.app.editing.edit import Edit
-from mirsieve.ui.app.studies import Draft
+from mirsieve.ui.app.studies import StudyDraft
 from mirsieve.ui.app.tasks import WITHHELD, Task
 from mirsieve.ui.commands.catalogue import INPUT
 
 
-def put(draft: Draft, name: str, value: Any) -> None:
+def put(draft: StudyDraft, name: str, value: Any) -> None:
     """Give a key a value, or with None take it out; and drop the keys that rested on it."""
     option = option_named(draft, name)
     if value in ("", [], {}) or (value is False) or option.is_default(value):
@@ -28,7 +28,7 @@ def put(draft: Draft, name: str, value: Any) -> None:
             draft.change_keys(_earlier_merges(draft))
 
 
-def option_named(draft: Draft, name: str) -> Option:
+def option_named(draft: StudyDraft, name: str) -> Option:
     """One of those that the page has a control for."""
     options = INPUT | Task.of(draft).declared
     if name not in options or name in ("samples", *WITHHELD):
@@ -36,12 +36,12 @@ def option_named(draft: Draft, name: str) -> Option:
     return options[name]
 
 
-def set_value(draft: Draft, edit: Edit) -> None:
+def set_value(draft: StudyDraft, edit: Edit) -> None:
     """As it was picked from a list."""
     put(draft, edit.name, edit.value)
 
 
-def type_value(draft: Draft, edit: Edit) -> None:
+def type_value(draft: StudyDraft, edit: Edit) -> None:
     """As it was typed."""
     put(draft, edit.name, _typed_value(option_named(draft, edit.name), str(edit.value)))
 
@@ -78,7 +78,7 @@ def typed_number(text: str, *, is_whole: bool = False) -> float | str:
     return number / 100 if text.endswith("%") else number
 
 
-def tick(draft: Draft, edit: Edit) -> None:
+def tick(draft: StudyDraft, edit: Edit) -> None:
     """Add an entry to an option's list, or take it out."""
     if edit.value is not None:
         put(draft, edit.name, toggled(Task.of(draft).chosen.get(edit.name), edit.value, edit.on))
@@ -90,7 +90,7 @@ def toggled(entries: Any, entry: Any, on: bool) -> list[Any]:
     return [other for other in entries if other != entry] + [entry] * on
 
 
-def answer(draft: Draft, edit: Edit) -> None:
+def answer(draft: StudyDraft, edit: Edit) -> None:
     """Give several options at once, as flags on the command line would."""
     given = {name: value for name, value in dict(edit.value).items() if name not in WITHHELD}
     for name, value in given.items():
@@ -110,7 +110,7 @@ def answer(draft: Draft, edit: Edit) -> None:
         put(draft, name, given[name])
 
 
-def _keep_merges(draft: Draft) -> None:
+def _keep_merges(draft: StudyDraft) -> None:
     """Remember how the label's classes are merged, for when that label is chosen again."""
     keys = draft.section.keys
     if "label" in keys:
@@ -120,6 +120,6 @@ def _keep_merges(draft: Draft) -> None:
         }
 
 
-def _earlier_merges(draft: Draft) -> dict[str, Any]:
+def _earlier_merges(draft: StudyDraft) -> dict[str, Any]:
     by_label = draft.settings.merges.get(draft.settings.cohort, {})
     return by_label.get(draft.section.keys.get("label", ""), {})

@@ -7,11 +7,11 @@ from mirsieve.core.options.samples import parse_roles
 from mirsieve.ui.app import pickers
 from mirsieve.ui.app.editing.edit import Edit
 from mirsieve.ui.app.editing.options import put, toggled, typed_number
-from mirsieve.ui.app.studies import Draft
+from mirsieve.ui.app.studies import StudyDraft
 from mirsieve.ui.app.tasks import Task
 
 
-def merge(draft: Draft, edit: Edit) -> None:
+def merge(draft: StudyDraft, edit: Edit) -> None:
     """Put one value of the label's column in a class, or with a blank in none."""
     classes = pickers.class_of_each_value(draft.section) | {edit.name: str(edit.value).strip()}
     members: dict[str, list[str]] = {}
@@ -24,7 +24,7 @@ def merge(draft: Draft, edit: Edit) -> None:
     put(draft, "recode", None if is_unchanged else members)
 
 
-def set_filter(draft: Draft, edit: Edit) -> None:
+def set_filter(draft: StudyDraft, edit: Edit) -> None:
     """Set what is kept of a column; or change one of its values, or one limit of its range."""
     where, wanted = pickers.filters_of(draft.section), edit.value
     earlier = where.get(edit.name)
@@ -40,7 +40,7 @@ def set_filter(draft: Draft, edit: Edit) -> None:
     put(draft, "where", {column: kept for column, kept in where.items() if kept})
 
 
-def set_column_role(draft: Draft, edit: Edit) -> None:
+def set_column_role(draft: StudyDraft, edit: Edit) -> None:
     """Say what a column describes, or with None unsay it, in each cohort analysed that has it."""
     for name in Task.of(draft).cohorts or [draft.settings.cohort]:
         section = draft.study.cohorts[name]

@@ -8,15 +8,15 @@ from flask.typing import ResponseReturnValue
 
 from mirsieve.core.errors import InputError
 from mirsieve.ui.app import panels, pickers, runs, uploads
-from mirsieve.ui.app.controls import lay_out, roles_asked
 from mirsieve.ui.app.editing import Edit, apply
 from mirsieve.ui.app.pages.studies import study_at
 from mirsieve.ui.app.paths import digest, files_under
+from mirsieve.ui.app.placing import lay_out, roles_asked
 from mirsieve.ui.app.preview import preview_of
 from mirsieve.ui.app.reading import Problem, problems_of, read_for
 from mirsieve.ui.app.runs import Run
 from mirsieve.ui.app.studies import CHANGING, SHELVES, STUDY_FILE, Folder, studies
-from mirsieve.ui.app.tasks import Task, latest_result, why_outdated
+from mirsieve.ui.app.tasks import Task, current_results, latest_result, why_outdated
 from mirsieve.ui.app.tried import n_tried
 from mirsieve.ui.commands.catalogue import COMMANDS
 
@@ -127,9 +127,7 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
     reading = readings[task.cohort]
     if run and run.status != "working" and run.task.stamp != task.stamp:
         run = None  # why it stopped need not hold any more
-    failures = [*refused, *(run.problems if run and run.status == "failed" else ())]
-    if len(task.cohorts) > 1 and not refused:  # they may be about a cohort that is not on show
-        failures = [_about_the_study(problem, task) for problem in failures]
+    failures = [*refused, *_why_it_failed(run)]
     preview = None
     try:
         preview = draft.settings.preview and preview_of(section, draft.settings.preview)
@@ -148,8 +146,7 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
         reading=reading,
         controls=lay_out(folder, task, reading, failures),
         pickers=pickers,
-        compared=panels.compared(task.study) if "signature" in task.homes else [],
-        formula=task.panel and panels.understood(task.panel),
+        panels=panels,
         roles_asked=roles_asked(result.record.brief, task) if result else [],
         preview=preview,
         notes=notes,
@@ -159,12 +156,19 @@ def _page(folder: Folder, refused: Sequence[Problem] = (), notes: Sequence[str] 
         changes=result and task.fingerprint.in_words_since(result.record.fingerprint),
         history=[(earlier, why_outdated(earlier, draft.study)) for earlier in results],
         panel_is_gone=task.command.takes_panel and draft.settings.panel and not task.panel,
+        n_current=len(current_results(results, draft.study, task.cohort)),
         n_tried=n_tried(task),
     )
 
 
-def _about_the_study(problem: Problem, task: Task) -> Problem:
-    """Without a control or answers, unless those are the command's own or a named cohort's."""
-    if problem.cohort or problem.option in task.homes:
-        return problem
-    return replace(problem, option=None, answers=())
+def _why_it_failed(run: Run | None) -> list[Problem]:
+    """A problem of one among several cohorts gets no control, since it may not be on show."""
+    if run is None or run.status != "failed":
+        return []
+    task = run.task
+    return [
+        problem
+        if len(task.cohorts) < 2 or problem.cohort or problem.option in task.homes
+        else replace(problem, option=None, answers=())
+        for problem in run.problems
+    ]

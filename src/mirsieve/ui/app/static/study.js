@@ -10,6 +10,7 @@ const POLL_MILLISECONDS = { working: 120, idle: 1500 };
 const byId = (id) => document.getElementById(id);
 let queue = Promise.resolve(); // of requests, which are made one after another
 let nQueued = 0;
+const renamed = new Map(); // cohorts' new names, for edits that were queued under the old ones
 let wasRefused = false; // the last of them
 let released = Promise.resolve();
 let wake = () => {};
@@ -58,10 +59,11 @@ async function show(response, source) {
 function send(edit, source, files) {
   const { cohort, command } = editor.dataset;
   if (source) source.sent = source.isUnsaved;
+  if (!nQueued) renamed.clear();
   return redraw(async () => {
-    const id = files && (await upload(files));
-    return request(`${address}/edits`, { json: { cohort, command, upload: id, ...edit } });
-  }, source);
+    const json = { cohort, command, upload: files && (await upload(files)), ...edit };
+    return request(`${address}/edits`, { json: { ...json, cohort: renamed.get(json.cohort) ?? json.cohort } });
+  }, source).then(() => edit.action === "rename_cohort" && renamed.set(cohort, editor.dataset.cohort));
 }
 
 function showWhy() {
