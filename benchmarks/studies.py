@@ -62,7 +62,7 @@ def fit_covers(n_studies, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=60, help="for each number of studies")
+    parser.add_argument("--fits", type=int, default=300, help="for each number of studies")
     options, rng = parser.parse_args(), np.random.default_rng(0)
     counts = (2, 3, 5, 8)
     rows = []

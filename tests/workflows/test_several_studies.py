@@ -114,6 +114,22 @@ def test_a_left_out_studys_outcomes_do_not_reach_its_scores(outcome):
     pd.testing.assert_series_equal(*scores)
 
 
+def test_the_panel_is_the_same_in_any_order_of_studies_rows_and_columns():
+    studies = {"a": study(0, 2, n=40), "b": study(1, 2, shift=12), "c": study(2, 1)}
+    turned = {
+        name: ms.load(
+            cohort.expression.iloc[::-1, ::-1],
+            cohort.labels.rename("tissue").to_frame(),
+            label="tissue",
+            scale="log",
+            log_base="2",
+        )
+        for name, cohort in reversed(studies.items())
+    }
+    first, second = (ms.fit(together(each), permutations=0, jobs=1) for each in (studies, turned))
+    assert first.panel.to_json() == second.panel.to_json()
+
+
 def test_the_first_studys_r_squared_is_about_its_own_mean_like_the_others():
     shifts = {"a": 0.3, "b": 0, "c": 0}
     studies = {

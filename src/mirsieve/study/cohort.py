@@ -58,7 +58,7 @@ class Cohort:
     def in_brief(self) -> str:
         """Samples, patients, miRNAs and classes in a line."""
         n_samples, n_mirnas = self.expression.shape
-        shared = f" in all {len(self.studies)} studies" if len(self.studies) > 1 else ""
+        shared = " in every study" if len(self.studies) > 1 else ""
         parts = [
             f"{counted(n_samples, 'sample')} of {counted(self.patients.nunique(), 'patient')}",
             f"{counted(n_mirnas, 'miRNA')}{shared} ({self.scale})",
