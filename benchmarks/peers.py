@@ -39,15 +39,15 @@ def log_cpm(counts):
     return np.log2(counts / counts.sum(axis=1, keepdims=True) * 1e6 + 1)
 
 
-class Tame(TransformerMixin, BaseEstimator):
+class Winsoriser(TransformerMixin, BaseEstimator):
     """The default search's detection filter, clipping and scaling."""
 
     def fit(self, X, y=None):
         self.keep_ = (X > 1).mean(axis=0) >= 0.25
         ordered, cut = np.sort(X[:, self.keep_], axis=0), len(X) // 20
         self.low_, self.high_ = ordered[cut], ordered[-1 - cut]
-        tamed = ordered.clip(self.low_, self.high_)
-        self.centre_, variance = tamed.mean(axis=0), tamed.var(axis=0)
+        clipped = ordered.clip(self.low_, self.high_)
+        self.centre_, variance = clipped.mean(axis=0), clipped.var(axis=0)
         self.spread_ = np.sqrt(0.6 * variance + 0.4 * np.median(variance))
         return self
 
@@ -94,11 +94,11 @@ def search_by_paths(sizes, settings, x, y, test, truth, pursuit=orthogonal_mp):
     """By hand: each fold is prepared once, and one pursuit gives every size."""
 
     def scores(x, y, test, most, settings):
-        tame = Tame().fit(x)
-        test = tame.transform(test)
+        winsoriser = Winsoriser().fit(x)
+        test = winsoriser.transform(test)
         return [
             test[:, best] @ path
-            for best, path in guided_paths(tame.transform(x), y, most, settings, pursuit)
+            for best, path in guided_paths(winsoriser.transform(x), y, most, settings, pursuit)
         ]
 
     inner = sum(
@@ -131,6 +131,6 @@ class Guided(ClassifierMixin, BaseEstimator):
 
 def search_by_grid(sizes, settings, x, y, test, truth):
     """The usual way: a pipeline, which is fitted afresh for each candidate."""
-    pipeline = Pipeline([("tame", Tame()), ("model", Guided())])
+    pipeline = Pipeline([("winsoriser", Winsoriser()), ("model", Guided())])
     points = {"model__size": sizes.tolist(), "model__setting": list(settings)}
     return GridSearchCV(pipeline, points, cv=5, scoring="roc_auc").fit(x, y).score(test, truth)

@@ -24,7 +24,7 @@ from mirsieve.simulate import Population
 GRID_SEARCH_FOLDS = 2  # of the 25 outer folds, to save time
 
 
-def nested(_scratch, n_peers=3):
+def nested(_scratch):
     """From counts in memory to the AUCs of five outer folds, five times over."""
     cohort = ms.load(*KIRC, label="label")
     data = Dataset.of(cohort)
@@ -44,7 +44,7 @@ def nested(_scratch, n_peers=3):
         ("By hand: `orthogonal_mp_gram` paths", by_gram, len(splits)),
         ("By hand: `orthogonal_mp` paths", peers.search_by_paths, len(splits)),
         ("`GridSearchCV`", peers.search_by_grid, GRID_SEARCH_FOLDS),
-    )[:n_peers]:
+    ):
         other = on_one_thread(partial(theirs, partial(search, sizes, settings), splits[:n_folds]))
         auc = fold_concordance(data, mine.answer[:n_folds], None)
         remark = f"On {n_folds} folds its AUC is {np.mean(other.answer):.3f}, ours {auc:.3f}"

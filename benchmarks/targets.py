@@ -10,7 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-import searches
+import peers
 from released import beside, environments
 from shapes import simulate
 from timing import DATA, Row, command, on_one_thread
@@ -31,8 +31,15 @@ def inputs(folder, label):
     ]
 
 
-def simulated(folder, n_samples, n_mirnas):
-    simulate(folder, n_samples, n_mirnas, 2).counts.to_csv(folder / "expression.csv")
+def simulated(folder, n_samples, n_mirnas, scale="counts"):
+    table, number = simulate(folder, n_samples, n_mirnas, 2).counts, ",%d"
+    if scale == "logs":
+        table, number = table.astype(float), ",%.3f"
+        table[:] = peers.log_cpm(table.to_numpy())
+    with (folder / "expression.csv").open("w") as file:  # several times as quick as `to_csv`
+        print(table.index.name, *table.columns, sep=",", file=file)
+        for sample, values in zip(table.index, table.to_numpy(), strict=True):
+            print(sample + number * n_mirnas % tuple(values.tolist()), file=file)
     return inputs(folder, "diagnosis")
 
 
@@ -75,10 +82,11 @@ def auc_in(folder):
 
 
 def tall(scratch, n_samples, target):
-    files = simulated(scratch / f"tall-{n_samples}", n_samples, N_MIRNAS)
-    yield against_release(
-        scratch, ["fit"], f"{n_samples:,} x {N_MIRNAS:,}, simulated", files, target
-    )
+    """As logs, which is how the arrays of the largest serum studies come, and as counts."""
+    for scale in ("logs", "counts"):
+        files = simulated(scratch / f"{scale}-{n_samples}", n_samples, N_MIRNAS, scale)
+        table = f"{n_samples:,} x {N_MIRNAS:,}, simulated {scale}"
+        yield against_release(scratch, ["fit"], table, files, target)
 
 
 def on_cohort(scratch, words, cohort, target):
@@ -119,11 +127,6 @@ def study_file(scratch):
     yield Row("`ms.load` of a study file", table, ours, "`read_csv`", theirs, "Target: 0.67x")
 
 
-def search(scratch):
-    for row in searches.nested(scratch, n_peers=1):
-        yield replace(row, remark=f"Target: 4x. {row.remark}")
-
-
 ROWS = {
     "fit-16000": partial(tall, n_samples=16_000, target=4),
     "fit-8000": partial(tall, n_samples=8_000, target=3),
@@ -137,7 +140,6 @@ ROWS = {
     },
     "inspect": inspect,
     "study-file": study_file,
-    "search": search,
 }
 
 

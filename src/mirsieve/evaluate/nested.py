@@ -21,7 +21,7 @@ from mirsieve.outcomes.base import mean_concordance
 from mirsieve.panel.track_record import LearningCurve
 from mirsieve.search.dataset import Dataset
 from mirsieve.search.preparation import prepare, rarest_share
-from mirsieve.search.space import Space
+from mirsieve.search.space import Choice, Space
 from mirsieve.search.splits import RowSplit, assign_folds, outer_splits
 from mirsieve.search.tuning import Winner, tune, tune_on_all
 from mirsieve.search.workers import run_tasks
@@ -112,24 +112,19 @@ def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | 
     The miRNAs are chosen afresh. None where the halves would be too small to learn from.
     """
     data, results, sizes = space.data, [], []
-    n_folds = min(_enough_folds([fold.split for fold in folds]), _MOST_CURVE_FOLDS)
-    for fold in folds[:n_folds]:
+    folds = folds[: min(_enough_folds([fold.split for fold in folds]), _MOST_CURVE_FOLDS)]
+    tasks = [(fold.split, fold.winner.choice) for fold in folds]
+    by_fold = run_tasks("Refitting on halves", _scores_from_halves, space, tasks)
+    for fold, scores in zip(folds, by_fold, strict=True):
+        if scores is None:
+            return None
         train, test = fold.split.train, fold.split.test
-        strata, patients = data.outcome.strata[train], data.patients[train]
-        if patients_per_stratum(strata, patients).min() < 2 * _FEWEST_IN_HALF:
-            return None
-        rng = np.random.default_rng([*fold.split.seed, 8])
-        halves = assign_folds(strata, patients, 2, rng)
-        try:
-            scores = [_refitted_scores(space, fold, train[halves == half], rng) for half in (0, 1)]
-        except InputError:  # a half in which nothing passes the filters
-            return None
         *of_halves, whole = mean_concordance(
             *data.concordance(np.array([*scores, fold.scores]), test)
         )
         if not math.isnan(gain := whole - np.mean(of_halves)):
             results.append((whole, gain))
-            sizes.append((len(np.unique(patients)), len(test) / len(train)))
+            sizes.append((len(np.unique(data.patients[train])), len(test) / len(train)))
     if len(results) < 3:
         return None
     (n_patients, test_share), (wholes, gains) = np.mean(sizes, axis=0), np.transpose(results)
@@ -144,15 +139,27 @@ def learning_curve(space: Space, folds: Sequence[OuterFold]) -> LearningCurve | 
     )
 
 
-def _refitted_scores(space: Space, fold: OuterFold, rows: Ints, rng: np.random.Generator) -> Floats:
-    """The fold's test scores from its chosen model, size and setting, refitted on ``rows``."""
-    choice, outcome = fold.winner.choice, space.data.outcome.take(rows)
+def _scores_from_halves(space: Space, task: tuple[RowSplit, Choice]) -> list[Floats] | None:
+    """A split's test scores from one candidate, fitted on each half of the training patients."""
+    (split, choice), data = task, space.data
+    strata, patients = data.outcome.strata[split.train], data.patients[split.train]
+    if patients_per_stratum(strata, patients).min() < 2 * _FEWEST_IN_HALF:
+        return None
     model = space.models[choice.model]
     chosen = replace(
         space,
         models=(replace(model, grid=(model.grid[choice.setting],)),),
         sizes=(space.sizes[choice.model][[choice.size]],),
     )
-    prepared = prepare(chosen, rows, rarest_share(outcome))
-    scores: Floats = prepared.paths([outcome], prepared.transform(fold.split.test), rng)[0][0, 0, 0]
+    rng = np.random.default_rng([*split.seed, 8])
+    halves, scores = assign_folds(strata, patients, 2, rng), []
+    for rows in (split.train[halves == 0], split.train[halves == 1]):
+        outcome = data.outcome.take(rows)
+        try:
+            prepared = prepare(chosen, rows, rarest_share(outcome))
+            scores.append(
+                prepared.paths([outcome], prepared.transform(split.test), rng)[0][0, 0, 0]
+            )
+        except InputError:  # a half in which nothing passes the filters
+            return None
     return scores

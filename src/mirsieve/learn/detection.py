@@ -29,26 +29,27 @@ def is_detected(values: Floats, scale: Scale, least_share: float = 1e-6) -> Mask
         if np.isnan(totals).any():
             totals = np.nansum(values, axis=1, keepdims=True)
         return np.asarray(values > totals * least_share)
-    weakest = values == (np.fmax if scale == "ct" else np.fmin).reduce(values, axis=None)
-    # A single weakest value is a measurement like any other.
-    is_seen: Mask = ~(weakest & (np.count_nonzero(weakest) > 1)) & ~np.isnan(values)
-    if scale == "log" and least_share and values.shape[1] >= FEW_MIRNAS:
-        is_seen &= _above_floor(values)
+    weaker = np.fmax if scale == "ct" else np.fmin
+    weakest_by_sample, is_seen = weaker.reduce(values, axis=1), ~np.isnan(values)
+    n_present = int(np.count_nonzero(is_seen))
+    weakest = values == weaker.reduce(weakest_by_sample)
+    if np.count_nonzero(weakest) > 1:  # a single weakest value is a measurement like any other
+        is_seen &= ~weakest
+    if scale == "log" and least_share and values.shape[1] >= FEW_MIRNAS and n_present:
+        is_seen &= _above_floor(values, weakest_by_sample, n_present)
     return is_seen
 
 
-def _above_floor(logs: Floats) -> Mask:
+def _above_floor(logs: Floats, lows: Floats, n_present: int) -> Mask:
     """Which logs are about one read in a million or more, or on an array above the background.
 
     After a pseudocount that is the lowest nineteenth of the range, in any base. It is a floor only
     if values crowd there: a table that has been filtered already has none.
     """
-    lows, tops = np.fmin.reduce(logs, axis=1), np.fmax.reduce(logs, axis=1)
-    if np.isnan(tops).all():
-        return np.zeros(logs.shape, dtype=bool)
+    tops = np.fmax.reduce(logs, axis=1)
     low, top = np.nanmedian(lows), np.nanmedian(tops)
     floor = low + (top - low) / _DOUBLINGS
-    if np.count_nonzero(logs <= floor) < 2 / _DOUBLINGS * np.count_nonzero(~np.isnan(logs)):
+    if np.count_nonzero(logs <= floor) < 2 / _DOUBLINGS * n_present:
         floor = -np.inf
     return np.asarray(logs > np.maximum(floor, tops - _DOUBLINGS)[:, None])
 

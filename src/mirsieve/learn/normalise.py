@@ -77,14 +77,13 @@ class Normaliser(Record):
         rows = np.arange(len(values)) if rows is None else rows
         columns = np.arange(values.shape[1]) if columns is None else columns
         method, logs = METHODS[self.method], np.empty((len(rows), len(columns)))
-        step = max(_BLOCK // values.shape[1], 1)
+        step = max(_BLOCK // max(len(self.over), len(columns), 1), 1)
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
-            block = values[rows[part]]
-            over = self.as_method_takes(block.take(self.over, axis=1))
+            over = self.as_method_takes(_cells(values, rows[part], self.over))
             if absent is not None:
                 over[:, absent] = np.nan
-            wanted = self.as_method_takes(block.take(columns, axis=1))
+            wanted = self.as_method_takes(_cells(values, rows[part], columns))
             normalised = method.apply(self.completed(over), self.reference, wanted)
             if method.on_logs:
                 logs[part] = normalised
@@ -122,6 +121,13 @@ class Normaliser(Record):
                 sample_total / np.where(typical_total > 0, typical_total, 1.0)
             )
         return np.where(present, over, expected)
+
+
+def _cells(values: Floats, rows: Ints, columns: Ints) -> Floats:
+    """``values[rows][:, columns]`` in C order. Whole rows are quicker, unless little is wanted."""
+    if 4 * len(columns) < values.shape[1]:
+        return np.ascontiguousarray(values[rows[:, None], columns])
+    return values[rows].take(columns, axis=1)
 
 
 def usual_method(values: Floats, scale: Scale) -> Normalisation:
@@ -310,7 +316,7 @@ class PerMillion:
         is_left_out = self._has_any.copy()
         is_left_out[normaliser.over] = False
         totals = self._totals[rows] - self._values[np.ix_(rows, is_left_out)].sum(axis=1)
-        table = np.column_stack([self._values[np.ix_(rows, columns)], totals])
+        table = np.column_stack([_cells(self._values, rows, columns), totals])
         over_totals = normaliser.model_copy(update={"over": np.array([len(columns)])})
         return over_totals.apply(table, np.arange(len(columns)))
 
