@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from mirsieve.core.arrays import Floats, Ints
+from mirsieve.core.arrays import Floats
 from mirsieve.core.errors import InputError
 from mirsieve.evaluate.batches import separable
 from mirsieve.evaluate.evaluation import Tested
