@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from os.path import expanduser, isfile, lexists, realpath
@@ -63,7 +64,8 @@ def _entries(value: Any) -> list[Any]:
 def _is_in_a_study(source: str) -> bool:
     """Or in one that has been deleted. It is no study file, which could name any other file."""
     study = Path(*Path(source).parts[:1])
-    if not stays_inside(study) or (lexists(study) and not isfile(study / MARK)):  # noqa: PTH113
+    is_deleted = re.fullmatch(r"[\w-]+", str(study)) and not lexists(study)
+    if not (stays_inside(study) and (is_deleted or isfile(study / MARK))):  # noqa: PTH113
         return False
     is_inside = all(stays_inside(path, study) for path in (source, file_of(source)))
     return is_inside and study_address(source) is None
