@@ -91,3 +91,12 @@ def test_five_against_five_can_show_a_strong_signal():
 
 def test_five_against_five_on_noise():
     assert n_significant(effect=0, n_studies=30) <= 4
+
+
+def test_a_very_large_study_is_tested_on_fewer_folds_to_the_same_effect(monkeypatch):
+    space = space_of(np.arange(6000) % 2, shift=0.15)
+    fewer = permutation_test(space, 19)
+    monkeypatch.setattr(permutation, "folds_needed", lambda n_folds, _: n_folds)
+    every = permutation_test(space, 19)
+    assert fewer.p_value == every.p_value == 0.05
+    assert 0 < abs(fewer.observed - every.observed) < 0.02

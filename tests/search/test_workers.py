@@ -85,9 +85,17 @@ def test_a_cluster_gives_the_local_result_even_if_a_worker_is_killed(cohort, clu
     for progress in (None, kill_one):
         remote = ms.fit(cohort, permutations=19, repeats=3, scheduler=address, progress=progress)
         assert remote.panel == local.panel
+        assert remote.summary() == local.summary()
         assert remote.predictions.equals(local.predictions)
         assert (remote.permutation.null == local.permutation.null).all()
     assert [process.poll() is None for process in processes] == [False, True]
+
+
+def test_a_cluster_gives_the_local_comparison(cohort, cluster):
+    local = ms.compare(cohort, folds=2, repeats=1, jobs=1)
+    remote = ms.compare(cohort, folds=2, repeats=1, scheduler=cluster[0])
+    assert remote.table().equals(local.table())
+    assert remote.nested_auc == local.nested_auc
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(cohort):

@@ -265,3 +265,18 @@ def test_stacked_studies_are_left_out_whole():
     studies = found.predictions["sample"].str[0].groupby(found.predictions["fold"])
     assert sorted(studies.unique().map("".join)) == ["a", "b", "c"]
     assert "whole studies" in str(found.verdict)
+
+
+def test_a_very_large_study_needs_fewer_inner_folds_and_finds_the_same(monkeypatch):
+    study = Population(n_mirnas=25, effect=0.4).draw((2500, 2500))
+    sheet = study.sheet.assign(age=np.random.default_rng(0).normal(60, 8, 5000))
+    cohort = load(study.counts, sheet, label="diagnosis")
+    fewer = fit(cohort, repeats=1, permutations=0, covariates="age")
+    monkeypatch.setattr("mirsieve.search.tuning.folds_needed", lambda n_folds, _: n_folds)
+    every = fit(cohort, repeats=1, permutations=0, covariates="age")
+    assert fewer.panel.scorer == every.panel.scorer
+    assert fewer.panel.calibration == every.panel.calibration
+    assert not fewer.predictions.equals(every.predictions)
+    assert fewer.auc == pytest.approx(every.auc, abs=0.002)
+    gains = [result.check("covariates").details.gain.value for result in (fewer, every)]
+    assert gains[0] == pytest.approx(gains[1], abs=0.01)

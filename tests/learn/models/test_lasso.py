@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +89,14 @@ def test_nothing_to_learn_gives_the_class_shares():
     columns, scorer = LASSO.fit(Training(np.full((12, 4), 0.7), y, np.ones(12), 2), 2, {})
     chances = softmax(scorer.scores(np.full((1, len(columns)), 5.0)))
     np.testing.assert_allclose(chances, [[0.25, 0.75]], atol=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_single_precision_and_the_rough_path_stay_near_the_fine_one(n_classes):
+    training, sizes = simulated(n_classes), np.array([10, 30])
+    single = replace(training, x=training.x.astype(np.float32, order="F"))
+    fine = LASSO.path(training, training.x, sizes, LASSO.grid)
+    np.testing.assert_allclose(LASSO.path(single, training.x, sizes, LASSO.grid), fine, atol=1e-3)
+    rough = LASSO.rough_path(single, training.x, sizes, LASSO.grid)
+    for exact, near in zip(fine, rough, strict=True):
+        assert np.corrcoef(exact.ravel(), near.ravel())[0, 1] > 0.95
