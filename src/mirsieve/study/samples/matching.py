@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from mirsieve.study import tcga
 from mirsieve.study.samples.ids import marks_a_visit, without_file_marks, without_replicate_marks
@@ -26,8 +26,7 @@ class Matches:
     uncertain: tuple[str, ...] = ()  # matched without a part that may have a meaning
 
 
-@dataclass(frozen=True)
-class _Core:
+class _Core(NamedTuple):
     """An id without a prefix, an ending, both or neither."""
 
     name: str
@@ -134,8 +133,9 @@ def _cores(
     endings = _shared_starts([key[::-1] for key in keys.values()], n_ids)
     cores = defaultdict(list)
     for (name, key), starts, ends in zip(keys.items(), prefixes, endings, strict=True):
+        removable_ends = {0: True} if marks_a_visit(name) else ends
         for start, is_start_on_all in starts.items():
-            for end, is_end_on_all in ({0: True} if marks_a_visit(name) else ends).items():
+            for end, is_end_on_all in removable_ends.items():
                 core = key[start : len(key) - end]
                 # Tumour_1 is not 1, nor is 1-11.
                 has_letters = not "".join(core).isdigit()
