@@ -123,7 +123,7 @@ class StandardTables:
         """The main stages, if any: from a column that the user named, or the sheet's plainest."""
         named = [name for name in (*self.groups, *self.clinical) if "stage" in name.casefold()]
         stage = self._from_sheet(*(named or usual_columns(self.judged.cohort, "stage"))[:1])
-        return stage.assign(**{name: main_stages(stage[name]) for name in stage})
+        return stage.assign(**{str(name): main_stages(values) for name, values in stage.items()})
 
     @cached_property
     def _named_groups(self) -> pd.DataFrame:

@@ -79,7 +79,8 @@ def study_files(
 
 def _manuscript_files(draft: Draft) -> dict[str, bytes]:
     """manuscript.docx, and each of its figures as the PDF and PNG files that journals ask for."""
-    files, pictures = {}, {}
+    files: dict[str, bytes] = {}
+    pictures = {}
     for exhibit, label in draft.exhibits.items():
         if isinstance(exhibit, Figure):
             name = label.replace(" ", "_")
@@ -132,7 +133,7 @@ def _sections(result: StudyResult) -> dict[str, list[ReportSection]]:
             replace(cohort_listing(benchmark, signature), title=name)
             for name, signature in benchmark.results.items()
         ]
-        blocks = forest_exhibit(benchmark), *by_cohort
+        blocks: list[Exhibit | Listing] = [forest_exhibit(benchmark), *by_cohort]
         first = ReportSection("signatures", "In each cohort", blocks, text, gist=headline)
         others = comparison_section(benchmark), added_value_section(benchmark)
         sections["Other signatures"] = _prefixed([first, *filter(None, others)], "benchmark")

@@ -194,7 +194,7 @@ def run(
     written = _study(study, samples, options)
     as_read = load_each(written)
     development = together({name: as_read[name] for name in written.names("development")})
-    running = written.options("run") | {
+    running: dict[str, Any] = written.options("run") | {
         name: value for name, value in options.items() if name in options_of(RunOptions)
     }
     seed = {"seed": running["seed"]} if "seed" in running else {}

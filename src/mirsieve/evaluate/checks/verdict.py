@@ -19,6 +19,7 @@ from mirsieve.panel import Panel
 
 Replication = Literal["holds", "weaker", "inconclusive", "fails"]
 Status_co = TypeVar("Status_co", bound=str, covariant=True)
+_Status = TypeVar("_Status", bound=str)
 
 _TONES: dict[str, Tone] = {
     "signal": "good",
@@ -88,7 +89,7 @@ def verdict_of(
     return _verdict(status, words, sentences)
 
 
-def _verdict(status: Status_co, words: str, sentences: Sequence[str]) -> Verdict[Status_co]:
+def _verdict(status: _Status, words: str, sentences: Sequence[str]) -> Verdict[_Status]:
     """``words`` are the reason for a status that is left open, and otherwise the headline."""
     if status in ("inconclusive", "confounded"):
         return Verdict(status, f"{status.capitalize()}: {words}.", tuple(sentences), words)

@@ -108,7 +108,7 @@ def signature_claims(benchmark: Benchmark) -> list[str]:
         f"{listed(names, 8)}{but}."
         for (cohorts, relation, but), names in names_by_finding.items()
     ]
-    if benchmark.results[PANEL].conclusion == "like random":
+    if benchmark.results[PANEL].conclusion == "not above random":
         claims.append("The panel was not shown to outperform random signatures.")
     return claims
 

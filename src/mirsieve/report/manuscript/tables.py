@@ -85,8 +85,8 @@ def characteristics_table(result: StudyResult) -> Table:
     rows = _side_by_side(counts)
     for name, levels in result.characteristics.groupby(level=0, sort=False):
         rows.append([heading(name)])
-        for (_, level), *cells in levels.itertuples():
-            rows.append([_LEVELS.get(level, level), *(text or NONE for text in cells)])
+        for (_, level), *texts in levels.itertuples():
+            rows.append([_LEVELS.get(level, level), *(text or NONE for text in texts)])
     note = ""
     if len(result.characteristics):
         note = (

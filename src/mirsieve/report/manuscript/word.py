@@ -17,7 +17,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_COLOR_INDEX
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.shared import Emu, Inches, Mm, Pt, RGBColor
 
 from mirsieve.report.figures.style import text_width
 from mirsieve.report.formatting import printable
@@ -139,7 +139,10 @@ def _add_figure(document: Document, label: str, figure: Figure, png: bytes) -> N
     paragraph.paragraph_format.space_before = Pt(18)
     picture = paragraph.add_run().add_picture(io.BytesIO(png))
     scale = min(1.0, Inches(_WIDTH) / picture.width, Inches(_TALLEST) / picture.height)
-    picture.width, picture.height = int(scale * picture.width), int(scale * picture.height)
+    picture.width, picture.height = (
+        Emu(int(scale * picture.width)),
+        Emu(int(scale * picture.height)),
+    )
     picture._inline.docPr.set("descr", printable(figure.title))
     legend = document.add_paragraph(style="Caption")
     legend.paragraph_format.keep_together = True
