@@ -216,14 +216,20 @@ class Judged:
 
 
 def judge(
-    cohort: Cohort, data: Dataset, tests: Sequence[Tested], answers: pd.DataFrame, seed: int
+    cohort: Cohort,
+    data: Dataset,
+    tests: Sequence[Tested],
+    answers: pd.DataFrame,
+    seed: int,
+    *,
+    headline_only: bool = False,
 ) -> Judged:
     """Measure what models said of their test rows.
 
     ``data`` is made of the ``cohort``. ``answers`` holds the columns that users see, with a row
     for each test row, in the order of ``tests``.
     """
-    stacked = predictions_of(data, tests)
+    stacked = replace(predictions_of(data, tests), headline_only=headline_only)
     outcome, origin = data.outcome.take(stacked.rows), data.origin[stacked.rows]
     columns = {
         "sample": cohort.expression.index.to_numpy()[origin],

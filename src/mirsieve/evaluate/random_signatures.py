@@ -125,6 +125,13 @@ class MirnaPool:
         order = np.argsort(self.abundance, kind="stable")
         return np.array_split(order, max(len(order) // _BAND, 1))
 
+    @cached_property
+    def _band_of(self) -> Ints:
+        numbers = np.empty(len(self.abundance), np.intp)
+        for number, band in enumerate(self._bands):
+            numbers[band] = number
+        return numbers
+
     def _draw(self, columns: Ints) -> Ints:
         """(twins, members): for each member another miRNA of its band, and none twice.
 
@@ -135,12 +142,13 @@ class MirnaPool:
         if len(self.abundance) < max(2 * len(columns), _BAND):
             return np.empty((0, len(columns)), np.intp)
         twins = np.empty((self.n_random, len(columns)), np.intp)
-        for number, band in enumerate(self._bands):
-            if len(members := np.flatnonzero(np.isin(columns, band))):
-                shuffles = _shuffles(len(band), self.n_random, (self.seed, 11, number))
-                # Two names of a signature may stand for one column, and then do so in its twins.
-                places = np.unique(columns[members], return_inverse=True)[1]
-                twins[:, members] = band[shuffles[:, places]]
+        bands_of_members = self._band_of[columns]
+        for number in np.unique(bands_of_members).tolist():
+            band, members = self._bands[number], np.flatnonzero(bands_of_members == number)
+            shuffles = _shuffles(len(band), self.n_random, (self.seed, 11, number))
+            # Two names of a signature may stand for one column, and then do so in its twins.
+            places = np.unique(columns[members], return_inverse=True)[1]
+            twins[:, members] = band[shuffles[:, places]]
         return twins
 
     def _ridge_scores(self, signatures: Ints, split: RowSplit) -> Floats:
@@ -149,11 +157,13 @@ class MirnaPool:
         It follows the outcome's usual linear target, within batches.
         """
         data, train = self.data, split.train
-        used, members = np.unique(signatures, return_inverse=True)
+        is_used = np.bincount(signatures.ravel()) > 0
+        used, members = np.flatnonzero(is_used), (is_used.cumsum() - 1)[signatures]
         weights, levels = data.weights[train], self._by_mirna[used]
         batches = np.zeros_like(train) if data.batches is None else data.batches[train]
-        mean = np.average(levels[:, train], axis=1, weights=weights)
-        weighted = centred(levels[:, train].T, batches, weights).T * np.sqrt(weights)
+        training = levels[:, train]
+        mean = training @ weights / weights.sum()
+        weighted = centred(training.T, batches, weights).T * np.sqrt(weights)
         products = weighted @ weighted.T
         targets = data.outcome.take(train).targets(weights) * np.sqrt(weights)[:, None]
         # A penalty in proportion to a miRNA's variance is one penalty on standardised miRNAs.

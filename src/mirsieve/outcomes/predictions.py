@@ -31,6 +31,7 @@ class Predictions:
     repeats: Ints
     calibrations: tuple[Calibration, ...]  # each fold's; empty for a model that has none
     after_search: bool  # from cross-validation, rather than from one locked panel
+    headline_only: bool = False  # whether other figures may be left unknown, to save time
 
     def take(self, keep: Mask) -> Predictions:
         """Only the rows to ``keep``. Folds and repeats keep their numbers."""

@@ -25,6 +25,7 @@ from mirsieve.panel.transfer import FEWEST_TO_STANDARDISE
 from mirsieve.study.cohort import Cohort
 from mirsieve.study.values.units import Units, not_run_in
 
+_SAME = ("spelling", "mirbase")  # the matches that find the very same molecule
 _LEAST_SPREAD = 1e-9  # of logs; less is rounding error
 # A Ct counts doublings the other way.
 _PER_LOG2: dict[SignatureScale, float] = {
@@ -150,15 +151,15 @@ class AppliedSignature:
             return None
         return self.matrix[:, self.columns] @ self.weights + self.signature.intercept
 
-    @property
+    @cached_property
     def absent(self) -> list[str]:
         """The members that the cohort does not measure."""
-        return list(self.members.index[self.members["measured_as"].isna()])
+        return [str(name) for name, how in self.members["match"].items() if how == "absent"]
 
     @property
     def absent_share(self) -> float:
         """Their share of the sum of absolute weights; of names alone, their share of the names."""
-        return float(self.members.loc[self.absent, "weight_share"].sum())
+        return float(self.members.loc[self.absent, "weight_share"].sum()) if self.absent else 0.0
 
     def absent_in_words(self) -> str:
         """Which members are absent and how much that matters; empty if none is."""
@@ -172,15 +173,19 @@ class AppliedSignature:
 
     def matches_in_words(self) -> str:
         """Which members another molecule stands for, or few samples detect; empty if none."""
-        members = self.members.dropna(subset="measured_as")
-        near = members[~members["match"].isin(["spelling", "mirbase"])]
-        pairs = [f"{column} for {name}" for name, column in near["measured_as"].items()]
+        matches, columns = self.members["match"], self.members["measured_as"].tolist()
+        found = [
+            (str(name), column, how)
+            for (name, how), column in zip(matches.items(), columns, strict=True)
+            if how != "absent"
+        ]
+        pairs = [f"{column} for {name}" for name, column, how in found if how not in _SAME]
         sentences = (
             [f"The table's nearest measures were used: {listed(pairs, 12)}."] if pairs else []
         )
-        if shared := list(members.index[members["measured_as"].duplicated(keep=False)]):
+        if shared := [name for name, column, _ in found if columns.count(column) > 1]:
             sentences.append(f"The table cannot tell apart some of {listed(shared, 12)}.")
-        if rare := list(members.index[members["detected"] < USUAL_DETECTION]):
+        if rare := list(matches.index[self.members["detected"].to_numpy() < USUAL_DETECTION]):
             sentences.append(
                 f"Fewer than {USUAL_DETECTION:.0%} of samples detect {listed(rare, 12)}."
             )
@@ -266,17 +271,16 @@ def apply_signature(signature: Signature, levels: Levels) -> AppliedSignature:
             f"{quoted(levels.names[:3])}."
         )
     spelled = proper_names(match.name for match in matches.values())
+    found = [matches.get(name) for name in signature.mirnas]
+    detected = np.full(len(found), np.nan)
+    detected[is_measured] = levels.detection[positions]
     members = pd.DataFrame(
         {
-            "weight": signature.weights or np.nan,
+            "weight": typed if signature.weights else np.full(len(found), np.nan),
             "weight_share": np.abs(typed) / np.abs(typed).sum(),
-            "measured_as": pd.Series(
-                {name: spelled[match.name] for name, match in matches.items()}
-            ),
-            "match": [
-                matches[name].how if name in matches else "absent" for name in signature.mirnas
-            ],
-            "detected": pd.Series(levels.detection[positions], list(matches)),
+            "measured_as": [spelled[match.name] if match else np.nan for match in found],
+            "match": [match.how if match else "absent" for match in found],
+            "detected": detected,
         },
         pd.Index(signature.mirnas, name="mirna"),
     )

@@ -235,7 +235,7 @@ class BenchmarkOptions(OptionGroup):
     reference: str | None = option(
         "Compare the others with",
         "The signature from which differences are taken. By default the first panel, or else the "
-        "first signature.",
+        "first signature, of those that most cohorts can score.",
     )
     signature_scale: SignatureScale | None = option(
         "Scale of coefficients",

@@ -143,7 +143,7 @@ class Scorecard(Judged):
         """Judge the scores, and set them against the clinical variables."""
         cohort, data = tested_in.cohort, tested_in.data
         answers = score_columns(np.concatenate([test.predictor for test in tests]), cohort.classes)
-        judged = judge(cohort, data, tests, answers, tested_in.seed)
+        judged = judge(cohort, data, tests, answers, tested_in.seed, headline_only=True)
         if not judged.performance.headline.known:
             return NotScored("No two of the patients who could be scored differ in the outcome.")
         added, gain = None, UNKNOWN
@@ -189,8 +189,8 @@ def score_signature(signature: Signature, tested_in: BenchmarkCohort) -> Scoreca
     """With its weights as printed; names alone get weights from cross-validation."""
     try:
         applied = apply_signature(signature, tested_in.levels)
-    except NoMembersError as error:
-        return NotScored(str(error))
+    except NoMembersError:
+        return NotScored("None of its miRNAs is measured there, or they cannot be told apart.")
     data, pool = tested_in.data, tested_in.pool(signature.scale)
     sentences = (applied.scale_in_words(), applied.matches_in_words(), applied.absent_in_words())
     account = Account(
@@ -211,9 +211,9 @@ def score_signature(signature: Signature, tested_in: BenchmarkCohort) -> Scoreca
             "A signature's one score can tell only two classes apart. Make them two with "
             "`recode=` or `where=`."
         )
-    assert applied.scores is not None
     weights = as_predictor(applied.weights, data.outcome.classes)
-    predictor = as_predictor(applied.scores[data.origin], data.outcome.classes)
+    scores = pool.levels[:, applied.columns] @ applied.weights + signature.intercept
+    predictor = as_predictor(scores, data.outcome.classes)
     place = pool.place_fixed(applied.columns, weights, predictor)
     return Scorecard.of(tested_in, [one_test(predictor)], account, place)
 

@@ -347,13 +347,20 @@ def _bootstrap_variances(rows: Predictions, seed: int) -> list[float]:
     by_group, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     starts = (sizes.cumsum() - sizes)[groups]
     rng = np.random.default_rng([seed, 5])
-    aucs = []
-    for _ in range(_RESAMPLES):
-        drawn = by_group[starts + (rng.random(len(groups)) * sizes[groups]).astype(np.intp)]
+    # The scores are the same in every resample, so they are sorted once.
+    odds = np.ascontiguousarray(log_odds(rows.scores), np.float64)[None]
+    order, codes = odds.argsort(axis=-1), rows.strata - (odds.shape[1] == 1)
+    wins, pairs = np.zeros((2, _RESAMPLES, 1, odds.shape[1]))
+    below, group_sizes = np.zeros(rows.batches.max() + 1), sizes[groups]
+    for won, compared in zip(wins, pairs[:, 0], strict=True):
+        drawn = by_group[starts + (rng.random(len(groups)) * group_sizes).astype(np.intp)]
         weights = rows.weights * np.bincount(drawn, minlength=len(groups))[rows.patients]
-        wins, pairs = concordance(rows.scores, rows.strata, weights, rows.batches)
-        aucs.append([mean_concordance(wins, pairs), *wins / np.where(pairs > 0, pairs, np.nan)])
-    defined = (draws[~np.isnan(draws)] for draws in np.transpose(aucs))
+        _count_pairs(odds, order, codes, weights, rows.batches, below, won, compared)
+    by_class = wins[:, 0] / np.where(pairs[:, 0] > 0, pairs[:, 0], np.nan)
+    n_classes = np.isfinite(by_class).sum(axis=1)
+    means = np.nansum(by_class, axis=1) / np.where(n_classes > 0, n_classes, np.nan)
+    aucs = np.column_stack([means, by_class])
+    defined = (draws[~np.isnan(draws)] for draws in aucs.T)
     return [float(draws.var()) if len(draws) else 0.0 for draws in defined]
 
 

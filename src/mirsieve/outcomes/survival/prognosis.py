@@ -213,6 +213,14 @@ def evaluate(predictions: Predictions, lifetimes: Lifetimes, unit: TimeUnit | No
         n_events=round(patients.n_events),
         median_follow_up=median_follow_up(patients),
         c_index=MeanConcordance.of(predictions, lifetimes).estimate,
+        hazard_ratio=UNKNOWN,
+        proportional_hazards_p=math.nan,
+        horizons=(),
+    )
+    if predictions.headline_only:
+        return prognosis
+    prognosis = replace(
+        prognosis,
         hazard_ratio=hazard_ratios(predictions, lifetimes, no_covariates)[0],
         proportional_hazards_p=_proportional_hazards_p(predictions, lifetimes),
         horizons=_horizons(predictions, lifetimes, unit),
