@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, is_dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -27,6 +28,12 @@ def compiled(function: _Function) -> _Function:
         return cast("_Function", jit(cache=True)(function))
     except RuntimeError:  # no folder is writable, as in a read-only container
         return cast("_Function", jit(cache=False)(function))
+
+
+def awaits_compiling(function: Callable[..., object]) -> bool:
+    """Whether a `compiled` function has a cache on disk, but has not been put there yet."""
+    folder = function.stats.cache_path if hasattr(function, "stats") else None
+    return folder is not None and not any(Path(folder).glob(f"*.{function.__name__}-*.nbi"))
 
 
 def plain(value: Any) -> Any:

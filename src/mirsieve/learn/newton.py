@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Mask, compiled
+from mirsieve.core.arrays import Floats, Mask, awaits_compiling, compiled
 
 _TOLERANCE = 1e-10  # of the loss; the last step, taken unchecked, about squares it
 _ARMIJO = 1e-4  # the usual share of its predicted gain that a step must deliver
@@ -75,6 +75,12 @@ def fit_logistic(
     ]
     coefficients = parameters[:, :-1].reshape(len(penalties), n_classes - 1, n_terms)
     return LogisticFit(coefficients, parameters[:, -1], np.array(converged))
+
+
+def compile_ahead() -> None:
+    """On the first run after installing, compile the loops for another process to load."""
+    if awaits_compiling(_minimise):
+        fit_logistic(np.ones((2, 1)), np.eye(2), np.ones(2))
 
 
 class _Samples(NamedTuple):

@@ -18,6 +18,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, TypeVar
 
 from mirsieve.evaluate.results import Result
+from mirsieve.learn.newton import compile_ahead
 
 if TYPE_CHECKING:
     from mirsieve.core.errors import Spelling
@@ -66,6 +67,7 @@ def press() -> Iterator[Press | None]:
 def _draw_one_report(pipe: Connection) -> dict[str, bytes]:
     """The press's work: get ready, wait for a result, and draw its files."""
     gc.disable()  # this process lives for one report
+    compile_ahead()  # the fit needs these loops last, and compiles its others meanwhile
     from mirsieve.report.content.paper import finished_main_figure
     from mirsieve.report.fit_page import fit_files, warm_up
 
