@@ -22,7 +22,7 @@ from mirsieve.guess.samples.join import id_columns, joins
 from mirsieve.guess.statistics import evenly_spaced
 from mirsieve.study.cells.columns import find_column
 from mirsieve.study.files.grid import Grid, without_ignored
-from mirsieve.study.files.header import DIGITS, with_found_header
+from mirsieve.study.files.header import DIGITS, row_numbers, with_found_header
 from mirsieve.study.files.inputs import Files, Opened
 from mirsieve.study.files.producers import producer_of, tcga
 from mirsieve.study.files.records import (
@@ -183,9 +183,10 @@ def _draft_all(search: TableSearch, singles: SingleTables) -> list[str]:
     opened, hints = search.opened, search.hints
     alike: defaultdict[Hashable, list[str]] = defaultdict(list)
     layouts, gdc_sheets = {}, []
+    by_top_row: dict[Hashable, Layout] = {}
     for name in chosen_tables(opened, search.given.completed(tables=("*",))):
         try:
-            layouts[name] = with_header_row(opened.grid(name), search.given)
+            layouts[name] = _with_header_row(opened.grid(name), search.given, by_top_row)
             grid = search.grids[name] = under_header(opened.grid(name), layouts[name], hints)
             if tcga.is_sample_sheet(grid):
                 gdc_sheets.append(name)
@@ -216,6 +217,18 @@ def _draft_all(search: TableSearch, singles: SingleTables) -> list[str]:
                 break
             search.drafts[name] = draft  # a wide table has rows of its own to set aside
     return gdc_sheets
+
+
+def _with_header_row(grid: Grid, given: Layout, by_top_row: dict[Hashable, Layout]) -> Layout:
+    """A top row that is one file's header is that of every file that starts with it."""
+    if not grid.needs_header:
+        return given
+    number = int(row_numbers(grid.cells)[0])
+    top_row = (number, *grid.cells.row(0))
+    layout = by_top_row.get(top_row) or with_header_row(grid, given)
+    if layout.header_row == number:
+        by_top_row[top_row] = layout
+    return layout
 
 
 def _signature(grid: Grid) -> Hashable:

@@ -1,6 +1,7 @@
 """What shows that numbers are qPCR cycles: their range, and the words around them."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,7 @@ def says_ct(heading: str) -> bool:
     return names_ct(heading) or is_summary or says_cycles(heading)
 
 
+@lru_cache(maxsize=4096)  # the files of a folder share their names
 def scale_said(text: str) -> Scale | None:
     """The scale of values that are headed so, going by its first mention of Ct.
 

@@ -111,10 +111,7 @@ def parse_numbers(
     if decimal is None and undecided:
         decimal, ambiguous = _likely_mark(map(text_from, undecided), delimiter)
         if decimal is None:
-            for start in undecided:
-                if (position := _position_of(ambiguous, text_from(start))) is not None:
-                    row, column = divmod(position, width)
-                    raise AmbiguousNumberError(place(start + row, column), ambiguous)
+            _refuse_ambiguous(ambiguous, undecided, text_from, width, place)
         elif _OTHER[decimal] in ambiguous:
             whole = ambiguous.replace(_OTHER[decimal], "")
             evidence = f"Read {ambiguous} as {whole}, since the other values are whole."
@@ -124,6 +121,20 @@ def parse_numbers(
     if decimal == ",":
         numbers.decisions.append(_decision("Numbers were read with a decimal comma.", decimal))
     return numbers
+
+
+def _refuse_ambiguous(
+    number: str,
+    starts: list[int],
+    text_from: Callable[[int], str],
+    width: int,
+    place: Callable[[int, int], str],
+) -> None:
+    """Name the first cell that holds this number, in the blocks that start at these rows."""
+    for start in starts:
+        if (position := _position_of(number, text_from(start))) is not None:
+            row, column = divmod(position, width)
+            raise AmbiguousNumberError(place(start + row, column), number)
 
 
 def _has_mark(text: str) -> bool:

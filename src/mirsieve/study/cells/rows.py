@@ -68,9 +68,16 @@ class TextCells:
             return cells
         reach = max(wanted) + 1
         if reach <= _NEAR and (self.widths[rows] >= reach).all():
-            lines = map(self.lines.__getitem__, rows.tolist())
+            run = _run(rows)
+            lines = (
+                self.lines[run] if isinstance(run, slice) else [self.lines[n] for n in run.tolist()]
+            )
+            if wanted == [0]:
+                cells[:, 0] = [line.partition(SEPARATOR)[0].strip() for line in lines]
+                return cells
             if len(wanted) == 1:
-                cells[:, 0] = [line.split(SEPARATOR, reach)[reach - 1].strip() for line in lines]
+                (only,) = wanted
+                cells[:, 0] = [line.split(SEPARATOR, reach)[only].strip() for line in lines]
                 return cells
             parts = (line.split(SEPARATOR, reach) for line in lines)
             cells.reshape(-1)[:] = [part[column].strip() for part in parts for column in wanted]

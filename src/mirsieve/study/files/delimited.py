@@ -31,8 +31,8 @@ def split_lines(name: str, text: str) -> list[str]:
 def split_cells(name: str, lines: list[str], first_line: int = 1) -> TextCells:
     """Split lines into cells, leaving out blank rows. Empties ``lines`` to save memory."""
     delimiter = _find_delimiter(lines)
-    is_plain = delimiter != " " and not [line for line in lines if '"' in line]
-    if is_plain and max(map(len, lines), default=0) <= _LONG_LINE:
+    are_short = max(map(len, lines), default=0) <= _LONG_LINE
+    if are_short and delimiter != " " and '"' not in "".join(lines):
         rows = [line.rstrip("\r").replace(delimiter, SEPARATOR) for line in lines]
         numbers = np.arange(len(lines)) + first_line
         widths = np.array([row.count(SEPARATOR) for row in rows], dtype=np.intp) + 1

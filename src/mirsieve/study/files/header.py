@@ -14,7 +14,7 @@ from mirsieve.mirnas.names import looks_like_mirna
 from mirsieve.study.cells.cycles import spellings
 from mirsieve.study.cells.rows import Cells, SomeColumns, TextCells, TypedCells
 from mirsieve.study.cells.text import is_gap, is_numeral, is_text, unguarded
-from mirsieve.study.files.grid import Grid
+from mirsieve.study.files.grid import MOST_FIELDS, Grid
 from mirsieve.study.files.records import Caption
 
 DIGITS = re.compile(r"\d+")
@@ -172,8 +172,9 @@ def _without_repeats(cells: Cells, rows: Ints, header: list[str]) -> Ints:
     """Tables that were pasted one under another each bring their header."""
     named = max(range(len(header)), key=lambda position: bool(header[position]))
     heading = header[named]
-    if isinstance(cells, TextCells) and len([line for line in cells.lines if heading in line]) < 2:
-        return rows  # the usual case, seen without splitting any line
+    lines = cells.lines if isinstance(cells, TextCells) and len(header) <= MOST_FIELDS else None
+    if lines and len([line for line in lines if heading in line]) < 2:
+        return rows  # short lines are quicker to search than to split
     is_repeat = cells.text(rows, np.array([named]))[:, 0] == heading
     is_repeat[is_repeat] = [cells.row(row) == header for row in rows[is_repeat]]
     return rows.compress(~is_repeat)
