@@ -172,7 +172,8 @@ def filters(section: CohortSection) -> list[Filter]:
             shown.append(Filter(column, {}, [], wanted))
             continue
         others = {name: kept for name, kept in where.items() if name != column}
-        lifted = replace(section, keys={**section.keys, "where": others})
+        keys = {name: value for name, value in section.keys.items() if name != "where"}
+        lifted = replace(section, keys=keys | ({"where": others} if others else {}))
         counts = _counts(read(lifted).inspection, column) or _counts(_filtered(lifted), column)
         values = dict.fromkeys([*_counts(widest(section), column), *wanted])
         shown.append(Filter(column, {value: counts.get(value, 0) for value in values}, wanted, {}))
