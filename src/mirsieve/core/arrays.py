@@ -20,10 +20,23 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 def compiled(function: _Function) -> _Function:
     """Compile with Numba, once per installation, and let other threads run meanwhile."""
+    # Reassociation lets sums vectorise; unlike full fastmath it keeps NaN and infinity meaningful.
+    return _compiled(function, {"reassoc", "contract"})
+
+
+def compiled_in_order(function: _Function) -> _Function:
+    """The same, with arithmetic in the order written.
+
+    Where compiled functions call one another, reassociation can round differently in the process
+    that compiles them and in those that load them, which would change a panel's hash.
+    """
+    return _compiled(function, False)
+
+
+def _compiled(function: _Function, fastmath: set[str] | bool) -> _Function:
     import numba
 
-    # Reassociation lets sums vectorise; unlike full fastmath it keeps NaN and infinity meaningful.
-    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
         return cast("_Function", jit(cache=True)(function))
     except RuntimeError:  # no folder is writable, as in a read-only container

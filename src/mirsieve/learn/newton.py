@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mirsieve.core.arrays import Floats, Mask, awaits_compiling, compiled
+from mirsieve.core.arrays import Floats, Mask, awaits_compiling, compiled, compiled_in_order
 
 _TOLERANCE = 1e-10  # of the loss; the last step, taken unchecked, about squares it
 _ARMIJO = 1e-4  # the usual share of its predicted gain that a step must deliver
@@ -102,7 +102,7 @@ def dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@compiled
+@compiled_in_order
 def _minimise(
     samples: _Samples, penalty: Floats, parameters: Floats, by_sample: Floats, by_parameter: Floats
 ) -> bool:
@@ -129,7 +129,7 @@ def _minimise(
     return False
 
 
-@compiled
+@compiled_in_order
 def _loss(samples: _Samples, penalty: Floats, parameters: Floats, probabilities: Floats) -> float:
     """The penalised cross-entropy. It also fills in the ``probabilities`` (classes, samples)."""
     terms, scores, offset, weights, weighted_targets = samples
@@ -165,7 +165,7 @@ def _loss(samples: _Samples, penalty: Floats, parameters: Floats, probabilities:
     return loss
 
 
-@compiled
+@compiled_in_order
 def _derivatives(
     samples: _Samples, probabilities: Floats, gradient: Floats, hessian: Floats, work: Floats
 ) -> None:
@@ -199,7 +199,7 @@ def _derivatives(
                     hessian[first + a, second + b] = hessian[first + b, second + a] = product
 
 
-@compiled
+@compiled_in_order
 def _add_ridge(
     penalty: Floats, parameters: Floats, n_classes: int, gradient: Floats, hessian: Floats
 ) -> None:
@@ -213,7 +213,7 @@ def _add_ridge(
             hessian[row, column] += curvature
 
 
-@compiled
+@compiled_in_order
 def _solve(hessian: Floats, gradient: Floats, step: Floats) -> None:
     """Solve ``hessian @ step = gradient`` by elimination, which uses up the upper triangle."""
     size = len(step)
