@@ -117,9 +117,10 @@ def _head_to_head(reference: AcrossCohorts, differences: Sequence[Difference]) -
         if not (gaps := [difference.by_cohort[name] for name in difference.fair]):
             continue
         pooled, relation = difference.summary.estimate, "not shown to differ overall from"
-        if pooled.high < 0 or all(gap.high < 0 for gap in gaps):
+        is_pooled = len(difference.independent) > 1
+        if (is_pooled and pooled.high < 0) or all(gap.high < 0 for gap in gaps):
             relation = "ahead of"
-        elif pooled.low > 0 or all(gap.low > 0 for gap in gaps):
+        elif (is_pooled and pooled.low > 0) or all(gap.low > 0 for gap in gaps):
             relation = "behind"
         groups[relation].append(difference.signature)
     clauses = [f"{relation} {listed(groups[relation], _MOST_NAMES)}" for relation in sorted(groups)]
@@ -136,8 +137,11 @@ def _added_value(signature: AcrossCohorts, covariates: Sequence[str]) -> str:
         names = f"those of {names} that each cohort has"
     if not n_adds:
         return f"{signature.name} is not shown to add to {names}."
-    where = f" in {n_adds} of {n_tested} cohorts" if len(signature.results) > 1 else ""
-    return f"{signature.name} adds to {names}{where}."
+    adds_in = [
+        name for name, card in signature.independent.items() if card.added and card.added.adds
+    ]
+    where = f"{n_adds} of {n_tested} cohorts" if n_tested > 1 else adds_in[0]
+    return f"{signature.name} adds to {names} in {where}."
 
 
 def _next_cohort(best: AcrossCohorts, measure: Measure) -> str:

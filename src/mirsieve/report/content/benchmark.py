@@ -108,7 +108,7 @@ def added_value_section(result: Benchmark) -> ReportSection | None:
     rows = [
         {
             "Signature": across.name,
-            "Cohort": cohort,
+            "Cohort": f"{cohort} (not pooled)" if cohort in across.set_aside else cohort,
             "Adjusted for": ", ".join(card.covariates),
             f"{heading(card.outcome.terms.effect)} per SD": with_interval(card.added.effect, ratio),
             "p": significant(card.added.p_value),

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from mirsieve.evaluate.benchmark.result import Benchmark
 
 _MOST_IN_FOREST = 3  # signatures, each with a line for every cohort
-_MOST_ROWS = 24  # of differences by cohort
+_MOST_ROWS = 24  # of a forest plot by cohort; more are too small to read
 _SIZE = 8.0
 _NARROWEST_CELL = 0.45  # inches that hold a figure and its mark at that size
 
@@ -39,8 +39,9 @@ def signature_forest(
     """The ``signatures`` in each cohort and pooled; by default the reference and the best."""
     scored = [across.name for across in ranked(result) if across.scored]
     names = sorted(scored, key=lambda name: name != result.reference)
+    n_that_fit = max(_MOST_ROWS // (len(result.cohorts) + 3), 2)
     rows = []
-    for name in signatures or names[:_MOST_IN_FOREST]:
+    for name in signatures or names[: min(n_that_fit, _MOST_IN_FOREST)]:
         across = result.results[name]
         rows.append(Row(name))
         for cohort in result.cohorts:
