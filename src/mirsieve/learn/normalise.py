@@ -278,7 +278,7 @@ class PerMillion:
     def __init__(self, values: Floats, scale: Scale, missing: Missing) -> None:
         self._scale, self._missing = scale, missing
         self._values, self._totals = values, values.sum(axis=1)
-        self._has_any = values.any(axis=0)
+        self._has_any: Mask = np.asarray(values.any(axis=0))
         self._seen = _as_bits(is_detected(values, scale).T)
         step = max(_BLOCK // values.shape[1], 1)
         self._blocks = [slice(start, start + step) for start in range(0, len(values), step)]

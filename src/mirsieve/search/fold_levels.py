@@ -86,7 +86,8 @@ def gather_standardised(
     size = len(columns) * len(rows)
     flat: Floats = np.empty(size, np.float32) if memory is None else memory[:size]
     by_mirna = flat.reshape(len(columns), len(rows))
-    fill, terms = standardiser.fill.astype(np.float32), standardiser.terms(np.float32)
+    fill: Floats = np.asarray(standardiser.fill, np.float32)
+    terms = standardiser.terms(np.float32)
     _gather_standardised(logs.T, columns, rows.astype(np.uintp), fill, terms, by_mirna)
     return by_mirna.T
 

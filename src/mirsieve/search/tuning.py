@@ -95,7 +95,7 @@ def tune(
     # For each model and inner fold: every candidate's scores, and its concordance.
     unseen: list[list[Floats]] = [[] for _ in space.models]
     counts: list[list[tuple[Floats, Floats]]] = [[] for _ in space.models]
-    memory = np.empty(len(rows) * len(data.names), np.float32)
+    memory: Floats = np.empty(len(rows) * len(data.names), np.float32)
     for number in range(n_tested):
         test = folds == number
         fold = prepare(space, rows[~test], rarest, memory)

@@ -124,7 +124,8 @@ def _out_of_fold(
 ) -> Scorecard | NotScored:
     """The predictions that the fit made for these samples, each by a panel that had not seen it."""
     assert fitted.out_of_fold is not None
-    row_in_data = pd.Index(ids[tested_in.samples]).get_indexer(fitted.out_of_fold["sample"])
+    predicted = pd.Index(fitted.out_of_fold["sample"])
+    row_in_data = pd.Index(ids[tested_in.samples]).get_indexer(predicted)
     table = fitted.out_of_fold.assign(row=row_in_data).query("row >= 0").sort_values("row")
     all_rows, tests = np.arange(len(tested_in.samples)), []
     for _, fold in table.groupby(["repeat", "fold"]):
@@ -148,7 +149,7 @@ def _predictor(panel: Panel, predictions: pd.DataFrame) -> Floats:
     """(rows, scores) from the score columns of a table of predictions."""
     if len(panel.classes) > 2:
         scores = predictions[[f"score_{name}" for name in panel.classes]].to_numpy(np.float64)
-        return scores + np.log(panel.calibration.mix)
+        return np.asarray(scores + np.log(panel.calibration.mix))
     return as_predictor(predictions["score"].to_numpy(np.float64), panel.classes)
 
 

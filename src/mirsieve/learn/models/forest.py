@@ -23,6 +23,8 @@ _WORD = 64  # ranks that are marked in one integer
 _DE_BRUIJN = 0x03F79D71B4CB0A89
 _BIT_BY_LEAD = np.argsort([(_DE_BRUIJN << bit) >> 58 & 63 for bit in range(_WORD)])
 
+_Unsigned = NDArray[np.unsignedinteger]  # as an index, it spares a test for a negative one
+
 
 class _Tree(NamedTuple):
     """Arrays over nodes, the root first."""
@@ -37,8 +39,8 @@ class _Sorted(NamedTuple):
     """Arrays of (miRNAs, samples)."""
 
     values: Floats  # rising
-    rows: NDArray[np.unsignedinteger]  # the sample that each of those values belongs to
-    ranks: NDArray[np.unsignedinteger]  # by sample: where its value is
+    rows: _Unsigned  # the sample that each of those values belongs to
+    ranks: _Unsigned  # by sample: where its value is
 
 
 @dataclass(frozen=True)
@@ -65,20 +67,17 @@ def random_forest(n_trees: int, n_inner_trees: int) -> Model:
 def _fit(n_trees: int, training: Training, size: int, setting: Setting) -> tuple[Ints, Scorer]:
     by_mirna = np.ascontiguousarray(training.x[:, :size].T, np.float64)
     # Short integers keep the tables in the cache.
-    rows = by_mirna.argsort(axis=1).astype(np.uint16 if len(training.y) < 1 << 16 else np.uint32)
+    short = np.uint16 if len(training.y) < 1 << 16 else np.uint32
+    rows: _Unsigned = np.asarray(by_mirna.argsort(axis=1), short)
     ranks = np.empty_like(rows)
     np.put_along_axis(ranks, rows, np.arange(len(training.y), dtype=rows.dtype)[None], axis=1)
     table = _Sorted(np.sort(by_mirna), rows, ranks)
     y, shares = training.y.astype(np.uintp), training.weights / training.weights.sum()
     bootstraps = np.random.default_rng(0).multinomial(len(y), shares, n_trees).astype(np.float64)
-    trees = [
-        _Tree(
-            *_grow(
-                table, y, training.n_classes, draws, np.flatnonzero(draws).astype(np.uintp), seed
-            )
-        )
-        for seed, draws in enumerate(bootstraps)
-    ]
+    trees = []
+    for seed, draws in enumerate(bootstraps):
+        drawn = np.flatnonzero(draws).astype(np.uintp)
+        trees.append(_Tree(*_grow(table, y, training.n_classes, draws, drawn, seed)))
     return np.arange(size), cast("Scorer", _Forest(trees, (size, training.n_classes)))
 
 
@@ -91,7 +90,7 @@ def _path(
 
 @compiled
 def _grow(
-    table: _Sorted, y: Ints, n_classes: int, draws: Floats, rows: Ints, seed: int
+    table: _Sorted, y: _Unsigned, n_classes: int, draws: Floats, rows: _Unsigned, seed: int
 ) -> tuple[Ints, Floats, Ints, Floats]:
     """The arrays of one `_Tree`, for ``rows`` that were each drawn ``draws`` times."""
     np.random.seed(seed)  # noqa: NPY002  # Numba's own generator, of which each thread has one
@@ -122,12 +121,8 @@ def _grow(
                 table, mirna, ranks, y, draws, node_counts, below, best_purity
             )
             if purity > best_purity:
-                best_purity, best_rank, mirnas[node], thresholds[node] = (
-                    purity,
-                    rank,
-                    mirna,
-                    threshold,
-                )
+                best_purity, best_rank = purity, rank
+                mirnas[node], thresholds[node] = mirna, threshold
         if best_rank >= 0:
             middle = starts[node] + _partition(members, table.ranks[mirnas[node]], best_rank)
             starts[n_nodes], ends[n_nodes] = starts[node], middle
@@ -137,7 +132,9 @@ def _grow(
 
 
 @compiled
-def _sort_ranks(table: _Sorted, mirna: int, members: Ints, marks: Ints, ranks: Ints) -> None:
+def _sort_ranks(
+    table: _Sorted, mirna: int, members: _Unsigned, marks: Ints, ranks: _Unsigned
+) -> None:
     """Put the members' ``ranks`` in rising order: mark a bit for each, then read the bits off."""
     for position in range(len(members)):
         rank = table.ranks[mirna, members[position]]
@@ -155,8 +152,8 @@ def _sort_ranks(table: _Sorted, mirna: int, members: Ints, marks: Ints, ranks: I
 def _best_split(
     table: _Sorted,
     mirna: int,
-    ranks: Ints,
-    y: Ints,
+    ranks: _Unsigned,
+    y: _Unsigned,
     draws: Floats,
     counts: Floats,
     below: Floats,
@@ -194,7 +191,7 @@ def _best_split(
 
 
 @compiled
-def _partition(members: Ints, ranks: Ints, last_rank: int) -> int:
+def _partition(members: _Unsigned, ranks: _Unsigned, last_rank: int) -> int:
     """Move the ``members`` with ranks up to ``last_rank`` to the front, and count them."""
     n_below = 0
     for position in range(len(members)):

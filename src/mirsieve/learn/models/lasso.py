@@ -113,7 +113,7 @@ class Lasso:
         return _descend(*problem, penalties, start, int(most), self._precision.tolerance)
 
     def _sparse(self, fit: Floats) -> SparseFit:
-        used = fit[:, :-1].any(axis=0)
+        used = np.count_nonzero(fit[:, :-1], axis=0) > 0
         used[: self._n_forced] = True
         used[0] |= not used.any()  # a panel needs a member, even if it has no weight
         weights, intercepts = fit[:, :-1][:, used].T, fit[:, -1]
@@ -125,7 +125,7 @@ class Lasso:
 def _distinct(by_mirna: Floats, n_forced: int) -> Ints:
     """The forced miRNAs, and the others that repeat no earlier one."""
     fingerprints = np.empty(len(by_mirna))
-    _mix(by_mirna, np.random.default_rng(0).random(by_mirna.shape[1]), fingerprints)
+    _mix(by_mirna, np.random.default_rng(0).random(size=len(by_mirna.T)), fingerprints)
     is_kept = np.arange(len(by_mirna)) < n_forced
     is_kept[np.unique(fingerprints, return_index=True)[1]] = True
     return np.flatnonzero(is_kept)

@@ -95,7 +95,8 @@ def _sparse_path(
 def _sparse_fit(
     training: Training, size: int, setting: Setting, *, l1_ratio: float
 ) -> tuple[Ints, Linear]:
-    (fit,) = Lasso(training, *_l1_ratios([setting], l1_ratio)).fits(np.array([size]))
+    (ratio,) = _l1_ratios([setting], l1_ratio)
+    (fit,) = Lasso(training, ratio).fits(np.array([size]))
     if size < training.n_forced:
         raise InputError(
             f"A panel of {counted(size, 'miRNA')} cannot hold the {training.n_forced} that must be "
