@@ -179,6 +179,8 @@ def test_a_fit_of_several_studies_is_judged_by_its_left_out_studies(study_file):
     table = ms.benchmark(fitted, study_file).table
     assert set(table["scoring"]) == {"out of fold"}
     assert table["estimate"].mean() == pytest.approx(fitted.auc)
+    in_fit = fitted.tables()["studies"].sort_values("study")
+    np.testing.assert_allclose(table[["low", "high"]], in_fit[["low", "high"]])
 
 
 def test_the_same_patients_are_pooled_once(cohorts, weights):

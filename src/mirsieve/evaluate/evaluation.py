@@ -223,13 +223,17 @@ def judge(
     seed: int,
     *,
     headline_only: bool = False,
+    out_of_fold: bool = False,
 ) -> Judged:
     """Measure what models said of their test rows.
 
     ``data`` is made of the ``cohort``. ``answers`` holds the columns that users see, with a row
-    for each test row, in the order of ``tests``.
+    for each test row, in the order of ``tests``. ``out_of_fold`` says that they are a search's,
+    though ``data`` may hold none of its training rows, as with a study that was left out.
     """
-    stacked = replace(predictions_of(data, tests), headline_only=headline_only)
+    stacked = predictions_of(data, tests)
+    after_search = stacked.after_search or out_of_fold
+    stacked = replace(stacked, headline_only=headline_only, after_search=after_search)
     outcome, origin = data.outcome.take(stacked.rows), data.origin[stacked.rows]
     columns = {
         "sample": cohort.expression.index.to_numpy()[origin],

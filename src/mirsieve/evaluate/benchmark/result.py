@@ -191,7 +191,7 @@ class Benchmark:
             "weights or, where it was judged out of fold, ridge weights learned in the same folds.",
         ]
         if self.paired:
-            sentences.append(f"Differences from {self.reference} were paired by patient.")
+            sentences.append("Differences between signatures were paired by patient.")
         if self.covariates:
             sentences.append(
                 "Added value was judged by a score test of the signature's score in "

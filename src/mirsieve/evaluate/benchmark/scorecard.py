@@ -143,7 +143,10 @@ class Scorecard(Judged):
         """Judge the scores, and set them against the clinical variables."""
         cohort, data = tested_in.cohort, tested_in.data
         answers = score_columns(np.concatenate([test.predictor for test in tests]), cohort.classes)
-        judged = judge(cohort, data, tests, answers, tested_in.seed, headline_only=True)
+        seed, out_of_fold = tested_in.seed, account.scoring == "out of fold"
+        judged = judge(
+            cohort, data, tests, answers, seed, headline_only=True, out_of_fold=out_of_fold
+        )
         if not judged.performance.headline.known:
             return NotScored("No two of the patients who could be scored differ in the outcome.")
         added, gain = None, UNKNOWN
