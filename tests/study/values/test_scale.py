@@ -52,6 +52,11 @@ def test_ct_against_log2_is_asked_unless_the_gaps_tell():
     assert guess_scale(np.where(CT < 20, np.nan, CT)) == "log"
 
 
+def test_a_handful_of_small_values_is_asked_about():
+    with pytest.raises(OpenQuestionsError, match=r'(?s)linear or logs.*`scale="linear"`'):
+        guess_scale(np.array([[2.5, 4.1, 0.7], [3.2, 1.9, 1.1]]))
+
+
 def test_the_expected_scale_settles_doubt_but_not_evidence():
     assert guess_scale(CT, "ct") == guess_scale(np.array([[16.5, 18.1]]), "ct") == "ct"
     assert guess_scale(np.array([[16.5, 18.1]]), "log") == "log"

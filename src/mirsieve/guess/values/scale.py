@@ -10,8 +10,8 @@ import pandas as pd
 from mirsieve.core.arrays import Floats
 from mirsieve.core.decisions import Answer, Log
 from mirsieve.core.options.reading import StatedScale, ValueOptions
-from mirsieve.core.options.words import Scale
-from mirsieve.guess.statistics import thinned
+from mirsieve.core.options.words import FEW_MIRNAS, Scale
+from mirsieve.guess.statistics import FEWEST_TO_JUDGE, thinned
 from mirsieve.guess.values import log_base
 from mirsieve.guess.values.direction import Direction, direction_of
 from mirsieve.guess.values.ranges import possible_scales
@@ -262,6 +262,11 @@ def _by_range(evidence: ScaleEvidence, expected: Scale | None) -> _Finding:
         rival: Scale = "log" if scale == "ct" else "ct"
         either = "read counts or rounded Cts" if scale == "counts" else "Ct or log2"
         return _Finding(scale, f"which could be {either}", (rival,))
+    n_samples, n_mirnas = evidence.frame.shape
+    has_no_shape = n_samples < FEWEST_TO_JUDGE and n_mirnas < FEW_MIRNAS
+    if set(possible) == {"linear", "log"} and has_no_shape and expected is None:
+        why = "too few to show whether they are linear or logs"
+        return _Finding(scale, why, ("log" if scale == "linear" else "linear", "ct"))
     if scale == "log":
         why = "but nothing shows whether higher means more RNA or, as with differences of Ct, less"
         return _Finding("unsigned-log", f"{why}, {_UNSIGNED}")
