@@ -104,6 +104,13 @@ def test_conclusions_claim_only_what_is_shown(result):
     assert any(text.startswith("absent in a") and "Not scored" in text for text in result.warnings)
 
 
+def test_what_works_in_its_only_cohort_is_not_counted_as_failing(cohorts, weights, fitted):
+    two = {name: cohorts[name] for name in ("a", "b")}
+    headline = ms.benchmark({"ours": fitted, "true": weights}, two).verdict.headline
+    assert "ours works in the only one" in headline
+    assert "not shown" not in headline
+
+
 def test_a_cohort_of_derivation_is_shown_but_not_pooled(result):
     table = rows(result.table, "true")
     assert table["estimate"].notna().all()

@@ -55,8 +55,13 @@ def _headline(ranked: Sequence[AcrossCohorts]) -> tuple[str, str]:
     subject, ending = listed(names, _MOST_NAMES), "s" if len(names) == 1 else ""
     none = f"{best.name} is not" if len(ranked) == 1 else "No signature is"
     if best.conclusion == "holds":
-        rest = len(ranked) - len(names)
-        others = f"; {counted(rest, 'other is', 'others are')} not shown to" if rest else ""
+        tested_once = [each.name for each in ranked if each.conclusion == "in one cohort"]
+        rest = len(ranked) - len(names) - len(tested_once)
+        others = ""
+        if tested_once:
+            verb = "works" if len(tested_once) == 1 else "work"
+            others = f"; {listed(tested_once, _MOST_NAMES)} {verb} in the only one that could tell"
+        others += f"; {counted(rest, 'other is', 'others are')} not shown to hold" if rest else ""
         return "holds", f"{subject} hold{ending} in the independent cohorts tested{others}."
     if best.conclusion == "not shown":
         return "no evidence", f"{none} shown to beat chance in an independent cohort."

@@ -22,6 +22,7 @@ from mirsieve.evaluate.checks.factors import (
 )
 from mirsieve.mirnas import columns_of
 from mirsieve.mirnas.abundance import RED_CELL, SOURCES, known_followers
+from mirsieve.mirnas.mirbase import proper_names
 from mirsieve.outcomes.base import Terms
 from mirsieve.study.cells.text import heading_words
 from mirsieve.study.samples.profiles import ColumnProfile
@@ -117,7 +118,8 @@ def _sentences(blood: Haemolysis, terms: Terms) -> Iterator[str]:
             yield f"Haemolysis differs with {terms.noun} ({chance})."
             yield blood.factor.in_words(terms)
     if blood.members:
-        yield f"In the panel and known to rise with haemolysis: {listed(blood.members)}."
+        names = list(proper_names(blood.members).values())
+        yield f"In the panel and known to rise with haemolysis: {listed(names)}."
 
 
 def _measured(context: Context) -> Haemolysis | None:

@@ -101,7 +101,7 @@ def _look_for_mirnas(draft: Draft) -> None:
     elif (column := mirna_column(texts)) is not None:
         place = draft.place(column)
         draft.decide(
-            f"The column {place!r} names miRNAs.", samples_in="columns", mirna_column=place
+            f"Column {place!r} names miRNAs.", samples_in="columns", mirna_column=place
         )
     elif not texts and _is_bare(draft):
         _guess_bare(draft)
