@@ -510,6 +510,15 @@ def add_cohort(page, truth, folder, name, role, seed, **renamed):
     give(page, folder / f"{name}.csv", folder / f"{name} sheet.csv")
 
 
+def test_a_new_cohort_opens_on_the_kind_of_outcome_of_the_first(
+    page, server, files, truth, tmp_path
+):
+    page.goto(server.home + server.new_study("follow-up", *files))
+    page.get_by_text("Survival", exact=True).click()
+    add_cohort(propose(page, "vital_status"), truth, tmp_path, "abroad", "validation", seed=5)
+    assert page.is_checked("[name=outcome][value=survival]")
+
+
 def paste(page, name, formula):
     page.locator("#typing").evaluate("part => part.open = true")
     page.get_by_label("Name of the signature").fill(name)

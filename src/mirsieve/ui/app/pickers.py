@@ -16,7 +16,7 @@ from mirsieve.core.options.samples import is_stage, parse_conditions, parse_rule
 from mirsieve.core.wording import counted, listed
 from mirsieve.study.cells.columns import find_column, text_key
 from mirsieve.study.file import read_study
-from mirsieve.study.record import CohortSection
+from mirsieve.study.record import CohortSection, Study
 from mirsieve.study.samples.labels import stage_of
 from mirsieve.ui.app.reading import OUTCOME_KEYS, READING, Reading, read
 
@@ -94,9 +94,14 @@ def headings(section: CohortSection) -> list[str]:
     return [column.name for column in inspection.columns] if inspection else []
 
 
-def outcome_kind(section: CohortSection) -> str:
-    """Which of the `OUTCOMES` the cohort has; classes if it has none."""
-    kinds = (kind for kind, names in OUTCOMES.items() if section.keys.keys() & set(names))
+def outcome_kind(section: CohortSection, study: Study) -> str:
+    """Which of the `OUTCOMES` the cohort has; without one, another cohort's, or else classes."""
+    kinds = (
+        kind
+        for cohort in (section, *study.cohorts.values())
+        for kind, names in OUTCOMES.items()
+        if cohort.keys.keys() & set(names)
+    )
     return next(kinds, "classes")
 
 
