@@ -100,9 +100,7 @@ def _look_for_mirnas(draft: Draft) -> None:
         draft.decide("The header names miRNAs.", samples_in="rows")
     elif (column := mirna_column(texts)) is not None:
         place = draft.place(column)
-        draft.decide(
-            f"Column {place!r} names miRNAs.", samples_in="columns", mirna_column=place
-        )
+        draft.decide(f"Column {place!r} names miRNAs.", samples_in="columns", mirna_column=place)
     elif not texts and _is_bare(draft):
         _guess_bare(draft)
     else:
