@@ -24,6 +24,7 @@ WITH_OPTIONS = {
 
 
 def test_the_keywords_are_as_the_script_writes_them():
+    pytest.importorskip("ruff")  # the script formats with it; `make test` has it
     script = runpy.run_path(str(ROOT / "scripts/write_keywords.py"))
     assert script["TARGET"].read_text() == script["source"](), "Run scripts/write_keywords.py"
 
