@@ -56,7 +56,7 @@ def compile_kernels(scratch, *words):
 
     def run(number):
         out = ["--force", "--out", scratch / f"corner-{number}"]
-        command(*words, *corner, *quickly, *out, env=both[number], runs=1)
+        command(words[0], *corner, *words[1:], *quickly, *out, env=both[number], runs=1)
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(run, range(2)))
@@ -66,7 +66,7 @@ def against_release(scratch, words, table, files, target):
     compile_kernels(scratch, *words)
     outs = [scratch / f"{words[0]}-{side}" for side in ("ours", "released")]
     timed = [
-        command(*words, *files, "--force", "--out", out, env=env, runs=1)
+        command(words[0], *files, *words[1:], "--force", "--out", out, env=env, runs=1)
         for out, env in zip(outs, installed(scratch)[0], strict=True)
     ]
     row = beside(f"`mirsieve {' '.join(words)}`", table, *timed)
