@@ -216,6 +216,7 @@ def test_each_step_has_a_command(run, tmp_path, command, file, said):
         (f"fit {INPUT} --out o --seed one", "--seed"),
         (f"fit {INPUT} --out o --disease renal", "go together"),
         (f"fit {INPUT} --out o --colour", "--colour"),
+        ("fit --model svm expression.csv --label diagnosis --out o", "before the options"),
         ("predict samples.csv expression.csv --out o", "is not a panel"),
     ],
 )

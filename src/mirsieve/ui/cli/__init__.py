@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
 
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, MissingArgumentError
 
     from mirsieve.ui.cli import terminal
     from mirsieve.ui.cli.actions import INVOCATION, Invocation
@@ -31,6 +31,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     INVOCATION.set(Invocation(shlex.join(["mirsieve", *words]), owns_process=arguments is None))
     try:
         parser()(words, exit_on_error=False, print_error=False)
+    except MissingArgumentError as error:
+        is_input = error.argument is not None and error.argument.field_info.is_positional_only
+        advice = " Put it before the options: one that takes a list takes every word after it."
+        terminal.complain(str(error) + (advice if is_input and len(words) > 2 else ""))
+        return _BAD_INPUT
     except (InputError, CycloptsError) as error:
         terminal.complain(str(error))
         return _BAD_INPUT
