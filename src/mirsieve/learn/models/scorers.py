@@ -186,10 +186,10 @@ def worst_margins(margins: Floats, n_classes: int) -> Floats:
 
 def _product(x: Floats, weights: Floats) -> Floats:
     # Not BLAS or sum(), whose rounding varies with the number of rows and their layout in memory.
-    total = np.zeros((len(x), weights.shape[1]))
-    for values, row in zip(x.T, weights, strict=True):
-        total += values[:, None] * row
-    return total
+    total = np.zeros((weights.shape[1], len(x)))
+    for values, row in zip(np.ascontiguousarray(x.T), weights, strict=True):
+        total += row[:, None] * values
+    return np.ascontiguousarray(total.T)
 
 
 def _check_size(shape: tuple[int, int], fewest_scores: int = 2) -> None:
