@@ -8,6 +8,8 @@ is not timed, and both sides run once beforehand so that neither pays for compil
 
 import argparse
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,9 +53,9 @@ def signatures_for(cohorts, n_signatures=20):
 
 
 def cpu_seconds(function, *arguments, **options):
-    start = time.process_time()
-    function(*arguments, **options)
-    return time.process_time() - start
+    """The least of three runs."""
+    work = partial(function, *arguments, **options)
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
 
 
 def row(name, cohorts):

@@ -1,6 +1,7 @@
 """The jobs that users wait for, each with its target: against the last release, or a peer.
 
-Commands are timed whole, once, on every core, after a small run has compiled their kernels.
+Commands are timed whole, on every core, after a small run has compiled their kernels: once on the
+tall tables, and otherwise as the best of three.
 """
 
 import json
@@ -62,11 +63,11 @@ def compile_kernels(scratch, *words):
         list(threads.map(run, range(2)))
 
 
-def against_release(scratch, words, table, files, target):
+def against_release(scratch, words, table, files, target, runs=1):
     compile_kernels(scratch, *words)
     outs = [scratch / f"{words[0]}-{side}" for side in ("ours", "released")]
     timed = [
-        command(words[0], *files, *words[1:], "--force", "--out", out, env=env, runs=1)
+        command(words[0], *files, *words[1:], "--force", "--out", out, env=env, runs=runs)
         for out, env in zip(outs, installed(scratch)[0], strict=True)
     ]
     row = beside(f"`mirsieve {' '.join(words)}`", table, *timed)
@@ -90,9 +91,8 @@ def tall(scratch, n_samples, target):
 
 
 def on_cohort(scratch, words, cohort, target):
-    yield against_release(
-        scratch, words, cohort, inputs(DATA / "cohorts" / cohort, "label"), target
-    )
+    files = inputs(DATA / "cohorts" / cohort, "label")
+    yield against_release(scratch, words, cohort, files, target, runs=3)
 
 
 def inspect(scratch):
