@@ -10,7 +10,7 @@ from sklearn.linear_model import orthogonal_mp_gram
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
-from timing import KIRC, Row, on_one_thread
+from timing import KIRC, Row, in_turns, on_one_thread
 
 import mirsieve as ms
 from mirsieve.evaluate.evaluation import fold_concordance
@@ -39,13 +39,15 @@ def nested(_scratch):
         x = peers.log_cpm(data.values)
         return [search(x[s.train], y[s.train], x[s.test], y[s.test]) for s in splits]
 
-    mine, by_gram = on_one_thread(ours), partial(peers.search_by_paths, pursuit=orthogonal_mp_gram)
+    by_gram = partial(peers.search_by_paths, pursuit=orthogonal_mp_gram)
     for peer, search, n_folds in (
         ("By hand: `orthogonal_mp_gram` paths", by_gram, len(splits)),
         ("By hand: `orthogonal_mp` paths", peers.search_by_paths, len(splits)),
         ("`GridSearchCV`", peers.search_by_grid, GRID_SEARCH_FOLDS),
     ):
-        other = on_one_thread(partial(theirs, partial(search, sizes, settings), splits[:n_folds]))
+        mine, other = in_turns(
+            ours, partial(theirs, partial(search, sizes, settings), splits[:n_folds])
+        )
         auc = fold_concordance(data, mine.answer[:n_folds], None)
         remark = f"On {n_folds} folds its AUC is {np.mean(other.answer):.3f}, ours {auc:.3f}"
         yield Row("Nested search", "kirc_stage", mine, peer, other.scaled(25 / n_folds), remark)

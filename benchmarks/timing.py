@@ -82,6 +82,12 @@ def on_one_thread(work):
     return Timed(seconds, answer=answer)
 
 
+def in_turns(ours, theirs, rounds=3):
+    """The best time of each, taken by turns, since a shared machine's speed drifts."""
+    timed = [(on_one_thread(ours), on_one_thread(theirs)) for _ in range(rounds)]
+    return [min(side, key=lambda run: run.seconds) for side in zip(*timed, strict=True)]
+
+
 def peak_megabytes():
     """Linux's high-water mark, which unlike getrusage owes nothing to the parent process."""
     status = Path("/proc/self/status").read_text()
