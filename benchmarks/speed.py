@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [PART ...]
 
-With no part it prints the main rows of docs/benchmarks.md, in about six minutes. `targets` prints the
+With no part it prints the main rows of docs/benchmarks.md, in six minutes. `targets` prints the
 speed targets, each of which is also a part by itself. The other parts time the remaining
 features. Needs Linux, git's history and ../shared/data, and for the other parts the
 `benchmarks` dependency group and R with caret, glmnet and limma.
