@@ -7,8 +7,6 @@ is not timed, and both sides run once beforehand so that neither pays for compil
 """
 
 import argparse
-import time
-import timeit
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 from tables import show
 from threadpoolctl import threadpool_limits
-from timing import DATA
+from timing import DATA, cpu_seconds
 
 import mirsieve as ms
 
@@ -52,18 +50,12 @@ def signatures_for(cohorts, n_signatures=20):
     return signatures
 
 
-def cpu_seconds(function, *arguments, **options):
-    """The least of three runs."""
-    work = partial(function, *arguments, **options)
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=3))
-
-
 def row(name, cohorts):
     signatures = signatures_for(cohorts)
     ms.benchmark(signatures_for(cohorts, 2), cohorts)
     ms.fit(next(iter(cohorts.values())), jobs=1, repeats=1, permutations=0)
-    ours = cpu_seconds(ms.benchmark, signatures, cohorts)
-    fits = [cpu_seconds(ms.fit, cohort, jobs=1) for cohort in cohorts.values()]
+    ours = cpu_seconds(partial(ms.benchmark, signatures, cohorts))
+    fits = [cpu_seconds(partial(ms.fit, cohort, jobs=1)) for cohort in cohorts.values()]
     sizes = ", ".join(str(len(cohort.patients)) for cohort in cohorts.values())
     each = ", ".join(f"{seconds:.1f}" for seconds in fits)
     return name, sizes, f"{ours:.1f}", each, f"{ours / np.mean(fits):.1f}"

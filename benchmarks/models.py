@@ -6,8 +6,6 @@ then checked against glmnet at a much tighter one.
 """
 
 import subprocess
-import time
-import timeit
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
-from timing import DATA, R_ON_ONE_THREAD, Row, Timed
+from timing import DATA, R_ON_ONE_THREAD, Row, Timed, cpu_seconds
 
 from mirsieve.learn.models.base import Training
 from mirsieve.learn.models.lasso import Lasso
@@ -72,7 +70,7 @@ def compare(training: Training, l1_ratio: float) -> Comparison:
 
     with threadpool_limits(1):
         fits = run()
-        seconds = min(timeit.repeat(run, timer=time.process_time, repeat=REPEATS, number=1))
+        seconds = cpu_seconds(run, REPEATS)
     chances = np.array([softmax(x[:, f.columns] @ f.weights + f.intercepts, 1).T for f in fits])
     with TemporaryDirectory() as name:
         folder = Path(name)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,6 +72,11 @@ def best_of(work, runs=None):
         answer = work()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def cpu_seconds(work, runs=3):
+    """The least processor time of ``runs``."""
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=runs))
 
 
 def on_one_thread(work):
